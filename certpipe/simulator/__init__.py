@@ -1,0 +1,52 @@
+"""Seeded fakes of the registries, proxies and incidents, which know the truth that a collector should reach.
+
+Nothing here is shared with the collector: a mistake made in both would prove nothing.
+"""
+
+from certpipe.simulator.faults import (
+    Cut,
+    Drop,
+    EmptyBody,
+    Fault,
+    GeoBlock,
+    Hang,
+    HtmlPage,
+    NewShape,
+    Status,
+    Trickle,
+)
+from certpipe.simulator.fsa import Fsa
+from certpipe.simulator.incidents import INCIDENTS, Incident
+from certpipe.simulator.listener import Served
+from certpipe.simulator.proxy import Proxy
+from certpipe.simulator.proxy_server import serve_proxy, serve_socks
+from certpipe.simulator.registry import Logged, Registry
+from certpipe.simulator.server import serve
+from certpipe.simulator.truth import Truth
+from certpipe.simulator.wire import Request, Response
+
+__all__ = [
+    "INCIDENTS",
+    "Cut",
+    "Drop",
+    "EmptyBody",
+    "Fault",
+    "Fsa",
+    "GeoBlock",
+    "Hang",
+    "HtmlPage",
+    "Incident",
+    "Logged",
+    "NewShape",
+    "Proxy",
+    "Registry",
+    "Request",
+    "Response",
+    "Served",
+    "Status",
+    "Trickle",
+    "Truth",
+    "serve",
+    "serve_proxy",
+    "serve_socks",
+]

@@ -1,0 +1,143 @@
+"""What all simulated registries share: the documents, the request log, faults and healing."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime
+from functools import partial
+from random import Random
+from threading import RLock
+from typing import ClassVar
+
+from certpipe.simulator.documents import Document
+from certpipe.simulator.faults import Fault, Route, What
+from certpipe.simulator.maker import Maker
+from certpipe.simulator.truth import Kind, State, Truth
+from certpipe.simulator.wire import Request, Response
+
+Clock = Callable[[], datetime]
+
+
+def real_time() -> datetime:
+    return datetime.now(UTC)
+
+
+@dataclass(frozen=True, slots=True)
+class Logged:
+    at: datetime
+    what: What
+    kind: Kind | None
+    request: Request
+    via: str | None
+    status: int
+    source_id: str | None = None
+    """The record that a card request asked for."""
+
+
+@dataclass(slots=True)
+class Switches:
+    FAULTS: ClassVar[tuple[str, ...]] = ()
+    """The switches that stand for an outage, not for a guess about the protocol. Healing resets these."""
+
+
+class Registry(ABC):
+    source: ClassVar[str]
+    switches: Switches
+
+    def __init__(self, *, seed: int = 0, now: Clock = real_time) -> None:
+        self.now = now
+        self.latency = 0.0
+        self.faults: list[Fault] = []
+        self.log: list[Logged] = []
+        self._maker = Maker(Random(f"{self.source}:{seed}"))
+        # A stream of its own, so that faults do not change which documents a seed makes.
+        self._chance = Random(f"{self.source}:{seed}:chance")
+        self._documents: dict[str, Document] = {}
+        self._selections: dict[object, list[Document]] = {}
+        self._overridden: dict[str, object] = {}
+        # Tests change the registry from their own thread while the server's thread reads it.
+        self._lock = RLock()
+
+    def handle(self, request: Request) -> Response:
+        """Answers at once, with no I/O: delays and broken deliveries are only described in the reply."""
+        with self._lock:
+            route = self._route(request)
+            answer = partial(self._answer, request, route)
+            fault = next((each for each in self.faults if each.strikes(request, route, self._chance)), None)
+            response = fault.reply(answer) if fault else answer()
+            self.log.append(
+                Logged(self.now(), route.what, route.kind, request, request.via, response.status, route.source_id)
+            )
+        return replace(response, delay=response.delay + self.latency) if self.latency else response
+
+    def truth(self) -> list[Truth]:
+        with self._lock:
+            return [document.truth(self.source) for document in self._published()]
+
+    def set_status(self, source_id: str, status: State) -> None:
+        with self._editing(source_id) as document:
+            document.status = status
+            document.changes.append((status, self.now()))
+
+    def set_number(self, source_id: str, number: str | None = None) -> None:
+        """Without a number, fills in the one that the document was waiting for."""
+        with self._editing(source_id) as document:
+            document.number = document.real_number if number is None else number
+
+    def set_date(self, source_id: str, day: date) -> None:
+        with self._editing(source_id) as document:
+            document.registered_on = day
+
+    def remove(self, source_id: str) -> None:
+        with self._editing(source_id) as document:
+            document.published = False
+
+    def until_healed(self, **switches: object) -> None:
+        """Sets switches, of any sort, that `heal` will put back."""
+        with self._lock:
+            for name, value in switches.items():
+                self._overridden.setdefault(name, getattr(self.switches, name))
+                setattr(self.switches, name, value)
+
+    def heal(self) -> None:
+        with self._lock:
+            self.faults.clear()
+            defaults = type(self.switches)()
+            for name, value in (self._overridden | {each: getattr(defaults, each) for each in defaults.FAULTS}).items():
+                setattr(self.switches, name, value)
+            self._overridden.clear()
+
+    @abstractmethod
+    def _route(self, request: Request) -> Route: ...
+
+    @abstractmethod
+    def _answer(self, request: Request, route: Route) -> Response: ...
+
+    def _add(self, document: Document) -> str:
+        with self._lock:
+            self._documents[document.source_id] = document
+            self._changed(document)
+        return document.source_id
+
+    @contextmanager
+    def _editing(self, source_id: str) -> Iterator[Document]:
+        with self._lock:
+            yield self._documents[source_id]
+            self._changed(self._documents[source_id])
+
+    def _changed(self, document: Document) -> None:
+        self._selections.clear()
+
+    def _published(self) -> Iterator[Document]:
+        return (document for document in self._documents.values() if document.published)
+
+    def _find(self, source_id: str | None) -> Document | None:
+        document = self._documents.get(source_id or "")
+        return document if document and document.published else None
+
+    def _selection(self, key: object, select: Callable[[], list[Document]]) -> list[Document]:
+        """Remembers a query's rows until a document changes, so that paging does not filter them again."""
+        if key not in self._selections:
+            self._selections[key] = select()
+        return self._selections[key]
