@@ -3,6 +3,9 @@
 Nothing here is shared with the collector: a mistake made in both would prove nothing.
 """
 
+from certpipe.simulator.belgiss import Belgiss
+from certpipe.simulator.eaeu import Eaeu
+from certpipe.simulator.eokno import Eokno
 from certpipe.simulator.faults import (
     Cut,
     Drop,
@@ -22,14 +25,20 @@ from certpipe.simulator.proxy import Proxy
 from certpipe.simulator.proxy_server import serve_proxy, serve_socks
 from certpipe.simulator.registry import Logged, Registry
 from certpipe.simulator.server import serve
+from certpipe.simulator.swis import Swis
+from certpipe.simulator.synergy import ErrorCode, Synergy
 from certpipe.simulator.truth import Truth
 from certpipe.simulator.wire import Request, Response
 
 __all__ = [
     "INCIDENTS",
+    "Belgiss",
     "Cut",
     "Drop",
+    "Eaeu",
     "EmptyBody",
+    "Eokno",
+    "ErrorCode",
     "Fault",
     "Fsa",
     "GeoBlock",
@@ -44,6 +53,8 @@ __all__ = [
     "Response",
     "Served",
     "Status",
+    "Swis",
+    "Synergy",
     "Trickle",
     "Truth",
     "serve",

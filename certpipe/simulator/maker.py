@@ -1,16 +1,17 @@
 """Makes up documents, in the proportions that real days have."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import date, timedelta
 from random import Random
 from typing import TypeVar
 from uuid import UUID
 
 from certpipe.simulator.catalogue import FAMILIES, Family
-from certpipe.simulator.companies import LABS, company
+from certpipe.simulator.companies import LABS, company, person
 from certpipe.simulator.countries import IMPORTS
-from certpipe.simulator.documents import Document, Item, Output
-from certpipe.simulator.truth import Kind, State
+from certpipe.simulator.documents import Company, Document, Item, Output
+from certpipe.simulator.truth import Kind, State, Truth
 
 T = TypeVar("T")
 
@@ -32,12 +33,19 @@ class Maker:
         return str(UUID(int=self.rng.getrandbits(128), version=4))
 
     def document(
-        self, kind: Kind, country: str, day: date, *, origin: str | None = None, line_breaks: bool = True
+        self,
+        kind: Kind,
+        country: str,
+        day: date,
+        *,
+        origin: str | None = None,
+        applicant_from: str | None = None,
+        line_breaks: bool = True,
     ) -> Document:
         """A document that still lacks its id, number and body, which are each registry's own business."""
         rng = self.rng
         origin = origin or (country if rng.random() < 0.42 else self.pick(IMPORTS))
-        applicant = company(country, rng.randrange(600))
+        applicant = company(applicant_from or country, rng.randrange(600))
         family = rng.choice(_FAMILY_DRAW)
         items = tuple(self._item(family) for _ in range(rng.choice((1, 1, 1, 2, 3))))
         product = f"{family.title}: {items[0].name}"
@@ -49,7 +57,7 @@ class Maker:
             registered_on=day,
             valid_until=None if rng.random() < 0.03 else day + rng.choice(_TERMS),
             applicant=applicant,
-            manufacturer=applicant if origin == country else company(origin, rng.randrange(200)),
+            manufacturer=applicant if origin == applicant.country else company(origin, rng.randrange(200)),
             product=product,
             items=items,
             regulations=family.regulations,
@@ -59,7 +67,37 @@ class Maker:
             status=self.pick(_STATES),
         )
 
+    def copy(self, truth: Truth) -> Document:
+        """Another registry's record of the same document, still without an id."""
+        made_in = truth.manufacturer_country or truth.country
+        return Document(
+            kind=truth.kind,
+            country=truth.country,
+            number=truth.number,
+            real_number=truth.number,
+            body=truth.body,
+            status=truth.status,
+            registered_on=truth.registered_on,
+            valid_until=truth.valid_until,
+            applicant=Company(truth.applicant_name, truth.country, "", person(0), truth.applicant_tax_id),
+            manufacturer=Company(truth.manufacturer_name, made_in, "", person(0)),
+            product=truth.product,
+            items=(Item(truth.product, "", truth.hs_codes),),
+            regulations=truth.regulations,
+            output="serial",
+            labs=(),
+            rank=self.rng.random(),
+        )
+
     def _item(self, family: Family) -> Item:
         rng = self.rng
         codes = tuple(rng.sample(family.hs_codes, rng.choice((1, 1, 2, 3))))
         return Item(f"{rng.choice(family.goods)}, артикул {rng.randrange(10_000):04}", rng.choice(_BRANDS), codes)
+
+
+def itemise(document: Document) -> Document:
+    """For registries that only list the goods: the product text becomes their names, joined by semicolons."""
+    first, *others = document.items
+    document.items = (replace(first, name=document.product), *others)
+    document.product = "; ".join(item.name for item in document.items)
+    return document

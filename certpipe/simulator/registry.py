@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta, timezone
 from functools import partial
 from random import Random
 from threading import RLock
@@ -43,6 +43,7 @@ class Switches:
 
 class Registry(ABC):
     source: ClassVar[str]
+    utc_offset: ClassVar[int] = 3
     switches: Switches
 
     def __init__(self, *, seed: int = 0, now: Clock = real_time) -> None:
@@ -70,6 +71,10 @@ class Registry(ABC):
                 Logged(self.now(), route.what, route.kind, request, request.via, response.status, route.source_id)
             )
         return replace(response, delay=response.delay + self.latency) if self.latency else response
+
+    def today(self) -> date:
+        """The date where the registry is."""
+        return self.now().astimezone(timezone(timedelta(hours=self.utc_offset))).date()
 
     def truth(self) -> list[Truth]:
         with self._lock:

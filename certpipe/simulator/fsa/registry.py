@@ -9,7 +9,7 @@ import orjson
 
 from certpipe.simulator.documents import Document
 from certpipe.simulator.faults import Route
-from certpipe.simulator.fsa import captures, codes
+from certpipe.simulator.fsa import captures
 from certpipe.simulator.fsa.cards import card
 from certpipe.simulator.fsa.dictionaries import Dictionaries, identifiers
 from certpipe.simulator.fsa.entries import Entry, make_entry
@@ -204,7 +204,7 @@ class Fsa(Registry):
         """Publishes a row on a page that was already read, which is the place where it does harm."""
         self.switches.arrivals -= 1
         last = query.registered[1]
-        day = self.now().astimezone(codes.MOSCOW).date() if last == date.max else last
+        day = self.today() if last == date.max else last
         entry = self._make(query.kind, day, old=query.by_id and not query.descending)
         entry.document.rank += 1 if query.ranks_descend else -1
         self._enter(entry)
