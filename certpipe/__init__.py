@@ -1,0 +1,1 @@
+"""Collects the EAEU registries of conformity documents into ClickHouse."""

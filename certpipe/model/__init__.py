@@ -1,0 +1,1 @@
+"""Pure values and protocols, which every other package may import."""

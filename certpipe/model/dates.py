@@ -1,0 +1,62 @@
+"""Dates in the forms that the registries write. A date that cannot be read is flagged, never guessed."""
+
+import re
+from datetime import date, datetime, tzinfo
+
+# ClickHouse's Date32 silently clamps anything outside this range.
+EARLIEST = date(1900, 1, 1)
+LATEST = date(2299, 12, 31)
+
+_NO_DATE = re.compile(r"[-—–_\s]*|00\.00\.0000|0000-00-00.*|бессрочн\w*|без срока.*|не установлен\w*|мерзімсіз")
+_YEAR_FIRST = re.compile(r"(\d{4})[-./](\d{1,2})[-./](\d{1,2})(?:[t\s].*)?")
+_ZONED = re.compile(r".*t.*(z|[+-]\d\d:?\d\d)")
+_DAY_FIRST = re.compile(r"(\d{1,2})[-./](\d{1,2})[-./](\d{4})(?:\s*г\w*\.?)?(?:,?\s+\d\d?:\d\d.*)?")
+_NAMED_MONTH = re.compile(r"[«\"]?(\d{1,2})[»\"]?\s+([а-я]+)\.?\s+(\d{4})(?:\s*г\w*\.?)?")
+_MONTHS = ("янв", "фев", "мар", "апр", "май", "июн", "июл", "авг", "сен", "окт", "ноя", "дек")
+
+
+def parse_date(value: str | int | None, zone: tzinfo) -> date | None:
+    """The registry's calendar day; None for "no date". Raises ValueError for anything else.
+
+    An instant (milliseconds, or a timestamp with an offset) is moved to `zone` first: local midnight read as UTC
+    would give the day before.
+    """
+    text = "" if value is None else str(value).strip().lower()
+    if _NO_DATE.fullmatch(text):
+        return None
+    try:
+        day = _read(text, zone)
+    except (OverflowError, OSError) as error:
+        raise ValueError("out of range") from error
+    if not EARLIEST <= day <= LATEST:
+        raise ValueError("out of range")
+    return day
+
+
+def _read(text: str, zone: tzinfo) -> date:
+    if match := _YEAR_FIRST.fullmatch(text):
+        if _ZONED.fullmatch(text):
+            return datetime.fromisoformat(text.upper()).astimezone(zone).date()
+        return date(int(match[1]), int(match[2]), int(match[3]))
+    if match := _DAY_FIRST.fullmatch(text):
+        return date(int(match[3]), int(match[2]), int(match[1]))
+    if match := _NAMED_MONTH.fullmatch(text):
+        return date(int(match[3]), _MONTHS.index(match[2][:3].replace("мая", "май")) + 1, int(match[1]))
+    if re.fullmatch(r"-?\d{11,15}", text):
+        return datetime.fromtimestamp(int(text) / 1000, zone).date()
+    raise ValueError("not a date")
+
+
+class DateReader:
+    """Reads one document's dates, and notes in `warnings` those that it had to leave empty."""
+
+    def __init__(self, zone: tzinfo, warnings: list[str]) -> None:
+        self._zone = zone
+        self._warnings = warnings
+
+    def __call__(self, name: str, value: str | int | None) -> date | None:
+        try:
+            return parse_date(value, self._zone)
+        except ValueError:
+            self._warnings.append(f"unreadable date in {name}: {str(value)[:40]!r}")
+            return None

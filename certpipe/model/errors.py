@@ -1,0 +1,82 @@
+"""Failures that an operator can act on. Their text is shown as it is, with no traceback."""
+
+from enum import StrEnum
+
+
+class CertpipeError(Exception):
+    """Says what went wrong and what to do about it."""
+
+
+class UsageError(CertpipeError):
+    """The command was given wrong arguments."""
+
+
+class SettingsError(CertpipeError):
+    """A setting, or a file that one names, is missing or wrong."""
+
+
+class StoreError(CertpipeError):
+    """The store cannot be reached, or refused a statement."""
+
+
+class Unreadable(CertpipeError):
+    """The parser cannot read an archived reply. The text names fields, never their values."""
+
+
+class Junk(CertpipeError):
+    """The reply is readable, and is no real document."""
+
+
+class Cause(StrEnum):
+    """Why a registry could not be read."""
+
+    ALL_BANNED = "all banned"
+    GEO_BLOCK = "geo-block"
+    THROTTLED = "throttled"
+    UNREACHABLE = "unreachable"
+    TLS = "TLS failed"
+    TOKEN_REJECTED = "token rejected"
+    FORMAT_CHANGED = "format changed"
+    URL_CHANGED = "URL changed"
+    LIST_CLOSED = "list closed"
+    SILENT = "silent"
+    SWITCHED_OFF = "switched off"
+
+    def advice(self, source: str) -> str:
+        return _ADVICE[self].format(source=source, prefix=f"CERTPIPE_{source.upper()}__")
+
+
+_ADVICE = {
+    Cause.ALL_BANNED: "Add working proxies to the list in CERTPIPE_PROXIES, and lower {prefix}RATE.",
+    Cause.GEO_BLOCK: "Add proxies inside the registry's country to the list in CERTPIPE_PROXIES.",
+    Cause.THROTTLED: "Lower {prefix}RATE, and collect again later.",
+    Cause.UNREACHABLE: "Check {prefix}BASE_URL, the network and `certpipe proxies`, then collect again.",
+    Cause.TLS: "If the registry uses a national certificate authority, name its PEM file in {prefix}CA_FILE.",
+    Cause.TOKEN_REJECTED: "Give a current token or password in the {prefix} settings, then collect again.",
+    Cause.FORMAT_CHANGED: "Run `certpipe doctor {source}` to see which assumption no longer holds.",
+    Cause.URL_CHANGED: "Find the registry's new address, and set {prefix}BASE_URL.",
+    Cause.LIST_CLOSED: "Check whether the register is still public, with `certpipe doctor {source}`.",
+    Cause.SILENT: "Open the registry in a browser; if it shows documents, run `certpipe doctor {source}`.",
+    Cause.SWITCHED_OFF: "`certpipe sources enable {source}` goes on from here.",
+}
+
+
+class RegistryError(CertpipeError):
+    """A registry could not be read. It never means "not found" or "end of list"."""
+
+    def __init__(self, cause: Cause, detail: str) -> None:
+        super().__init__(f"{cause}: {detail}")
+        self.cause = cause
+        self.detail = detail
+
+
+class RequestFailed(RegistryError):
+    """One request used up its attempts. Other requests may still work."""
+
+    def __init__(self, cause: Cause, detail: str, partial: bytes = b"") -> None:
+        super().__init__(cause, detail)
+        self.partial = partial
+
+
+class SourcePaused(RegistryError):
+    """No request can work now, so none is made for the rest of the run."""

@@ -1,0 +1,105 @@
+"""What a source tells the listing walker: how to read a page, and the ways in which a partition can be sliced."""
+
+import hashlib
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from certpipe.model.document import Kind
+from certpipe.model.errors import RequestFailed
+
+Facets = Mapping[str, str | None]
+
+
+class Owner(NamedTuple):
+    """Where a row belongs when a listing cannot be narrowed to one partition."""
+
+    kind: Kind
+    body: str | None  # the body's code; "" for a row that fits none; None in a source that is collected by day
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Row:
+    source_id: str
+    raw: bytes = field(default=b"", repr=False)  # archived, and hashed to see a change: keep its form stable
+    handle: str = ""  # what the card is asked by, where that is not `source_id`
+    whole: bool = False  # `raw` is the full record, and there is no card to fetch
+    facets: Facets = field(default_factory=dict)  # what the axes look at
+    owner: Owner | None = None  # None: the partition that is being walked
+
+    @property
+    def fingerprint(self) -> int:
+        return int.from_bytes(hashlib.blake2b(self.raw, digest_size=8).digest())
+
+
+class Cut(NamedTuple):
+    axis: str
+    value: str
+
+
+Slice = tuple[Cut, ...]
+
+
+class Axis(ABC):
+    """One way to split a slice."""
+
+    name: str
+    total = True  # False if some rows are known to fall in no part, as those without a number do for digits
+
+    @abstractmethod
+    def parts(self, cuts: Slice) -> Sequence[str]:
+        """The values that split `cuts` further; none when this axis is used up."""
+
+    @abstractmethod
+    def admits(self, value: str, facets: Facets) -> bool | None:
+        """Whether a row belongs in this part; None if the row does not show it."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Plan:
+    """One way to read a whole partition. Axes are used in order, as far as slices need splitting."""
+
+    page_size: int
+    descending: bool = True
+    axes: Sequence[Axis] = ()
+    always_split: bool = False  # split along the first axis however small the partition is
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class PageQuery:
+    cuts: Slice = ()
+    index: int = 0
+    size: int
+    descending: bool = True
+    by_id: bool = False  # order by id, where the register's usual order has ties
+    after: str = ""  # the last id of the page before, for a register that is paged by key
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Page:
+    rows: Sequence[Row] = ()
+    total: int | None = None  # the rows of the whole slice; None unless it is believable
+    last: bool | None = None  # None if the register does not say
+    capped: bool = False  # the register refuses to page this far
+
+
+class BrokenPage(Exception):
+    """A page was cut off. The rows that arrived whole are still worth having."""
+
+    def __init__(self, rows: Sequence[Row], error: RequestFailed) -> None:
+        self.rows = rows
+        self.error = error
+
+
+class Listing(ABC):
+    """The list of one partition."""
+
+    plans: Sequence[Plan]  # two or more, each unlike the one before
+    split_at: int | None = None  # a slice of this many rows is split, in case the register caps it silently
+    max_pages: int = 100_000  # of one slice
+    by_key = False  # pages follow `after`, so a page cannot be reached by its index alone
+
+    @abstractmethod
+    async def page(self, query: PageQuery) -> Page:
+        """Raises a `RegistryError` for a row that lies outside the partition's own filter."""

@@ -1,0 +1,25 @@
+"""What is known of one route to one registry. Processes share it through the store."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+DIRECT = "direct"
+NEVER = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+@dataclass(slots=True, kw_only=True)
+class RouteHealth:
+    route: str  # holds no credential
+    country: str = ""
+    strikes: int = 0  # refusals since it last worked
+    last_error: str = ""
+    failed_at: datetime = NEVER
+    worked_at: datetime = NEVER
+    cooling_until: datetime = NEVER
+    not_before: datetime = NEVER  # from Retry-After, which binds even when no other route is left
+    updated_at: datetime = NEVER
+
+    def state(self, now: datetime) -> str:
+        if not self.strikes:
+            return "healthy"
+        return f"cooling until {self.cooling_until:%Y-%m-%d %H:%M} UTC" if self.cooling_until > now else "on probation"

@@ -1,0 +1,131 @@
+"""What a registry's package provides. docs/adding-a-source.md has a worked example."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from enum import Enum
+from pathlib import Path
+from typing import Any, ClassVar
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
+
+from certpipe.model.document import Document, Kind
+from certpipe.model.fetch import Fetcher
+from certpipe.model.listing import Listing
+
+DictionaryKey = tuple[str, str]  # the dictionary's name, and an id in it
+Entries = dict[DictionaryKey, dict[str, Any]]
+
+
+class SourceSettings(BaseModel):
+    """The settings `CERTPIPE_<SOURCE>__<NAME>`. A source subclasses this with its address and what else it needs."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    base_url: str
+    rate: float = Field(default=3, gt=0)
+    lanes: int | None = Field(default=None, ge=1, le=256)
+    timeout: float = Field(default=30, gt=0)
+    deadline: float = Field(default=120, gt=0)
+    ca_file: Path | None = None
+    proxy_country: str | None = Field(default=None, pattern="^[A-Za-z]{2}$")
+
+    @field_validator("base_url")
+    @classmethod
+    def _origin_only(cls, value: str) -> str:
+        url = urlsplit(value)
+        if url.scheme not in ("http", "https") or not url.hostname or url.path.strip("/") or url.query or url.username:
+            raise ValueError("give the scheme, host and port only, as in https://host:443")
+        _ = url.port  # raises for a port that is no number
+        return f"{url.scheme}://{url.netloc}"
+
+    def secrets(self) -> list[str]:
+        return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+
+
+class Walk(Enum):
+    """How a source is partitioned and walked."""
+
+    BY_DAY = "listed by day"
+    BY_BODY = "listed by body"
+    BY_NUMBER = "probed by number, for each body"
+
+
+@dataclass(slots=True)
+class Dictionary:
+    """A parser's view of the stored dictionaries. It notes what it lacks, so that the ids can be asked in batches."""
+
+    entries: Entries = field(default_factory=dict)
+    misses: set[DictionaryKey] = field(default_factory=set)
+
+    def get(self, name: str, entry_id: object) -> Mapping[str, Any]:
+        key = (name, str(entry_id))
+        entry = self.entries.get(key)
+        if entry is None:
+            self.misses.add(key)
+            return {}
+        return entry
+
+
+class Client(ABC):
+    """Talks to one registry for the length of one run."""
+
+    async def listing(self, kind: Kind, scope: str) -> Listing:
+        """The list of a day (`YYYY-MM-DD`) or of a body (its code). For the body "", the whole register."""
+        raise NotImplementedError(f"{type(self).__name__} has no public list")
+
+    @abstractmethod
+    async def card(self, kind: Kind, handle: str) -> bytes | None:
+        """One record, asked for directly. None only if the registry says that there is none."""
+
+    @abstractmethod
+    async def shows_anything(self, kind: Kind) -> bool:
+        """The control query: whether this register returns any row at all."""
+
+    async def entries(self, keys: Collection[DictionaryKey]) -> Entries:
+        """The dictionary entries that the registry has among `keys`."""
+        return {}
+
+
+class Source(ABC):
+    name: ClassVar[str]
+    title: ClassVar[str]
+    country: ClassVar[str]  # where the registry is, which decides whether a refusal looks like a geo-block
+    zone: ClassVar[ZoneInfo]
+    kinds: ClassVar[tuple[Kind, ...]]
+    walk: ClassVar[Walk]
+    settings_type: ClassVar[type[SourceSettings]]
+    first_day: ClassVar[date] = date(2015, 1, 1)
+    rhythm: ClassVar[timedelta] = timedelta(hours=6)  # how often fresh documents are looked for
+    revision: ClassVar[int] = 1  # raise it when `parse` changes its output
+    rank: ClassVar[int] = 0  # `documents` shows the lowest rank that holds a number; 0 is a national register
+    versioned: ClassVar[bool] = False  # records that share a number are versions of one document
+
+    def __init__(self, settings: SourceSettings) -> None:
+        self.settings = settings
+
+    @classmethod
+    def day_at(cls, moment: datetime) -> date:
+        return moment.astimezone(cls.zone).date()
+
+    @classmethod
+    def body_code(cls, typed: str) -> str:
+        """A body's code as the registry spells it, from what a person typed. Raises `UsageError` if it can be none."""
+        return typed.strip()
+
+    def require_settings(self) -> None:  # noqa: B027 - most sources need nothing
+        """Raises `SettingsError` if the source cannot be collected as it is configured."""
+
+    @abstractmethod
+    def connect(self, fetcher: Fetcher) -> Client: ...
+
+    @abstractmethod
+    def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
+        """A pure function of the archived replies. Raises `Unreadable` or `Junk`.
+
+        The card outranks the row, which after a direct look-up is an older one, or empty. For a `whole` row the record
+        comes as `card`.
+        """

@@ -1,0 +1,31 @@
+"""Text from files and registries."""
+
+import codecs
+import re
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def decode_text(data: bytes) -> str:
+    """Decodes a file as people save it: UTF-8, UTF-16 or UTF-32, with or without a BOM, or else Windows-1251."""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        encoding = "utf-32"
+    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding = "utf-16"
+    elif (zeros := data[:4096].count(0)) * 20 > len(data[:4096]):
+        encoding = "utf-16-le" if data[1:4096:2].count(0) * 2 > zeros else "utf-16-be"
+    else:
+        encoding = "utf-8"
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        if encoding != "utf-8":
+            raise
+        text = data.decode("cp1251")
+    # Joined files carry a BOM at each seam, and DOS tools end a file with Ctrl-Z.
+    return text.replace("\ufeff", "").rstrip("\x1a")
+
+
+def printable(text: str) -> str:
+    """Text that cannot steer a terminal."""
+    return _CONTROL.sub(lambda match: "" if match[0] == "\r" else "\ufffd", text)

@@ -1,0 +1,31 @@
+"""Partitions whose trouble an operator has accepted. Their verdicts stay, and they stop alerting."""
+
+from collections.abc import Mapping
+
+from certpipe.model.document import Kind
+from certpipe.model.partition import Partition
+from certpipe.model.verdict import Report
+from certpipe.store import switches
+from certpipe.store.database import Database
+from certpipe.store.switches import Change
+
+
+def add(database: Database, report: Report, change: Change) -> None:
+    at = report.partition
+    switches.record(database, str(at), f"acknowledged as {report.verdict}", change)
+    row = {"source": at.source, "kind": at.kind, "partition_key": at.key, "verdict": report.verdict}
+    row_of_why = {"missing_count": report.missing_count, "reason": change.reason, "acknowledged_at": change.at}
+    database.insert("acknowledgements", [row | row_of_why])
+
+
+def in_force(database: Database, source: str, reports: Mapping[Partition, Report]) -> set[Partition]:
+    """An acknowledgement lapses when the verdict changes, or more documents go missing."""
+    sql = (
+        "SELECT kind, partition_key, verdict, missing_count FROM acknowledgements FINAL WHERE source = {source:String}"
+    )
+    return {
+        report.partition
+        for kind, key, verdict, missing in database.rows(sql, source=source)
+        if (report := reports.get(Partition(source, Kind(kind), key)))
+        and (report.walking or (report.verdict == verdict and report.missing_count <= missing))
+    }

@@ -1,0 +1,116 @@
+"""Copies every table to one file and back, over HTTP, so that it also moves a store from one server to another.
+
+The file is a zip: `manifest.json`, and a file of tab-separated rows for each table.
+"""
+
+import json
+import uuid
+import zipfile
+import zlib
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from certpipe.model.errors import CertpipeError
+from certpipe.store import switches
+from certpipe.store.database import Database
+from certpipe.store.migrate import schema_version
+from certpipe.store.switches import Change
+
+FORMAT = 1
+_NOT_COPIED = ("leases", "schema_migrations")
+# In the order of a commit. A backup copies them last and in reverse, so that even while collection goes on, no
+# cursor, verdict or record in the copy is ahead of what it stands on.
+_DATA = (
+    "dictionary_entries",
+    "listed_ids",
+    "raw_replies",
+    "status_observations",
+    "buffered_sightings",
+    "record_versions",
+    "set_aside",
+)
+_BLOCK_BYTES = 32 << 20
+
+
+def back_up(database: Database, path: Path, now: datetime, on_table: Callable[[str], None] = lambda _: None) -> int:
+    """Returns the number of rows. The file appears only when it is whole."""
+    columns = _columns(database)
+    order = [*(table for table in columns if table not in _DATA), *reversed(_DATA)]
+    draft = path.with_name(path.name + ".partial")
+    tables = []
+    try:
+        draft.touch(mode=0o600)  # the raw archive holds personal data
+        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
+            for table in order:
+                on_table(table)
+                sql = f"SELECT {', '.join(columns[table])} FROM {table} FINAL SETTINGS max_block_size = 2048"
+                rows = 0
+                with file.open(f"{table}.tsv", "w", force_zip64=True) as member:
+                    for chunk in database.stream(sql, "TabSeparated", trusted=True):
+                        member.write(chunk)
+                        rows += chunk.count(b"\n")
+                tables.append({"name": table, "columns": columns[table], "rows": rows})
+            manifest = {"format": FORMAT, "id": uuid.uuid4().hex, "schema": schema_version(database)}
+            file.writestr("manifest.json", json.dumps(manifest | {"made_at": now.isoformat(), "tables": tables}))
+        draft.replace(path)
+    except OSError as error:
+        raise CertpipeError(
+            f"Cannot write {path}: {error.strerror}. Choose another place, or free some space."
+        ) from None
+    finally:
+        if draft.is_file():
+            draft.unlink()
+    return sum(int(str(table["rows"])) for table in tables)
+
+
+def restore(database: Database, path: Path, change: Change, on_table: Callable[[str], None] = lambda _: None) -> int:
+    """Into an empty store. A restore that was cut off can be run again."""
+    try:
+        with zipfile.ZipFile(path) as file:
+            manifest = json.loads(file.read("manifest.json"))
+            if file.testzip():
+                raise zipfile.BadZipFile
+            _check_fits(database, manifest)
+            switches.record(database, "store", f"restore of {manifest['id']} started", change)
+            for table in reversed(manifest["tables"]):
+                on_table(table["name"])
+                with file.open(f"{table['name']}.tsv") as member:
+                    while lines := member.readlines(_BLOCK_BYTES):
+                        database.insert_block(table["name"], b"".join(lines), "TabSeparated", table["columns"])
+            switches.record(database, "store", f"restore of {manifest['id']} ended", change)
+            return sum(table["rows"] for table in manifest["tables"])
+    except OSError as error:
+        raise CertpipeError(f"Cannot read {path}: {error.strerror}.") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError):
+        raise CertpipeError(f"{path} is not a certpipe backup, or is damaged. Nothing was restored.") from None
+
+
+def _check_fits(database: Database, manifest: dict[str, Any]) -> None:
+    if manifest["format"] > FORMAT or manifest["schema"] > schema_version(database):
+        raise CertpipeError("The backup was made by a newer certpipe. Upgrade this one, then restore.")
+    columns = _columns(database)
+    for table in manifest["tables"]:
+        if not set(table["columns"]) <= set(columns[table["name"]]):
+            raise ValueError
+    steps = "SELECT count() FROM operator_changes FINAL WHERE change LIKE {pattern:String}"
+    unfinished = database.value(steps, pattern=f"restore of {manifest['id']} started") and not database.value(
+        steps, pattern=f"restore of {manifest['id']} ended"
+    )
+    if not unfinished and any(database.value(f"SELECT count() FROM {t}") for t in ("verdicts", "raw_replies")):
+        raise CertpipeError("The store is not empty. Restore into a new CERTPIPE_HOME, or a new database.")
+
+
+def _columns(database: Database) -> dict[str, list[str]]:
+    rows = database.rows(
+        "SELECT table, name FROM system.columns WHERE database = currentDatabase() "
+        "AND default_kind NOT IN ('MATERIALIZED', 'ALIAS') AND table IN "
+        "(SELECT name FROM system.tables WHERE database = currentDatabase() AND engine LIKE '%MergeTree') "
+        "ORDER BY table, position"
+    )
+    columns: dict[str, list[str]] = {}
+    for table, name in rows:
+        if table not in _NOT_COPIED:
+            columns.setdefault(table, []).append(name)
+    return columns

@@ -1,0 +1,36 @@
+"""The process that owns the data folder: chdb locks a folder to one process, and many need it at once."""
+
+import os
+import secrets
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from certpipe.store.embedded.engine import Engine
+from certpipe.store.embedded.folder import Endpoint, StoreFolder
+from certpipe.store.embedded.server import Server
+
+
+def serve(home: Path, idle_seconds: float, memory_mb: int) -> None:
+    folder = StoreFolder(home)
+    folder.owner_lock.acquire(timeout=10)
+    os.chdir(folder.path)
+    stopping = threading.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+    engine = Engine(memory_mb)
+    server = Server(engine, secrets.token_urlsafe(24))
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    folder.write_endpoint(Endpoint(os.getpid(), server.server_port, server.password))
+    while not stopping.wait(0.5) and server.idle_for() < idle_seconds and folder.endpoint_file.exists():
+        pass
+    folder.endpoint_file.unlink(missing_ok=True)
+    if server.drain(seconds=20):
+        engine.close()
+    # The lock must outlive chdb's own, so it is left for the kernel to free.
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    serve(Path(sys.argv[1]), float(sys.argv[2]), int(sys.argv[3]))

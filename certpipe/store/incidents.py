@@ -1,0 +1,60 @@
+"""Incidents, and the outbox of messages about them."""
+
+from dataclasses import asdict, dataclass, fields
+from datetime import datetime
+
+from certpipe.store.database import Database
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Incident:
+    source: str
+    topic: str
+    opened_at: datetime
+    since: datetime
+    told_at: datetime
+    closed_at: datetime | None = None
+    summary: str
+    next_step: str
+    run_id: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Message:
+    id: str
+    created_at: datetime
+    level: str  # failure, warning, success or info
+    title: str
+    body: str
+
+
+def open_incidents(database: Database) -> list[Incident]:
+    columns = ", ".join(f.name for f in fields(Incident))
+    sql = f"SELECT {columns} FROM incident_log FINAL WHERE closed_at IS NULL ORDER BY opened_at, source, topic"
+    return [Incident(**row) for row in database.dicts(sql)]
+
+
+def save(database: Database, incident: Incident, now: datetime) -> None:
+    database.insert("incident_log", [asdict(incident) | {"updated_at": now}])
+
+
+def post(database: Database, message: Message) -> None:
+    database.insert("alert_messages", [asdict(message)])
+
+
+def is_posted(database: Database, message_id: str) -> bool:
+    return bool(database.value("SELECT count() FROM alert_messages WHERE id = {id:String}", id=message_id))
+
+
+def undelivered(database: Database, channel: str, since: datetime) -> list[Message]:
+    sql = (
+        f"SELECT {', '.join(f.name for f in fields(Message))} FROM alert_messages FINAL "
+        "WHERE created_at >= {since:DateTime64(6)} "
+        "AND id NOT IN (SELECT message_id FROM alert_deliveries WHERE channel = {channel:String}) "
+        "ORDER BY created_at, id"
+    )
+    return [Message(**row) for row in database.dicts(sql, channel=channel, since=since)]
+
+
+def delivered(database: Database, message_id: str, channel: str, now: datetime) -> None:
+    database.insert("alert_deliveries", [{"message_id": message_id, "channel": channel, "delivered_at": now}])

@@ -1,0 +1,54 @@
+"""Brings a store up to this release's schema.
+
+A migration is a folder `migrations/NNNN_name/` of SQL files, run in the order of their names. Each statement must be
+additive and safe to repeat (`IF NOT EXISTS`): that is what lets several processes migrate at once, and lets a killed
+migration simply run again.
+"""
+
+import re
+from pathlib import Path
+
+from certpipe.model.errors import StoreError
+from certpipe.settings import Settings
+from certpipe.store.database import Database
+
+MIGRATIONS = Path(__file__).parent / "migrations"
+
+# An acknowledged insert must survive a power cut, and so must the part that a merge makes of it.
+_DURABLE = "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1"
+
+
+def open_store(settings: Settings) -> Database:
+    database = Database(settings)
+    migrate(database)
+    return database
+
+
+def schema_version(database: Database) -> int:
+    try:
+        return int(database.value("SELECT max(version) FROM schema_migrations"))
+    except StoreError as error:
+        if re.search("UNKNOWN_(TABLE|DATABASE)", str(error)):
+            return 0
+        raise
+
+
+def migrate(database: Database, folder: Path = MIGRATIONS) -> None:
+    known = {int(path.name[:4]): path for path in folder.glob("[0-9][0-9][0-9][0-9]_*")}
+    current = schema_version(database)
+    if current > max(known):
+        raise StoreError(
+            f"The store has schema version {current}, and this certpipe knows only up to {max(known)}. "
+            "Upgrade certpipe on this machine."
+        )
+    for version in sorted(version for version in known if version > current):
+        database.create()
+        database.execute(
+            "CREATE TABLE IF NOT EXISTS schema_migrations (version UInt32, applied_at DateTime DEFAULT now()) "
+            f"ENGINE = ReplacingMergeTree ORDER BY version SETTINGS {_DURABLE}"
+        )
+        for file in sorted(known[version].glob("*.sql")):
+            text = re.sub(r"--.*", "", file.read_text(encoding="utf-8")).replace("$DURABLE", _DURABLE)
+            for statement in filter(str.strip, re.split(r";\s*$", text, flags=re.MULTILINE)):
+                database.execute(statement)
+        database.insert("schema_migrations", [{"version": version}])

@@ -1,0 +1,177 @@
+"""Records, and amendments to them."""
+
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, fields
+from datetime import datetime
+from typing import Any
+
+import orjson
+import polars as pl
+
+from certpipe.model.document import Document, Kind, Party
+from certpipe.model.number import match_key
+from certpipe.model.partition import Partition
+from certpipe.model.record import Record
+from certpipe.model.source import Source
+from certpipe.store.database import Database, chunks
+
+_TEXT, _TEXTS, _DAY, _INSTANT = pl.String(), pl.List(pl.String), pl.Date(), pl.Datetime("us", "UTC")
+_PARTIES = ("applicant", "manufacturer")
+_PARTY_COLUMNS = {role: [(f"{role}_{f.name}", f.name) for f in fields(Party)] for role in _PARTIES}
+_PLAIN = [f.name for f in fields(Document) if f.name not in _PARTIES]
+_RECORD = [f.name for f in fields(Record) if f.name not in ("raw", "document")]
+_SCHEMA: dict[str, pl.DataType] = {
+    **dict.fromkeys([*_PLAIN, *_RECORD, "source", "kind", "source_id", "number_key"], _TEXT),
+    **{column: _TEXT for columns in _PARTY_COLUMNS.values() for column, _ in columns},
+    **{f.name: _TEXTS for f in fields(Document) if f.type == list[str]},
+    **dict.fromkeys(["status_changed_on", "registered_on", "valid_until"], _DAY),
+    **dict.fromkeys(["first_seen", "last_seen", "status_since", "missing_since", "fetched_at"], _INSTANT),
+    **dict.fromkeys(["unresolved", "superseded", "versioned"], pl.Boolean()),
+    **dict.fromkeys(["fingerprint", "written", "revision", "rank"], pl.UInt64()),
+    "registry_updated_at": pl.Int64(),
+    "status_changes": pl.List(pl.Struct({"status": _TEXT, "changed_on": _DAY, "basis": _TEXT})),
+    "products": pl.List(
+        pl.Struct({**dict.fromkeys(["name", "brand", "model", "article"], _TEXT), "hs_codes": _TEXTS, "gtins": _TEXTS})
+    ),
+    "labs": pl.List(
+        pl.Struct(
+            {**dict.fromkeys(["name", "accreditation", "country", "protocol_number"], _TEXT), "protocol_date": _DAY}
+        )
+    ),
+}
+# A terminated document can be restored by a court, so only the archive and the bin are taken as final.
+_MAY_CHANGE = "last_seen < {before:DateTime64(6)} AND missing_since IS NULL AND status NOT IN ('archived', 'deleted')"
+_BY_ID = "source = {source:String} AND kind = {kind:String} AND source_id IN {ids:Array(String)}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Past:
+    """What a new version of a record takes over from the one before."""
+
+    number_key: str
+    status: str
+    previous_status: str
+    status_since: datetime
+    first_seen: datetime
+    last_seen: datetime
+    missing_since: datetime | None
+    superseded: bool
+    fetched_at: datetime
+
+    @classmethod
+    def of(cls, record: Record, number_key: str) -> "Past":
+        return cls(
+            number_key=number_key,
+            status=record.document.status,
+            previous_status=record.previous_status,
+            status_since=record.status_since,
+            first_seen=record.first_seen,
+            last_seen=record.last_seen,
+            missing_since=record.missing_since,
+            superseded=record.superseded,
+            fetched_at=record.raw.fetched_at,
+        )
+
+
+def add(database: Database, source: Source, kind: Kind, records: Sequence[Record]) -> None:
+    shared = {
+        "source": source.name,
+        "kind": kind,
+        "rank": source.rank,
+        "versioned": source.versioned,
+        "revision": source.revision,
+        "written": time.time_ns() // 1000,
+    }
+    if records:
+        # polars builds nested columns three times as fast from JSON lines as from Python objects.
+        lines = b"\n".join(orjson.dumps(_row(record) | shared) for record in records)
+        database.insert_frame("record_versions", pl.read_ndjson(lines, schema=_SCHEMA))
+
+
+def _row(record: Record) -> dict[str, Any]:
+    document, raw = record.document, record.raw
+    row = {name: getattr(document, name) for name in _PLAIN} | {name: getattr(record, name) for name in _RECORD}
+    for role, columns in _PARTY_COLUMNS.items():
+        party = getattr(document, role)
+        row |= {column: getattr(party, name) for column, name in columns}
+    return row | {
+        "source_id": raw.source_id,
+        "number_key": match_key(document.number),
+        "fingerprint": raw.fingerprint,
+        "fetched_at": raw.fetched_at,
+    }
+
+
+def past(database: Database, source: str, kind: Kind, ids: Collection[str]) -> dict[str, Past]:
+    sql = f"SELECT source_id, {', '.join(f.name for f in fields(Past))} FROM record_versions FINAL WHERE {_BY_ID}"
+    return {
+        row.pop("source_id"): Past(**row)
+        for chunk in chunks(ids)
+        for row in database.dicts(sql, source=source, kind=kind.value, ids=chunk)
+    }
+
+
+def mark_seen(database: Database, source: str, kind: Kind, ids: Collection[str], at: datetime) -> None:
+    """The listing showed these again, unchanged."""
+    _amend(database, source, kind, ids, "{at:DateTime64(6)} AS last_seen", "last_seen < {at:DateTime64(6)}", at=at)
+
+
+def mark_vanished(database: Database, source: str, kind: Kind, ids: Collection[str], at: datetime) -> None:
+    _amend(database, source, kind, ids, "{at:DateTime64(6)} AS missing_since", "missing_since IS NULL", at=at)
+
+
+def mark_superseded(database: Database, source: str, kind: Kind, ids: Collection[str], superseded: bool) -> None:
+    _amend(database, source, kind, ids, "{value:Bool} AS superseded", "true", value=superseded)
+
+
+def _amend(
+    database: Database, source: str, kind: Kind, ids: Collection[str], change: str, condition: str, **values: Any
+) -> None:
+    """Writes rows again, one step ahead of themselves, so that a newer fetch still wins."""
+    for chunk in chunks(sorted(ids)):
+        database.execute(
+            f"INSERT INTO record_versions SELECT * REPLACE ({change}, written + 1 AS written) "
+            f"FROM (SELECT * FROM record_versions FINAL WHERE {_BY_ID} AND ({condition}))",
+            source=source,
+            kind=kind.value,
+            ids=chunk,
+            **values,
+        )
+
+
+def holds_any(database: Database, source: str, kind: Kind) -> bool:
+    sql = "SELECT 1 FROM record_versions WHERE source = {source:String} AND kind = {kind:String} LIMIT 1"
+    return bool(database.value(sql, source=source, kind=kind.value))
+
+
+def known_handles(database: Database, source: str, kind: Kind, limit: int) -> list[str]:
+    """Cards that existed when last asked for, to serve as controls."""
+    sql = """
+        SELECT DISTINCT if(handle = '', source_id, handle) FROM raw_replies
+        WHERE source = {source:String} AND kind = {kind:String} AND source_id IN (
+            SELECT source_id FROM record_versions FINAL
+            WHERE source = {source:String} AND kind = {kind:String} AND missing_since IS NULL
+            ORDER BY last_seen DESC LIMIT {limit:UInt32}
+        )"""
+    return [row[0] for row in database.rows(sql, source=source, kind=kind.value, limit=limit)]
+
+
+def stalest(database: Database, source: str, before: datetime, limit: int) -> Sequence[tuple[str, str, int, int]]:
+    """Partitions with records whose status can still change, longest unseen first: kind, key, such records, all."""
+    sql = f"""
+        SELECT toString(kind), toString(partition_key), countIf({_MAY_CHANGE}) AS changeable, count()
+        FROM record_versions FINAL WHERE source = {{source:String}}
+        GROUP BY kind, partition_key HAVING changeable > 0
+        ORDER BY minIf(last_seen, {_MAY_CHANGE}), partition_key DESC, kind LIMIT {{limit:UInt32}}"""
+    return database.rows(sql, source=source, before=before, limit=limit)
+
+
+def changeable(database: Database, partition: Partition, before: datetime, limit: int) -> Sequence[tuple[str, int]]:
+    """Such records of one partition, longest unseen first: id and fingerprint."""
+    sql = f"""
+        SELECT source_id, fingerprint FROM record_versions FINAL
+        WHERE source = {{source:String}} AND kind = {{kind:String}} AND partition_key = {{key:String}} AND {_MAY_CHANGE}
+        ORDER BY last_seen, source_id LIMIT {{limit:UInt32}}"""
+    at = partition
+    return database.rows(sql, source=at.source, kind=at.kind.value, key=at.key, before=before, limit=limit)

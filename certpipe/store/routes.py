@@ -1,0 +1,37 @@
+"""Route health and rate leases, which all collecting processes share."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, fields
+
+from certpipe.model.route import RouteHealth
+from certpipe.store.database import Database
+
+LEASE_SECONDS = 8
+
+
+def save_health(database: Database, source: str, routes: Iterable[RouteHealth]) -> None:
+    database.insert("route_health", (asdict(route) | {"source": source} for route in routes))
+
+
+def load_health(database: Database, source: str) -> list[RouteHealth]:
+    columns = ", ".join(f.name for f in fields(RouteHealth))
+    sql = f"SELECT {columns} FROM route_health FINAL WHERE source = {{source:String}}"
+    return [RouteHealth(**row) for row in database.dicts(sql, source=source)]
+
+
+def renew_lease(database: Database, source: str, holder: str, run_id: str, *, released: bool = False) -> None:
+    database.insert("leases", [{"source": source, "holder": holder, "run_id": run_id, "released": released}])
+
+
+def live_leases(database: Database, source: str) -> int:
+    sql = (
+        "SELECT count() FROM leases FINAL WHERE source = {source:String} AND NOT released "
+        f"AND renewed_at > now64(6) - INTERVAL {LEASE_SECONDS} SECOND"
+    )
+    return int(database.value(sql, source=source))
+
+
+def live_runs(database: Database, seconds: int) -> set[str]:
+    """The runs that have touched a lease in the last `seconds`."""
+    sql = "SELECT DISTINCT run_id FROM leases WHERE renewed_at > now64(6) - toIntervalSecond({seconds:UInt32})"
+    return {row[0] for row in database.rows(sql, seconds=seconds)}

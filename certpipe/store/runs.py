@@ -1,0 +1,55 @@
+"""The log of runs that asked a registry something: the ground for statistics, freshness and pauses."""
+
+from dataclasses import asdict, dataclass, fields
+from datetime import datetime
+
+from certpipe.store.database import Database
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Run:
+    source: str
+    task: str
+    kind: str
+    partition_key: str = ""
+    ended_at: datetime
+    succeeded: bool
+    cause: str = ""
+    detail: str = ""
+    fetched: int
+    requests: int
+    failures: int
+    bans: int
+    seconds: float
+    run_id: str
+    listed_count: int = 0
+    stored_count: int = 0
+    buffered_count: int = 0
+    quarantined_count: int = 0
+    missing_count: int = 0
+
+
+def add(database: Database, run: Run) -> None:
+    database.insert("runs", [asdict(run)])
+
+
+def recent(database: Database, source: str, task: str, kind: str, limit: int) -> list[Run]:
+    """Newest first."""
+    rows = database.dicts(
+        f"SELECT {', '.join(f.name for f in fields(Run))} FROM runs FINAL WHERE source = {{source:String}} "
+        "AND task = {task:String} AND kind = {kind:String} ORDER BY ended_at DESC LIMIT {limit:UInt32}",
+        source=source,
+        task=task,
+        kind=str(kind),
+        limit=limit,
+    )
+    return [Run(**row) for row in rows]
+
+
+def last_success(database: Database, source: str, task: str) -> dict[str, datetime]:
+    """By kind."""
+    sql = (
+        "SELECT toString(kind), max(ended_at) FROM runs "
+        "WHERE source = {source:String} AND task = {task:String} AND succeeded GROUP BY kind"
+    )
+    return dict(database.rows(sql, source=source, task=task))

@@ -1,0 +1,31 @@
+"""The partitions of a source that are meant to be whole."""
+
+from collections.abc import Collection
+from datetime import date, datetime, timedelta
+
+from certpipe.model.partition import OTHER, Partition
+from certpipe.model.source import Source, Walk
+from certpipe.store import bodies, switches
+from certpipe.store.database import Database
+
+
+def scope(
+    database: Database, source: type[Source], since: date | None, now: datetime, walked: Collection[Partition]
+) -> list[Partition]:
+    """Every day from `since` on and every day that was ever walked, or every body that is switched on."""
+    if source.walk is Walk.BY_DAY:
+        today = source.day_at(now)
+        days = days_between(since, today) if since else []
+        expected = {Partition(source.name, kind, day) for kind in source.kinds for day in days}
+        return sorted(expected | {partition for partition in walked if partition.key <= today.isoformat()})
+    disabled = switches.disabled_bodies(database, source.name)
+    return [partition for partition in body_partitions(database, source) if partition.key not in disabled]
+
+
+def body_partitions(database: Database, source: type[Source]) -> list[Partition]:
+    rest = [Partition(source.name, kind, OTHER) for kind in source.kinds] if source.walk is Walk.BY_BODY else []
+    return rest + [body.partition for body in bodies.load(database, source.name)]
+
+
+def days_between(first: date, last: date) -> list[str]:
+    return [(first + timedelta(days=offset)).isoformat() for offset in range((last - first).days + 1)]

@@ -1,0 +1,70 @@
+"""Which sources and bodies are collected automatically, and the record of what people changed."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+
+from certpipe.model.source import Source, Walk
+from certpipe.store.database import Database
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """Who makes a change, when and why."""
+
+    at: datetime
+    who: str
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Switch:
+    enabled: bool
+    since: date | None
+    changed_at: datetime
+
+
+def record(database: Database, subject: str, what: str, change: Change) -> None:
+    row = {"changed_at": change.at, "who": change.who, "subject": subject, "change": what, "reason": change.reason}
+    database.insert("operator_changes", [row])
+
+
+def enable_source(database: Database, source: type[Source], since: date | None, change: Change) -> date | None:
+    """Returns the first day to collect. Without `since` it stays as it was, so the days of a pause are caught up."""
+    if source.walk is Walk.BY_DAY:
+        before = sources(database).get(source.name)
+        since = since or (before and before.since) or source.day_at(change.at)
+    _set(database, source.name, "", True, since, change)
+    return since
+
+
+def disable_source(database: Database, source: str, change: Change) -> None:
+    before = sources(database).get(source)
+    _set(database, source, "", False, before.since if before else None, change)
+
+
+def set_body(database: Database, source: str, slug: str, enabled: bool, change: Change) -> None:
+    _set(database, source, slug, enabled, None, change)
+
+
+def _set(database: Database, source: str, body: str, enabled: bool, since: date | None, change: Change) -> None:
+    what = ("switched on" + (f", since {since}" if since else "")) if enabled else "switched off"
+    record(database, f"{source} {body}".strip(), what, change)
+    database.insert(
+        "switches", [{"source": source, "body": body, "enabled": enabled, "since": since, "changed_at": change.at}]
+    )
+
+
+def sources(database: Database) -> dict[str, Switch]:
+    """A source that is not here has never been switched on."""
+    sql = "SELECT source, enabled, since, changed_at FROM switches FINAL WHERE body = ''"
+    return {source: Switch(*switch) for source, *switch in database.rows(sql)}
+
+
+def is_on(database: Database, source: str) -> bool:
+    switch = sources(database).get(source)
+    return switch is not None and switch.enabled
+
+
+def disabled_bodies(database: Database, source: str) -> set[str]:
+    sql = "SELECT body FROM switches FINAL WHERE source = {source:String} AND body != '' AND NOT enabled"
+    return {row[0] for row in database.rows(sql, source=source)}

@@ -1,0 +1,66 @@
+"""Each partition's latest verdict."""
+
+from dataclasses import fields
+from typing import Any
+
+from certpipe.model.document import Kind
+from certpipe.model.partition import Partition
+from certpipe.model.verdict import Report, Verdict
+from certpipe.store.database import Database
+
+_COLUMNS = [f.name for f in fields(Report) if f.name != "partition"]
+_ONE = "source = {source:String} AND kind = {kind:String} AND partition_key = {key:String}"
+
+
+def save(database: Database, report: Report, *, only_after: int | None = None) -> None:
+    """With `only_after`, the report amends the verdict of that sequence, and yields to any that was saved since."""
+    at = report.partition
+    # A sequence, not a time, orders verdicts: a slow clock on one worker must not keep an old `complete` on top.
+    held, sequence = database.rows(
+        f"SELECT (SELECT sum(stored + buffered) FROM partition_counts WHERE {_ONE}), "
+        f"(SELECT max(sequence) FROM verdicts WHERE {_ONE})",
+        source=at.source,
+        kind=at.kind.value,
+        key=at.key,
+    )[0]
+    row = {name: getattr(report, name) for name in _COLUMNS}
+    # Never less than what was judged, so that a loss between the judgement and this count still shows.
+    held_count = max(held or 0, report.stored_count + report.buffered_count)
+    key = {"source": at.source, "kind": at.kind, "partition_key": at.key}
+    sequence = (sequence or 0) + 1 if only_after is None else only_after
+    database.insert("verdicts", [row | key | {"held_count": held_count, "sequence": sequence}])
+
+
+def latest(database: Database, partition: Partition) -> Report | None:
+    """As it was written. `current` also sees later losses."""
+    found = _select(database, _ONE, source=partition.source, kind=partition.kind.value, key=partition.key)
+    return found[0] if found else None
+
+
+def current(database: Database, source: str) -> dict[Partition, Report]:
+    """Every partition of a source, with the verdict and counts that `completeness` gives now."""
+    reports = {report.partition: report for report in _select(database, "source = {source:String}", source=source)}
+    if not reports:
+        return reports
+    for kind, key, verdict, reason, stored, buffered, missing in database.rows(
+        "SELECT kind, partition_key, verdict, reason, stored_count, buffered_count, missing_count "
+        "FROM completeness WHERE source = {source:String}",
+        source=source,
+    ):
+        if report := reports.get(Partition(source, Kind(kind), key)):
+            report.verdict, report.reason = Verdict(verdict), reason
+            report.stored_count, report.buffered_count, report.missing_count = stored, buffered, missing
+    return reports
+
+
+def _select(database: Database, condition: str, /, **parameters: Any) -> list[Report]:
+    sql = f"SELECT source, kind, partition_key, {', '.join(_COLUMNS)} FROM verdicts FINAL WHERE {condition}"
+    return [
+        Report(
+            partition=Partition(row.pop("source"), Kind(row.pop("kind")), row.pop("partition_key")),
+            verdict=Verdict(row.pop("verdict")),
+            basis=Verdict(row.pop("basis")),
+            **row,
+        )
+        for row in database.dicts(sql, **parameters)
+    ]
