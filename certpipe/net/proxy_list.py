@@ -1,0 +1,212 @@
+"""Proxy lists in the forms that vendors hand out. No message quotes a line, since it may hold a password."""
+
+import csv
+import hashlib
+import json
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from certpipe.model.codes import country_code
+from certpipe.model.errors import SettingsError
+from certpipe.model.text import decode_text
+
+MAX_BYTES = 16 << 20
+SCHEMES = ("http", "https", "socks5", "socks5h")
+
+_ADDRESS = r"(?P<host>\[[0-9A-Fa-f:.]+\]|[A-Za-z0-9][A-Za-z0-9._-]*):(?P<port>\d{1,5})"
+_LOGIN = r"(?P<user>[^:]+):(?P<password>.*)"
+_FORMS = [
+    re.compile(form)
+    for form in (
+        f"{_LOGIN}@{_ADDRESS}",
+        f"{_ADDRESS}:{_LOGIN}",
+        f"{_LOGIN}:{_ADDRESS}",
+        f"{_ADDRESS}@{_LOGIN}",
+        _ADDRESS,
+    )
+]
+_COLUMNS = ("host", "port", "user", "password", "country")  # of a table with no header
+_HEADINGS = {
+    heading: column
+    for column, headings in {
+        "host": "ip host address ipaddress proxyaddress server proxy адрес хост",
+        "port": "port porthttp httpport порт",
+        "user": "user username login логин",
+        "password": "pass password pwd пароль",
+        "country": "country countrycode страна",
+        "scheme": "scheme protocol протокол",
+    }.items()
+    for heading in headings.split()
+}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Proxy:
+    scheme: str = "http"
+    host: str
+    port: int
+    user: str = field(default="", repr=False)
+    password: str = field(default="", repr=False)
+    country: str = ""
+    name: str = ""  # safe to show and to store
+
+    @property
+    def address(self) -> str:
+        return f"{self.scheme}://{self.host}:{self.port}"
+
+
+@dataclass(slots=True)
+class ProxyList:
+    proxies: list[Proxy] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+
+def read_proxy_list(path: Path) -> ProxyList:
+    """Raises `SettingsError` if the file gives no proxy at all: with a list set, nothing may go direct."""
+    if re.search(r"https?:/", str(path)):
+        raise SettingsError("CERTPIPE_PROXIES is a link. Download the list, and give the path of the file.")
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise SettingsError(f"The proxy list {path} is larger than {MAX_BYTES >> 20} MB. Is it the right file?")
+        data = path.read_bytes()
+        if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            raise SettingsError(f"The proxy list {path} is a workbook or an archive. Save it as text or CSV.")
+        found = parse_proxy_list(decode_text(data))
+    except (OSError, UnicodeError) as error:
+        why = error.strerror if isinstance(error, OSError) else "it is not text"
+        raise SettingsError(f"Cannot read the proxy list {path}: {why}. Correct CERTPIPE_PROXIES.") from None
+    if not found.proxies:
+        raise SettingsError(
+            " ".join([f"The proxy list {path} holds no proxy.", *found.problems[:5]])
+            + " Add one, or unset CERTPIPE_PROXIES to connect directly."
+        )
+    return found
+
+
+def parse_proxy_list(text: str) -> ProxyList:
+    found = ProxyList()
+    seen: set[Proxy] = set()
+    names: set[str] = set()
+    for place, entry in _entries(text):
+        try:
+            proxy = _from_text(entry) if isinstance(entry, str) else _from_fields(entry)
+        except ValueError as error:
+            found.problems.append(f"{place}: {error}.")
+            continue
+        if proxy not in seen:
+            seen.add(proxy)
+            # A vendor's gateway is one address with many logins. Four digits tell them apart, and give nothing away.
+            tag = hashlib.sha256(f"{proxy.user}:{proxy.password}".encode()).hexdigest()[:4]
+            name = f"{proxy.address}#{tag}" if proxy.user else proxy.address
+            while name in names:
+                name += "+"
+            names.add(name)
+            found.proxies.append(replace(proxy, name=name))
+    return found
+
+
+def _entries(text: str) -> Iterator[tuple[str, str | Mapping[str, Any]]]:
+    if re.match(r'\s*(\{|\[\s*["{\]])', text):
+        yield from _json_entries(text)
+        return
+    columns: list[str] | None = None
+    delimiter = ""
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
+        if re.fullmatch(r"""[\s,;"']*(#.*|//.*|sep=.\W*)?""", line):
+            continue
+        if heading := _heading(line):
+            delimiter, columns = heading
+        elif columns and delimiter in line:
+            yield f"Line {number}", dict(zip(columns, _cells(line, delimiter), strict=False))
+        elif table_row := re.match(r"""\s*"?[\w.-]+"?\s*([,;\t|])\s*"?\d{1,5}"?\s*(\1|$)""", line):
+            yield f"Line {number}", dict(zip(_COLUMNS, _cells(line, table_row[1]), strict=False))
+        else:
+            yield f"Line {number}", line
+
+
+def _json_entries(text: str) -> Iterator[tuple[str, str | Mapping[str, Any]]]:
+    try:
+        items = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise SettingsError(f"The proxy list is broken JSON, at line {error.lineno}. Download it again.") from None
+    if not isinstance(items, list):
+        raise SettingsError("The proxy list is a JSON object, not an array: probably the vendor's error message.")
+    for number, item in enumerate(items, 1):
+        entry = {_column(key): value for key, value in item.items()} if isinstance(item, dict) else str(item)
+        yield f"Item {number}", entry
+
+
+def _column(heading: str) -> str:
+    return _HEADINGS.get(re.sub(r"[\W_]", "", heading.lower()), "")
+
+
+def _heading(line: str) -> tuple[str, list[str]] | None:
+    for delimiter in ",;\t|":
+        columns = [_column(cell) for cell in _cells(line, delimiter)]
+        if {"host", "port"} <= set(columns):
+            return delimiter, columns
+    return None
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    return [cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))]
+
+
+def _from_fields(fields: Mapping[str, Any]) -> Proxy:
+    value = {name: str(fields.get(name) or "").strip() for name in (*_COLUMNS, "scheme")}
+    port = re.sub(r"[.,]0+$|[\s,]", "", value["port"])  # as a spreadsheet may format a number
+    if not re.fullmatch(_ADDRESS, f"{value['host']}:{port}"):
+        raise ValueError("it has no host and port")
+    if value["user"] and not value["password"]:
+        raise ValueError("it has a user and no password")
+    return _checked(value["scheme"], value["host"], port, value["user"], value["password"], value["country"])
+
+
+def _from_text(line: str) -> Proxy:
+    text = re.sub(r"\s+#.*", "", line).strip().rstrip(";,").strip()
+    if len(text) > 1 and text[0] == text[-1] == '"':
+        text = text[1:-1].replace('""', '"').rstrip(";")
+    country = ""
+    if tagged := re.fullmatch(r"(.*?);?\s+(?:country=)?([A-Za-z]{2})", text):
+        text, country = tagged[1], tagged[2]
+    scheme = ""
+    if prefixed := re.fullmatch(r"([A-Za-z0-9]+)://(.*?)(?:(?<=\d)/)?", text):
+        scheme, text = prefixed[1], prefixed[2]
+    if re.search(r"\s", text):
+        raise ValueError("it holds a space; write one proxy on a line, with at most a country code after it")
+    readings = [match for form in _FORMS if (match := form.fullmatch(text))]
+    if not readings:
+        raise ValueError("it is in no known form, such as host:port:user:password or user:password@host:port")
+    readings.sort(key=lambda match: _host_likelihood(match["host"]), reverse=True)
+    best = readings[0]
+    as_url = bool(scheme) and best.re is _FORMS[0]
+    if not as_url and readings[1:] and _host_likelihood(readings[1]["host"]) == _host_likelihood(best["host"]):
+        raise ValueError("either end could be the address; write it as http://user:password@host:port")
+    user, password = (best.groupdict().get(name, "") for name in ("user", "password"))
+    if as_url:
+        user, password = unquote(user), unquote(password)
+    return _checked(scheme, best["host"], best["port"], user, password, country)
+
+
+def _host_likelihood(host: str) -> int:
+    if re.fullmatch(r"\d+(\.\d+){3}|\[.*\]|localhost", host):
+        return 2
+    return 1 if "." in host else 0
+
+
+def _checked(scheme: str, host: str, port: str, user: str, password: str, country: str) -> Proxy:
+    scheme = scheme.lower() or "http"
+    if scheme not in SCHEMES:
+        raise ValueError(f"its scheme is not one of {', '.join(SCHEMES)}")
+    if not 0 < int(port) < 65536:
+        raise ValueError("its port is not between 1 and 65535")
+    if re.fullmatch(r"[\d.]+", host) and not (
+        host.count(".") == 3 and all(p and int(p) < 256 for p in host.split("."))
+    ):
+        raise ValueError("its host is not a valid IP address")
+    tag = country_code(country) if country else ""
+    return Proxy(scheme=scheme, host=host.lower(), port=int(port), user=user, password=password, country=tag)
