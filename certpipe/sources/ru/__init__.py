@@ -1,0 +1,37 @@
+"""Russia: the registers of the Federal Accreditation Service (FSA)."""
+
+from datetime import timedelta
+
+from certpipe.model.document import Document, Kind
+from certpipe.model.errors import SettingsError
+from certpipe.model.fetch import Fetcher
+from certpipe.model.source import Dictionary, Source, Walk
+from certpipe.sources.ru import parser
+from certpipe.sources.ru.client import FsaClient
+from certpipe.sources.ru.protocol import MOSCOW, RuSettings
+
+
+class Russia(Source):
+    name = "ru"
+    title = "Russia (FSA)"
+    country = "RU"
+    zone = MOSCOW
+    kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
+    walk = Walk.BY_DAY
+    rhythm = timedelta(hours=1)
+    settings_type = RuSettings
+    settings: RuSettings
+
+    def require_settings(self) -> None:
+        if not self.settings.password and not self.settings.token:
+            raise SettingsError(
+                "The Russian registry needs a login. Set CERTPIPE_RU__PASSWORD to the password that the registry's own "
+                "page sends in POST /login (see your browser's network panel), or CERTPIPE_RU__TOKEN to a whole "
+                "Authorization value."
+            )
+
+    def connect(self, fetcher: Fetcher) -> FsaClient:
+        return FsaClient(fetcher, self.settings)
+
+    def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
+        return parser.parse(kind, source_id, row, card, dictionary)

@@ -1,0 +1,195 @@
+"""A card, its listing row and the dictionaries, as a document."""
+
+from collections.abc import Iterable, Sequence
+from datetime import date
+
+from certpipe.model.codes import country_code, distinct, regulations_in
+from certpipe.model.company import identify
+from certpipe.model.dates import DateReader
+from certpipe.model.document import Document, Kind, LabTest, Party, Product, Production, Status, StatusChange
+from certpipe.model.errors import Unreadable
+from certpipe.model.source import Dictionary
+from certpipe.sources.ru import replies
+from certpipe.sources.ru.protocol import MOSCOW, REGISTERS, SITE
+from certpipe.sources.shapes import text
+
+STATUSES = {
+    1: Status.ARCHIVED,
+    3: Status.ACTIVE,  # resumed
+    5: Status.ORDER_ISSUED,
+    6: Status.ACTIVE,
+    10: Status.TERMINATION_NOTIFIED,
+    11: Status.INVALID,
+    13: Status.PENDING,
+    14: Status.TERMINATED,
+    15: Status.SUSPENDED,
+    16: Status.ACTIVE,  # extended
+    18: Status.DELETED,
+    19: Status.PARTLY_SUSPENDED,
+    20: Status.DRAFT,
+    42: Status.PENDING,
+}
+_PRODUCTION_NAMES = {"серийн": Production.SERIAL, "партия": Production.BATCH, "единичн": Production.SINGLE}
+_PRODUCTION_IDS = {3: Production.SERIAL, 2: Production.BATCH, 1: Production.SINGLE}
+_ROLE_IDS = {1: "Уполномоченное изготовителем лицо", 2: "Продавец"}  # the two whose ids have been seen
+
+
+def parse(kind: Kind, source_id: str, row_bytes: bytes, card_bytes: bytes, dictionary: Dictionary) -> Document:
+    card, row = replies.Card.read(card_bytes), replies.ListRow.read(row_bytes or b"{}")
+    if card.card_id is None:
+        raise Unreadable("the record has no id")
+    if not (card.applicant or card.product) and (card.number or row.number):
+        raise Unreadable("the card has neither an applicant nor a product")
+    warnings: list[str] = []
+    day = DateReader(MOSCOW, warnings)
+    product = card.product or replies.Product()
+    items = product.identifications
+    status_id = card.id_status if card.id_status is not None else row.id_status
+    changes = _changes(card.status_changes, day)
+    current = changes[-1] if changes and changes[-1].status == _status(status_id) else None
+    applicant, manufacturer = _parties(card, row, dictionary)
+    manufacturer.country = _country(product.id_product_origin, dictionary) or manufacturer.country
+    products = [_product(item, dictionary) for item in items]
+    body = card.certification_authority or replies.Authority()
+    if status_id not in STATUSES:
+        warnings.append(f"unknown status {status_id}")
+    return Document(
+        number=text(card.number, row.number),
+        country="RU",
+        status=_status(status_id),
+        status_raw="" if status_id is None else str(status_id),
+        status_changed_on=current.changed_on if current else None,
+        status_basis=current.basis if current else "",
+        status_changes=changes,
+        registered_on=day("registration date", card.registered or row.registered),
+        valid_until=day("end date", card.ends if "ends" in card.model_fields_set else row.ends),
+        scheme="".join(_looked_up(dictionary, "validationScheme2", [card.id_scheme], "name")),
+        production=_production(card, row),
+        batch_size=text(product.batch_size),
+        blank_number=text(card.blank_number),
+        applicant=applicant,
+        applicant_role=text(
+            row.applicant_type, _ROLE_IDS.get((card.applicant and card.applicant.id_applicant_type) or 0)
+        ),
+        manufacturer=manufacturer,
+        production_sites=distinct(a.full_address for filial in card.manufacturer_filials for a in filial.addresses),
+        product=text(product.full_name, row.product_full_name),
+        products=products,
+        product_groups=distinct((row.group or "").split("; ")),
+        hs_codes=distinct(code for item in products for code in item.hs_codes),
+        okpd2_codes=_looked_up(dictionary, "okpd2", (i for item in items for i in item.id_okpds), "code"),
+        regulations=distinct(
+            code
+            for cited in _looked_up(dictionary, "validationFormNormDoc", card.id_technical_reglaments, "docNum")
+            for code in regulations_in(cited) or [cited]
+        ),
+        standards=distinct(text(standard.designation, standard.name) for item in items for standard in item.standards),
+        body_code=text(body.attestat_reg_number, row.certification_authority_attestat_reg_number),
+        body_name=text(body.full_name),
+        labs=[test for lab in card.testing_labs for test in _lab_tests(lab, day, dictionary)],
+        replaces=text(card.declaration_reg_instead_num, row.instead),
+        replaced_by=text(card.declaration_replaced_num, row.replaced),
+        accepted_by=_accepted_by(card),
+        url=SITE + REGISTERS[kind].page.format(source_id),
+        unread_fields=sorted(card.unread() | row.unread("row.")),
+        warnings=warnings,
+    )
+
+
+def _status(status_id: int | None) -> Status:
+    return STATUSES.get(status_id or 0, Status.UNKNOWN)
+
+
+def _changes(changes: Sequence[replies.Change], day: DateReader) -> list[StatusChange]:
+    return [
+        StatusChange(
+            status=_status(change.id_status),
+            changed_on=day("status change", change.begin_date),
+            basis=" ".join(distinct([change.comment, change.doc_name, change.doc_number])),
+        )
+        for change in sorted(changes, key=lambda change: change.begin_date or date.min.isoformat())
+    ]
+
+
+def _looked_up(dictionary: Dictionary, name: str, ids: Iterable[int | None], field: str) -> list[str]:
+    """Cards hold dictionary ids, which look like codes and are not."""
+    return distinct(str(dictionary.get(name, i).get(field) or "") for i in ids if i is not None)
+
+
+def _country(code: str | None, dictionary: Dictionary) -> str:
+    """The Russian classifier follows ISO 3166, with a few additions."""
+    if not code or not code.strip():
+        return ""
+    return country_code(code) or text(dictionary.get("oksm", code.strip()).get("alpha2"))
+
+
+def _parties(card: replies.Card, row: replies.ListRow, dictionary: Dictionary) -> tuple[Party, Party]:
+    applicant = _party(card.applicant, row.applicant_name, dictionary)
+    applicant.address = applicant.address or text(row.applicant_address)
+    identify(applicant, row.applicant_inn)
+    maker = card.manufacturer or (card.applicant if card.manuf_is_applicant else None)
+    return applicant, _party(maker, row.manufacter_name, dictionary)
+
+
+def _party(party: replies.Party | None, listed_name: str | None, dictionary: Dictionary) -> Party:
+    party = party or replies.Party()
+    address = party.addresses[0] if party.addresses else replies.Address()
+    # A sole trader has no company name. For a company, these fields name its head.
+    person = _person(party.surname, party.first_name, party.patronymic) if party.id_legal_subject_type == 2 else ""
+    inn = text(party.inn)
+    found = Party(
+        name=text(party.full_name, listed_name, party.short_name, person),
+        tax_id=inn,
+        tax_id_type="inn" if inn else "",
+        ogrn=text(party.ogrn),
+        country=_country(address.id_code_oksm, dictionary),
+        address=text(address.full_address),
+    )
+    if inn and not (inn.isdecimal() and len(inn) in (10, 12) and found.country in ("RU", "")):
+        found.tax_id_type = "unknown"
+        identify(found, inn)
+    return found
+
+
+def _product(item: replies.Identification, dictionary: Dictionary) -> Product:
+    return Product(
+        name=text(item.name),
+        brand=text(item.trade_mark),
+        model=text(item.model),
+        article=text(item.article),
+        hs_codes=[code.replace(" ", "") for code in _looked_up(dictionary, "tnved", item.id_tnveds, "code")],
+        gtins=distinct(item.gtin),
+    )
+
+
+def _production(card: replies.Card, row: replies.ListRow) -> Production:
+    name = text(row.object_type).lower()
+    by_name = (production for start, production in _PRODUCTION_NAMES.items() if name.startswith(start))
+    return next(by_name, _PRODUCTION_IDS.get(card.id_object_type or 0, Production.UNKNOWN))
+
+
+def _lab_tests(lab: replies.Lab, day: DateReader, dictionary: Dictionary) -> list[LabTest]:
+    # `idAccredPlace` says Russia even for a foreign laboratory with no accreditation, so the address comes first.
+    country = _country((lab.address and lab.address.id_code_oksm) or lab.id_accred_place, dictionary)
+    return [
+        LabTest(
+            name=text(lab.full_name),
+            accreditation=text(lab.reg_number),
+            country=country,
+            protocol_number=text(protocol.number),
+            protocol_date=day("protocol date", protocol.date),
+        )
+        for protocol in lab.protocols or [replies.Protocol()]
+    ]
+
+
+def _accepted_by(card: replies.Card) -> str:
+    applicant = card.applicant or replies.Party()
+    responsible = _person(
+        applicant.responsible_surname, applicant.responsible_first_name, applicant.responsible_patronymic
+    )
+    return responsible or _person(card.surname, card.first_name, card.patronymic)
+
+
+def _person(*parts: str | None) -> str:
+    return " ".join(filter(None, map(text, parts)))

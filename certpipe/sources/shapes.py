@@ -1,0 +1,64 @@
+"""Validation of JSON replies, with a report of the fields that nobody reads."""
+
+from typing import Annotated, Any, ClassVar, Self, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic.alias_generators import to_camel
+
+from certpipe.model.errors import Unreadable
+from certpipe.model.fetch import load_json
+
+T = TypeVar("T")
+
+Text = str | None
+Many = Annotated[
+    list[T],
+    BeforeValidator(lambda items: [i for i in items if i is not None] if isinstance(items, list) else items or []),
+]
+
+
+class Shape(BaseModel):
+    """A JSON object whose keys are in camelCase. Every leaf is optional: registries leave out what is empty."""
+
+    model_config = ConfigDict(alias_generator=to_camel, extra="allow", coerce_numbers_to_str=True, defer_build=True)
+
+    ignored: ClassVar[frozenset[str]] = frozenset()  # keys that are known, and left in the raw archive on purpose
+
+    @classmethod
+    def read(cls, data: bytes) -> Self:
+        try:
+            try:
+                return cls.model_validate_json(data)
+            except ValidationError as error:
+                if error.errors()[0]["type"] != "json_invalid":
+                    raise
+            return cls.model_validate(load_json(data))
+        except ValidationError as error:
+            # Pydantic's own text quotes the values, which may be personal data.
+            problems = (f"{'.'.join(map(str, p['loc'])) or 'record'}: {p['msg']}" for p in error.errors()[:3])
+            raise Unreadable("; ".join(problems)) from None
+        except ValueError:
+            raise Unreadable("not JSON") from None
+
+    def unread(self, prefix: str = "") -> set[str]:
+        """The paths of the keys, here and below, that are neither read nor known."""
+        found = {prefix + key for key in (self.__pydantic_extra__ or {}).keys() - self.ignored}
+        value: Any
+        for name, value in self.__dict__.items():
+            if value and type(value) is not str:
+                for part in value if type(value) is list else (value,):
+                    if hasattr(part, "unread"):
+                        found |= part.unread(f"{prefix}{name}.")
+        return found
+
+
+def keys(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+def text(*candidates: str | None) -> str:
+    """The first that is not blank, trimmed."""
+    for candidate in candidates:
+        if candidate and (trimmed := candidate.strip()):
+            return trimmed
+    return ""
