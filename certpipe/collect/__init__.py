@@ -1,0 +1,1 @@
+"""Walking a registry, committing what it shows, and judging whether a partition is whole."""

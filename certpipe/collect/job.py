@@ -1,0 +1,50 @@
+"""One walk of one partition, as a walker sees it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from certpipe.collect.intake import Intake
+from certpipe.collect.link import Link
+from certpipe.model.errors import RegistryError
+from certpipe.model.partition import Partition
+from certpipe.model.verdict import Report, Verdict
+from certpipe.store.database import Database
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Options:
+    full: bool = False  # read the whole list, even where a routine pass would do
+    force: bool = False  # fetch every card again
+    sweep: bool = False  # retry every recorded hole now
+
+
+@dataclass(slots=True, kw_only=True)
+class Job:
+    """A walker offers rows to `intake`, and ends with `conclude` or by raising a `RegistryError`.
+
+    It only says what its evidence allows. The verdict is given afterwards, from what the store really holds.
+    """
+
+    link: Link
+    intake: Intake
+    partition: Partition
+    options: Options
+    started: datetime
+    previous: Report | None
+    report: Report
+    resuming: bool = False
+    counted_by_store: bool = False  # the registry's count has been shown to equal the ids that are known
+
+    @property
+    def database(self) -> Database:
+        return self.link.runtime.database
+
+    def conclude(self, basis: Verdict, reason: str, registry_count: int | None) -> None:
+        self.report.basis, self.report.basis_reason, self.report.registry_count = basis, reason, registry_count
+
+    def unverified(self, reason: str) -> None:
+        self.report.basis, self.report.basis_reason = Verdict.UNVERIFIED, reason
+
+    def interrupt(self, error: RegistryError) -> None:
+        self.report.cause = error.cause
+        self.unverified(f"{error}. {error.cause.advice(self.partition.source)}")

@@ -1,0 +1,68 @@
+"""Gives the verdict, by comparing every id that the registry has shown with what the store holds."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
+
+from certpipe.model.document import Kind
+from certpipe.model.partition import Partition
+from certpipe.model.record import UNLISTED, State
+from certpipe.model.verdict import Report, Verdict
+from certpipe.store import holdings, listed, verdicts
+from certpipe.store.database import Database
+
+
+def judge(database: Database, report: Report) -> None:
+    """Fills in the counts, the verdict and its reason. The verdict is never better than the report's basis."""
+    partition = report.partition
+    known = listed.handles(database, partition)
+    held = holdings.of_partition(database, partition)
+    missing = sorted(known.keys() - held.keys())
+    here = [holding for holding in held.values() if holding.partition_key == partition.key]
+    # What the list has stopped showing is kept, and is no longer counted as listed.
+    counts = Counter(h.state for h in here if h.fingerprint != UNLISTED or h.state is State.UNREADABLE)
+    report.stored_count, report.buffered_count = counts[State.STORED], counts[State.BUFFERED]
+    report.quarantined_count = counts[State.UNREADABLE] + counts[State.JUNK]
+    report.absent_count, report.missing_count = counts[State.ABSENT], len(missing)
+    report.listed_count = counts.total() + len(missing)
+
+    notes = {
+        "documents are absent: the registry says that it has no such card": sum(h.state is State.ABSENT for h in here),
+        "records are junk, and quarantined": counts[State.JUNK],
+        "records lack a code that the registry's dictionaries do not have": sum(h.unresolved for h in here),
+    }
+    report.warnings = [warning for warning in report.warnings if warning.partition(" ")[2] not in notes]
+    report.warnings += [f"{count} {note}" for note, count in notes.items() if count]
+
+    faults = []
+    if missing:
+        faults.append(f"{len(missing)} of {report.listed_count} listed documents are missing, such as {missing[0]}")
+    if unreadable := counts[State.UNREADABLE]:
+        faults.append(
+            f"{unreadable} records are unreadable and quarantined; after a parser fix, run `certpipe replay "
+            f"{partition.source}`"
+        )
+    report.verdict = Verdict.SHORT if faults and report.basis is not Verdict.OPEN else report.basis
+    if not faults or report.basis is not Verdict.COMPLETE:
+        faults.append(report.basis_reason)
+    report.reason = "; ".join(faults)
+
+
+def recheck(database: Database, partition: Partition, now: datetime) -> Report | None:
+    """Judges a partition again on its last walk's evidence, with no request. None if it was never walked."""
+    report = verdicts.latest(database, partition)
+    if report is None or report.walking:
+        return report
+    before = report.verdict
+    judge(database, report)
+    if report.verdict is not before:
+        report.checked_at = now
+        if not report.verdict.needs_repair:
+            report.failed_walks, report.cause = 0, ""
+    verdicts.save(database, report, only_after=report.sequence)
+    return report
+
+
+def recheck_all(database: Database, source: str, kind: Kind, keys: Iterable[str], now: datetime) -> None:
+    for key in sorted(keys):
+        recheck(database, Partition(source, kind, key), now)

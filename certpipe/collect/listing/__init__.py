@@ -1,0 +1,1 @@
+"""The walker for registers that have a public list."""

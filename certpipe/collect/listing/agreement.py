@@ -1,0 +1,47 @@
+"""Whether readings vouch for each other. Ids are compared, never counts."""
+
+from collections.abc import Mapping, Sequence
+from itertools import combinations
+
+from certpipe.collect.listing.reading import Reading
+from certpipe.model.listing import Facets
+
+
+def two_agree(readings: Sequence[Reading], seen: Mapping[str, Facets]) -> bool:
+    """True if two clean readings each hold every row that any page showed, bar those that its slicing cannot reach.
+
+    If both slicings are seen to have blind spots, rows may hide where the spots overlap. Then, and when one reading is
+    excused from much of the day, a third reading has to look first.
+    """
+    clean = {reading: seen.keys() - reading.ids for reading in readings if not reading.problems}
+    misses = {
+        reading: missed for reading, missed in clean.items() if not any(reading.root.reaches(seen[i]) for i in missed)
+    }
+    for first, second in combinations(misses, 2):
+        if misses[first] & misses[second]:
+            continue
+        if len(readings) > 2:
+            return True
+        blind = [bool(misses[reading]) or _has_blind_spot(reading, seen) for reading in (first, second)]
+        if not all(blind) and len(misses[first] | misses[second]) <= max(5, len(seen) // 10):
+            return True
+    return False
+
+
+def disagreement(readings: Sequence[Reading], seen: Mapping[str, Facets]) -> str:
+    found = ", ".join(str(len(reading.ids)) for reading in readings)
+    problem = next((problem for reading in reversed(readings) for problem in reading.problems), "")
+    return f"no two readings agree: they found {found} of the {len(seen)} rows that were shown" + (
+        f"; {problem}" if problem else ""
+    )
+
+
+def _has_blind_spot(reading: Reading, seen: Mapping[str, Facets]) -> bool:
+    """Rows that fit no part of an axis turned up elsewhere, so the slices that were split along it may hide more."""
+    axes = {node.axis for node in reading.root.nodes() if node.axis and not node.axis.total}
+    return any(
+        not any(axis.admits(value, facets) for value in parts)
+        for axis in axes
+        if (parts := axis.parts(()))
+        for facets in seen.values()
+    )

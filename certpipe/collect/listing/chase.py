@@ -1,0 +1,45 @@
+"""Asks directly for the ids that a partition is known to have, and that its list did not show this time."""
+
+import asyncio
+from collections.abc import Set
+
+from certpipe.collect.intake import mass_threshold
+from certpipe.collect.job import Job
+from certpipe.model.document import Status
+from certpipe.model.record import LOOKED_UP, UNLISTED, State
+from certpipe.store import holdings, listed
+from certpipe.store.database import chunks
+
+
+async def chase(job: Job, shown: Set[str], *, list_is_whole: bool) -> None:
+    """Fetches what is owed. After a whole list it also asks after stored records that have dropped out of it."""
+    intake, key = job.intake, job.partition.key
+    await intake.drain()
+    handles = await asyncio.to_thread(listed.handles, job.database, job.partition)
+    held = await asyncio.to_thread(holdings.of_partition, job.database, job.partition)
+    owed = handles.keys() - held.keys() - intake.failed.keys() - intake.absent.keys()
+    await intake.look_up({i: (key, handles[i]) for i in sorted(owed & shown)}, LOOKED_UP)
+    gone = owed - shown
+    if list_is_whole:
+        gone |= {i for i in held.keys() - shown if held[i].partition_key == key and held[i].fingerprint != UNLISTED}
+    known = len(handles)
+    for chunk in chunks(sorted(gone), 25):
+        await intake.look_up({i: (key, handles.get(i, "")) for i in chunk}, UNLISTED)
+        await intake.drain()
+        if intake.stopped or len(intake.absent) > mass_threshold(known):
+            break
+    if doubt := await intake.settle_absent(known):
+        job.interrupt(doubt)
+    elif list_is_whole and held.keys() - shown:
+        await _doubt_a_list_that_hides(job, shown, known)
+
+
+async def _doubt_a_list_that_hides(job: Job, shown: Set[str], known: int) -> None:
+    held = await asyncio.to_thread(holdings.of_partition, job.database, job.partition)
+    hidden = sum(
+        source_id not in shown
+        and (holding.state, holding.status, holding.partition_key) == (State.STORED, Status.ACTIVE, job.partition.key)
+        for source_id, holding in held.items()
+    )
+    if hidden > mass_threshold(known):
+        job.unverified(f"the list leaves out {hidden} documents whose cards are in force, so it may leave out others")

@@ -1,0 +1,108 @@
+"""All that one walk has seen of a list, and has learned about the way in which the register pages it."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import astuple
+
+import orjson
+
+from certpipe.collect.job import Job
+from certpipe.model.document import Kind
+from certpipe.model.listing import BrokenPage, Facets, Listing, Owner, Page, PageQuery, Row
+from certpipe.model.partition import OTHER, Body
+from certpipe.store import bodies
+from certpipe.store.checkpoints import Checkpoint
+from certpipe.store.listed import Listed
+
+SLICES_AT_ONCE = 10
+
+
+class Runaway(Exception):
+    """Slicing has stopped paying: far more pages were read than the rows can account for."""
+
+
+class Survey:
+    def __init__(self, job: Job, listing: Listing, saved: dict[str, str]) -> None:
+        self._job, self.listing, self._saved = job, listing, saved
+        self.seen: dict[str, Facets] = {}  # the union of every page
+        self.foreign: set[str] = set()  # of those, the rows of other partitions
+        self.turns = asyncio.Semaphore(min(SLICES_AT_ONCE, job.link.lanes))
+        self.page_limit = listing.max_pages
+        self.may_probe = not listing.by_key
+        self.ignored_axes: set[str] = set()
+        self.unstable = False  # the usual order has been seen to repeat rows
+        self.careful = False  # readings have disagreed, so only an empty page ends a slice
+        self.resumed = False
+        self.counts_are_constant = False
+        self.served_size: int | None = None
+        self._longest: dict[int, int] = {}
+        self._bodies: set[Body] = set()
+        self._pages_read = 0
+
+    def full_length(self, size: int) -> int:
+        """The longest page that this size has given: a register may serve less than it is asked for."""
+        return self._longest.get(size, 0)
+
+    async def read(self, query: PageQuery) -> Page:
+        self._pages_read += 1
+        if self._pages_read > 200 + 1.5 * len(self.seen):
+            raise Runaway
+        try:
+            page = await self.listing.page(query)
+        except BrokenPage as broken:
+            await self.take(broken.rows)
+            raise broken.error from None
+        self._longest[query.size] = max(self.full_length(query.size), len(page.rows))
+        return page
+
+    async def take(self, rows: Sequence[Row], checkpoint: Checkpoint | None = None) -> None:
+        """Every row that a page shows is collected, whatever becomes of the slice that it came in."""
+        job = self._job
+        strangers = [row for row in rows if row.owner and row.source_id not in self.seen]
+        self.remember(rows)
+        if job.partition.key == OTHER and strangers:
+            await self._hand_to_bodies(strangers)
+        await job.intake.offer(job.partition, [row for row in rows if not row.owner], checkpoint)
+
+    def remember(self, rows: Sequence[Row]) -> None:
+        for row in rows:
+            self.seen[row.source_id] = row.facets
+            if row.owner:
+                self.foreign.add(row.source_id)
+
+    def checkpoint(self, query: PageQuery, page: Page) -> Checkpoint | None:
+        if not self._job.report.resume:
+            return None
+        rows = [(row.source_id, row.facets, row.owner and tuple(row.owner)) for row in page.rows]
+        saved = orjson.dumps((rows, page.total, page.last)).decode()
+        return Checkpoint(self._job.partition, self._job.report.resume, _key(query), saved)
+
+    def saved_page(self, query: PageQuery) -> Page | None:
+        if not (saved := self._saved.get(_key(query))):
+            return None
+        rows, total, last = orjson.loads(saved)
+        return Page(
+            rows=[
+                Row(source_id=source_id, facets=facets, owner=owner and Owner(Kind(owner[0]), owner[1]))
+                for source_id, facets, owner in rows
+            ],
+            total=total,
+            last=last,
+        )
+
+    async def _hand_to_bodies(self, rows: Sequence[Row]) -> None:
+        """Each id of the whole register is owed by some partition, even if that body's own filter never shows it."""
+        job = self._job
+        homes = [
+            (Body(job.partition.source, row.owner.kind, row.owner.body), row)
+            for row in rows
+            if row.owner and row.owner.body is not None
+        ]
+        if new := {body for body, _ in homes if body.code} - self._bodies:
+            self._bodies |= new
+            await asyncio.to_thread(bodies.add, job.database, new)
+        job.intake.writer.note([Listed(body.partition, row.source_id, row.handle) for body, row in homes])
+
+
+def _key(query: PageQuery) -> str:
+    return orjson.dumps(astuple(query), default=tuple).decode()

@@ -1,0 +1,119 @@
+"""Decides what should be collected without anybody asking. It reads only the store, and requests nothing itself."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import IntEnum
+from itertools import takewhile
+
+from certpipe.model.document import Kind
+from certpipe.model.errors import Cause
+from certpipe.model.partition import Partition
+from certpipe.model.source import Source, Walk
+from certpipe.model.verdict import Report, Verdict
+from certpipe.store import acknowledgements, runs, switches, verdicts
+from certpipe.store.database import Database
+from certpipe.store.scope import scope
+
+FIRST_BACK_OFF = timedelta(minutes=5)
+LONGEST_PAUSE = timedelta(hours=1)
+LONGEST_BACK_OFF = timedelta(hours=12)
+# A day of at most this age is walked again this often: documents are published late, back-dated and changed.
+REVISITS = [
+    (timedelta(days=7), timedelta(days=1)),
+    (timedelta(days=60), timedelta(days=10)),
+    (timedelta.max, timedelta(days=180)),
+]
+
+
+class Why(IntEnum):
+    """Also the run's priority. A backfill from the UI has 0."""
+
+    FRESH = 3
+    REPAIR = 2
+    CATCH_UP = -1
+    REVISIT = -2
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    partition: Partition
+    why: Why
+
+
+def plan(database: Database, source: type[Source], now: datetime) -> list[Task]:
+    """Most urgent first, and then newest first. A paused register gets one task, once its pause is over."""
+    switch = switches.sources(database).get(source.name)
+    if not switch or not switch.enabled:
+        return []
+    reports = verdicts.current(database, source.name)
+    accepted = acknowledgements.in_force(database, source.name, reports)
+    tasks = [
+        Task(partition, why)
+        for partition in scope(database, source, switch.since, now, reports)
+        if (why := _why(source, partition, reports.get(partition), partition in accepted, now))
+    ]
+    tasks.sort(key=lambda task: (task.why, _rank(source, task, reports, now)), reverse=True)
+    for kind in source.kinds:
+        if until := paused_until(database, source.name, kind):
+            probe = [task for task in tasks if task.partition.kind is kind][: int(now >= until)]
+            tasks = [task for task in tasks if task.partition.kind is not kind or task in probe]
+    return tasks
+
+
+def paused_until(database: Database, source: str, kind: Kind) -> datetime | None:
+    """When a register whose last runs could not read it may be tried again; None if it is not paused."""
+    recent = runs.recent(database, source, "collect", kind, 8)
+    failed = list(takewhile(lambda run: run.cause not in ("", Cause.SWITCHED_OFF), recent))
+    return failed[0].ended_at + _back_off(len(failed), LONGEST_PAUSE) if failed else None
+
+
+def why_not(database: Database, partition: Partition, now: datetime) -> str:
+    """Why an automatic run should no longer start, having waited in the queue; empty if it should."""
+    if not switches.is_on(database, partition.source):
+        return "the source is switched off"
+    if partition.key in switches.disabled_bodies(database, partition.source):
+        return "the body is switched off"
+    until = paused_until(database, partition.source, partition.kind)
+    return f"the register is paused until {until:%Y-%m-%d %H:%M} UTC" if until and now < until else ""
+
+
+def round_began(source: type[Source], now: datetime) -> datetime:
+    """The start of the current round of looking for fresh documents. Rounds begin at the registry's midnight."""
+    midnight = now.astimezone(source.zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    return midnight + (now - midnight) // source.rhythm * source.rhythm
+
+
+def _why(
+    source: type[Source], partition: Partition, report: Report | None, accepted: bool, now: datetime
+) -> Why | None:
+    age = timedelta(0)
+    if source.walk is Walk.BY_DAY:
+        age = source.day_at(now) - datetime.fromisoformat(partition.key).date()
+    if report is None:
+        return Why.FRESH if age <= timedelta(days=1) else Why.CATCH_UP
+    rested = now - report.checked_at
+    if report.verdict.needs_repair and not accepted:
+        # A registry's outage ends for all partitions at once, so those that it failed do not wait long.
+        longest = LONGEST_PAUSE if report.cause and report.basis is Verdict.UNVERIFIED else LONGEST_BACK_OFF
+        longest = longest if age else min(longest, source.rhythm)
+        return Why.REPAIR if rested >= _back_off(report.failed_walks, longest) else None
+    if not age:
+        return Why.FRESH if report.checked_at < round_began(source, now) else None
+    if report.verdict is Verdict.OPEN:
+        return Why.FRESH  # the closing pass
+    interval = next(every for up_to, every in REVISITS if age <= up_to)
+    return Why.REVISIT if rested >= interval else None
+
+
+def _rank(source: type[Source], task: Task, reports: Mapping[Partition, Report], now: datetime) -> tuple[float, str]:
+    """Days go newest first. Bodies go longest unseen first, so that none starves when a round does not reach all."""
+    report = reports.get(task.partition)
+    if source.walk is Walk.BY_DAY:
+        # A day that keeps failing by itself must not be the only probe of a paused register.
+        return -(report.failed_walks // 3 if report and task.why is Why.REPAIR else 0), task.partition.key
+    return (now - report.checked_at).total_seconds() if report else float("inf"), task.partition.key
+
+
+def _back_off(failures: int, longest: timedelta) -> timedelta:
+    return timedelta(0) if not failures else min(FIRST_BACK_OFF * (1 << min(failures - 1, 12)), longest)

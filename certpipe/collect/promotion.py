@@ -1,0 +1,61 @@
+"""Fetches the records that wait for a number. The commit promotes those that have one, or have waited long enough."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from certpipe.collect.commit import Batch, commit
+from certpipe.collect.lookups import look_up
+from certpipe.collect.parsing import Parsed, parse
+from certpipe.collect.runtime import Runtime
+from certpipe.model.document import Kind
+from certpipe.model.source import Source
+from certpipe.store import archive, buffer, dictionaries, records, runs
+from certpipe.store.database import Database
+
+PROMOTE_EVERY = timedelta(hours=12)
+RETRY_AFTER = timedelta(hours=1)
+LATE_NUMBERS = timedelta(days=60)  # from first sight: how long a record flagged `number_missing` is still asked after
+
+
+@dataclass(frozen=True, slots=True)
+class Promotion:
+    kind: Kind
+    checked: int
+    promoted: int
+    waiting: int
+    problem: str
+
+
+async def promote(runtime: Runtime, source: Source) -> list[Promotion]:
+    database, results = runtime.database, []
+    for kind in source.kinds:
+        if ids := buffer.awaiting_number(database, source.name, kind, runtime.clock() - LATE_NUMBERS):
+            before = buffer.waiting(database, source.name, kind)
+            found = await look_up(runtime, source, kind, ids, "promote")
+            _promote_vanished(runtime, source, kind, before & found.absent)
+            after = buffer.waiting(database, source.name, kind)
+            results.append(Promotion(kind, len(ids), len(before - after), len(after), found.run.detail))
+    return results
+
+
+def is_due(database: Database, source: type[Source], now: datetime) -> bool:
+    successes = runs.last_success(database, source.name, "promote")
+    for kind in source.kinds:
+        tried = runs.recent(database, source.name, "promote", kind, 1)
+        rested = not tried or now - tried[0].ended_at >= RETRY_AFTER
+        stale = kind not in successes or now - successes[kind] >= PROMOTE_EVERY
+        if rested and stale and buffer.awaiting_number(database, source.name, kind, now - LATE_NUMBERS):
+            return True
+    return False
+
+
+def _promote_vanished(runtime: Runtime, source: Source, kind: Kind, ids: set[str]) -> None:
+    """A record that the registry has withdrawn will get no number, and is promoted from the archive in its time."""
+    database, now = runtime.database, runtime.clock()
+    if ids:
+        entries = dictionaries.load(database, source.name)
+        results = (
+            parse(source, kind, raw, entries) for raw in archive.latest(database, source.name, kind, ids).values()
+        )
+        commit(database, source, kind, Batch(parsed=[r for r in results if isinstance(r, Parsed)], promoted_at=now))
+        records.mark_vanished(database, source.name, kind, ids, now)

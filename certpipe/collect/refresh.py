@@ -1,0 +1,76 @@
+"""Reads statuses again, longest unseen first, within a budget of requests."""
+
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+
+from certpipe.collect.job import Options
+from certpipe.collect.lookups import look_up
+from certpipe.collect.run import collect
+from certpipe.collect.runtime import Runtime
+from certpipe.model.document import Kind
+from certpipe.model.partition import OTHER, Partition
+from certpipe.model.record import LOOKED_UP, UNLISTED
+from certpipe.model.source import Source, Walk
+from certpipe.model.verdict import Verdict
+from certpipe.store import records, switches
+
+_OVERHEAD = 2  # requests for a login and for the dictionaries
+
+
+@dataclass(slots=True)
+class Refreshed:
+    partitions_listed: int = 0
+    cards_fetched: int = 0
+    requests: int = 0
+    exhausted: bool = False
+    problems: list[str] = field(default_factory=list)
+
+
+async def refresh(runtime: Runtime, source: Source, budget: int, rest: timedelta = timedelta(0)) -> Refreshed:
+    """Records that were seen within `rest` are left alone."""
+    database, before, result = runtime.database, runtime.clock() - rest, Refreshed()
+    skipped = switches.disabled_bodies(database, source.name) if runtime.automatic else set()
+    for kind, key, changeable, stored in records.stalest(database, source.name, before, budget):
+        if key in skipped:
+            continue
+        partition = Partition(source.name, Kind(kind), key)
+        cost = _listing_cost(source, partition, stored)
+        if cost is not None and cost < changeable and cost <= budget - result.requests:
+            report = await collect(runtime, source, partition, Options(full=True))
+            result.partitions_listed += 1
+            result.cards_fetched += report.fetched
+            result.requests += report.requests
+            if report.verdict.needs_repair:
+                result.problems.append(f"{partition}: {report.reason}")
+            if report.cause and report.basis is not Verdict.COMPLETE:
+                break
+        if not await _by_card(runtime, source, partition, result, before, budget):
+            break
+    return result
+
+
+def _listing_cost(source: Source, partition: Partition, stored: int) -> int | None:
+    """A row shows the status, so a list is two readings of a hundred a page. None where there is no list to read."""
+    if source.walk is Walk.BY_NUMBER or partition.key == OTHER:
+        return None
+    return stored // 40 + (14 if source.walk is Walk.BY_DAY else 3)
+
+
+async def _by_card(
+    runtime: Runtime, source: Source, partition: Partition, result: Refreshed, before: datetime, budget: int
+) -> bool:
+    """Takes whatever a listing has not just shown. False when it is time to stop."""
+    room = budget - result.requests - _OVERHEAD
+    wanted = records.changeable(runtime.database, partition, before, max(room, 0) + 1)
+    result.exhausted = bool(wanted) and len(wanted) > room
+    wanted = wanted[: max(room, 0)]
+    for fingerprint in (LOOKED_UP, UNLISTED):
+        if ids := [source_id for source_id, was in wanted if (was == UNLISTED) == (fingerprint == UNLISTED)]:
+            run = (await look_up(runtime, source, partition.kind, ids, "refresh", fingerprint)).run
+            result.cards_fetched += run.fetched
+            result.requests += run.requests
+            if not run.succeeded:
+                result.problems.append(f"{partition}: {run.detail}")
+                if not run.fetched:
+                    return False
+    return not result.exhausted

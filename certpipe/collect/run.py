@@ -1,0 +1,126 @@
+"""Collects one partition, from the first request to the verdict."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from certpipe.collect.intake import Intake
+from certpipe.collect.job import Job, Options
+from certpipe.collect.judge import judge, recheck_all
+from certpipe.collect.link import connect
+from certpipe.collect.listing.walk import walk_listing
+from certpipe.collect.runtime import Runtime
+from certpipe.model.errors import RegistryError
+from certpipe.model.partition import Partition
+from certpipe.model.source import Source, Walk
+from certpipe.model.verdict import Report, Verdict
+from certpipe.store import duplicates, records, runs, verdicts
+
+RESUME_WITHIN = timedelta(hours=24)
+WALKERS: dict[Walk, Callable[[Job], Awaitable[None]]] = {
+    Walk.BY_DAY: walk_listing,
+    Walk.BY_BODY: walk_listing,
+}
+
+
+async def collect(runtime: Runtime, source: Source, partition: Partition, options: Options | None = None) -> Report:
+    """A registry's failure ends in a verdict. Only the store's, or a wrong setting, is raised."""
+    options = options or Options()
+    database, loop = runtime.database, asyncio.get_running_loop()
+    async with connect(runtime, source) as link:
+        started, timer = runtime.clock(), loop.time()
+        previous = await asyncio.to_thread(verdicts.latest, database, partition)
+        resume = _walk_to_resume(previous, source, started) if not options.force else ""
+        report = _opening_report(runtime, partition, previous, resume or started.isoformat())
+        await asyncio.to_thread(verdicts.save, database, report)
+        report.warnings, report.registry_count = [], None
+        async with Intake.opened(link, partition.kind, force=options.force) as intake:
+            job = Job(
+                link=link,
+                intake=intake,
+                partition=partition,
+                options=replace(options, full=options.full or options.force),
+                started=started,
+                previous=previous,
+                report=report,
+                resuming=bool(resume),
+            )
+            try:
+                await WALKERS[source.walk](job)
+                await intake.settle_absent(len(intake.unchanged) + intake.writer.committed)
+            except RegistryError as error:
+                job.interrupt(error)
+        report.seconds = loop.time() - timer
+        await asyncio.to_thread(_close, job)
+    return report
+
+
+def _walk_to_resume(previous: Report | None, source: Source, now: datetime) -> str:
+    """A walk is named by its start. One that began before its day was over saw only a part of it."""
+    if not previous or not previous.resume:
+        return ""
+    began = datetime.fromisoformat(previous.resume)
+    too_early = source.walk is Walk.BY_DAY and source.day_at(began).isoformat() <= previous.partition.key
+    return "" if too_early or now - began > RESUME_WITHIN else previous.resume
+
+
+def _opening_report(runtime: Runtime, partition: Partition, previous: Report | None, walk: str) -> Report:
+    reason = "a walk has started and has not ended; if it is no longer running, collect again"
+    return replace(
+        previous or Report(partition=partition, checked_at=runtime.clock()),
+        checked_at=runtime.clock(),
+        verdict=Verdict.UNVERIFIED,
+        basis=Verdict.UNVERIFIED,
+        reason=reason,
+        basis_reason=reason,
+        cause="",
+        walking=True,
+        failed_walks=previous.failed_walks + 1 if previous else 1,
+        resume=walk,
+        run_id=runtime.run_id,
+    )
+
+
+def _close(job: Job) -> None:
+    report, intake, partition, database = job.report, job.intake, job.partition, job.database
+    now = job.link.runtime.clock()
+    if intake.failed and not report.cause:
+        error = intake.stopped or next(iter(intake.failed.values()))
+        if report.basis is Verdict.OPEN and not intake.stopped:
+            report.warnings.append(f"{len(intake.failed)} cards failed ({error})")
+        else:
+            report.cause = error.cause
+            report.basis = Verdict.UNVERIFIED if report.basis is Verdict.UNVERIFIED else Verdict.SHORT
+            report.basis_reason = f"{len(intake.failed)} cards failed ({error}). {error.cause.advice(partition.source)}"
+    if report.basis is not Verdict.COMPLETE and (intake.failed or not report.cause):
+        report.landmarks = ""  # the next walk has to read the whole list
+    records.mark_seen(database, partition.source, partition.kind, intake.unchanged, job.started)
+    duplicates.settle_partition(database, partition)
+    judge(database, report)
+    if job.counted_by_store:
+        report.registry_count = report.listed_count
+    tally = job.link.fetcher.tally
+    report.requests, report.failures, report.bans = tally.requests, tally.failures, tally.bans
+    report.fetched, report.walking, report.checked_at = intake.writer.committed, False, now
+    if not report.verdict.needs_repair:
+        report.failed_walks = 0
+    verdicts.save(database, report)
+    recheck_all(database, partition.source, partition.kind, intake.writer.left_partitions - {partition.key}, now)
+    # A few bad cards leave their partition short, and are no reason to pause the whole source.
+    paused = bool(intake.stopped) or report.basis is Verdict.UNVERIFIED
+    runs.add(
+        database,
+        replace(
+            job.link.run_entry("collect", partition.kind, report.seconds, report.fetched),
+            partition_key=partition.key,
+            succeeded=not report.verdict.needs_repair,
+            cause=report.cause if paused else "",
+            detail=report.reason,
+            listed_count=max(report.listed_count, report.registry_count or 0),
+            stored_count=report.stored_count,
+            buffered_count=report.buffered_count,
+            quarantined_count=report.quarantined_count,
+            missing_count=report.missing_count,
+        ),
+    )

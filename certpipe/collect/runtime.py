@@ -1,0 +1,32 @@
+"""What a run takes from the outside world, so that a test can replace it."""
+
+import logging
+import random
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from certpipe.model.clock import Clock, system_clock
+from certpipe.net.wire import Transports
+from certpipe.settings import Settings
+from certpipe.store.database import Database
+
+
+@dataclass(frozen=True, slots=True)
+class Progress:
+    listed: int
+    settled: int
+    requests: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Runtime:
+    settings: Settings
+    database: Database
+    clock: Clock = system_clock
+    chance: random.Random = field(default_factory=random.Random)
+    transports: Transports | None = None
+    beat_seconds: float = 1
+    run_id: str = ""
+    automatic: bool = False  # nobody asked for this run, so it stops when its source is switched off
+    log: logging.Logger = field(default_factory=lambda: logging.getLogger("certpipe"))
+    progress: Callable[[Progress], None] = lambda _: None

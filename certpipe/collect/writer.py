@@ -1,0 +1,141 @@
+"""Gathers fetched replies into batches, resolves their dictionary ids, and commits them."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from certpipe.collect.commit import Batch, commit
+from certpipe.collect.link import Link
+from certpipe.collect.parsing import Parsed, parse
+from certpipe.model.document import Kind
+from certpipe.model.errors import RegistryError
+from certpipe.model.record import Raw
+from certpipe.model.source import DictionaryKey, Entries
+from certpipe.store import dictionaries
+from certpipe.store.checkpoints import Checkpoint
+from certpipe.store.listed import Listed
+from certpipe.store.set_aside import Aside
+
+MOST_UNCOMMITTED = 500  # what a kill can cost
+BATCH_SIZE = 250  # half of that, so that fetching goes on during a commit
+BATCH_SECONDS = 3
+# At a gentle rate a batch is ten documents, and a dictionary request for each batch would add a tenth to the day.
+# So a document that needs new entries is archived at once, and waits this long for company.
+DICTIONARY_BATCH = 200
+DICTIONARY_SECONDS = 60
+
+
+@dataclass(slots=True, eq=False)
+class Ticket:
+    """A page's checkpoint, which is written once every id of the page has been committed."""
+
+    checkpoint: Checkpoint
+    owed: set[str] = field(default_factory=set)
+
+
+class Writer:
+    def __init__(self, link: Link, kind: Kind) -> None:
+        self._link, self._kind = link, kind
+        self._database = link.runtime.database
+        self.room = asyncio.Semaphore(MOST_UNCOMMITTED)  # taken before a fetch, and given back after its commit
+        self.uncommitted: set[str] = set()
+        self.failed: dict[str, RegistryError] = {}
+        self.left_partitions: set[str] = set()
+        self.committed = 0
+        self._raws: list[tuple[Raw, bool]] = []
+        self._listed: list[Listed] = []
+        self._tickets: list[Ticket] = []
+        self._waiting: list[Parsed] = []
+        self._waiting_since = 0.0
+        self._entries: Entries | None = None
+        self._asked: set[DictionaryKey] = set()
+        self._full = asyncio.Event()
+        self._turn = asyncio.Lock()
+
+    @property
+    def pending(self) -> int:
+        return len(self._raws) + len(self._waiting)
+
+    def add(self, raw: Raw, *, archived: bool = False) -> None:
+        self._raws.append((raw, archived))
+        if self.pending >= BATCH_SIZE:
+            self._full.set()
+
+    def note(self, listed: list[Listed], ticket: Ticket | None = None) -> None:
+        self._listed += listed
+        if ticket:
+            self._tickets.append(ticket)
+
+    def give_up(self, source_id: str, error: RegistryError | None) -> None:
+        """The id will not be committed, so neither will the checkpoint of its page."""
+        if error:
+            self.failed[source_id] = error
+        self.uncommitted.discard(source_id)
+        self.room.release()
+
+    async def keep_writing(self) -> None:
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._full.wait(), BATCH_SECONDS)
+            await self.flush(everything=False)
+
+    async def flush(self, *, everything: bool = True) -> None:
+        async with self._turn:
+            self._full.clear()
+            raws, self._raws = self._raws, []
+            batch = Batch(listed=self._listed, raws=[raw for raw, archived in raws if not archived])
+            self._listed = []
+            now = asyncio.get_running_loop().time()
+            if not self._waiting:
+                self._waiting_since = now
+            await self._parse([raw for raw, _ in raws], batch)
+            overdue = len(self._waiting) >= DICTIONARY_BATCH or now - self._waiting_since >= DICTIONARY_SECONDS
+            if self._waiting and (everything or overdue):
+                await self._resolve(batch)
+            done = [item.raw.source_id for item in batch.parsed] + [aside.source_id for aside in batch.asides]
+            tickets = list(self._tickets)
+            for ticket in tickets:
+                ticket.owed.difference_update(done)
+                if not ticket.owed:
+                    batch.checkpoints.append(ticket.checkpoint)
+                    self._tickets.remove(ticket)
+            self.uncommitted.difference_update(done)  # a ticket that comes during the commit goes in a later batch
+            if done or batch.listed or batch.raws or batch.checkpoints:
+                await asyncio.to_thread(commit, self._database, self._link.source, self._kind, batch)
+            self.left_partitions |= {
+                p.raw.partition_key for p in batch.parsed if p.partition_key != p.raw.partition_key
+            }
+            self.committed += len(done)
+            for _ in done:
+                self.room.release()
+
+    async def _parse(self, raws: list[Raw], batch: Batch) -> None:
+        if raws and self._entries is None:
+            self._entries = await asyncio.to_thread(dictionaries.load, self._database, self._link.source.name)
+        for index, raw in enumerate(raws):
+            result = parse(self._link.source, self._kind, raw, self._entries or {})
+            if isinstance(result, Aside):
+                batch.asides.append(result)
+            elif result.misses - self._asked:
+                self._waiting.append(result)
+            else:
+                batch.parsed.append(result)
+            if index % 20 == 19:
+                await asyncio.sleep(0)  # the lanes must not miss their turns at the throttle
+
+    async def _resolve(self, batch: Batch) -> None:
+        assert self._entries is not None
+        while waiting := self._waiting:
+            self._waiting = []
+            keys = {key for item in waiting for key in item.misses} - self._asked
+            try:
+                found = await self._link.client.entries(keys)
+            except RegistryError as error:
+                for item in waiting:
+                    self.give_up(item.raw.source_id, error)
+                return
+            name, now = self._link.source.name, self._link.runtime.clock()
+            await asyncio.to_thread(dictionaries.add, self._database, name, found, now)
+            self._entries |= found
+            self._asked |= keys
+            await self._parse([item.raw for item in waiting], batch)
