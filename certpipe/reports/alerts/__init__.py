@@ -1,0 +1,1 @@
+"""Turns the checks' findings into few messages, and gets those delivered."""

@@ -1,0 +1,65 @@
+"""What a check is given, and what it finds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Self
+
+from certpipe.model.partition import Partition
+from certpipe.model.source import Source
+from certpipe.model.verdict import Report
+from certpipe.store import acknowledgements, switches, verdicts
+from certpipe.store.database import Database
+from certpipe.store.scope import scope
+from certpipe.store.switches import Switch
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Problem:
+    summary: str
+    next_step: str
+    since: datetime | None = None
+    run_id: str = ""
+    alerts: bool = True  # False for work that is under way, such as a backfill
+    holds: bool = True  # whether it keeps an open incident from being called over
+
+
+@dataclass(frozen=True, kw_only=True)
+class Subject:
+    database: Database
+    source: type[Source]
+    now: datetime
+    switch: Switch | None
+    reports: dict[Partition, Report]
+    acknowledged: set[Partition]
+    scope: list[Partition]
+
+    @classmethod
+    def load(cls, database: Database, source: type[Source], now: datetime) -> Self:
+        switch = switches.sources(database).get(source.name)
+        reports = verdicts.current(database, source.name)
+        return cls(
+            database=database,
+            source=source,
+            now=now,
+            switch=switch,
+            reports=reports,
+            acknowledged=acknowledgements.in_force(database, source.name, reports),
+            scope=scope(database, source, switch.since if switch else None, now, reports),
+        )
+
+    @property
+    def enabled(self) -> bool:
+        return self.switch is not None and self.switch.enabled
+
+    def rows(self, sql: str) -> Sequence[Any]:
+        """The query may use the parameters `source`, `country` and `now`."""
+        return self.database.rows(sql, source=self.source.name, country=self.source.country, now=self.now)
+
+
+Check = Callable[[Subject], Problem | None]
+
+
+def some(items: Sequence[object], most: int = 5) -> str:
+    rest = len(items) - most
+    return ", ".join(map(str, items[:most])) + (f" and {rest} more" if rest > 0 else "")
