@@ -1,0 +1,31 @@
+# Each target sets up what it needs, on a machine that has only Python, make and git.
+PYTHON ?= python3
+UV := .uv/bin/uv
+BIN := .venv/bin
+
+.PHONY: install demo test lint soak
+
+install: $(BIN)/.installed
+
+demo: install
+	$(BIN)/certpipe demo
+
+test: install
+	$(BIN)/pytest -n 2 --dist worksteal -q -rs
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+soak: install
+	CERTPIPE_TEST_SEEDS=$${SEEDS:-0-999} $(BIN)/pytest -n auto -q certpipe_tests/simulation
+
+$(UV):
+	$(PYTHON) -m venv .uv
+	.uv/bin/pip install --quiet uv
+
+$(BIN)/.installed: pyproject.toml uv.lock | $(UV)
+	$(UV) sync --locked --all-extras --compile-bytecode --python .uv/bin/python
+	touch $@

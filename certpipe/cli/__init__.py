@@ -1,0 +1,40 @@
+"""The command line. Each module in `commands` adds its commands, and imports what they need only when one runs."""
+
+import importlib
+import pkgutil
+import sys
+
+import typer
+
+from certpipe.cli import commands
+from certpipe.model.errors import UsageError
+
+FAILED, WRONG_USAGE, NOT_WHOLE = 1, 2, 3
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        help="Collects the registries of conformity declarations and certificates into ClickHouse.",
+        epilog="Exit status: 0 done, 1 failed, 2 wrong usage, 3 something is short or unverified.",
+        no_args_is_help=True,
+        add_completion=False,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for module in pkgutil.iter_modules(commands.__path__):
+        importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+    return app
+
+
+def main() -> None:
+    try:
+        build_app()(prog_name="certpipe")
+    except Exception as error:
+        from certpipe.cli.failures import explain
+
+        message = explain(error)
+        if message is None:
+            raise
+        print(f"Error: {message}", file=sys.stderr)
+        sys.exit(WRONG_USAGE if isinstance(error, UsageError) else FAILED)

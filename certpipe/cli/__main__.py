@@ -1,0 +1,3 @@
+from certpipe.cli import main
+
+main()

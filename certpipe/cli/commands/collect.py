@@ -1,0 +1,73 @@
+"""`certpipe collect`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from certpipe.cli.arguments import BodyName, DryRun, FromDay, KindName, SourceName, ToDay, day_range, parse_kinds
+from certpipe.model.errors import UsageError
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(collect)
+
+
+def collect(
+    name: SourceName,
+    first: FromDay = None,
+    last: ToDay = None,
+    kind: KindName = None,
+    body: BodyName = None,
+    sweep: Annotated[bool, typer.Option("--sweep", help="Retry every recorded hole now.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Read each body's whole list, changed or not.")] = False,
+    force: Annotated[bool, typer.Option("--force", help="Fetch every stored card again.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Approve --force without being asked.")] = False,
+    dry_run: DryRun = False,
+) -> None:
+    """Collect days or bodies now, and give each a verdict."""
+    from certpipe.cli import NOT_WHOLE
+    from certpipe.cli.context import load_settings, ready_source
+    from certpipe.cli.output import say
+    from certpipe.model.clock import system_clock
+    from certpipe.model.partition import Partition
+    from certpipe.model.source import Walk
+    from certpipe.sources import source_named
+    from certpipe.store import verdicts
+    from certpipe.store.migrate import open_store
+    from certpipe.store.scope import days_between
+
+    source = source_named(name)
+    kinds = parse_kinds(source, kind)
+    by_day = source.walk is Walk.BY_DAY
+    if (by_day and body) or (not by_day and (first or last)):
+        raise UsageError(
+            f"{source.name} is {source.walk.value}. Leave out {'--body' if by_day else '--from and --to'}."
+        )
+    days = days_between(*day_range(source, first, last, source.day_at(system_clock()))) if by_day else []
+    settings = load_settings()
+    rate = ready_source(settings, source).settings.rate
+    database = open_store(settings)
+
+    from certpipe.cli.collecting import chosen_bodies, run_partitions, show_reports
+    from certpipe.collect.job import Options
+
+    by_days = (Partition(source.name, each, day) for day in days for each in kinds)
+    partitions = by_days if by_day else chosen_bodies(database, source, kinds, body)
+    if dry_run or force:
+        chosen, known = list(partitions), verdicts.current(database, source.name)
+        partitions = iter(chosen)
+        stored = sum(known[partition].stored_count for partition in chosen if partition in known)
+        say(f"{len(chosen)} partitions, of which {sum(p not in known for p in chosen)} were never collected.")
+        say(
+            f"They hold {stored} records. Fetching those again takes about "
+            f"{stored / rate / 3600:.1f} hours at this rate."
+        )
+        if dry_run:
+            return
+        if not yes and not (sys.stdin.isatty() and typer.confirm("Start?")):
+            raise UsageError("Nothing was started. Add --yes to approve it.")
+    reports = run_partitions(settings, database, source, partitions, Options(full=full, force=force, sweep=sweep))
+    show_reports(reports)
+    if any(report.verdict.needs_repair for report in reports):
+        raise typer.Exit(NOT_WHOLE)

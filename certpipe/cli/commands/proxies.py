@@ -1,0 +1,84 @@
+"""`certpipe proxies`."""
+
+from typing import Annotated
+
+import typer
+
+group = typer.Typer(help="List the proxies with their health, and check them.")
+
+
+def register(app: typer.Typer) -> None:
+    app.add_typer(group, name="proxies")
+
+
+@group.callback(invoke_without_command=True)
+def default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        list_proxies()
+
+
+@group.command("list")
+def list_proxies() -> None:
+    """Show each proxy, and how each registry last treated it. This makes no request."""
+    from certpipe.cli.context import load_settings
+    from certpipe.cli.output import print_table, say, warn
+    from certpipe.model.clock import system_clock
+    from certpipe.net.proxy_list import read_proxy_list
+    from certpipe.sources import SOURCES
+    from certpipe.store import routes
+    from certpipe.store.migrate import open_store
+
+    settings = load_settings()
+    if settings.proxies is None:
+        say("CERTPIPE_PROXIES is not set, so requests go direct.")
+        return
+    listed, database, now = read_proxy_list(settings.proxies), open_store(settings), system_clock()
+    health = {source.name: {h.route: h for h in routes.load_health(database, source.name)} for source in SOURCES}
+    rows: list[list[object]] = []
+    for proxy in listed.proxies:
+        known = [
+            [source, found.state(now), found.last_error if found.strikes else ""]
+            for source, of_source in health.items()
+            if (found := of_source.get(proxy.name))
+        ]
+        rows += [[proxy.name, proxy.country, *cells] for cells in known or [["", "not used yet", ""]]]
+    print_table(["proxy", "country", "registry", "state", "last error"], rows)
+    for problem in listed.problems:
+        warn(f"{settings.proxies}: {problem} It is skipped.")
+
+
+@group.command()
+def check(
+    name: Annotated[str | None, typer.Argument(metavar="[SOURCE]", help="By default, every source in use.")] = None,
+) -> None:
+    """Ask a registry one small question through each proxy, and record the outcome."""
+    import asyncio
+
+    from certpipe.cli import FAILED
+    from certpipe.cli.context import load_settings, ready_source, sources_with_data
+    from certpipe.cli.output import print_table
+    from certpipe.collect.route_check import check_routes
+    from certpipe.collect.runtime import Runtime
+    from certpipe.model.errors import UsageError
+    from certpipe.sources import SOURCES
+    from certpipe.store import switches
+    from certpipe.store.migrate import open_store
+
+    settings = load_settings()
+    database = open_store(settings)
+    chosen = sources_with_data(database, name)
+    if not name:
+        in_use = (s for s in SOURCES if switches.is_on(database, s.name) or settings.mentions(s))
+        chosen += [source for source in in_use if source not in chosen]
+    if not chosen:
+        raise UsageError(
+            "A proxy is only as good as a registry's answer through it. Name one: certpipe proxies check ru"
+        )
+    runtime = Runtime(settings=settings, database=database)
+    results = {s.name: asyncio.run(check_routes(runtime, ready_source(settings, s))) for s in chosen}
+    print_table(
+        ["route", "registry", "result"],
+        ([route, source, error or "works"] for source, found in results.items() for route, error in found.items()),
+    )
+    if any(all(found.values()) for found in results.values()):
+        raise typer.Exit(FAILED)

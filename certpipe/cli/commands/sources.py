@@ -1,0 +1,80 @@
+"""`certpipe sources`."""
+
+from typing import Annotated
+
+import typer
+
+from certpipe.cli.arguments import SourceName, source_day
+from certpipe.model.errors import UsageError
+
+group = typer.Typer(help="List the sources, and switch their automatic collection on or off.")
+
+
+def register(app: typer.Typer) -> None:
+    app.add_typer(group, name="sources")
+
+
+@group.callback(invoke_without_command=True)
+def default(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        list_sources()
+
+
+@group.command("list")
+def list_sources() -> None:
+    """Show each source and its switch."""
+    from certpipe.cli.context import load_settings
+    from certpipe.cli.output import print_table
+    from certpipe.sources import SOURCES
+    from certpipe.store import switches
+    from certpipe.store.migrate import open_store
+
+    settings = load_settings()
+    known = switches.sources(open_store(settings))
+    rows = []
+    for source in SOURCES:
+        switch, own = known.get(source.name), settings.source(source).settings
+        state = "on" if switch and switch.enabled else "off"
+        rows.append([source.name, source.title, state, switch and switch.since, own.base_url, own.rate])
+    print_table(["source", "registry", "switch", "since", "address", "rate"], rows)
+
+
+@group.command()
+def enable(
+    name: SourceName,
+    since: Annotated[str | None, typer.Option(metavar="DAY", help="The first day to collect; at first, today.")] = None,
+) -> None:
+    """Have `certpipe up` collect a source by itself."""
+    from certpipe.cli.context import change_now, load_settings, ready_source
+    from certpipe.cli.output import say, warn
+    from certpipe.model.errors import SettingsError
+    from certpipe.model.source import Walk
+    from certpipe.sources import source_named
+    from certpipe.store import switches
+    from certpipe.store.migrate import open_store
+
+    source, change = source_named(name), change_now()
+    if since and source.walk is not Walk.BY_DAY:
+        raise UsageError(f"{source.name} is {source.walk.value}. Leave out --since.")
+    first = source_day(source, since, "--since", source.day_at(change.at)) if since else None
+    settings = load_settings()
+    try:
+        ready_source(settings, source)
+    except SettingsError as error:  # the daemon may run elsewhere, with settings of its own
+        warn(str(error))
+    first = switches.enable_source(open_store(settings), source, first, change)
+    say(f"{source.name} is on{f', since {first}' if first else ''}. It is collected while `certpipe up` runs.")
+
+
+@group.command()
+def disable(name: SourceName) -> None:
+    """Stop all automatic requests to a source."""
+    from certpipe.cli.context import change_now, load_settings
+    from certpipe.cli.output import say
+    from certpipe.sources import source_named
+    from certpipe.store import switches
+    from certpipe.store.migrate import open_store
+
+    source = source_named(name)
+    switches.disable_source(open_store(load_settings()), source.name, change_now())
+    say(f"{source.name} is off.")

@@ -1,0 +1,56 @@
+"""`certpipe sql`."""
+
+import json
+import os
+import re
+import sys
+from typing import Annotated
+
+import typer
+
+from certpipe.model.errors import UsageError
+
+TABLE_ROWS = 1000
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(sql)
+
+
+def sql(
+    query: Annotated[str, typer.Argument(help="A SELECT; `-` reads it from standard input.", show_default=False)],
+    output: Annotated[
+        str | None, typer.Option("--format", metavar="FORMAT", help="A ClickHouse format, such as JSONEachRow or CSV.")
+    ] = None,
+) -> None:
+    """Run a read-only query."""
+    from certpipe.cli.context import load_settings
+    from certpipe.cli.output import print_table, warn
+    from certpipe.model.text import decode_text, printable
+    from certpipe.store.migrate import open_store
+
+    text = (decode_text(sys.stdin.buffer.read()) if query == "-" else query).strip().rstrip("; \t\r\n")
+    if named := re.search(r"\sFORMAT\s+(\w+)$", text, re.IGNORECASE):
+        text, output = text[: named.start()], output or named[1]
+    if not text or not re.fullmatch(r"\w+", output or "table"):
+        raise UsageError("Give a query, and for --format the name of a ClickHouse format, such as JSONEachRow.")
+    database = open_store(load_settings())
+    if output:
+        try:
+            for chunk in database.stream(text, output):
+                sys.stdout.buffer.write(
+                    printable(chunk.decode(errors="replace")).encode() if sys.stdout.isatty() else chunk
+                )
+            sys.stdout.flush()
+        except BrokenPipeError:  # as with `| head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return
+    data = b""
+    for chunk in database.stream(text, "JSONCompactStringsEachRowWithNames"):
+        data += chunk
+        if data.count(b"\n") > TABLE_ROWS + 1:
+            warn(f"Only the first {TABLE_ROWS} rows are shown. Use --format for all of them.")
+            break
+    lines = [json.loads(line.decode(errors="replace")) for line in data.split(b"\n")[:-1][: TABLE_ROWS + 1]]
+    if lines:
+        print_table(lines[0], ([None if cell == "ᴺᵁᴸᴸ" else cell for cell in line] for line in lines[1:]))

@@ -1,0 +1,111 @@
+"""`certpipe status` and `certpipe acknowledge`."""
+
+from datetime import date
+from typing import Annotated
+
+import typer
+
+from certpipe.cli.arguments import AnySource, KindName, SourceName, parse_kinds
+from certpipe.model.errors import UsageError
+
+_DAILY = [
+    "day",
+    "kind",
+    "verdict",
+    "on_site",
+    "stored",
+    "missing",
+    "buffered",
+    "quarantined",
+    "requests",
+    "failures",
+    "bans",
+]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(status)
+    app.command()(acknowledge)
+
+
+def status(
+    name: AnySource = None,
+    days: Annotated[int, typer.Option(min=0, help="How many of the latest days to show.")] = 7,
+    checks: Annotated[bool, typer.Option("--checks", help="Also run each source's checks now.")] = False,
+) -> None:
+    """Show the state of collection."""
+    from certpipe.cli.context import load_settings
+    from certpipe.cli.output import print_table, say
+    from certpipe.model.clock import system_clock
+    from certpipe.reports.health import examine
+    from certpipe.reports.overview import daily_statistics, source_state
+    from certpipe.sources import SOURCES, source_named
+    from certpipe.store import incidents
+    from certpipe.store.migrate import open_store
+
+    sources = [source_named(name)] if name else SOURCES
+    database, now = open_store(load_settings()), system_clock()
+    states = [source_state(database, source, now) for source in sources]
+    print_table(
+        ["source", "switch", "stored", "missing", "buffered", "complete", "not whole", "to collect", "last success"],
+        (
+            [
+                s.source.name,
+                "on" if s.enabled else "off",
+                s.stored,
+                s.missing,
+                s.buffered,
+                s.complete,
+                len(s.not_whole),
+                s.not_collected,
+                s.last_success,
+            ]
+            for s in states
+        ),
+    )
+    if not any(state.reports for state in states):
+        say("\nNothing has been collected yet. Try `certpipe demo`, or `certpipe collect --help`.")
+    for state in (state for state in states if state.reports):
+        source = state.source
+        if rows := daily_statistics(
+            database, source.name, date(2000, 1, 1), source.day_at(now), days * len(source.kinds)
+        ):
+            print_table([c.replace("_", " ") for c in _DAILY], ([row[c] for c in _DAILY] for row in rows), source.title)
+        for report in state.not_whole[:10]:
+            note = " (acknowledged)" if report.partition in state.acknowledged else ""
+            say(f"{report.partition} is {report.verdict}{note}: {report.reason}", "red")
+        if len(state.not_whole) > 10:
+            say("The rest: certpipe sql \"SELECT * FROM completeness WHERE verdict IN ('short', 'unverified')\"")
+        for check, problem in (examine(database, source, now) if checks else {}).items():
+            say(
+                f"{check}: {f'{problem.summary} {problem.next_step}' if problem else 'ok'}", "yellow" if problem else ""
+            )
+    if trouble := incidents.open_incidents(database):
+        rows_of_trouble = ([i.source, i.since, i.summary, i.next_step] for i in trouble)
+        print_table(["source", "since", "what", "next step"], rows_of_trouble, "Open incidents")
+
+
+def acknowledge(
+    name: SourceName,
+    key: Annotated[str, typer.Argument(metavar="PARTITION", help="A day, or a body.", show_default=False)],
+    reason: Annotated[str, typer.Option(help="Why it is accepted.", show_default=False)],
+    kind: KindName = None,
+) -> None:
+    """Accept a partition as it is: its verdict stays, and it stops alerting."""
+    from certpipe.cli.context import change_now, load_settings
+    from certpipe.cli.output import say
+    from certpipe.sources import source_named
+    from certpipe.store import acknowledgements, verdicts
+    from certpipe.store.migrate import open_store
+
+    source = source_named(name)
+    kinds = parse_kinds(source, kind)
+    if not reason.strip():
+        raise UsageError("Give a --reason.")
+    database = open_store(load_settings())
+    found = [r for at, r in verdicts.current(database, source.name).items() if at.key == key and at.kind in kinds]
+    if not found:
+        raise UsageError(f"{source.name} has no collected partition {key!r}. `certpipe status` shows those in trouble.")
+    for report in [report for report in found if report.verdict.needs_repair] or found:
+        acknowledgements.add(database, report, change_now(reason))
+        say(f"{report.partition} stays {report.verdict}, and no longer alerts.")

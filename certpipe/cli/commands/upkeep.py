@@ -1,0 +1,143 @@
+"""`certpipe promote`, `refresh` and `replay`."""
+
+from typing import Annotated
+
+import typer
+
+from certpipe.cli.arguments import (
+    AnySource,
+    BodyName,
+    DryRun,
+    FromDay,
+    KindName,
+    SourceName,
+    ToDay,
+    day_range,
+    parse_kinds,
+)
+from certpipe.model.errors import CertpipeError, UsageError
+
+
+def register(app: typer.Typer) -> None:
+    for command in (promote, refresh, replay):
+        app.command()(command)
+
+
+def promote(name: AnySource = None) -> None:
+    """Fetch every record that waits for its number, and promote those that are ready."""
+    import asyncio
+
+    from certpipe.cli.context import load_settings, sources_with_data
+    from certpipe.cli.output import print_table, progress_bar, say
+    from certpipe.collect import promotion
+    from certpipe.collect.runtime import Runtime
+    from certpipe.store.migrate import open_store
+
+    settings = load_settings()
+    database, rows, problems = open_store(settings), [], []
+    with progress_bar() as bar:
+        runtime = Runtime(settings=settings, database=database, progress=bar)
+        for source in sources_with_data(database, name):
+            bar.start(source.name)
+            try:
+                for done in asyncio.run(promotion.promote(runtime, settings.source(source))):
+                    rows.append([f"{source.name}/{done.kind}", done.checked, done.promoted, done.waiting])
+                    problems += [f"{source.name}: {done.problem}"] * bool(done.problem)
+            except CertpipeError as error:  # one source's trouble does not keep the others waiting
+                problems.append(f"{source.name}: {error}")
+    if rows:
+        print_table(["register", "checked", "promoted", "still waiting"], rows)
+    elif not problems:
+        say("The buffer is empty.")
+    if problems:
+        raise CertpipeError("\n".join(problems))
+
+
+def refresh(
+    name: AnySource = None,
+    budget: Annotated[int | None, typer.Option(min=1, help="The most requests to spend on each source.")] = None,
+) -> None:
+    """Read the statuses of stored records again, longest unseen first."""
+    import asyncio
+
+    from certpipe.cli import NOT_WHOLE
+    from certpipe.cli.context import load_settings, ready_source, sources_with_data
+    from certpipe.cli.output import print_table, progress_bar, say
+    from certpipe.collect import refresh as refreshing
+    from certpipe.collect.runtime import Runtime
+    from certpipe.model.errors import SettingsError
+    from certpipe.store.migrate import open_store
+
+    settings = load_settings()
+    database, results, wrong = open_store(settings), {}, []
+    with progress_bar() as bar:
+        runtime = Runtime(settings=settings, database=database, progress=bar)
+        for source in sources_with_data(database, name):
+            bar.start(source.name)
+            try:
+                work = refreshing.refresh(runtime, ready_source(settings, source), budget or settings.refresh_budget)
+                results[source.name] = asyncio.run(work)
+            except SettingsError as error:
+                wrong.append(str(error))
+    print_table(
+        ["source", "lists read", "cards fetched", "requests", "left for next time"],
+        (
+            [source, done.partitions_listed, done.cards_fetched, done.requests, "some" if done.exhausted else "nothing"]
+            for source, done in results.items()
+        ),
+    )
+    problems = [problem for done in results.values() for problem in done.problems]
+    for problem in problems:
+        say(problem, "red")
+    if wrong:
+        raise SettingsError("\n".join(wrong))
+    if problems:
+        raise typer.Exit(NOT_WHOLE)
+
+
+def replay(
+    name: SourceName,
+    first: FromDay = None,
+    last: ToDay = None,
+    kind: KindName = None,
+    body: BodyName = None,
+    dry_run: DryRun = False,
+) -> None:
+    """Parse the raw archive again, with no request to any registry."""
+    from certpipe.cli import NOT_WHOLE
+    from certpipe.cli.context import load_settings
+    from certpipe.cli.output import progress_bar, say
+    from certpipe.collect import replay as replaying
+    from certpipe.collect.runtime import Runtime
+    from certpipe.model.clock import system_clock
+    from certpipe.model.partition import OTHER, body_slug
+    from certpipe.model.source import Walk
+    from certpipe.sources import source_named
+    from certpipe.store import archive
+    from certpipe.store.migrate import open_store
+    from certpipe.store.scope import days_between
+
+    source = source_named(name)
+    kinds, by_day, keys = parse_kinds(source, kind), source.walk is Walk.BY_DAY, None
+    if (by_day and body) or (not by_day and (first or last)):
+        raise UsageError(
+            f"{source.name} is {source.walk.value}. Leave out {'--body' if by_day else '--from and --to'}."
+        )
+    if first or last:
+        keys = days_between(*day_range(source, first, last, source.day_at(system_clock())))
+    elif body:
+        keys = [body] if body == OTHER else [body, body_slug(source.body_code(body))]
+    settings = load_settings()
+    database, unreadable = open_store(settings), 0
+    for each in kinds:
+        say(f"{source.name}/{each}: {len(archive.ids(database, source.name, each, keys))} records to replay.")
+        if not dry_run:
+            with progress_bar() as bar:
+                bar.start(f"{source.name}/{each}")
+                runtime = Runtime(settings=settings, database=database, progress=bar)
+                done = replaying.replay(runtime, settings.source(source), each, keys)
+            unreadable += done.unreadable
+            say(f"Parsed {done.replies} replies; {done.unreadable} records are still unreadable.")
+    if unreadable:
+        say('To see why: certpipe sql "SELECT * FROM quarantine"')
+        raise typer.Exit(NOT_WHOLE)

@@ -1,0 +1,165 @@
+"""Schedules and sensors that request collection. They only ask: the planner decides, from the store."""
+
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+import dagster as dg
+from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
+
+from certpipe.collect import promotion
+from certpipe.collect.link import check_settings
+from certpipe.collect.planner import Task, Why, paused_until, plan, round_began
+from certpipe.defs.partitions import job_name, register_name, unregistered_bodies
+from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG, Wiring
+from certpipe.model.document import Kind
+from certpipe.model.errors import SettingsError
+from certpipe.model.source import Source, Walk
+from certpipe.store import switches
+
+UNFINISHED = [
+    dg.DagsterRunStatus.QUEUED,
+    dg.DagsterRunStatus.NOT_STARTED,
+    dg.DagsterRunStatus.STARTING,
+    dg.DagsterRunStatus.STARTED,
+    dg.DagsterRunStatus.CANCELING,
+]
+QUEUE_DEPTH = 3  # automatic runs in flight for each slot of a source's pool, so that an outage piles up nothing
+SCHEDULE_GRACE = timedelta(minutes=5)  # after this, the sensor takes over what a missed tick left
+SCHEDULE_ON, SENSOR_ON = dg.DefaultScheduleStatus.RUNNING, dg.DefaultSensorStatus.RUNNING
+
+Job = dg.JobDefinition | UnresolvedAssetJobDefinition
+
+
+class Automation:
+    """All of it is running from the start, and asks for nothing until the operator enables the source."""
+
+    def __init__(self, wiring: Wiring, source: type[Source], jobs: Sequence[Job]) -> None:
+        self._wiring, self._source = wiring, source
+        self._jobs = {job.name: job for job in jobs}
+
+    def schedules(self) -> list[dg.ScheduleDefinition]:
+        source = self._source
+        hours = max(1, round(source.rhythm / timedelta(hours=1)))
+        every_round = f"0 */{hours} * * *" if 1 < hours < 24 else "0 * * * *" if hours == 1 else "0 0 * * *"
+        found = [self._refresh_schedule()]
+        for kind in source.kinds:
+            fresh = "Looks for fresh documents, and closes each finished day."
+            found.append(self._schedule(kind, "fresh", every_round, Why.FRESH, fresh))
+            if source.walk is Walk.BY_DAY:
+                again = "Walks recent days again, and older ones in rotation."
+                found.append(self._schedule(kind, "revisit", "30 * * * *", Why.REVISIT, again))
+        return found
+
+    def sensors(self) -> list[dg.SensorDefinition]:
+        source, wiring = self._source, self._wiring
+
+        @dg.sensor(
+            name=f"{source.name}_repair",
+            description="Requests each partition that is missing, short, unverified or left by a dead worker.",
+            jobs=[self._jobs[job_name(source.name, kind)] for kind in source.kinds],
+            minimum_interval_seconds=30,
+            default_status=SENSOR_ON,
+        )
+        def repair(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+            now = wiring.clock()
+            late = now - round_began(source, now) >= SCHEDULE_GRACE
+            tasks = [t for t in self._plan(now) if t.why in (Why.REPAIR, Why.CATCH_UP) or (t.why is Why.FRESH and late)]
+            requests = self._requests(context.instance, tasks)
+            return dg.SensorResult(
+                run_requests=requests,
+                skip_reason=None if requests else "Nothing is due, or the source is off or paused.",
+                dynamic_partitions_requests=[
+                    dg.AddDynamicPartitionsRequest(name, keys)
+                    for name, keys in unregistered_bodies(context.instance, wiring.database, source).items()
+                ],
+            )
+
+        @dg.sensor(
+            name=f"{source.name}_promotion",
+            description="Requests a promotion when the last successful one is 12 hours old.",
+            job=self._jobs[f"promote_{source.name}"],
+            minimum_interval_seconds=600,
+            default_status=SENSOR_ON,
+        )
+        def promote(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+            if self._may_run(context.instance, "promote") and promotion.is_due(wiring.database, source, wiring.clock()):
+                return dg.RunRequest(tags=_tags(Why.REPAIR))
+            return dg.SkipReason("No promotion is due.")
+
+        return [repair, promote]
+
+    def _schedule(self, kind: Kind, name: str, cron: str, why: Why, description: str) -> dg.ScheduleDefinition:
+        source = self._source
+
+        def evaluate(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+            unknown = unregistered_bodies(context.instance, self._wiring.database, source)
+            skipped = unknown.get(register_name(source.name, kind), [])
+            due = (task for task in self._plan(self._wiring.clock()) if task.why is why)
+            tasks = [task for task in due if task.partition.kind is kind and task.partition.key not in skipped]
+            return self._requests(context.instance, tasks) or dg.SkipReason("Nothing is due, or the source is off.")
+
+        return dg.ScheduleDefinition(
+            name=f"{register_name(source.name, kind)}_{name}",
+            description=description,
+            job=self._jobs[job_name(source.name, kind)],
+            cron_schedule=cron,
+            execution_timezone=source.zone.key,
+            execution_fn=evaluate,
+            default_status=SCHEDULE_ON,
+        )
+
+    def _refresh_schedule(self) -> dg.ScheduleDefinition:
+        def evaluate(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+            if self._may_run(context.instance, "refresh"):
+                return dg.RunRequest(tags=_tags(Why.REVISIT))
+            return dg.SkipReason("The source is off or paused.")
+
+        return dg.ScheduleDefinition(
+            name=f"{self._source.name}_refresh",
+            description="Reads statuses again each night, within the budget.",
+            job=self._jobs[f"refresh_{self._source.name}"],
+            cron_schedule="20 2 * * *",
+            execution_timezone=self._source.zone.key,
+            execution_fn=evaluate,
+            default_status=SCHEDULE_ON,
+        )
+
+    def _plan(self, now: datetime) -> list[Task]:
+        return plan(self._wiring.database, self._source, now) if self._is_ready() else []
+
+    def _is_ready(self) -> bool:
+        """A wrong setting is the watch's to report; runs that can only fail are not requested."""
+        try:
+            if not switches.is_on(self._wiring.database, self._source.name):
+                return False
+            check_settings(self._wiring.settings, self._wiring.settings.source(self._source))
+        except SettingsError:
+            return False
+        return True
+
+    def _may_run(self, instance: dg.DagsterInstance, task: str) -> bool:
+        source, database = self._source, self._wiring.database
+        return (
+            self._is_ready()
+            and not all(paused_until(database, source.name, kind) for kind in source.kinds)
+            and not instance.get_runs_count(dg.RunsFilter(job_name=f"{task}_{source.name}", statuses=UNFINISHED))
+        )
+
+    def _requests(self, instance: dg.DagsterInstance, tasks: Sequence[Task]) -> list[dg.RunRequest]:
+        """Work of one urgency never waits for room that less urgent work has taken."""
+        if not tasks:
+            return []
+        runs = instance.get_runs(dg.RunsFilter(statuses=UNFINISHED, tags={SOURCE_TAG: self._source.name}))
+        in_flight = {(run.job_name, run.tags.get("dagster/partition")) for run in runs}
+        priorities = [int(run.tags.get("dagster/priority", 0)) for run in runs if AUTOMATIC_TAG in run.tags]
+        depth, requests = QUEUE_DEPTH * self._wiring.settings.runs_per_source, []
+        for task in tasks:
+            name, key = job_name(task.partition.source, task.partition.kind), task.partition.key
+            if (name, key) not in in_flight and sum(priority >= task.why for priority in priorities) < depth:
+                priorities.append(task.why)
+                requests.append(dg.RunRequest(job_name=name, partition_key=key, tags=_tags(task.why)))
+        return requests
+
+
+def _tags(why: Why) -> dict[str, str]:
+    return {AUTOMATIC_TAG: why.name.lower(), "dagster/priority": str(why.value)}

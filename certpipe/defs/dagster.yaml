@@ -1,0 +1,35 @@
+telemetry:
+  enabled: false
+nux:
+  enabled: false
+
+# Each source has a pool, and there is no limit across pools: a stuck source holds up no other.
+concurrency:
+  runs:
+    max_concurrent_runs: -1
+  pools:
+    granularity: run
+    default_limit: 1
+
+run_monitoring:
+  enabled: true
+  start_timeout_seconds: 600
+  max_runtime_seconds: 43200
+  free_slots_after_run_end_seconds: 60
+
+# A failed verdict is the repair sensor's business, which backs off. This retries only a crash around the run.
+run_retries:
+  enabled: true
+  max_retries: 1
+  retry_on_asset_or_op_failure: false
+
+# All that a run has to say is in its event log.
+compute_logs:
+  module: dagster._core.storage.noop_compute_log_manager
+  class: NoOpComputeLogManager
+
+retention:
+  schedule:
+    purge_after_days: 30
+  sensor:
+    purge_after_days: 7

@@ -1,0 +1,82 @@
+"""Trouble that only Dagster knows of: dead workers, crashed runs and failing ticks."""
+
+from datetime import UTC, datetime
+
+import dagster as dg
+from dagster._core.definitions.run_request import InstigatorType
+from dagster._core.scheduler.instigation import TickStatus
+
+from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG
+from certpipe.reports.health.problem import Problem, some
+from certpipe.store import routes
+from certpipe.store.database import Database
+
+SILENT_SECONDS = 90  # a run that has not touched its lease for this long is dead
+_ENDED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE]
+
+
+def dead_runs(
+    instance: dg.DagsterInstance, database: Database, silent_seconds: int = SILENT_SECONDS
+) -> list[dg.DagsterRun]:
+    """The default launcher cannot see a killed worker, whose run would hold its source's pool for hours."""
+    started_before = datetime.now(UTC).timestamp() - silent_seconds
+    old = [
+        record.dagster_run
+        for record in instance.get_run_records(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
+        if SOURCE_TAG in record.dagster_run.tags and (record.start_time or 0) < started_before
+    ]
+    alive = routes.live_runs(database, silent_seconds) if old else set()
+    return [run for run in old if run.run_id not in alive]
+
+
+def failure_text(instance: dg.DagsterInstance, run_id: str) -> str:
+    kinds = {
+        dg.DagsterEventType.STEP_FAILURE,
+        dg.DagsterEventType.RESOURCE_INIT_FAILURE,
+        dg.DagsterEventType.RUN_FAILURE,
+    }
+    for entry in instance.all_logs(run_id, of_type=kinds):
+        error = getattr(entry.get_dagster_event().event_specific_data, "error", None)
+        while error and error.cause and error.cls_name != "Failure":
+            error = error.cause
+        if error:
+            return str(error.message).strip().removeprefix("dagster._core.definitions.events.Failure: ")[:1500]
+        if entry.message:
+            return entry.message
+    return "no reason was recorded"
+
+
+def crashed_runs(instance: dg.DagsterInstance, source: str) -> Problem | None:
+    """A job's latest run failed without reaching a verdict, so the store cannot tell why."""
+    latest: dict[str, dg.RunRecord] = {}
+    for record in instance.get_run_records(dg.RunsFilter(statuses=_ENDED, tags={SOURCE_TAG: source}), limit=10):
+        latest.setdefault(record.dagster_run.job_name, record)
+    for name, record in latest.items():
+        run = record.dagster_run
+        if run.is_failure and VERDICT_TAG not in run.tags:
+            return Problem(
+                summary=(
+                    f"run failed: {name} {run.tags.get('dagster/partition', '')}: {failure_text(instance, run.run_id)}"
+                ),
+                next_step="Open the run. Its partition is collected again by itself.",
+                since=record.create_timestamp,
+                run_id=run.run_id,
+            )
+    return None
+
+
+def failing_ticks(instance: dg.DagsterInstance) -> Problem | None:
+    failing = []
+    for state in instance.all_instigator_state():
+        ended = [TickStatus.SUCCESS, TickStatus.SKIPPED, TickStatus.FAILURE]
+        # A sensor gets a second chance within a minute; a schedule does not.
+        needed = 2 if state.instigator_type is InstigatorType.SENSOR else 1
+        ticks = instance.get_ticks(state.instigator_origin_id, state.selector_id, limit=needed, statuses=ended)
+        if state.is_running and len(ticks) == needed and all(tick.status is TickStatus.FAILURE for tick in ticks):
+            failing.append(state.instigator_name)
+    if not failing:
+        return None
+    return Problem(
+        summary=f"these sensors and schedules are failing: {some(sorted(failing))}.",
+        next_step="Read their last ticks on Dagster's Automation page.",
+    )

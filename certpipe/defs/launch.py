@@ -1,0 +1,57 @@
+"""Materialises partitions in this process, through the same assets and instance that the daemon uses."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+
+import dagster as dg
+
+from certpipe.collect.job import Options
+from certpipe.collect.runtime import Progress
+from certpipe.defs.build import build_definitions
+from certpipe.defs.failures import failure_text
+from certpipe.defs.instance import open_instance
+from certpipe.defs.partitions import job_name, register_bodies, register_name
+from certpipe.defs.resources import Wiring
+from certpipe.model.clock import Clock, system_clock
+from certpipe.model.errors import CertpipeError
+from certpipe.model.partition import Partition
+from certpipe.model.source import Source
+from certpipe.model.verdict import Report
+from certpipe.settings import Settings
+
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+Materialise = Callable[[Partition, Options], Report]
+
+
+@contextmanager
+def materialising(
+    settings: Settings, source: type[Source], progress: Callable[[Progress], None], clock: Clock = system_clock
+) -> Iterator[Materialise]:
+    reports: list[Report] = []
+    wiring = Wiring(
+        sources=[source], load_settings=lambda: settings, clock=clock, progress=progress, on_result=reports.append
+    )
+    definitions = build_definitions(wiring)
+
+    def materialise(partition: Partition, options: Options) -> Report:
+        register_bodies(instance, wiring.database, source)
+        reports.clear()
+        job: dg.JobDefinition = definitions.resolve_job_def(job_name(partition.source, partition.kind))
+        result = job.execute_in_process(
+            QUIET | {"ops": {register_name(partition.source, partition.kind): {"config": asdict(options)}}},
+            instance=instance,
+            partition_key=partition.key,
+            raise_on_error=False,
+            tags={"dagster/max_retries": "0"},
+        )
+        if reports:
+            return reports[0]
+        text = failure_text(instance, result.run_id)
+        if "DagsterExecutionInterruptedError" in text:
+            raise KeyboardInterrupt
+        raise CertpipeError(text)
+
+    with open_instance(settings) as instance:
+        yield materialise

@@ -1,0 +1,149 @@
+"""The watch: runs each source's checks, ends dead runs, sends alerts, and tells the outside monitor that it ran."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from typing import Any
+
+import dagster as dg
+
+from certpipe.collect.link import check_settings
+from certpipe.defs import failures
+from certpipe.defs.automation import SCHEDULE_ON, SENSOR_ON, UNFINISHED
+from certpipe.defs.resources import SOURCE_TAG, Wiring, plain_failures
+from certpipe.model.errors import SettingsError, StoreError
+from certpipe.model.source import Source
+from certpipe.reports.alerts import channels
+from certpipe.reports.alerts import incidents as alerting
+from certpipe.reports.alerts.digest import digest
+from certpipe.reports.health import CHECKS, examine
+from certpipe.reports.health.problem import Problem
+from certpipe.store import incidents, switches
+from certpipe.store.incidents import Message
+
+WATCH = "watch"
+DIGEST_TAG = "certpipe/digest"
+_CHECK_NAMES = ["settings", "runs", *CHECKS]
+_STORE_DOWN = "certpipe/store_down"  # kept by Dagster, since the store cannot keep it
+_URGENT = {"dagster/priority": "9", "dagster/max_runtime": "900"}
+
+
+def build_watch(wiring: Wiring) -> dg.Definitions:
+    keys = {source: dg.AssetKey([source.name, "health"]) for source in wiring.sources}
+
+    @dg.multi_asset(
+        name="examine_sources",
+        specs=[
+            dg.AssetSpec(key, group_name=source.name, skippable=True, description=f"{source.title}, as a whole.")
+            for source, key in keys.items()
+        ],
+        check_specs=[dg.AssetCheckSpec(name, asset=key) for key in keys.values() for name in _CHECK_NAMES],
+        can_subset=True,
+    )
+    def health(context: dg.AssetExecutionContext) -> Iterator[Any]:
+        try:
+            findings = _watch(wiring, context)
+        except StoreError as error:
+            _tell_of_store(wiring, context.instance, str(error))
+            raise dg.Failure(str(error), allow_retries=False) from None
+        _tell_of_store(wiring, context.instance, "")
+        for source, key in keys.items():
+            found = findings.get(source.name, {})
+            if key in context.selected_asset_keys:
+                failing = [name for name, problem in found.items() if problem]
+                state = (", ".join(failing) or "none") if found else "not checked: the source is off"
+                yield dg.MaterializeResult(asset_key=key, metadata={"failing": state})
+            for name, problem in found.items():
+                if dg.AssetCheckKey(key, name) in context.selected_asset_check_keys:
+                    yield _result(key, name, problem)
+
+    job = dg.define_asset_job(WATCH, [health], description=__doc__, run_tags=_URGENT)
+
+    def is_running(instance: dg.DagsterInstance) -> bool:
+        # A watch that was killed must not keep the next ones from starting.
+        recent = datetime.now(UTC) - timedelta(minutes=4)
+        return bool(instance.get_runs_count(dg.RunsFilter(job_name=WATCH, statuses=UNFINISHED, created_after=recent)))
+
+    @dg.schedule(job=job, cron_schedule="*/10 * * * *", default_status=SCHEDULE_ON)
+    def watch_regularly(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        """Asks nothing of the store, so that the store's own failure is reported too."""
+        return dg.SkipReason("A watch is running.") if is_running(context.instance) else dg.RunRequest()
+
+    @dg.schedule(job=job, cron_schedule="5 8 * * *", execution_timezone="Europe/Moscow", default_status=SCHEDULE_ON)
+    def morning_digest() -> dg.RunRequest:
+        """A watch that also sends the digest."""
+        return dg.RunRequest(tags={DIGEST_TAG: "true"})
+
+    @dg.sensor(job=job, minimum_interval_seconds=15, default_status=SENSOR_ON)
+    def watch_after_failure(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        """Brings the watch forward when a run has failed or died, so that the alert does not wait."""
+        instance = context.instance
+        sources = {SOURCE_TAG: [source.name for source in wiring.sources]}
+        failed = instance.get_run_records(
+            dg.RunsFilter(statuses=[dg.DagsterRunStatus.FAILURE], tags=sources), limit=1, order_by="update_timestamp"
+        )
+        latest = failed[0].dagster_run.run_id if failed else None
+        if is_running(instance) or (latest == context.cursor and not failures.dead_runs(instance, wiring.database)):
+            return dg.SkipReason("No new failure.")
+        context.update_cursor(latest)
+        return dg.RunRequest()
+
+    return dg.Definitions(
+        assets=[health], jobs=[job], schedules=[watch_regularly, morning_digest], sensors=[watch_after_failure]
+    )
+
+
+def _watch(wiring: Wiring, context: dg.AssetExecutionContext) -> alerting.Findings:
+    instance, database, settings, now = context.instance, wiring.database, wiring.settings, wiring.clock()
+    for run in failures.dead_runs(instance, database):
+        instance.report_run_failed(run, "Its worker stopped renewing its lease, and is taken for dead.")
+    findings: dict[str, dict[str, Problem | None]] = {"dagster": {"ticks": failures.failing_ticks(instance)}}
+    for source in wiring.sources:
+        if found := examine(database, source, now):
+            runs = failures.crashed_runs(instance, source.name)
+            findings[source.name] = found | {"settings": _wrong_settings(wiring, source), "runs": runs}
+    alerting.update(database, findings, now, settings.dagster_url)
+    if DIGEST_TAG in context.run.tags and (message := digest(database, wiring.sources, now)):
+        incidents.post(database, message)
+    undelivered = channels.deliver(database, settings, now)
+    for name in undelivered:
+        context.log.warning("Could not send to %s; the next watch tries again.", name)
+    # With every channel down, the outside monitor is the only voice left, and it speaks when the beat stops.
+    mute = undelivered and len(undelivered) == len(channels.channels(settings))
+    if not mute and not channels.beat(settings):
+        context.log.warning("CERTPIPE_HEARTBEAT_URL did not answer.")
+    return findings
+
+
+def _wrong_settings(wiring: Wiring, source: type[Source]) -> Problem | None:
+    try:
+        if switches.is_on(wiring.database, source.name):
+            check_settings(wiring.settings, wiring.settings.source(source))
+    except SettingsError as error:
+        return Problem(summary=f"not configured: {error}", next_step="Correct it, and restart `certpipe up`.")
+    return None
+
+
+def _tell_of_store(wiring: Wiring, instance: dg.DagsterInstance, error: str) -> None:
+    was_down = bool(instance.run_storage.get_cursor_values({_STORE_DOWN}).get(_STORE_DOWN))
+    if was_down != bool(error):
+        message = Message(
+            id="store",
+            created_at=wiring.clock(),
+            level="failure" if error else "success",
+            title=f"{'Alert' if error else 'Recovered'}: certpipe, the store",
+            body=f"Nothing can be collected. {error}" if error else "The store answers again.",
+        )
+        with plain_failures():
+            if any([channel.send(message) for channel in channels.channels(wiring.settings)]):  # noqa: C419 - to all
+                instance.run_storage.set_cursor_values({_STORE_DOWN: "yes" if error else ""})
+
+
+def _result(key: dg.AssetKey, name: str, problem: Problem | None) -> dg.AssetCheckResult:
+    severe = problem is not None and problem.alerts and name != "second_witness"
+    return dg.AssetCheckResult(
+        asset_key=key,
+        check_name=name,
+        passed=problem is None,
+        severity=dg.AssetCheckSeverity.ERROR if severe else dg.AssetCheckSeverity.WARN,
+        description=f"{problem.summary} {problem.next_step}" if problem else None,
+    )

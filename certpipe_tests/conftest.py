@@ -1,0 +1,77 @@
+import os
+import uuid
+from pathlib import Path
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from certpipe.settings import Settings
+from certpipe.simulator import Fsa
+from certpipe.store.embedded import launcher
+from certpipe.store.embedded.folder import USER
+from certpipe_tests.support.guard import sitecustomize as guard
+from certpipe_tests.support.harness import Harness
+
+_ROOT = Path(__file__).parent.parent
+os.environ["PYTHONPATH"] = os.pathsep.join([str(Path(guard.__file__).parent), str(_ROOT)])
+for _name in list(os.environ):
+    if (_name.startswith("CERTPIPE_") and not _name.startswith("CERTPIPE_TEST_")) or _name.lower().endswith("_proxy"):
+        del os.environ[_name]
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def captures():
+    folder = os.environ.get("CERTPIPE_TEST_CAPTURES")
+    if not folder:
+        pytest.skip("CERTPIPE_TEST_CAPTURES does not name a folder of the registries' real replies")
+    return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def clickhouse_server(tmp_path_factory):
+    """The server in CERTPIPE_TEST_CLICKHOUSE_URL, or else one embedded store for the whole session."""
+    if url := os.environ.get("CERTPIPE_TEST_CLICKHOUSE_URL"):
+        yield url.rstrip("/")
+        return
+    settings = Settings.of({"CERTPIPE_HOME": str(tmp_path_factory.mktemp("store"))})
+    owner = launcher.ensure_running(settings)
+    yield f"http://{USER}:{owner.password}@127.0.0.1:{owner.port}"
+    launcher.stop(settings)
+
+
+@pytest.fixture
+def new_harness(tmp_path, clickhouse_server):
+    """Makes harnesses, each with a home and a database of its own."""
+    made = []
+
+    def make():
+        name = f"test_{uuid.uuid4().hex[:12]}"
+        made.append(Harness(tmp_path / name, f"{clickhouse_server}/{name}"))
+        return made[-1]
+
+    yield make
+    for harness in made:
+        harness.close()
+        if harness._database:
+            harness.database.execute(f"DROP DATABASE {harness.database.name} SYNC")
+
+
+@pytest.fixture
+def app(new_harness):
+    return new_harness()
+
+
+@pytest.fixture
+def embedded(tmp_path):
+    """A harness whose store starts by itself in its home, as a user's does."""
+    with Harness(tmp_path / "home") as harness:
+        yield harness
+    launcher.stop(harness.settings)
+
+
+@pytest.fixture
+def fsa(app):
+    return app.serve(Fsa(now=app.clock))

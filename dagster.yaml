@@ -1,0 +1,1 @@
+certpipe/defs/dagster.yaml
