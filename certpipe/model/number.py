@@ -1,10 +1,154 @@
-"""Document numbers."""
+"""Document numbers: reading them however they were typed, and telling when two spellings are one number."""
 
 import re
+import string
+import unicodedata
+from dataclasses import dataclass
 
-_LOOK_ALIKES = str.maketrans("АВЕКМНОРСТУХД", "ABEKMHOPCTYXD")
+from certpipe.model.document import Kind
+
+_CYRILLIC = "АБВГДЕЁЖЗИЙКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯ"
+_LATIN_TWINS = dict(zip("АВЕКМНОРСТУХД", "ABEKMHOPCTYXD", strict=True))
+# One character for one, so that a place in folded text is the same place in the text as it was given.
+_FOLD = str.maketrans(
+    {
+        letter: _LATIN_TWINS.get(capital, capital)
+        for capital in _CYRILLIC + string.ascii_uppercase
+        for letter in (capital, capital.lower())
+    }
+)
+
+# Series are separate runs of numbers with the same shape. Their spellings are given as they are once folded.
+_SPELLINGS = {
+    "ЕАЭС": ("EAЭC", "EAEU", "EAES", "EAEC", "EA3C", "EAЗC", "EAC", "ԵԱՏՄ"),
+    "ТС": ("TC", "TS", "ՄՄ"),
+    "РОСС": ("POCC", "ROSS"),
+    "ВП": ("BП", "VP"),
+}
+_SERIES_OF = {spelling: series for series, spellings in _SPELLINGS.items() for spelling in spellings}
+_ANY_SERIES = "|".join(_SERIES_OF)
+
+_GAP = r"[\W_]{0,6}"
+_LETTER = r"[^\W\d_]"
+_SIGN = rf"(?:NO?{_GAP})?"
+_SHAPES = {
+    # The second form is the one before 2019, which named the country of manufacture alone.
+    "RU": rf"(?:(?:RU{_GAP})?[CD]{_GAP}|(?(series)|(?!)))[A-Z]{{2}}{_GAP}{_LETTER}{{2}}{_GAP}\d{{2,3}}{_GAP}{_LETTER}"
+    rf"{_GAP}\d{{5,6}}(?:\s?[/\\_.-]\s?(?:20)?\d\d(?!\.?\d))?",
+    "KG": rf"KG{_GAP}417{_GAP}(?:KЦA{_GAP})?(?:OCП{_GAP})?(?P<body>\d{{1,3}}){_GAP}"
+    rf"(?:(?P<made_in>[A-Z]{{2}}){_GAP}(?P<segment>\d\d)|D){_GAP}(?P<serial>\d{{1,9}})",
+    "KZ": rf"KZ{_GAP}\d{{7}}{_GAP}\d\d{_GAP}\d\d{_GAP}\d{{5,7}}",
+    "BY": rf"(?:BY|VU){_GAP}112{_GAP}\d\d{_GAP}\d\d{_GAP}(?:T[PR]{_GAP})?(?:\d{{2,3}}{_GAP}){{1,3}}?\d{{5}}",
+    "AM": rf"(?:AM{_GAP}{_SIGN})?\d{{3}}{_GAP}[A-Z]{_GAP}[A-Z]{_GAP}\d{{4}}{_GAP}\d{{4}}",
+}
+_NUMBER = re.compile(
+    rf"(?<![^\W_])(?:(?P<series>{_ANY_SERIES}){_GAP})?{_SIGN}(?:"
+    + "|".join(f"(?P<{country}>{shape})" for country, shape in _SHAPES.items())
+    + r")(?!\d)"
+)
+_HEAD = re.compile(rf"[\W_]*(?:NO?(?=[\W_]){_GAP})?(?:(?P<series>{_ANY_SERIES}){_GAP})?{_SIGN}")
+_PUNCTUATION = re.compile(r"[\W_]+")
+_RU_WITHOUT_ISSUER = re.compile(rf"[CD][A-Z]{{2}}{_LETTER}{{2}}\d")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Number:
+    text: str  # as it was given, without what stood around it
+    key: str
+    series: str  # `ЕАЭС`, `ТС`, `РОСС`, `ВП`, or empty
+    country: str  # the issuing one
+    kind: Kind | None = None  # None where the number does not tell
+    # Only Kyrgyz numbers are taken apart, since only they are counted through.
+    body: str = ""
+    made_in: str = ""
+    segment: str = ""
+    serial: str = ""
 
 
 def match_key(number: str) -> str:
-    """A key that is equal for the spellings of one number, and empty for no number."""
-    return re.sub(r"[\W_]", "", number.upper().translate(_LOOK_ALIKES))
+    """A key that is equal for the spellings of one number, and empty for no number. Series and years stay apart."""
+    folded = _normalised(number).translate(_FOLD)
+    head = _HEAD.match(folded)
+    assert head
+    match = _NUMBER.search(folded)
+    if match and match.start() <= head.end() and not _PUNCTUATION.sub("", folded[match.end() :]):
+        return _key(_series(match) or _series(head), _core(match))
+    core = _PUNCTUATION.sub("", folded[head.end() :]).upper()
+    return _key(_series(head), core) if any(character.isdigit() for character in core) else ""
+
+
+def loose_key(number: str) -> str:
+    """The key without its series. Different documents can share it."""
+    return match_key(number).rpartition(":")[2]
+
+
+def candidate_keys(number: str) -> list[str]:
+    """The keys of what a typed number may mean, its own first. One typed without a series may be of any."""
+    key = match_key(number)
+    series, _, core = key.rpartition(":")
+    if not series:
+        return [key, *(_key(other, core) for other in _SPELLINGS)] if key else []
+    # Some Kyrgyz bodies leave the series out when they register a document.
+    return [key, core] if series == "ЕАЭС" and core.startswith("KG417") else [key]
+
+
+def find_numbers(text: str) -> list[Number]:
+    """Every number in free text or a file name, in order."""
+    text = _normalised(text)
+    return [_number(match, text) for match in _NUMBER.finditer(text.translate(_FOLD))]
+
+
+def parse_number(text: str) -> Number | None:
+    """The number in the text, or None unless there is exactly one."""
+    found = find_numbers(text)
+    return found[0] if len(found) == 1 else None
+
+
+def _normalised(text: str) -> str:
+    # NFKC would turn the sign into two letters, which then stick to their neighbours.
+    return "№".join(unicodedata.normalize("NFKC", part) for part in text.split("№"))
+
+
+def _series(match: re.Match[str]) -> str:
+    return _SERIES_OF.get(match["series"], "")
+
+
+def _key(series: str, core: str) -> str:
+    return f"{series}:{core}" if series else core
+
+
+def _core(match: re.Match[str]) -> str:
+    if match["KG"]:
+        middle = f"{match['made_in']}{match['segment']}" if match["made_in"] else "D"
+        return f"KG417{int(match['body']):03}{middle}{int(match['serial']):07}"
+    country = _country(match)
+    core = _PUNCTUATION.sub("", match[country])
+    if country == "BY":
+        return "BY" + core[2:].replace("TR", "TP")
+    if country == "AM":
+        return "AM" + core.lstrip("AMNO")
+    return "RU" + core if _RU_WITHOUT_ISSUER.match(core) else core
+
+
+def _country(match: re.Match[str]) -> str:
+    return next(country for country in _SHAPES if match[country])
+
+
+def _number(match: re.Match[str], text: str) -> Number:
+    series, core = _series(match), _core(match)
+    kind = None
+    if match["KG"]:
+        kind = Kind.CERTIFICATE if match["made_in"] else Kind.DECLARATION
+    elif core.startswith("RU") and _RU_WITHOUT_ISSUER.match(core, 2):
+        kind = Kind.CERTIFICATE if core[2] == "C" else Kind.DECLARATION
+    return Number(
+        text=text[match.start() : match.end()],
+        key=_key(series, core),
+        series=series,
+        country=_country(match),
+        kind=kind,
+        body=f"{int(match['body']):03}" if match["KG"] else "",
+        made_in=match["made_in"] or "",
+        segment=match["segment"] or "",
+        serial=match["serial"] or "",
+    )
