@@ -1,0 +1,58 @@
+"""A table as it stands in its file, and the limits on its size."""
+
+from dataclasses import dataclass
+from datetime import date, time
+
+from certpipe.model.errors import CertpipeError
+
+MOST_BYTES = 50 << 20
+MOST_UNPACKED_BYTES = 300 << 20
+MOST_ROWS = 500_000
+MOST_CELLS = 10_000_000
+
+Cell = str | int | float | bool | date | time | None
+
+
+class TableError(CertpipeError):
+    """A file cannot be read as a table, or can be read in more than one way."""
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    """Titles and blank rows are kept, so `rows[n]` is row n + 1 of a spreadsheet. All rows have one length.
+
+    An empty cell is None. Text keeps its padding; only a workbook's cells have other types.
+    """
+
+    sheet: str  # empty for text
+    rows: list[list[Cell]]
+
+    def texts(self) -> list[list[str]]:
+        return [[cell_text(cell) for cell in row] for row in self.rows]
+
+
+def cell_text(cell: Cell) -> str:
+    """Trimmed text: Excel's number 46 is "46", and a date is ISO."""
+    return "" if cell is None else str(cell).strip()
+
+
+def too_large(name: str, limit: str) -> TableError:
+    return TableError(f"{name} is too large: the limit is {limit}. Split it into smaller files.")
+
+
+def require_size(name: str, height: int, width: int) -> None:
+    if height > MOST_ROWS:
+        raise too_large(name, f"{MOST_ROWS:,} rows")
+    if height * width > MOST_CELLS:
+        raise too_large(name, f"{MOST_CELLS:,} cells")
+
+
+def squared(name: str, sheet: str, rows: list[list[Cell]]) -> Table:
+    """Pads short rows, and drops the blank ones at the end."""
+    while rows and not any(map(cell_text, rows[-1])):
+        rows.pop()
+    width = max(map(len, rows), default=0)
+    require_size(name, len(rows), width)
+    for row in rows:
+        row += [None] * (width - len(row))
+    return Table(sheet, rows)
