@@ -130,6 +130,8 @@ class Passer:
     async def _is_large(self, first: Page) -> bool:
         """Told by the count, or else by one request for the last page below the limit."""
         survey, length = self._survey, len(first.rows)
+        if length < survey.full_length(self._first.size):
+            return False
         limit = min(survey.listing.split_at or survey.page_limit * length, survey.page_limit * length)
         if first.total is not None:
             return first.total >= limit

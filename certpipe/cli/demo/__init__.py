@@ -1,0 +1,1 @@
+"""The demo: the real pipeline against the simulator."""

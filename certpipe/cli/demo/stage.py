@@ -1,0 +1,65 @@
+"""Simulated registries and proxies on loopback, and settings that can reach nothing else."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock
+
+from certpipe import simulator
+from certpipe.model.errors import CertpipeError
+from certpipe.settings import PREFIX, Settings
+from certpipe.sources import SOURCES
+from certpipe.store.embedded import launcher
+
+
+@dataclass(frozen=True)
+class Stage:
+    settings: Settings
+    proxies: list[simulator.Proxy]
+    ru: simulator.Fsa
+    kg: simulator.Swis
+    kz: simulator.Synergy
+    kz_eokno: simulator.Eokno
+    by: simulator.Belgiss
+    eaeu: simulator.Eaeu
+
+    @property
+    def registries(self) -> list[simulator.Registry]:
+        return [self.ru, self.kg, self.kz, self.kz_eokno, self.by, self.eaeu]
+
+
+@contextmanager
+def staged(home: Path) -> Iterator[Stage]:
+    """Empties `home` first. None of the user's settings is taken over, so their store and proxies stay untouched."""
+    ru, kz = simulator.Fsa(), simulator.Synergy()
+    kg, eokno, by, eaeu = simulator.Swis(), simulator.Eokno(), simulator.Belgiss(), simulator.Eaeu()
+    proxies = [simulator.Proxy(name, user="demo", password="simulated") for name in ("ru-1", "ru-2", "de-1")]
+    values = {
+        "HOME": str(home),
+        "PROXIES": str(home / "proxies.txt"),
+        "RETRY_WAIT": "0.05",
+        "RU__PASSWORD": ru.password,
+        "KZ__TOKEN": kz.token,
+    }
+    for source in SOURCES:  # a source that the simulator lacks is pointed at a closed port
+        own = {"BASE_URL": "http://127.0.0.1:9", "RATE": "2000", "LANES": "8", "TIMEOUT": "5"}
+        values |= {f"{source.name.upper()}__{name}": value for name, value in own.items()}
+    home.parent.mkdir(parents=True, exist_ok=True)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(FileLock(home.with_suffix(".lock")).acquire(blocking=False))
+        except TimeoutError:
+            raise CertpipeError(f"Another demo is running in {home}. Stop it first.") from None
+        for registry in (ru, kg, kz, eokno, by, eaeu):
+            values[f"{registry.source.upper()}__BASE_URL"] = stack.enter_context(simulator.serve(registry)).url
+        settings = Settings.of({PREFIX + name: value for name, value in values.items()})
+        launcher.stop(settings)
+        shutil.rmtree(home, ignore_errors=True)
+        home.mkdir()
+        lines = [f"{stack.enter_context(simulator.serve_proxy(proxy)).url} {proxy.name[:2]}\n" for proxy in proxies]
+        (home / "proxies.txt").write_text("".join(lines))
+        stack.callback(launcher.stop, settings)
+        yield Stage(settings, proxies, ru, kg, kz, eokno, by, eaeu)

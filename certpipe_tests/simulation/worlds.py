@@ -1,0 +1,85 @@
+"""For each source: a small random registry, the ways in which it changes, and the faults that only it has.
+
+Pages and batches are tiny, so that a few dozen documents meet every cap and cross many commits.
+"""
+
+from certpipe.model.document import Kind
+from certpipe.model.partition import Partition
+from certpipe.simulator import Fsa
+from certpipe_tests.support.harness import DAY
+
+
+class World:
+    """`kind` is the one register that is collected."""
+
+    def __init__(self, app, chance, seed):
+        self.app, self.chance = app, chance
+        self.kind = chance.choice(["declaration", "declaration", "certificate"])
+        self.registry = self.build(seed)
+
+    def some(self, most):
+        return self.chance.choice([0, self.chance.randrange(most), self.chance.randrange(most // 2, most)])
+
+    def change(self):
+        """Between runs: late documents, a new status, a number for a record that had none."""
+        documents = self.truth()
+        if self.chance.random() < 0.5:
+            self.publish(self.chance.randrange(1, 4))
+        for document in self.chance.sample(documents, min(2, len(documents))):
+            if not document.number:
+                self.registry.set_number(document.source_id)
+            else:
+                self.registry.set_status(document.source_id, self.chance.choice(["active", "suspended"]))
+
+    def truth(self):
+        return [document for document in self.registry.truth() if self.is_collected(document) and not document.junk]
+
+    def is_collected(self, document):
+        return document.kind == self.kind
+
+    def unaccounted(self, ids):
+        """Of the ids that a complete partition lacks, those that it has no excuse for."""
+        return ids
+
+
+class DailyWorld(World):
+    def partitions(self):
+        yield Partition(self.registry.source, Kind(self.kind), str(DAY))
+
+    def is_collected(self, document):
+        return (document.kind, document.registered_on) == (self.kind, DAY)
+
+    def owed_by(self, partition):
+        return self.truth()
+
+
+class Russia(DailyWorld):
+    def build(self, seed):
+        chance, registry = self.chance, Fsa(seed=seed, now=self.app.clock)
+        registry.switches.max_page_size = chance.choice([10, 10, 20, 100])
+        registry.switches.max_pages = chance.choice([2, 3, 20])
+        registry.switches.cap = chance.choice(["error", "error", "empty", "repeat"])
+        registry.switches.bad_token_status = chance.choice([401, 403])
+        registry.switches.certificate_total = chance.choice([None, 10_000_000])
+        count = self.some(70)
+        registry.add_day(self.kind, DAY, count, numberless=min(count // 10, chance.choice([0, 2])))
+        registry.add_day(self.kind, DAY.replace(day=1), 3)
+        return registry
+
+    def publish(self, count):
+        self.registry.add_day(self.kind, DAY, count, old_ids=self.chance.random() < 0.5)
+
+    def quirks(self):
+        chance = self.chance
+        return [
+            {"ignored_filters": {chance.choice(["idApplicantType", "idCertObjectType", "number", "regDate"])}},
+            {"unsliced_every": 7},
+            {"unstable_order": True, "id_sort": chance.choice(["honoured", "ignored", "error"])},
+            {"short_page": (1, chance.randrange(0, 9))},
+            {"arrivals": 3},
+            {"path_prefix": "/v2"},
+            {"challenge": True},
+        ]
+
+
+WORLDS = [Russia]

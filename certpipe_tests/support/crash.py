@@ -1,0 +1,37 @@
+"""A process that dies before or after any write."""
+
+from certpipe.store.database import Database
+
+
+class Crash(BaseException):
+    pass
+
+
+class MortalDatabase(Database):
+    """Dies at its `writes`-th write, and then does nothing more, as a killed process would."""
+
+    def __init__(self, database, writes=None, *, landed=False):
+        self.__dict__ = dict(database.__dict__)
+        self._left, self._landed, self.dead = writes, landed, False
+
+    def _run(self, action):
+        if self.dead:
+            raise Crash
+        return super()._run(action)
+
+    def insert_block(self, table, block, *arguments):
+        # Leases run on the server's real clock, which no seed controls.
+        if block and table != "leases":
+            self._write(lambda: super(MortalDatabase, self).insert_block(table, block, *arguments))
+
+    def execute(self, sql, /, **parameters):
+        self._write(lambda: super(MortalDatabase, self).execute(sql, **parameters))
+
+    def _write(self, write):
+        if self._left is not None:
+            self._left -= 1
+        if self._left != 0 or self._landed:
+            write()
+        if self._left == 0:
+            self.dead = True
+            raise Crash
