@@ -149,7 +149,7 @@ class Intake:
                 fingerprint=fingerprint,
                 handle=row.handle,
                 row=b"" if row.whole else row.raw,
-                card=row.raw if row.whole else b"",
+                card=row.raw if row.whole else row.card,
             )
             await self._queue.put(raw)
 

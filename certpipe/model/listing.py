@@ -27,6 +27,8 @@ class Row:
     whole: bool = False  # `raw` is the full record, and there is no card to fetch
     facets: Facets = field(default_factory=dict)  # what the axes look at
     owner: Owner | None = None  # None: the partition that is being walked
+    kind_in_card: bool = False  # the row does not show its kind, so the walker asks `Client.kind_of`
+    card: bytes = field(default=b"", repr=False)  # where it has been fetched already
 
     @property
     def fingerprint(self) -> int:
@@ -99,6 +101,7 @@ class Listing(ABC):
     split_at: int | None = None  # a slice of this many rows is split, in case the register caps it silently
     max_pages: int = 100_000  # of one slice
     by_key = False  # pages follow `after`, so a page cannot be reached by its index alone
+    countries: Sequence[str] = ()  # if the operator has narrowed it to some issuing countries
 
     @abstractmethod
     async def page(self, query: PageQuery) -> Page:

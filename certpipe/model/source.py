@@ -85,6 +85,10 @@ class Client(ABC):
     async def shows_anything(self, kind: Kind) -> bool:
         """The control query: whether this register returns any row at all."""
 
+    async def kind_of(self, card: bytes) -> Kind:
+        """Needed only for rows that are marked `kind_in_card`."""
+        raise NotImplementedError(f"{type(self).__name__} cannot tell a card's kind")
+
     async def entries(self, keys: Collection[DictionaryKey]) -> Entries:
         """The dictionary entries that the registry has among `keys`."""
         return {}

@@ -145,6 +145,16 @@ def holds_any(database: Database, source: str, kind: Kind) -> bool:
     return bool(database.value(sql, source=source, kind=kind.value))
 
 
+def issued_elsewhere(database: Database, partition: Partition, countries: Sequence[str]) -> set[str]:
+    sql = """
+        SELECT source_id FROM record_versions FINAL
+        WHERE source = {source:String} AND kind = {kind:String} AND partition_key = {key:String}
+            AND country NOT IN {countries:Array(String)}"""
+    at = partition
+    rows = database.rows(sql, source=at.source, kind=at.kind.value, key=at.key, countries=list(countries))
+    return {row[0] for row in rows}
+
+
 def known_handles(database: Database, source: str, kind: Kind, limit: int) -> list[str]:
     """Cards that existed when last asked for, to serve as controls."""
     sql = """

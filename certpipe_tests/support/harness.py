@@ -12,11 +12,12 @@ from certpipe.collect.job import Options
 from certpipe.collect.run import collect
 from certpipe.collect.runtime import Runtime
 from certpipe.model.document import Kind
-from certpipe.model.partition import Partition
+from certpipe.model.partition import OTHER, Partition
 from certpipe.settings import Settings
 from certpipe.simulator import serve, serve_proxy
 from certpipe.sources import SOURCES, source_named
 from certpipe.store.migrate import open_store
+from certpipe.store.scope import body_partitions
 
 DAY = date(2026, 10, 6)
 NOWHERE = "http://127.0.0.1:9"
@@ -92,6 +93,17 @@ class Harness(ExitStack):
     def collect(self, source="ru", kind="declaration", key=DAY, **options):
         partition = Partition(source, Kind(kind), str(key))
         return asyncio.run(collect(self.runtime(), self.source(source), partition, Options(**options)))
+
+    def collect_bodies(self, source, **options):
+        """As `certpipe collect SOURCE` does: the walks that discover the bodies, and then each body."""
+        source_type = source_named(source)
+        reports = [self.collect(source, p.kind, p.key, **options) for p in self._bodies(source_type) if p.key == OTHER]
+        return reports + [
+            self.collect(source, p.kind, p.key, **options) for p in self._bodies(source_type) if p.key != OTHER
+        ]
+
+    def _bodies(self, source_type):
+        return body_partitions(self.database, source_type)
 
     def sql(self, query, **parameters):
         return self.database.dicts(query, **parameters)

@@ -5,16 +5,21 @@ from collections.abc import Set
 
 from certpipe.collect.intake import mass_threshold
 from certpipe.collect.job import Job
+from certpipe.collect.listing.survey import Survey
 from certpipe.model.document import Status
 from certpipe.model.record import LOOKED_UP, UNLISTED, State
-from certpipe.store import holdings, listed
+from certpipe.store import holdings, listed, records
 from certpipe.store.database import chunks
 
 
-async def chase(job: Job, shown: Set[str], *, list_is_whole: bool) -> None:
+async def chase(job: Job, survey: Survey, *, list_is_whole: bool) -> None:
     """Fetches what is owed. After a whole list it also asks after stored records that have dropped out of it."""
     intake, key = job.intake, job.partition.key
     await intake.drain()
+    shown = survey.seen.keys() - survey.foreign
+    if countries := survey.listing.countries:
+        # What was collected under a wider choice is no longer asked for, so it has not dropped out.
+        shown |= await asyncio.to_thread(records.issued_elsewhere, job.database, job.partition, countries)
     handles = await asyncio.to_thread(listed.handles, job.database, job.partition)
     held = await asyncio.to_thread(holdings.of_partition, job.database, job.partition)
     owed = handles.keys() - held.keys() - intake.failed.keys() - intake.absent.keys()
@@ -31,7 +36,7 @@ async def chase(job: Job, shown: Set[str], *, list_is_whole: bool) -> None:
     if doubt := await intake.settle_absent(known):
         job.interrupt(doubt)
     elif list_is_whole and held.keys() - shown:
-        await _doubt_a_list_that_hides(job, shown, known)
+        await _doubt_a_list_that_hides(job, shown | survey.foreign, known)  # a row that changed owner is not hidden
 
 
 async def _doubt_a_list_that_hides(job: Job, shown: Set[str], known: int) -> None:

@@ -48,6 +48,10 @@ async def catch_up(survey: Survey, before: Landmarks) -> Landmarks | None:
 
 async def with_tail(survey: Survey, landmarks: Landmarks) -> Landmarks:
     """If the list turns out to run oldest first, one row lost and one gained show only at its end."""
-    page = await survey.read(PageQuery(size=_MARKS, index=(landmarks.total - 1) // _MARKS))
+    if survey.listing.by_key:
+        query = PageQuery(size=1, descending=False)  # its last page has no index to be asked by
+    else:
+        query = PageQuery(size=_MARKS, index=(landmarks.total - 1) // _MARKS)
+    page = await survey.read(query)
     await survey.take(page.rows)
     return replace(landmarks, tail=page.rows[-1].source_id if page.rows else "?")

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 
 import orjson
 
 from certpipe.collect.job import Job
+from certpipe.collect.listing.sorting import Sorter
 from certpipe.model.document import Kind
 from certpipe.model.listing import BrokenPage, Facets, Listing, Owner, Page, PageQuery, Row
 from certpipe.model.partition import OTHER, Body
@@ -38,6 +39,7 @@ class Survey:
         self._longest: dict[int, int] = {}
         self._bodies: set[Body] = set()
         self._pages_read = 0
+        self._sorter = Sorter(job)
 
     def full_length(self, size: int) -> int:
         """The longest page that this size has given: a register may serve less than it is asked for."""
@@ -50,10 +52,10 @@ class Survey:
         try:
             page = await self.listing.page(query)
         except BrokenPage as broken:
-            await self.take(broken.rows)
+            await self.take(await self._sorter.sort(broken.rows))
             raise broken.error from None
         self._longest[query.size] = max(self.full_length(query.size), len(page.rows))
-        return page
+        return replace(page, rows=await self._sorter.sort(page.rows))
 
     async def take(self, rows: Sequence[Row], checkpoint: Checkpoint | None = None) -> None:
         """Every row that a page shows is collected, whatever becomes of the slice that it came in."""

@@ -36,7 +36,7 @@ async def walk_listing(job: Job) -> None:
     report.resume = ""
     if survey.ignored_axes:
         report.warnings.append(f"the registry ignores these filters: {', '.join(sorted(survey.ignored_axes))}")
-    await chase(job, survey.seen.keys() - survey.foreign, list_is_whole=whole)
+    await chase(job, survey, list_is_whole=whole)
 
 
 async def _scope(job: Job) -> str:
@@ -90,7 +90,7 @@ async def _read_until_sure(job: Job, survey: Survey) -> bool:
         total = reading.total
         if first.total and first.head and not by_day:
             landmarks = Landmarks(first.total, first.head)
-        if reading is first and landmarks and (reading.root.axis or reading.problems):
+        if landmarks and (reading.root.axis or reading.problems):
             # A long list gains rows while it is read. If those are all that changed, they need no second reading.
             caught_up = await catch_up(survey, landmarks)
             if caught_up and caught_up.total == len(survey.seen):
