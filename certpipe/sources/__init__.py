@@ -2,10 +2,14 @@
 
 from certpipe.model.errors import UsageError
 from certpipe.model.source import Source
+from certpipe.sources.by import Belarus
+from certpipe.sources.eaeu import SharedRegister
 from certpipe.sources.ru import Russia
 
 SOURCES: list[type[Source]] = [
     Russia,
+    Belarus,
+    SharedRegister,
 ]
 
 

@@ -1,0 +1,49 @@
+"""Belarus: the register that BelGISS keeps."""
+
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from certpipe.model.document import Document, Kind
+from certpipe.model.errors import Unreadable
+from certpipe.model.fetch import Fetcher, load_json
+from certpipe.model.source import Dictionary, Source, Walk
+from certpipe.sources.by import numbers
+from certpipe.sources.by.client import BelgissClient
+from certpipe.sources.by.protocol import CARD_PAGE, DETAILS, BySettings, details_of
+from certpipe.sources.eec.mapping import to_document
+from certpipe.sources.eec.notation import plain
+
+_SHOWN_IN_A_ROW = {
+    "docId": "docId",
+    "certdecltr_DocStartDate": "docStartDate",
+    "certdecltr_DocStatusDetails": "docStatusDetails",
+}
+
+
+class Belarus(Source):
+    name = "by"
+    title = "Belarus (BelGISS)"
+    country = "BY"
+    zone = ZoneInfo("Europe/Minsk")
+    kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
+    walk = Walk.BY_BODY
+    settings_type = BySettings
+    settings: BySettings
+
+    @classmethod
+    def body_code(cls, typed: str) -> str:
+        return numbers.typed_body(typed)
+
+    def connect(self, fetcher: Fetcher) -> BelgissClient:
+        return BelgissClient(fetcher, self.settings)
+
+    def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
+        details = details_of(load_json(card))
+        if not details:
+            raise Unreadable(f"the card has no {DETAILS}")
+        listed: dict[str, Any] = plain(load_json(row or b"{}")) or {}
+        from_row = {member: listed[key] for key, member in _SHOWN_IN_A_ROW.items() if key in listed}
+        document = to_document(from_row | details, url=CARD_PAGE.format(source_id), country=self.country)
+        if not document.body_code and (body := numbers.body_of(document.number)):
+            document.body_code = f"BY/112 {body}"
+        return document

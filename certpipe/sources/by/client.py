@@ -1,0 +1,50 @@
+"""What can be asked of the registry."""
+
+from contextlib import suppress
+
+from certpipe.model.document import Kind
+from certpipe.model.errors import RequestFailed
+from certpipe.model.fetch import Fetcher, load_json
+from certpipe.model.source import Client
+from certpipe.sources.by.api import Api
+from certpipe.sources.by.listing import BodyListing
+from certpipe.sources.by.protocol import BySettings, details_of
+from certpipe.sources.eec import kinds
+
+
+class BelgissClient(Client):
+    def __init__(self, fetcher: Fetcher, settings: BySettings) -> None:
+        self.api = Api(fetcher, settings)
+        self._kind_names: dict[str, object] | None = None
+
+    async def listing(self, kind: Kind, scope: str) -> BodyListing:
+        return BodyListing(self.api, kind, scope)
+
+    async def card(self, kind: Kind, handle: str) -> bytes | None:
+        return await self.api.card(handle) if handle.isdecimal() else None
+
+    async def shows_anything(self, kind: Kind) -> bool:
+        return bool((await self.api.rows("control query", (), page=1, size=1)).items)
+
+    async def kind_of(self, card: bytes) -> Kind:
+        """Public clients disagree on what the codes mean, so the registry's own name for a code comes before it."""
+        record = details_of(load_json(card))
+        code = record.get("conformityDocKindCode")
+        return (
+            kinds.by_number(record.get("docId"))
+            or kinds.by_name((await self.kind_names()).get(str(code).zfill(2)))
+            or kinds.by_scheme(record)
+            or kinds.by_code(code)
+            or kinds.by_form(record)
+        )
+
+    async def kind_names(self) -> dict[str, object]:
+        if self._kind_names is None:
+            names = {}
+            with suppress(RequestFailed):  # only one public client reads it, and a card has other signs
+                for entry in await self.api.dictionary("conformity-doc-kind-code"):
+                    if isinstance(entry, dict):
+                        code = str(entry.get("ConformityDocKindCode_CODE")).zfill(2)
+                        names[code] = entry.get("ConformityDocKindCode_SHORTNAME")
+            self._kind_names = names
+        return self._kind_names

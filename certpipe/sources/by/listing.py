@@ -1,0 +1,112 @@
+"""The rows of one body, or of the whole register. One list holds both kinds."""
+
+import hashlib
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, timedelta
+from functools import cache
+from typing import Any
+
+import orjson
+
+from certpipe.model.dates import parse_date
+from certpipe.model.document import Kind
+from certpipe.model.errors import Cause, RequestFailed
+from certpipe.model.listing import Axis, Facets, Listing, Owner, Page, PageQuery, Plan, Row, Slice
+from certpipe.sources.by import numbers
+from certpipe.sources.by.api import Api
+from certpipe.sources.by.protocol import record_id
+from certpipe.sources.eec import kinds
+from certpipe.sources.eec.mapping import ZONE
+from certpipe.sources.eec.notation import plain
+
+_YEARS = range(2015, 2035)
+
+
+class StartDates(Axis):
+    """Years, then months, so that no page lies deep in a list that is growing.
+
+    A row with no start date fits no part. The count then shows it missing, and the next plan reads without dates.
+    """
+
+    name = "DocStartDate"
+
+    def parts(self, cuts: Slice) -> Sequence[str]:
+        if not cuts:
+            return ["earlier", *map(str, _YEARS), "later"]
+        period = cuts[-1].value
+        return [f"{period}-{month:02}" for month in range(1, 13)] if period.isdecimal() else ()
+
+    def admits(self, value: str, facets: Facets) -> bool | None:
+        if not (shown := facets.get(self.name)):
+            return None
+        first, last = _bounds(value)
+        return (first or date.min) <= date.fromisoformat(shown) <= (last or date.max)
+
+
+@cache
+def _bounds(period: str) -> tuple[date | None, date | None]:
+    """A day wider at each end, since it is not known whether the filter includes its bounds."""
+    if period == "earlier":
+        return None, date(_YEARS.start, 1, 1)
+    if period == "later":
+        return date(_YEARS.stop - 1, 12, 31), None
+    year, _, month = period.partition("-")
+    first = date(int(year), int(month or 1), 1)
+    return first - timedelta(days=1), (first + timedelta(days=31 if month else 366)).replace(day=1)
+
+
+class BodyListing(Listing):
+    def __init__(self, api: Api, kind: Kind, body: str) -> None:
+        self._api, self._kind, self._body = api, kind, body
+        self.split_at = api.settings.split_at
+        size = api.settings.page_size
+        self.plans = [
+            Plan(page_size=size, axes=[StartDates()]),
+            Plan(page_size=size, descending=False),
+            Plan(page_size=size - 1, axes=[StartDates()], always_split=True, descending=False),
+        ]
+
+    async def page(self, query: PageQuery) -> Page:
+        filters = [("filter[DocId][like]", numbers.search_text(self._body))] if self._body else []
+        label = f"page {query.index + 1} of {f'body {self._body}' if self._body else 'the register'}"
+        if query.cuts:
+            period = query.cuts[-1].value
+            label += f", {period}"
+            bounds = zip(("gte", "lte"), _bounds(period), strict=True)
+            filters += [(f"filter[DocStartDate][{sign}]", f"{day:%d.%m.%Y}") for sign, day in bounds if day]
+        found = await self._api.rows(label, filters, page=query.index + 1, size=query.size, descending=query.descending)
+        if found.page is not None and found.page <= query.index:
+            return Page(total=found.total, last=True)  # past the end, the last page comes again
+        if any(record_id(item) and self._body not in _number(item) for item in found.items):
+            raise RequestFailed(Cause.FORMAT_CHANGED, f"{label}: the filter by number was ignored")
+        last = None if found.pages is None else query.index + 1 >= found.pages
+        return Page(rows=[self._row(item) for item in found.items], total=found.total, last=last)
+
+    def _row(self, item: Any) -> Row:
+        # Empty members come and go, which is no change in the document.
+        raw = orjson.dumps(plain(item), option=orjson.OPT_SORT_KEYS)
+        if not (source_id := record_id(item)):
+            return Row(source_id=f"no-id-{hashlib.sha256(raw).hexdigest()[:16]}", raw=raw, whole=True)
+        number = _number(item)
+        kind = kinds.by_number(number)
+        owner = Owner(kind or self._kind, numbers.body_of(number))
+        return Row(
+            source_id=source_id,
+            raw=raw,
+            facets={StartDates.name: _iso_day(item.get("certdecltr_DocStartDate"))},
+            owner=None if owner == (self._kind, self._body) else owner,
+            kind_in_card=kind is None,
+        )
+
+
+def _number(item: dict[str, Any]) -> str:
+    return str(item.get("DocId") or "")
+
+
+def _iso_day(value: Any) -> str | None:
+    with suppress(ValueError):
+        if day := parse_date(value, ZONE):
+            return sys.intern(day.isoformat())
+    return None

@@ -1,0 +1,33 @@
+"""The shared register of the Eurasian Economic Union, through its open API."""
+
+from zoneinfo import ZoneInfo
+
+from certpipe.model.document import Document, Kind
+from certpipe.model.errors import Unreadable
+from certpipe.model.fetch import Fetcher, load_json
+from certpipe.model.source import Dictionary, Source, Walk
+from certpipe.sources.eaeu.client import EaeuClient
+from certpipe.sources.eaeu.protocol import CARD_PAGE, EaeuSettings, record_id
+from certpipe.sources.eec.mapping import to_document
+
+
+class SharedRegister(Source):
+    name = "eaeu"
+    title = "The shared EAEU register"
+    country = "RU"
+    zone = ZoneInfo("Europe/Moscow")
+    kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
+    walk = Walk.BY_DAY
+    rank = 2
+    versioned = True
+    settings_type = EaeuSettings
+    settings: EaeuSettings
+
+    def connect(self, fetcher: Fetcher) -> EaeuClient:
+        return EaeuClient(fetcher, self.settings)
+
+    def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
+        record = load_json(card)
+        if not record_id(record):
+            raise Unreadable("the record has no _id")
+        return to_document(record, url=CARD_PAGE.format(source_id))

@@ -1,0 +1,32 @@
+"""What can be asked of the register."""
+
+from datetime import UTC, date, datetime
+
+from certpipe.model.document import Kind
+from certpipe.model.errors import Cause, RequestFailed
+from certpipe.model.fetch import Fetcher
+from certpipe.model.source import Client
+from certpipe.sources.eaeu.api import Api, iso_date, object_id, stable_bytes
+from certpipe.sources.eaeu.listing import START, DayListing
+from certpipe.sources.eaeu.protocol import EaeuSettings, record_id
+
+
+class EaeuClient(Client):
+    def __init__(self, fetcher: Fetcher, settings: EaeuSettings) -> None:
+        self.api = Api(fetcher, settings)
+
+    async def listing(self, kind: Kind, scope: str) -> DayListing:
+        return DayListing(self.api, kind, date.fromisoformat(scope))
+
+    async def card(self, kind: Kind, handle: str) -> bytes | None:
+        if not record_id({"_id": handle}):
+            return None
+        found = await self.api.find(f"card {handle}", [{"_id": {"$in": [object_id(handle)]}}], limit=1)
+        if found.records and record_id(found.records[0]) != handle:
+            raise RequestFailed(Cause.FORMAT_CHANGED, f"card {handle}: the filter by _id was ignored")
+        return stable_bytes(found.records[0]) if found.records else None
+
+    async def shows_anything(self, kind: Kind) -> bool:
+        """With a date filter, because one that Mongo reads as another type matches nothing, and gives no error."""
+        any_day = {START: {"$gt": iso_date(datetime(2000, 1, 1, tzinfo=UTC))}}
+        return bool((await self.api.find("control query", [any_day], limit=1)).records)
