@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from certpipe.model.document import Document, Kind
-from certpipe.model.errors import Junk, Unreadable
+from certpipe.model.errors import Junk, SettingsError, Unreadable
 from certpipe.model.record import LOOKED_UP, UNLISTED, Raw, State
 from certpipe.model.source import Dictionary, DictionaryKey, Entries, Source, Walk
 from certpipe.store.set_aside import Aside
@@ -25,6 +25,8 @@ def parse(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | As
         return set_aside(raw, State.JUNK, str(error))
     except Unreadable as error:
         return set_aside(raw, State.UNREADABLE, str(error))
+    except SettingsError:
+        raise  # no fault of this record
     except Exception as error:  # a parser's bug on one record must not fail the other 499
         return set_aside(raw, State.UNREADABLE, f"the parser failed with {type(error).__name__}")
     document.warnings += [f"{name} has no entry {entry_id}" for name, entry_id in sorted(dictionary.misses)]

@@ -102,6 +102,10 @@ class Listing(ABC):
     max_pages: int = 100_000  # of one slice
     by_key = False  # pages follow `after`, so a page cannot be reached by its index alone
     countries: Sequence[str] = ()  # if the operator has narrowed it to some issuing countries
+    annexes: Sequence["Listing"] = ()  # further lists of the same partition, each read and proved by itself
+    name = ""  # tells an annex from the rest
+    warnings: Sequence[str] = ()  # what the source found out while the list was read
+    doubt = ""  # why even a whole reading of this list proves nothing
 
     @abstractmethod
     async def page(self, query: PageQuery) -> Page:

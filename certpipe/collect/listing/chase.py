@@ -1,7 +1,7 @@
 """Asks directly for the ids that a partition is known to have, and that its list did not show this time."""
 
 import asyncio
-from collections.abc import Set
+from collections.abc import Sequence, Set
 
 from certpipe.collect.intake import mass_threshold
 from certpipe.collect.job import Job
@@ -12,12 +12,13 @@ from certpipe.store import holdings, listed, records
 from certpipe.store.database import chunks
 
 
-async def chase(job: Job, survey: Survey, *, list_is_whole: bool) -> None:
+async def chase(job: Job, surveys: Sequence[Survey], *, list_is_whole: bool) -> None:
     """Fetches what is owed. After a whole list it also asks after stored records that have dropped out of it."""
     intake, key = job.intake, job.partition.key
     await intake.drain()
-    shown = survey.seen.keys() - survey.foreign
-    if countries := survey.listing.countries:
+    foreign = {source_id for survey in surveys for source_id in survey.foreign}
+    shown = {source_id for survey in surveys for source_id in survey.seen} - foreign
+    if countries := surveys[0].listing.countries:
         # What was collected under a wider choice is no longer asked for, so it has not dropped out.
         shown |= await asyncio.to_thread(records.issued_elsewhere, job.database, job.partition, countries)
     handles = await asyncio.to_thread(listed.handles, job.database, job.partition)
@@ -36,7 +37,7 @@ async def chase(job: Job, survey: Survey, *, list_is_whole: bool) -> None:
     if doubt := await intake.settle_absent(known):
         job.interrupt(doubt)
     elif list_is_whole and held.keys() - shown:
-        await _doubt_a_list_that_hides(job, shown | survey.foreign, known)  # a row that changed owner is not hidden
+        await _doubt_a_list_that_hides(job, shown | foreign, known)  # a row that changed owner is not hidden
 
 
 async def _doubt_a_list_that_hides(job: Job, shown: Set[str], known: int) -> None:

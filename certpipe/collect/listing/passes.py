@@ -123,7 +123,7 @@ class Passer:
             return result
         if any(length < full for length in result.lengths[:-1]):
             result.end = End.GAPPED
-        elif not last.rows and len(result.lengths) > 1 and result.lengths[-1] == full:
+        elif not (last.rows or last.last) and len(result.lengths) > 1 and result.lengths[-1] == full:
             result.end = End.ROUND
         return result
 

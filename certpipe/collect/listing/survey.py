@@ -36,6 +36,7 @@ class Survey:
         self.resumed = False
         self.counts_are_constant = False
         self.served_size: int | None = None
+        self.landmarks = ""  # of the last walk, and then of this one
         self._longest: dict[int, int] = {}
         self._bodies: set[Body] = set()
         self._pages_read = 0
@@ -77,10 +78,10 @@ class Survey:
             return None
         rows = [(row.source_id, row.facets, row.owner and tuple(row.owner)) for row in page.rows]
         saved = orjson.dumps((rows, page.total, page.last)).decode()
-        return Checkpoint(self._job.partition, self._job.report.resume, _key(query), saved)
+        return Checkpoint(self._job.partition, self._job.report.resume, self.listing.name + _key(query), saved)
 
     def saved_page(self, query: PageQuery) -> Page | None:
-        if not (saved := self._saved.get(_key(query))):
+        if not (saved := self._saved.get(self.listing.name + _key(query))):
             return None
         rows, total, last = orjson.loads(saved)
         return Page(

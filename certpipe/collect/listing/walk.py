@@ -2,6 +2,9 @@
 
 import asyncio
 from datetime import date, timedelta
+from typing import NamedTuple
+
+import orjson
 
 from certpipe.collect.job import Job
 from certpipe.collect.listing.agreement import disagreement, two_agree
@@ -19,24 +22,50 @@ from certpipe.store import bodies, checkpoints, holdings, listed
 RECONCILE_EVERY = timedelta(days=7)
 
 
+class _Outcome(NamedTuple):
+    basis: Verdict
+    reason: str
+    count: int | None
+    whole: bool
+
+
 async def walk_listing(job: Job) -> None:
-    source, partition, report = job.link.source, job.partition, job.report
+    partition, report = job.partition, job.report
     listing = await job.link.client.listing(partition.kind, await _scope(job))
     saved = await asyncio.to_thread(checkpoints.load, job.database, partition, report.resume) if job.resuming else {}
-    survey = Survey(job, listing, saved)
+    surveys = [Survey(job, each, saved) for each in (listing, *listing.annexes)]
+    landmarks = orjson.loads(report.landmarks or "{}")
+    outcomes = []
+    for survey in surveys:
+        survey.landmarks = landmarks.get(survey.listing.name, "")
+        outcomes.append(await _walk_one(job, survey))
+        report.warnings += [warning for warning in survey.listing.warnings if warning not in report.warnings]
+        if survey.ignored_axes:
+            report.warnings.append(f"the registry ignores these filters: {', '.join(sorted(survey.ignored_axes))}")
+    worst = next((outcome for outcome in outcomes if outcome.basis is not Verdict.COMPLETE), outcomes[0])
+    counts = [outcome.count for outcome in outcomes if outcome.count is not None]
+    job.conclude(worst.basis, worst.reason, sum(counts) if len(counts) == len(outcomes) else None)
+    landmarks = {survey.listing.name: survey.landmarks for survey in surveys if survey.landmarks}
+    report.resume, report.landmarks = "", orjson.dumps(landmarks).decode() if landmarks else ""
+    if whole := all(outcome.whole for outcome in outcomes):
+        report.reconciled_at = job.started
+    await chase(job, surveys, list_is_whole=whole)
+
+
+async def _walk_one(job: Job, survey: Survey) -> _Outcome:
+    source, report = job.link.source, job.report
     whole = False
     try:
-        if source.walk is Walk.BY_DAY and date.fromisoformat(partition.key) >= source.day_at(job.started):
+        if source.walk is Walk.BY_DAY and date.fromisoformat(job.partition.key) >= source.day_at(job.started):
             await _read_open_day(job, survey)
         elif not await _routine_pass(job, survey):
-            report.landmarks = ""
+            report.landmarks = survey.landmarks = ""
             whole = await _read_until_sure(job, survey)
     except Runaway:
         job.unverified("the list could not be cut into slices that read whole; its filters or its paging have changed")
-    report.resume = ""
-    if survey.ignored_axes:
-        report.warnings.append(f"the registry ignores these filters: {', '.join(sorted(survey.ignored_axes))}")
-    await chase(job, survey, list_is_whole=whole)
+    if survey.listing.doubt:
+        return _Outcome(Verdict.UNVERIFIED, survey.listing.doubt, None, whole=False)
+    return _Outcome(report.basis, report.basis_reason, report.registry_count, whole)
 
 
 async def _scope(job: Job) -> str:
@@ -61,16 +90,16 @@ async def _read_open_day(job: Job, survey: Survey) -> None:
 
 async def _routine_pass(job: Job, survey: Survey) -> bool:
     report, previous = job.report, job.previous
-    if job.options.full or not (previous and report.landmarks and report.reconciled_at):
+    if job.options.full or not (previous and survey.landmarks and report.reconciled_at):
         return False
     if job.started - report.reconciled_at > RECONCILE_EVERY:
         return False
     known = await asyncio.to_thread(listed.handles, job.database, job.partition)
     held = await asyncio.to_thread(holdings.of_partition, job.database, job.partition)
-    landmarks = await catch_up(survey, Landmarks.loads(report.landmarks))
+    landmarks = await catch_up(survey, Landmarks.loads(survey.landmarks))
     if landmarks is None or known.keys() - held.keys() - survey.seen.keys():
         return False
-    report.landmarks = landmarks.dumps()
+    survey.landmarks = landmarks.dumps()
     job.counted_by_store = True
     job.conclude(Verdict.COMPLETE, "the list has grown only at its head since it was last read whole", None)
     return True
@@ -135,8 +164,9 @@ def _count_proves(survey: Survey, readings: list[Reading], total: int, steady: b
 async def _complete(job: Job, survey: Survey, reason: str, total: int | None, landmarks: Landmarks | None) -> None:
     # A list that fits on a page is read whole each time.
     if landmarks and landmarks.total > (survey.served_size or survey.listing.plans[0].page_size):
-        job.report.landmarks = (landmarks if landmarks.tail else await with_tail(survey, landmarks)).dumps()
-    job.report.reconciled_at = job.started
+        survey.landmarks = (landmarks if landmarks.tail else await with_tail(survey, landmarks)).dumps()
+    if total and survey.foreign:
+        total = min(total, len(survey.seen))  # a row of another partition that is listed twice is not ours either
     job.conclude(Verdict.COMPLETE, reason, _own_count(survey, total))
 
 
