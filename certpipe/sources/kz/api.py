@@ -1,0 +1,95 @@
+"""Requests to the API, and the classing of its errors, which can come with any status."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from certpipe.model.errors import Cause, RequestFailed
+from certpipe.model.fetch import Fetcher, Reply, Request, TokenExpired, Transient, Unrecognised, load_json
+from certpipe.sources.kz.protocol import API, KzSettings
+
+T = TypeVar("T")
+
+# No error code is documented, so the wording decides. It is never quoted, since it may name the account.
+_BAD_TOKEN = re.compile(r"авториз|аутентиф|парол|логин|токен|сесси|unauthor|authentic|password|credential|token")
+_NO_RIGHTS = re.compile(r"\bправ|(?<!не)доступ|запрещ|denied|forbidden|permission|rights")
+_OUTAGE = re.compile(r"внутренн|временн|недоступ|сервер|позже|internal|tempor|unavailable|server|later|time ?d? ?out")
+_ABSENT = re.compile(r"не найден|не существует|not found|not exist|no such")
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    """The registry understood the request, and will not answer it. What that means depends on what was asked."""
+
+    detail: str
+    absent: bool = False
+
+    def error(self, label: str, cause: Cause) -> RequestFailed:
+        return RequestFailed(cause, f"{label}: {self.detail}")
+
+
+class Api:
+    def __init__(self, fetcher: Fetcher, settings: KzSettings) -> None:
+        self._fetcher = fetcher
+        self.settings = settings
+
+    async def get(
+        self, label: str, path: str, read: Callable[[Reply], T], params: Sequence[tuple[str, str]] = ()
+    ) -> T | Refusal:
+        """A refusal is asked twice before it is believed: an outage can word its errors in any way."""
+        request = Request(label=label, path=API + path, params=params, headers={"Accept": "application/json"})
+
+        def classed(reply: Reply) -> T | Refusal:
+            return _refusal(reply) or read(reply)
+
+        answer = await self._fetcher.fetch(request, classed, auth=self)
+        if isinstance(answer, Refusal) and not answer.absent:
+            return await self._fetcher.fetch(request, classed, auth=self)
+        return answer
+
+    async def columns(self, register: str) -> dict[str, str]:
+        """The label of each column; none if the registry keeps them to itself."""
+        params = [("code", register), ("locale", "ru")]
+        labels = await self.get(f"columns of {register}", "registry/info", _read_columns, params)
+        return {} if isinstance(labels, Refusal) else labels
+
+    async def token(self) -> tuple[str, int]:
+        assert self.settings.token
+        return self.settings.token.get_secret_value(), 0
+
+    async def renew(self, generation: int) -> bool:
+        return False  # the operator supplies it
+
+
+def _refusal(reply: Reply) -> Refusal | None:
+    error: Any = None
+    if b"errorCode" in reply.body:
+        with suppress(ValueError):
+            error = load_json(reply.body)
+    code = str(error.get("errorCode") or 0) if isinstance(error, Mapping) else "0"
+    if code == "0" or reply.status == 429:
+        return Refusal(str(reply), absent=reply.status == 404) if reply.status in (400, 404) else None
+    message = str(error.get("errorMessage")).lower()
+    detail = f"errorCode {code[:20]} (HTTP {reply.status})"
+    if reply.status == 401 or code == "401" or _BAD_TOKEN.search(message):
+        raise TokenExpired(f"the registry refused CERTPIPE_KZ__TOKEN, with {detail}")
+    if reply.status == 403 or _NO_RIGHTS.search(message):
+        return Refusal(f"this token may not read it, {detail}")
+    if reply.status == 404 or _ABSENT.search(message):
+        return Refusal(f"there is no such thing, {detail}", absent=True)
+    if reply.status > 500 or _OUTAGE.search(message):
+        raise Transient(f"the registry failed, with {detail}")
+    return Refusal(f"the registry refused it, with {detail}")
+
+
+def _read_columns(reply: Reply) -> dict[str, str]:
+    info = reply.json()
+    if not isinstance(info, dict):
+        raise Unrecognised("the reply is not a JSON object")
+    return {
+        str(column["columnID"]): str(column.get("label") or column.get("name") or "")
+        for column in info.get("columns") or []
+        if isinstance(column, dict) and column.get("columnID")
+    }

@@ -1,0 +1,105 @@
+"""What can be asked of the registry."""
+
+from collections.abc import Collection
+from contextlib import suppress
+from urllib.parse import quote
+
+from certpipe.model.document import Kind, Status
+from certpipe.model.errors import Cause, RequestFailed
+from certpipe.model.fetch import Fetcher, Reply, Unrecognised
+from certpipe.model.source import Client, DictionaryKey, Entries
+from certpipe.sources.kz.api import Api, Refusal
+from certpipe.sources.kz.field_map import FieldMap
+from certpipe.sources.kz.form import card_object, row_cells
+from certpipe.sources.kz.listing import BodyListing
+from certpipe.sources.kz.parser import labels_name
+from certpipe.sources.kz.protocol import IN_FORCE, MAIN_REGISTERS, KzSettings
+from certpipe.sources.kz.register import Register, Rows
+from certpipe.sources.kz.vocabulary import status_of
+
+ALL_IN_FORCE_IS_ODD = 50  # of so many documents, some have ended
+
+
+class SynergyClient(Client):
+    def __init__(self, fetcher: Fetcher, settings: KzSettings, field_map: FieldMap) -> None:
+        self.api = Api(fetcher, settings)
+        self._field_map = field_map
+        self._open_extras: set[str] = set()
+
+    def register(self, kind: Kind, code: str = "") -> Register:
+        return Register(self.api, kind, code or MAIN_REGISTERS[kind], self._field_map)
+
+    async def listing(self, kind: Kind, scope: str) -> BodyListing:
+        main = self.register(kind)
+        main.granted(await main.open() or main.sample)
+        listing, annexes = BodyListing(main, scope), []
+        for code in self.api.settings.extras(kind):
+            extra = self.register(kind, code)
+            if refusal := await extra.open():
+                if not scope and await self.is_offered(code):
+                    listing.warnings.append(
+                        f"the register {code} is not collected: {refusal.detail}. To stop asking for it, leave it out "
+                        "of CERTPIPE_KZ__EXTRA_REGISTERS"
+                    )
+            elif extra.sample.items or extra.sample.total:
+                self._open_extras.add(code)
+                annexes.append(BodyListing(extra, scope))
+        listing.annexes = annexes
+        if main.only_in_force or (not scope and await self.hides_ended_documents(main)):
+            listing.warnings.append(
+                f"{main.code} seems to list only documents in force: those that ended before they were first seen "
+                "cannot be collected with this token"
+            )
+        return listing
+
+    async def card(self, kind: Kind, handle: str) -> bytes | None:
+        answer = await self.api.get(f"card {handle}", f"asforms/data/{quote(handle, safe='')}", _read_card)
+        if not isinstance(answer, Refusal):
+            return answer
+        if answer.absent:
+            return None
+        raise answer.error(f"card {handle}", Cause.LIST_CLOSED)
+
+    async def shows_anything(self, kind: Kind) -> bool:
+        register = self.register(kind)
+        return bool(register.granted(await register.open() or register.sample).items)
+
+    async def entries(self, keys: Collection[DictionaryKey]) -> Entries:
+        """An id that is no column gets a blank label, so that it is not asked after again."""
+        found: Entries = {}
+        for kind, main in MAIN_REGISTERS.items():
+            if wanted := [key for key in keys if key[0] == labels_name(kind)]:
+                with suppress(RequestFailed):  # labels only help, so the records are stored without them for now
+                    labels: dict[str, str] = {}
+                    for code in (*sorted(self._open_extras), main):
+                        labels |= await self.api.columns(code)
+                    found |= {key: {"label": labels.get(key[1], "")} for key in wanted}
+        return found
+
+    async def is_offered(self, code: str) -> bool:
+        """Whether the portal's own menu names the register."""
+        with suppress(RequestFailed):
+            return await self.api.get("menu", "registry/list", lambda reply: repr(code) in str(reply.json())) is True
+        return False
+
+    async def hides_ended_documents(self, register: Register) -> bool:
+        """The portal applies the saved filter silently to an account that may not see the whole list."""
+        sample, ids = register.sample, self._field_map.ids[register.kind]["status"]
+        words = {cell.value for item in sample.items for i, cell in row_cells(item).items() if i in ids}
+        if register.kind is Kind.IDENTIFICATION_ACT or (sample.total or 0) < ALL_IN_FORCE_IS_ODD:
+            return False
+        if any(status_of(word) is not Status.ACTIVE for word in words):
+            return False
+        in_force = await register.ask(size=1, extra=[("filterCode", IN_FORCE)])
+        return isinstance(in_force, Rows) and in_force.total == sample.total
+
+
+def _read_card(reply: Reply) -> bytes:
+    reply.expect_ok()
+    try:
+        card = card_object(reply.body)
+    except ValueError:
+        raise Unrecognised(f"not JSON ({reply})") from None
+    if not isinstance(card, dict) or not card.keys() & {"data", "uuid"}:
+        raise Unrecognised("the reply is not a card: it has neither `data` nor `uuid`")
+    return reply.body

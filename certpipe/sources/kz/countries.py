@@ -1,0 +1,33 @@
+"""Countries by the names that Kazakh forms give them."""
+
+import gettext
+import re
+from functools import cache
+
+import pycountry
+
+from certpipe.sources.kz.vocabulary import plain
+
+# Everyday names that ISO 3166 and its translations lack.
+_ALIASES = {
+    "россия": "RU", "рф": "RU", "ресей": "RU", "рк": "KZ", "кыргызстан": "KG", "кыргызская республика": "KG",
+    "белоруссия": "BY", "кнр": "CN", "сша": "US", "ақш": "US", "англия": "GB", "великобритания": "GB",
+    "корея": "KR", "южная корея": "KR", "республика корея": "KR", "оаэ": "AE", "turkey": "TR", "russia": "RU",
+}  # fmt: skip
+
+
+def country_named(text: str) -> str:
+    """ISO alpha-2 for a name in Russian, Kazakh or English, or a code in letters; empty for any other text."""
+    names = _names()
+    return next(filter(None, (names.get(plain(part)) for part in (text, *re.split(r"[,;(]| - ", text)))), "")
+
+
+@cache
+def _names() -> dict[str, str]:
+    translations = [gettext.translation("iso3166-1", pycountry.LOCALES_DIR, [each]).gettext for each in ("kk", "ru")]
+    names = {}
+    for country in pycountry.countries:
+        english = filter(None, (getattr(country, form, "") for form in ("name", "official_name", "common_name")))
+        spellings = [spell(name) for name in english for spell in (str, *translations)]
+        names |= {plain(name): country.alpha_2 for name in (*spellings, country.alpha_2, country.alpha_3)}
+    return names | _ALIASES

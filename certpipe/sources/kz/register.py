@@ -1,0 +1,108 @@
+"""One register: its pages, and the way in which it lets itself be listed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from certpipe.model.document import Kind
+from certpipe.model.errors import Cause
+from certpipe.model.fetch import Reply, Unrecognised
+from certpipe.sources.kz.api import Api, Refusal
+from certpipe.sources.kz.field_map import FieldMap
+from certpipe.sources.kz.form import row_cells
+from certpipe.sources.kz.protocol import IN_FORCE
+from certpipe.sources.kz.vocabulary import accreditation_in, body_of
+
+USUAL_PAGE = 20  # the size that the portal's own pages ask for
+
+Params = Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    items: Sequence[dict[str, Any]] = ()
+    total: int | None = None
+
+
+class BodyField(NamedTuple):
+    """The field to filter by, and a body that is known to have rows."""
+
+    id: str
+    condition: str
+    example: str
+
+    def matching(self, body: str) -> Params:
+        return [("field", self.id), ("condition", self.condition), ("value", body)]
+
+
+class Register:
+    def __init__(self, api: Api, kind: Kind, code: str, field_map: FieldMap) -> None:
+        self.api, self.kind, self.code, self.field_map = api, kind, code, field_map
+        self.sample = Rows()
+        self.only_in_force = False
+        self._body_ids = field_map.ids[kind]["body"]
+        self._fields: list[str] = []
+
+    async def open(self) -> Refusal | None:
+        """Reads the head of the list, which shows whether the register is open and what its rows hold."""
+        sample = await self.ask()
+        if isinstance(sample, Refusal):
+            # A guest may be confined to the saved filter. Asking once more tells that from a failure that has passed.
+            if sample.absent or isinstance(in_force := await self.ask(extra=[("filterCode", IN_FORCE)]), Refusal):
+                return sample
+            sample = await self.ask()
+            if isinstance(sample, Refusal):
+                sample, self.only_in_force = in_force, True
+        self.sample = sample
+        if sample.items and not any(map(self.body, sample.items)):
+            await self._ask_for_the_body()
+        return None
+
+    async def ask(
+        self, index: int = 0, size: int = USUAL_PAGE, *, descending: bool = True, extra: Params = ()
+    ) -> Rows | Refusal:
+        params = [("registryCode", self.code), ("pageNumber", str(index)), ("countInPart", str(size))]
+        params += [("sortDesc", str(descending).lower()), ("loadData", "true"), ("locale", "ru"), *extra]
+        params += [("filterCode", IN_FORCE)] * self.only_in_force + [("fields", i) for i in self._fields]
+        return await self.api.get(f"page {index} of {self.code}", "registry/data_ext", _read_rows, params)
+
+    def granted(self, answer: Rows | Refusal) -> Rows:
+        if isinstance(answer, Refusal):
+            raise answer.error(f"the register {self.code}", Cause.LIST_CLOSED)
+        return answer
+
+    def body(self, item: dict[str, Any]) -> str:
+        cells = row_cells(item)
+        return body_of(*(cells[i].value for i in self._body_ids if i in cells))
+
+    def body_field(self, body: str) -> BodyField | None:
+        """The field that spells bodies in the way that `body` is spelt. None if the sample's rows show none."""
+        for item in self.sample.items:
+            example, cells = self.body(item), row_cells(item)
+            if example and bool(accreditation_in(example)) == bool(accreditation_in(body)):
+                for i in self._body_ids:
+                    if i in cells and example in cells[i].value:
+                        return BodyField(i, "TEXT_EQUALS" if cells[i].value == example else "CONTAINS", example)
+        return None
+
+    async def _ask_for_the_body(self) -> None:
+        """A field that is no column of the register may still come when it is asked for by name."""
+        shown = sorted({i for item in self.sample.items for i in row_cells(item)})
+        self._fields = shown + [i for i in self._body_ids if i not in shown]
+        answer = await self.ask()
+        if isinstance(answer, Rows) and any(map(self.body, answer.items)):
+            self.sample = answer
+        else:
+            self._fields = []
+
+
+def _read_rows(reply: Reply) -> Rows:
+    envelope = reply.json()
+    if not isinstance(envelope, dict) or not isinstance(items := envelope.get("result"), list):
+        raise Unrecognised("the reply has no list in `result`")
+    if not all(isinstance(item, dict) for item in items):
+        raise Unrecognised("a row is not a JSON object")
+    if items and not any(item.get("documentID") and item.get("dataUUID") not in (None, "") for item in items):
+        raise Unrecognised("no row has a documentID and a dataUUID")
+    count = str(envelope.get("recordsCount"))
+    return Rows(items, int(count) if count.isdecimal() and int(count) >= len(items) else None)

@@ -1,0 +1,34 @@
+"""Kazakhstan's old register: the JSF pages of eokno.gov.kz."""
+
+from datetime import timedelta
+
+from certpipe.model.document import Document, Kind
+from certpipe.model.fetch import Fetcher
+from certpipe.model.source import Dictionary, Source, Walk
+from certpipe.sources.kz.vocabulary import ALMATY, typed_body
+from certpipe.sources.kz_eokno import parser
+from certpipe.sources.kz_eokno.client import EoknoClient
+from certpipe.sources.kz_eokno.protocol import EoknoSettings
+
+
+class Eokno(Source):
+    name = "kz_eokno"
+    title = "Kazakhstan (old eokno pages)"
+    country = "KZ"
+    zone = ALMATY
+    kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
+    walk = Walk.BY_BODY
+    rhythm = timedelta(days=1)
+    rank = 1  # the API has the fuller record
+    settings_type = EoknoSettings
+    settings: EoknoSettings
+
+    @classmethod
+    def body_code(cls, typed: str) -> str:
+        return typed_body(typed)
+
+    def connect(self, fetcher: Fetcher) -> EoknoClient:
+        return EoknoClient(fetcher, self.settings)
+
+    def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
+        return parser.parse(source_id, row, card)

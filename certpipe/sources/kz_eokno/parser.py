@@ -1,0 +1,52 @@
+"""A card and its row, as a document. Both are labelled texts, in any order."""
+
+import re
+from urllib.parse import quote
+
+from certpipe.model.document import Document, Kind
+from certpipe.model.errors import Unreadable
+from certpipe.model.fetch import load_json
+from certpipe.sources.kz.assembly import Cell, assemble
+from certpipe.sources.kz.vocabulary import NUMBER, meaning_of
+from certpipe.sources.kz_eokno.markup import card_lines
+from certpipe.sources.kz_eokno.protocol import CARD, SITE
+
+_FORMS = {"13.12": Kind.DECLARATION, "01.01": Kind.CERTIFICATE, "05.01": Kind.CERTIFICATE}
+
+
+def kind_of(word: str, number: str) -> Kind | None:
+    if re.search("деклара|declar", word, re.IGNORECASE):
+        return Kind.DECLARATION
+    if re.search("сертифика|certif", word, re.IGNORECASE):
+        return Kind.CERTIFICATE
+    parts = NUMBER.fullmatch(number)
+    return _FORMS.get(parts["form"]) if parts else None
+
+
+def parse(source_id: str, row: bytes, card: bytes) -> Document:
+    cells: dict[str, list[Cell]] = {}
+    unread = set()
+    for lines in (_lines(row), _lines(card)):
+        found: dict[str, list[Cell]] = {}
+        for label, text in lines:
+            if text and (meaning := meaning_of(label)):
+                found.setdefault(meaning, []).append(Cell(text))
+            elif text:
+                unread.add(label[:80])
+        cells |= found
+    if not cells:
+        raise Unreadable("no label of the record is known")
+    document = assemble(cells, {})
+    word = cells.get("kind", [Cell("")])[0].value
+    if not kind_of(word, document.number):
+        document.warnings.append(f"unknown type of document {word[:60]!r}, kept among the certificates")
+    document.url = f"{SITE}{CARD}?id={quote(source_id, safe='')}"
+    document.unread_fields = sorted(unread)
+    return document
+
+
+def _lines(archived: bytes) -> list[tuple[str, str]]:
+    """A row is archived as JSON, and stands in for the card where cards are not read."""
+    if archived.startswith(b"{"):
+        return list(load_json(archived).items())
+    return card_lines(archived) if archived else []
