@@ -25,6 +25,7 @@ class Refusal:
 
     detail: str
     absent: bool = False
+    explained: bool = True
 
     def error(self, label: str, cause: Cause) -> RequestFailed:
         return RequestFailed(cause, f"{label}: {self.detail}")
@@ -38,14 +39,14 @@ class Api:
     async def get(
         self, label: str, path: str, read: Callable[[Reply], T], params: Sequence[tuple[str, str]] = ()
     ) -> T | Refusal:
-        """A refusal is asked twice before it is believed: an outage can word its errors in any way."""
+        """A refusal that gives no reason is asked twice before it is believed: an outage can word its errors in any way."""
         request = Request(label=label, path=API + path, params=params, headers={"Accept": "application/json"})
 
         def classed(reply: Reply) -> T | Refusal:
             return _refusal(reply) or read(reply)
 
         answer = await self._fetcher.fetch(request, classed, auth=self)
-        if isinstance(answer, Refusal) and not answer.absent:
+        if isinstance(answer, Refusal) and not answer.explained:
             return await self._fetcher.fetch(request, classed, auth=self)
         return answer
 
@@ -81,7 +82,7 @@ def _refusal(reply: Reply) -> Refusal | None:
         return Refusal(f"there is no such thing, {detail}", absent=True)
     if reply.status > 500 or _OUTAGE.search(message):
         raise Transient(f"the registry failed, with {detail}")
-    return Refusal(f"the registry refused it, with {detail}")
+    return Refusal(f"the registry refused it, with {detail}", explained=False)
 
 
 def _read_columns(reply: Reply) -> dict[str, str]:

@@ -16,6 +16,7 @@ _TABLE_ROW = re.compile(r"-b\d+$")
 class Field:
     cells: list[Cell] = field(default_factory=list)  # one for each row of a table; none if it is blank
     label: str = ""
+    caption: str = ""  # the text that stands just before it, which may be its label or a heading
 
 
 def card_object(body: bytes) -> Any:
@@ -33,8 +34,9 @@ def read_form(row: bytes, card: bytes) -> dict[str, Field]:
     if not isinstance(record, dict) or not isinstance(record.get("data"), list):
         raise Unreadable("the card has no list of components in `data`")
     fields: dict[str, Field] = {}
-    for component, label in _components(record["data"]):
-        found = fields.setdefault(_TABLE_ROW.sub("", str(component["id"])), Field(label=label))
+    for component, caption in _components(record["data"]):
+        blank = Field([], _text(component.get("label")), caption)
+        found = fields.setdefault(_TABLE_ROW.sub("", str(component["id"])), blank)
         if any(cell := Cell(_text(component.get("value")), _text(component.get("key")))):
             found.cells.append(cell)
     # A blank component outranks the row too: the row may be older than the edit that cleared it.
@@ -51,19 +53,17 @@ def row_cells(row: Any) -> dict[str, Cell]:
 
 
 def _components(data: list[Any]) -> Iterator[tuple[dict[str, Any], str]]:
-    """A component that has no label of its own takes the caption that stands just before it."""
     caption = ""
     for component in data:
         if not isinstance(component, dict):
             continue
-        label = _text(component.get("label"))
         if isinstance(component.get("data"), list):
             yield from _components(component["data"])
         elif component.get("type") == "label":
-            caption = label or _text(component.get("value"))
+            caption = _text(component.get("label")) or _text(component.get("value"))
             continue
         elif component.get("id"):
-            yield component, label or caption
+            yield component, caption
         caption = ""
 
 

@@ -51,7 +51,7 @@ def sources_of(
         if field_id in field_map.known[kind] or not found.cells or field_id.startswith(_SWITCHES):
             continue
         label = found.label or column_label(field_id)
-        name = meaning_of(label) if label else meaning_of(field_id)
+        name = meaning_of(label) if label else meaning_of(field_id) or meaning_of(found.caption)
         if not (name or label or mapped["number"]) and NUMBER.fullmatch(found.cells[0].value):
             name = "number"
         if name in DEFAULTS and (name in _SPREAD or not mapped[name]):

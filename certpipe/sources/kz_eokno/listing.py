@@ -53,7 +53,7 @@ class BodyListing(Listing):
         self.plans = [Plan(page_size=size) for size in sizes]
         self._settled = False
         self._steps: dict[int, int] = {}
-        self._previous: list[str] = []
+        self._previous: tuple[int, list[str]] = (0, [])  # where the last page ended, and its keys
 
     async def page(self, query: PageQuery) -> Page:
         # Pages are asked by offset, so one that is silently cut short would leave a gap before the next.
@@ -71,9 +71,9 @@ class BodyListing(Listing):
         lines = table.lines[:step] if query.index else table.lines[: query.size]
         if not query.index and lines:
             self._steps[query.size] = len(lines)
-        keys, previous = [line.key for line in lines], self._previous
-        self._previous = keys
-        if query.index and keys and keys == previous[-len(keys) :] and (query.index > 1 or step != USUAL_PAGE):
+        keys, (ended_at, previous) = [line.key for line in lines], self._previous
+        self._previous = first + step, keys
+        if keys and (first, keys) == (ended_at, previous[-len(keys) :]) and (query.index > 1 or step != USUAL_PAGE):
             lines = []  # PrimeFaces answers an offset past the end with the last page
         ended = not lines and (first % _ROUND != 0 or not first)
         total = table.total if table.total is not None and table.total >= len(table.lines) else None

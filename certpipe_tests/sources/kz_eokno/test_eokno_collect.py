@@ -82,7 +82,7 @@ def test_a_session_keeps_to_one_route_and_moves_when_it_is_banned(app, eokno):
     proxies = [Proxy(f"kz-{place}") for place in range(3)]
     app.use_proxies(*proxies)
     eokno.switches.max_rows = 5
-    eokno.faults.append(Status(403, on="listing", after=2, times=1))
+    eokno.faults.append(Status(403, what="listing", after=2, times=1))
     assert app.collect("kz_eokno", "declaration", "_other").verdict == "complete"
     routes = {}
     for entry in requests_for(eokno, "listing"):
@@ -94,7 +94,11 @@ def test_a_session_keeps_to_one_route_and_moves_when_it_is_banned(app, eokno):
 
 @pytest.mark.parametrize(
     ("switches", "cause"),
-    [({"closed": True}, Cause.FORMAT_CHANGED), ({"silent": True}, Cause.SILENT), ({"view_lasts": 0}, Cause.FORMAT_CHANGED)],
+    [
+        ({"closed": True}, Cause.FORMAT_CHANGED),
+        ({"silent": True}, Cause.SILENT),
+        ({"view_lasts": 0}, Cause.FORMAT_CHANGED),
+    ],
 )
 def test_a_site_that_stops_working_is_reported(app, eokno, switches, cause):
     fill(eokno)
