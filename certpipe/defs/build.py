@@ -4,6 +4,7 @@ import dagster as dg
 
 from certpipe.defs.assets import build_asset
 from certpipe.defs.automation import Automation, Job
+from certpipe.defs.orders import build_order_sensor
 from certpipe.defs.partitions import job_name
 from certpipe.defs.resources import SOURCE_TAG, Wiring, build_resources
 from certpipe.defs.upkeep import build_upkeep_jobs
@@ -22,8 +23,12 @@ def _of_source(wiring: Wiring, source: type[Source]) -> dg.Definitions:
         dg.define_asset_job(job_name(source.name, kind), [asset], run_tags={SOURCE_TAG: source.name})
         for kind, asset in assets.items()
     ]
+    orders = build_order_sensor(wiring, source, list(jobs))
     jobs += build_upkeep_jobs(wiring, source)
     automation = Automation(wiring, source, jobs)
     return dg.Definitions(
-        assets=list(assets.values()), jobs=jobs, schedules=automation.schedules(), sensors=automation.sensors()
+        assets=list(assets.values()),
+        jobs=jobs,
+        schedules=automation.schedules(),
+        sensors=[*automation.sensors(), orders],
     )

@@ -1,0 +1,57 @@
+"""The figures behind the calendar of verdicts and the chart of site against store."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from certpipe.model.partition import Partition
+from certpipe.model.source import Source
+from certpipe.model.verdict import Report
+
+WEEKS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    """One day or one body, all kinds together."""
+
+    key: str
+    reports: list[Report]
+
+    @property
+    def on_site(self) -> int:
+        return sum(max(report.listed_count, report.registry_count or 0) for report in self.reports)
+
+    @property
+    def stored(self) -> int:
+        return sum(report.stored_count for report in self.reports)
+
+    @property
+    def buffered(self) -> int:
+        return sum(report.buffered_count for report in self.reports)
+
+    @property
+    def lag(self) -> int:
+        """What the site shows and we lack. Ids that the registry says are absent are accounted for."""
+        absent = sum(report.absent_count for report in self.reports)
+        return max(self.on_site - self.stored - self.buffered - absent, 0)
+
+
+def calendar_days(last: date) -> list[date]:
+    """Whole weeks, the last of which holds `last`."""
+    monday = last - timedelta(days=last.weekday(), weeks=WEEKS - 1)
+    return [monday + timedelta(days=offset) for offset in range(7 * WEEKS)]
+
+
+def bars(source: type[Source], reports: Mapping[Partition, Report], keys: Iterable[object]) -> list[Bar]:
+    return [
+        Bar(key, [reports[at] for kind in source.kinds if (at := Partition(source.name, kind, key)) in reports])
+        for key in map(str, keys)
+    ]
+
+
+def scale(shown: Iterable[Bar]) -> int:
+    """The top of the axis: a round figure whose half is whole."""
+    highest = max((max(bar.on_site, bar.stored + bar.buffered) for bar in shown), default=0)
+    unit: int = 10 ** (len(str(highest)) - 1)
+    return next(top for step in (2, 3, 4, 6, 8, 10) if (top := step * unit) >= highest and top % 2 == 0)

@@ -1,0 +1,88 @@
+"""Each source's health and switch, the open incidents, and one source's calendar and chart."""
+
+from datetime import date, timedelta
+from typing import Any
+
+from starlette.responses import Response
+
+from certpipe.model.errors import UsageError
+from certpipe.model.source import Source, Walk
+from certpipe.panel import charts
+from certpipe.panel.visit import Page, Visit
+from certpipe.reports.filters import read_day
+from certpipe.reports.health.collection import STALE_ROUNDS
+from certpipe.reports.overview import SourceState, source_state
+from certpipe.sources import SOURCES
+from certpipe.store import incidents, switches
+
+MOST_BARS = 28
+
+
+def overview(visit: Visit) -> Response:
+    states = [source_state(visit.database, source, visit.now) for source in SOURCES]
+    open_incidents = incidents.open_incidents(visit.database)
+    troubled = {incident.source for incident in open_incidents}
+    chosen = max(states, key=lambda state: (state.source.name == visit.field("source"), bool(state.reports)))
+    shown = _days(visit, chosen) if chosen.source.walk is Walk.BY_DAY else _bodies(chosen)
+    return visit.render(
+        "overview.html",
+        states=states,
+        health={state.source.name: _health(visit, state, state.source.name in troubled) for state in states},
+        incidents=open_incidents,
+        chosen=chosen,
+        top=charts.scale(shown["bars"]),
+        **shown,
+    )
+
+
+def _health(visit: Visit, state: SourceState, has_incident: bool) -> str:
+    if has_incident:
+        return "incident"
+    if any(report.partition not in state.acknowledged and not report.walking for report in state.not_whole):
+        return "not whole"
+    if not state.reports:
+        return "no data"
+    if not state.last_success:
+        return "starting"
+    if not state.enabled:
+        return "idle"
+    return "stale" if visit.now - state.last_success > STALE_ROUNDS * state.source.rhythm else "healthy"
+
+
+def _days(visit: Visit, state: SourceState) -> dict[str, Any]:
+    source, step = state.source, timedelta(weeks=charts.WEEKS)
+    today = source.day_at(visit.now)
+    newest = max((date.fromisoformat(partition.key) for partition in state.reports), default=today)
+    last = read_day(visit.field("day"), "The day") or (today if state.enabled else newest)
+    last = min(max(last, source.first_day), today)
+    days = charts.calendar_days(last)
+    return {
+        "days": days,
+        "today": today,
+        "earlier": last - step if days[0] > source.first_day else None,
+        "later": last + step if days[-1] < today else None,
+        "bars": charts.bars(source, state.reports, days),
+    }
+
+
+def _bodies(state: SourceState) -> dict[str, Any]:
+    found = charts.bars(state.source, state.reports, sorted({partition.key for partition in state.reports}))
+    return {"days": [], "bars": sorted(found, key=lambda bar: (-bar.lag, -bar.on_site))[:MOST_BARS]}
+
+
+def switch(visit: Visit) -> Response:
+    if visit.field("state") == "on":
+        switches.enable_source(visit.database, visit.source, _since(visit, visit.source), visit.change)
+    else:
+        switches.disable_source(visit.database, visit.source.name, visit.change)
+    return visit.back("/")
+
+
+def _since(visit: Visit, source: type[Source]) -> date | None:
+    since = read_day(visit.field("since"), "The first day") if source.walk is Walk.BY_DAY else None
+    if since and not source.first_day <= since <= source.day_at(visit.now):
+        raise UsageError(f"The first day must be between {source.first_day} and today.")
+    return since
+
+
+PAGES = [Page("/", overview), Page("/sources/{source}/switch", switch, "POST")]

@@ -1,0 +1,56 @@
+"""The templates, and how values are written in them. Everything is escaped."""
+
+import re
+from datetime import date, datetime
+from urllib.parse import quote
+
+import jinja2
+import pycountry
+
+from certpipe.model.text import printable
+
+
+def _count(value: int | None) -> str:
+    return "–" if value is None else f"{value:,}"
+
+
+def _when(value: date | None) -> str:
+    return "–" if value is None else f"{value:%Y-%m-%d %H:%M}" if isinstance(value, datetime) else value.isoformat()
+
+
+def _ago(moment: datetime | None, now: datetime) -> str:
+    if moment is None:
+        return "never"
+    minutes = int((now - moment).total_seconds() // 60)
+    if minutes < 120:
+        return f"{minutes} min ago" if minutes > 0 else "just now"
+    return f"{minutes // 60} h ago" if minutes < 48 * 60 else f"{minutes // (24 * 60)} days ago"
+
+
+def _country(code: str) -> str:
+    found = pycountry.countries.get(alpha_2=code) if code else None
+    return str(getattr(found, "common_name", found.name)) if found else code or "not stated"
+
+
+def _plain(value: object) -> object:
+    """A direction override in registry text could make one name read as another."""
+    return printable(value) if type(value) is str else value
+
+
+TEMPLATES = jinja2.Environment(
+    loader=jinja2.PackageLoader("certpipe.panel"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    finalize=_plain,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.filters |= {
+    "figure": _count,
+    "when": _when,
+    "ago": _ago,
+    "country": _country,
+    "words": lambda name: str(name).replace("_", " "),
+    "segment": lambda text: quote(str(text), safe=""),
+}
+TEMPLATES.tests["web_address"] = lambda url: bool(re.match(r"https?://[^\s/]", url))

@@ -1,0 +1,134 @@
+"""What a page is given, and the checks that every change passes first."""
+
+import hmac
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime
+from http import HTTPStatus
+from typing import Any, NamedTuple
+from urllib.parse import urlencode, urlsplit
+
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.routing import Route
+
+from certpipe.model.clock import Clock
+from certpipe.model.errors import CertpipeError, StoreError
+from certpipe.model.source import Source
+from certpipe.panel.rendering import TEMPLATES
+from certpipe.reports.tables import MOST_BYTES
+from certpipe.settings import Settings
+from certpipe.sources import SOURCES
+from certpipe.store.database import Database
+from certpipe.store.switches import Change
+
+_LARGEST_FORM = MOST_BYTES + (1 << 16)
+
+
+class Page(NamedTuple):
+    path: str
+    show: Callable[["Visit"], Response]
+    method: str = "GET"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Panel:
+    settings: Settings
+    database: Database
+    clock: Clock
+    # Another site can make a browser send a form here, but cannot read this from our pages.
+    token: str = field(default_factory=secrets.token_urlsafe, repr=False)
+
+    def route(self, page: Page) -> Route:
+        async def endpoint(request: Request) -> Response:
+            try:
+                form = await self._trusted_form(request) if page.method == "POST" else FormData()
+                return await run_in_threadpool(page.show, Visit(self, request, form, self.clock()))
+            except CertpipeError as error:
+                status = 503 if isinstance(error, StoreError) else 400
+                return self.refusal(request, HTTPException(status, str(error)))
+            finally:
+                await request.close()
+
+        return Route(page.path, endpoint, methods=[page.method])
+
+    def refusal(self, request: Request, error: Exception) -> Response:
+        assert isinstance(error, HTTPException)
+        visit, title = Visit(self, request, FormData(), self.clock()), HTTPStatus(error.status_code).phrase
+        detail = "There is no such page." if error.detail == title else error.detail
+        return visit.render("refusal.html", error.status_code, title=title.capitalize(), detail=detail)
+
+    async def _trusted_form(self, request: Request) -> FormData:
+        origin = request.headers.get("origin")
+        if origin is not None and origin.partition("://")[2] != request.headers["host"]:
+            raise HTTPException(403, "This form was sent from another site, so nothing was changed.")
+        if "transfer-encoding" in request.headers:
+            raise HTTPException(411, "Send the form with a Content-Length.")
+        if int(request.headers.get("content-length", 0)) > _LARGEST_FORM:
+            raise HTTPException(413, f"The list is too large: the limit is {MOST_BYTES >> 20} MB. Split it.")
+        form = await request.form(max_files=1, max_fields=20, max_part_size=MOST_BYTES)
+        if not hmac.compare_digest(str(form.get("csrf_token")).encode(), self.token.encode()):
+            raise HTTPException(403, "This form has expired, so nothing was changed. Reload its page, and try again.")
+        return form
+
+
+@dataclass(frozen=True)
+class Visit:
+    panel: Panel
+    request: Request
+    form: FormData
+    now: datetime
+
+    @property
+    def database(self) -> Database:
+        return self.panel.database
+
+    @property
+    def source(self) -> type[Source]:
+        """The one that the path names."""
+        for source in SOURCES:
+            if source.name == self.request.path_params["source"]:
+                return source
+        raise HTTPException(404, "There is no such source.")
+
+    @property
+    def change(self) -> Change:
+        user = self.request.scope["user"]
+        return Change(self.now, f"{user} (panel)" if user else "panel", self.field("reason")[:500])
+
+    def field(self, name: str) -> str:
+        """From the form, or else from the address."""
+        value = self.form.get(name, self.request.query_params.get(name))
+        return value.strip() if isinstance(value, str) else ""
+
+    def count(self, name: str) -> int:
+        """A small whole number, such as a page's; 0 for anything else."""
+        text = self.field(name)
+        return int(text) if text.isascii() and text.isdigit() and len(text) < 7 else 0
+
+    def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
+        page = TEMPLATES.get_template(template).render(
+            now=self.now,
+            token=self.panel.token,
+            dagster=self.panel.settings.dagster_url.rstrip("/"),
+            section=self.request.url.path.split("/")[1],
+            query=self.request.query_params,
+            changed=self._with_query,
+            **values,
+        )
+        return HTMLResponse(page, status)
+
+    def back(self, path: str) -> Response:
+        """After a change: the page that the form was on, so that its filters stay, or else `path`."""
+        came_from = urlsplit(self.request.headers.get("referer", ""))
+        return RedirectResponse(
+            f"{path}?{came_from.query}" if came_from.path == path and came_from.query else path, 303
+        )
+
+    def _with_query(self, **changes: object) -> str:
+        values = dict(self.request.query_params) | changes
+        return "?" + urlencode({name: value for name, value in values.items() if value})

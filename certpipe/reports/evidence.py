@@ -1,0 +1,55 @@
+"""The rows behind the figures: missing ids, runs, the buffer, the quarantine and people's changes."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from certpipe.model.partition import Partition
+from certpipe.store import holdings, listed
+from certpipe.store.database import Database
+
+PAGE_SIZE = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    """One page of a longer result."""
+
+    rows: list[dict[str, Any]]
+    total: int
+    page: int  # from 0
+
+    @property
+    def skipped(self) -> int:
+        return self.page * PAGE_SIZE
+
+
+def missing_ids(database: Database, partition: Partition) -> list[str]:
+    """The ids that the registry showed, and that the store knows nothing else of."""
+    shown = listed.handles(database, partition).keys() - holdings.of_partition(database, partition).keys()
+    return sorted(shown - holdings.of_ids(database, partition.source, partition.kind, shown).keys())
+
+
+def runs_of(database: Database, source: str, key: str) -> list[dict[str, Any]]:
+    return database.dicts(
+        "SELECT * FROM runs FINAL WHERE source = {source:String} AND task = 'collect' AND partition_key = {key:String} "
+        "ORDER BY ended_at DESC LIMIT 20",
+        source=source,
+        key=key,
+    )
+
+
+def buffered(database: Database, page: int) -> Found:
+    return _page(database, "buffer", "first_seen, source_id", page)
+
+
+def quarantined(database: Database, page: int) -> Found:
+    return _page(database, "quarantine", "state DESC, fetched_at DESC, source_id", page)
+
+
+def changes(database: Database, page: int) -> Found:
+    return _page(database, "operator_changes FINAL", "changed_at DESC, subject", page)
+
+
+def _page(database: Database, table: str, order: str, page: int) -> Found:
+    rows = database.dicts(f"SELECT * FROM {table} ORDER BY {order} LIMIT {PAGE_SIZE} OFFSET {page * PAGE_SIZE:d}")
+    return Found(rows, database.value(f"SELECT count() FROM {table}"), page)

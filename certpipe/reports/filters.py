@@ -1,0 +1,112 @@
+"""What a person searches for, in the panel or with `certpipe export`."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from datetime import UTC, date
+from typing import Self
+
+from certpipe.model.codes import country_code, regulations_in
+from certpipe.model.dates import parse_date
+from certpipe.model.document import Kind, Status
+from certpipe.model.errors import UsageError
+
+# Beside the registry's own words: `active` alone includes documents whose term has run out.
+COMPUTED_STATUSES = ("valid", "expired")
+STATUSES = (*COMPUTED_STATUSES, *map(str, Status))
+_LONGEST = 300
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Filters:
+    """All that are given must hold."""
+
+    number: str = ""
+    company: str = ""
+    tax_id: str = ""
+    product: str = ""
+    hs: str = ""
+    regulation: str = ""
+    body: str = ""
+    status: str = ""
+    kind: str = ""
+    country: str = ""
+    made_in: str = ""
+    source: str = ""
+    registered_from: date | None = None
+    registered_to: date | None = None
+    expires_from: date | None = None
+    expires_to: date | None = None
+
+    @classmethod
+    def read(cls, typed: Mapping[str, str | None]) -> Self:
+        """From text as it was typed, by field name. Raises `UsageError` for what could only find nothing."""
+        text = {f.name: " ".join((typed.get(f.name) or "").split()) for f in fields(cls)}
+        if max(map(len, text.values())) > _LONGEST:
+            raise UsageError(f"A filter takes at most {_LONGEST} characters. To look up many numbers, check a list.")
+        registered, expires = _period(text, "registered"), _period(text, "expires")
+        return cls(
+            number=text["number"],
+            company=text["company"],
+            tax_id=text["tax_id"].replace(" ", ""),
+            product=text["product"],
+            hs=_hs_prefix(text["hs"]),
+            regulation=_regulation(text["regulation"]),
+            body=text["body"],
+            status=_one_of(text["status"], STATUSES, "status"),
+            kind=_one_of(text["kind"].removesuffix("s"), tuple(Kind), "kind"),
+            country=_country(text["country"]),
+            made_in=_country(text["made_in"]),
+            source=text["source"].lower(),
+            registered_from=registered[0],
+            registered_to=registered[1],
+            expires_from=expires[0],
+            expires_to=expires[1],
+        )
+
+    def given(self) -> dict[str, str | date]:
+        return {f.name: value for f in fields(self) if (value := getattr(self, f.name))}
+
+
+def read_day(text: str, what: str) -> date | None:
+    try:
+        return parse_date(text, UTC)
+    except ValueError:
+        raise UsageError(f"{what}, {text[:40]!r}, is not a date. Write it as YYYY-MM-DD or DD.MM.YYYY.") from None
+
+
+def _period(text: Mapping[str, str], name: str) -> tuple[date | None, date | None]:
+    first, last = read_day(text[f"{name}_from"], "The first day"), read_day(text[f"{name}_to"], "The last day")
+    if first and last and last < first:
+        raise UsageError(f"The last day, {last}, is before the first, {first}. Swap the dates.")
+    return first, last
+
+
+def _one_of(text: str, choices: tuple[str, ...], what: str) -> str:
+    choice = text.lower().replace(" ", "_")
+    if choice and choice not in choices:
+        raise UsageError(f"There is no {what} {text!r}. Give one of: {', '.join(choices)}.")
+    return choice
+
+
+def _hs_prefix(text: str) -> str:
+    digits = re.sub(r"[ .*]", "", text)
+    if text and not re.fullmatch("[0-9]{1,10}", digits):
+        raise UsageError(f"{text!r} is not an HS code. Give its first digits, such as 0201 or 8428 90.")
+    return digits
+
+
+def _regulation(text: str) -> str:
+    """The union's name is optional, since one run of numbers serves both ТР ТС and ТР ЕАЭС."""
+    if short := re.fullmatch(r"([0-9]{1,3}) ?/ ?([0-9]{4})", text):
+        return f"{int(short[1]):03}/{short[2]}"
+    found = regulations_in(text)
+    if text and len(found) != 1:
+        raise UsageError(f"{text!r} is not one regulation. Write it as ТР ТС 021/2011, or as 021/2011.")
+    return found[0] if found else ""
+
+
+def _country(text: str) -> str:
+    if text and not country_code(text):
+        raise UsageError(f"{text!r} is not a country's code. Give two letters, such as KG or CN.")
+    return country_code(text)
