@@ -4,6 +4,7 @@ The tests import it, and put its folder on PYTHONPATH, so that every Python proc
 """
 
 import ipaddress
+import socket
 import sys
 
 
@@ -31,3 +32,5 @@ def _audit(event, arguments):
 
 
 sys.addaudithook(_audit)
+# smtplib greets with this machine's name. Given one, it has no need of a look-up, which would be refused.
+socket.getfqdn = lambda name="": name or "localhost.localdomain"
