@@ -11,7 +11,7 @@ from certpipe.collect.judge import recheck
 from certpipe.collect.planner import why_not
 from certpipe.collect.run import collect
 from certpipe.defs.partitions import partitions_of, register_bodies, register_name
-from certpipe.defs.resources import VERDICT_TAG, Wiring, plain_failures
+from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG, Wiring, plain_failures
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
@@ -56,6 +56,8 @@ def build_asset(wiring: Wiring, source: type[Source], kind: Kind) -> dg.AssetsDe
     )
     def register(context: dg.AssetExecutionContext, config: CollectConfig) -> Iterator[Any]:
         partition = Partition(source.name, kind, context.run.tags.get("dagster/partition") or context.partition_key)
+        if SOURCE_TAG not in context.run.tags:  # the UI launches an asset through a job of Dagster's own
+            context.instance.add_run_tags(context.run.run_id, {SOURCE_TAG: source.name})
         runtime = context.resources.proxy_pool.runtime(context.run, context.log)
         with plain_failures():
             excuse = why_not(runtime.database, partition, runtime.clock()) if runtime.automatic else ""

@@ -12,6 +12,7 @@ from certpipe.store import routes
 from certpipe.store.database import Database
 
 SILENT_SECONDS = 90  # a run that has not touched its lease for this long is dead
+INTERRUPTED = "DagsterExecutionInterruptedError"
 _ENDED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE]
 
 
@@ -53,11 +54,10 @@ def crashed_runs(instance: dg.DagsterInstance, source: str) -> Problem | None:
         latest.setdefault(record.dagster_run.job_name, record)
     for name, record in latest.items():
         run = record.dagster_run
-        if run.is_failure and VERDICT_TAG not in run.tags:
+        text = failure_text(instance, run.run_id) if run.is_failure and VERDICT_TAG not in run.tags else ""
+        if text and INTERRUPTED not in text:  # whoever stopped it needs no alert
             return Problem(
-                summary=(
-                    f"run failed: {name} {run.tags.get('dagster/partition', '')}: {failure_text(instance, run.run_id)}"
-                ),
+                summary=f"run failed: {name} {run.tags.get('dagster/partition', '')}: {text}",
                 next_step="Open the run. Its partition is collected again by itself.",
                 since=record.create_timestamp,
                 run_id=run.run_id,

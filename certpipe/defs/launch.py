@@ -9,7 +9,7 @@ import dagster as dg
 from certpipe.collect.job import Options
 from certpipe.collect.runtime import Progress
 from certpipe.defs.build import build_definitions
-from certpipe.defs.failures import failure_text
+from certpipe.defs.failures import INTERRUPTED, failure_text
 from certpipe.defs.instance import open_instance
 from certpipe.defs.partitions import job_name, register_bodies, register_name
 from certpipe.defs.resources import Wiring
@@ -49,7 +49,7 @@ def materialising(
         if reports:
             return reports[0]
         text = failure_text(instance, result.run_id)
-        if "DagsterExecutionInterruptedError" in text:
+        if INTERRUPTED in text:
             raise KeyboardInterrupt
         raise CertpipeError(text)
 
