@@ -1,19 +1,17 @@
-"""Starts the long-running processes, keeps them running, and stops them."""
+"""What `certpipe up` runs: a code server, Dagster's daemon and UI, and the panel."""
 
-import os
-import signal
 import socket
-import subprocess
-import sys
-import threading
-import time
-from contextlib import suppress
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from ipaddress import IPv4Address
+
+import yaml
+from filelock import FileLock
 
 from certpipe.cli.output import say, warn
-from certpipe.defs.instance import dagster_home, open_instance
-from certpipe.model.errors import CertpipeError
+from certpipe.cli.supervisor import Service, Supervisor
+from certpipe.defs.instance import dagster_environment, dagster_home, open_instance, upgrade
+from certpipe.model.errors import CertpipeError, SettingsError, UsageError
 from certpipe.reports.alerts import channels
 from certpipe.settings import PREFIX, Settings
 from certpipe.store import switches
@@ -21,122 +19,120 @@ from certpipe.store.embedded import launcher
 from certpipe.store.migrate import open_store
 
 LOOPBACK = "127.0.0.1"
-START_SECONDS = 180
-STOP_SECONDS = 20
-LARGEST_LOG = 50 << 20
+DAEMON, UI, PANEL = "daemon", "dagster-ui", "panel"
 
 
-@dataclass
-class Service:
-    name: str
-    arguments: list[str]  # of the Python interpreter
-    port: int | None = None
-    process: subprocess.Popen[bytes] | None = None
-    started_at: float = 0
-
-    def start(self, environment: dict[str, str], logs: Path) -> None:
-        log = logs / f"{self.name}.log"
-        if log.exists() and log.stat().st_size > LARGEST_LOG:
-            log.replace(log.with_suffix(".old"))
-        with log.open("ab") as file:
-            self.process = subprocess.Popen(
-                [sys.executable, *self.arguments],
-                cwd=logs,
-                env=environment,
-                stdin=subprocess.DEVNULL,
-                stdout=file,
-                stderr=file,
-                start_new_session=True,  # so that its own children can be ended with it
-            )
-        self.started_at = time.monotonic()
-
-    def has_ended(self) -> bool:
-        return self.process is None or self.process.poll() is not None
-
-    def signal(self, number: int) -> None:
-        if self.process:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.process.pid, number)
-
-
-def run_services(settings: Settings, *, dagster_port: int | None = None, panel_port: int | None = None) -> None:
-    """Returns when it is told to stop."""
+def run_services(
+    settings: Settings,
+    *,
+    dagster_port: int | None = None,
+    panel_port: int | None = None,
+    host: str = LOOPBACK,
+    only: Collection[str] = (),
+) -> None:
+    """Returns when it is told to stop. With `only`, something else supervises the rest, and collects the output."""
+    wanted = set(only or (DAEMON, UI, PANEL))
     channels.require_valid(channels.channels(settings))
-    dagster_port, panel_port = _free_port(dagster_port, 3000), _free_port(panel_port, 8700)
-    enabled = [name for name, switch in switches.sources(open_store(settings)).items() if switch.enabled]
-    open_instance(settings).dispose()
-    logs = settings.home / "logs"
-    logs.mkdir(exist_ok=True)
-    environment = settings.environment() | {"DAGSTER_HOME": str(dagster_home(settings))}
-    environment.setdefault(f"{PREFIX}DAGSTER_URL", f"http://{LOOPBACK}:{dagster_port}")
-    code_port = _free_port(None, 0)
-    workspace = dagster_home(settings) / "workspace.yaml"
-    workspace.write_text(
-        f"load_from:\n  - grpc_server: {{host: {LOOPBACK}, port: {code_port}, location_name: certpipe}}\n"
-    )
-    # One code server for both, which saves a process and a start-up.
-    code = Service(
-        "code", ["-m", "dagster", "api", "grpc", *_listen(code_port), "-m", "certpipe.definitions"], code_port
-    )
-    rest = [
-        Service("daemon", ["-m", "dagster.daemon", "run", "-w", str(workspace)]),
-        Service("dagster-ui", ["-m", "dagster_webserver", *_listen(dagster_port), "-w", str(workspace)], dagster_port),
-        Service("panel", ["-m", "certpipe.cli", "panel", "--port", str(panel_port)], panel_port),
-    ]
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, lambda *_: stopping.set())
-    try:
+    reached_at = _reached_at(host)
+    exposed = not IPv4Address(host).is_loopback
+    if exposed and PANEL in wanted and not settings.panel_password:
+        raise SettingsError(f"The panel listens on {host} only with a password. Set CERTPIPE_PANEL_PASSWORD.")
+    with ExitStack() as stack:
+        if DAEMON in wanted:
+            stack.enter_context(_sole_daemon(settings))
+        ui = reached_at, _free_port(host, dagster_port, 3000) if UI in wanted else 0
+        panel = reached_at, _free_port(host, panel_port, 8700, taken=ui[1]) if PANEL in wanted else 0
+        if not only:
+            stack.callback(launcher.stop, settings)
         say("Starting...")
-        for stage in ([code], rest):
-            for service in stage:
-                service.start(environment, logs)
-            _await_ports(stage, logs, stopping)
-        if not stopping.is_set():
-            say(f"Panel:   http://{LOOPBACK}:{panel_port}\nDagster: http://{LOOPBACK}:{dagster_port}\nLogs:    {logs}")
-            say(
-                f"Collecting: "
-                f"{', '.join(enabled) or 'nothing yet; see `certpipe sources enable --help`'}. Ctrl-C stops."
-            )
-        while not stopping.wait(1):
-            for service in (code, *rest):
-                if service.has_ended() and time.monotonic() - service.started_at > 15:
-                    warn(f"{service.name} has ended, and is started again. See {logs / service.name}.log.")
-                    service.start(environment, logs)
-    finally:
-        _stop([*rest, code])
-        launcher.stop(settings)
+        enabled = _prepare(settings, upgrading=DAEMON in wanted)
+        environment = settings.environment() | dagster_environment(settings)
+        if UI in wanted:
+            environment.setdefault(f"{PREFIX}DAGSTER_URL", _url(ui))
+        code, workspace = _code_server(settings, "-".join(sorted(only)) or "all")
+        services = [
+            Service(DAEMON, ["dagster._daemon", "run", "-w", workspace]),
+            Service(UI, ["dagster_webserver", *_listen(host, ui[1]), "-w", workspace], ui),
+            Service(PANEL, ["certpipe.cli", "panel", *_listen(host, panel[1])], panel),
+        ]
+        logs = settings.home / "logs"
+        logs.mkdir(exist_ok=True)
+        supervisor = stack.enter_context(Supervisor(environment, logs, log_to_files=not only))
+        chosen = [service for service in services if service.name in wanted]
+        if supervisor.start([code] if wanted != {PANEL} else []) and supervisor.start(chosen):
+            lines = {
+                f"Panel:   {_url(panel)}": PANEL in wanted,
+                f"Dagster: {_url(ui)}": UI in wanted,
+                f"Logs:    {logs}": not only,
+                "Runs go to the farm: start `certpipe worker` on each machine.": bool(settings.broker_url),
+            }
+            for line in filter(lines.get, lines):
+                say(line)
+            if exposed and UI in wanted:
+                warn(f"Dagster's UI has no login, and listens on {host}. Whoever reaches it can start and end runs.")
+            say(f"Collecting: {', '.join(enabled) or 'nothing yet; see `certpipe sources enable -h`'}. Ctrl-C stops.")
+            supervisor.keep_running()
+    with suppress(OSError):  # the terminal may be gone
         say("Stopped.")
 
 
-def _listen(port: int) -> list[str]:
-    return ["--host", LOOPBACK, "--port", str(port)]
+def _prepare(settings: Settings, *, upgrading: bool) -> list[str]:
+    """Reaches every server once, so that a wrong setting is reported here. Returns the sources that are on."""
+    with open_instance(settings) as instance:
+        if upgrading:
+            upgrade(instance)
+    if settings.broker_url:
+        from certpipe.defs.farm.broker import require_broker
+
+        require_broker(settings.broker_url.get_secret_value())
+    return [name for name, switch in switches.sources(open_store(settings)).items() if switch.enabled]
 
 
-def _free_port(chosen: int | None, usual: int) -> int:
+def _code_server(settings: Settings, name: str) -> tuple[Service, str]:
+    """One for both the daemon and the UI, which saves a process and a start-up. Also returns its workspace file."""
+    port = _free_port(LOOPBACK, None, 0)
+    workspace = dagster_home(settings) / f"workspace-{name}.yaml"
+    location = {"host": LOOPBACK, "port": port, "location_name": "certpipe"}
+    workspace.write_text(yaml.safe_dump({"load_from": [{"grpc_server": location}]}))
+    # A working directory would become part of each run, and a worker on another machine has no such folder.
+    target = ["-m", "certpipe.definitions", "--empty-working-directory"]
+    command = ["dagster", "api", "grpc", *_listen(LOOPBACK, port), *target]
+    return Service("code", command, (LOOPBACK, port)), str(workspace)
+
+
+@contextmanager
+def _sole_daemon(settings: Settings) -> Iterator[None]:
+    settings.home.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(settings.home / "up.lock").acquire(timeout=0)
+    except TimeoutError:
+        raise CertpipeError(f"`certpipe up` is already running for {settings.home}. Stop that one first.") from None
+    with held:
+        yield
+
+
+def _reached_at(host: str) -> str:
+    try:
+        return LOOPBACK if IPv4Address(host).is_unspecified else host
+    except ValueError:
+        raise UsageError("Give --host an IPv4 address of this machine, or 0.0.0.0 for all of them.") from None
+
+
+def _free_port(host: str, chosen: int | None, usual: int, taken: int = 0) -> int:
+    reason = "it is given twice"
     for port in (usual, 0) if chosen is None else (chosen,):
-        with suppress(OSError, OverflowError), socket.create_server((LOOPBACK, port)) as probe:
-            return int(probe.getsockname()[1])
-    raise CertpipeError(f"Port {chosen} is taken. Stop what uses it, or choose another.")
+        try:
+            with socket.create_server((host, port)) as probe:
+                if (found := int(probe.getsockname()[1])) != taken:
+                    return found
+        except OSError as error:
+            reason = str(error.strerror).partition(" (")[0].lower()
+    raise CertpipeError(f"Cannot listen on {host}, port {chosen or usual}: {reason}. Choose another, or free it.")
 
 
-def _await_ports(services: list[Service], logs: Path, stopping: threading.Event) -> None:
-    for service in services:
-        while service.port and not stopping.is_set():
-            with suppress(OSError), socket.create_connection((LOOPBACK, service.port), 1):
-                break
-            if service.has_ended() or time.monotonic() - service.started_at > START_SECONDS:
-                raise CertpipeError(f"{service.name} did not start. See {logs / service.name}.log.")
-            stopping.wait(0.2)
+def _listen(host: str, port: int) -> list[str]:
+    return ["--host", host, "--port", str(port)]
 
 
-def _stop(services: list[Service]) -> None:
-    """A run that is cut off leaves its partition unverified, and the next start resumes it."""
-    for service in services:
-        service.signal(signal.SIGTERM)
-    deadline = time.monotonic() + STOP_SECONDS
-    for service in services:
-        if service.process:
-            with suppress(subprocess.TimeoutExpired):
-                service.process.wait(max(0, deadline - time.monotonic()))
-        service.signal(signal.SIGKILL)
+def _url(address: tuple[str, int]) -> str:
+    return f"http://{address[0]}:{address[1]}"

@@ -1,8 +1,15 @@
 """`certpipe up`."""
 
+from enum import StrEnum
 from typing import Annotated
 
 import typer
+
+
+class Part(StrEnum):
+    DAEMON = "daemon"
+    UI = "dagster-ui"
+    PANEL = "panel"
 
 
 def register(app: typer.Typer) -> None:
@@ -10,11 +17,19 @@ def register(app: typer.Typer) -> None:
 
 
 def up(
-    dagster_port: Annotated[int | None, typer.Option(help="By default 3000, or a free one if that is taken.")] = None,
-    panel_port: Annotated[int | None, typer.Option(help="By default 8700, or a free one if that is taken.")] = None,
+    dagster_port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="By default 3000, or a free one if that is taken.")
+    ] = None,
+    panel_port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="By default 8700, or a free one if that is taken.")
+    ] = None,
+    host: Annotated[str, typer.Option(help="Where the UI and the panel listen. The UI has no login.")] = "127.0.0.1",
+    only: Annotated[
+        list[Part] | None, typer.Option(help="Run just this part, with its log on the terminal, as in a container.")
+    ] = None,
 ) -> None:
     """Run unattended: the store, Dagster's daemon and UI, and the panel. Ctrl-C stops them."""
     from certpipe.cli.context import load_settings
     from certpipe.cli.services import run_services
 
-    run_services(load_settings(), dagster_port=dagster_port, panel_port=panel_port)
+    run_services(load_settings(), dagster_port=dagster_port, panel_port=panel_port, host=host, only=only or ())
