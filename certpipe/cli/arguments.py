@@ -2,7 +2,7 @@
 
 import re
 from datetime import date
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -20,6 +20,7 @@ KindName = Annotated[
     str | None, typer.Option("--kind", metavar="KIND", help="declaration, certificate or identification_act.")
 ]
 BodyName = Annotated[str | None, typer.Option("--body", metavar="BODY", help="A body's code; by default, all.")]
+Headings = Annotated[Literal["en", "ru"] | None, typer.Option(help="Their language; by default, CERTPIPE_HEADINGS.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Only say how large the work is.")]
 
 

@@ -115,6 +115,7 @@ class Visit:
             now=self.now,
             token=self.panel.token,
             dagster=self.panel.settings.dagster_url.rstrip("/"),
+            language=self.field("headings") or self.panel.settings.headings,
             section=self.request.url.path.split("/")[1],
             query=self.request.query_params,
             changed=self._with_query,

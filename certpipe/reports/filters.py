@@ -10,6 +10,7 @@ from certpipe.model.codes import country_code, regulations_in
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind, Status
 from certpipe.model.errors import UsageError
+from certpipe.sources import source_named
 
 # Beside the registry's own words: `active` alone includes documents whose term has run out.
 COMPUTED_STATUSES = ("valid", "expired")
@@ -57,7 +58,7 @@ class Filters:
             kind=_one_of(text["kind"].removesuffix("s"), tuple(Kind), "kind"),
             country=_country(text["country"]),
             made_in=_country(text["made_in"]),
-            source=text["source"].lower(),
+            source=source_named(text["source"]).name if text["source"] else "",
             registered_from=registered[0],
             registered_to=registered[1],
             expires_from=expires[0],

@@ -1,0 +1,60 @@
+"""`certpipe export`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from certpipe.cli.arguments import Headings, KindName
+
+_GAPS_SHOWN = 5
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(export)
+
+
+def _day(name: str, description: str) -> Any:
+    return typer.Option(name, metavar="DAY", help=description)
+
+
+def export(
+    context: typer.Context,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Its ending is the format: .xlsx, .csv or .parquet.")],
+    number: Annotated[str, typer.Option(help="A number in any spelling, or a part of one.")] = "",
+    company: Annotated[str, typer.Option(help="Words of the applicant's or the manufacturer's name.")] = "",
+    tax_id: Annotated[str, typer.Option(help="The applicant's or the manufacturer's.")] = "",
+    product: Annotated[str, typer.Option(help="Words, or their stems, of the product or its brand.")] = "",
+    hs: Annotated[str, typer.Option(help="The first digits of an HS (TN VED) code.")] = "",
+    regulation: Annotated[str, typer.Option(help="Such as 021/2011.")] = "",
+    body: Annotated[str, typer.Option(help="A certification body's code, or words of its name.")] = "",
+    status: Annotated[str, typer.Option(help="valid, expired, or a registry's status, such as suspended.")] = "",
+    kind: KindName = None,
+    country: Annotated[str, typer.Option(help="The issuing country, such as KG.")] = "",
+    made_in: Annotated[str, typer.Option(help="The manufacturer's country, such as CN.")] = "",
+    source: Annotated[str, typer.Option(help="One source's records, even those that another outranks.")] = "",
+    registered_from: Annotated[str, _day("--from", "Registered on this day or later.")] = "",
+    registered_to: Annotated[str, _day("--to", "Registered on this day or earlier.")] = "",
+    expires_from: Annotated[str, _day("--expires-from", "Valid until this day or later.")] = "",
+    expires_to: Annotated[str, _day("--expires-to", "Valid until this day or earlier.")] = "",
+    headings: Headings = None,
+) -> None:
+    """Write the documents that match every filter to a file."""
+    from certpipe.cli.context import load_settings
+    from certpipe.cli.output import say, warn
+    from certpipe.model.clock import system_clock
+    from certpipe.reports import export as exports
+    from certpipe.reports.filters import Filters
+    from certpipe.reports.sheets import format_of
+    from certpipe.store.migrate import open_store
+
+    settings, filters = load_settings(), Filters.read(context.params)
+    format_of(out, exports.FORMATS)
+    done = exports.export(open_store(settings), filters, out, headings or settings.headings, system_clock())
+    for note in done.notes:
+        warn(note)
+    for gap in done.gaps[:_GAPS_SHOWN]:
+        warn(f"Documents may be lacking: {gap.source}/{gap.kind or 'all'} {gap.where} is {gap.verdict}.")
+    if rest := done.gaps[_GAPS_SHOWN:]:
+        warn(f"And {len(rest):,} more like these. An xlsx export lists them all, on its second sheet.")
+    say(f"Wrote {done.count:,} document{'' if done.count == 1 else 's'} to {out}.")

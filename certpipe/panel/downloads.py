@@ -1,0 +1,19 @@
+"""Files that are made for one visitor."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from starlette.background import BackgroundTask
+from starlette.responses import FileResponse, Response
+
+from certpipe.panel.visit import Visit
+
+
+def download(visit: Visit, stem: str, write: Callable[[Path, str], object]) -> Response:
+    """`write` is given a path with the ending that was asked for, and the language of the headings."""
+    ending = visit.field("format") if visit.field("format") in ("csv", "parquet") else "xlsx"
+    folder = tempfile.TemporaryDirectory(prefix="certpipe-")  # also removes itself if the visitor leaves early
+    path = Path(folder.name, f"{stem}-{visit.now:%Y-%m-%d}.{ending}")
+    write(path, visit.field("headings") or visit.panel.settings.headings)
+    return FileResponse(path, filename=path.name, background=BackgroundTask(folder.cleanup))

@@ -1,0 +1,50 @@
+"""The headings of the files that we write. The English ones are the columns' names in SQL."""
+
+from collections.abc import Iterable
+
+from certpipe.model.errors import UsageError
+
+_RUSSIAN = {
+    "number": "Номер",
+    "kind": "Вид документа",
+    "country": "Страна выдачи",
+    "verdict": "Результат проверки",
+    "status": "Статус в реестре",
+    "status_in_russia": "Статус в России",
+    "registered_on": "Дата регистрации",
+    "valid_until": "Действует до",
+    "applicant_name": "Заявитель",
+    "applicant_tax_id": "ИНН заявителя",
+    "applicant_country": "Страна заявителя",
+    "manufacturer_name": "Изготовитель",
+    "manufacturer_country": "Страна изготовителя",
+    "product": "Продукция",
+    "hs_codes": "Коды ТН ВЭД",
+    "regulations": "Технические регламенты",
+    "scheme": "Схема",
+    "production": "Тип выпуска",
+    "body_code": "Код органа",
+    "body_name": "Орган по сертификации",
+    "url": "Ссылка на реестр",
+    "last_seen": "Проверено в реестре (UTC)",
+    "source": "Источник",
+    "source_id": "Идентификатор в реестре",
+    "number_as_registered": "Номер по реестру",
+    "registry_status": "Статус в реестре",
+    "last_checked": "Проверено в реестре (UTC)",
+    "note": "Примечание",
+    "given": "Исходные данные",
+    "Documents": "Документы",
+    "Checked": "Проверка",
+    "About": "О выгрузке",
+    "Made at (UTC)": "Время выгрузки (UTC)",
+    "Filters": "Фильтры",
+    "Notes": "Примечания",
+    "Not complete": "Собрано не полностью",
+}
+
+
+def translated(names: Iterable[str], language: str) -> list[str]:
+    if language not in ("en", "ru"):
+        raise UsageError(f"There are no headings in {language!r}. Give en or ru.")
+    return [_RUSSIAN[name] if language == "ru" else name for name in names]

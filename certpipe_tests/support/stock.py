@@ -1,0 +1,50 @@
+"""Puts made-up documents straight into a store, for tests of what reads it."""
+
+import csv
+from datetime import UTC, date, datetime, timedelta
+
+from certpipe.model.document import Document, Kind, Party, Status
+from certpipe.model.record import Raw, Record
+from certpipe.store import records
+
+SEEN = datetime(2026, 10, 7, 8, 30, tzinfo=UTC)
+FAR = date(2099, 1, 31)
+HOSTILE = "<script>alert(1)</script><img src=x onerror=alert(2)>\"'&{{7*7}}\u202e"
+
+
+def today(hours=3):
+    """The views read the store's own clock. The default is Moscow's day."""
+    return (datetime.now(UTC) + timedelta(hours=hours)).date()
+
+
+def number(serial, series="ЕАЭС", year=24):
+    return f"{series} N RU Д-CN.РА01.В.{serial:05}/{year}"
+
+
+def link(source_id):
+    return f"https://pub.fsa.gov.ru/rds/declaration/view/{source_id}/common"
+
+
+def record(serial, /, *, seen=SEEN, collected=None, **changes):
+    """A valid Russian declaration, unless `changes` say otherwise. `collected` overrides facts of its collection."""
+    usual = {
+        "number": number(serial),
+        "country": "RU",
+        "status": Status.ACTIVE,
+        "registered_on": date(2024, 3, 1),
+        "valid_until": FAR,
+        "applicant": Party(name=f"ООО «Фирма {serial}»", tax_id=f"01{serial:08}", country="RU"),
+        "url": link(serial),
+    }
+    raw = Raw(source_id=str(serial), partition_key="", fetched_at=seen, fingerprint=0, handle="", row=b"", card=b"")
+    facts = {"partition_key": "2024-03-01", "first_seen": seen, "last_seen": seen, "status_since": seen}
+    return Record(raw=raw, document=Document(**usual | changes), **facts | (collected or {}))
+
+
+def stock(app, *made, source="ru", kind="declaration"):
+    records.add(app.database, app.source(source), Kind(kind), made)
+
+
+def csv_rows(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file, delimiter=";"))
