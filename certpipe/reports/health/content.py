@@ -1,11 +1,11 @@
 """Does what was collected look right?"""
 
 from collections.abc import Mapping
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from statistics import median
 
 from certpipe.model.source import Walk
-from certpipe.model.verdict import Report, Verdict
+from certpipe.model.verdict import Verdict
 from certpipe.reports.health.problem import Problem, Subject, some
 
 _OURS = "source = {source:String}"
@@ -134,31 +134,43 @@ def quarantine(subject: Subject) -> Problem | None:
 
 
 def second_witness(subject: Subject) -> Problem | None:
-    """Numbers that the shared register has, and a national copy lacks although it was walked afterwards."""
+    """Numbers that the shared register has and a national copy lacks. It alerts once a later walk has missed them."""
     source = subject.source
     if source.versioned:
         return None
+    by_day = source.walk is Walk.BY_DAY
     # `superseded` is false exactly where no better source holds the number.
     rows = subject.rows("""
-        SELECT toString(kind), toString(ifNull(registered_on, toDate32(0))), count(), min(first_seen), any(number)
+        SELECT toString(kind), toString(ifNull(registered_on, toDate32(0))), count(), min(first_seen), min(number)
         FROM record_versions FINAL
-        WHERE rank > 0 AND versioned AND country = {country:String} AND NOT superseded AND number != ''
-        GROUP BY kind, registered_on ORDER BY registered_on DESC""")
-    whole = [report for report in subject.reports.values() if report.verdict is Verdict.COMPLETE]
-    by_day = source.walk is Walk.BY_DAY
-    walked: dict[tuple[str, str], list[Report]] = {}
-    for report in whole:
-        walked.setdefault((report.partition.kind, report.partition.key if by_day else ""), []).append(report)
+        WHERE versioned AND rank > 0 AND country = {country:String} AND NOT superseded AND number != ''
+            AND missing_since IS NULL
+        GROUP BY kind, registered_on ORDER BY registered_on DESC, kind""")
+    # A number belongs to its day, or else to any body at all. None stands for a partition that is not whole.
+    walks: dict[tuple[str, str], list[datetime | None]] = {}
+    for partition in set(subject.scope) - subject.acknowledged:
+        report = subject.reports.get(partition)
+        whole_at = report.checked_at if report and report.verdict is Verdict.COMPLETE else None
+        walks.setdefault((partition.kind, partition.key if by_day else ""), []).append(whole_at)
     lacking = [
-        (count, number, any(report.checked_at > seen for report in reports))
+        (count, number, all(at and at > seen for at in times))
         for kind, day, count, seen, number in rows
-        if (reports := walked.get((kind, day if by_day else "")))
+        if any(times := walks.get((kind, day if by_day else ""), []))
     ]
     if not lacking:
         return None
+    query = (
+        "SELECT kind, number, registered_on AS day FROM documents "
+        f"WHERE source = 'eaeu' AND country = '{source.country}' AND missing_since IS NULL"
+    )
+    if by_day:
+        query += (
+            " AND (kind, toString(day)) IN "
+            f"(SELECT kind, partition_key FROM completeness WHERE source = '{source.name}' AND verdict = 'complete')"
+        )
     return Problem(
-        summary=f"the shared register has {sum(row[0] for row in lacking)} numbers that this copy lacks, "
-        f"such as {some([row[1] for row in lacking], 3)}.",
-        next_step=f"List them: SELECT number FROM documents WHERE source = 'eaeu' AND country = '{source.country}'",
+        summary=f"this copy lacks {sum(row[0] for row in lacking)} of the shared register's numbers, "
+        f"such as {', '.join(row[1] for row in lacking[:3])}.",
+        next_step=f"Look for them on the registry's own site. This lists them: {query}",
         alerts=any(row[2] for row in lacking),
     )

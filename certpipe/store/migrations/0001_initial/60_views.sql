@@ -92,18 +92,20 @@ FROM (SELECT * FROM verdicts FINAL) AS v
 LEFT JOIN partition_counts AS live USING (source, kind, partition_key);
 
 CREATE VIEW IF NOT EXISTS status_disagreements AS
-SELECT kind, number_key, shown.number AS number, shown.source AS source, shown.status AS status,
-    other.source AS other_source, other.status AS other_status, shown.last_seen AS last_seen,
-    other.last_seen AS other_last_seen
+SELECT kind, number_key, shown.number AS number, shown.source AS source, shown.source_id AS source_id,
+    shown.status AS status, other.source AS other_source, other.source_id AS other_source_id,
+    other.status AS other_status, shown.last_seen AS last_seen, other.last_seen AS other_last_seen
 FROM (
-    SELECT kind, number_key, number, source, status, last_seen FROM documents
+    SELECT kind, number_key, number, source, source_id, status, last_seen FROM documents
     WHERE number_key IN (SELECT number_key FROM record_versions WHERE rank > 0 AND superseded)
 ) AS shown
 JOIN (
-    SELECT kind, number_key, source, status, last_seen FROM record_versions FINAL WHERE rank > 0 AND superseded
+    SELECT kind, number_key, source, source_id, status, last_seen FROM record_versions FINAL
+    WHERE rank > 0 AND superseded AND missing_since IS NULL
     ORDER BY registry_updated_at DESC, source_id DESC LIMIT 1 BY source, kind, number_key
 ) AS other USING (kind, number_key)
-WHERE shown.source != other.source AND shown.status != other.status;
+WHERE shown.source != other.source AND shown.status != other.status
+    AND shown.status != 'unknown' AND other.status != 'unknown';
 
 -- For a source that is collected by day, `day` is the documents' day, and the counts are live.
 -- For one that is collected by body, it is the day (UTC) of the runs, and the counts are those of the bodies walked.
