@@ -66,11 +66,12 @@ def stalled_bodies(subject: Subject) -> Problem | None:
         return None
     rows = subject.rows(f"""
         WITH toDate32({{now:DateTime64(6)}}) AS today
-        SELECT toString(kind), toString(partition_key), today - assumeNotNull(max(registered_on)) AS silent
+        SELECT toString(kind), toString(partition_key),
+            dateDiff('day', assumeNotNull(max(registered_on)), today) AS silent
         FROM record_versions FINAL WHERE {_OURS} AND registered_on BETWEEN today - 365 AND today
         GROUP BY kind, partition_key
         HAVING count() >= 20 AND silent <= 180
-            AND silent > greatest(14, 10 * (max(registered_on) - min(registered_on)) / count())
+            AND silent > greatest(14, 10 * dateDiff('day', min(registered_on), max(registered_on)) / count())
         ORDER BY silent""")
     watched = {(p.kind, p.key) for p in subject.scope if p not in subject.acknowledged}
     stalled = [f"{kind} {key} ({days} days)" for kind, key, days in rows if (kind, key) in watched]
