@@ -5,8 +5,14 @@ from datetime import timedelta
 
 import pytest
 
+from certpipe.model.document import Kind
 from certpipe.model.errors import SettingsError
+from certpipe.model.partition import Body
+from certpipe.model.source import Walk
 from certpipe.simulator import Eaeu, Status
+from certpipe.sources.eaeu import SharedRegister
+from certpipe.sources.eaeu.listing import DayListing
+from certpipe.store import bodies
 from certpipe_tests.support.harness import DAY
 
 KINDS = ("declaration", "certificate")
@@ -122,3 +128,21 @@ def test_a_corrected_date_moves_the_record_to_its_new_day(app, eaeu):
     report = app.collect("eaeu")
     assert (report.verdict, report.stored_count) == ("complete", 3)
     app.assert_store_equals(eaeu)
+
+
+def test_a_body_whose_list_is_paged_by_key_gets_routine_passes(app, eaeu, monkeypatch):
+    """No source is both. This one stands in, with a day's list for a body's."""
+    build = DayListing.__init__
+
+    def newest_first(listing, *arguments):
+        build(listing, *arguments)
+        listing.plans = listing.plans[2:]
+
+    monkeypatch.setattr(DayListing, "__init__", newest_first)
+    monkeypatch.setattr(SharedRegister, "walk", Walk.BY_BODY)
+    bodies.add(app.database, [Body("eaeu", Kind.DECLARATION, str(DAY))])
+    eaeu.add_day("RU", "declaration", DAY, 90)
+    app.collect("eaeu")
+    report = app.collect("eaeu")
+    assert (report.verdict, report.registry_count) == ("complete", 90)
+    assert report.requests == 2

@@ -1,0 +1,68 @@
+"""The example in docs/adding-a-source.md, run as it is written."""
+
+import re
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import pytest
+
+from certpipe.simulator import HtmlPage, Registry
+from certpipe.simulator.faults import Route
+from certpipe.simulator.wire import json_reply
+from certpipe.sources import SOURCES
+from certpipe_tests.support.harness import DAY, requests_for
+
+PAGE = Path(__file__).parents[2] / "docs" / "adding-a-source.md"
+
+
+class Invented(Registry):
+    source = "example"
+
+    def __init__(self):
+        super().__init__()
+        self.cards = [
+            {"id": n, "number": f"EX-{n:04}", "day": str(DAY), "state": "valid", "applicantName": f"Company {n}"}
+            for n in range(120)
+        ]
+
+    def _route(self, request):
+        source_id = request.path.removeprefix("/documents").strip("/")
+        return Route("card", source_id=source_id) if source_id else Route("listing")
+
+    def _answer(self, request, route):
+        if route.source_id:
+            return json_reply(self.cards[int(route.source_id)])
+        cards = [card for card in self.cards if request.param("day") in ("", card["day"])]
+        ordered = cards[:: -1 if request.param("order") == "desc" else 1]
+        page = ordered[int(request.param("offset")) :][: int(request.param("limit"))]
+        rows = [{key: card[key] for key in ("id", "day", "state")} for card in page]
+        return json_reply({"total": len(cards), "rows": rows})
+
+
+@pytest.fixture
+def registry(app, monkeypatch):
+    (code,) = re.findall(r"```python\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)
+    module = ModuleType("example_source")
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    exec(compile(code, str(PAGE), "exec"), module.__dict__)
+    SOURCES.append(module.Example)
+    app.configure("example", rate=5000, lanes=8)
+    yield app.serve(Invented())
+    SOURCES.remove(module.Example)
+
+
+def test_the_example_collects_a_day_follows_a_change_and_is_not_fooled_by_a_notice(app, registry):
+    report = app.collect("example", "certificate")
+    assert (report.verdict, report.registry_count, report.stored_count) == ("complete", 120, 120)
+
+    registry.cards[7] |= {"state": "withdrawn", "seal": "new"}
+    registry.log.clear()
+    assert app.collect("example", "certificate").verdict == "complete"
+    assert len(requests_for(registry, "card")) == 1
+    columns = "number, status, registered_on, applicant_name, unread_fields"
+    changed = app.one(f"SELECT {columns} FROM documents WHERE source_id = '7'")
+    assert tuple(changed.values()) == ("EX-0007", "terminated", DAY, "Company 7", ["seal"])
+
+    registry.faults.append(HtmlPage())
+    assert app.collect("example", "certificate").verdict == "unverified"
