@@ -63,16 +63,21 @@ class By(Driver):
     simulator, body = Belgiss, "010.02"
 
 
-class Kz(Driver):
-    simulator, body = Synergy, "KZ.O.02.0317"
+class Kazakh(Driver):
+    body = "KZ.O.02.0317"
+    columns = tuple(column for column in TRUE_COLUMNS if column != "applicant_tax_id")  # an OKPO goes to its own
+
+
+class Kz(Kazakh):
+    simulator = Synergy
 
     def __init__(self, app):
         super().__init__(app)
         app.configure("kz", token=self.registry.token)
 
 
-class KzEokno(Driver):
-    simulator, body = Eokno, "KZ.O.02.0317"
+class KzEokno(Kazakh):
+    simulator = Eokno
 
 
 DRIVERS = {"ru": Ru, "kz": Kz, "kz_eokno": KzEokno, "by": By, "eaeu": Shared}
