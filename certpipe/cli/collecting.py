@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from certpipe.cli.output import print_table, progress_bar, say, warn
+from certpipe.collect.bodies import reveal_bodies
 from certpipe.collect.job import Options
 from certpipe.collect.planner import paused_until
 from certpipe.defs.launch import materialising
+from certpipe.model.clock import system_clock
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.model.partition import OTHER, Body, Partition
@@ -47,6 +49,7 @@ def chosen_bodies(
         yield from (Partition(source.name, kind, OTHER) for kind in kinds)
         if name:
             return
+    reveal_bodies(database, source, system_clock())
     known = [body for body in bodies.load(database, source.name) if body.kind in kinds]
     if name is None:
         if not known and source.walk is Walk.BY_NUMBER:

@@ -1,4 +1,4 @@
-"""Decides what should be collected without anybody asking. It reads only the store, and requests nothing itself."""
+"""Decides what should be collected without anybody asking. It uses only the store, and requests nothing itself."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from enum import IntEnum
 from itertools import takewhile
 
+from certpipe.collect.bodies import reveal_bodies
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause
 from certpipe.model.partition import Partition
@@ -46,6 +47,7 @@ def plan(database: Database, source: type[Source], now: datetime) -> list[Task]:
     switch = switches.sources(database).get(source.name)
     if not switch or not switch.enabled:
         return []
+    reveal_bodies(database, source, now)
     reports = verdicts.current(database, source.name)
     accepted = acknowledgements.in_force(database, source.name, reports)
     tasks = [

@@ -10,6 +10,7 @@ from certpipe.collect.job import Job, Options
 from certpipe.collect.judge import judge, recheck_all
 from certpipe.collect.link import connect
 from certpipe.collect.listing.walk import walk_listing
+from certpipe.collect.probing.walk import walk_numbers
 from certpipe.collect.runtime import Runtime
 from certpipe.model.errors import RegistryError
 from certpipe.model.partition import Partition
@@ -21,6 +22,7 @@ RESUME_WITHIN = timedelta(hours=24)
 WALKERS: dict[Walk, Callable[[Job], Awaitable[None]]] = {
     Walk.BY_DAY: walk_listing,
     Walk.BY_BODY: walk_listing,
+    Walk.BY_NUMBER: walk_numbers,
 }
 
 

@@ -92,9 +92,9 @@ class Automation:
         source = self._source
 
         def evaluate(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+            due = (task for task in self._plan(self._wiring.clock()) if task.why is why)
             unknown = unregistered_bodies(context.instance, self._wiring.database, source)
             skipped = unknown.get(register_name(source.name, kind), [])
-            due = (task for task in self._plan(self._wiring.clock()) if task.why is why)
             tasks = [task for task in due if task.partition.kind is kind and task.partition.key not in skipped]
             return self._requests(context.instance, tasks) or dg.SkipReason("Nothing is due, or the source is off.")
 

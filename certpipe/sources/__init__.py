@@ -4,12 +4,14 @@ from certpipe.model.errors import UsageError
 from certpipe.model.source import Source
 from certpipe.sources.by import Belarus
 from certpipe.sources.eaeu import SharedRegister
+from certpipe.sources.kg import Kyrgyzstan
 from certpipe.sources.kz import Kazakhstan
 from certpipe.sources.kz_eokno import Eokno
 from certpipe.sources.ru import Russia
 
 SOURCES: list[type[Source]] = [
     Russia,
+    Kyrgyzstan,
     Kazakhstan,
     Eokno,
     Belarus,

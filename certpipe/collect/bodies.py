@@ -1,0 +1,268 @@
+"""What an operator sees of the bodies and does to them. The command line and the panel both come here."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+
+from certpipe.collect.probing.matrix import Matrix, every_country
+from certpipe.model.document import Kind
+from certpipe.model.errors import UsageError
+from certpipe.model.partition import Body, Partition
+from certpipe.model.probing import Place, ProbedSource
+from certpipe.model.source import Source, Walk
+from certpipe.store import bodies, country_switches, serials, series, switches, witnessed
+from certpipe.store.database import Database
+from certpipe.store.series import Series
+from certpipe.store.switches import Change
+
+LONGEST_LOOK_AHEAD = 1000
+FURTHEST_ADDITION = 50_000  # serials between a body's count and a number that is added to it
+
+
+@dataclass(frozen=True, slots=True)
+class CountryShare:
+    country: str
+    documents: int
+    share: float
+    enabled: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class BodyView:
+    """One kind of one body. All after `enabled` is empty unless the source is probed by number."""
+
+    partition: Partition
+    code: str
+    name: str
+    enabled: bool
+    next_number: str = ""  # with `??` for the country of manufacture
+    first_serial: int | None = None
+    cursor: int | None = None
+    look_ahead: int | None = None
+    sloppy: bool = False
+    holes: list[int] = field(default_factory=list)
+    matrix: list[CountryShare] = field(default_factory=list)  # in the order of trying; those switched off come last
+
+
+def list_bodies(database: Database, source: type[Source]) -> list[BodyView]:
+    off = switches.disabled_bodies(database, source.name)
+    views = [
+        BodyView(partition=body.partition, code=body.code, name=body.name, enabled=body.partition.key not in off)
+        for body in sorted(bodies.load(database, source.name), key=lambda body: (body.code, body.kind))
+    ]
+    return _with_counts(database, source, views) if issubclass(source, ProbedSource) else views
+
+
+def add_body(database: Database, source: type[Source], number: str, change: Change) -> Series:
+    """Starts a body from one of its numbers. For a body that has started, it widens the range to hold the number."""
+    return add_place(database, source, read_number(source, number), change, lower=True)
+
+
+def add_place(database: Database, source: type[Source], place: Place, change: Change, *, lower: bool) -> Series:
+    """Never moves a cursor back. With `lower`, a serial below the range brings the range down to it."""
+    assert place.kind
+    before = series.load(database, source.name).get(Body(source.name, place.kind, place.body).partition)
+    if before is None:
+        return _start(database, _probed(source), place, None, change)
+    (progress,) = series.progress_of(database, before)
+    if place.serial > progress.cursor + FURTHEST_ADDITION:
+        raise UsageError(
+            f"Serial {place.serial} is far beyond body {place.body}, which is at {progress.cursor}. If it is right, "
+            f"skip to it with `certpipe bodies set {source.name} {place.body} --next NUMBER`."
+        )
+    if place.serial > progress.cursor + before.look_ahead:
+        return _start(database, _probed(source), place, before, change, floor=before.floor)
+    if lower and place.serial < before.floor:
+        return _amend(database, replace(before, floor=place.serial), f"collects from serial {place.serial}", change)
+    return before
+
+
+def set_start(
+    database: Database, source: type[Source], body: str, number: str, change: Change, kind: Kind | None = None
+) -> Series:
+    """Has the next run start at this number or bare serial, in this spelling. Serials that it skips are not asked."""
+    probed, code = _probed(source), source.body_code(body)
+    if number.strip().isdecimal():
+        before = _only(database, source, code, kind)
+        (progress,) = series.progress_of(database, before)
+        place = Place(body=code, kind=before.kind, serial=checked_serial(number), spelling=progress.spelling)
+    else:
+        place = read_number(source, number)
+        if place.body != code or kind not in (None, place.kind):
+            raise UsageError(f"{number!r} is a {place.kind} of body {place.body}. Give a number of the body being set.")
+    assert place.kind
+    earlier = series.load(database, source.name).get(Body(source.name, place.kind, code).partition)
+    floor = place.serial
+    if earlier and probed.numbering.counter(earlier.spelling) == probed.numbering.counter(place.spelling):
+        skips = place.serial > series.progress_of(database, earlier)[0].cursor + 1
+        floor = floor if skips else min(floor, earlier.floor)
+    return _start(database, probed, place, earlier, change, floor=floor)
+
+
+def set_options(
+    database: Database,
+    source: type[Source],
+    body: str,
+    change: Change,
+    kind: Kind | None = None,
+    *,
+    look_ahead: int | None = None,
+    sloppy: bool | None = None,
+    back_to: int | None = None,
+) -> None:
+    """`back_to` has the serials from that one up to the body's start collected too."""
+    check_look_ahead(look_ahead)
+    floor = None if back_to is None else checked_serial(str(back_to))
+    for current in _series_of(database, source, source.body_code(body), kind):
+        if look_ahead not in (None, current.look_ahead) and look_ahead:
+            current = _amend(database, replace(current, look_ahead=look_ahead), f"look-ahead {look_ahead}", change)
+        if sloppy is not None and sloppy != current.sloppy:
+            current = _amend(database, replace(current, sloppy=sloppy), "sloppy" if sloppy else "tidy", change)
+        if floor and floor < current.floor:
+            _amend(database, replace(current, floor=floor), f"collects from serial {floor}", change)
+
+
+def switch_body(database: Database, source: type[Source], body: str, enabled: bool, change: Change) -> None:
+    """For all its kinds. The cursors stay where they are."""
+    switches.set_body(database, source.name, known_body(database, source, body)[0].partition.key, enabled, change)
+
+
+def name_body(database: Database, source: type[Source], body: str, name: str) -> None:
+    bodies.add(database, [replace(each, name=name.strip()) for each in known_body(database, source, body)])
+
+
+def switch_country(
+    database: Database, source: type[Source], body: str, country: str, enabled: bool, change: Change
+) -> None:
+    """A country that is off is never asked for by name. A search for a serial's tail still finds its documents."""
+    code = known_body(database, _probed(source), body)[0].code
+    country_switches.set_country(database, source.name, code, checked_country(country), enabled, change)
+
+
+def reveal_bodies(database: Database, source: type[Source], now: datetime) -> None:
+    """Starts each body that only the shared register has shown, from the lowest serial that it holds."""
+    if issubclass(source, ProbedSource) and (numbers := witnessed.lowest(database, source)):
+        known = series.load(database, source.name)
+        for place in filter(None, map(source.numbering.typed, numbers)):
+            if place.kind and Body(source.name, place.kind, place.body).partition not in known:
+                _start(database, source, place, None, Change(now, "certpipe", "the shared register holds this number"))
+
+
+def known_body(database: Database, source: type[Source], typed: str) -> list[Body]:
+    """Each kind of the body that has this code or partition key."""
+    if source.walk is Walk.BY_DAY:
+        raise UsageError(f"{source.name} is {source.walk.value}, and has no bodies.")
+    known = bodies.load(database, source.name)
+    found = [body for body in known if body.partition.key == typed]
+    found = found or [body for body in known if body.code == source.body_code(typed)]
+    if not found:
+        raise UsageError(f"{source.name} has no body {typed!r}. `certpipe bodies list` shows them.")
+    return found
+
+
+def read_number(source: type[Source], number: str) -> Place:
+    numbering = _probed(source).numbering
+    place = numbering.typed(number)
+    if place is None:
+        examples = " or ".join(numbering.usual("049", kind).number(1245, "CN") for kind in source.kinds)
+        raise UsageError(f"{number!r} is not one document number of {source.name}. Write it like {examples}.")
+    checked_serial(str(place.serial))
+    return place
+
+
+def checked_serial(text: str) -> int:
+    if not (text.strip().isdecimal() and len(text) < 20 and 0 < int(text) < 10**9):
+        raise UsageError(f"{text!r} is no serial. Serials are whole numbers from 1 up.")
+    return int(text)
+
+
+def checked_country(text: str) -> str:
+    if text.strip().upper() not in every_country():
+        raise UsageError(f"{text!r} is no country. Give two Latin letters, such as CN.")
+    return text.strip().upper()
+
+
+def check_look_ahead(look_ahead: int | None) -> None:
+    if look_ahead is not None and not 1 <= look_ahead <= LONGEST_LOOK_AHEAD:
+        raise UsageError(f"A look-ahead of {look_ahead} is out of range. Give 1 to {LONGEST_LOOK_AHEAD}.")
+
+
+def _probed(source: type[Source]) -> type[ProbedSource]:
+    if not issubclass(source, ProbedSource):
+        raise UsageError(f"{source.name} is {source.walk.value}, so it has no numbers to count through.")
+    return source
+
+
+def _series_of(database: Database, source: type[Source], code: str, kind: Kind | None) -> list[Series]:
+    known = series.load(database, _probed(source).name).values()
+    found = [each for each in known if each.body == code and kind in (None, each.kind)]
+    if not found:
+        what = f"{kind}s" if kind else "documents"
+        raise UsageError(f"Body {code} has no {what} yet. Start it: certpipe bodies add {source.name} NUMBER")
+    return found
+
+
+def _only(database: Database, source: type[Source], code: str, kind: Kind | None) -> Series:
+    found = _series_of(database, source, code, kind)
+    if len(found) > 1:
+        raise UsageError(f"Body {code} counts each kind separately. Give a whole number, or the kind.")
+    return found[0]
+
+
+def _start(
+    database: Database, source: type[ProbedSource], place: Place, before: Series | None, change: Change, floor: int = 0
+) -> Series:
+    assert place.kind
+    started = Series(
+        source=source.name,
+        kind=place.kind,
+        body=place.body,
+        spelling=place.spelling,
+        start=place.serial,
+        start_country=place.country,
+        floor=floor or place.serial,
+        look_ahead=before.look_ahead if before else source.numbering.look_ahead[place.kind],
+        sloppy=bool(before and before.sloppy),
+        started_at=change.at,
+    )
+    what = f"starts at {place.spelling.number(place.serial)}"
+    if before:
+        what += f"; the cursor was at {series.progress_of(database, before)[0].cursor}"
+    name = next((body.name for body in bodies.load(database, source.name) if body.code == place.body), "")
+    bodies.add(database, [Body(source.name, place.kind, place.body, name)])
+    return _amend(database, started, what, change)
+
+
+def _amend(database: Database, amended: Series, what: str, change: Change) -> Series:
+    switches.record(database, f"{amended.source} {amended.body}", f"{amended.kind}s: {what}", change)
+    series.save(database, amended, change.at)
+    return amended
+
+
+def _with_counts(database: Database, source: type[ProbedSource], views: list[BodyView]) -> list[BodyView]:
+    settings = series.load(database, source.name)
+    progress = dict(zip(settings, series.progress_of(database, *settings.values()), strict=True))
+    holes, counts = serials.holes(database, source.name), serials.countries(database, source.name)
+    off = country_switches.disabled(database, source.name)
+
+    def completed(view: BodyView) -> BodyView:
+        own, at = settings[view.partition], progress[view.partition]
+        matrix = Matrix(own.body, counts, source.numbering.countries, off[own.body])
+        countries = [*matrix.likely(general=own.sloppy), *sorted(off[own.body])] if at.spelling.names_country else []
+        recorded = holes.get((own.kind, own.body, source.numbering.counter(own.spelling)), [])
+        return replace(
+            view,
+            next_number=at.spelling.number(at.cursor + 1),
+            first_serial=own.floor,
+            cursor=at.cursor,
+            look_ahead=own.look_ahead,
+            sloppy=own.sloppy,
+            holes=[serial for serial in recorded if serial <= at.cursor],
+            matrix=[
+                CountryShare(
+                    each, matrix.own[each], matrix.own[each] / (matrix.own.total() or 1), each not in off[own.body]
+                )
+                for each in countries
+            ],
+        )
+
+    return [completed(view) if view.partition in settings else view for view in views]

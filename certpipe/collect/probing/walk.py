@@ -1,0 +1,242 @@
+"""One pass over a body: retry its holes, count on from its cursor, and now and then look far ahead."""
+
+import asyncio
+from datetime import timedelta
+
+from certpipe.collect.intake import QUARANTINE_REST
+from certpipe.collect.job import Job
+from certpipe.collect.probing import ladder
+from certpipe.collect.probing.guesses import Effort, Guesses
+from certpipe.collect.probing.ledger import Ledger
+from certpipe.collect.probing.matrix import Matrix
+from certpipe.collect.probing.search import Search
+from certpipe.model.errors import RegistryError, UsageError
+from certpipe.model.probing import Place, ProbedSource
+from certpipe.model.record import LOOKED_UP, State
+from certpipe.model.verdict import Verdict
+from certpipe.store import country_switches, holdings, listed, serials, series, witnessed
+
+LOOK_EVERY = timedelta(days=1)
+LOOK_EVERY_PASSES = 4
+NEAR = 3  # serials after a document for which other spellings are tried
+LONGEST_GAP = 10_000  # each serial of a gap costs a request, so a longer one is left to the operator
+DEEP_HOLES_BUDGET = 1000  # requests in one run, for holes that are far from any document
+SAVE_EVERY = 250  # searches
+
+
+async def walk_numbers(job: Job) -> None:
+    walk = await asyncio.to_thread(_Walk, job)
+    job.report.resume = ""
+    try:
+        await walk.run()
+    except RegistryError:
+        await walk.save()
+        raise
+
+
+class _Walk:
+    def __init__(self, job: Job) -> None:
+        source, database = type(job.link.source), job.database
+        assert issubclass(source, ProbedSource)
+        settings = series.load(database, source.name).get(job.partition)
+        if settings is None:
+            raise UsageError(f"{job.partition} has no start number. Give one: certpipe bodies add {source.name} NUMBER")
+        numbering, (progress,) = source.numbering, series.progress_of(database, settings)
+        counter = numbering.counter(settings.spelling)
+        answers = serials.load(database, settings, counter)
+        off = country_switches.disabled(database, source.name)[settings.body]
+        matrix = Matrix(settings.body, serials.countries(database, source.name), numbering.countries, off)
+        self._job, self._series, self._progress = job, settings, progress
+        self._ledger = Ledger(job, settings, progress, counter, answers)
+        spellings = (answer.spelling for answer in answers if answer.serial >= settings.start)
+        self._guesses = Guesses(numbering, settings, matrix, spellings)
+        self._search = Search(job, numbering, self._ledger, self._guesses)
+        self._witnessed: dict[int, Place] = {
+            place.serial: place
+            for number in witnessed.of_body(database, source, settings.kind, settings.body)
+            if (place := numbering.typed(number)) and place.serial and numbering.counter(place.spelling) == counter
+        }
+        self._saved_at = 0
+        self._swept: set[int] = set()
+        self._explored: set[int] = set()
+
+    async def run(self) -> None:
+        job, progress = self._job, self._progress
+        if job.options.sweep and not progress.scope:
+            progress.scope = None
+        await self._sweep()
+        await self._advance()
+        await self._ask_for_witnessed()
+        await self._look_further()
+        await self._fill()
+        if job.options.sweep:
+            await self._sweep()
+        await self._search.confirm()
+        await self.save()
+        self._conclude()
+        await self._fetch_owed()
+
+    async def save(self) -> None:
+        self._progress.spelling, self._saved_at = self._guesses.spelling, self._search.requests
+        await self._ledger.save()
+
+    async def _fetch_owed(self) -> None:
+        """Asks directly for each id that a search has ever shown and the store lacks, or cannot read."""
+        job, key = self._job, self._job.partition.key
+        known = await asyncio.to_thread(listed.handles, job.database, job.partition)
+        held = await asyncio.to_thread(holdings.of_partition, job.database, job.partition)
+        settled = {
+            source_id
+            for source_id, holding in held.items()
+            if holding.state is not State.UNREADABLE or job.started - holding.fetched_at < QUARANTINE_REST
+        }
+        owed = known.keys() - self._ledger.shown - (set() if job.options.force else settled)
+        await job.intake.look_up({source_id: (key, known[source_id]) for source_id in sorted(owed)}, LOOKED_UP)
+
+    async def _find(self, serial: int, effort: Effort) -> bool:
+        place, start = self._witnessed.get(serial), self._series.start
+        country = place.country if place else self._series.start_country if serial == start else ""
+        effort = max(effort, Effort.VARIED) if place else effort
+        found = await self._search.find(serial, effort, country, witnessed=place is not None)
+        if self._search.requests - self._saved_at >= SAVE_EVERY:
+            await self._search.confirm()
+            await self.save()
+        return found
+
+    async def _advance(self) -> None:
+        """The look-ahead slides on after each document, new or known."""
+        ledger = self._ledger
+        serial = ledger.frontier + 1
+        while serial <= ledger.frontier + self._series.look_ahead:
+            effort = Effort.NEAR if serial <= ledger.frontier + NEAR else Effort.USUAL
+            if serial in ledger.found or (not ledger.was_missed(serial) and await self._find(serial, effort)):
+                ledger.frontier, self._progress.far_step = serial, 0
+            serial += 1
+
+    async def _sweep(self) -> None:
+        ledger, search, everything = self._ledger, self._search, self._job.options.sweep
+        if everything:
+            await self.save()  # this run's misses become holes
+        due = [
+            serial
+            for serial, hole in ledger.holes.items()
+            if everything
+            or ledger.is_due(hole, self._job.started)
+            or (serial in self._witnessed and not hole.witnessed)
+        ]
+        if due and not self._swept and not await search.tails_work():
+            await search.expect_alive()  # before hundreds of requests to a site that may be silent
+        near = {serial for serial in due if ledger.is_near(serial, self._series.look_ahead)}
+        for serial in sorted(near):
+            await self._sweep_from(serial)
+        budget = search.requests + DEEP_HOLES_BUDGET
+        for serial in sorted(
+            set(due) - near, key=lambda serial: (ledger.holes.get(serial) or ledger.found[serial]).asked_at
+        ):
+            if everything or search.requests < budget:
+                await self._sweep_from(serial)
+
+    async def _sweep_from(self, first: int) -> None:
+        """A hole that has filled makes its neighbours worth a look, due or not."""
+        pending = [first]
+        while pending:
+            serial = pending.pop()
+            hole = self._ledger.holes.get(serial)
+            if hole and serial not in self._swept:
+                self._swept.add(serial)
+                if await self._find(serial, Effort.UTMOST if hole.sweeps or self._job.options.sweep else Effort.SWEEP):
+                    pending += [serial - 1, serial + 1]
+
+    async def _ask_for_witnessed(self) -> None:
+        ledger = self._ledger
+        for serial in sorted(self._witnessed.keys() - ledger.found.keys() - ledger.holes.keys()):
+            if not ledger.was_missed(serial):
+                await self._find(serial, Effort.VARIED)
+
+    async def _look_further(self) -> None:
+        """Looks for what the look-ahead cannot see: a next number that is odd, or a count that has jumped."""
+        ledger, progress, now = self._ledger, self._progress, self._job.started
+        asked = self._job.options.sweep or self._job.options.full
+        first = progress.looked_at is None
+        due = asked or progress.looked_at is None or now - progress.looked_at >= LOOK_EVERY
+        due = due or progress.passes + 1 >= LOOK_EVERY_PASSES
+        while True:
+            before = ledger.frontier
+            await self._cross_gaps(explore=due)
+            if await self._insist_on_next(due, first=first and not asked):
+                await self._advance()
+                continue
+            if due and ledger.found:
+                await self._look_far(whole=asked or first)
+                await self._cross_gaps(explore=True)
+            if ledger.frontier == before:
+                break
+        progress.looked_at, progress.passes = (now, 0) if due else (progress.looked_at, progress.passes + 1)
+
+    async def _insist_on_next(self, due: bool, *, first: bool) -> bool:
+        """The newest document is no hole until another follows it, so no sweep would find it."""
+        search, following = self._search, self._ledger.frontier + 1
+        if search.scoped:
+            found = await self._find(following, Effort.SWEEP)
+            if found:
+                search.forget_scope()
+            return found
+        if not due or (self._guesses.spelling.names_country and await search.tails_work()):
+            return False
+        for serial in range(following, following + (NEAR if self._job.options.sweep else 1)):
+            if await self._find(serial, Effort.VARIED if first else Effort.UTMOST):
+                return True
+        return False
+
+    async def _look_far(self, *, whole: bool) -> None:
+        ledger, search, progress = self._ledger, self._search, self._progress
+        first, known = ledger.frontier + self._series.look_ahead + 1, len(ledger.found)
+        if await search.tails_work():
+            blocks, budget = list(ladder.blocks(first)), search.requests + self._series.look_ahead - 1
+            for step in range(0 if whole else progress.far_step, len(blocks)):
+                await search.glance(*blocks[step])
+                progress.far_step = (step + 1) % len(blocks)
+                if len(ledger.found) > known or (not whole and search.requests >= budget):
+                    return
+        else:
+            for serial in ladder.rungs(first, self._job.link.runtime.chance):
+                if serial not in ledger.found and await self._find(serial, Effort.BRIEF):
+                    return
+
+    async def _cross_gaps(self, *, explore: bool) -> None:
+        """Moves on to documents beyond the look-ahead. One that stands alone may be a mistake, and moves nothing."""
+        ledger, reach = self._ledger, self._series.look_ahead
+        await self._advance()
+        for serial in sorted(serial for serial in ledger.found if serial > ledger.frontier):
+            if not ledger.frontier < serial <= ledger.frontier + LONGEST_GAP:
+                continue
+            if explore and serial not in self._explored:
+                self._explored.add(serial)
+                for other in (serial + sign * step for step in range(1, NEAR + 1) for sign in (1, -1)):
+                    if other > 0 and not ledger.is_near(serial, reach):
+                        await self._find(other, Effort.USUAL)
+            if ledger.is_near(serial, reach):
+                ledger.frontier = serial
+                await self._advance()
+
+    async def _fill(self) -> None:
+        """Asks for what is unanswered below the frontier: a crossed gap, a failed card, or history on request."""
+        ledger = self._ledger
+        for serial in reversed(ledger.unanswered()):
+            await self._find(serial, Effort.NEAR if ledger.is_near(serial, self._series.look_ahead) else Effort.BRIEF)
+
+    def _conclude(self) -> None:
+        ledger, job, spelling = self._ledger, self._job, self._guesses.spelling
+        if not ledger.found:
+            start = spelling.number(self._series.start, self._series.start_country)
+            job.unverified(f"the registry has no {start}, nor any number just after it; correct it with `bodies set`")
+            return
+        if beyond := [serial for serial in ledger.found if serial > ledger.frontier]:
+            job.report.warnings.append(
+                f"{ledger.found[min(beyond)].number} stands far beyond the cursor; if the body's count has moved "
+                "there, say so with `certpipe bodies set`"
+            )
+        reason = f"each serial from {self._series.floor} to {ledger.frontier} is stored or is a recorded hole"
+        if ledger.frontier < self._series.floor:
+            reason = f"there is no document yet from serial {self._series.floor} on"
+        job.conclude(Verdict.COMPLETE, reason, None)

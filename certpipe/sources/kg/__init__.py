@@ -1,0 +1,30 @@
+"""Kyrgyzstan: the registers of the Single Window (SWIS), which can be searched by number and cannot be listed."""
+
+from certpipe.model.document import Document, Kind
+from certpipe.model.fetch import Fetcher
+from certpipe.model.probing import ProbedSource
+from certpipe.model.source import Dictionary
+from certpipe.sources.kg import parser
+from certpipe.sources.kg.client import SwisClient
+from certpipe.sources.kg.numbering import KyrgyzNumbering, body_code
+from certpipe.sources.kg.protocol import BISHKEK, KgSettings
+
+
+class Kyrgyzstan(ProbedSource):
+    name = "kg"
+    title = "Kyrgyzstan (SWIS)"
+    country = "KG"
+    zone = BISHKEK
+    kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
+    settings_type = KgSettings
+    numbering = KyrgyzNumbering()
+
+    @classmethod
+    def body_code(cls, typed: str) -> str:
+        return body_code(typed)
+
+    def connect(self, fetcher: Fetcher) -> SwisClient:
+        return SwisClient(fetcher)
+
+    def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
+        return parser.parse(source_id, row, card)

@@ -1,0 +1,31 @@
+"""What can be asked of the site."""
+
+from collections.abc import Sequence
+
+from certpipe.model.document import Kind
+from certpipe.model.fetch import Fetcher, Request
+from certpipe.model.probing import Hit, SearchClient
+from certpipe.sources.kg import pages
+from certpipe.sources.kg.protocol import ANY, CARDS, SEARCHES
+
+
+class SwisClient(SearchClient):
+    def __init__(self, fetcher: Fetcher) -> None:
+        self._fetcher = fetcher
+
+    async def search(self, kind: Kind, text: str, *, page: int = 1, scope: str = "") -> Sequence[Hit]:
+        form = {"RegisterNumber": text, "Status": ANY, "Agency": scope or ANY, "PageNumber": str(page)}
+        if kind is Kind.CERTIFICATE:  # the other form's button has no name
+            form["submitButton"] = "Найти"
+        request = Request(label=f"search {text}", path=SEARCHES[kind], params=list(form.items()))
+        return await self._fetcher.fetch(request, pages.read_search)
+
+    async def scopes(self, kind: Kind) -> Sequence[str]:
+        return await self._fetcher.fetch(Request(label="form", path=SEARCHES[kind]), pages.read_agencies)
+
+    async def card(self, kind: Kind, handle: str) -> bytes | None:
+        return await self._fetcher.fetch(Request(label=f"card {handle}", path=CARDS + handle), pages.read_card)
+
+    async def shows_anything(self, kind: Kind) -> bool:
+        """Only a site that matches parts of numbers can say yes, so the walker first asks for a known number."""
+        return bool(await self.search(kind, "417/0"))
