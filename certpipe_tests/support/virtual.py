@@ -92,12 +92,12 @@ class InPlace(httpx.AsyncBaseTransport):
 
 def transports(registry, proxies, chance):
     """A proxy is found by its host's name."""
-    by_name = {proxy.name: proxy for proxy in proxies}
 
     def transport(route):
         if route is None:
             return InPlace(registry.handle, chance)
-        return InPlace(lambda request: by_name[route.host].relay(registry, request), chance)
+        (proxy,) = (proxy for proxy in proxies if proxy.name == route.host)
+        return InPlace(lambda request: proxy.relay(registry, request), chance)
 
     return transport
 
@@ -125,5 +125,5 @@ class Virtual:
         source = self.app.source(self.registry.source)
         return run_virtually(work(self.runtime(**changes), source, *arguments), self.app.clock)
 
-    def collect(self, kind="declaration", key=DAY, **changes):
-        return self.run(collect, Partition(self.registry.source, Kind(kind), str(key)), **changes)
+    def collect(self, kind="declaration", key=DAY, options=None, **changes):
+        return self.run(collect, Partition(self.registry.source, Kind(kind), str(key)), options, **changes)

@@ -1,0 +1,79 @@
+import pytest
+
+from certpipe.model.errors import SettingsError
+from certpipe.net.proxy_list import parse_proxy_list, read_proxy_list
+
+
+def parts(proxy):
+    return proxy.scheme, proxy.host, proxy.port, proxy.user, proxy.password, proxy.country
+
+
+@pytest.mark.parametrize("password", ["secret", "p@ss", "p:ss", "a@b:c", "12345", "p#1", "x:80@y"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "127.0.0.2:8080:me:{}",
+        "me:{}@127.0.0.2:8080;",
+        "http://me:{}@127.0.0.2:8080/",
+        "me:{}:127.0.0.2:8080",
+        "127.0.0.2:8080@me:{}",
+        "  127.0.0.2:8080:me:{}  # the office",
+        "127.0.0.2,8080,me,{}",
+        "Port;IP;Login;Password\n8080;127.0.0.2;me;{}",
+        '[{{"ip": "127.0.0.2", "port": 8080, "username": "me", "password": "{}"}}]',
+    ],
+)
+def test_each_vendors_form_gives_the_same_proxy(form, password):
+    found = parse_proxy_list(form.format(password))
+    assert [parts(proxy) for proxy in found.proxies] == [("http", "127.0.0.2", 8080, "me", password, "")]
+    assert found.problems == []
+    assert password not in repr(found.proxies[0])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1251"])
+def test_a_mixed_list_saved_on_windows(tmp_path, encoding):
+    lines = [
+        "127.0.0.2:3128",
+        "# прокси",
+        "",
+        "socks5h://me:p%40ss@gate.invalid:1080 ru",
+        "https://[::1]:8443 country=KZ",
+        "127.0.0.3,80,me,pw,BY,Minsk,AS1",
+        "127.0.0.2:3128",
+    ]
+    (tmp_path / "list").write_bytes("\r\n".join(lines).encode(encoding))
+    assert [parts(proxy) for proxy in read_proxy_list(tmp_path / "list").proxies] == [
+        ("http", "127.0.0.2", 3128, "", "", ""),
+        ("socks5h", "gate.invalid", 1080, "me", "p@ss", "RU"),
+        ("https", "[::1]", 8443, "", "", "KZ"),
+        ("http", "127.0.0.3", 80, "me", "pw", "BY"),
+    ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "me:hunter2",
+        "127.0.0.2:99999:me:hunter2",
+        "socks4://me:hunter2@127.0.0.2:1080",
+        "127.0.0:80:me:hunter2",
+        "a:1:hunter2:2",
+    ],
+)
+def test_a_bad_line_is_reported_by_number_and_never_quoted(line):
+    found = parse_proxy_list(f"127.0.0.2:3128\n\n{line}")
+    assert len(found.proxies) == 1
+    assert found.problems[0].startswith("Line 3: ")
+    assert "hunter2" not in found.problems[0]
+
+
+def test_logins_at_one_gateway_are_separate_proxies():
+    found = parse_proxy_list("\n".join(f"gate.invalid:7000:me-{n}:pw" for n in range(600)))
+    assert len({proxy.name for proxy in found.proxies}) == 600
+
+
+@pytest.mark.parametrize(("text", "cause"), [("# none\n", "holds no proxy"), ('{"error": "key"}', "vendor's error")])
+def test_a_list_with_no_proxy_is_an_error_and_not_a_direct_connection(tmp_path, text, cause):
+    (tmp_path / "list").write_text(text)
+    with pytest.raises(SettingsError, match=cause):
+        read_proxy_list(tmp_path / "list")
