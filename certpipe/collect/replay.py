@@ -20,6 +20,7 @@ class Replayed:
     records: int = 0
     replies: int = 0
     unreadable: int = 0
+    unresolved: int = 0  # they need dictionary entries that were never fetched
 
 
 def replay(runtime: Runtime, source: Source, kind: Kind, partition_keys: Sequence[str] | None = None) -> Replayed:
@@ -42,6 +43,7 @@ def replay(runtime: Runtime, source: Source, kind: Kind, partition_keys: Sequenc
             result.records += len({raw.source_id for raw in raws})
             result.replies += len(raws)
             result.unreadable += sum(aside.state is State.UNREADABLE for aside in batch.asides)
+            result.unresolved += sum(bool(item.misses) for item in batch.parsed)
             runtime.progress(Progress(len(ids), result.records, 0))
         if writing:
             writing.result()

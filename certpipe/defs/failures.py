@@ -67,7 +67,7 @@ def crashed_runs(instance: dg.DagsterInstance, source: str) -> Problem | None:
 
 def failing_ticks(instance: dg.DagsterInstance) -> Problem | None:
     failing = []
-    for state in instance.all_instigator_state():
+    for state in instance.all_instigator_state() if instance.schedule_storage else ():
         ended = [TickStatus.SUCCESS, TickStatus.SKIPPED, TickStatus.FAILURE]
         # A sensor gets a second chance within a minute; a schedule does not.
         needed = 2 if state.instigator_type is InstigatorType.SENSOR else 1

@@ -137,6 +137,8 @@ def test_a_replay_after_a_parser_fix_empties_the_quarantine_and_completes_the_da
     fsa.log.clear()
     assert replay(app.runtime(), app.source("ru"), Kind.DECLARATION, [str(DAY)]).records == 8
     assert (verdicts(app), app.ids("quarantine"), fsa.log) == ([("complete", 8)], [], [])
+    app.collect()  # the unread card's HS codes were never looked up
+    assert requests_for(fsa, "card") == []
     app.assert_store_equals(fsa)
 
 

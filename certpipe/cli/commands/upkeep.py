@@ -138,6 +138,8 @@ def replay(
                 done = replaying.replay(runtime, settings.source(source), each, keys)
             unreadable += done.unreadable
             say(f"Parsed {done.replies} replies; {done.unreadable} records are still unreadable.")
+            if done.unresolved:
+                say(f"{done.unresolved} lack a code that is not in the stored dictionaries; `collect` asks for it.")
     if unreadable:
         say('To see why: certpipe sql "SELECT * FROM quarantine"')
         raise typer.Exit(NOT_WHOLE)

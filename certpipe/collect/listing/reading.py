@@ -131,7 +131,16 @@ class Reader:
             if back.end in (End.MET, End.WHOLE):
                 ids = done.ids | back.ids
                 return Pass(End.MET, ids, len(ids), total=done.total)
+        if survey.careful and axis and done.end is End.WHOLE and len(done.lengths) > 1 and self._skipped(steps, done):
+            done.end = End.GAPPED
         return done
+
+    def _skipped(self, steps: Sequence[_Step], done: Pass) -> bool:
+        """A last page that lost rows looks like any last page. But another reading has shown those rows."""
+        return any(
+            source_id not in done.ids and all(step.axis.admits(step.value, facets) for step in steps)
+            for source_id, facets in self._survey.seen.items()
+        )
 
     def _root_total(self) -> int | None:
         return self._root_pass.total if self._root_pass else self._total

@@ -66,11 +66,11 @@ class Api:
 def _read_token(reply: Reply) -> str:
     if reply.status in (400, 401):
         raise TokenExpired(f"the registry refused the password in CERTPIPE_RU__PASSWORD ({reply})")
+    if token := reply.status == 200 and reply.headers.get("authorization"):
+        return token
+    if reply.status in (200, 403) and re.search(rb"<script|captcha|challenge", reply.body, re.IGNORECASE):
+        raise Blocked("blocked by a challenge page at login; CERTPIPE_RU__TOKEN can take a token from your browser")
     if reply.status == 403:
         raise Blocked(f"{reply}, at login; a wrong CERTPIPE_RU__PASSWORD can give this too")
     reply.expect_ok()
-    if token := reply.headers.get("authorization"):
-        return token
-    if re.search(rb"<script|captcha|challenge", reply.body, re.IGNORECASE):
-        raise Blocked("blocked by a challenge page at login; CERTPIPE_RU__TOKEN can take a token from your browser")
     raise Unrecognised(f"no token in the reply ({reply})", Cause.FORMAT_CHANGED)

@@ -1,0 +1,60 @@
+"""Does the daemon's work on an injected clock: ticks the real schedules and sensors, and runs what they request."""
+
+import dagster as dg
+from dagster._utils.schedules import cron_string_iterator
+
+from certpipe.defs.build import build_definitions
+from certpipe.defs.launch import QUIET
+from certpipe.defs.resources import Wiring
+
+
+class Daemon:
+    def __init__(self, app, sources):
+        self.app = app
+        self.instance = app.enter_context(dg.DagsterInstance.ephemeral())
+        self.definitions = build_definitions(
+            Wiring(sources=sources, load_settings=lambda: app.settings, clock=app.clock)
+        )
+        self.repository = self.definitions.get_repository_def()
+        self._ticked_at = app.clock()
+        self._cursors = {}
+
+    def tick(self):
+        """Each schedule that has come due since the last tick fires once; then sensors, until they ask no more."""
+        now, before = self.app.clock(), self._ticked_at
+        self._ticked_at = now
+        due = [
+            schedule
+            for schedule in self.repository.schedule_defs
+            if next(cron_string_iterator(before.timestamp(), schedule.cron_schedule, schedule.execution_timezone))
+            <= now
+        ]
+        watches = [schedule for schedule in due if schedule.job_name == "watch"]
+        for schedule in (schedule for schedule in due if schedule not in watches):
+            self._launch(schedule, self.fire(schedule.name))
+        for sensor in self.repository.sensor_defs:
+            while requests := self.sense(sensor.name):
+                self._launch(sensor, requests)
+        for schedule in watches:
+            self._launch(schedule, self.fire(schedule.name))
+
+    def fire(self, name):
+        context = dg.build_schedule_context(self.instance, self.app.clock(), repository_def=self.repository)
+        return self.repository.get_schedule_def(name).evaluate_tick(context).run_requests
+
+    def sense(self, name):
+        context = dg.build_sensor_context(self.instance, self._cursors.get(name), repository_def=self.repository)
+        result = self.repository.get_sensor_def(name).evaluate_tick(context)
+        self._cursors[name] = result.cursor
+        for request in result.dynamic_partitions_requests:
+            self.instance.add_dynamic_partitions(request.partitions_def_name, request.partition_keys)
+        return result.run_requests
+
+    def run(self, job, partition=None, tags=None, config=None):
+        return self.repository.get_job(job).execute_in_process(
+            QUIET | (config or {}), self.instance, partition and str(partition), raise_on_error=False, tags=tags
+        )
+
+    def _launch(self, asker, requests):
+        for request in requests:
+            self.run(request.job_name or asker.job_name, request.partition_key, request.tags)
