@@ -39,7 +39,8 @@ class Daemon:
             self._launch(schedule, self.fire(schedule.name))
 
     def fire(self, name):
-        context = dg.build_schedule_context(self.instance, self.app.clock(), repository_def=self.repository)
+        context = dg.build_schedule_context(None, self.app.clock(), repository_def=self.repository)
+        context._instance = self.instance  # the builder takes only an instance on disk, whose runs are far slower
         return self.repository.get_schedule_def(name).evaluate_tick(context).run_requests
 
     def sense(self, name):
