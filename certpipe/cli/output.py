@@ -16,7 +16,17 @@ from certpipe.model.text import printable
 if TYPE_CHECKING:
     from certpipe.collect.runtime import Progress
 
-_COLOURS = {"complete": "green", "open": "cyan", "short": "red", "unverified": "yellow", "on": "green", "off": "dim"}
+_COLOURS = {
+    "holds": "green",
+    "fails": "red",
+    "untested": "yellow",
+    "complete": "green",
+    "open": "cyan",
+    "short": "red",
+    "unverified": "yellow",
+    "on": "green",
+    "off": "dim",
+}
 
 
 def console(*, errors: bool = False) -> Console:

@@ -14,6 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
 
 from certpipe.model.document import Document, Kind
 from certpipe.model.fetch import Fetcher
+from certpipe.model.finding import Exam
 from certpipe.model.listing import Listing
 
 DictionaryKey = tuple[str, str]  # the dictionary's name, and an id in it
@@ -125,6 +126,9 @@ class Source(ABC):
 
     @abstractmethod
     def connect(self, fetcher: Fetcher) -> Client: ...
+
+    async def examine(self, exam: Exam) -> None:  # noqa: B027 - the doctor tries the route and the control query itself
+        """Tests this source's own assumptions for `certpipe doctor`, asking through `exam`."""
 
     @abstractmethod
     def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:

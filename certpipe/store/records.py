@@ -185,3 +185,9 @@ def changeable(database: Database, partition: Partition, before: datetime, limit
         ORDER BY last_seen, source_id LIMIT {{limit:UInt32}}"""
     at = partition
     return database.rows(sql, source=at.source, kind=at.kind.value, key=at.key, before=before, limit=limit)
+
+
+def latest_numbers(database: Database, source: str) -> list[str]:
+    """For each kind, the number that the registry has shown most recently."""
+    sql = "SELECT argMax(number, last_seen) FROM records WHERE source = {source:String} AND number != '' GROUP BY kind"
+    return [number for (number,) in database.rows(sql, source=source)]

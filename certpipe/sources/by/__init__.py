@@ -6,8 +6,9 @@ from zoneinfo import ZoneInfo
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import Unreadable
 from certpipe.model.fetch import Fetcher, load_json
+from certpipe.model.finding import Exam
 from certpipe.model.source import Dictionary, Source, Walk
-from certpipe.sources.by import numbers
+from certpipe.sources.by import doctor, numbers
 from certpipe.sources.by.client import BelgissClient
 from certpipe.sources.by.protocol import CARD_PAGE, DETAILS, BySettings, details_of
 from certpipe.sources.eec.mapping import to_document
@@ -36,6 +37,9 @@ class Belarus(Source):
 
     def connect(self, fetcher: Fetcher) -> BelgissClient:
         return BelgissClient(fetcher, self.settings)
+
+    async def examine(self, exam: Exam) -> None:
+        await doctor.examine(exam, self, self.connect(exam))
 
     def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
         details = details_of(load_json(card))

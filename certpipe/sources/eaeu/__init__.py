@@ -5,7 +5,9 @@ from zoneinfo import ZoneInfo
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import Unreadable
 from certpipe.model.fetch import Fetcher, load_json
+from certpipe.model.finding import Exam
 from certpipe.model.source import Dictionary, Source, Walk
+from certpipe.sources.eaeu import doctor
 from certpipe.sources.eaeu.client import EaeuClient
 from certpipe.sources.eaeu.protocol import CARD_PAGE, EaeuSettings, record_id
 from certpipe.sources.eec.mapping import to_document
@@ -25,6 +27,9 @@ class SharedRegister(Source):
 
     def connect(self, fetcher: Fetcher) -> EaeuClient:
         return EaeuClient(fetcher, self.settings)
+
+    async def examine(self, exam: Exam) -> None:
+        await doctor.examine(exam, self, self.connect(exam))
 
     def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
         record = load_json(card)

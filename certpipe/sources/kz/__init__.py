@@ -5,8 +5,9 @@ from functools import cached_property
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import SettingsError
 from certpipe.model.fetch import Fetcher
+from certpipe.model.finding import Exam
 from certpipe.model.source import Dictionary, Source, Walk
-from certpipe.sources.kz import parser
+from certpipe.sources.kz import doctor, parser
 from certpipe.sources.kz.client import SynergyClient
 from certpipe.sources.kz.field_map import FieldMap, load_field_map
 from certpipe.sources.kz.protocol import KzSettings
@@ -41,6 +42,9 @@ class Kazakhstan(Source):
 
     def connect(self, fetcher: Fetcher) -> SynergyClient:
         return SynergyClient(fetcher, self.settings, self.field_map)
+
+    async def examine(self, exam: Exam) -> None:
+        await doctor.examine(exam, self, self.connect(exam))
 
     def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
         return parser.parse(kind, source_id, row, card, dictionary, self.field_map)

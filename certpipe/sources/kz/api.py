@@ -39,7 +39,7 @@ class Api:
     async def get(
         self, label: str, path: str, read: Callable[[Reply], T], params: Sequence[tuple[str, str]] = ()
     ) -> T | Refusal:
-        """A refusal that gives no reason is asked twice before it is believed: an outage can word its errors in any way."""
+        """A refusal with no reason is asked twice before it is believed: an outage can word its errors in any way."""
         request = Request(label=label, path=API + path, params=params, headers={"Accept": "application/json"})
 
         def classed(reply: Reply) -> T | Refusal:

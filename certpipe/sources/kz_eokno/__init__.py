@@ -4,9 +4,10 @@ from datetime import timedelta
 
 from certpipe.model.document import Document, Kind
 from certpipe.model.fetch import Fetcher
+from certpipe.model.finding import Exam
 from certpipe.model.source import Dictionary, Source, Walk
 from certpipe.sources.kz.vocabulary import ALMATY, typed_body
-from certpipe.sources.kz_eokno import parser
+from certpipe.sources.kz_eokno import doctor, parser
 from certpipe.sources.kz_eokno.client import EoknoClient
 from certpipe.sources.kz_eokno.protocol import EoknoSettings
 
@@ -29,6 +30,9 @@ class Eokno(Source):
 
     def connect(self, fetcher: Fetcher) -> EoknoClient:
         return EoknoClient(fetcher, self.settings)
+
+    async def examine(self, exam: Exam) -> None:
+        await doctor.examine(exam, self, self.connect(exam), self.settings)
 
     def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
         return parser.parse(source_id, row, card)

@@ -5,8 +5,9 @@ from datetime import timedelta
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import SettingsError
 from certpipe.model.fetch import Fetcher
+from certpipe.model.finding import Exam
 from certpipe.model.source import Dictionary, Source, Walk
-from certpipe.sources.ru import parser
+from certpipe.sources.ru import doctor, parser
 from certpipe.sources.ru.client import FsaClient
 from certpipe.sources.ru.protocol import MOSCOW, RuSettings
 
@@ -32,6 +33,9 @@ class Russia(Source):
 
     def connect(self, fetcher: Fetcher) -> FsaClient:
         return FsaClient(fetcher, self.settings)
+
+    async def examine(self, exam: Exam) -> None:
+        await doctor.examine(exam, self, self.connect(exam))
 
     def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
         return parser.parse(kind, source_id, row, card, dictionary)

@@ -74,7 +74,7 @@ class DayListing(Listing):
         by_id = query.by_id and self.sorts_by_id is not False
         date_keys = self.date_keys
         try:
-            page = await self._ask(query, by_id)
+            page = await self.ask(query, by_id)
         except RequestFailed as error:
             if error.partial:
                 raise BrokenPage(self._salvage(error.partial), error) from None
@@ -97,7 +97,7 @@ class DayListing(Listing):
             Cause.FORMAT_CHANGED, f"{self._label(query)}: the date filter was ignored, and rows of other days came back"
         )
 
-    async def _ask(self, query: PageQuery, by_id: bool) -> Page:
+    async def ask(self, query: PageQuery, by_id: bool) -> Page:
         first, last = DATE_KEYS[self.date_keys]
         unset = "" if self._kind is Kind.DECLARATION else None
         day = self._day.isoformat() if self._day else unset

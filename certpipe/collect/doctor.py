@@ -1,0 +1,84 @@
+"""Examines a live registry through the routes and at the rate of a run. It stores no documents."""
+
+import asyncio
+from dataclasses import replace
+
+from certpipe.collect.link import connect, proxies_for
+from certpipe.collect.runtime import Runtime
+from certpipe.model.errors import Cause, RegistryError, RequestFailed
+from certpipe.model.finding import REPORT_IT, Exam
+from certpipe.model.source import Source, Walk
+from certpipe.store import records
+
+_ASSUMPTIONS = {
+    Cause.TLS: "TLS",
+    Cause.TOKEN_REJECTED: "login",
+    Cause.URL_CHANGED: "address",
+    Cause.FORMAT_CHANGED: "shape of replies",
+    Cause.LIST_CLOSED: "public list",
+}
+
+
+async def examine(runtime: Runtime, source: Source, number: str | None = None) -> tuple[Exam, bool]:
+    """The examination, and whether the registry could be read at all."""
+    # Some checks expect an error, and are not worth a run's patience.
+    settings = runtime.settings.model_copy(update={"attempts": min(2, runtime.settings.attempts)})
+    numbers = [number] if number else []
+    if source.walk is Walk.BY_NUMBER:
+        numbers += await asyncio.to_thread(records.latest_numbers, runtime.database, source.name)
+    async with connect(replace(runtime, settings=settings), source) as link:
+        exam = Exam(fetcher=link.fetcher, today=source.day_at(runtime.clock()), numbers=numbers)
+        reached = False
+        try:
+            shown = await _control(exam, source)
+            _note_access(exam, runtime, source)
+            # A site that is probed by number need not show anything to a query that names none.
+            reached = shown or source.walk is Walk.BY_NUMBER
+            if reached:
+                await source.examine(exam)
+            else:
+                advice = f"Open the registry in a browser. If it shows documents: {REPORT_IT}"
+                exam.failed("documents", "the registry answers, and shows nothing even with no filter", advice)
+        except RegistryError as error:
+            exam.failed(_ASSUMPTIONS.get(error.cause, "route"), str(error), _advice(source, error.cause))
+        except (LookupError, TypeError, AttributeError, ValueError) as error:
+            # The doctor is run when replies have changed, so it must outlive any of them and still save it.
+            exam.failed("shape of replies", f"a reply broke the examination off ({type(error).__name__})")
+    return exam, reached
+
+
+async def _control(exam: Exam, source: Source) -> bool:
+    """One closed or empty register does not end the examination of the others."""
+    client, failures = source.connect(exam), []
+    for kind in source.kinds:
+        try:
+            if await client.shows_anything(kind):
+                return True
+        except RequestFailed as error:
+            failures.append(error)
+    if len(failures) == len(source.kinds):
+        raise failures[0]
+    return False
+
+
+def _note_access(exam: Exam, runtime: Runtime, source: Source) -> None:
+    listed, url = proxies_for(runtime.settings, source), source.settings.base_url
+    exam.passed(
+        "route", f"{url} answers {f'through a list of {len(listed.proxies)} proxies' if listed else 'directly'}"
+    )
+    if url.startswith("https:"):
+        exam.passed("TLS", "the certificate is verified")
+    else:
+        exam.note("TLS", "the address is plain HTTP")
+    if source.settings.secrets():
+        exam.passed("login", "the credentials are accepted")
+
+
+def _advice(source: Source, cause: Cause) -> str:
+    prefix, own = f"CERTPIPE_{source.name.upper()}__", type(source.settings).model_fields
+    if cause is Cause.FORMAT_CHANGED:
+        return f"Check {prefix}BASE_URL. If it is right: {REPORT_IT}"
+    if cause is Cause.LIST_CLOSED:
+        return "Check in a browser that the register is still public, and that your access covers it."
+    paths = [f" The path is {prefix}{name.upper()}." for name in own if name.startswith("path")]
+    return cause.advice(source.name) + "".join(paths if cause is Cause.URL_CHANGED else ())
