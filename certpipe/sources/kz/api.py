@@ -11,6 +11,7 @@ from certpipe.model.fetch import Fetcher, Reply, Request, TokenExpired, Transien
 from certpipe.sources.kz.protocol import API, KzSettings
 
 T = TypeVar("T")
+Params = Sequence[tuple[str, str]]
 
 # No error code is documented, so the wording decides. It is never quoted, since it may name the account.
 _BAD_TOKEN = re.compile(r"авториз|аутентиф|парол|логин|токен|сесси|unauthor|authentic|password|credential|token")
@@ -27,8 +28,8 @@ class Refusal:
     absent: bool = False
     explained: bool = True
 
-    def error(self, label: str, cause: Cause) -> RequestFailed:
-        return RequestFailed(cause, f"{label}: {self.detail}")
+    def error(self, label: str) -> RequestFailed:
+        return RequestFailed(Cause.URL_CHANGED if self.absent else Cause.LIST_CLOSED, f"{label}: {self.detail}")
 
 
 class Api:
@@ -37,16 +38,21 @@ class Api:
         self.settings = settings
 
     async def get(
-        self, label: str, path: str, read: Callable[[Reply], T], params: Sequence[tuple[str, str]] = ()
+        self, label: str, path: str, read: Callable[[Reply], T], params: Params = (), *, granted_before: bool = False
     ) -> T | Refusal:
-        """A refusal with no reason is asked twice before it is believed: an outage can word its errors in any way."""
+        """An outage can word its errors in any way. So a refusal with no reason is asked twice before it is believed,
+        and is taken for an outage where the like has been granted before.
+        """
         request = Request(label=label, path=API + path, params=params, headers={"Accept": "application/json"})
 
         def classed(reply: Reply) -> T | Refusal:
-            return _refusal(reply) or read(reply)
+            refusal = _refusal(reply)
+            if refusal and granted_before and not (refusal.explained or refusal.absent):
+                raise Transient(refusal.detail)
+            return refusal or read(reply)
 
         answer = await self._fetcher.fetch(request, classed, auth=self)
-        if isinstance(answer, Refusal) and not answer.explained:
+        if isinstance(answer, Refusal) and not (answer.explained or granted_before):
             return await self._fetcher.fetch(request, classed, auth=self)
         return answer
 
@@ -71,7 +77,7 @@ def _refusal(reply: Reply) -> Refusal | None:
             error = load_json(reply.body)
     code = str(error.get("errorCode") or 0) if isinstance(error, Mapping) else "0"
     if code == "0" or reply.status == 429:
-        return Refusal(str(reply), absent=reply.status == 404) if reply.status in (400, 404) else None
+        return Refusal(str(reply), absent=reply.status == 404, explained=False) if reply.status in (400, 404) else None
     message = str(error.get("errorMessage")).lower()
     detail = f"errorCode {code[:20]} (HTTP {reply.status})"
     if reply.status == 401 or code == "401" or _BAD_TOKEN.search(message):

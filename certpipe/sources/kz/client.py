@@ -5,7 +5,7 @@ from contextlib import suppress
 from urllib.parse import quote
 
 from certpipe.model.document import Kind, Status
-from certpipe.model.errors import Cause, RequestFailed
+from certpipe.model.errors import RequestFailed
 from certpipe.model.fetch import Fetcher, Reply, Unrecognised
 from certpipe.model.source import Client, DictionaryKey, Entries
 from certpipe.sources.kz.api import Api, Refusal
@@ -53,12 +53,14 @@ class SynergyClient(Client):
         return listing
 
     async def card(self, kind: Kind, handle: str) -> bytes | None:
-        answer = await self.api.get(f"card {handle}", f"asforms/data/{quote(handle, safe='')}", _read_card)
+        answer = await self.api.get(
+            f"card {handle}", f"asforms/data/{quote(handle, safe='')}", _read_card, granted_before=True
+        )
         if not isinstance(answer, Refusal):
             return answer
         if answer.absent:
             return None
-        raise answer.error(f"card {handle}", Cause.LIST_CLOSED)
+        raise answer.error(f"card {handle}")
 
     async def shows_anything(self, kind: Kind) -> bool:
         register = self.register(kind)

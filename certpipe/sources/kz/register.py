@@ -5,17 +5,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from certpipe.model.document import Kind
-from certpipe.model.errors import Cause
 from certpipe.model.fetch import Reply, Unrecognised
-from certpipe.sources.kz.api import Api, Refusal
+from certpipe.sources.kz.api import Api, Params, Refusal
 from certpipe.sources.kz.field_map import FieldMap
 from certpipe.sources.kz.form import row_cells
 from certpipe.sources.kz.protocol import IN_FORCE
 from certpipe.sources.kz.vocabulary import accreditation_in, body_of
 
 USUAL_PAGE = 20  # the size that the portal's own pages ask for
-
-Params = Sequence[tuple[str, str]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,11 +61,13 @@ class Register:
         params = [("registryCode", self.code), ("pageNumber", str(index)), ("countInPart", str(size))]
         params += [("sortDesc", str(descending).lower()), ("loadData", "true"), ("locale", "ru"), *extra]
         params += [("filterCode", IN_FORCE)] * self.only_in_force + [("fields", i) for i in self._fields]
-        return await self.api.get(f"page {index} of {self.code}", "registry/data_ext", _read_rows, params)
+        return await self.api.get(
+            f"page {index} of {self.code}", "registry/data_ext", _read_rows, params, granted_before=index > 0
+        )
 
     def granted(self, answer: Rows | Refusal) -> Rows:
         if isinstance(answer, Refusal):
-            raise answer.error(f"the register {self.code}", Cause.LIST_CLOSED)
+            raise answer.error(f"the register {self.code}")
         return answer
 
     def body(self, item: dict[str, Any]) -> str:
