@@ -76,7 +76,8 @@ async def check_cards(
     exam: Exam, source: Source, client: Client, kind: Kind, rows: Sequence[Row], advice: str = REPORT_IT
 ) -> list[bytes]:
     """Fetches and parses a few records as a run would, and returns their cards."""
-    cards, documents = [], []
+    cards: list[bytes] = []
+    documents: list[Document] = []
     entries: Entries = {}
     with exam.step(f"{kind} cards", advice) as name:
         for row in rows[:CARDS]:

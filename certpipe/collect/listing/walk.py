@@ -25,7 +25,7 @@ RECONCILE_EVERY = timedelta(days=7)
 class _Outcome(NamedTuple):
     basis: Verdict
     reason: str
-    count: int | None
+    total: int | None
     whole: bool
 
 
@@ -43,7 +43,7 @@ async def walk_listing(job: Job) -> None:
         if survey.ignored_axes:
             report.warnings.append(f"the registry ignores these filters: {', '.join(sorted(survey.ignored_axes))}")
     worst = next((outcome for outcome in outcomes if outcome.basis is not Verdict.COMPLETE), outcomes[0])
-    counts = [outcome.count for outcome in outcomes if outcome.count is not None]
+    counts = [outcome.total for outcome in outcomes if outcome.total is not None]
     job.conclude(worst.basis, worst.reason, sum(counts) if len(counts) == len(outcomes) else None)
     landmarks = {survey.listing.name: survey.landmarks for survey in surveys if survey.landmarks}
     report.resume, report.landmarks = "", orjson.dumps(landmarks).decode() if landmarks else ""

@@ -25,9 +25,9 @@ def country_named(text: str) -> str:
 @cache
 def _names() -> dict[str, str]:
     translations = [gettext.translation("iso3166-1", pycountry.LOCALES_DIR, [each]).gettext for each in ("kk", "ru")]
-    names = {}
+    names: dict[str, str] = {}
     for country in pycountry.countries:
-        english = filter(None, (getattr(country, form, "") for form in ("name", "official_name", "common_name")))
-        spellings = [spell(name) for name in english for spell in (str, *translations)]
+        english = [name for form in ("name", "official_name", "common_name") if (name := getattr(country, form, ""))]
+        spellings = english + [translate(name) for name in english for translate in translations]
         names |= {plain(name): country.alpha_2 for name in (*spellings, country.alpha_2, country.alpha_3)}
     return names | _ALIASES

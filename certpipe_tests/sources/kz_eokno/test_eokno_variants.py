@@ -1,0 +1,70 @@
+"""Ways of PrimeFaces that the simulator does not have."""
+
+from dataclasses import replace
+from urllib.parse import parse_qsl, urlencode
+
+import pytest
+
+from certpipe.model.fetch import Reply, SessionLost, Unrecognised
+from certpipe.simulator import Eokno
+from certpipe.simulator.eokno import pages
+from certpipe.sources.kz_eokno import markup, parser
+from certpipe.sources.kz_eokno.protocol import TABLE
+
+FIRST, ROWS = f"{TABLE}_first", f"{TABLE}_rows"
+FRONT = f"""<div id="{TABLE}"><table><thead>
+<tr><th></th><th>Мәртебе</th><th>Тіркеу нөмірі:</th></tr>
+<tr><th></th><th></th><th><input name="{TABLE}:j_idt9:filter"></th></tr></thead></table></div>
+<input name="javax.faces.ViewState" value="1:2">"""
+
+
+class Strict(Eokno):
+    """Refuses any page size but five, and answers an offset past the end with the last page."""
+
+    def _update(self, request):
+        form = dict(parse_qsl(request.body.decode()))
+        if form.get(ROWS, "5") != "5":
+            return pages.failure("java.lang.IllegalArgumentException")
+        form[FIRST] = min(int(form.get(FIRST, 0)), max(len(self._matches(form)) - 1, 0) // 5 * 5)
+        return super()._update(replace(request, body=urlencode(form).encode()))
+
+
+@pytest.mark.parametrize(("count", "row_count"), [(3, False), (5, False), (15, False), (17, False), (17, True)])
+def test_a_refused_page_size_and_a_repeated_last_page_lose_nothing(app, count, row_count):
+    eokno = app.serve(Strict(now=app.clock))
+    eokno.switches.row_count = row_count
+    ids = eokno.add(None, "declaration", count)
+    report = app.collect("kz_eokno", "declaration", "_other")
+    assert (report.verdict, app.ids()) == ("complete", ids)
+
+
+def update(content):
+    reply = Reply(200, {}, f"<partial-response>{content}</partial-response>".encode())
+    return markup.read_update(reply, markup.read_register(Reply(200, {}, FRONT.encode())).columns)
+
+
+def changes(cells):
+    return f'<changes><update id="{TABLE}"><![CDATA[<tr data-rk="7">{cells}</tr>]]></update></changes>'
+
+
+def test_filters_in_a_row_of_their_own_and_reflowed_cells_are_read():
+    table = update(changes('<td></td><td><span class="ui-column-title">Мәртебе</span>Жарамды</td><td>KZ\x02 1</td>'))
+    assert table.columns[2] == ("Тіркеу нөмірі", "number", f"{TABLE}:j_idt9:filter")
+    assert table.lines == [("7", {"#1": "", "Мәртебе": "Жарамды", "Тіркеу нөмірі": "KZ  1"})]
+
+
+def test_a_row_that_does_not_fit_the_headings_is_never_guessed_at():
+    with pytest.raises(Unrecognised, match="2 cells"):
+        update(changes("<td>a</td><td>b</td>"))
+
+
+@pytest.mark.parametrize("content", ['<redirect url="/"/>', "<changes/>"])
+def test_an_update_without_the_table_is_a_lost_session_and_no_empty_page(content):
+    with pytest.raises(SessionLost):
+        update(content)
+
+
+def test_a_card_is_read_without_its_row_and_unknown_lines_are_reported():
+    card = "<table><tr><td>Тіркеу нөмірі:</td><td>KZ 7500101.13.12.00001</td><td>Ескертпе</td><td>x</td></tr></table>"
+    document = parser.parse("7", b"", card.encode())
+    assert (document.number, document.unread_fields, document.warnings) == ("KZ 7500101.13.12.00001", ["Ескертпе"], [])
