@@ -17,7 +17,7 @@ from certpipe.model.number import parse_number
 
 _SAFE_KEYS = re.compile(
     r"id|type|label|columnID|registryCode|errorCode|total\w*|\w+Count|matchedDocuments|idStatus|listbox_status"
-    r"|doc\w*StatusCode|\w*DocKindCode",
+    r"|documentID|dataUUID|certdecltr_id|\$oid|doc\w*StatusCode|\w*DocKindCode",
     re.IGNORECASE,
 )
 _SAFE_ATTRIBUTES = frozenset({"id", "class", "name", "type", "role", "method", "colspan", "data-rk", "data-ri"})

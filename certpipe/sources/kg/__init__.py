@@ -2,9 +2,10 @@
 
 from certpipe.model.document import Document, Kind
 from certpipe.model.fetch import Fetcher
+from certpipe.model.finding import Exam
 from certpipe.model.probing import ProbedSource
 from certpipe.model.source import Dictionary
-from certpipe.sources.kg import parser
+from certpipe.sources.kg import doctor, parser
 from certpipe.sources.kg.client import SwisClient
 from certpipe.sources.kg.numbering import KyrgyzNumbering, body_code
 from certpipe.sources.kg.protocol import BISHKEK, KgSettings
@@ -25,6 +26,9 @@ class Kyrgyzstan(ProbedSource):
 
     def connect(self, fetcher: Fetcher) -> SwisClient:
         return SwisClient(fetcher)
+
+    async def examine(self, exam: Exam) -> None:
+        await doctor.examine(exam, self, self.connect(exam))
 
     def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
         return parser.parse(source_id, row, card)

@@ -70,11 +70,13 @@ class BodyListing(Listing):
                 self.warnings.append("the table's filter shows other bodies' rows too, which costs requests")
         lines = table.lines[:step] if query.index else table.lines[: query.size]
         if not query.index and lines:
-            self._steps[query.size] = len(lines)
+            step = self._steps[query.size] = len(lines)
         keys, (ended_at, previous) = [line.key for line in lines], self._previous
         self._previous = first + step, keys
-        if keys and (first, keys) == (ended_at, previous[-len(keys) :]) and (query.index > 1 or step != USUAL_PAGE):
-            lines = []  # PrimeFaces answers an offset past the end with the last page
+        if keys and (first, keys) == (ended_at, previous[-len(keys) :]) and (query.index > 1 or step % USUAL_PAGE):
+            # PrimeFaces answers an offset past the end with the last page. A round first page that comes again proves
+            # no end: the offset may be ignored.
+            lines = []
         ended = not lines and (first % _ROUND != 0 or not first)
         total = table.total if table.total is not None and table.total >= len(table.lines) else None
         return Page(rows=[self._row(line) for line in lines], total=total, last=ended or None)

@@ -29,13 +29,20 @@ class Strict(Eokno):
         return super()._update(replace(request, body=urlencode(form).encode()))
 
 
-@pytest.mark.parametrize(("count", "row_count"), [(3, False), (5, False), (15, False), (17, False), (17, True)])
+@pytest.mark.parametrize(("count", "row_count"), [(3, False), (5, True), (15, False), (17, False), (17, True)])
 def test_a_refused_page_size_and_a_repeated_last_page_lose_nothing(app, count, row_count):
     eokno = app.serve(Strict(now=app.clock))
     eokno.switches.row_count = row_count
     ids = eokno.add(None, "declaration", count)
     report = app.collect("kz_eokno", "declaration", "_other")
     assert (report.verdict, app.ids()) == ("complete", ids)
+
+
+def test_one_full_page_that_comes_again_with_no_count_proves_nothing(app):
+    eokno = app.serve(Strict(now=app.clock))
+    eokno.switches.row_count = False
+    ids = eokno.add(None, "declaration", 5)
+    assert (app.collect("kz_eokno", "declaration", "_other").verdict, app.ids()) == ("unverified", ids)
 
 
 def update(content):
