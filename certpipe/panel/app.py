@@ -13,12 +13,12 @@ from starlette.staticfiles import StaticFiles
 from certpipe.model.clock import Clock, system_clock
 from certpipe.model.errors import CertpipeError
 from certpipe.panel.guard import Access, Guard
-from certpipe.panel.pages import check, documents, overview, partition, upkeep
+from certpipe.panel.pages import bodies, check, documents, overview, partition, upkeep
 from certpipe.panel.visit import Panel
 from certpipe.settings import Settings
 from certpipe.store.migrate import open_store
 
-PAGES = [*overview.PAGES, *partition.PAGES, *documents.PAGES, *check.PAGES, *upkeep.PAGES]
+PAGES = [*overview.PAGES, *partition.PAGES, *bodies.PAGES, *documents.PAGES, *check.PAGES, *upkeep.PAGES]
 
 
 def build_app(settings: Settings, access: Access, clock: Clock = system_clock) -> Starlette:

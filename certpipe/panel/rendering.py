@@ -1,7 +1,9 @@
 """The templates, and how values are written in them. Everything is escaped."""
 
 import re
+from collections.abc import Sequence
 from datetime import date, datetime
+from itertools import groupby
 from urllib.parse import quote
 
 import jinja2
@@ -32,6 +34,11 @@ def _country(code: str) -> str:
     return str(getattr(found, "common_name", found.name)) if found else code or "not stated"
 
 
+def _ranges(serials: Sequence[int]) -> list[str]:
+    runs = ([serial for _, serial in run] for _, run in groupby(enumerate(serials), lambda pair: pair[1] - pair[0]))
+    return [f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs]
+
+
 def _plain(value: object) -> object:
     """A direction override in registry text could make one name read as another."""
     return printable(value) if type(value) is str else value
@@ -50,6 +57,8 @@ TEMPLATES.filters |= {
     "when": _when,
     "ago": _ago,
     "country": _country,
+    "ranges": _ranges,
+    "percent": "{:.1%}".format,
     "words": lambda name: str(name).replace("_", " "),
     "segment": lambda text: quote(str(text), safe=""),
 }

@@ -1,13 +1,14 @@
 """What a page is given, and the checks that every change passes first."""
 
 import hmac
+import re
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from http import HTTPStatus
 from typing import Any, NamedTuple
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import urlencode
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
@@ -123,12 +124,10 @@ class Visit:
         )
         return HTMLResponse(page, status)
 
-    def back(self, path: str) -> Response:
-        """After a change: the page that the form was on, so that its filters stay, or else `path`."""
-        came_from = urlsplit(self.request.headers.get("referer", ""))
-        return RedirectResponse(
-            f"{path}?{came_from.query}" if came_from.path == path and came_from.query else path, 303
-        )
+    def back(self, *paths: str) -> Response:
+        """After a change: the page that the form was on, if it is one of `paths`, or else the first of them."""
+        path, _, query = re.sub("^https?://[^/]*", "", self.request.headers.get("referer", "")).partition("?")
+        return RedirectResponse(f"{path}?{query}".rstrip("?") if path in paths else paths[0], 303)
 
     def _with_query(self, **changes: object) -> str:
         values = dict(self.request.query_params) | changes

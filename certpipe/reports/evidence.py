@@ -38,6 +38,17 @@ def runs_of(database: Database, source: str, key: str) -> list[dict[str, Any]]:
     )
 
 
+def origins(database: Database, source: str, key: str = "") -> list[dict[str, Any]]:
+    """The records of a source, or of one of its partitions, by country of manufacture."""
+    return database.dicts(
+        "SELECT manufacturer_country AS made_in, count() AS total, total / sum(total) OVER () AS share, "
+        "max(registered_on) AS newest FROM records WHERE source = {source:String} "
+        "AND ({key:String} = '' OR partition_key = {key:String}) GROUP BY 1 ORDER BY 2 DESC, 1",
+        source=source,
+        key=key,
+    )
+
+
 def buffered(database: Database, page: int) -> Found:
     return _page(database, "buffer", "first_seen, source_id", page)
 

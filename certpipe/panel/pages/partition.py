@@ -1,12 +1,14 @@
 """The evidence for one day or one body, and "collect again"."""
 
-from datetime import date
+from collections.abc import Mapping
+from datetime import date, datetime
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from certpipe.model.partition import Partition
-from certpipe.model.source import Walk
+from certpipe.model.source import Source, Walk
+from certpipe.model.verdict import Report
 from certpipe.panel.visit import Page, Visit
 from certpipe.reports import evidence
 from certpipe.store import acknowledgements, bodies, orders, verdicts
@@ -29,6 +31,14 @@ def partitions(visit: Visit) -> list[Partition]:
     return [Partition(source.name, kind, key) for kind in source.kinds]
 
 
+def queued(visit: Visit, source: type[Source], reports: Mapping[Partition, Report]) -> dict[Partition, datetime]:
+    """The orders that no walk has started on yet."""
+    ordered = orders.latest(visit.database, source.name, visit.now).items()
+    return {
+        partition: at for partition, at in ordered if partition not in reports or reports[partition].checked_at < at
+    }
+
+
 def show(visit: Visit) -> Response:
     database, source, shown = visit.database, visit.source, partitions(visit)
     reports = verdicts.current(database, source.name)
@@ -41,7 +51,7 @@ def show(visit: Visit) -> Response:
         partitions=shown,
         reports=reports,
         acknowledged=acknowledgements.in_force(database, source.name, reports),
-        ordered=orders.latest(database, source.name, visit.now),
+        queued=queued(visit, source, reports),
         missing={at: evidence.missing_ids(database, at) for at in shown if at in reports and reports[at].missing_count},
         runs=evidence.runs_of(database, source.name, shown[0].key),
     )
@@ -53,7 +63,8 @@ def collect(visit: Visit) -> Response:
         raise HTTPException(404, "There is no such kind here.")
     for partition in chosen:
         orders.add(visit.database, partition, visit.change)
-    return visit.back(f"/sources/{chosen[0].source}/{chosen[0].key}")
+    place = f"{chosen[0].source}/{chosen[0].key}"
+    return visit.back(f"/sources/{place}", f"/bodies/{place}", "/bodies")
 
 
 PAGES = [Page("/sources/{source}/{key}", show), Page("/sources/{source}/{key}/collect", collect, "POST")]

@@ -57,7 +57,8 @@ def same_page(link: str, url: str, source_id: str) -> bool:
 
 
 def _keys(number: Number) -> tuple[str, ...]:
-    return tuple(candidate_keys(number.text))
+    """Reading a number again is slow, and only a missing or optional series needs it."""
+    return (number.key,) if number.series and number.country != "KG" else tuple(candidate_keys(number.text))
 
 
 @cache

@@ -1,0 +1,81 @@
+"""Times `certpipe check` on a supplier's list, from the command's start to its end, and verifies every verdict.
+
+python benchmarks/list_check.py [--numbers 100000] [--stored 1000000]
+"""
+
+import argparse
+import csv
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import xlsxwriter
+
+from certpipe.model.number import match_key
+from certpipe.reports.tables import read_tables
+from certpipe.settings import Settings
+from certpipe.store.embedded import launcher
+from certpipe.store.migrate import open_store
+
+NUMBER = "ЕАЭС N RU Д-CN.РА{:02}.В.{:05}/24"
+SPELLINGS = (NUMBER, "RU D-CN.PA{:02}.B.{:05}/24", " EAEU № RU Д-CN.РА{:02}.В.{:05}_24_scan.pdf")
+FILL = """
+INSERT INTO record_versions (source, kind, source_id, number, number_key, country, status, registered_on, valid_until,
+    applicant_name, product, url, last_seen)
+SELECT 'ru', 'declaration', toString(n), format('ЕАЭС N RU Д-CN.РА{0}.В.{1}/24', block, serial),
+    format('ЕАЭС:RUDCNPA{0}B{1}24', block, serial), 'RU', if(n % 7 = 0, 'terminated', 'active'),
+    toDate32('2024-01-01') + n % 365, '2099-01-01', concat('ООО «Фирма ', toString(n % 50000), '»'),
+    repeat('товар ', 40), concat('https://pub.fsa.gov.ru/rds/declaration/view/', toString(n), '/common'), now()
+FROM (
+    SELECT number AS n, leftPad(toString(intDiv(n, 100000)), 2, '0') AS block,
+        leftPad(toString(n % 100000), 5, '0') AS serial
+    FROM numbers($STORED)
+)"""
+
+
+def write_lists(folder: Path, count: int, stored: int) -> list[str]:
+    """The numbers are spread over the whole store, and a tenth lie beyond it. Returns the right verdicts."""
+    serials = [index * stored * 10 // (count * 9) for index in range(count)]
+    rows = [["Артикул", "Товар", "Номер декларации"]] + [
+        [f"A-{n}", f"Товар {n}", SPELLINGS[index % 3].format(*divmod(n, 100_000))] for index, n in enumerate(serials)
+    ]
+    with (folder / "list.csv").open("w", encoding="cp1251", newline="") as file:
+        csv.writer(file, delimiter=";").writerows(rows)
+    with xlsxwriter.Workbook(folder / "list.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        for at, row in enumerate(rows):
+            sheet.write_row(at, 0, row)
+    return ["not in our copy" if n >= stored else "terminated" if n % 7 == 0 else "valid" for n in serials]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--numbers", type=int, default=100_000)
+    parser.add_argument("--stored", type=int, default=1_000_000)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as name:
+        folder, settings = Path(name), Settings.of({"CERTPIPE_HOME": name})
+        try:
+            database = open_store(settings)
+            database.execute(FILL.replace("$STORED", str(options.stored)))
+            assert database.value("SELECT number_key FROM records WHERE source_id = '1'") == match_key(
+                NUMBER.format(0, 1)
+            )
+            expected = write_lists(folder, options.numbers, options.stored)
+            for ending in ("csv", "xlsx"):
+                command = [sys.executable, "-m", "certpipe.cli", "check", f"list.{ending}", "--out", f"out.{ending}"]
+                started, used = time.perf_counter(), sum(os.times()[2:4])
+                subprocess.run(command, cwd=folder, env=settings.environment(), check=True, stdout=subprocess.DEVNULL)
+                seconds, used = time.perf_counter() - started, sum(os.times()[2:4]) - used
+                assert [row[3] for row in read_tables(folder / f"out.{ending}")[0].rows[1:]] == expected
+                print(f"{ending}: {options.numbers:,} numbers against {options.stored:,} records in {seconds:.1f} s")
+                print(f"  the command's own processor time: {used:.1f} s")
+        finally:
+            launcher.stop(settings)
+
+
+if __name__ == "__main__":
+    main()

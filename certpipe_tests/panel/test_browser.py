@@ -1,0 +1,141 @@
+"""What the operator and the analyst do, in a real browser."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import dagster as dg
+import openpyxl
+
+from certpipe.defs.build import build_definitions
+from certpipe.defs.resources import Wiring
+from certpipe.model.document import Party, Status
+from certpipe.simulator import Swis
+from certpipe.sources import source_named
+from certpipe.store import switches
+from certpipe_tests.support.harness import DAY
+from certpipe_tests.support.kyrgyz import collect_all, start, views
+from certpipe_tests.support.stock import HOSTILE, csv_rows, link, number, record, stock
+
+
+def press(page, name, role="button"):
+    with page.expect_navigation():
+        page.get_by_role(role, name=name, exact=True).first.click()
+
+
+def aside(work, *arguments):
+    """The collector needs a thread without Playwright's event loop."""
+    with ThreadPoolExecutor() as pool:
+        return pool.submit(work, *arguments).result()
+
+
+def run_orders(app, source):
+    """Does what the daemon would: evaluates the sensor, and executes the runs that it asks for."""
+    wiring = Wiring(sources=[source_named(source)], load_settings=lambda: app.settings, clock=app.clock)
+    definitions = build_definitions(wiring)
+    sensor = definitions.resolve_sensor_def(f"{source}_orders")
+    with dg.DagsterInstance.ephemeral() as instance:
+
+        def tick():
+            return sensor.evaluate_tick(dg.build_sensor_context(instance, definitions=definitions)).run_requests
+
+        requests = tick()
+        for asked in requests:
+            definitions.resolve_job_def(asked.job_name).execute_in_process(
+                asked.run_config, instance=instance, partition_key=asked.partition_key, tags=asked.tags
+            )
+        assert not tick()
+    return [(asked.job_name, asked.partition_key) for asked in requests]
+
+
+def test_a_source_is_switched_and_a_short_day_is_collected_again(app, fsa, browse):
+    lost, *_ = fsa.add_day("declaration", DAY, 5)
+    app.collect()
+    app.database.execute(f"DELETE FROM record_versions WHERE source_id = '{lost}'")
+    page = browse("/")
+    press(page, "Collect Russia (FSA)", "switch")
+    assert switches.is_on(app.database, "ru")
+    press(page, "Collect Russia (FSA)", "switch")
+    assert not switches.is_on(app.database, "ru")
+
+    day = page.locator(f".calendar [title='{DAY}']")
+    assert "short" in day.inner_text()
+    day.click()
+    assert lost in page.get_by_text("Missing ids").inner_text()
+    press(page, "Collect again")
+    assert "Queued just now" in page.get_by_role("status").inner_text()
+    assert aside(run_orders, app, "ru") == [("collect_ru_declaration", str(DAY))]
+    page.reload()
+    assert page.locator("#declaration .badge").inner_text() == "complete"
+    assert page.get_by_role("status").count() == 0
+    assert page.locator("#declaration a[href^='http://127.0.0.1:3000/runs/']").count() == 1
+    app.assert_store_equals(fsa)
+    press(page, "Changes", "link")
+    assert page.locator("td:nth-child(4)").all_inner_texts() == [
+        *("asked to collect", "switched off"),
+        "switched on, since 2026-10-09",
+    ]
+
+
+def test_a_body_is_switched_off_and_given_a_start_number(app, browse):
+    swis = app.serve(Swis(now=app.clock))
+    swis.add_body("046")
+    swis.issue("046", "certificate", 3, country="CN")
+    start(app, *swis.first_numbers())
+    collect_all(app)
+    (before,) = views(app)
+    swis.skip("046", "certificate", 500)
+    swis.issue("046", "certificate", 2, country="CN")
+
+    page = browse("/bodies")
+    assert page.locator("td code").inner_text() == before.next_number
+    assert page.get_by_role("row", name="China").inner_text().split()[:3] == ["China", "3", "100.0%"]
+    press(page, "Iterate over 046", "switch")
+    assert page.url.endswith("/bodies")
+    assert switches.disabled_bodies(app.database, "kg") == {"046"}
+
+    press(page, "046", "link")
+    page.get_by_label("Start number").fill("nonsense")
+    press(page, "Set the start number")
+    assert "not one document number" in page.get_by_role("alert").inner_text()
+    page.go_back()
+    page.get_by_label("Start number").fill(str(before.cursor + 501))
+    page.get_by_label("Reason").fill("a long gap")
+    press(page, "Set the start number")
+    assert f"{before.cursor + 501:05}" in page.locator(".facts dd").first.inner_text()
+    assert app.one("SELECT who FROM operator_changes WHERE reason = 'a long gap'") == {"who": "panel"}
+    page.get_by_label("Look ahead").fill("7")
+    press(page, "Save")
+    press(page, "Try TR", "switch")
+    (after,) = views(app)
+    assert (after.look_ahead, [each.country for each in after.matrix if not each.enabled]) == (7, ["TR"])
+    press(page, "Collect now")
+    assert aside(run_orders, app, "kg") == [("collect_kg_certificate", "046")]
+    app.assert_store_equals(swis)
+
+
+def test_a_document_is_found_opened_and_exported_and_a_list_is_checked(app, browse, tmp_path):
+    hostile = {"product": HOSTILE, "applicant": Party(name=HOSTILE), "url": "javascript:alert(3)"}
+    stock(app, record(1), record(2, status=Status.SUSPENDED, **hostile))
+    page = browse("/documents")
+    assert "<script>alert(1)</script>" in page.inner_text("tbody")
+    press(page, number(2), "link")
+    assert page.locator("main img, main script, a[href^='javascript']").count() == 0
+    press(page, "Documents", "link")
+    page.get_by_label("Number").fill("ru d-cn.pa01.b.00001/24")
+    press(page, "Search")
+    assert page.inner_text("h2") == "1 document"
+    with page.expect_download() as exported:
+        page.get_by_role("button", name="Export CSV").click()
+    assert [row[0] for row in csv_rows(exported.value.path())] == ["number", number(1)]
+    press(page, number(1), "link")
+    assert page.get_by_role("link", name="Open in the registry").get_attribute("href") == link(1)
+
+    press(page, "Check a list", "link")
+    page.get_by_label("paste numbers").fill(f"{number(1)}\n{number(2)}\n{number(3)}\n</textarea>{HOSTILE}")
+    press(page, "Check")
+    assert page.locator("td .badge").all_inner_texts() == ["valid", "suspended", "not in our copy", "unreadable"]
+    (tmp_path / "list.csv").write_text(f"Товар;Номер\nЧай;{number(2)}", encoding="cp1251")
+    page.get_by_label("A file").set_input_files(tmp_path / "list.csv")
+    with page.expect_download() as checked:
+        page.get_by_role("button", name="download Excel").click()
+    checked.value.save_as(tmp_path / "out.xlsx")
+    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1][:3] == ("Чай", number(2), "suspended")

@@ -1,0 +1,101 @@
+from datetime import timedelta
+
+from certpipe.model.document import Kind, LabTest, Party, Product, Status, StatusChange
+from certpipe.model.partition import Body, Partition
+from certpipe.model.route import RouteHealth
+from certpipe.model.verdict import Report, Verdict
+from certpipe.panel.charts import Bar, scale
+from certpipe.sources import SOURCES
+from certpipe.store import bodies, incidents, orders, routes, switches, verdicts
+from certpipe.store.switches import Change
+from certpipe_tests.support.harness import DAY
+from certpipe_tests.support.stock import HOSTILE, record, stock
+
+PARTITION = Partition("ru", Kind.DECLARATION, str(DAY))
+
+
+def test_every_page_of_an_empty_store_says_that_it_is_empty(panel):
+    expected = {
+        "/": "Nothing has been collected yet",
+        **{f"/?source={source.name}": "Nothing was collected" for source in SOURCES},
+        "/?day=2299-01-01": "11 Oct 2026",
+        f"/sources/ru/{DAY}": "No run has ended yet",
+        "/bodies": "No body has been started",
+        "/bodies?source=by": "No body is known yet",
+        "/documents?page=x": "No document is stored yet",
+        "/documents?hs=09&page=9": "The registry may still hold such documents",
+        "/check": "50 MB and 500,000 rows",
+        "/proxies": "requests go direct",
+        "/buffer": "No record is waiting",
+        "/quarantine": "Every reply has been read",
+        "/changes": "Nobody has changed anything",
+    }
+    for path, text in expected.items():
+        reply = panel.get(path)
+        assert (reply.status_code, text in reply.text) == (200, True), path
+
+
+def test_a_wrong_address_or_filter_gets_a_page_that_says_why(panel):
+    expected = {
+        "/nothing": (404, "no such page"),
+        "/sources/xx/2026-10-06": (404, "no such source"),
+        "/sources/ru/2030-01-01": (404, "to today"),
+        "/sources/ru/20261006": (404, "to today"),
+        "/bodies/kg/999": (404, "no such body"),
+        "/documents/ru/declaration/1": (404, "not in our copy"),
+        "/documents?hs=tea": (400, "not an HS code"),
+        "/documents/export?headings=de": (400, "Give en or ru"),
+        "/?day=soon": (400, "not a date"),
+    }
+    for path, (status, text) in expected.items():
+        reply = panel.get(path)
+        assert (reply.status_code, text in reply.text) == (status, True), path
+
+
+def test_registry_text_stays_text_on_every_page(app, panel):
+    database, now, party = app.database, app.clock(), Party(name=HOSTILE, tax_id=HOSTILE, address=HOSTILE)
+    body = Body("by", Kind.CERTIFICATE, HOSTILE, HOSTILE)
+    texts = dict.fromkeys(("number", "product", "body_code", "body_name", "replaces", "url"), HOSTILE)
+    nested = {"labs": [LabTest(name=HOSTILE)], "products": [Product(brand=HOSTILE)]}
+    history = [StatusChange(status=Status.ACTIVE, basis=HOSTILE)]
+    stock(app, record(1, applicant=party, manufacturer=party, status_changes=history, **texts, **nested))
+    bodies.add(database, [body])
+    verdicts.save(database, Report(partition=PARTITION, checked_at=now, reason=HOSTILE, warnings=[HOSTILE]))
+    switches.record(database, HOSTILE, HOSTILE, Change(now, HOSTILE, HOSTILE))
+    routes.save_health(database, "ru", [RouteHealth(route="direct", strikes=1, last_error=HOSTILE)])
+    times = dict.fromkeys(("opened_at", "since", "told_at"), now)
+    told = dict.fromkeys(("summary", "next_step", "run_id"), HOSTILE)
+    incidents.save(database, incidents.Incident(source="ru", topic="collection", **times, **told), now)
+    for path in (
+        *("/", f"/sources/ru/{DAY}", "/documents", "/documents/ru/declaration/1", "/changes", "/proxies"),
+        *("/bodies?source=by", f"/bodies/by/{body.partition.key}", f"/sources/by/{body.partition.key}"),
+        f"/documents?company={HOSTILE}",
+    ):
+        text = panel.get(path).text
+        assert "&lt;script&gt;alert(1)" in text, path
+        assert not any(raw in text for raw in ("<script", "<img src=x", "\u202e")), path
+
+
+def test_the_buffer_and_the_proxies_are_shown_without_secrets(app, fsa, start_panel):
+    waiting, *_ = fsa.add_day("declaration", DAY, 3, numberless=1)
+    app.collect()
+    app.write_proxies(["127.0.0.1:9:some-user:top-secret", "top-secret, and no address"])
+    panel = start_panel()
+    assert waiting in panel.get("/buffer").text
+    proxies = panel.get("/proxies").text
+    assert "127.0.0.1:9" in proxies
+    assert "line 2" in proxies.lower()
+    assert "top-secret" not in proxies
+
+
+def test_a_day_in_progress_shows_its_lag(app):
+    counts = {"registry_count": 120, "listed_count": 110, "stored_count": 100, "buffered_count": 5, "absent_count": 1}
+    bar = Bar(str(DAY), [Report(partition=PARTITION, checked_at=app.clock(), verdict=Verdict.OPEN, **counts)])
+    assert (bar.on_site, bar.lag, scale([bar]), scale([])) == (120, 14, 200, 2)
+
+
+def test_an_order_that_no_daemon_took_lapses_after_a_day(app):
+    at = app.clock()
+    orders.add(app.database, PARTITION, Change(at, "tester"))
+    assert orders.latest(app.database, "ru", at + timedelta(hours=23)) == {PARTITION: at}
+    assert orders.latest(app.database, "ru", at + timedelta(hours=25)) == {}
