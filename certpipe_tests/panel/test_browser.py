@@ -6,6 +6,7 @@ import dagster as dg
 import openpyxl
 
 from certpipe.defs.build import build_definitions
+from certpipe.defs.instance import open_instance
 from certpipe.defs.resources import Wiring
 from certpipe.model.document import Party, Status
 from certpipe.simulator import Swis
@@ -32,7 +33,7 @@ def run_orders(app, source):
     wiring = Wiring(sources=[source_named(source)], load_settings=lambda: app.settings, clock=app.clock)
     definitions = build_definitions(wiring)
     sensor = definitions.resolve_sensor_def(f"{source}_orders")
-    with dg.DagsterInstance.ephemeral() as instance:
+    with open_instance(app.settings) as instance:
 
         def tick():
             return sensor.evaluate_tick(dg.build_sensor_context(instance, definitions=definitions)).run_requests
