@@ -15,9 +15,9 @@ def register(app: typer.Typer) -> None:
 def worker(
     source: Annotated[
         list[str] | None,
-        typer.Option(help="Take only this source's runs; may be repeated. By default, every source that is set up."),
+        typer.Option(metavar="NAME", help="Take only its runs; repeatable. By default, every source that is set up."),
     ] = None,
-    slots: Annotated[int, typer.Option(min=1, max=64, help="How many runs at once.")] = 2,
+    slots: Annotated[int, typer.Option(metavar="N", min=1, max=64, help="How many runs at once.")] = 2,
 ) -> None:
     """Join the farm, and execute runs that `certpipe up` hands out. Ctrl-C gives them back."""
     from certpipe.cli.context import load_settings, ready_source
