@@ -10,7 +10,7 @@ from filelock import FileLock
 
 from certpipe.cli.output import say, warn
 from certpipe.cli.supervisor import Service, Supervisor
-from certpipe.defs.instance import dagster_environment, dagster_home, open_instance, upgrade
+from certpipe.defs.instance import dagster_environment, dagster_home, open_instance, requeue_unstarted, upgrade
 from certpipe.model.errors import CertpipeError, SettingsError, UsageError
 from certpipe.reports.alerts import channels
 from certpipe.settings import PREFIX, Settings
@@ -45,7 +45,7 @@ def run_services(
         if not only:
             stack.callback(launcher.stop, settings)
         say("Starting...")
-        enabled = _prepare(settings, upgrading=DAEMON in wanted)
+        enabled = _prepare(settings, for_daemon=DAEMON in wanted)
         environment = settings.environment() | dagster_environment(settings)
         if UI in wanted:
             environment.setdefault(f"{PREFIX}DAGSTER_URL", _url(ui))
@@ -76,11 +76,12 @@ def run_services(
         say("Stopped.")
 
 
-def _prepare(settings: Settings, *, upgrading: bool) -> list[str]:
+def _prepare(settings: Settings, *, for_daemon: bool) -> list[str]:
     """Reaches every server once, so that a wrong setting is reported here. Returns the sources that are on."""
     with open_instance(settings) as instance:
-        if upgrading:
+        if for_daemon:
             upgrade(instance)
+            requeue_unstarted(instance)
     if settings.broker_url:
         from certpipe.defs.farm.broker import require_broker
 

@@ -17,7 +17,7 @@ from certpipe.cli.output import warn
 from certpipe.model.errors import CertpipeError
 
 START_SECONDS = 300
-STOP_SECONDS = 25
+STOP_SECONDS = 15
 RESTART_SECONDS = 15  # between the starts of a service that keeps ending
 LARGEST_LOG = 50 << 20
 
@@ -35,29 +35,21 @@ class Supervisor:
     def __init__(self, environment: dict[str, str], folder: Path, *, log_to_files: bool) -> None:
         self._environment, self._folder, self._log_to_files = environment, folder, log_to_files
         self._running: dict[str, tuple[Service, subprocess.Popen[bytes], float]] = {}
-        self._handlers = ExitStack()
+        self._undo = ExitStack()
         self._stopping = threading.Event()
 
     def __enter__(self) -> Self:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-                self._handlers.callback(signal.signal, number, signal.signal(number, lambda *_: self._stopping.set()))
+                self._undo.callback(signal.signal, number, signal.signal(number, lambda *_: self._stopping.set()))
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Waits for whole groups, since a run outlives the code server while it records that it was interrupted."""
-        with self._handlers:
-            processes = [process for _, process, _ in self._running.values()]
-            for process in processes:
-                _signal_group(process, signal.SIGTERM)
-            deadline = time.monotonic() + STOP_SECONDS
-            while time.monotonic() < deadline and any(_signal_group(process, 0) for process in processes):
-                time.sleep(0.1)
-            for process in processes:
-                _reap(process)
+        self._undo.close()
 
     def start(self, services: Sequence[Service]) -> bool:
-        """Returns once all of them listen; False if told to stop before that."""
+        """Returns once all of them listen; False if told to stop before that. What starts last is stopped first."""
+        self._undo.callback(self._stop, services)
         for service in services:
             self._spawn(service)
         deadline = time.monotonic() + START_SECONDS
@@ -79,6 +71,17 @@ class Supervisor:
                     warn(f"{service.name} has ended, and is started again. {self._where_to_look(service)}")
                     _reap(process)
                     self._spawn(service)
+
+    def _stop(self, services: Sequence[Service]) -> None:
+        """Waits for whole groups, since a run outlives the code server while it records that it was interrupted."""
+        processes = [self._running[service.name][1] for service in services if service.name in self._running]
+        for process in processes:
+            _signal_group(process, signal.SIGTERM)
+        deadline = time.monotonic() + STOP_SECONDS
+        while time.monotonic() < deadline and any(_signal_group(process, 0) for process in processes):
+            time.sleep(0.1)
+        for process in processes:
+            _reap(process)
 
     def _spawn(self, service: Service) -> None:
         with ExitStack() as stack:

@@ -24,7 +24,9 @@ def dead_runs(
     old = [
         record.dagster_run
         for record in instance.get_run_records(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
-        if SOURCE_TAG in record.dagster_run.tags and (record.start_time or 0) < started_before
+        # A run from the UI has its source's pool from the start, and the tag only once its step begins.
+        if (SOURCE_TAG in record.dagster_run.tags or record.dagster_run.run_op_concurrency)
+        and (record.start_time or 0) < started_before
     ]
     alive = routes.live_runs(database, silent_seconds) if old else set()
     return [run for run in old if run.run_id not in alive]

@@ -8,6 +8,7 @@ from typing import Any
 
 import dagster as dg
 import yaml
+from dagster._core.storage.tags import GRPC_INFO_TAG
 from filelock import FileLock
 
 from certpipe.defs import postgres
@@ -45,6 +46,13 @@ def upgrade(instance: dg.DagsterInstance) -> None:
         if known or instance.get_runs_count():
             instance.upgrade()
         instance.run_storage.set_cursor_values({_UPGRADED_TO: dg.__version__})
+
+
+def requeue_unstarted(instance: dg.DagsterInstance) -> None:
+    """A run whose process was still loading at the last stop would hold its pool until it timed out."""
+    for run in instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTING])):
+        if GRPC_INFO_TAG in run.tags:  # the others wait in the farm's queues
+            instance.report_dagster_event(dg.DagsterEvent.job_enqueue(run), run.run_id)
 
 
 def write_configuration(settings: Settings) -> None:

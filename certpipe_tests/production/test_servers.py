@@ -3,10 +3,13 @@
 import os
 from unittest import mock
 
+import dagster as dg
 import pytest
+from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteRepositoryOrigin
+from dagster._core.test_utils import create_run_for_test
 
 from certpipe.defs.farm.broker import require_broker
-from certpipe.defs.instance import dagster_home, open_instance, upgrade
+from certpipe.defs.instance import dagster_home, open_instance, requeue_unstarted, upgrade
 from certpipe.model.errors import SettingsError, StoreError
 from certpipe.simulator import Fsa
 from certpipe_tests.support.harness import DAY, requests_for
@@ -83,6 +86,22 @@ def test_a_configuration_without_the_notice_is_left_alone(app):
     with open_instance(app.settings) as instance:
         assert instance.global_op_concurrency_default_limit == 7
     assert file.read_text() == own
+
+
+def test_a_local_run_that_never_started_is_queued_again_and_a_new_dagster_migrates_its_tables(app):
+    origin = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin("certpipe"), "all").get_job_origin("watch")
+    with open_instance(app.settings) as instance:
+        local, on_the_farm = (
+            create_run_for_test(instance, status=dg.DagsterRunStatus.STARTING, tags=tags, remote_job_origin=origin)
+            for tags in ({".dagster/grpc_info": "{}"}, {})
+        )
+        with mock.patch.object(instance, "upgrade", wraps=instance.upgrade) as migration:
+            upgrade(instance)
+            upgrade(instance)
+        requeue_unstarted(instance)
+        assert migration.call_count == 1
+        statuses = {run.run_id: run.status.value for run in instance.get_runs()}
+    assert statuses == {local.run_id: "QUEUED", on_the_farm.run_id: "STARTING"}
 
 
 def test_moving_from_the_embedded_store_to_a_server_keeps_everything_and_fetches_no_card_again(embedded, app):
