@@ -38,7 +38,7 @@ class Guesses:
     @property
     def unsteady(self) -> bool:
         """Whether the next number may well be spelt in another way."""
-        return self._series.sloppy or len(set(self._seen)) != 1
+        return self._series.sloppy or len(set(self._seen)) > 1
 
     def learn(self, place: Place) -> None:
         if place.spelling and place.serial >= self._series.start:

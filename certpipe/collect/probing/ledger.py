@@ -24,6 +24,7 @@ class Ledger:
         self.frontier = progress.cursor  # where the cursor will be once all below it is written
         self.shown: set[str] = set()
         self.doubted: dict[int, Answer] = {}  # misses since the registry last showed anything
+        self._asked: set[int] = set()
         self._missed: dict[int, Answer] = {}
         self._unwritten: dict[str, Answer] = {}  # by the document's id
         self._unoffered: list[Hit] = []
@@ -34,8 +35,7 @@ class Ledger:
 
     def was_missed(self, serial: int) -> bool:
         """In this run."""
-        hole = self.holes.get(serial)
-        return serial in self.doubted or serial in self._missed or bool(hole and hole.asked_at >= self._job.started)
+        return serial in self._asked
 
     def is_due(self, hole: Answer, now: datetime) -> bool:
         return now >= hole.asked_at + SWEEP_WAITS[min(hole.sweeps, len(SWEEP_WAITS) - 1)]
@@ -61,9 +61,9 @@ class Ledger:
         hole = self._missed.get(serial) or self.holes.get(serial) or Answer(serial=serial, asked_at=now)
         # A sweep ahead of its time, on request, does not put off the later ones.
         counts = swept and serial in self.holes and self.is_due(hole, now)
-        hole = replace(hole, asked_at=now, sweeps=hole.sweeps + counts, witnessed=hole.witnessed or witnessed)
-        if swept or witnessed or serial not in self.holes:
-            self.doubted[serial] = hole
+        hole = replace(hole, asked_at=now, sweeps=hole.sweeps + 1) if counts else hole
+        self.doubted[serial] = replace(hole, witnessed=hole.witnessed or witnessed)
+        self._asked.add(serial)
 
     def believe(self) -> None:
         """The registry has shown something, so it was not silent."""

@@ -190,6 +190,9 @@ class Search:
             return
         if place.spelling and (place.kind, self._numbering.counter(place.spelling)) != (self._kind, self._counter):
             return
-        if place.serial not in ledger.found:
+        known = ledger.found.get(place.serial)
+        if not known:
             self._guesses.learn(place)
+        elif known.number == hit.number and known.asked_at < self._job.started:
+            return  # a control
         await ledger.hit(hit, place)

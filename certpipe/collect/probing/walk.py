@@ -117,22 +117,20 @@ class _Walk:
         ledger, search, everything = self._ledger, self._search, self._job.options.sweep
         if everything:
             await self.save()  # this run's misses become holes
-        due = [
-            serial
+        due = {
+            serial: hole
             for serial, hole in ledger.holes.items()
             if everything
             or ledger.is_due(hole, self._job.started)
             or (serial in self._witnessed and not hole.witnessed)
-        ]
+        }
         if due and not self._swept and not await search.tails_work():
             await search.expect_alive()  # before hundreds of requests to a site that may be silent
         near = {serial for serial in due if ledger.is_near(serial, self._series.look_ahead)}
         for serial in sorted(near):
             await self._sweep_from(serial)
         budget = search.requests + DEEP_HOLES_BUDGET
-        for serial in sorted(
-            set(due) - near, key=lambda serial: (ledger.holes.get(serial) or ledger.found[serial]).asked_at
-        ):
+        for serial in sorted(due.keys() - near, key=lambda serial: (due[serial].asked_at, serial)):
             if everything or search.requests < budget:
                 await self._sweep_from(serial)
 
@@ -163,7 +161,7 @@ class _Walk:
         while True:
             before = ledger.frontier
             await self._cross_gaps(explore=due)
-            if await self._insist_on_next(due, first=first and not asked):
+            if await self._insist_on_next(due, first=first and not asked and bool(ledger.found)):
                 await self._advance()
                 continue
             if due and ledger.found:

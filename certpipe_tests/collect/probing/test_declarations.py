@@ -1,0 +1,166 @@
+import pytest
+
+from certpipe.collect import bodies
+from certpipe.simulator import Status
+from certpipe.sources.kg import Kyrgyzstan
+from certpipe_tests.support.harness import requests_for
+from certpipe_tests.support.kyrgyz import change, queries, start, views
+
+KIND = "declaration"
+
+
+def number(serial):
+    return f"ЕАЭС KG417/049.Д.{serial:07}"
+
+
+def collect(app, swis, **options):
+    swis.log.clear()
+    return app.collect("kg", KIND, "049", **options)
+
+
+def begin(app, swis, count=3):
+    swis.issue("049", KIND, count)
+    start(app, number(1))
+    return collect(app, swis)
+
+
+def test_a_body_starts_at_its_number_and_an_idle_pass_asks_for_the_next_twenty(app, swis):
+    swis.skip("049", KIND, 6242)
+    older = swis.issue("049", KIND, 2)
+    wanted = swis.issue("049", KIND, 30)
+    start(app, "EAEU KG417/049.D.0006245")
+    assert (collect(app, swis).verdict, app.ids()) == ("complete", sorted(wanted))
+    assert queries(swis)[0] == number(6245)
+    assert views(app)[0].next_number == number(6275)
+
+    assert collect(app, swis).requests == 21
+    assert queries(swis) == [*map(number, range(6275, 6295)), number(6274)]
+
+    bodies.set_options(app.database, Kyrgyzstan, "49", change(app), look_ahead=5, back_to=6240)
+    assert collect(app, swis).hole_count == 3
+    assert app.ids() == sorted(older + wanted)
+    assert queries(swis)[:6] == [*map(number, range(6275, 6280)), number(6244)]
+
+
+def test_known_numbers_cost_no_request_and_are_no_misses(app, swis):
+    begin(app, swis, 30)
+    swis.issue("049", KIND, 1)
+    bodies.set_start(app.database, Kyrgyzstan, "049", "1", change(app))
+    collect(app, swis)
+    assert queries(swis)[0] == number(31)
+    assert not set(map(number, range(1, 31))) & set(queries(swis))
+    app.assert_store_equals(swis)
+
+
+def test_a_hole_is_swept_by_the_next_run_then_ever_less_often_and_on_request(app, swis):
+    swis.issue("049", KIND, 1)
+    late = swis.reserve("049", KIND)
+    assert (begin(app, swis).hole_count, views(app)[0].holes) == (1, [2])
+    swept = []
+    for hours in (1, 6, 19, 25, 25):
+        app.clock.advance(hours=hours)
+        collect(app, swis)
+        swept.append(any(query.endswith("0000002") for query in queries(swis)))
+    assert swept == [True, False, True, False, True]
+    swis.publish(late)
+    assert collect(app, swis, sweep=True).hole_count == 0
+    app.assert_store_equals(swis)
+
+
+@pytest.mark.parametrize("matching", ["partial", "exact"])
+def test_a_long_gap_is_crossed_by_the_daily_look_far_ahead(app, swis, matching):
+    swis.switches.matching = matching
+    begin(app, swis)
+    swis.skip("049", KIND, 60)
+    swis.issue("049", KIND, 30)
+    assert collect(app, swis).stored_count == 3
+    app.clock.advance(days=1)
+    report = collect(app, swis)
+    assert (report.verdict, report.hole_count, views(app)[0].cursor) == ("complete", 60, 93)
+    app.assert_store_equals(swis)
+
+
+def test_a_lone_number_far_ahead_is_stored_and_does_not_move_the_cursor(app, swis):
+    swis.issue("049", KIND, 2)
+    swis.set_number(swis.issue("049", KIND, 1)[0], number(3003))
+    report = begin(app, swis, 0)
+    assert (report.stored_count, views(app)[0].cursor) == (3, 2)
+    assert "0003003 stands far beyond the cursor" in report.warnings[0]
+
+
+def test_a_start_set_by_hand_skips_a_gap_takes_the_new_spelling_and_is_recorded(app, swis):
+    swis.switches.matching = "exact"
+    begin(app, swis)
+    swis.skip("049", KIND, 70_000)
+    swis.bodies["049"].spaced = True
+    swis.issue("049", KIND, 2)
+    bodies.set_start(app.database, Kyrgyzstan, "049", "KG 417/049.Д.0070004", change(app, "a new book"))
+    assert collect(app, swis).hole_count == 0
+    assert queries(swis)[0] == "ЕАЭС KG 417/049.Д.0070004"
+    app.assert_store_equals(swis)
+    assert app.one("SELECT who, change FROM operator_changes WHERE reason = 'a new book'") == {
+        "who": "tester",
+        "change": "declarations: starts at ЕАЭС KG 417/049.Д.0070004; the cursor was at 3",
+    }
+
+
+def test_a_silent_site_answers_for_no_hole_and_moves_no_cursor(app, swis):
+    swis.issue("049", KIND, 1)
+    late = swis.reserve("049", KIND)
+    begin(app, swis)
+    swis.publish(late)
+    swis.issue("049", KIND, 2)
+    swis.switches.silent = True
+    report = collect(app, swis)
+    assert (report.verdict, report.cause, views(app)[0].cursor) == ("unverified", "silent", 5)
+    assert app.one("SELECT serial, sweeps FROM holes") == {"serial": 2, "sweeps": 0}
+    swis.heal()
+    assert collect(app, swis).verdict == "complete"
+    app.assert_store_equals(swis)
+
+
+def test_an_outage_in_mid_pass_keeps_what_was_found_and_records_no_hole(app, swis):
+    swis.faults.append(Status(503, what="search", after=4))
+    report = begin(app, swis, 8)
+    assert (report.verdict, report.stored_count, report.hole_count, views(app)[0].cursor) == ("unverified", 4, 0, 4)
+    swis.heal()
+    app.clock.advance(hours=1)
+    collect(app, swis)
+    assert queries(swis)[0] == number(5)
+    app.assert_store_equals(swis)
+
+
+def test_the_cursor_waits_for_a_failed_card(app, swis):
+    swis.issue("049", KIND, 2)
+    swis.faults.append(Status(500, what="card", ids=swis.issue("049", KIND, 1)))
+    assert (begin(app, swis).verdict, views(app)[0].cursor) == ("short", 2)
+    swis.heal()
+    assert (collect(app, swis).verdict, views(app)[0].cursor) == ("complete", 6)
+    assert len(requests_for(swis, "card")) == 1
+    app.assert_store_equals(swis)
+
+
+def test_a_document_whose_card_is_denied_is_stored_from_its_row(app, swis):
+    swis.faults.append(Status(404, what="card", ids=swis.issue("049", KIND, 1)))
+    assert begin(app, swis).verdict == "complete"
+    app.assert_store_equals(swis, ("number", "status", "product", "applicant_name", "valid_until"))
+
+
+def test_a_lost_record_is_fetched_again_without_a_search(app, swis):
+    begin(app, swis)
+    app.database.execute(f"ALTER TABLE record_versions DELETE WHERE number = '{number(2)}' SETTINGS mutations_sync = 1")
+    assert collect(app, swis).verdict == "complete"
+    assert number(2) not in queries(swis)
+    app.assert_store_equals(swis)
+
+
+@pytest.mark.parametrize(
+    ("matching", "reason"), [("partial", "has no ЕАЭС KG417/049.Д.0000900"), ("exact", "check it")]
+)
+def test_a_start_number_that_does_not_exist_is_not_called_complete(app, swis, matching, reason):
+    swis.switches.matching = matching
+    swis.issue("049", KIND, 2)
+    start(app, number(900))
+    report = collect(app, swis)
+    assert report.verdict == "unverified"
+    assert reason in report.reason
