@@ -36,7 +36,9 @@ def run_orders(app, source):
     with open_instance(app.settings) as instance:
 
         def tick():
-            return sensor.evaluate_tick(dg.build_sensor_context(instance, definitions=definitions)).run_requests
+            # Dagster finds dynamic partitions only through a reference, as the daemon gives it.
+            with dg.build_sensor_context(instance_ref=instance.get_ref(), definitions=definitions) as context:
+                return sensor.evaluate_tick(context).run_requests
 
         requests = tick()
         for asked in requests:
