@@ -5,11 +5,13 @@ import base64
 
 import pytest
 
+from certpipe.collect.bodies import add_body
 from certpipe.collect.promotion import promote
 from certpipe.collect.refresh import refresh
 from certpipe.collect.replay import replay
-from certpipe.simulator import Belgiss, Eaeu, Eokno, Fsa, HtmlPage, Proxy, Status, Synergy
-from certpipe.sources import SOURCES
+from certpipe.simulator import Belgiss, Eaeu, Eokno, Fsa, HtmlPage, Proxy, Status, Swis, Synergy
+from certpipe.sources import SOURCES, source_named
+from certpipe.store.switches import Change
 from certpipe_tests.support.harness import DAY, TRUE_COLUMNS, requests_for
 
 KINDS = ("declaration", "certificate")
@@ -63,6 +65,24 @@ class By(Driver):
     simulator, body = Belgiss, "010.02"
 
 
+class Kg(Driver):
+    simulator, body = Swis, "049"
+
+    def __init__(self, app):
+        super().__init__(app)
+        self.registry.add_body(self.body, countries={"CN": 1})
+
+    def publish(self, kind, count, numberless=0):
+        if numberless:
+            pytest.skip("this registry is searched by number, so it cannot show a record that has none")
+        is_first = not self.registry.first_numbers(kind)
+        ids = self.registry.issue(self.body, kind, count)
+        if is_first:
+            number, change = self.registry.first_number(self.body, kind), Change(self.app.clock(), "tester", "")
+            add_body(self.app.database, source_named(self.name), number, change)
+        return ids
+
+
 class Kazakh(Driver):
     body = "KZ.O.02.0317"
     columns = tuple(column for column in TRUE_COLUMNS if column != "applicant_tax_id")  # an OKPO goes to its own
@@ -80,10 +100,10 @@ class KzEokno(Kazakh):
     simulator = Eokno
 
 
-DRIVERS = {"ru": Ru, "kz": Kz, "kz_eokno": KzEokno, "by": By, "eaeu": Shared}
+DRIVERS = {"ru": Ru, "kg": Kg, "kz": Kz, "kz_eokno": KzEokno, "by": By, "eaeu": Shared}
 
 
-@pytest.fixture(params=[source.name for source in SOURCES if source.name in DRIVERS])
+@pytest.fixture(params=[source.name for source in SOURCES])
 def driver(request, app):
     return DRIVERS[request.param](app)
 
