@@ -1,7 +1,7 @@
 """The documents that match the filters, as xlsx, CSV or Parquet. Rows stream through, so memory stays flat."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import date, datetime, timedelta
 from itertools import chain, groupby
 from pathlib import Path
@@ -141,11 +141,13 @@ def _about(done: Exported, filters: Filters, language: str, now: datetime) -> li
     made, documents, filtered, incomplete, notes = translated(
         ["Made at (UTC)", "Documents", "Filters", "Not complete", "Notes"], language
     )
-    nothing: list[Sequence[Cell]] = [["-", None]]
     russia = "A foreign document's status in Russia has no public source. Valid at home does not mean valid in Russia."
-    return [
-        *([made, now], [documents, done.count], [], [filtered]),
-        *([[name, value] for name, value in filters.given().items()] or nothing),
-        *([], [notes], *([note, None] for note in (russia, *done.notes)), [], [incomplete]),
-        *([[gap.source, gap.kind, gap.where, gap.verdict, gap.reason] for gap in done.gaps] or nothing),
-    ]
+    parts: dict[str, Sequence[Sequence[Cell]]] = {
+        filtered: list(filters.given().items()),
+        notes: [(note, None) for note in (russia, *done.notes)],
+        incomplete: [astuple(gap) for gap in done.gaps],
+    }
+    rows: list[Sequence[Cell]] = [(made, now), (documents, done.count)]
+    for title, part in parts.items():
+        rows += [(), (title,), *(part or [("-", None)])]
+    return rows

@@ -122,8 +122,9 @@ def test_a_list_longer_than_one_parameter_is_answered_in_order(app):
         (f"Чай 100 г;нет\nСоль;{ONE}", None, [1]),
         (f"{ONE};{TWO}\n{TWO};", None, [0, 1]),
         ("Товар;Номер декларации\nЧай;нет", 0, [1]),
+        (f"Номер\nОтказное письмо № 5\nnot a number\n{ONE}", 0, [0]),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_the_headings_and_the_column_are_found_unaided(text, heading_row, columns):
     layout = layout_of(text)

@@ -33,7 +33,7 @@ def rows_of(data):
 @pytest.mark.parametrize(
     "data",
     [
-        *(CSV.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "cp1251", "utf-16", "utf-16-le")),
+        *(CSV.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "cp1251", "cp866", "utf-16", "utf-16-le")),
         CSV.replace("\n", "\r\n"),
         CSV.replace("\n", "\r"),
         f"sep=;\n{CSV}\n;;\n",
@@ -41,7 +41,7 @@ def rows_of(data):
         'Товар,Номер,Цена\n"Чай, чёрный",KG417/046.Д.0000012,"1,5"\nСоль; йод,,"2,5"',
         zipped(**{"price/list.csv": CSV.encode("cp1251"), "__MACOSX/._list.csv": "x"}),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_every_way_of_saving_gives_the_same_rows(data):
     assert rows_of(data) == ROWS
@@ -53,6 +53,10 @@ def test_titles_and_blank_rows_keep_their_places():
 
 def test_a_comma_in_one_pasted_line_makes_no_column():
     assert rows_of("one\ntwo, three\nfour") == [["one"], ["two, three"], ["four"]]
+
+
+def test_a_stray_control_character_stays_in_its_cell():
+    assert rows_of(CSV.replace("йод", "й\x00од"))[2][0] == "Соль; й\x00од"
 
 
 def test_a_stray_quote_swallows_nothing():
@@ -88,6 +92,7 @@ def test_a_cell_in_the_far_corner_is_refused_before_it_takes_the_memory():
         (lambda: b" \n\n", "is empty"),
         (lambda: b"%PDF-1.7", "is a PDF"),
         (lambda: b"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x01", "neither a spreadsheet nor text"),
+        (lambda: CSV.encode() + CSV.encode("cp1251"), "mixes UTF-8 with another encoding"),
         (lambda: b"<html><table>", "is a web page"),
         (lambda: b"\xd0\xcf\x11\xe0" + bytes(600), "damaged"),
         (lambda: saved(openpyxl.Workbook())[:900], "cut short"),

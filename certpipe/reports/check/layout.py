@@ -13,7 +13,7 @@ from certpipe.reports.tables import Cell, Table, TableError, cell_text
 _SAMPLE = 500
 _TOP = 50  # rows in which the headings are looked for
 _NUMBER_HEADING = re.compile(
-    r"(?!нет\b|без\b|no (cert|decl|doc|num))\D*?(номер|№|number|\bno\.?$)"
+    r"(?!.*(\d|\b(нет?|без|not|отказное)\b|\bno \w)).*?(номер|№|number|\bno\.?$)"
     r"|(сертификат|декларац|документ|ссылка|файл|certificate|declaration|document|link|url|file)\w*$"
 )
 _NO_HEADING = re.compile(r"\d\d|^(нет|не|без|б/н|отказное|n/a|none)\b")

@@ -10,9 +10,11 @@ from certpipe.model.text import decode_text
 from certpipe.reports.tables.table import MOST_BYTES, Cell, Table, TableError, require_size, squared
 
 _SEPARATORS = "\t;,|"  # the first wins a tie: commas also occur in prices and in prose
-_NO_SEPARATOR = "\x00"
+_NO_SEPARATOR = "\uffff"
 _SAMPLE_LINES = 500
 _BINARY = re.compile(r"[\x00-\x08]")
+# Four Cyrillic letters of UTF-8, as they look once one bad byte has had the whole file taken for Windows-1251.
+_UTF8_AS_1251 = re.compile(f"(?:[РС][{re.escape(bytes(range(0x80, 0xC0)).decode('cp1251', 'ignore'))}]){{4}}")
 _MARKUP = re.compile(r"\s*(<(\?xml|!doctype|html|table|meta)|\{\\rtf)", re.IGNORECASE)
 
 csv.field_size_limit(MOST_BYTES)
@@ -37,9 +39,15 @@ def _text(data: bytes, name: str) -> str:
     try:
         text = decode_text(data).rstrip("\x00")
     except UnicodeError:
-        text = "\x00"
-    if _BINARY.search(text):
+        text = None
+    # Exports from old databases carry a stray control character now and then.
+    if text is None or len(_BINARY.findall(text[:10_000])) > max(2, len(text[:10_000]) // 100):
         raise TableError(f"{name} is neither a spreadsheet nor text. Save it as xlsx, or as CSV in UTF-8.")
+    if (misread := _UTF8_AS_1251.search(text)) and misread[0].encode("cp1251") in data:
+        raise TableError(
+            f"{name} mixes UTF-8 with another encoding, or is cut short: line "
+            f"{len(text[: misread.end()].splitlines())} is UTF-8, and some other line is not. Save it again as UTF-8."
+        )
     if _MARKUP.match(text):
         raise TableError(f"{name} is a web page, XML or RTF, whatever its name says. Open it, and save it as xlsx.")
     return text
