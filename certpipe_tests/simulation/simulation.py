@@ -92,16 +92,19 @@ class Story:
         writes = self.chance.randrange(1, 22) if dies else None
         database = MortalDatabase(self.app.database, writes, landed=self.chance.random() < 0.5)
         began, reports, owed = self.app.clock(), [], {}
+        published, all_complete = {document.source_id for document in self.world.truth()}, False
         try:
             for partition in self.world.partitions():
                 owed[partition.kind, partition.key] = {document.source_id for document in self.world.owed_by(partition)}
                 reports.append(self.virtual.run(collect, partition, options, database=database))
                 self.reached[reports[-1].cause or reports[-1].verdict.value] += 1
+            all_complete = all(report.verdict == "complete" for report in reports)
             if self.chance.random() < 0.3:
                 self.virtual.run(promote, database=database)
         except Crash:
             self.reached["crash"] += 1
-        self._check_safety(began, owed)
+        held = self._check_safety(began, owed)
+        assert not (all_complete and self.world.unaccounted(published - held)), "the register is falsely complete"
         return reports
 
     def _check_safety(self, began, owed):
@@ -114,6 +117,7 @@ class Story:
             if checked_at >= began and (kind, key) in owed:
                 lost = self.world.unaccounted(owed[kind, key] - set(held))
                 assert not lost, f"{key} is falsely complete, without {sorted(lost)}"
+        return set(held)
 
     def _differences(self):
         truth = self.world.truth()

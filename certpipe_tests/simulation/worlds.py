@@ -3,9 +3,11 @@
 Pages and batches are tiny, so that a few dozen documents meet every cap and cross many commits.
 """
 
+from certpipe.cli.collecting import chosen_bodies
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
-from certpipe.simulator import Fsa
+from certpipe.simulator import Belgiss, Eaeu, Eokno, Fsa, Synergy
+from certpipe.sources import source_named
 from certpipe_tests.support.harness import DAY
 
 
@@ -82,4 +84,81 @@ class Russia(DailyWorld):
         ]
 
 
-WORLDS = [Russia]
+class SharedRegister(DailyWorld):
+    def build(self, seed):
+        registry = Eaeu(seed=seed, now=self.app.clock)
+        self.app.configure("eaeu", page_size=self.chance.choice([7, 20, 250]))
+        for country in ("AM", "KG"):
+            registry.add_day(country, self.kind, DAY, self.some(30))
+        registry.add_day("BY", "certificate" if self.kind == "declaration" else "declaration", DAY, 5)
+        registry.add_day("KZ", self.kind, DAY.replace(day=1), 3)
+        return registry
+
+    def publish(self, count):
+        self.registry.add_day("BY", self.kind, DAY, count, numberless=self.chance.randrange(2))
+
+    def quirks(self):
+        return [{"short_pages": 3}, {"max_limit": 5}, {"sorts": False}]
+
+
+class BodyWorld(World):
+    """One body, and the records that fit none."""
+
+    def build(self, seed):
+        self.registry = self.make(seed)
+        self.registry.add(self.body, self.kind, 1 + self.some(35))
+        self.registry.add(self.chance.choice([None, self.body]), self.kind, 2, numberless=self.chance.randrange(2))
+        return self.registry
+
+    def publish(self, count):
+        self.registry.add(self.body, self.kind, count)
+
+    def partitions(self):
+        return chosen_bodies(self.app.database, source_named(self.registry.source), [Kind(self.kind)], None)
+
+    def owed_by(self, partition):
+        return [document for document in self.truth() if document.number and document.body == partition.key]
+
+
+class Kazakhstan(BodyWorld):
+    body = "KZ.O.02.0042"
+
+    def make(self, seed):
+        registry = Synergy(seed=seed, now=self.app.clock)
+        registry.switches.newest_first = self.chance.random() < 0.7
+        registry.switches.max_page_size = self.chance.choice([None, None, 8])
+        self.app.configure("kz", token=registry.token, page_size=10)
+        return registry
+
+    def quirks(self):
+        return [{"token_lasts": self.chance.randrange(30)}, {"ignored_filter": True}, {"unstable_order": True}]
+
+
+class OldKazakhstan(BodyWorld):
+    body = "KZ.O.02.0042"
+
+    def make(self, seed):
+        registry = Eokno(seed=seed, now=self.app.clock)
+        registry.switches.max_rows = self.chance.choice([5, 10, 100])
+        registry.switches.row_count = self.chance.random() < 0.7
+        return registry
+
+    def quirks(self):
+        return [{"view_lasts": self.chance.randrange(1, 8)}, {"ignored_filter": True}, {"closed": True}]
+
+
+class Belarus(BodyWorld):
+    body = "004.02"
+
+    def make(self, seed):
+        registry = Belgiss(seed=seed, now=self.app.clock)
+        registry.switches.max_page_size = self.chance.choice([6, 100])
+        registry.add(self.body, "certificate" if self.kind == "declaration" else "declaration", 3)
+        self.app.configure("by", page_size=10, split_at=self.chance.choice([25, 5000]))
+        return registry
+
+    def quirks(self):
+        return [{"blocked": True}, {"ignored_filters": {self.chance.choice(["DocId", "DocStartDate"])}}]
+
+
+WORLDS = [Russia, Kazakhstan, Russia, Belarus, SharedRegister, OldKazakhstan]
