@@ -51,6 +51,7 @@ class Story:
             self._calm()
             self.world.change()
             self.app.clock.advance(minutes=self.chance.choice([10, 600]))
+        self.world.refresh(self.virtual)
         for _ in range(CALM_ROUNDS):
             reports = self._round(mortal=False, options=Options(full=True, sweep=True))
             if all(report.verdict == "complete" for report in reports) and not self._differences():
@@ -104,7 +105,7 @@ class Story:
         except Crash:
             self.reached["crash"] += 1
         held = self._check_safety(began, owed)
-        assert not (all_complete and self.world.unaccounted(published - held)), "the register is falsely complete"
+        assert not (all_complete and published - held), "the register is falsely complete"
         return reports
 
     def _check_safety(self, began, owed):
@@ -113,9 +114,10 @@ class Story:
         assert len(held) == len(set(held)), "a document is doubled"
         assert not state["without_raw"], "a record is ahead of its raw reply or its history"
         assert not state["behind_a_checkpoint"], "a checkpoint is ahead of its data"
+        self.world.check_cursor()
         for kind, key, checked_at in state["complete"]:
             if checked_at >= began and (kind, key) in owed:
-                lost = self.world.unaccounted(owed[kind, key] - set(held))
+                lost = owed[kind, key] - set(held)
                 assert not lost, f"{key} is falsely complete, without {sorted(lost)}"
         return set(held)
 

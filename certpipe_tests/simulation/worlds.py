@@ -4,10 +4,13 @@ Pages and batches are tiny, so that a few dozen documents meet every cap and cro
 """
 
 from certpipe.cli.collecting import chosen_bodies
+from certpipe.collect.bodies import add_body
+from certpipe.collect.refresh import refresh
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
-from certpipe.simulator import Belgiss, Eaeu, Eokno, Fsa, Synergy
+from certpipe.simulator import Belgiss, Eaeu, Eokno, Fsa, Swis, Synergy
 from certpipe.sources import source_named
+from certpipe.store.switches import Change
 from certpipe_tests.support.harness import DAY
 
 
@@ -39,9 +42,11 @@ class World:
     def is_collected(self, document):
         return document.kind == self.kind
 
-    def unaccounted(self, ids):
-        """Of the ids that a complete partition lacks, those that it has no excuse for."""
-        return ids
+    def refresh(self, virtual):
+        """A listing shows statuses, so most sources need nothing more."""
+
+    def check_cursor(self):
+        """Only a source that is probed has one."""
 
 
 class DailyWorld(World):
@@ -161,4 +166,42 @@ class Belarus(BodyWorld):
         return [{"blocked": True}, {"ignored_filters": {self.chance.choice(["DocId", "DocStartDate"])}}]
 
 
-WORLDS = [Russia, Kazakhstan, Russia, Belarus, SharedRegister, OldKazakhstan]
+class Kyrgyzstan(World):
+    def build(self, seed):
+        registry = self.registry = Swis(seed=seed, now=self.app.clock)
+        registry.switches.matching = self.chance.choice(["exact", "partial"])
+        registry.add_body("049", countries={"CN": 3, "RU": 1})
+        self.publish(3 + self.some(14))
+        registry.skip("049", self.kind, self.chance.choice([0, 2]))
+        self.publish(2)
+        number = registry.first_number("049", self.kind)
+        self.partition = Partition("kg", Kind(self.kind), "049")
+        add_body(self.app.database, source_named("kg"), number, Change(self.app.clock(), "test"))
+        return registry
+
+    def publish(self, count):
+        self.registry.issue("049", self.kind, count)
+
+    def partitions(self):
+        return [self.partition]
+
+    def owed_by(self, partition):
+        return self.truth()
+
+    def quirks(self):
+        return [{"outage": True}, {"page_size": 1}]
+
+    def refresh(self, virtual):
+        """Probing skips the numbers that it knows, so a new status needs a job of its own."""
+        virtual.run(refresh, 1000)
+
+    def check_cursor(self):
+        """No gap here is too long and no country is rare, so a document that the cursor passed must be known."""
+        cursor, known = self.app.database.rows(
+            "SELECT (SELECT max(cursor) FROM series_progress), (SELECT groupArray(source_id) FROM listed_ids)"
+        )[0]
+        passed = {d.source_id for d in self.truth() if int(d.number.rpartition(".")[2]) <= cursor}
+        assert passed <= set(known), "a cursor is ahead of its data"
+
+
+WORLDS = [Russia, Kazakhstan, Kyrgyzstan, Russia, Belarus, SharedRegister, Russia, OldKazakhstan]

@@ -66,6 +66,16 @@ def test_a_long_result_is_streamed_whole_and_a_broken_one_is_an_error(app):
         list(app.database.stream("SELECT throwIf(number = 2999999), number FROM numbers(3000000)", "TSV"))
 
 
+def test_nothing_leaks_from_one_request_into_the_next(app):
+    probe = "SELECT getSetting('max_block_size'), currentDatabase()"
+    before = app.database.rows(probe)
+    for statement in ("SET max_block_size = 7", "USE system", "SELECT 1 SETTINGS max_block_size = 7"):
+        app.database.execute(statement)
+    assert (app.database.rows(probe), app.database.value("SELECT {x:UInt8}", x=1)) == (before, 1)
+    with pytest.raises(StoreError, match="not set"):
+        app.database.rows("SELECT {x:UInt8}, {y:UInt8}", y=1)
+
+
 def test_hostile_text_stays_text(app):
     texts = ["'); DROP TABLE verdicts; --", "a\\'b\\", "tab\tline\nend\r", "{x:String} %s", "\\N", "\x00"]
     assert [app.database.value("SELECT {text:String}", text=text) for text in texts] == texts

@@ -40,7 +40,8 @@ class Daemon:
 
     def fire(self, name):
         context = dg.build_schedule_context(None, self.app.clock(), repository_def=self.repository)
-        context._instance = self.instance  # the builder takes only an instance on disk, whose runs are far slower
+        # The builder takes only an instance on disk, whose runs are far slower.
+        context._instance_ref, context._instance = "ephemeral", self.instance
         return self.repository.get_schedule_def(name).evaluate_tick(context).run_requests
 
     def sense(self, name):

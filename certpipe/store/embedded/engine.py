@@ -1,6 +1,7 @@
 """Runs one statement in chdb as a ClickHouse server would."""
 
 import re
+import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,7 @@ _SELECT = re.compile(r"\s*(SELECT|WITH)\b", re.IGNORECASE)
 _FORMAT = re.compile(r"\bFORMAT\s+(\w+)\s*;?\s*$", re.IGNORECASE)
 # chdb formats each block of a streamed result alone, so only formats with no header or footer can be streamed.
 _STREAMED = {"Native", "JSONEachRow", "JSONCompactEachRow", "TabSeparated", "TSV", "TSVRaw", "CSV", "RowBinary"}
+_KEPT_SESSIONS = 12
 _CONFIG = """<clickhouse>
 <timezone>UTC</timezone>
 <max_server_memory_usage>{memory}</max_server_memory_usage>
@@ -29,8 +31,12 @@ class Engine:
         Path("config.xml").write_text(_CONFIG.format(memory=memory, cache=memory // 16))
         self._address = f"{_DATA}?config-file=config.xml"
         self._keeper = chdb.connect(self._address)  # holds the engine open, so that merges go on between requests
+        self._idle: list[tuple[object, Any]] = []
+        self._lock = threading.Lock()
 
     def close(self) -> None:
+        for _, session in self._idle:
+            session.close()
         self._keeper.close()
 
     def run(
@@ -47,7 +53,7 @@ class Engine:
 
     def _insert(self, insert: re.Match[bytes], database: str, settings: Mapping[str, str]) -> Iterator[bytes]:
         with (
-            self._session(database, settings) as session,
+            self._session(database, settings, reusable=True) as session,
             session.send_insert(insert[1].decode(), insert[2].decode()) as stream,
         ):
             stream.append(insert.string[insert.end() :])
@@ -57,12 +63,13 @@ class Engine:
     def _query(
         self, sql: str, output: str, database: str, settings: Mapping[str, str], parameters: Mapping[str, str]
     ) -> Iterator[bytes]:
-        with self._session(database, settings) as session:
+        plain = bool(_SELECT.match(sql)) and ";" not in sql
+        with self._session(database, settings, reusable=plain and "settings" not in sql.lower()) as session:
             if "outfile" in sql.lower():
                 bare = session.query(f"SELECT normalizeQuery({_quoted(sql)})", "TSVRaw").bytes()
                 if re.search(rb"INTO\s*OUTFILE", bare, re.IGNORECASE):
                     raise RuntimeError("Code: 358. INTO OUTFILE is not allowed. Redirect the output instead.")
-            if output in _STREAMED and _SELECT.match(sql) and ";" not in sql:
+            if output in _STREAMED and plain:
                 with session.send_query(sql, output, params=dict(parameters)) as blocks:
                     for block in blocks:
                         yield block.bytes()
@@ -70,17 +77,30 @@ class Engine:
                 yield session.query(sql, output, params=dict(parameters)).bytes()
 
     @contextmanager
-    def _session(self, database: str, settings: Mapping[str, str]) -> Iterator[Any]:
-        """A connection for one request, so that `SET` and `USE` cannot leak into another."""
-        session = chdb.connect(self._address)
+    def _session(self, database: str, settings: Mapping[str, str], *, reusable: bool) -> Iterator[Any]:
+        """Opening a connection costs as much as a small query, so one is kept after a statement that cannot change it.
+
+        After any other it is closed, so that `SET` and `USE` cannot leak into the next request.
+        """
+        key = (database, *settings.items())
+        with self._lock:
+            index = next((index for index, (kept, _) in enumerate(self._idle) if kept == key), None)
+            session = None if index is None else self._idle.pop(index)[1]
         try:
-            if database:
-                session.query(f"USE {_quoted(database, '`')}")
-            if settings:
-                session.query("SET " + ", ".join(f"{_quoted(k, '`')} = {_quoted(v)}" for k, v in settings.items()))
+            if session is None:
+                session = chdb.connect(self._address)
+                if database:
+                    session.query(f"USE {_quoted(database, '`')}")
+                if settings:
+                    session.query("SET " + ", ".join(f"{_quoted(k, '`')} = {_quoted(v)}" for k, v in settings.items()))
             yield session
+            if reusable:
+                with self._lock:
+                    self._idle.insert(0, (key, session))
+                    session = self._idle.pop()[1] if len(self._idle) > _KEPT_SESSIONS else None
         finally:
-            session.close()
+            if session is not None:
+                session.close()
 
 
 def _quoted(text: str, quote: str = "'") -> str:
