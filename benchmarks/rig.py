@@ -1,0 +1,67 @@
+"""What the benchmarks share: a simulator in its own process, a scratch store, and collectors in theirs."""
+
+import json
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from certpipe.settings import Settings
+from certpipe.sources import SOURCES
+from certpipe.store.embedded import launcher
+
+HERE = Path(__file__).parent
+
+
+@contextmanager
+def simulator(days: dict[str, int], *options: str) -> Iterator[str]:
+    """The Russian registry, with so many declarations on each day. Gives its address."""
+    command = [sys.executable, "-m", "certpipe.simulator", "ru", "--certificates", "1", *options]
+    command += [f"--day={day}={count}" for day, count in days.items()]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+        try:
+            assert process.stdout
+            yield json.loads(process.stdout.readline())["urls"]["ru"]
+        finally:
+            process.terminate()
+
+
+@contextmanager
+def scratch_home() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="certpipe-bench-") as name:
+        try:
+            yield Path(name)
+        finally:
+            launcher.stop(settings_for(Path(name)))
+
+
+def settings_for(home: Path, url: str = "", **more: object) -> Settings:
+    values = {f"{source.name}__base_url": "http://127.0.0.1:9" for source in SOURCES}
+    values |= {"home": home, "retry_wait": 0.02, "ru__password": "simulated-password", "ru__rate": 1e6}
+    values |= {"ru__base_url": url or "http://127.0.0.1:9", **more}
+    return Settings.of({f"CERTPIPE_{name.upper()}": str(value) for name, value in values.items()})
+
+
+def run_collector(script: str, settings: Settings, *days: str) -> dict[str, Any]:
+    """`ours.py` or `spider.py`. Each times itself, so that neither pays for its start-up."""
+    done = subprocess.run(
+        [sys.executable, HERE / script, *days], env=settings.environment(), stdout=subprocess.PIPE, check=True
+    )
+    return json.loads(done.stdout)
+
+
+def best_of(times: int, work: Callable[[], object]) -> float:
+    seconds = []
+    for _ in range(times):
+        started = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - started)
+    return min(seconds)
+
+
+def row(*cells: object) -> None:
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)

@@ -1,0 +1,130 @@
+"""Queries, panel pages and one day's collection, on an empty store and at 2 and 20 million records.
+
+The rows are made in SQL from one simulated day: each copy has its own id, number, dates and applicant.
+python benchmarks/scale.py [MILLIONS ...]
+"""
+
+import sys
+import time
+from pathlib import Path
+
+from rig import best_of, row, run_collector, scratch_home, settings_for, simulator
+from starlette.testclient import TestClient
+
+from certpipe.panel.access import Access
+from certpipe.panel.app import build_app
+from certpipe.settings import Settings
+from certpipe.store.database import Database
+from certpipe.store.migrate import open_store
+
+DAY_SIZE = 3700
+TEMPLATE_DAY = "2026-09-01"
+FILL = """
+INSERT INTO record_versions
+SELECT template.* EXCEPT slot REPLACE (
+    toString(100000000 + n) AS source_id,
+    format('ЕАЭС N RU Д-CN.РА{0}.В.{1}/24', block, serial) AS number,
+    format('ЕАЭС:RUDCNPA{0}B{1}24', block, serial) AS number_key,
+    day AS registered_on, day + (template.valid_until::Nullable(Int32) - template.registered_on::Int32) AS valid_until,
+    day AS status_changed_on, toString(day) AS partition_key,
+    toDateTime64(day, 6, 'UTC') AS first_seen, toDateTime64(day, 6, 'UTC') AS last_seen,
+    toDateTime64(day, 6, 'UTC') AS status_since, toDateTime64(day, 6, 'UTC') AS fetched_at,
+    toString(7700000000 + firm) AS applicant_tax_id,
+    concat(template.applicant_name, ' ', toString(firm)) AS applicant_name,
+    concat(template.product, ', артикул x', toString(cityHash64(n) % 2000000)) AS product,
+    if(n % 4 = 0, concat('RA.RU.11АБ', toString(n % 97)), '') AS body_code,
+    concat('https://pub.fsa.gov.ru/rds/declaration/view/', toString(100000000 + n), '/common') AS url
+)
+FROM (
+    SELECT number AS n, n % 3700 AS slot, toDate32('2026-08-31') - intDiv(n, 5000) AS day,
+        leftPad(toString(intDiv(n, 100000)), 3, '0') AS block, leftPad(toString(n % 100000), 5, '0') AS serial,
+        intDiv(cityHash64(n) % 1000000, 1 + cityHash64(n, 1) % 8) AS firm
+    FROM numbers($FIRST, $COUNT)
+) AS serials
+JOIN (
+    SELECT *, row_number() OVER () - 1 AS slot FROM record_versions FINAL WHERE partition_key = '2026-09-01'
+) AS template USING slot
+"""
+COMPANIONS = [
+    """INSERT INTO listed_ids SELECT 'ru', 'declaration', toString(toDate32('2026-08-31') - intDiv(number, 5000)),
+        toString(100000000 + number), '' FROM numbers($FIRST, $COUNT)""",
+    """INSERT INTO status_observations SELECT 'ru', 'declaration', toString(100000000 + number),
+        toDateTime64(toDate32('2026-08-31') - intDiv(number, 5000), 6, 'UTC'), 'active', '6', 1
+        FROM numbers($FIRST, $COUNT)""",
+    """INSERT INTO verdicts (source, kind, partition_key, checked_at, verdict, basis, listed_count, stored_count,
+        held_count) SELECT 'ru', 'declaration', toString(toDate32('2026-08-31') - intDiv(number, 5000)), now(),
+        'complete', 'complete', 5000, 5000, 5000 FROM numbers($FIRST, $COUNT) WHERE number % 5000 = 0""",
+]
+NUMBER = "ЕАЭС N RU Д-CN.РА012.В.34567/24"
+YEAR = "month >= '2025-09-01'"
+QUERIES = {
+    "Look-up by number": f"SELECT * FROM documents WHERE number = '{NUMBER}'",
+    "Word search": "SELECT count() FROM documents WHERE hasToken(lowerUTF8(product), 'x123456')",
+    "Search for a part of a word": "SELECT count() FROM documents WHERE lowerUTF8(product) LIKE '%космети%'",
+    "1. Are these 500 valid?": "SELECT * FROM validity WHERE number IN ("
+    + ", ".join(f"'ЕАЭС N RU Д-CN.РА{n % 20:03}.В.{n * 199:05}/24'" for n in range(500))
+    + ")",
+    "2. What changed?": "SELECT * FROM latest_changes WHERE noticed_at >= today() AND change != 'new'",
+    "3. What expires?": "SELECT * FROM expiring_documents WHERE days_left <= 30 AND NOT likely_renewed LIMIT 1000",
+    "4. Bodies' shares": f"SELECT * FROM body_market_share WHERE {YEAR}",
+    "5. Flows between countries": f"SELECT * FROM issuing_flows WHERE {YEAR}",
+    "6. A blocked body's clients": "SELECT * FROM body_clients WHERE body_code = 'RA.RU.11АБ12'",
+    "6. Bodies at risk": "SELECT * FROM body_risk",
+    "7. Who supplies it?": "SELECT applicant_tax_id, count() AS n FROM product_suppliers "
+    "WHERE startsWith(hs_code, '8509') AND verdict = 'valid' GROUP BY 1 ORDER BY n DESC LIMIT 100",
+    "8. A company's holdings": "SELECT * FROM company_holdings WHERE applicant_tax_id = '7700123456'",
+    "9. Origins": f"SELECT * FROM origin_trends WHERE {YEAR}",
+    "10. Regulations": f"SELECT * FROM regulation_market WHERE {YEAR}",
+    "11. Labs": "SELECT lab_name, body_code, count() FROM lab_tests WHERE registered_on >= '2025-09-01' GROUP BY ALL",
+    "12. Market or collection?": "SELECT * FROM daily_statistics WHERE day >= '2026-08-01'",
+}
+PAGES = [
+    *("/", "/bodies", "/proxies", "/buffer", "/quarantine", "/documents", f"/documents?number={NUMBER}"),
+    *("/documents?tax_id=7700123456", "/documents?product=космети", "/documents/ru/declaration/101234567"),
+]
+
+
+def fill(database: Database, first: int, last: int) -> None:
+    for start in range(first, last, 500_000):
+        for sql in (FILL, *COMPANIONS):
+            database.execute(sql.replace("$FIRST", str(start)).replace("$COUNT", "500000"))
+    while database.value("SELECT count() FROM system.merges"):
+        time.sleep(1)
+
+
+def measure(settings: Settings, day: str) -> dict[str, float]:
+    database = open_store(settings)
+    times = {"Collect and check a day": run_collector("ours.py", settings, day)["seconds"]}
+    for name, sql in QUERIES.items():
+        times[name] = best_of(2, lambda sql=sql: b"".join(database.stream(sql, "Native")))
+    with TestClient(build_app(settings, Access.on_loopback()), base_url="http://127.0.0.1") as panel:
+        for path in PAGES:
+            times[f"Panel `{path}`"] = best_of(2, lambda path=path: panel.get(path).raise_for_status())
+    return times
+
+
+def megabytes_a_million(database: Database, table: str) -> float:
+    sql = "SELECT sum(bytes_on_disk) / sum(rows) FROM system.parts WHERE active AND table = {table:String}"
+    return database.value(sql, table=table)
+
+
+def run(home: Path, sizes: list[int]) -> None:
+    days = [f"2026-09-{day:02}" for day in range(1, len(sizes) + 2)]
+    with simulator(dict.fromkeys(days, DAY_SIZE)) as url:
+        settings = settings_for(home, url)
+        database, results = open_store(settings), []
+        empty = run_collector("ours.py", settings, TEMPLATE_DAY)["seconds"]
+        for before, size, day in zip([0, *sizes], sizes, days[1:], strict=False):
+            fill(database, before * 10**6, size * 10**6)
+            results.append(measure(settings, day))
+    row("Seconds", *(f"{size} million" for size in sizes))
+    for name in results[0]:
+        row(name, *(f"{times[name]:.2f}" for times in results))
+    print(f"Collect and check a day, into an empty store: {empty:.2f} s")
+    for table in ("record_versions", "raw_replies", "status_observations", "listed_ids"):
+        print(f"{table}: {megabytes_a_million(database, table):.0f} MB a million rows")
+
+
+if __name__ == "__main__":
+    with scratch_home() as scratch:
+        run(scratch, [int(size) for size in sys.argv[1:]] or [2, 20])
