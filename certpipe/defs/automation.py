@@ -1,6 +1,6 @@
 """Schedules and sensors that request collection. They only ask: the planner decides, from the store."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 
 import dagster as dg
@@ -91,12 +91,12 @@ class Automation:
     def _schedule(self, kind: Kind, name: str, cron: str, why: Why, description: str) -> dg.ScheduleDefinition:
         source = self._source
 
-        def evaluate(context: dg.ScheduleEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+        def evaluate(context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest | dg.SkipReason]:
             due = (task for task in self._plan(self._wiring.clock()) if task.why is why)
             unknown = unregistered_bodies(context.instance, self._wiring.database, source)
             skipped = unknown.get(register_name(source.name, kind), [])
             tasks = [task for task in due if task.partition.kind is kind and task.partition.key not in skipped]
-            return self._requests(context.instance, tasks) or dg.SkipReason("Nothing is due, or the source is off.")
+            yield from self._requests(context.instance, tasks) or [dg.SkipReason("Nothing is due, or the source is off.")]
 
         return dg.ScheduleDefinition(
             name=f"{register_name(source.name, kind)}_{name}",
