@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .uv/bin/uv
 BIN := .venv/bin
 
-.PHONY: install demo test lint soak
+.PHONY: install demo test lint soak bench bench-scale
 
 install: $(BIN)/.installed
 
@@ -21,6 +21,13 @@ lint: install
 
 soak: install
 	CERTPIPE_TEST_SEEDS=$${SEEDS:-0-999} $(BIN)/pytest -n auto -q certpipe_tests/simulation
+
+bench: install
+	$(UV) sync --locked --all-extras --group bench --python .uv/bin/python
+	$(BIN)/python benchmarks/collection.py
+
+bench-scale: install
+	$(BIN)/python benchmarks/scale.py
 
 $(UV):
 	$(PYTHON) -m venv .uv

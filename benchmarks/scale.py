@@ -11,8 +11,8 @@ from pathlib import Path
 from rig import best_of, row, run_collector, scratch_home, settings_for, simulator
 from starlette.testclient import TestClient
 
-from certpipe.panel.access import Access
 from certpipe.panel.app import build_app
+from certpipe.panel.guard import Access
 from certpipe.settings import Settings
 from certpipe.store.database import Database
 from certpipe.store.migrate import open_store
@@ -97,7 +97,7 @@ def measure(settings: Settings, day: str) -> dict[str, float]:
     times = {"Collect and check a day": run_collector("ours.py", settings, day)["seconds"]}
     for name, sql in QUERIES.items():
         times[name] = best_of(2, lambda sql=sql: b"".join(database.stream(sql, "Native")))
-    with TestClient(build_app(settings, Access.on_loopback()), base_url="http://127.0.0.1") as panel:
+    with TestClient(build_app(settings, Access.of(settings, "127.0.0.1", ())), base_url="http://127.0.0.1") as panel:
         for path in PAGES:
             times[f"Panel `{path}`"] = best_of(2, lambda path=path: panel.get(path).raise_for_status())
     return times

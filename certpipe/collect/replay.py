@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from certpipe.collect.commit import Batch, commit
 from certpipe.collect.judge import recheck_all
+from certpipe.collect.memory import rare_collections
 from certpipe.collect.parsing import Parsed, parse
 from certpipe.collect.runtime import Progress, Runtime
 from certpipe.model.document import Kind
@@ -23,6 +24,7 @@ class Replayed:
     unresolved: int = 0  # they need dictionary entries that were never fetched
 
 
+@rare_collections()
 def replay(runtime: Runtime, source: Source, kind: Kind, partition_keys: Sequence[str] | None = None) -> Replayed:
     database = runtime.database
     ids = archive.ids(database, source.name, kind, partition_keys)

@@ -10,6 +10,7 @@ from certpipe.collect.job import Job, Options
 from certpipe.collect.judge import judge, recheck_all
 from certpipe.collect.link import connect
 from certpipe.collect.listing.walk import walk_listing
+from certpipe.collect.memory import rare_collections
 from certpipe.collect.probing.walk import walk_numbers
 from certpipe.collect.runtime import Runtime
 from certpipe.model.errors import RegistryError
@@ -49,7 +50,8 @@ async def collect(runtime: Runtime, source: Source, partition: Partition, option
                 resuming=bool(resume),
             )
             try:
-                await WALKERS[source.walk](job)
+                with rare_collections():
+                    await WALKERS[source.walk](job)
                 await intake.settle_absent(len(intake.unchanged) + intake.writer.committed)
             except RegistryError as error:
                 job.interrupt(error)

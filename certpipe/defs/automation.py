@@ -96,7 +96,9 @@ class Automation:
             unknown = unregistered_bodies(context.instance, self._wiring.database, source)
             skipped = unknown.get(register_name(source.name, kind), [])
             tasks = [task for task in due if task.partition.kind is kind and task.partition.key not in skipped]
-            yield from self._requests(context.instance, tasks) or [dg.SkipReason("Nothing is due, or the source is off.")]
+            yield from self._requests(context.instance, tasks) or [
+                dg.SkipReason("Nothing is due, or the source is off.")
+            ]
 
         return dg.ScheduleDefinition(
             name=f"{register_name(source.name, kind)}_{name}",

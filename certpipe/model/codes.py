@@ -16,7 +16,9 @@ _REGULATION = re.compile(
 
 def distinct(values: Iterable[str | None]) -> list[str]:
     """The non-empty values, trimmed, each once, in their first order."""
-    return list(dict.fromkeys(text for value in values if value and (text := value.strip())))
+    found = {value.strip(): None for value in values if value}
+    found.pop("", None)
+    return list(found)
 
 
 def hs_codes_in(text: str) -> list[str]:

@@ -1,12 +1,17 @@
 """What the demo shows."""
 
+import asyncio
 from collections.abc import Iterable
 from datetime import date, timedelta
 
-from certpipe.cli.collecting import run_partitions, show_reports
+from certpipe.cli.collecting import chosen_bodies, run_partitions, show_reports
+from certpipe.cli.context import change_now
 from certpipe.cli.demo.stage import Stage, staged
 from certpipe.cli.output import print_table, say
+from certpipe.collect.bodies import add_body
 from certpipe.collect.job import Options
+from certpipe.collect.promotion import promote
+from certpipe.collect.runtime import Runtime
 from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.model.partition import Partition
@@ -16,6 +21,7 @@ from certpipe.simulator import INCIDENTS
 from certpipe.sources import source_named
 from certpipe.store.migrate import open_store
 
+_BOTH = (Kind.DECLARATION, Kind.CERTIFICATE)
 SAMPLE = """SELECT regulation, count() AS documents, uniqExact(applicant_tax_id) AS applicants
 FROM documents ARRAY JOIN regulations AS regulation GROUP BY regulation ORDER BY documents DESC LIMIT 5"""
 
@@ -58,6 +64,51 @@ class _Demo:
         self._stage.proxies[2].mode = "ok"
         for age, name in enumerate(("dies-mid-walk", "all-banned"), 2):
             self.incident(name, today - timedelta(days=age), 231)
+        self._by_number()
+        self._by_body()
+        self._shared_register(today)
+        self._promotion()
+
+    def _by_number(self) -> None:
+        kg, source = self._stage.kg, source_named("kg")
+        kg.add_body("049")
+        for kind in ("declaration", "certificate"):
+            kg.issue("049", kind, 14)
+            kg.skip("049", kind, 2)
+            kg.issue("049", kind, 9)
+            add_body(self._database, source, kg.first_number("049", kind), change_now())
+        say("\nKyrgyzstan has no list: each body is counted on from one known number, across the gaps.", "bold")
+        self._collect("kg", chosen_bodies(self._database, source, _BOTH, None))
+
+    def _by_body(self) -> None:
+        stage = self._stage
+        for registry, body in ((stage.kz, "KZ.O.02.0042"), (stage.by, "004.02")):
+            registry.add(body, "certificate", 37)
+            registry.add(None, "certificate", 2)
+        stage.kz_eokno.mirror([document for document in stage.kz.truth() if document.body][:12])
+        say("\nKazakhstan's two registers, and Belarus. `_other` finds the bodies, and keeps what fits none.", "bold")
+        reports = []
+        for source in map(source_named, ("kz", "kz_eokno", "by")):
+            reports += self._run(source.name, chosen_bodies(self._database, source, [Kind.CERTIFICATE], None))
+        show_reports(reports)
+
+    def _shared_register(self, today: date) -> None:
+        stage = self._stage
+        stage.eaeu.add_day("AM", "certificate", today - timedelta(days=1), 11)
+        stage.eaeu.mirror(stage.by.truth()[:20])
+        days = sorted({str(document.registered_on) for document in stage.eaeu.truth()})
+        say("\nThe shared register repeats national documents, and `documents` counts each once.", "bold")
+        self._collect("eaeu", (Partition("eaeu", Kind.CERTIFICATE, day) for day in days))
+
+    def _promotion(self) -> None:
+        ru, settings = self._stage.ru, self._stage.settings
+        waiting = [document.source_id for document in ru.truth() if not document.number]
+        for source_id in waiting[:2]:
+            ru.set_number(source_id)
+        say(f"\n{len(waiting)} Russian declarations came with no number. Two have got one since.", "bold")
+        runtime = Runtime(settings=settings, database=self._database)
+        for done in asyncio.run(promote(runtime, settings.source(source_named("ru")))):
+            say(f"Promoted from the buffer: {done.promoted}. Still waiting: {done.waiting}.")
 
     def incident(self, name: str, day: date, size: int) -> None:
         ru, partition = self._stage.ru, Partition("ru", Kind.DECLARATION, str(day))
@@ -85,9 +136,9 @@ class _Demo:
             raise CertpipeError("The store differs from what the simulator published. That is a bug in certpipe.")
 
     def _collect(self, source: str, partitions: Iterable[Partition]) -> list[Report]:
-        reports = run_partitions(self._stage.settings, self._database, source_named(source), partitions, Options())
+        reports = self._run(source, partitions)
         show_reports(reports)
         return reports
 
-
-_BOTH = (Kind.DECLARATION, Kind.CERTIFICATE)
+    def _run(self, source: str, partitions: Iterable[Partition]) -> list[Report]:
+        return run_partitions(self._stage.settings, self._database, source_named(source), partitions, Options())
