@@ -65,7 +65,8 @@ class Entry:
 
 def read_entries(path: Path, source: type[Source] | None) -> tuple[list[Entry], list[str]]:
     """The rows, and warnings. A mistake in any row is raised, so that a file is taken whole or not at all."""
-    entries, mistakes, warnings = [], [], []
+    entries, mistakes = [], []
+    warnings: list[str] = []
     for table in read_tables(path):
         sheet = f"{path.name}, " + (f"sheet {table.sheet}, " if table.sheet else "")
         for line, cells in _records(table.texts(), sheet, warnings):

@@ -46,7 +46,7 @@ def load(database: Database, source: str) -> dict[Partition, Series]:
     rows = database.dicts(
         f"SELECT {columns} FROM series_settings FINAL WHERE source = {{source:String}}", source=source
     )
-    found = (Series(**row | {"kind": Kind(row["kind"]), "spelling": Spelling(row["spelling"])}) for row in rows)
+    found = (Series(kind=Kind(row.pop("kind")), spelling=Spelling(row.pop("spelling")), **row) for row in rows)
     return {series.partition: series for series in found}
 
 
@@ -63,7 +63,7 @@ def progress_of(database: Database, *wanted: Series) -> list[Progress]:
     )
     saved = {tuple(row.pop(name) for name in ("source", "kind", "body", "started_at")): row for row in rows}
     return [
-        Progress(**row | {"spelling": Spelling(row["spelling"])})
+        Progress(spelling=Spelling(row.pop("spelling")), **row)
         if (row := saved.get((series.source, series.kind, series.body, series.started_at)))
         else Progress(cursor=series.start - 1, spelling=series.spelling)
         for series in wanted
