@@ -43,7 +43,6 @@ def measure(settings: Settings, url: str) -> bool:
     ((queued,),) = database.rows("SELECT uniqExact(source_id) FROM listed_ids")
     print(f"queued: {queued} documents of {len({body.code for body in found})} bodies", flush=True)
     timed("storing", runtime, [body.partition for body in found])
-    timed("routine pass", runtime, [body.partition for body in found])
     with build_opener(ProxyHandler({})).open(f"{url}/_sim/truth") as reply:
         truth = sorted((each["source_id"], each["number"], each["status"]) for each in json.load(reply))
     stored = sorted(map(tuple, database.rows("SELECT source_id, number, toString(status) FROM records")))
