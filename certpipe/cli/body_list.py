@@ -13,6 +13,7 @@ from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.model.partition import Body
 from certpipe.model.probing import Place, ProbedSource
 from certpipe.model.source import Source, Walk
+from certpipe.model.text import printable
 from certpipe.reports.tables import read_tables
 from certpipe.sources import SOURCES
 from certpipe.store import bodies as known_bodies
@@ -45,6 +46,7 @@ _KINDS = {
 }
 _MODES = {"sloppy|general|небрежный|общий": True, "tidy|matrix|normal|обычный|матрица": False}
 _COUNTRIES = {"кыргызстан|киргизия|kyrgyzstan": "kg", "казахстан|kazakhstan": "kz", "беларусь|belarus": "by"}
+_TOTAL = re.compile(r"(total|итого|всего):?")
 _WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:\s\d{3})+|\d{1,12})(?:[.,]0{1,2})?")
 
 
@@ -127,7 +129,8 @@ def _records(rows: list[list[str]], sheet: str, warnings: list[str]) -> Iterator
         cells = {column: text for column, text in zip(columns, rows[index], strict=True) if column and text}
         if index in headers or not cells:
             continue
-        if len(cells) == 1 and not re.search(r"\d", cells.get("code", "") + cells.get("number", "")):
+        total = _TOTAL.fullmatch(next(filter(None, rows[index])).lower())
+        if total or (len(cells) == 1 and not re.search(r"\d", cells.get("code", "") + cells.get("number", ""))):
             warnings.append(f"{sheet}row {index + 1} names no body, and is taken for a note.")
         else:
             yield index + 1, cells
@@ -157,7 +160,7 @@ def _entry(where: str, cells: Mapping[str, str], default: type[Source] | None) -
         source=source,
         code=code,
         kind=kind,
-        name=" ".join(cells.get("name", "").split()),
+        name=printable(" ".join(cells.get("name", "").split())),
         active=_word(cells, "active", _SWITCH, "yes or no"),
         place=place,
         look_ahead=look_ahead,

@@ -59,10 +59,11 @@ def test_a_russian_csv_is_imported_and_importing_again_rewinds_nothing(app, tmp_
 
 def test_a_workbook_with_numeric_cells_is_imported_and_a_row_with_no_start_is_reported(app, tmp_path):
     book = openpyxl.Workbook()
-    for row in (["Code", "Kind", "Active", "Start number"], [46, "certificate", True, 412], [47]):
+    for row in (["Code", "Kind", "Active", "Start number"], [46, "certificate", True, 412], [47], ["Total", 2]):
         book.active.append(row)
     book.save(tmp_path / "bodies.xlsx")
-    (warning,) = import_file(app, tmp_path / "bodies.xlsx")
+    note, warning = import_file(app, tmp_path / "bodies.xlsx")
+    assert "row 4 names no body" in note
     assert "row 3 was skipped. Body 047 has no documents yet" in warning
     assert [view.next_number for view in views(app)] == ["ЕАЭС KG417/046.??.02.00412"]
 

@@ -61,8 +61,10 @@ class Guesses:
             (Effort.USUAL, [own], likely),
             (Effort.NEAR, [*used, *variants] if sloppy else used, likely),
             (Effort.VARIED if self._seen else Effort.NEAR, variants, likely[:FEW_COUNTRIES]),
-            (Effort.SWEEP, variants, likely),
+            # A body that has never slipped is likelier to have met a new country.
+            (Effort.SWEEP, variants if self.unsteady else [], likely),
             (Effort.SWEEP, [own], every),
+            (Effort.SWEEP, variants, likely),
             (Effort.UTMOST, used, every),
         ]
         return list(

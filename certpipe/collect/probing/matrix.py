@@ -6,6 +6,8 @@ from functools import cache
 
 import pycountry
 
+COMMON = 20  # countries that are tried for every serial, beside the body's own
+
 
 @cache
 def every_country() -> tuple[str, ...]:
@@ -20,7 +22,7 @@ class Matrix:
         pooled = sum(counts.values(), Counter[str]())
         known = dict.fromkeys([*default, *sorted(pooled), *every_country()])
         self._general = sorted(known, key=lambda country: -pooled[country])
-        self._common = set(self._general[: len(default)])
+        self._common = set(self._general[:COMMON])
 
     def learn(self, country: str) -> None:
         self.own[country] += 1

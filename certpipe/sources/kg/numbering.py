@@ -11,6 +11,11 @@ from certpipe.model.number import Number, parse_number
 from certpipe.model.probing import COUNTRY, Numbering, Place, Spelling
 
 _WIDTHS = {Kind.DECLARATION: 7, Kind.CERTIFICATE: 5}
+# A guess from the numbers that are quoted in public, and from where the Union's imports come from.
+_COUNTRIES = """
+    CN RU TR DE IT KG KR US JP IN FR PL BY KZ TW UZ CH HK VN GB ES CZ NL AT SE TH AE BD MY ID FI BE DK HU SK SI RO CA
+    IL IR PK BR MX RS PT BG LT LV EE UA AM AZ GE TJ EG SG IE NO GR KH EU
+"""
 _LONG = "КЦА.ОСП."
 _GAP = r"[\W_]*"
 _PARTS = re.compile(rf"[KК]G(?P<space>{_GAP})417(?P<slash>{_GAP})(?P<long>\D*)(?P<body>\d{{1,3}})(?P<dot>{_GAP})")
@@ -80,8 +85,7 @@ def _form(spelling: Spelling) -> _Form:
 
 class KyrgyzNumbering(Numbering):
     look_ahead = MappingProxyType({Kind.DECLARATION: 20, Kind.CERTIFICATE: 11})
-    # A guess from the numbers that are quoted in public, and from where the Union's imports come from.
-    countries = tuple("CN RU TR DE IT KG KR US JP IN FR PL BY KZ TW UZ CH HK VN GB".split())  # noqa: SIM905
+    countries = tuple(_COUNTRIES.split())
     key_pattern = r"KG417(\d{3})(?:D|[A-Z]{2}\d\d)(\d{7,9})$"
 
     def place(self, number: str) -> Place | None:

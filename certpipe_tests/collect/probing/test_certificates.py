@@ -47,7 +47,7 @@ def test_countries_are_tried_most_frequent_first_until_a_hit_and_for_eleven_seri
 
 def test_a_new_body_starts_from_the_pooled_order_and_a_sloppy_one_keeps_to_it():
     counts = {"001": Counter(PE=9, DE=4), "002": Counter(JP=2)}
-    assert Matrix("003", counts, ["CN", "RU", "DE", "IT"], set()).likely() == ["PE", "DE", "JP", "CN"]
+    assert Matrix("003", counts, ["CN", "RU", "DE", "IT"], set()).likely()[:4] == ["PE", "DE", "JP", "CN"]
     known = Matrix("002", counts, ["CN", "RU", "DE", "IT"], set())
     assert (known.likely()[0], known.likely(general=True)[0]) == ("JP", "PE")
 
