@@ -1,6 +1,7 @@
 """The command line. Each module in `commands` adds its commands, and imports what they need only when one runs."""
 
 import importlib
+import io
 import pkgutil
 import sys
 
@@ -28,6 +29,9 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a terminal that lacks Cyrillic must not end the command
     try:
         build_app()(prog_name="certpipe")
     except Exception as error:

@@ -96,9 +96,11 @@ class Automation:
             unknown = unregistered_bodies(context.instance, self._wiring.database, source)
             skipped = unknown.get(register_name(source.name, kind), [])
             tasks = [task for task in due if task.partition.kind is kind and task.partition.key not in skipped]
-            yield from self._requests(context.instance, tasks) or [
-                dg.SkipReason("Nothing is due, or the source is off.")
-            ]
+            requests = self._requests(context.instance, tasks)
+            # A schedule's run keys count only within one tick. A sensor's would block every later repair.
+            yield from (request.with_replaced_attrs(run_key=request.partition_key) for request in requests)
+            if not requests:
+                yield dg.SkipReason("Nothing is due, or the source is off.")
 
         return dg.ScheduleDefinition(
             name=f"{register_name(source.name, kind)}_{name}",

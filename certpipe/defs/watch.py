@@ -21,6 +21,7 @@ from certpipe.store import incidents, switches
 from certpipe.store.incidents import Message
 
 WATCH = "watch"
+KEEP_WATCHES = timedelta(days=7)
 DIGEST_TAG = "certpipe/digest"
 _CHECK_NAMES = ["settings", "runs", *CHECKS]
 _STORE_DOWN = "certpipe/store_down"  # kept by Dagster, since the store cannot keep it
@@ -111,7 +112,15 @@ def _watch(wiring: Wiring, context: dg.AssetExecutionContext) -> alerting.Findin
     mute = undelivered and len(undelivered) == len(channels.channels(settings))
     if not mute and not channels.beat(settings):
         context.log.warning("CERTPIPE_HEARTBEAT_URL did not answer.")
+    _forget_old_watches(instance)
     return findings
+
+
+def _forget_old_watches(instance: dg.DagsterInstance) -> None:
+    """There are 144 a day, and what they found is in the store."""
+    before = datetime.now(UTC) - KEEP_WATCHES
+    for run_id in instance.get_run_ids(dg.RunsFilter(job_name=WATCH, created_before=before), limit=10):
+        instance.delete_run(run_id)
 
 
 def _wrong_settings(wiring: Wiring, source: type[Source]) -> Problem | None:

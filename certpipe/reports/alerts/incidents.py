@@ -10,7 +10,7 @@ from certpipe.store import incidents
 from certpipe.store.database import Database
 from certpipe.store.incidents import Incident, Message
 
-REMIND_EVERY = timedelta(hours=24)
+REMIND_EVERY = timedelta(hours=23, minutes=55)  # just under a day, so that it does not slip by a watch each time
 OUTAGE = "collection"
 _PART_OF_AN_OUTAGE = ("settings", *COLLECTION, "runs")  # in the order in which they best explain it
 

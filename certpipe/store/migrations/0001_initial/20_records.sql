@@ -75,6 +75,7 @@ CREATE TABLE IF NOT EXISTS record_versions (
     INDEX by_number number TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_number_key number_key TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_tax_id applicant_tax_id TYPE bloom_filter(0.01) GRANULARITY 1,
+    INDEX by_word lowerUTF8(product) TYPE text(tokenizer = splitByNonAlpha),
     INDEX by_day registered_on TYPE minmax GRANULARITY 1,
     INDEX by_first_seen first_seen TYPE minmax GRANULARITY 1,
     INDEX by_partition partition_key TYPE set(64) GRANULARITY 1,
