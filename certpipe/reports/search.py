@@ -37,7 +37,7 @@ _CONDITIONS = {
 # Every word must occur in one and the same of these.
 _TEXTS = {
     "company": ("applicant_name", "manufacturer_name"),
-    "product": ("concat(product, ' ', arrayStringConcat(products.brand, ' '))",),
+    "product": ("concat(product, ' ', arrayStringConcat(brands, ' '))",),
     "body": ("body_code", "body_name"),
 }
 
@@ -75,7 +75,9 @@ class Search:
         matching, parameters = _matching(self.filters)
         keys = f"SELECT {_KEY} {matching} {_ORDER} LIMIT {PAGE_SIZE} OFFSET {page * PAGE_SIZE:d}"
         sql = f"SELECT {_LISTED} FROM record_validity WHERE ({_KEY}) IN ({keys}) {_ORDER}"
-        return Found(self.database.dicts(sql, **parameters), self.count(), page)
+        rows = self.database.dicts(sql, **parameters)
+        is_all = not page and len(rows) < PAGE_SIZE  # then counting need not read the store again
+        return Found(rows, len(rows) if is_all else self.count(), page)
 
     def stream(self, columns: Sequence[str], data_format: str, expected: int) -> Iterator[bytes]:
         matching, parameters = _matching(self.filters)
@@ -92,8 +94,13 @@ def _matching(filters: Filters) -> tuple[str, dict[str, Any]]:
         conditions.append("NOT superseded")
     for name, columns in _TEXTS.items():
         if text := parameters.pop(name, ""):
-            words = {f"{name}{n}": _pattern(word) for n, word in enumerate(re.findall(r'[^\s"«»“”„]+', text) or [text])}
-            either = (" AND ".join(f"match({column}, {{{word}:String}})" for word in words) for column in columns)
+            words = {
+                f"{name}{n}": _spellings(word) for n, word in enumerate(re.findall(r'[^\s"«»“”„]+', text) or [text])
+            }
+            either = (
+                " AND ".join(f"multiSearchAnyCaseInsensitiveUTF8({column}, {{{w}:Array(String)}})" for w in words)
+                for column in columns
+            )
             conditions.append(f"({' OR '.join(either)})")
             parameters |= words
     if filters.number:
@@ -111,8 +118,11 @@ def _whole_keys(text: str) -> list[str]:
     return [key for number in whole for key in candidate_keys(number.text)]
 
 
-def _pattern(word: str) -> str:
-    return "(?i)" + re.sub("[её]", "[её]", re.escape(word.lower()))
+def _spellings(word: str) -> list[str]:
+    """With е for ё, and with ё in each place in turn. A search for several strings is twice as fast as a pattern."""
+    typed = word.lower()[:100]
+    plain = typed.replace("ё", "е")
+    return sorted({typed, plain, *(f"{plain[:n]}ё{plain[n + 1 :]}" for n, letter in enumerate(plain) if letter == "е")})
 
 
 def record(database: Database, source: str, kind: str, source_id: str) -> dict[str, Any] | None:

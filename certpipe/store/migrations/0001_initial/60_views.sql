@@ -12,7 +12,8 @@ SELECT
     applicant_address, applicant_role,
     manufacturer_name, manufacturer_tax_id, manufacturer_tax_id_type, manufacturer_ogrn, manufacturer_okpo,
     manufacturer_country, manufacturer_address, production_sites,
-    product, products, product_groups, hs_codes, okpd2_codes, regulations, standards,
+    product, products, arrayDistinct(arrayFilter(brand -> brand != '', products.brand)) AS brands,
+    product_groups, hs_codes, okpd2_codes, regulations, standards,
     body_code, body_name, labs, replaces, replaced_by, url,
     partition_key, first_seen, last_seen, status_since, previous_status, missing_since, superseded,
     unread_fields, warnings
@@ -48,14 +49,13 @@ LEFT JOIN (
 ) AS parsed USING (source, kind, source_id)
 WHERE aside.fetched_at > parsed.read_at;
 
+-- Grouped, since a filter on the key does not get past a window function, and would read every record's history.
 CREATE VIEW IF NOT EXISTS status_history AS
-SELECT source, kind, source_id, status, status_raw, observed_at FROM (
-    SELECT source, kind, source_id, status, status_raw, observed_at,
-        lagInFrame(toString(status)) OVER (
-            PARTITION BY source, kind, source_id ORDER BY observed_at ROWS BETWEEN 1 PRECEDING AND CURRENT ROW
-        ) AS before
-    FROM status_observations FINAL
-) WHERE status != before;
+SELECT source, kind, source_id, state.2 AS status, state.3 AS status_raw, state.1 AS observed_at FROM (
+    SELECT source, kind, source_id,
+        arrayCompact(seen -> seen.2, arraySort(groupArray((observed_at, toString(status), toString(status_raw))))) AS states
+    FROM status_observations FINAL GROUP BY source, kind, source_id
+) ARRAY JOIN states AS state;
 
 CREATE VIEW IF NOT EXISTS partition_counts AS
 SELECT source, kind, partition_key, sum(in_records) AS stored, sum(in_buffer) AS buffered FROM (

@@ -20,12 +20,17 @@ SELECT source, kind, source_id, number, number_key, country, verdict, status, st
     valid_until, applicant_name, applicant_tax_id, url, last_seen
 FROM record_validity WHERE NOT superseded;
 
+-- In two halves, so that a filter on `noticed_at` reaches an indexed column.
 CREATE VIEW IF NOT EXISTS latest_changes AS
-SELECT source, kind, source_id, number, applicant_name, applicant_tax_id,
-    multiIf(missing_since IS NOT NULL, 'vanished', previous_status != '', 'status', 'new') AS change,
-    ifNull(missing_since, status_since) AS noticed_at,
+SELECT source, kind, source_id, number, applicant_name, applicant_tax_id, change, noticed_at,
     previous_status, status, status_changed_on, status_basis, replaced_by, first_seen, last_seen, url
-FROM documents;
+FROM (
+    SELECT *, if(previous_status != '', 'status', 'new') AS change, status_since AS noticed_at
+    FROM documents WHERE missing_since IS NULL
+    UNION ALL
+    SELECT *, 'vanished' AS change, assumeNotNull(missing_since) AS noticed_at
+    FROM documents WHERE missing_since > toDateTime64(0, 6, 'UTC')
+);
 
 -- No registry links a renewal to the document before it, so `likely_renewed` is an inference.
 CREATE VIEW IF NOT EXISTS expiring_documents AS
@@ -74,8 +79,7 @@ FROM record_validity WHERE NOT superseded AND body_code != '' GROUP BY country, 
 
 CREATE VIEW IF NOT EXISTS product_suppliers AS
 SELECT source, kind, source_id, number, verdict, registered_on, hs_code, okpd2_codes, product,
-    arrayDistinct(arrayFilter(brand -> brand != '', products.brand)) AS brands,
-    applicant_name, applicant_tax_id, applicant_role, applicant_country, applicant_address,
+    brands, applicant_name, applicant_tax_id, applicant_role, applicant_country, applicant_address,
     manufacturer_name, manufacturer_country
 FROM record_validity LEFT ARRAY JOIN hs_codes AS hs_code WHERE NOT superseded;
 
