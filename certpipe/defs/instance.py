@@ -36,15 +36,16 @@ def open_instance(settings: Settings) -> dg.DagsterInstance:
     os.environ.update(secrets)
     # Two processes that create the tables at once would collide.
     with FileLock(home / "setup.lock"), postgres.locked(secrets[_POSTGRES]) if _POSTGRES in secrets else nullcontext():
-        return dg.DagsterInstance.from_config(str(home))
+        instance = dg.DagsterInstance.from_config(str(home))
+        if _tables_version(instance) is None:
+            instance.run_storage.set_cursor_values({_UPGRADED_TO: dg.__version__})
+        return instance
 
 
 def upgrade(instance: dg.DagsterInstance) -> None:
     """Migrates Dagster's own tables, once for each new version of Dagster."""
-    known = instance.run_storage.get_cursor_values({_UPGRADED_TO}).get(_UPGRADED_TO)
-    if known != dg.__version__:
-        if known or instance.get_runs_count():
-            instance.upgrade()
+    if _tables_version(instance) != dg.__version__:
+        instance.upgrade()
         instance.run_storage.set_cursor_values({_UPGRADED_TO: dg.__version__})
 
 
@@ -81,6 +82,10 @@ def configuration(settings: Settings) -> dict[str, Any]:
         }
         config["run_monitoring"]["start_timeout_seconds"] = 1800  # a run may have to wait for a free slot
     return config
+
+
+def _tables_version(instance: dg.DagsterInstance) -> str | None:
+    return instance.run_storage.get_cursor_values({_UPGRADED_TO}).get(_UPGRADED_TO)
 
 
 def _secrets(settings: Settings) -> dict[str, str]:

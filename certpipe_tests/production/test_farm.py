@@ -75,12 +75,15 @@ def test_the_farm_reaches_the_truth_at_the_rate_despite_a_killed_worker_and_a_ba
     victim.process.kill()
     eventually(lambda: not processes_of(victim.home), "the end of the victim's runs")
 
-    eventually(lambda: set(ui.statuses(ASSET, days).values()) == {"MATERIALIZED"}, "every day", seconds=1800)
+    # Not by each day's status: on PostgreSQL, Dagster's cache of those can miss a run that ends beside another.
+    eventually(lambda: ui.backfills() != ["REQUESTED"], "the end of the backfill", seconds=1800)
+    assert ui.backfills() == ["COMPLETED_SUCCESS"]
     app.assert_store_equals(fsa)
     assert app.sql("SELECT verdict, count() AS n FROM completeness GROUP BY verdict") == [
         {"verdict": "complete", "n": DAYS}
     ]
-    assert {run["id"] for run in ui.runs() if run["status"] == "FAILURE"} == orphans
+    failed = eventually(lambda: {run["id"] for run in ui.runs() if run["status"] == "FAILURE"}, "the dead runs")
+    assert failed == orphans
     assert all("RUN_SUCCESS" in worker.output for worker in others)
     assert "RUN_START" not in elsewhere.output
     # Each process spaces its own requests evenly, so each can have one more at the edge of any second.

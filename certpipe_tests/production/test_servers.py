@@ -31,7 +31,6 @@ def test_a_command_line_run_is_recorded_in_postgres_and_no_password_is_written(p
     assert done.returncode == 0, done.stderr
     app.assert_store_equals(fsa)
     with open_instance(app.settings) as instance:
-        upgrade(instance)
         assert [(run.job_name, run.is_success) for run in instance.get_runs()] == [("collect_ru_declaration", True)]
         assert "PostgresRunStorage" in instance.info_str()
         # Such a run has no Celery task, so the monitor would fail it if it asked Celery.
@@ -88,20 +87,27 @@ def test_a_configuration_without_the_notice_is_left_alone(app):
     assert file.read_text() == own
 
 
-def test_a_local_run_that_never_started_is_queued_again_and_a_new_dagster_migrates_its_tables(app):
+def test_a_local_run_that_never_started_is_queued_again(app):
     origin = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin("certpipe"), "all").get_job_origin("watch")
     with open_instance(app.settings) as instance:
         local, on_the_farm = (
             create_run_for_test(instance, status=dg.DagsterRunStatus.STARTING, tags=tags, remote_job_origin=origin)
             for tags in ({".dagster/grpc_info": "{}"}, {})
         )
-        with mock.patch.object(instance, "upgrade", wraps=instance.upgrade) as migration:
-            upgrade(instance)
-            upgrade(instance)
         requeue_unstarted(instance)
-        assert migration.call_count == 1
         statuses = {run.run_id: run.status.value for run in instance.get_runs()}
     assert statuses == {local.run_id: "QUEUED", on_the_farm.run_id: "STARTING"}
+
+
+def test_dagster_s_tables_are_migrated_once_for_a_new_version(postgres_url, app):
+    app.configure(postgres_url=postgres_url)
+    with open_instance(app.settings) as instance, mock.patch.object(instance, "upgrade", wraps=instance.upgrade) as spy:
+        upgrade(instance)
+        assert spy.call_count == 0
+        with mock.patch.object(dg, "__version__", "99.0"):
+            upgrade(instance)
+            upgrade(instance)
+        assert spy.call_count == 1
 
 
 def test_moving_from_the_embedded_store_to_a_server_keeps_everything_and_fetches_no_card_again(embedded, app):

@@ -2,8 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from kombu import Connection
-from redis import AuthenticationError, RedisError
+from redis import AuthenticationError, Redis, RedisError
 
 from certpipe.model.errors import SettingsError, StoreError
 
@@ -26,8 +25,8 @@ def require_broker(url: str) -> None:
             "percent-encoded."
         ) from None
     try:
-        with Connection(url, transport_options={"socket_connect_timeout": 10, "socket_timeout": 10}) as connection:
-            connection.channel()
+        with Redis.from_url(url, socket_connect_timeout=10, socket_timeout=10) as server:
+            server.ping()
     except AuthenticationError:
         raise StoreError(f"Redis at {address} refused the login. Check the password in CERTPIPE_BROKER_URL.") from None
     except RedisError:

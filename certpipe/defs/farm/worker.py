@@ -35,7 +35,11 @@ def work(settings: Settings, sources: Sequence[str], slots: int, on_ready: Calla
         worker_proc_alive_timeout=60,
         worker_redirect_stdouts=False,
         broker_connection_max_retries=None,
+        # A run that a worker took and never started goes back to the queue. So does one that is merely long, once,
+        # and Dagster ignores that copy.
+        task_acks_late=True,
         broker_transport_options={"socket_keepalive": True, "visibility_timeout": 120},
+        worker_cancel_long_running_tasks_on_connection_loss=False,  # a run does not need Redis
     )
     create_execute_job_task(app)
     hooks: list[tuple[signals.Signal, Callable[[], None]]] = [
