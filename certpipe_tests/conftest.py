@@ -1,5 +1,5 @@
 import os
-import uuid
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -9,6 +9,7 @@ from certpipe.settings import Settings
 from certpipe.simulator import Fsa
 from certpipe.store.embedded import launcher
 from certpipe.store.embedded.folder import USER
+from certpipe_tests.support.databases import Databases
 from certpipe_tests.support.guard import sitecustomize as guard
 from certpipe_tests.support.harness import Harness
 
@@ -42,21 +43,27 @@ def clickhouse_server(tmp_path_factory):
     launcher.stop(settings)
 
 
+@pytest.fixture(scope="session")
+def databases(clickhouse_server):
+    with closing(Databases(clickhouse_server)) as pool:
+        yield pool
+
+
 @pytest.fixture
-def new_harness(tmp_path, clickhouse_server):
-    """Makes harnesses, each with a home and a database of its own."""
+def new_harness(tmp_path, databases):
+    """Makes harnesses, each with a home and an empty database of its own."""
     made = []
 
     def make():
-        name = f"test_{uuid.uuid4().hex[:12]}"
-        made.append(Harness(tmp_path / name, f"{clickhouse_server}/{name}"))
-        return made[-1]
+        database = databases.take()
+        made.append((Harness(tmp_path / database.name, databases.url(database), database), database))
+        return made[-1][0]
 
     yield make
-    for harness in made:
+    for harness, database in made:
         harness.close()
-        if harness._database:
-            harness.database.execute(f"DROP DATABASE {harness.database.name} SYNC")
+        # A process of the test's may still be writing as it ends.
+        databases.give_back(database, reusable=not harness.started_a_process)
 
 
 @pytest.fixture

@@ -3,8 +3,6 @@ import sys
 
 import pytest
 
-from certpipe_tests.support.guard.sitecustomize import OutsideLoopback
-
 # The events are raised by hand, so that not even a broken guard would let a packet out.
 OUTSIDE = "registry.invalid"
 
@@ -15,7 +13,7 @@ OUTSIDE = "registry.invalid"
     ids=lambda e: e[0],
 )
 def test_a_test_cannot_leave_loopback(event):
-    with pytest.raises(OutsideLoopback):
+    with pytest.raises(RuntimeError, match="tests may reach only loopback"):
         sys.audit(*event)
 
 

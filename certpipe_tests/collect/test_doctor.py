@@ -8,7 +8,7 @@ from certpipe.collect.doctor import examine
 from certpipe.model.finding import Outcome
 from certpipe.reports import specimens
 from certpipe.simulator import Belgiss, Eaeu, Eokno, Fsa, HtmlPage, Swis, Synergy
-from certpipe_tests.support.harness import DAY, Harness
+from certpipe_tests.support.harness import DAY
 
 BODY, OTHER_BODY = "KZ.O.01.9101", "KZ.O.02.E9102"
 
@@ -42,21 +42,10 @@ def build(app, name):
     return registry
 
 
-@pytest.fixture(scope="module")
-def shared(tmp_path_factory, clickhouse_server):
-    """The doctor stores nothing, so its tests can share one database."""
-    with Harness(tmp_path_factory.mktemp("doctor"), f"{clickhouse_server}/test_doctor") as harness:
-        yield harness
-        assert harness.sql("SELECT 1 FROM records UNION ALL SELECT 1 FROM completeness") == []
-        harness.database.execute("DROP DATABASE test_doctor SYNC")
-
-
 @pytest.fixture
-def clinic(shared, tmp_path):
-    shared.clock.advance(days=1)  # routes that an earlier test had refused have cooled down
-    with Harness(tmp_path) as harness:
-        harness.clock, harness._database = shared.clock, shared.database
-        yield harness
+def clinic(app):
+    yield app
+    assert app.sql("SELECT 1 FROM record_versions UNION ALL SELECT 1 FROM verdicts") == []
 
 
 def visit(app, name, number=None):

@@ -11,38 +11,24 @@ from certpipe.model.listing import Page
 from certpipe.store import checkpoints
 from certpipe_tests.simulation.simulation import Story
 from certpipe_tests.simulation.worlds import WORLDS
-from certpipe_tests.support.harness import Harness
 
 _FIRST, _, _LAST = os.environ.get("CERTPIPE_TEST_SEEDS", "0-15").partition("-")
 _RUSSIAN_SEEDS = range(0, 60 * len(WORLDS), len(WORLDS))
 
 
-@pytest.fixture(scope="module")
-def new_story(clickhouse_server, tmp_path_factory):
-    """The stories share one database, emptied for each: creating one takes longer than telling a story."""
-    url = f"{clickhouse_server}/simulation_{os.getpid()}"
-    database = Harness(tmp_path_factory.mktemp("simulation"), url).database
-
-    def make(seed, monkeypatch):
-        filled = "database = currentDatabase() AND active AND table != 'schema_migrations'"
-        for (table,) in database.rows(f"SELECT DISTINCT table FROM system.parts WHERE {filled}"):
-            database.execute(f"TRUNCATE TABLE {table}")
-        app = Harness(tmp_path_factory.getbasetemp() / "story", url)
-        app._database = database
-        return Story(app, seed, monkeypatch)
-
-    yield make
-    database.execute(f"DROP DATABASE {database.name} SYNC")
+@pytest.fixture
+def new_story(new_harness, monkeypatch):
+    return lambda seed: Story(new_harness(), seed, monkeypatch)
 
 
 @pytest.mark.parametrize("seed", range(int(_FIRST), int(_LAST or _FIRST) + 1))
-def test_nothing_is_lost_doubled_or_falsely_complete(new_story, monkeypatch, seed):
-    assert new_story(seed, monkeypatch).tell()["complete"]
+def test_nothing_is_lost_doubled_or_falsely_complete(new_story, seed):
+    assert new_story(seed).tell()["complete"]
 
 
-def test_a_seed_reproduces_its_story(new_story, monkeypatch):
+def test_a_seed_reproduces_its_story(new_story):
     def requests():
-        story = new_story(6 * len(WORLDS), monkeypatch)
+        story = new_story(6 * len(WORLDS))
         story.tell()
         return [(entry.request.path, entry.request.body, entry.via, entry.status) for entry in story.registry.log]
 
@@ -59,7 +45,7 @@ def test_it_catches_a_checkpoint_written_before_its_data(new_story, monkeypatch)
     monkeypatch.setattr("certpipe.collect.writer.commit", checkpoint_first)
     with pytest.raises(AssertionError, match="a checkpoint is ahead of its data"):
         for seed in _RUSSIAN_SEEDS:
-            new_story(seed, monkeypatch).tell()
+            new_story(seed).tell()
 
 
 def test_it_catches_an_error_taken_for_the_end_of_a_list(new_story, monkeypatch):
@@ -78,4 +64,4 @@ def test_it_catches_an_error_taken_for_the_end_of_a_list(new_story, monkeypatch)
     monkeypatch.setattr("certpipe.collect.link.Link.confirm_alive", no_control)
     with pytest.raises(AssertionError, match="falsely complete"):
         for seed in _RUSSIAN_SEEDS:
-            new_story(seed, monkeypatch).tell()
+            new_story(seed).tell()

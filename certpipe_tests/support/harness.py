@@ -42,7 +42,7 @@ class Clock:
 
 
 class Harness(ExitStack):
-    def __init__(self, home, clickhouse_url=None):
+    def __init__(self, home, clickhouse_url=None, database=None):
         super().__init__()
         self.home = home
         self.clock = Clock()
@@ -54,7 +54,8 @@ class Harness(ExitStack):
         }
         for source in SOURCES:
             self.configure(source.name, base_url=NOWHERE, rate=5000, lanes=8)
-        self._database = None
+        self._database = database
+        self.started_a_process = False
 
     def configure(self, source="", **values):
         prefix = f"CERTPIPE_{source.upper()}__" if source else "CERTPIPE_"
@@ -133,6 +134,7 @@ class Harness(ExitStack):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         process = subprocess.Popen(command, **{"env": self.settings.environment(), "cwd": self.home} | pipes | options)
         self.callback(_end, process)
+        self.started_a_process = True
         return process
 
     def run(self, *arguments, **options):
