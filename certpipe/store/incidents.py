@@ -42,10 +42,6 @@ def post(database: Database, message: Message) -> None:
     database.insert("alert_messages", [asdict(message)])
 
 
-def is_posted(database: Database, message_id: str) -> bool:
-    return bool(database.value("SELECT count() FROM alert_messages WHERE id = {id:String}", id=message_id))
-
-
 def undelivered(database: Database, channel: str, since: datetime) -> list[Message]:
     sql = (
         f"SELECT {', '.join(f.name for f in fields(Message))} FROM alert_messages FINAL "

@@ -70,6 +70,22 @@ def test_the_whole_rows_of_a_page_that_broke_off_are_kept(world, app):
     assert 40 <= report.stored_count <= 60
 
 
+@pytest.mark.parametrize("crashes", [False, True])
+def test_a_whole_day_in_one_page_is_kept_as_far_as_it_came_and_finished_later(world, app, monkeypatch, crashes):
+    registry, listing = world.registry, world.registry._listing
+    registry.switches.max_page_size = SIZE * 2
+    with monkeypatch.context() as patch:
+        patch.setattr(registry, "_listing", lambda kind, body: listing(kind, body | {"size": SIZE * 2}))
+        registry.faults += [Cut(what="listing")] * crashes
+        report = world.collect()
+    assert report.verdict == ("unverified" if crashes else "complete")
+    assert report.stored_count > (0.4 * SIZE if crashes else SIZE - 1)
+    registry.heal()
+    assert world.collect().verdict == "complete"
+    app.assert_store_equals(registry)
+    assert len(requests_for(registry, "card")) == SIZE
+
+
 @dataclass
 class Edited(Fault):
     edit: object = None

@@ -4,11 +4,12 @@ import os
 import signal
 import socket
 import sys
+from datetime import date
 from urllib.request import urlopen
 
 import pytest
 
-from certpipe.simulator import Fsa, Hang, Status
+from certpipe.simulator import Eaeu, Fsa, Hang, Status
 from certpipe_tests.support.running import Command, DagsterUi, eventually, processes_of, publish_days
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it finds left-over processes in /proc")
@@ -18,11 +19,13 @@ ANY_PORTS = ("--dagster-port", 0, "--panel-port", 0)
 
 
 @pytest.mark.timeout(1200)
-def test_a_backfill_from_the_ui_collects_missing_days_and_a_short_one_alerts(embedded, inbox):
+def test_a_backfill_from_the_ui_fills_days_a_short_one_alerts_and_a_hang_stalls_no_other_source(embedded, inbox):
     app, fsa = embedded, embedded.serve(Fsa())
     app.configure(alert_urls=inbox.urls)
+    app.configure("ru", timeout=900, deadline=900)
     days = publish_days(fsa, 3, size=4)
     collected, missing, broken = days
+    app.serve(Eaeu()).add_day("AM", "declaration", date.fromisoformat(missing), 2)
     fsa.faults.append(Status(500, what="card", ids=days[broken][:1]))
     assert app.run("collect", "ru", "--from", collected, "--to", collected, "--kind", "declaration").returncode == 0
 
@@ -48,6 +51,9 @@ def test_a_backfill_from_the_ui_collects_missing_days_and_a_short_one_alerts(emb
     fsa.faults[:] = [hang := Hang()]
     assert ui.backfill_failed_and_missing(ASSET, days) == [broken]
     eventually(lambda: hang.struck, "a run to interrupt")
+    assert ui.backfill_failed_and_missing("eaeu/declaration", [missing]) == [missing]
+    eventually(lambda: ui.statuses("eaeu/declaration", [missing]) == {missing: "MATERIALIZED"}, "another source")
+    assert ui.statuses(ASSET, [broken]) == {broken: "MATERIALIZING"}
     up.stop(signal.SIGINT)
     assert processes_of(app.home) == {}
 

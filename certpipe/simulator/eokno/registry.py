@@ -63,9 +63,6 @@ class Eokno(Registry):
                 copy.number = copy.real_number = copy.number.replace("KZ.", "KZ ", 1)
             return [self._enter(copy) for copy in copies]
 
-    def expire_views(self) -> None:
-        self._views.clear()
-
     def _enter(self, document: Document) -> str:
         document.source_id = str(4_100_000 + 3 * len(self._documents))
         return self._add(document)
