@@ -2,6 +2,7 @@
 
 import re
 from datetime import date, datetime, tzinfo
+from functools import lru_cache
 
 # ClickHouse's Date32 silently clamps anything outside this range.
 EARLIEST = date(1900, 1, 1)
@@ -21,7 +22,11 @@ def parse_date(value: str | int | None, zone: tzinfo) -> date | None:
     An instant (milliseconds, or a timestamp with an offset) is moved to `zone` first: local midnight read as UTC
     would give the day before.
     """
-    text = "" if value is None else str(value).strip().lower()
+    return None if value is None else _day_in(str(value).strip().lower(), zone)
+
+
+@lru_cache(4096)  # the documents of a batch share most of their dates
+def _day_in(text: str, zone: tzinfo) -> date | None:
     if _NO_DATE.fullmatch(text):
         return None
     try:

@@ -4,6 +4,7 @@ import re
 import string
 import unicodedata
 from dataclasses import dataclass
+from functools import lru_cache
 
 from certpipe.model.document import Kind
 
@@ -65,6 +66,7 @@ class Number:
     serial: str = ""
 
 
+@lru_cache(4096)  # a commit asks for each key more than once
 def match_key(number: str) -> str:
     """A key that is equal for the spellings of one number, and empty for no number. Series and years stay apart."""
     folded = _normalised(number).translate(_FOLD)

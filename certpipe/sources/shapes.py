@@ -1,6 +1,7 @@
 """Validation of JSON replies, with a report of the fields that nobody reads."""
 
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from functools import cache
+from typing import Annotated, ClassVar, Self, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
@@ -42,14 +43,20 @@ class Shape(BaseModel):
 
     def unread(self, prefix: str = "") -> set[str]:
         """The paths of the keys, here and below, that are neither read nor known."""
-        found = {prefix + key for key in (self.__pydantic_extra__ or {}).keys() - self.ignored}
-        value: Any
-        for name, value in self.__dict__.items():
-            if value and type(value) is not str:
-                for part in value if type(value) is list else (value,):
-                    if hasattr(part, "unread"):
-                        found |= part.unread(f"{prefix}{name}.")
+        extra, values = self.__pydantic_extra__ or {}, self.__dict__
+        found = set() if self.ignored.issuperset(extra) else {prefix + key for key in extra.keys() - self.ignored}
+        for name in _nesting_fields(type(self)):
+            value = values[name]
+            for part in value if type(value) is list else (value,):
+                if hasattr(part, "unread"):
+                    found |= part.unread(f"{prefix}{name}.")
         return found
+
+
+@cache
+def _nesting_fields(shape: type[Shape]) -> list[str]:
+    leaves = (Text, int | None, bool | None, list[str], list[int])
+    return [name for name, field in shape.model_fields.items() if field.annotation not in leaves]
 
 
 def keys(names: str) -> frozenset[str]:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
 from datetime import datetime
+from operator import attrgetter
 from typing import Any
 
 import orjson
@@ -18,12 +19,16 @@ from certpipe.store.database import Database, chunks
 
 _TEXT, _TEXTS, _DAY, _INSTANT = pl.String(), pl.List(pl.String), pl.Date(), pl.Datetime("us", "UTC")
 _PARTIES = ("applicant", "manufacturer")
-_PARTY_COLUMNS = {role: [(f"{role}_{f.name}", f.name) for f in fields(Party)] for role in _PARTIES}
-_PLAIN = [f.name for f in fields(Document) if f.name not in _PARTIES]
-_RECORD = [f.name for f in fields(Record) if f.name not in ("raw", "document")]
+# Where each column is found in a `Record`.
+_PATHS = {
+    **{f.name: f"document.{f.name}" for f in fields(Document) if f.name not in _PARTIES},
+    **{f"{role}_{f.name}": f"document.{role}.{f.name}" for role in _PARTIES for f in fields(Party)},
+    **{f.name: f.name for f in fields(Record) if f.name not in ("raw", "document")},
+    **{name: f"raw.{name}" for name in ("source_id", "fingerprint", "fetched_at")},
+}
+_values = attrgetter(*_PATHS.values())
 _SCHEMA: dict[str, pl.DataType] = {
-    **dict.fromkeys([*_PLAIN, *_RECORD, "source", "kind", "source_id", "number_key"], _TEXT),
-    **{column: _TEXT for columns in _PARTY_COLUMNS.values() for column, _ in columns},
+    **dict.fromkeys([*_PATHS, "source", "kind", "number_key"], _TEXT),
     **{f.name: _TEXTS for f in fields(Document) if f.type == list[str]},
     **dict.fromkeys(["status_changed_on", "registered_on", "valid_until"], _DAY),
     **dict.fromkeys(["first_seen", "last_seen", "status_since", "missing_since", "fetched_at"], _INSTANT),
@@ -90,17 +95,7 @@ def add(database: Database, source: Source, kind: Kind, records: Sequence[Record
 
 
 def _row(record: Record) -> dict[str, Any]:
-    document, raw = record.document, record.raw
-    row = {name: getattr(document, name) for name in _PLAIN} | {name: getattr(record, name) for name in _RECORD}
-    for role, columns in _PARTY_COLUMNS.items():
-        party = getattr(document, role)
-        row |= {column: getattr(party, name) for column, name in columns}
-    return row | {
-        "source_id": raw.source_id,
-        "number_key": match_key(document.number),
-        "fingerprint": raw.fingerprint,
-        "fetched_at": raw.fetched_at,
-    }
+    return dict(zip(_PATHS, _values(record), strict=True), number_key=match_key(record.document.number))
 
 
 def past(database: Database, source: str, kind: Kind, ids: Collection[str]) -> dict[str, Past]:
