@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from certpipe.collect.job import Job
 from certpipe.model.probing import Hit, Place
-from certpipe.store import serials, series
+from certpipe.store import listed, serials, series
 from certpipe.store.serials import Answer
 from certpipe.store.series import Progress, Series
 
@@ -22,6 +22,7 @@ class Ledger:
         self.found = {answer.serial: answer for answer in answers if answer.number}
         self.holes = {answer.serial: answer for answer in answers if not answer.number}
         self.frontier = progress.cursor  # where the cursor will be once all below it is written
+        self.shown_before = listed.handles(job.database, job.partition)  # by earlier runs
         self.shown: set[str] = set()
         self.doubted: dict[int, Answer] = {}  # misses since the registry last showed anything
         self._asked: set[int] = set()

@@ -143,7 +143,7 @@ class Search:
     async def _may_be_full(self, rows: int) -> bool:
         if rows and rows >= self._page_size and not self._page_size_measured:
             self._page_size_measured = True
-            await self._ask(self._numbering.tails(self._guesses.spelling)[-1].rstrip("#"), take=False)
+            await self._ask(self._numbering.tails(self._guesses.spelling)[-1].rstrip("#"))
         return rows > 0 and rows >= self._page_size
 
     async def _learn_scope(self) -> bool:
@@ -167,9 +167,7 @@ class Search:
             self._ledger.believe()
         return shown
 
-    async def _ask(
-        self, text: str, *, page: int = 1, scope: str = "", take: bool = True, vouches: bool = True
-    ) -> Sequence[Hit]:
+    async def _ask(self, text: str, *, page: int = 1, scope: str = "", vouches: bool = True) -> Sequence[Hit]:
         if stopped := self._job.intake.stopped:
             raise stopped
         self.requests += 1
@@ -177,14 +175,14 @@ class Search:
         self._page_size = max(self._page_size, len(hits))
         if hits and vouches:
             self._ledger.believe()
-        for hit in hits if take else ():
+        for hit in hits:
             await self._take(hit)
         return hits
 
     async def _take(self, hit: Hit) -> None:
         """A search can show other numbers than the one asked for. Those of this body are as good as any."""
-        ledger, place = self._ledger, self._numbering.place(hit.number)
-        if not place or place.body != ledger.series.body or hit.row.source_id in ledger.shown:
+        ledger, place, source_id = self._ledger, self._numbering.place(hit.number), hit.row.source_id
+        if not place or place.body != ledger.series.body or source_id in ledger.shown:
             return
         if place.serial < ledger.series.floor and place.serial != self._sought:
             return
@@ -193,6 +191,6 @@ class Search:
         known = ledger.found.get(place.serial)
         if not known:
             self._guesses.learn(place)
-        elif known.number == hit.number and known.asked_at < self._job.started:
-            return  # a control
+        elif known.number == hit.number and known.asked_at < self._job.started and source_id in ledger.shown_before:
+            return  # a control; a new id would mean that the number has been registered twice
         await ledger.hit(hit, place)

@@ -14,7 +14,7 @@ from certpipe.model.errors import RegistryError, UsageError
 from certpipe.model.probing import Place, ProbedSource
 from certpipe.model.record import LOOKED_UP, State
 from certpipe.model.verdict import Verdict
-from certpipe.store import country_switches, holdings, listed, serials, series, witnessed
+from certpipe.store import country_switches, holdings, serials, series, witnessed
 
 LOOK_EVERY = timedelta(days=1)
 LOOK_EVERY_PASSES = 4
@@ -83,7 +83,7 @@ class _Walk:
     async def _fetch_owed(self) -> None:
         """Asks directly for each id that a search has ever shown and the store lacks, or cannot read."""
         job, key = self._job, self._job.partition.key
-        known = await asyncio.to_thread(listed.handles, job.database, job.partition)
+        known = self._ledger.shown_before
         held = await asyncio.to_thread(holdings.of_partition, job.database, job.partition)
         settled = {
             source_id

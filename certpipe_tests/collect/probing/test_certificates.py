@@ -141,3 +141,18 @@ def test_the_matrix_takes_over_when_the_site_stops_matching_parts(app, swis):
     issue(swis, "RU")
     assert collect(app, swis).verdict == "complete"
     app.assert_store_equals(swis)
+
+
+def test_a_document_that_turns_up_while_the_page_size_is_measured_is_stored(app, swis):
+    issue(swis, "CN")
+    swis.skip("049", KIND, 1)
+    issue(swis, "CN")
+    swis.add_body("100")
+    swis.skip("100", KIND, 1)
+    swis.issue("100", KIND, 1)
+    swis.skip("049", KIND, 20_000)
+    (far,) = swis.issue("049", KIND, 1, country="CN")
+    start(app, swis.first_number("049", KIND))
+    collect(app, swis)
+    assert ".02." in queries(swis)
+    assert far in app.ids()

@@ -52,6 +52,14 @@ def test_known_numbers_cost_no_request_and_are_no_misses(app, swis):
     app.assert_store_equals(swis)
 
 
+def test_a_second_document_under_a_known_number_is_stored_when_a_control_shows_it(app, swis):
+    begin(app, swis)
+    swis.set_number(swis.issue("049", KIND, 1)[0], number(3))
+    assert collect(app, swis).stored_count == 4
+    app.assert_store_equals(swis)
+    assert collect(app, swis).requests == 21
+
+
 def test_a_hole_is_swept_by_the_next_run_then_ever_less_often_and_on_request(app, swis):
     swis.issue("049", KIND, 1)
     late = swis.reserve("049", KIND)
