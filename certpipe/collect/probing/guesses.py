@@ -46,6 +46,13 @@ class Guesses:
         if place.country:
             self.matrix.learn(place.country)
 
+    def respellings(self, serial: int) -> list[str]:
+        """The numbers of `Effort.NEAR`, and those with the likeliest slip, which some bodies make every other time."""
+        own = self.spelling
+        few = self.matrix.likely(general=self._series.sloppy)[:FEW_COUNTRIES] if own.names_country else [""]
+        slipped = (slip.number(serial, country) for slip in self._numbering.variants(own)[:1] for country in few)
+        return list(dict.fromkeys([*slipped, *self.numbers(serial, Effort.NEAR)]))
+
     def numbers(self, serial: int, effort: Effort, country: str = "") -> list[str]:
         """`country` is what a person or another register says that the number holds."""
         own, sloppy = self.spelling, self._series.sloppy

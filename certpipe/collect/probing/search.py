@@ -22,6 +22,7 @@ class Search:
         self._counter = numbering.counter(ledger.series.spelling)
         self.requests = 0
         self.scoped = False  # searches for a tail are narrowed to the body
+        self.tried: dict[int, set[str]] = {}  # the whole numbers that have missed in this run, by serial
         self._sought = 0
         self._tail: Spelling | None = None
         self._tail_tried = False
@@ -36,13 +37,17 @@ class Search:
         # A whole number that is sure to be right is the narrower query.
         vague = guesses.spelling.names_country or guesses.unsteady or effort >= Effort.VARIED
         if not (vague and await self.tails_work() and await self._by_tail(serial, thorough=effort >= Effort.SWEEP)):
-            for number in guesses.numbers(serial, effort, country):
-                await self._ask(number)
-                if serial in ledger.found:
-                    break
+            await self._by_numbers(serial, guesses.numbers(serial, effort, country))
         if serial not in ledger.found:
             ledger.miss(serial, swept=effort >= Effort.SWEEP, witnessed=witnessed)
         return serial in ledger.found
+
+    async def respell(self, serial: int) -> None:
+        """Asks for one of `tried` in the spellings that it has not had."""
+        if serial in self._ledger.found:
+            return
+        self._sought, tried = serial, self.tried[serial]
+        await self._by_numbers(serial, [number for number in self._guesses.respellings(serial) if number not in tried])
 
     async def glance(self, serial: int, open_digits: int) -> None:
         """Takes what the first page shows of a block of serials. Only for a site on which tails work."""
@@ -111,6 +116,13 @@ class Search:
         """The highest serials whose numbers are regular."""
         found = self._ledger.found
         return sorted((serial for serial in found if found[serial].spelling), reverse=True)[:CONTROLS]
+
+    async def _by_numbers(self, serial: int, numbers: Sequence[str]) -> None:
+        for number in numbers:
+            await self._ask(number)
+            if serial in self._ledger.found:
+                return
+        self.tried.setdefault(serial, set()).update(numbers)
 
     async def _by_tail(self, serial: int, *, thorough: bool) -> bool:
         """False if a full page may have hidden the document."""

@@ -66,6 +66,7 @@ class _Walk:
             progress.scope = None
         await self._sweep()
         await self._advance()
+        await self._respell()
         await self._ask_for_witnessed()
         await self._look_further()
         await self._fill()
@@ -98,10 +99,13 @@ class _Walk:
         country = place.country if place else self._series.start_country if serial == start else ""
         effort = max(effort, Effort.VARIED) if place else effort
         found = await self._search.find(serial, effort, country, witnessed=place is not None)
+        await self._save_if_due()
+        return found
+
+    async def _save_if_due(self) -> None:
         if self._search.requests - self._saved_at >= SAVE_EVERY:
             await self._search.confirm()
             await self.save()
-        return found
 
     async def _advance(self) -> None:
         """The look-ahead slides on after each document, new or known."""
@@ -112,6 +116,21 @@ class _Walk:
             if serial in ledger.found or (not ledger.was_missed(serial) and await self._find(serial, effort)):
                 ledger.frontier, self._progress.far_step = serial, 0
             serial += 1
+
+    async def _respell(self) -> None:
+        """A serial that was just passed over may only be spelt in another way, and then so may the next ones."""
+        ledger, search = self._ledger, self._search
+        found = False
+        while True:
+            known, last = len(ledger.found), ledger.frontier + (NEAR if found else 0)
+            for serial in sorted(search.tried):
+                if serial <= last and serial not in self._swept and ledger.is_near(serial, NEAR):
+                    await search.respell(serial)
+                    await self._save_if_due()
+            if len(ledger.found) == known:
+                return
+            found = True
+            await self._advance()
 
     async def _sweep(self) -> None:
         ledger, search, everything = self._ledger, self._search, self._job.options.sweep

@@ -156,3 +156,12 @@ def test_a_document_that_turns_up_while_the_page_size_is_measured_is_stored(app,
     collect(app, swis)
     assert ".02." in queries(swis)
     assert far in app.ids()
+
+
+def test_a_body_that_writes_the_space_by_turns_is_whole_after_one_pass(app, exact):
+    for spaced, countries in ((True, "DE TR"), (False, "CN"), (True, "TR JP")):
+        exact.bodies["049"].spaced = spaced
+        issue(exact, countries)
+    report = collect(app, exact)
+    assert (report.verdict, report.hole_count, views(app)[0].cursor) == ("complete", 0, 11)
+    app.assert_store_equals(exact)

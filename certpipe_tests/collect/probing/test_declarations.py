@@ -60,6 +60,13 @@ def test_a_second_document_under_a_known_number_is_stored_when_a_control_shows_i
     assert collect(app, swis).requests == 21
 
 
+def test_a_serial_that_is_passed_over_costs_one_more_search_with_the_other_spacing(app, swis):
+    swis.issue("049", KIND, 1)
+    swis.skip("049", KIND, 1)
+    assert begin(app, swis).hole_count == 1
+    assert [query for query in queries(swis) if query.endswith("0000002")] == [number(2), "ЕАЭС KG 417/049.Д.0000002"]
+
+
 def test_a_hole_is_swept_by_the_next_run_then_ever_less_often_and_on_request(app, swis):
     swis.issue("049", KIND, 1)
     late = swis.reserve("049", KIND)
