@@ -22,6 +22,7 @@ class Search:
         self._counter = numbering.counter(ledger.series.spelling)
         self.requests = 0
         self.scoped = False  # searches for a tail are narrowed to the body
+        self.tried: dict[int, set[str]] = {}  # the whole numbers that have missed in this run, by serial
         self._sought = 0
         self._tail: Spelling | None = None
         self._tail_tried = False
@@ -36,13 +37,17 @@ class Search:
         # A whole number that is sure to be right is the narrower query.
         vague = guesses.spelling.names_country or guesses.unsteady or effort >= Effort.VARIED
         if not (vague and await self.tails_work() and await self._by_tail(serial, thorough=effort >= Effort.SWEEP)):
-            for number in guesses.numbers(serial, effort, country):
-                await self._ask(number)
-                if serial in ledger.found:
-                    break
+            await self._by_numbers(serial, guesses.numbers(serial, effort, country))
         if serial not in ledger.found:
             ledger.miss(serial, swept=effort >= Effort.SWEEP, witnessed=witnessed)
         return serial in ledger.found
+
+    async def respell(self, serial: int) -> None:
+        """Asks for one of `tried` in the spellings that it has not had."""
+        if serial in self._ledger.found:
+            return
+        self._sought, tried = serial, self.tried[serial]
+        await self._by_numbers(serial, [number for number in self._guesses.respellings(serial) if number not in tried])
 
     async def glance(self, serial: int, open_digits: int) -> None:
         """Takes what the first page shows of a block of serials. Only for a site on which tails work."""
@@ -112,6 +117,13 @@ class Search:
         found = self._ledger.found
         return sorted((serial for serial in found if found[serial].spelling), reverse=True)[:CONTROLS]
 
+    async def _by_numbers(self, serial: int, numbers: Sequence[str]) -> None:
+        for number in numbers:
+            await self._ask(number)
+            if serial in self._ledger.found:
+                return
+        self.tried.setdefault(serial, set()).update(numbers)
+
     async def _by_tail(self, serial: int, *, thorough: bool) -> bool:
         """False if a full page may have hidden the document."""
         assert self._tail
@@ -143,7 +155,7 @@ class Search:
     async def _may_be_full(self, rows: int) -> bool:
         if rows and rows >= self._page_size and not self._page_size_measured:
             self._page_size_measured = True
-            await self._ask(self._numbering.tails(self._guesses.spelling)[-1].rstrip("#"), take=False)
+            await self._ask(self._numbering.tails(self._guesses.spelling)[-1].rstrip("#"))
         return rows > 0 and rows >= self._page_size
 
     async def _learn_scope(self) -> bool:
@@ -167,9 +179,7 @@ class Search:
             self._ledger.believe()
         return shown
 
-    async def _ask(
-        self, text: str, *, page: int = 1, scope: str = "", take: bool = True, vouches: bool = True
-    ) -> Sequence[Hit]:
+    async def _ask(self, text: str, *, page: int = 1, scope: str = "", vouches: bool = True) -> Sequence[Hit]:
         if stopped := self._job.intake.stopped:
             raise stopped
         self.requests += 1
@@ -177,14 +187,14 @@ class Search:
         self._page_size = max(self._page_size, len(hits))
         if hits and vouches:
             self._ledger.believe()
-        for hit in hits if take else ():
+        for hit in hits:
             await self._take(hit)
         return hits
 
     async def _take(self, hit: Hit) -> None:
         """A search can show other numbers than the one asked for. Those of this body are as good as any."""
-        ledger, place = self._ledger, self._numbering.place(hit.number)
-        if not place or place.body != ledger.series.body or hit.row.source_id in ledger.shown:
+        ledger, place, source_id = self._ledger, self._numbering.place(hit.number), hit.row.source_id
+        if not place or place.body != ledger.series.body or source_id in ledger.shown:
             return
         if place.serial < ledger.series.floor and place.serial != self._sought:
             return
@@ -193,6 +203,6 @@ class Search:
         known = ledger.found.get(place.serial)
         if not known:
             self._guesses.learn(place)
-        elif known.number == hit.number and known.asked_at < self._job.started:
-            return  # a control
+        elif known.number == hit.number and known.asked_at < self._job.started and source_id in ledger.shown_before:
+            return  # a control; a new id would mean that the number has been registered twice
         await ledger.hit(hit, place)
