@@ -13,7 +13,7 @@ from certpipe.collect.listing.walk import walk_listing
 from certpipe.collect.memory import rare_collections
 from certpipe.collect.probing.walk import walk_numbers
 from certpipe.collect.runtime import Runtime
-from certpipe.model.errors import RegistryError
+from certpipe.model.errors import Cause, RegistryError
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source, Walk
 from certpipe.model.verdict import Report, Verdict
@@ -91,12 +91,16 @@ def _close(job: Job) -> None:
     now = job.link.runtime.clock()
     if intake.failed and not report.cause:
         error = intake.stopped or next(iter(intake.failed.values()))
+        failure = f"{len(intake.failed)} of the cards failed ({error})"
         if report.basis is Verdict.OPEN and not intake.stopped:
-            report.warnings.append(f"{len(intake.failed)} cards failed ({error})")
+            report.warnings.append(failure)
         else:
+            advice = error.cause.advice(partition.source)
+            if error.cause is Cause.UNREACHABLE and not intake.stopped:
+                advice = "Other requests were answered, so this is probably the registry's fault. Collect again later."
             report.cause = error.cause
             report.basis = Verdict.UNVERIFIED if report.basis is Verdict.UNVERIFIED else Verdict.SHORT
-            report.basis_reason = f"{len(intake.failed)} cards failed ({error}). {error.cause.advice(partition.source)}"
+            report.basis_reason = f"{failure}. {advice}"
     if report.basis is not Verdict.COMPLETE and (intake.failed or not report.cause):
         report.landmarks = ""  # the next walk has to read the whole list
     records.mark_seen(database, partition.source, partition.kind, intake.unchanged, job.started)

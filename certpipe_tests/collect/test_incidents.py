@@ -59,7 +59,9 @@ def test_when_no_card_works_the_day_is_short_and_they_are_not_all_asked_for(worl
 
 def test_cards_that_always_fail_do_not_starve_the_others(world):
     world.registry.faults.append(Status(500, ids=set(world.ids[:60])))
-    assert (world.collect().missing_count, world.collect().missing_count) == (60, 60)
+    assert world.collect().missing_count == 60
+    report = world.collect()
+    assert (report.missing_count, "BASE_URL" in report.reason) == (60, False)
     assert len([entry for entry in requests_for(world.registry, "card") if entry.source_id == world.ids[0]]) <= 2 * 4
 
 

@@ -10,7 +10,7 @@ from certpipe.collect.probing.guesses import Effort, Guesses
 from certpipe.collect.probing.ledger import Ledger
 from certpipe.collect.probing.matrix import Matrix
 from certpipe.collect.probing.search import Search
-from certpipe.model.errors import RegistryError, UsageError
+from certpipe.model.errors import Cause, RegistryError, RequestFailed, UsageError
 from certpipe.model.probing import Place, ProbedSource
 from certpipe.model.record import LOOKED_UP, State
 from certpipe.model.verdict import Verdict
@@ -64,7 +64,12 @@ class _Walk:
         job, progress = self._job, self._progress
         if job.options.sweep and not progress.scope:
             progress.scope = None
-        await self._sweep()
+        try:
+            await self._sweep()
+        except RequestFailed as error:
+            if error.cause is not Cause.SILENT:
+                await self._advance()  # a hole whose search always fails must not keep new documents out
+            raise
         await self._advance()
         await self._respell()
         await self._ask_for_witnessed()

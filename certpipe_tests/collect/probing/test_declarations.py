@@ -82,6 +82,24 @@ def test_a_hole_is_swept_by_the_next_run_then_ever_less_often_and_on_request(app
     app.assert_store_equals(swis)
 
 
+class FailingHole(Status):
+    def covers(self, request, route):
+        return "0000002" in str(request)
+
+
+def test_a_hole_whose_search_always_fails_keeps_no_new_document_out(app, swis):
+    swis.issue("049", KIND, 1)
+    swis.skip("049", KIND, 1)
+    begin(app, swis)
+    swis.faults.append(FailingHole(500))
+    swis.issue("049", KIND, 5)
+    app.clock.advance(hours=1)
+    report = collect(app, swis)
+    assert (report.verdict, report.stored_count) == ("unverified", 9)
+    swis.heal()
+    assert collect(app, swis).verdict == "complete"
+
+
 @pytest.mark.parametrize("matching", ["partial", "exact"])
 def test_a_long_gap_is_crossed_by_the_daily_look_far_ahead(app, swis, matching):
     swis.switches.matching = matching
