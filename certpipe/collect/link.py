@@ -149,7 +149,8 @@ class _Heartbeat:
     async def keep_beating(self) -> None:
         while not self.stopping.is_set():
             try:
-                await asyncio.wait_for(self.stopping.wait(), self._runtime.beat_seconds)
+                async with asyncio.timeout(self._runtime.beat_seconds):
+                    await self.stopping.wait()
             except TimeoutError:
                 await self.beat()
 

@@ -76,7 +76,8 @@ class Writer:
     async def keep_writing(self) -> None:
         while True:
             with suppress(TimeoutError):
-                await asyncio.wait_for(self._full.wait(), BATCH_SECONDS)
+                async with asyncio.timeout(BATCH_SECONDS):  # `wait_for` can swallow a cancellation in Python 3.11
+                    await self._full.wait()
             await self.flush(everything=False)
 
     async def flush(self, *, everything: bool = True) -> None:

@@ -1,6 +1,7 @@
 """Runs the real collector with no sockets and no waiting: a loop whose clock jumps, and registries called in place."""
 
 import asyncio
+import math
 import random
 import selectors
 from datetime import timedelta
@@ -30,12 +31,15 @@ class VirtualLoop(asyncio.SelectorEventLoop):
     """Moves `clock` as its own time passes. Work for threads runs in place, so a seed decides the whole order."""
 
     def __init__(self, clock):
-        self._now, self._calendar = 0.0, clock
+        self._now, self._calendar, self._give_up_at = 0.0, clock, 2 * 86400
         super().__init__(_JumpingSelector(self._pass))
 
     def _pass(self, seconds):
         self._now += seconds
         self._calendar.at += timedelta(seconds=seconds)
+        if self._now > self._give_up_at:
+            self._give_up_at = math.inf  # the tasks have yet to be cancelled
+            raise AssertionError("the run never ends:\n" + "\n".join(map(_waits_at, asyncio.all_tasks(self))))
 
     def time(self):
         return self._now
@@ -50,6 +54,14 @@ class VirtualLoop(asyncio.SelectorEventLoop):
             # The store takes time, and the lanes go on meanwhile.
             self.call_later(0.02, lambda: future.cancelled() or future.set_result(result))
         return future
+
+
+def _waits_at(task):
+    places, waiting = [], task.get_coro()
+    while frame := getattr(waiting, "cr_frame", None):
+        places.append(f"{frame.f_code.co_qualname}:{frame.f_lineno}")
+        waiting = waiting.cr_await
+    return " > ".join(places)
 
 
 def run_virtually(coroutine, clock):
