@@ -15,7 +15,9 @@ Params = Sequence[tuple[str, str]]
 
 # No error code is documented, so the wording decides. It is never quoted, since it may name the account.
 _BAD_TOKEN = re.compile(r"авториз|аутентиф|парол|логин|токен|сесси|unauthor|authentic|password|credential|token")
-_NO_RIGHTS = re.compile(r"\bправ|(?<!не)доступ|запрещ|denied|forbidden|permission|rights")
+_NO_RIGHTS = re.compile(
+    r"\bправ|(?<!не)доступ|недоступ\w+ (для )?(ва[см]|пользоват|гост)|запрещ|denied|forbidden|permission|rights"
+)
 _OUTAGE = re.compile(r"внутренн|временн|недоступ|сервер|позже|internal|tempor|unavailable|server|later|time ?d? ?out")
 _ABSENT = re.compile(r"не найден|не существует|not found|not exist|no such")
 

@@ -15,9 +15,13 @@ from certpipe.sources.kz.listing import BodyListing
 from certpipe.sources.kz.parser import labels_name
 from certpipe.sources.kz.protocol import IN_FORCE, MAIN_REGISTERS, KzSettings
 from certpipe.sources.kz.register import Register, Rows
-from certpipe.sources.kz.vocabulary import status_of
+from certpipe.sources.kz.vocabulary import accreditation_in, status_of
 
 ALL_IN_FORCE_IS_ODD = 50  # of so many documents, some have ended
+_NO_STATUS = (
+    "the rows of {} show no status, so a change of status is found only by `collect --force`. Name the status's field "
+    "in CERTPIPE_KZ__FIELD_MAP"
+)
 
 
 class SynergyClient(Client):
@@ -35,7 +39,16 @@ class SynergyClient(Client):
         listing, annexes = BodyListing(main, scope), []
         for code in self.api.settings.extras(kind):
             extra = self.register(kind, code)
-            if refusal := await extra.open():
+            try:
+                refusal = await extra.open()
+            except RequestFailed as error:
+                # It may hold documents, so nothing is proved. The other registers are still worth collecting.
+                listing.failure = (
+                    f"the register {code} could not be read ({error}). If that lasts, leave it out of "
+                    "CERTPIPE_KZ__EXTRA_REGISTERS"
+                )
+                continue
+            if refusal:
                 if not scope and await self.is_offered(code):
                     listing.warnings.append(
                         f"the register {code} is not collected: {refusal.detail}. To stop asking for it, leave it out "
@@ -50,6 +63,11 @@ class SynergyClient(Client):
                 f"{main.code} seems to list only documents in force: those that ended before they were first seen "
                 "cannot be collected with this token"
             )
+        named = set(map(main.body, main.sample.items)) - {""}
+        if scope and named and not accreditation_in(scope) and all(map(accreditation_in, named)):
+            listing.warnings.append(f"{scope!r} is no accreditation number, and bodies go by one, as {min(named)}")
+        if not scope and main.lacks("status"):
+            listing.warnings.append(_NO_STATUS.format(main.code))
         return listing
 
     async def card(self, kind: Kind, handle: str) -> bytes | None:

@@ -11,10 +11,16 @@ import orjson
 
 from certpipe.model.listing import Listing, Owner, Page, PageQuery, Plan, Row
 from certpipe.sources.kz.api import Refusal
+from certpipe.sources.kz.protocol import MAIN_REGISTERS
 from certpipe.sources.kz.register import USUAL_PAGE, BodyField, Register, Rows
+from certpipe.sources.kz.vocabulary import accreditation_in
 
 EVERYTHING = 300_000  # one page is read at one moment, so it is whole even if the order changes between requests
 _UNFILTERED = "the body filter of {} does not work, so each body costs a reading of the whole register"
+_OTHER_NAMES = (
+    "the rows of {} do not name their bodies by accreditation number, so this body's cannot be told. Collect with no "
+    "--body, or name that number's field as `body` in CERTPIPE_KZ__FIELD_MAP"
+)
 
 
 class BodyListing(Listing):
@@ -34,7 +40,8 @@ class BodyListing(Listing):
         if body:
             guess = BodyField(next(iter(register.field_map.ids[register.kind]["body"]), ""), "TEXT_EQUALS", "")
             self._filter = register.body_field(body) or guess
-        self._settled = False
+        self.failure = ""
+        self._settled = self._found_any = False
         self._filter_decides = False  # rows do not name their body, so the filter's word is all that there is
         self._refused_sizes: set[int] = set()
 
@@ -50,7 +57,18 @@ class BodyListing(Listing):
                 self.warnings.append(_UNFILTERED.format(self.name))
                 return await self.page(query)
         found = self._register.granted(answer)
-        return Page(rows=[self._row(item) for item in found.items], total=found.total)
+        rows = [self._row(item) for item in found.items]
+        self._found_any |= any(row.owner is None for row in rows)
+        return Page(rows=rows, total=found.total)
+
+    @property
+    def doubt(self) -> str:  # type: ignore[override]
+        """A body cannot be called empty by rows that know their bodies under other names."""
+        register = self._register
+        main = register.code == MAIN_REGISTERS[register.kind]
+        if main and not self._found_any and accreditation_in(self._body) and register.lacks("accreditation"):
+            return self.failure or _OTHER_NAMES.format(self.name)
+        return self.failure
 
     async def _ask(self, query: PageQuery) -> Rows | Refusal:
         size = USUAL_PAGE if query.size in self._refused_sizes else query.size
@@ -64,7 +82,7 @@ class BodyListing(Listing):
         if register.sample.items and not any(bodies) and not any(map(register.body, register.sample.items)):
             self._filter_decides = bool(found.total and whole and found.total < whole)
             if not self._filter_decides:
-                self.doubt = (
+                self.failure = (
                     f"the rows of {self.name} do not name their body, and no filter finds this one. The partition "
                     "`_other` holds all such rows; name the body's field in CERTPIPE_KZ__FIELD_MAP"
                 )

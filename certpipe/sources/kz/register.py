@@ -1,16 +1,18 @@
 """One register: its pages, and the way in which it lets itself be listed."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from certpipe.model.document import Kind
+from certpipe.model.document import Kind, Status
+from certpipe.model.errors import RequestFailed
 from certpipe.model.fetch import Reply, Unrecognised
 from certpipe.sources.kz.api import Api, Params, Refusal
 from certpipe.sources.kz.field_map import FieldMap
 from certpipe.sources.kz.form import row_cells
 from certpipe.sources.kz.protocol import IN_FORCE
-from certpipe.sources.kz.vocabulary import accreditation_in, body_of
+from certpipe.sources.kz.vocabulary import NUMBER, accreditation_in, body_of, plain, status_of
 
 USUAL_PAGE = 20  # the size that the portal's own pages ask for
 
@@ -39,6 +41,8 @@ class Register:
         self.only_in_force = False
         self._body_ids = field_map.ids[kind]["body"]
         self._fields: list[str] = []
+        # A card is read again only when its row changes, so the row has to show what can change.
+        self._needed = {"body"} if kind is Kind.IDENTIFICATION_ACT else {"body", "accreditation", "number", "status"}
 
     async def open(self) -> Refusal | None:
         """Reads the head of the list, which shows whether the register is open and what its rows hold."""
@@ -51,8 +55,8 @@ class Register:
             if isinstance(sample, Refusal):
                 sample, self.only_in_force = in_force, True
         self.sample = sample
-        if sample.items and not any(map(self.body, sample.items)):
-            await self._ask_for_the_body()
+        if any(map(self.lacks, self._needed)):
+            await self._ask_by_name()
         return None
 
     async def ask(
@@ -84,15 +88,35 @@ class Register:
                         return BodyField(i, "TEXT_EQUALS" if cells[i].value == example else "CONTAINS", example)
         return None
 
-    async def _ask_for_the_body(self) -> None:
+    def lacks(self, name: str) -> bool:
+        return bool(self.sample.items) and name in self._needed - self._shown(self.sample)
+
+    def _shown(self, rows: Rows) -> set[str]:
+        """Which of body, accreditation, number and status any of the rows shows."""
+        ids, bodies = self.field_map.ids[self.kind], set(map(self.body, rows.items))
+        cells = {(i, cell.value) for item in rows.items for i, cell in row_cells(item).items()}
+        found = {
+            "body": any(bodies),
+            "accreditation": any(map(accreditation_in, bodies)),
+            "number": any(i in ids["number"] or NUMBER.fullmatch(text) for i, text in cells),
+            "status": any(i in ids["status"] or self._is_a_status(text) for i, text in cells),
+        }
+        return {name for name, shown in found.items() if shown}
+
+    def _is_a_status(self, text: str) -> bool:
+        return plain(text) in self.field_map.statuses or (len(text.split()) < 3 and status_of(text) != Status.UNKNOWN)
+
+    async def _ask_by_name(self) -> None:
         """A field that is no column of the register may still come when it is asked for by name."""
-        shown = sorted({i for item in self.sample.items for i in row_cells(item)})
-        self._fields = shown + [i for i in self._body_ids if i not in shown]
-        answer = await self.ask()
-        if isinstance(answer, Rows) and any(map(self.body, answer.items)):
-            self.sample = answer
-        else:
-            self._fields = []
+        ids = self.field_map.ids[self.kind]
+        columns = {i for item in self.sample.items for i in row_cells(item)}
+        self._fields = sorted(columns.union(*(ids[name] for name in ("body", "number", "status", "valid_until"))))
+        with suppress(RequestFailed):  # some of the ids are guesses, which the registry may fail on
+            answer = await self.ask()
+            if isinstance(answer, Rows) and self._shown(answer) > self._shown(self.sample):
+                self.sample = answer
+                return
+        self._fields = []
 
 
 def _read_rows(reply: Reply) -> Rows:

@@ -1,5 +1,9 @@
+import asyncio
+from dataclasses import replace
+
 import pytest
 
+from certpipe.collect.refresh import refresh
 from certpipe.collect.replay import replay
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, SettingsError
@@ -188,3 +192,71 @@ def test_a_missing_token_is_named_before_any_request(app, kz):
     with pytest.raises(SettingsError, match="CERTPIPE_KZ__TOKEN"):
         collect(app, "_other")
     assert kz.log == []
+
+
+class FewColumns(Synergy):
+    """Shows the body alone, by three digits. Other fields come by name, unless they are `withheld`."""
+
+    withheld = ()
+
+    def _listing(self, kind, request):
+        named = request.params("fields") or ["textbox_accr_numb"]
+        query = [pair for pair in request.query if pair[0] != "fields"]
+        query += [("fields", name) for name in named if name not in self.withheld]
+        return super()._listing(kind, replace(request, query=query))
+
+    def _row(self, document, fields):
+        row = super()._row(document, fields)
+        row["fieldValue"]["textbox_accr_numb"] = document.body[-3:]
+        row["fieldKey"].pop("textbox_accr_numb", None)
+        return row
+
+
+@pytest.fixture
+def few_columns(app):
+    registry = app.serve(FewColumns(now=app.clock))
+    app.configure("kz", token=registry.token)
+    bodies.add(app.database, [bodies.Body("kz", Kind.DECLARATION, A)])
+    return registry
+
+
+def test_an_accreditation_and_a_status_that_are_no_columns_are_asked_for_by_name(app, few_columns):
+    ids = few_columns.add(A, "declaration", 12)
+    few_columns.add(B, "declaration", 3)
+    for source_id in ids:
+        few_columns.set_status(source_id, "active")
+    assert counts({A: collect(app, A)}) == {A: ("complete", 12, 12)}
+    few_columns.set_status(ids[4], "terminated")
+    asyncio.run(refresh(app.runtime(), app.source("kz"), 100))
+    assert app.ids(where="status = 'terminated'") == [ids[4]]
+
+
+def test_rows_that_show_neither_prove_no_body_empty_and_are_said_to_hide_changes(app, few_columns):
+    few_columns.withheld = ("textbox_number_att", "listbox_status")
+    few_columns.add(A, "declaration", 3)
+    report = collect(app, A)
+    assert report.verdict == "unverified"
+    assert "do not name their bodies by accreditation number" in report.reason
+    assert "show no status" in collect(app, "_other").warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("message", "verdict"),
+    [("Внутренняя ошибка сервера", "unverified"), ("Реестр недоступен для пользователя", "complete")],
+)
+def test_an_extra_register_that_fails_does_not_keep_the_main_one_from_being_collected(
+    app, kz, monkeypatch, message, verdict
+):
+    error = platform._error
+    monkeypatch.setattr(platform, "_error", lambda code, _: error(code, message))
+    fill(kz)
+    reports = collect_all(app)
+    assert {report.verdict for report in reports.values()} == {verdict}
+    assert ("CERTPIPE_KZ__EXTRA_REGISTERS" in reports[A].reason) == (verdict == "unverified")
+    app.assert_store_equals(kz, COLUMNS)
+
+
+def test_a_body_that_is_typed_in_part_is_pointed_out(app, kz):
+    kz.add(A, "declaration", 2)
+    bodies.add(app.database, [bodies.Body("kz", Kind.DECLARATION, "9101")])
+    assert f"'9101' is no accreditation number, and bodies go by one, as {A}" in collect(app, "9101").warnings
