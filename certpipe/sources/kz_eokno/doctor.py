@@ -5,7 +5,7 @@ from certpipe.model.listing import PageQuery
 from certpipe.model.source import Source
 from certpipe.sources.checkup import COSTS_REQUESTS, Sheet, check_absence, check_cards, check_paging, check_the_end
 from certpipe.sources.kz_eokno.client import EoknoClient
-from certpipe.sources.kz_eokno.listing import BodyListing, body_filter, owner_of
+from certpipe.sources.kz_eokno.listing import BodyListing, body_filter, owner_of, shows_accreditations
 from certpipe.sources.kz_eokno.protocol import USUAL_PAGE, EoknoSettings
 from certpipe.sources.kz_eokno.visit import Visit
 
@@ -20,8 +20,8 @@ async def examine(exam: Exam, source: Source, client: EoknoClient, settings: Eok
     lacking = ", ".join(name for name in _HEADINGS if name not in meanings)
     exam.judge("headings", not lacking, "the five known columns are there", f"no heading stands for {lacking}")
     exam.note("columns", "; ".join(f"{column.heading} = {column.meaning or '?'}" for column in front.columns))
-    if not {"body", "body_name"} & set(meanings):
-        exam.note("body column", "there is none, so the three digits in a number stand for its body")
+    if not shows_accreditations(front):
+        exam.note("body column", "none shows accreditations, so the three digits in a number stand for its body")
 
     async def ask(index: int, size: int) -> Sheet:
         table = await visit.rows(index * size, max(size, USUAL_PAGE))

@@ -14,21 +14,30 @@ from certpipe.sources.kz_eokno.protocol import USUAL_PAGE, EoknoSettings
 from certpipe.sources.kz_eokno.visit import Filter, Visit
 
 _ROUND = 1000  # a list that ends at a multiple of this may have been capped
+_BODY_COLUMNS = ("body", "body_name")
 
 
 def owner_of(line: Line) -> Owner:
-    """In a table that names no body, the three digits that a number takes from the accreditation stand for it."""
+    """Where a row shows no accreditation, the three digits that its number takes from it stand for the body."""
     texts = {meaning_of(heading): text for heading, text in reversed(line.cells.items())}
     kind = kind_of(texts.get("kind", ""), texts.get("number", "")) or Kind.CERTIFICATE
-    if "body" in texts or "body_name" in texts:
-        return Owner(kind, body_of(texts.get("body", ""), texts.get("body_name", "")))
+    named = body_of(texts.get("body", ""), texts.get("body_name", ""))
+    if accreditation_in(named) or (not named and texts.keys() & _BODY_COLUMNS):
+        return Owner(kind, named)
     number = NUMBER.fullmatch(texts.get("number", ""))
     return Owner(kind, number["body"] if number else "")
 
 
+def shows_accreditations(front: Table) -> bool:
+    """A column for the body may hold only its name, by which no accreditation number can be found."""
+    bodies = [body for line in front.lines if (body := owner_of(line).body)]
+    has_column = any(column.meaning in _BODY_COLUMNS for column in front.columns)
+    return any(map(accreditation_in, bodies)) if bodies else has_column
+
+
 def body_filter(front: Table, body: str) -> Filter | None:
     meanings = {column.meaning: column.filter for column in reversed(front.columns)}
-    name = next(name for name in ("body", "body_name", "number") if name in meanings)
+    name = next((name for name in _BODY_COLUMNS if name in meanings and accreditation_in(body)), "number")
     if not (body and meanings[name]):
         return None
     return name, f"{body[-3:]}." if name == "number" else body
@@ -41,12 +50,13 @@ class BodyListing(Listing):
 
     def __init__(self, visit: Visit, front: Table, settings: EoknoSettings, kind: Kind, body: str) -> None:
         self._visit, self._front, self._cards = visit, front, settings.cards
-        self._filter = body_filter(front, body)
         self.warnings: list[str] = []
-        names_bodies = any(column.meaning in ("body", "body_name") for column in front.columns)
-        if accreditation_in(body) and not names_bodies:
+        if accreditation_in(body) and not shows_accreditations(front):
             body = body[-3:]
-            self.warnings.append(f"the table names no body, so these are the numbers of all bodies ending in {body}")
+            self.warnings.append(
+                f"the table shows no accreditation, so these are the numbers of all bodies ending in {body}"
+            )
+        self._filter = body_filter(front, body)
         self._owner = Owner(kind, body)
         # The table cannot be sorted, so readings differ only in where their pages begin.
         sizes = (settings.page_size, settings.page_size * 3 // 4, settings.page_size // 2)

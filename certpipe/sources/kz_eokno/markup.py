@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from certpipe.model.fetch import Blocked, Reply, SessionLost, Transient, Unrecognised
-from certpipe.sources.kz.vocabulary import meaning_of
+from certpipe.sources.kz.vocabulary import NUMBER, meaning_of
 from certpipe.sources.kz_eokno.protocol import TABLE, VIEW_STATE
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
@@ -93,7 +93,7 @@ def card_lines(body: bytes) -> list[tuple[str, str]]:
     for row in table.css("tr") if table else ():
         cells = [cell for cell in row.iter() if cell.tag in ("td", "th")]
         for label, value in zip(cells[::2], cells[1::2], strict=False):
-            if not label.css_first("tr") and (name := _heading(label)):
+            if value.tag == "td" and not label.css_first("tr") and (name := _heading(label)):
                 lines.append((name, _text(value)))
     return lines
 
@@ -103,8 +103,11 @@ def read_card(reply: Reply) -> bytes | None:
         return None
     if 300 <= reply.status < 400 or reply.status == 401 or b"ViewExpired" in reply.body:
         raise SessionLost
-    reply.expect_ok()
-    if not any(meaning_of(label) for label, _ in card_lines(reply.body)):
+    page = _page(reply)
+    if page.css_first(f'[id="{TABLE}"]'):
+        raise SessionLost  # it was sent back to the register, whose rows are other documents
+    # The layout is a guess. A page in another one is still a card if it shows a number, and is archived for a replay.
+    if not (any(meaning_of(label) for label, _ in card_lines(reply.body)) or NUMBER.search(page.text(separator=" "))):
         raise Unrecognised(f"the card has no known label ({reply}); CERTPIPE_KZ_EOKNO__CARDS=false reads rows alone")
     return reply.body
 

@@ -34,6 +34,8 @@ def parse(source_id: str, row: bytes, card: bytes) -> Document:
             elif text:
                 unread.add(label[:80])
         cells |= found
+    if card and not found:
+        unread.add("the whole card")
     if not cells:
         raise Unreadable("no label of the record is known")
     document = assemble(cells, {})

@@ -8,7 +8,7 @@ import pytest
 from certpipe.model.fetch import Reply, SessionLost, Unrecognised
 from certpipe.simulator import Eokno
 from certpipe.simulator.eokno import pages
-from certpipe.sources.kz_eokno import markup, parser
+from certpipe.sources.kz_eokno import listing, markup, parser
 from certpipe.sources.kz_eokno.protocol import TABLE
 
 FIRST, ROWS = f"{TABLE}_first", f"{TABLE}_rows"
@@ -45,6 +45,14 @@ def test_one_full_page_that_comes_again_with_no_count_proves_nothing(app):
     assert (app.collect("kz_eokno", "declaration", "_other").verdict, app.ids()) == ("unverified", ids)
 
 
+def test_a_column_with_only_the_name_of_the_body_leaves_the_numbers_to_tell():
+    line = markup.Line("7", {"Орган": "ТОО Пример", "Тіркеу нөмірі": "ЕАЭС KZ 7500101.13.12.00001"})
+    columns = [markup.Column("Орган", "body", "a:filter"), markup.Column("Тіркеу нөмірі", "number", "b:filter")]
+    front = markup.Table([line], columns=columns)
+    assert (listing.owner_of(line), listing.shows_accreditations(front)) == (("declaration", "101"), False)
+    assert listing.body_filter(front, "101") == ("number", "101.")
+
+
 def update(content):
     reply = Reply(200, {}, f"<partial-response>{content}</partial-response>".encode())
     return markup.read_update(reply, markup.read_register(Reply(200, {}, FRONT.encode())).columns)
@@ -75,3 +83,22 @@ def test_a_card_is_read_without_its_row_and_unknown_lines_are_reported():
     card = "<table><tr><td>Тіркеу нөмірі:</td><td>KZ 7500101.13.12.00001</td><td>Ескертпе</td><td>x</td></tr></table>"
     document = parser.parse("7", b"", card.encode())
     assert (document.number, document.unread_fields, document.warnings) == ("KZ 7500101.13.12.00001", ["Ескертпе"], [])
+
+
+@pytest.mark.parametrize(
+    "card",
+    [
+        "<div><b>Тіркеу нөмірі</b><span>KZ 7500101.13.12.00001</span></div>",
+        "<table><tr><th>Тіркеу нөмірі</th><th>Мәртебе</th></tr><tr><td>KZ 7500101.13.12.00001</td></tr></table>",
+    ],
+)
+def test_a_card_in_another_layout_is_kept_and_its_row_gives_the_values(card):
+    body = markup.read_card(Reply(200, {}, card.encode()))
+    document = parser.parse("7", '{"Тіркеу нөмірі": "KZ 7500101.13.12.00001"}'.encode(), body)
+    assert (document.number, document.unread_fields) == ("KZ 7500101.13.12.00001", ["the whole card"])
+
+
+@pytest.mark.parametrize(("page", "error"), [(FRONT, SessionLost), ("<p>Техникалық жұмыстар</p>", Unrecognised)])
+def test_neither_the_register_nor_a_notice_passes_for_a_card(page, error):
+    with pytest.raises(error):
+        markup.read_card(Reply(200, {}, page.encode()))
