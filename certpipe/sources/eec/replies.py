@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator
+from pydantic import BeforeValidator, model_validator
 
 from certpipe.sources.shapes import Shape, Text, keys
 
@@ -107,6 +107,12 @@ class Paper(Shape):
     doc_creation_date: Text = None
     business_entity_name: Text = None
     accreditation_certificate_id: Text = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _named_in_one_line(cls, paper: Any) -> Any:
+        """How Belarus writes these blocks is not known, and it flattens others to plain strings."""
+        return {"docName": paper} if isinstance(paper, str) else paper
 
 
 class StatusDetails(Shape):

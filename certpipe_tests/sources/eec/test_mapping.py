@@ -136,3 +136,9 @@ def test_real_records_keep_their_day(captures, country, day):
     document = to_document(record, url="")
     assert (document.country, document.registered_on, document.status) == (country, day, "active")
     assert (document.number, kind_of(record), document.unread_fields) == (record["docId"], "certificate", [])
+
+
+def test_papers_that_are_written_as_plain_text_do_not_cost_the_record():
+    papers = {"ComplianceDocDetails": "Протокол 1", "ComplianceProvidingDocDetails": ["ГОСТ 1-2000"]}
+    document = to_document(SHARED | papers, url="")
+    assert (document.number, document.standards) == (NUMBER, ["ГОСТ 1-2000"])
