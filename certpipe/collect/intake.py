@@ -15,7 +15,7 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RegistryError, RequestFailed, SourcePaused
 from certpipe.model.listing import Row
 from certpipe.model.partition import Partition
-from certpipe.model.record import Holding, Raw, State
+from certpipe.model.record import LOOKED_UP, UNLISTED, Holding, Raw, State
 from certpipe.store import archive, holdings, records, set_aside
 from certpipe.store.checkpoints import Checkpoint
 from certpipe.store.database import chunks
@@ -35,6 +35,8 @@ class Intake:
         self.stopped: RegistryError | None = None  # why cards are no longer asked for
         self.absent: dict[str, Raw] = {}  # said not to exist, which is not yet believed
         self.unchanged: set[str] = set()
+        self.without_status: set[str] = set()  # their rows do not show it
+        self._archived: dict[str, Raw] = {}  # the last replies of the records that wait for a direct look-up
         self._offered: dict[str, int] = {}
         self._queue: asyncio.Queue[Raw] = asyncio.Queue(200)
         self._failures_in_a_row = 0
@@ -59,6 +61,7 @@ class Intake:
     async def offer(self, partition: Partition, rows: Sequence[Row], checkpoint: Checkpoint | None = None) -> None:
         """Queues the rows that are new or changed. The checkpoint is written after all of them are committed."""
         marked = {row.source_id: (row, row.fingerprint) for row in rows}
+        self.without_status.update(row.source_id for row in rows if not row.shows_status)
         new = {key: item for key, item in marked.items() if self._offered.get(key) != item[1]}
         held = await asyncio.to_thread(holdings.of_ids, self._database, self._name, self._kind, new) if new else {}
         wanted, unresolved = [], []
@@ -96,6 +99,8 @@ class Intake:
             for source_id in chunk:
                 (partition_key, handle), before = wanted[source_id], archived.get(source_id)
                 self._offered[source_id] = fingerprint
+                if before and fingerprint == LOOKED_UP and before.fingerprint != UNLISTED:
+                    self._archived[source_id] = before
                 await self._queue.put(
                     Raw(
                         source_id=source_id,
@@ -173,6 +178,7 @@ class Intake:
 
     async def _fetch(self, raw: Raw) -> None:
         handle, client = raw.handle or raw.source_id, self._link.client
+        before = self._archived.pop(raw.source_id, None)
         try:
             if self.stopped:
                 raise self.stopped.with_traceback(None)
@@ -189,6 +195,8 @@ class Intake:
             await self._count_failure(RequestFailed(Cause.URL_CHANGED, "one card after another is not found"))
         else:
             self._failures_in_a_row, self._last_good_handle = 0, handle
+            if before and (before.card, before.partition_key) == (card, raw.partition_key):
+                raw = replace(raw, fingerprint=before.fingerprint)  # so its row still spares the next walk a fetch
             self.writer.add(replace(raw, card=card, fetched_at=asked_at))
 
     async def _count_failure(self, error: RegistryError) -> None:

@@ -103,7 +103,7 @@ def _close(job: Job) -> None:
             report.basis_reason = f"{failure}. {advice}"
     if report.basis is not Verdict.COMPLETE and (intake.failed or not report.cause):
         report.landmarks = ""  # the next walk has to read the whole list
-    records.mark_seen(database, partition.source, partition.kind, intake.unchanged, job.started)
+    records.mark_seen(database, partition.source, partition.kind, intake.unchanged - intake.without_status, job.started)
     duplicates.settle_partition(database, partition)
     judge(database, report)
     if job.counted_by_store:

@@ -28,6 +28,7 @@ class Row:
     facets: Facets = field(default_factory=dict)  # what the axes look at
     owner: Owner | None = None  # None: the partition that is being walked
     kind_in_card: bool = False  # the row does not show its kind, so the walker asks `Client.kind_of`
+    shows_status: bool = True  # if it does not, an unchanged row is no sighting, and a refresh reads the card
     card: bytes = field(default=b"", repr=False)  # where it has been fetched already
 
     @property

@@ -70,6 +70,18 @@ def test_a_large_day_is_refreshed_by_its_list_and_a_tiny_one_by_its_cards(app, f
     app.assert_store_equals(fsa)
 
 
+def test_a_card_that_a_refresh_found_unchanged_is_not_fetched_by_the_next_walk(app, fsa):
+    changed, *others = fsa.add_day("declaration", DAY, 4)
+    for source_id in (changed, *others):
+        fsa.set_status(source_id, "active")
+    app.collect()
+    fsa.set_status(changed, "suspended")
+    assert refresh_now(app).cards_fetched == 4
+    fsa.log.clear()
+    assert app.collect().verdict == "complete"
+    assert [entry.source_id for entry in requests_for(fsa, "card")] == [changed]
+
+
 def test_a_refresh_keeps_to_its_budget_and_goes_on_where_it_stopped(app, fsa, ids):
     assert refresh_now(app, budget=10).exhausted
     assert len(fsa.log) <= 10

@@ -19,7 +19,7 @@ from certpipe.sources.kz.vocabulary import accreditation_in, status_of
 
 ALL_IN_FORCE_IS_ODD = 50  # of so many documents, some have ended
 _NO_STATUS = (
-    "the rows of {} show no status, so a change of status is found only by `collect --force`. Name the status's field "
+    "the rows of {} show no status, so a refresh costs a request for each document. Name the status's field "
     "in CERTPIPE_KZ__FIELD_MAP"
 )
 

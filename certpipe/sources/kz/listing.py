@@ -41,6 +41,7 @@ class BodyListing(Listing):
             guess = BodyField(next(iter(register.field_map.ids[register.kind]["body"]), ""), "TEXT_EQUALS", "")
             self._filter = register.body_field(body) or guess
         self.failure = ""
+        self._shows_status = not register.lacks("status")
         self._settled = self._found_any = False
         self._filter_decides = False  # rows do not name their body, so the filter's word is all that there is
         self._refused_sizes: set[int] = set()
@@ -110,4 +111,5 @@ class BodyListing(Listing):
             handle=handle,
             whole=not handle,  # with no card to ask for, it is archived and quarantined
             owner=None if ours else Owner(self._register.kind, body),
+            shows_status=self._shows_status,
         )

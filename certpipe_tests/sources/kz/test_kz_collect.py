@@ -231,7 +231,18 @@ def test_an_accreditation_and_a_status_that_are_no_columns_are_asked_for_by_name
     assert app.ids(where="status = 'terminated'") == [ids[4]]
 
 
-def test_rows_that_show_neither_prove_no_body_empty_and_are_said_to_hide_changes(app, few_columns):
+def test_a_status_that_no_row_shows_is_refreshed_by_card(app, few_columns):
+    few_columns.withheld = ("listbox_status",)
+    ids = few_columns.add(A, "declaration", 12)
+    for source_id in ids:
+        few_columns.set_status(source_id, "active")
+    assert collect(app, A).verdict == "complete"
+    few_columns.set_status(ids[4], "terminated")
+    asyncio.run(refresh(app.runtime(), app.source("kz"), 100))
+    assert app.ids(where="status = 'terminated'") == [ids[4]]
+
+
+def test_rows_that_show_neither_prove_no_body_empty_and_get_a_warning(app, few_columns):
     few_columns.withheld = ("textbox_number_att", "listbox_status")
     few_columns.add(A, "declaration", 3)
     report = collect(app, A)
