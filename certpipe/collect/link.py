@@ -118,6 +118,7 @@ async def connect(runtime: Runtime, source: Source, *, only: Proxy | None = None
         attempts=settings.attempts,
         retry_wait=settings.retry_wait,
         secrets=[*source.settings.secrets(), *(proxy.password for proxy in proxies or ())],
+        has_credentials=bool(source.settings.secrets()),
         clock=runtime.clock,
         chance=runtime.chance,
     )

@@ -77,6 +77,7 @@ class PoolFetcher:
         attempts: int,
         retry_wait: float,
         secrets: Iterable[str],
+        has_credentials: bool,
         clock: Clock,
         chance: random.Random,
     ) -> None:
@@ -85,6 +86,7 @@ class PoolFetcher:
         self._clock, self._chance = clock, chance
         self._lanes = asyncio.Semaphore(lanes)
         self._secrets = set(secrets)
+        self._unauthorised = Cause.TOKEN_REJECTED if has_credentials else Cause.LIST_CLOSED
         self._accepted_generation = -1
         self.tally = Tally()
 
@@ -197,7 +199,7 @@ class PoolFetcher:
         if isinstance(error, TokenExpired):
             renewed = 0 < call.renewals <= RENEWALS
             if not (renewed and attempt.reply and attempt.reply.status == 403):
-                raise pool.pause(SourcePaused(Cause.TOKEN_REJECTED, f"{call.request.label}: {detail}"))
+                raise pool.pause(SourcePaused(self._unauthorised, f"{call.request.label}: {detail}"))
             error = Blocked(detail)  # a 403 that survives a fresh login
         if isinstance(error, SlowDown) or retry_after:
             # While other routes work, the refusal is probably for this address alone.

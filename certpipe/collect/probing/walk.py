@@ -64,6 +64,8 @@ class _Walk:
         job, progress = self._job, self._progress
         if job.options.sweep and not progress.scope:
             progress.scope = None
+        if self._ledger.holes and not self._ledger.found:
+            await self._advance()  # a sweep needs a known document as its control
         try:
             await self._sweep()
         except RequestFailed as error:

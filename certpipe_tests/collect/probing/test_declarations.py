@@ -173,6 +173,22 @@ def test_the_cursor_waits_for_a_failed_card(app, swis):
     app.assert_store_equals(swis)
 
 
+def test_a_first_pass_that_left_holes_and_no_document_is_repaired(app, swis):
+    swis.switches.matching = "exact"
+    swis.issue("049", KIND, 2)
+    swis.skip("049", KIND, 1)
+    swis.faults.append(Status(500, what="card"))
+    assert (begin(app, swis).verdict, app.ids()) == ("short", [])
+    swis.heal()
+    assert collect(app, swis, sweep=True).verdict == "complete"
+    app.assert_store_equals(swis)
+
+
+def test_a_demand_for_a_login_is_a_closed_list_where_there_is_no_token_to_renew(app, swis):
+    swis.faults.append(Status(401))
+    assert begin(app, swis).cause == "list closed"
+
+
 def test_a_document_whose_card_is_denied_is_stored_from_its_row(app, swis):
     swis.faults.append(Status(404, what="card", ids=swis.issue("049", KIND, 1)))
     assert begin(app, swis).verdict == "complete"
