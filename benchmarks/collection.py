@@ -75,7 +75,7 @@ def replay() -> None:
         raws = list(archive.latest(database, "ru", kind, archive.ids(database, "ru", kind)).values())
         database.execute(
             "INSERT INTO raw_replies SELECT raw_replies.* REPLACE (concat(source_id, toString(number)) AS source_id) "
-            f"FROM raw_replies CROSS JOIN numbers(1, {copies - 1})"
+            f"FROM raw_replies CROSS JOIN numbers(1, {copies - 1}) AS copies"
         )
         runtime, count = Runtime(settings=settings, database=database), copies * len(raws)
         ours = count / best_of(2, lambda: replay_archive(runtime, settings.source(Russia), kind))

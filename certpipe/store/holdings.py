@@ -8,19 +8,24 @@ from certpipe.model.partition import Partition
 from certpipe.model.record import Holding, State
 from certpipe.store.database import Database, chunks
 
+# For one fetch, a record outranks the rest: a promotion or a replay has read it since.
+# Low cardinality lets the rows of a large partition share their strings.
 _SQL = """
-    SELECT source_id, 'stored' AS state, toString(partition_key), fingerprint, fetched_at, toString(status), unresolved
-    FROM record_versions FINAL WHERE {wanted}
-    UNION ALL
-    SELECT source_id, 'buffered', toString(partition_key), fingerprint, fetched_at, '', false
-    FROM buffered_sightings WHERE {wanted}
-    UNION ALL
-    SELECT source_id, toString(state), toString(partition_key), fingerprint, fetched_at, '', false
-    FROM set_aside FINAL WHERE {wanted}
+    SELECT source_id, toLowCardinality(held_as), toLowCardinality(held_in), fingerprint, fetched_at,
+        toLowCardinality(held_status), unresolved
+    FROM (
+        SELECT source_id, 'stored' AS held_as, toString(partition_key) AS held_in, fingerprint, fetched_at,
+            toString(status) AS held_status, unresolved, 2 AS precedence
+        FROM record_versions FINAL WHERE {wanted}
+        UNION ALL
+        SELECT source_id, 'buffered', toString(partition_key), fingerprint, fetched_at, '', false, 1
+        FROM buffered_sightings WHERE {wanted}
+        UNION ALL
+        SELECT source_id, toString(state), toString(partition_key), fingerprint, fetched_at, '', false, 0
+        FROM set_aside FINAL WHERE {wanted}
+    ) ORDER BY fetched_at, precedence
 """
 _REGISTER = "source = {source:String} AND kind = {kind:String}"
-# For one fetch, a record outranks the rest: a promotion or a replay has read it since.
-_PRECEDENCE = {State.STORED: 2, State.BUFFERED: 1}
 
 
 def of_ids(database: Database, source: str, kind: Kind, ids: Collection[str]) -> dict[str, Holding]:
@@ -38,8 +43,7 @@ def of_partition(database: Database, partition: Partition) -> dict[str, Holding]
 
 def _newest(database: Database, ids: str, /, **parameters: Any) -> dict[str, Holding]:
     rows = database.rows(_SQL.format(wanted=f"{_REGISTER} AND source_id IN {ids}"), **parameters)
-    ordered = sorted(rows, key=lambda row: (row[4], _PRECEDENCE.get(row[1], 0)))
     return {
         source_id: Holding(State(state), key, fingerprint, fetched_at, status, bool(unresolved))
-        for source_id, state, key, fingerprint, fetched_at, status, unresolved in ordered
+        for source_id, state, key, fingerprint, fetched_at, status, unresolved in rows
     }

@@ -151,7 +151,7 @@ class DayListing(Listing):
         raw = orjson.dumps(
             {key: value for key, value in item.items() if value is not None}, option=orjson.OPT_SORT_KEYS
         )
-        return Row(source_id=str(item["id"]), raw=raw, facets=facets)
+        return Row(source_id=sys.intern(str(item["id"])), raw=raw, facets=facets)
 
     def _is_of_day(self, row: Row) -> bool:
         return self._day is None or row.facets.get("day") in (None, self._day.isoformat())
