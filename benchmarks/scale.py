@@ -11,8 +11,10 @@ from pathlib import Path
 from rig import best_of, row, run_collector, scratch_home, settings_for, simulator
 from starlette.testclient import TestClient
 
+from certpipe.model.number import match_key
 from certpipe.panel.app import build_app
 from certpipe.panel.guard import Access
+from certpipe.reports import search
 from certpipe.settings import Settings
 from certpipe.store.database import Database
 from certpipe.store.migrate import open_store
@@ -59,11 +61,9 @@ NUMBER = "ЕАЭС N RU Д-CN.РА012.В.34567/24"
 YEAR = "month >= '2025-09-01'"
 QUERIES = {
     "Look-up by number": f"SELECT * FROM documents WHERE number = '{NUMBER}'",
-    "Word search": "SELECT count() FROM documents WHERE hasToken(lowerUTF8(product), 'x123456')",
+    "Search for a rare word": "SELECT count() FROM documents WHERE hasToken(lowerUTF8(product), 'x123456')",
+    "Search for a common word": "SELECT count() FROM documents WHERE hasToken(lowerUTF8(product), 'косметические')",
     "Search for a part of a word": "SELECT count() FROM documents WHERE lowerUTF8(product) LIKE '%космети%'",
-    "1. Are these 500 valid?": "SELECT * FROM validity WHERE number IN ("
-    + ", ".join(f"'ЕАЭС N RU Д-CN.РА{n % 20:03}.В.{n * 199:05}/24'" for n in range(500))
-    + ")",
     "2. What changed?": "SELECT * FROM latest_changes WHERE noticed_at >= today() AND change != 'new'",
     "3. What expires?": "SELECT * FROM expiring_documents WHERE days_left <= 30 AND NOT likely_renewed LIMIT 1000",
     "4. Bodies' shares": f"SELECT * FROM body_market_share WHERE {YEAR}",
@@ -92,10 +92,15 @@ def fill(database: Database, first: int, last: int) -> None:
         time.sleep(1)
 
 
-def measure(settings: Settings, day: str) -> dict[str, float]:
+def measure(settings: Settings, day: str, millions: int) -> dict[str, float]:
     database = open_store(settings)
     times = {"Collect and check a day": run_collector("ours.py", settings, day)["seconds"]}
-    for name, sql in QUERIES.items():
+    numbers = [f"ЕАЭС N RU Д-CN.РА{n % (10 * millions):03}.В.{n * 199:05}/24" for n in range(500)]
+    keys = set(map(match_key, numbers))
+    assert len(search.by_number_keys(database, keys)) == 500
+    times["1. Are these 500 valid? As `check` asks"] = best_of(2, lambda: search.by_number_keys(database, keys))
+    plain = {"1. The same in plain SQL": f"SELECT * FROM validity WHERE number IN {numbers}"}
+    for name, sql in (plain | QUERIES).items():
         times[name] = best_of(2, lambda sql=sql: b"".join(database.stream(sql, "Native")))
     with TestClient(build_app(settings, Access.of(settings, "127.0.0.1", ())), base_url="http://127.0.0.1") as panel:
         for path in PAGES:
@@ -116,7 +121,7 @@ def run(home: Path, sizes: list[int]) -> None:
         empty = run_collector("ours.py", settings, TEMPLATE_DAY)["seconds"]
         for before, size, day in zip([0, *sizes], sizes, days[1:], strict=False):
             fill(database, before * 10**6, size * 10**6)
-            results.append(measure(settings, day))
+            results.append(measure(settings, day, size))
     row("Seconds", *(f"{size} million" for size in sizes))
     for name in results[0]:
         row(name, *(f"{times[name]:.2f}" for times in results))

@@ -73,11 +73,19 @@ class Search:
 
     def page(self, page: int) -> Found:
         matching, parameters = _matching(self.filters)
-        keys = f"SELECT {_KEY} {matching} {_ORDER} LIMIT {PAGE_SIZE} OFFSET {page * PAGE_SIZE:d}"
-        sql = f"SELECT {_LISTED} FROM record_validity WHERE ({_KEY}) IN ({keys}) {_ORDER}"
-        rows = self.database.dicts(sql, **parameters)
-        is_all = not page and len(rows) < PAGE_SIZE  # then counting need not read the store again
-        return Found(rows, len(rows) if is_all else self.count(), page)
+        # Text is slow to search, so it is counted in the same pass. Any other page stops at the newest rows.
+        counted = "count() OVER ()" if self.filters.given().keys() & _TEXTS.keys() else "NULL"
+        found = self.database.rows(
+            f"SELECT {_KEY}, {counted} {matching} {_ORDER} LIMIT {PAGE_SIZE} OFFSET {page * PAGE_SIZE:d}", **parameters
+        )
+        rows = self.database.dicts(
+            f"SELECT {_LISTED} FROM record_validity "
+            f"WHERE ({_KEY}) IN {{keys:Array(Tuple(String, String, String))}} {_ORDER}",
+            keys=[tuple(row[:3]) for row in found],
+        )
+        if not page and len(found) < PAGE_SIZE:
+            return Found(rows, len(found), page)
+        return Found(rows, (found and found[0][3]) or self.count(), page)
 
     def stream(self, columns: Sequence[str], data_format: str, expected: int) -> Iterator[bytes]:
         matching, parameters = _matching(self.filters)
