@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .uv/bin/uv
 BIN := .venv/bin
 
-.PHONY: install demo test lint soak bench bench-scale
+.PHONY: install demo test test-slow lint soak bench bench-scale
 
 install: $(BIN)/.installed
 
@@ -12,6 +12,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest -n 2 --dist worksteal -q -rs
+
+test-slow: install
+	$(BIN)/pytest -m slow -n 2 -q -rs
 
 lint: install
 	$(BIN)/ruff check
@@ -25,6 +28,8 @@ soak: install
 bench: install
 	$(UV) sync --locked --all-extras --group bench --python .uv/bin/python
 	$(BIN)/python benchmarks/collection.py
+	$(BIN)/python benchmarks/list_check.py
+	$(BIN)/python benchmarks/kz_listing.py
 
 bench-scale: install
 	$(BIN)/python benchmarks/scale.py

@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import closing
 from pathlib import Path
@@ -18,6 +19,8 @@ os.environ["PYTHONPATH"] = os.pathsep.join([str(Path(guard.__file__).parent), st
 for _name in list(os.environ):
     if (_name.startswith("CERTPIPE_") and not _name.startswith("CERTPIPE_TEST_")) or _name.lower().endswith("_proxy"):
         del os.environ[_name]
+
+gc.set_threshold(20_000)  # with Dagster loaded, the default sweeps are slow
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")

@@ -1,4 +1,4 @@
-"""A whole farm on real PostgreSQL and Redis servers. It takes minutes, so run it with `pytest -m farm`."""
+"""A whole farm on real PostgreSQL and Redis servers."""
 
 import copy
 import os
@@ -13,7 +13,7 @@ from certpipe.simulator import Fsa, Hang, Proxy
 from certpipe.store import incidents
 from certpipe_tests.support.running import Command, DagsterUi, eventually, processes_of, publish_days
 
-pytestmark = [pytest.mark.farm, pytest.mark.timeout(3600)]
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600)]
 
 ASSET = "ru/declaration"
 RATE = 12

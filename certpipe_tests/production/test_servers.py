@@ -21,6 +21,7 @@ def _own_environment():
         yield
 
 
+@pytest.mark.slow
 def test_a_command_line_run_is_recorded_in_postgres_and_no_password_is_written(postgres_url, broker_url, app):
     fsa = app.serve(Fsa())
     fsa.add_day("declaration", fsa.today(), 3)
@@ -99,6 +100,7 @@ def test_a_local_run_that_never_started_is_queued_again(app):
     assert statuses == {local.run_id: "QUEUED", on_the_farm.run_id: "STARTING"}
 
 
+@pytest.mark.slow
 def test_dagster_s_tables_are_migrated_once_for_a_new_version(postgres_url, app):
     app.configure(postgres_url=postgres_url)
     with open_instance(app.settings) as instance, mock.patch.object(instance, "upgrade", wraps=instance.upgrade) as spy:

@@ -18,6 +18,7 @@ ASSET = "ru/declaration"
 ANY_PORTS = ("--dagster-port", 0, "--panel-port", 0)
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(1200)
 def test_a_backfill_from_the_ui_fills_days_a_short_one_alerts_and_a_hang_stalls_no_other_source(embedded, inbox):
     app, fsa = embedded, embedded.serve(Fsa())
