@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from certpipe.collect.commit import Batch, commit
 from certpipe.collect.judge import recheck_all
-from certpipe.collect.memory import rare_collections
 from certpipe.collect.parsing import Parsed, parse
 from certpipe.collect.runtime import Progress, Runtime
 from certpipe.model.document import Kind
+from certpipe.model.memory import rare_collections
 from certpipe.model.record import State
 from certpipe.model.source import Source
 from certpipe.store import archive, dictionaries

@@ -10,10 +10,10 @@ from certpipe.collect.job import Job, Options
 from certpipe.collect.judge import judge, recheck_all
 from certpipe.collect.link import connect
 from certpipe.collect.listing.walk import walk_listing
-from certpipe.collect.memory import rare_collections
 from certpipe.collect.probing.walk import walk_numbers
 from certpipe.collect.runtime import Runtime
 from certpipe.model.errors import Cause, RegistryError
+from certpipe.model.memory import rare_collections
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source, Walk
 from certpipe.model.verdict import Report, Verdict

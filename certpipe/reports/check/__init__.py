@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from certpipe.model.memory import rare_collections
 from certpipe.reports.check.answers import COLUMNS, VERDICTS, Answer, answers
 from certpipe.reports.check.layout import Layout, find_layout
 from certpipe.reports.headings import translated
@@ -25,6 +26,7 @@ class Checked:
         found = Counter(answer.verdict for answer in self.answers if answer)
         return {verdict: found[verdict] for verdict in reversed(VERDICTS) if found[verdict]}
 
+    @rare_collections()
     def write(self, path: Path, language: str) -> list[str]:
         """Returns what Excel's limits did to it."""
         with writing(path) as writer:
@@ -45,5 +47,6 @@ class Checked:
             yield [*row, *(answer or blank)]
 
 
+@rare_collections()
 def check(database: Database, layout: Layout) -> Checked:
     return Checked(layout, answers(database, [layout.mentions(row) for row in layout.rows]))
