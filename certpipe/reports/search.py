@@ -1,12 +1,13 @@
 """All the SQL that looks for documents. Each query finds keys in narrow columns first, and reads wide rows second."""
 
-import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from certpipe.model.number import candidate_keys, find_numbers, match_key
+from certpipe.reports import words
 from certpipe.reports.evidence import PAGE_SIZE, Found
 from certpipe.reports.filters import COMPUTED_STATUSES, Filters
 from certpipe.store.database import Database, chunks
@@ -34,12 +35,7 @@ _CONDITIONS = {
     "expires_from": "valid_until >= {expires_from:Date32}",
     "expires_to": "valid_until <= {expires_to:Date32}",
 }
-# Every word must occur in one and the same of these.
-_TEXTS = {
-    "company": ("applicant_name", "manufacturer_name"),
-    "product": ("concat(product, ' ', arrayStringConcat(brands, ' '))",),
-    "body": ("body_code", "body_name"),
-}
+_NAMES = {"company": ("applicant_name", "manufacturer_name"), "body": ("body_code", "body_name")}
 
 
 class Match(NamedTuple):
@@ -68,13 +64,13 @@ class Search:
     filters: Filters
 
     def count(self) -> int:
-        matching, parameters = _matching(self.filters)
+        matching, parameters = self._matching
         return int(self.database.value(f"SELECT count() {matching}", **parameters))
 
     def page(self, page: int) -> Found:
-        matching, parameters = _matching(self.filters)
+        matching, parameters = self._matching
         # Text is slow to search, so it is counted in the same pass. Any other page stops at the newest rows.
-        counted = "count() OVER ()" if self.filters.given().keys() & _TEXTS.keys() else "NULL"
+        counted = "count() OVER ()" if self.filters.given().keys() & {"product", *_NAMES} else "NULL"
         found = self.database.rows(
             f"SELECT {_KEY}, {counted} {matching} {_ORDER} LIMIT {PAGE_SIZE} OFFSET {page * PAGE_SIZE:d}", **parameters
         )
@@ -83,34 +79,33 @@ class Search:
             f"WHERE ({_KEY}) IN {{keys:Array(Tuple(String, String, String))}} {_ORDER}",
             keys=[tuple(row[:3]) for row in found],
         )
+        total = found[0][-1] if found else None
         if not page and len(found) < PAGE_SIZE:
-            return Found(rows, len(found), page)
-        return Found(rows, (found and found[0][3]) or self.count(), page)
+            total = len(found)
+        return Found(rows, self.count() if total is None else total, page)
 
     def stream(self, columns: Sequence[str], data_format: str, expected: int) -> Iterator[bytes]:
-        matching, parameters = _matching(self.filters)
+        matching, parameters = self._matching
         if expected <= _MOST_SORTED:
             matching = f"FROM record_validity WHERE ({_KEY}) IN (SELECT {_KEY} {matching}) {_ORDER}"
         return self.database.stream(f"SELECT {', '.join(columns)} {matching}", data_format, **parameters)
 
+    @cached_property
+    def _matching(self) -> tuple[str, dict[str, Any]]:
+        return _matching(self.database, self.filters)
 
-def _matching(filters: Filters) -> tuple[str, dict[str, Any]]:
+
+def _matching(database: Database, filters: Filters) -> tuple[str, dict[str, Any]]:
     parameters: dict[str, Any] = dict(filters.given())
     known = _CONDITIONS | ({"status": "verdict = {status:String}"} if filters.status in COMPUTED_STATUSES else {})
     conditions = [known[name] for name in parameters if name in known]
     if not filters.source:  # one source's records are shown even where another source outranks them
         conditions.append("NOT superseded")
-    for name, columns in _TEXTS.items():
+    for name in ("product", *_NAMES):
         if text := parameters.pop(name, ""):
-            words = {
-                f"{name}{n}": _spellings(word) for n, word in enumerate(re.findall(r'[^\s"«»“”„]+', text) or [text])
-            }
-            either = (
-                " AND ".join(f"multiSearchAnyCaseInsensitiveUTF8({column}, {{{w}:Array(String)}})" for w in words)
-                for column in columns
-            )
-            conditions.append(f"({' OR '.join(either)})")
-            parameters |= words
+            typed = words.in_one_of(_NAMES[name], text, name) if name in _NAMES else words.in_product(database, text)
+            conditions.append(typed.sql)
+            parameters |= typed.parameters
     if filters.number:
         if keys := _whole_keys(filters.number):
             conditions.append("number_key IN {number:Array(String)}")
@@ -124,13 +119,6 @@ def _whole_keys(text: str) -> list[str]:
     """Empty for a part of a number, such as a Russian one without its year."""
     whole = (n for n in find_numbers(text) if n.country != "RU" or n.key[-7:].isdigit())
     return [key for number in whole for key in candidate_keys(number.text)]
-
-
-def _spellings(word: str) -> list[str]:
-    """With е for ё, and with ё in each place in turn. A search for several strings is twice as fast as a pattern."""
-    typed = word.lower()[:100]
-    plain = typed.replace("ё", "е")
-    return sorted({typed, plain, *(f"{plain[:n]}ё{plain[n + 1 :]}" for n, letter in enumerate(plain) if letter == "е")})
 
 
 def record(database: Database, source: str, kind: str, source_id: str) -> dict[str, Any] | None:

@@ -1,3 +1,4 @@
+import random
 from datetime import date
 
 import pytest
@@ -53,6 +54,26 @@ def test_each_filter_finds_its_documents(app):
     for typed, expected in cases:
         found = Search(app.database, Filters.read(typed)).page(0)
         assert ("".join(row["source_id"] for row in found.rows), found.total) == (expected, len(expected)), typed
+
+
+def test_the_index_finds_what_reading_every_product_would(app):
+    chance = random.Random(7)
+    parts = ["Ёж", "еж", "ЧАЙ", "ник", "Ab", "12", "№", "«", "»", "-", "_", "/", ", ", " ", " ", "\u00a0", "茶"]
+    texts = [("".join(chance.choices(parts, k=12)), "".join(chance.choices(parts, k=3))) for _ in range(60)]
+    texts += [(f"модель{n}", "") for n in range(400)] + [("я" * 20_000 + "хвост", "")]
+    stock(app, *(record(n, product=text, products=[Product(brand=brand)]) for n, (text, brand) in enumerate(texts)))
+    plain = [" ".join(pair).lower().replace("ё", "е") for pair in texts]
+    typed = ["ЧАЙ", "айник", "b1", "ab-12", "12_", "№1", "茶 ник", "ник/ b", "-", "модель", "модель39", "хвост", "нет"]
+    for text in typed:
+        expected = sum(all(word in product for word in text.lower().split()) for product in plain)
+        assert Search(app.database, Filters.read({"product": text})).page(0).total == expected, text
+
+
+def test_the_words_of_a_product_that_was_corrected_are_not_found(app):
+    stock(app, record(1, product="Чайник", products=[Product(brand="Acme")]))
+    stock(app, record(1, product="Самовар"))
+    totals = [Search(app.database, Filters.read({"product": text})).count() for text in ("чайн", "acm", "вар")]
+    assert totals == [0, 0, 1]
 
 
 def test_pages_neither_repeat_nor_skip(app):

@@ -17,8 +17,9 @@ CREATE TABLE IF NOT EXISTS record_versions (
     production LowCardinality(String),
     batch_size String CODEC(ZSTD(1)),
     blank_number String CODEC(ZSTD(1)),
-    applicant_name String CODEC(ZSTD(1)),
-    applicant_tax_id String CODEC(ZSTD(1)),
+    -- Questions about companies read these two whole, and LZ4 unpacks faster.
+    applicant_name String CODEC(LZ4),
+    applicant_tax_id String CODEC(LZ4),
     applicant_tax_id_type LowCardinality(String),
     applicant_ogrn String CODEC(ZSTD(1)),
     applicant_okpo String CODEC(ZSTD(1)),
@@ -37,6 +38,7 @@ CREATE TABLE IF NOT EXISTS record_versions (
     products Array(Tuple(
         name String, brand String, model String, article String, hs_codes Array(String), gtins Array(String)
     )) CODEC(ZSTD(1)),
+    brands Array(String) MATERIALIZED arrayDistinct(arrayFilter(brand -> brand != '', products.brand)) CODEC(ZSTD(1)),
     product_groups Array(LowCardinality(String)),
     hs_codes Array(LowCardinality(String)),
     okpd2_codes Array(LowCardinality(String)),
@@ -80,12 +82,15 @@ CREATE TABLE IF NOT EXISTS record_versions (
     INDEX by_status_since status_since TYPE minmax GRANULARITY 1,
     INDEX by_missing_since missing_since TYPE minmax GRANULARITY 1,
     INDEX by_word lowerUTF8(product) TYPE text(tokenizer = splitByNonAlpha),
+    INDEX by_brand lowerUTF8(arrayStringConcat(brands, ' ')) TYPE text(tokenizer = splitByNonAlpha),
     INDEX by_day registered_on TYPE minmax GRANULARITY 1,
     INDEX by_first_seen first_seen TYPE minmax GRANULARITY 1,
     INDEX by_partition partition_key TYPE set(64) GRANULARITY 1,
     INDEX by_country country TYPE set(8) GRANULARITY 1,
     INDEX by_rank rank TYPE minmax GRANULARITY 1
-) ENGINE = ReplacingMergeTree(version) ORDER BY (source, kind, source_id) SETTINGS $DURABLE;
+) ENGINE = ReplacingMergeTree(version) ORDER BY (source, kind, source_id)
+-- For each granule that an index picks, FINAL also reads its two neighbours, so granules are small.
+SETTINGS $DURABLE, index_granularity = 2048;
 
 -- Keyed by time: a key made of the content would lose the second "active" of active, suspended, active.
 CREATE TABLE IF NOT EXISTS status_observations (

@@ -12,8 +12,7 @@ SELECT
     applicant_address, applicant_role,
     manufacturer_name, manufacturer_tax_id, manufacturer_tax_id_type, manufacturer_ogrn, manufacturer_okpo,
     manufacturer_country, manufacturer_address, production_sites,
-    product, products, arrayDistinct(arrayFilter(brand -> brand != '', products.brand)) AS brands,
-    product_groups, hs_codes, okpd2_codes, regulations, standards,
+    product, products, brands, product_groups, hs_codes, okpd2_codes, regulations, standards,
     body_code, body_name, labs, replaces, replaced_by, url,
     partition_key, first_seen, last_seen, status_since, previous_status, missing_since, superseded,
     unread_fields, warnings

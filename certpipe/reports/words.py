@@ -1,0 +1,75 @@
+"""SQL conditions for typed words. A word may be a part of a longer one, and neither case nor `ё` matters."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from certpipe.store.database import Database
+
+# Each text index of `record_versions`, and what it covers.
+_INDEXES = {"by_word": "lowerUTF8(product)", "by_brand": "lowerUTF8(arrayStringConcat(brands, ' '))"}
+_PIECE = re.compile(r"[0-9a-z\x80-\U0010ffff]+")  # the indexes split text at every other character
+_MOST_TOKENS = 300  # a piece that is in more words than this narrows too little
+_LONGEST_LIST = 15_000  # characters; a server caps the length of a parameter
+
+
+class Condition(NamedTuple):
+    sql: str
+    parameters: dict[str, Any]
+
+
+def in_one_of(columns: Sequence[str], text: str, name: str) -> Condition:
+    """Every word occurs in one and the same column. The parameters' names start with `name`."""
+    words = {f"{name}{n}": _spellings(word) for n, word in enumerate(_words(text))}
+    either = (" AND ".join(_occurs(column, word) for word in words) for column in columns)
+    return Condition(f"({' OR '.join(either)})", words)
+
+
+def in_product(database: Database, text: str) -> Condition:
+    """Every word occurs in the description or a brand.
+
+    The indexes know only whole words, so those that hold each typed word are first picked from their dictionaries.
+    """
+    words = _words(text)
+    tokens = _tokens_with(database, sorted({piece for word in words for piece in _PIECE.findall(word)}))
+    conditions, parameters = [], {}
+    for n, found in enumerate(tokens.values()):
+        either = (f"hasAnyTokens({indexed}, {{tokens{n}:Array(String)}})" for indexed in _INDEXES.values())
+        conditions.append(f"({' OR '.join(either)})" if found else "false")
+        parameters[f"tokens{n}"] = found
+    for n, word in enumerate(words):
+        if word not in tokens:  # it has punctuation, or is too common, so the text itself is read
+            conditions.append(_occurs("concat(product, ' ', arrayStringConcat(brands, ' '))", f"product{n}"))
+            parameters[f"product{n}"] = _spellings(word)
+    return Condition(" AND ".join(conditions), parameters)
+
+
+def _tokens_with(database: Database, pieces: Sequence[str]) -> dict[str, list[str]]:
+    """The indexed words that hold each piece. A piece that too many hold is left out."""
+    if not pieces:
+        return {}
+    spellings = {f"piece{n}": _spellings(piece) for n, piece in enumerate(pieces)}
+    lists = (f"groupUniqArrayIf({_MOST_TOKENS})(token, {_occurs('token', name)})" for name in spellings)
+    dictionaries = (
+        f"SELECT token FROM mergeTreeTextIndex(currentDatabase(), record_versions, {index})" for index in _INDEXES
+    )
+    (row,) = database.rows(f"SELECT {', '.join(lists)} FROM ({' UNION ALL '.join(dictionaries)})", **spellings)
+    return {
+        piece: found
+        for piece, found in zip(pieces, row, strict=True)
+        if len(found) < _MOST_TOKENS and sum(map(len, found)) < _LONGEST_LIST
+    }
+
+
+def _occurs(column: str, parameter: str) -> str:
+    return f"multiSearchAnyCaseInsensitiveUTF8({column}, {{{parameter}:Array(String)}})"
+
+
+def _words(text: str) -> list[str]:
+    return [word.lower()[:100] for word in re.findall(r'[^\s"«»“”„]+', text) or [text]]
+
+
+def _spellings(word: str) -> list[str]:
+    """With е for ё, and with ё in each place in turn. A search for several strings is twice as fast as a pattern."""
+    plain = word.replace("ё", "е")
+    return sorted({word, plain, *(f"{plain[:n]}ё{plain[n + 1 :]}" for n, letter in enumerate(plain) if letter == "е")})
