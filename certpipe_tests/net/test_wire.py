@@ -10,7 +10,7 @@ import pytest
 import trustme
 from tenacity import retry, stop_after_delay, wait_fixed
 
-from certpipe.simulator import Fault, Fsa, Proxy, Response, Trickle, serve_proxy, serve_socks
+from certpipe.simulator import Drop, Fault, Fsa, Proxy, Response, Trickle, serve_proxy, serve_socks
 from certpipe_tests.support.harness import DAY
 
 
@@ -77,6 +77,34 @@ def test_the_size_cap_counts_decompressed_bytes(app, fsa):
     assert "CERTPIPE_MAX_REPLY_MB (1 MB)" in report.reason
     fsa.faults[:] = [Gzipped()]
     assert app.collect(kind="certificate").verdict == "complete"
+
+
+@dataclass
+class LongHeader(Fault):
+    def reply(self, answer):
+        healthy = answer()
+        return Response(healthy.status, healthy.headers | {"content-security-policy": "x" * 20_000}, healthy.body)
+
+
+def test_a_long_header_fails_no_reply(app, fsa):
+    fsa.add_day("certificate", DAY, 3)
+    fsa.faults.append(LongHeader())
+    assert app.collect(kind="certificate").verdict == "complete"
+
+
+def test_a_dropped_request_is_sent_again_only_as_a_counted_attempt(app, fsa):
+    dropped, *_ = fsa.add_day("certificate", DAY, 3)
+    fault = Drop(ids=[dropped])
+    fsa.faults.append(fault)
+    report = app.collect(kind="certificate")
+    assert (report.verdict, fault.struck, report.requests) == ("short", 3, len(fsa.log))
+    assert "the connection broke" in report.reason
+
+
+@pytest.mark.parametrize(("mode", "cause"), [("banned", "geo-block"), ("throttled", "throttled")])
+def test_a_refused_tunnel_is_classed_by_its_status(app, authority, mode, cause):
+    app.write_proxies([app.enter_context(serve_proxy(Proxy("only", mode=mode))).url])
+    assert (app.collect(kind="certificate").cause, app.registry.log) == (cause, [])
 
 
 def test_a_trickling_reply_meets_the_deadline(app, fsa):

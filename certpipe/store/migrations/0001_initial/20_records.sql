@@ -74,8 +74,8 @@ CREATE TABLE IF NOT EXISTS record_versions (
     written UInt64 CODEC(Delta, ZSTD(1)),
     version UInt128 MATERIALIZED bitShiftLeft(toUInt128(toUnixTimestamp64Micro(fetched_at)), 72)
         + bitShiftLeft(toUInt128(revision), 56) + written CODEC(ZSTD(1)),
-    -- A list of 500 numbers gets 500 chances of a false hit in each granule.
-    INDEX by_number number TYPE bloom_filter(0.00001) GRANULARITY 1,
+    INDEX by_number number TYPE text(tokenizer = array),
+    -- A list of 500 keys gets 500 chances of a false hit in each granule.
     INDEX by_number_key number_key TYPE bloom_filter(0.00001) GRANULARITY 1,
     INDEX by_tax_id applicant_tax_id TYPE bloom_filter(0.01) GRANULARITY 1,
     INDEX by_maker_tax_id manufacturer_tax_id TYPE bloom_filter(0.01) GRANULARITY 1,
