@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .uv/bin/uv
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow lint soak bench bench-scale
+.PHONY: install demo test test-slow test-large lint soak bench bench-scale
 
 install: $(BIN)/.installed
 
@@ -15,6 +15,9 @@ test: install
 
 test-slow: install
 	$(BIN)/pytest -m slow -n 2 -q -rs
+
+test-large: install
+	$(BIN)/pytest -m large -n 2 -q -rs
 
 lint: install
 	$(BIN)/ruff check

@@ -1,5 +1,7 @@
 import gc
 import os
+import shutil
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -35,15 +37,19 @@ def captures():
 
 
 @pytest.fixture(scope="session")
-def clickhouse_server(tmp_path_factory):
+def clickhouse_server():
     """The server in CERTPIPE_TEST_CLICKHOUSE_URL, or else one embedded store for the whole session."""
     if url := os.environ.get("CERTPIPE_TEST_CLICKHOUSE_URL"):
         yield url.rstrip("/")
         return
-    settings = Settings.of({"CERTPIPE_HOME": str(tmp_path_factory.mktemp("store"))})
-    owner = launcher.ensure_running(settings)
-    yield f"http://{USER}:{owner.password}@127.0.0.1:{owner.port}"
-    launcher.stop(settings)
+    # Thousands of small, synced writes cost far less in memory. The `embedded` fixture's stores are on disk.
+    memory = Path("/dev/shm")
+    roomy = os.access(memory, os.W_OK) and shutil.disk_usage(memory).free > 4 << 30
+    with tempfile.TemporaryDirectory(prefix="certpipe-test-", dir=memory if roomy else None) as home:
+        settings = Settings.of({"CERTPIPE_HOME": home})
+        owner = launcher.ensure_running(settings)
+        yield f"http://{USER}:{owner.password}@127.0.0.1:{owner.port}"
+        launcher.stop(settings)
 
 
 @pytest.fixture(scope="session")

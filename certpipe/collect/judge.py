@@ -7,6 +7,7 @@ from datetime import datetime
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.model.record import UNLISTED, State
+from certpipe.model.text import counted
 from certpipe.model.verdict import Report, Verdict
 from certpipe.store import holdings, listed, verdicts
 from certpipe.store.database import Database
@@ -27,19 +28,19 @@ def judge(database: Database, report: Report) -> None:
     report.listed_count = counts.total() + len(missing)
 
     notes = {
-        "documents are absent: the registry says that it has no such card": sum(h.state is State.ABSENT for h in here),
-        "records are junk, and quarantined": counts[State.JUNK],
-        "records lack a code that the registry's dictionaries do not have": sum(h.unresolved for h in here),
+        "absent documents, whose card the registry denies having": sum(h.state is State.ABSENT for h in here),
+        "junk records, in quarantine": counts[State.JUNK],
+        "records with a code that the registry's dictionaries lack": sum(h.unresolved for h in here),
     }
-    report.warnings = [warning for warning in report.warnings if warning.partition(" ")[2] not in notes]
-    report.warnings += [f"{count} {note}" for note, count in notes.items() if count]
+    report.warnings = [warning for warning in report.warnings if warning.rpartition(": ")[0] not in notes]
+    report.warnings += [f"{note}: {count}" for note, count in notes.items() if count]
 
     faults = []
     if missing:
         faults.append(f"{len(missing)} of {report.listed_count} listed documents are missing, such as {missing[0]}")
     if unreadable := counts[State.UNREADABLE]:
         faults.append(
-            f"{unreadable} records are unreadable and quarantined; after a parser fix, run `certpipe replay "
+            f"{counted(unreadable, 'unreadable record')} in quarantine; after a parser fix, run `certpipe replay "
             f"{partition.source}`"
         )
     report.verdict = Verdict.SHORT if faults and report.basis is not Verdict.OPEN else report.basis

@@ -106,7 +106,10 @@ class Listing(ABC):
     annexes: Sequence["Listing"] = ()  # further lists of the same partition, each read and proved by itself
     name = ""  # tells an annex from the rest
     warnings: Sequence[str] = ()  # what the source found out while the list was read
-    doubt = ""  # why even a whole reading of this list proves nothing
+
+    def doubt(self) -> str:
+        """Why even a whole reading of this list proves nothing."""
+        return ""
 
     @abstractmethod
     async def page(self, query: PageQuery) -> Page:

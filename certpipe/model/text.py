@@ -31,6 +31,10 @@ def decode_text(data: bytes) -> str:
     return text.replace("\ufeff", "").rstrip("\x1a")
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
 def printable(text: str) -> str:
     """Text that cannot steer a terminal."""
     return _CONTROL.sub(lambda match: "" if match[0] == "\r" else "\ufffd", text)

@@ -2,6 +2,8 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from certpipe.model.document import Kind
 from certpipe.simulator import Eaeu, Proxy, Status
 from certpipe.sources import source_named
@@ -11,6 +13,7 @@ from certpipe_tests.support.daemon import Daemon
 from certpipe_tests.support.webhook import webhook
 
 
+@pytest.mark.slow
 def test_a_silent_source_and_a_friday_evening_ban_each_send_one_alert_and_heal_by_themselves(app, fsa, monkeypatch):
     monday = app.clock.at = datetime(2026, 10, 5, 4, 10, tzinfo=UTC)
     eaeu, hook = app.serve(Eaeu(now=app.clock)), app.enter_context(webhook())

@@ -4,6 +4,7 @@ from datetime import date, datetime, time
 
 import openpyxl
 import pytest
+import xlwt
 
 from certpipe.reports.tables import MOST_BYTES, TableError, parse_tables, read_tables
 
@@ -45,6 +46,15 @@ def rows_of(data):
 )
 def test_every_way_of_saving_gives_the_same_rows(data):
     assert rows_of(data) == ROWS
+
+
+def test_an_old_excel_workbook_gives_the_same_rows():
+    workbook = xlwt.Workbook()
+    sheet = workbook.add_sheet("Прайс")
+    for line, cells in enumerate(ROWS):
+        for column, cell in enumerate(cells):
+            sheet.write(line, column, cell)
+    assert rows_of(saved(workbook)) == rows_of(zipped(**{"list.xls": saved(workbook)})) == ROWS
 
 
 def test_titles_and_blank_rows_keep_their_places():

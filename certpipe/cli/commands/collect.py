@@ -7,6 +7,7 @@ import typer
 
 from certpipe.cli.arguments import BodyName, DryRun, FromDay, KindName, SourceName, ToDay, day_range, parse_kinds
 from certpipe.model.errors import UsageError
+from certpipe.model.text import counted
 
 
 def register(app: typer.Typer) -> None:
@@ -58,7 +59,7 @@ def collect(
         chosen, known = list(partitions), verdicts.current(database, source.name)
         partitions = iter(chosen)
         stored = sum(known[partition].stored_count for partition in chosen if partition in known)
-        say(f"{len(chosen)} partitions, of which {sum(p not in known for p in chosen)} were never collected.")
+        say(f"{counted(len(chosen), 'partition')}; never collected: {sum(p not in known for p in chosen)}.")
         say(
             f"They hold {stored} records. Fetching those again takes about "
             f"{stored / rate / 3600:.1f} hours at this rate."

@@ -16,6 +16,7 @@ from certpipe.cli.arguments import (
     parse_kinds,
 )
 from certpipe.model.errors import CertpipeError, UsageError
+from certpipe.model.text import counted
 
 
 def register(app: typer.Typer) -> None:
@@ -130,7 +131,8 @@ def replay(
     settings = load_settings()
     database, unreadable = open_store(settings), 0
     for each in kinds:
-        say(f"{source.name}/{each}: {len(archive.ids(database, source.name, each, keys))} records to replay.")
+        size = len(archive.ids(database, source.name, each, keys))
+        say(f"{source.name}/{each}: {counted(size, 'record')} to replay.")
         if not dry_run:
             with progress_bar() as bar:
                 bar.start(f"{source.name}/{each}")

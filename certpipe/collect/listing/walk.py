@@ -63,8 +63,8 @@ async def _walk_one(job: Job, survey: Survey) -> _Outcome:
             whole = await _read_until_sure(job, survey)
     except Runaway:
         job.unverified("the list could not be cut into slices that read whole; its filters or its paging have changed")
-    if survey.listing.doubt:
-        return _Outcome(Verdict.UNVERIFIED, survey.listing.doubt, None, whole=False)
+    if doubt := survey.listing.doubt():
+        return _Outcome(Verdict.UNVERIFIED, doubt, None, whole=False)
     return _Outcome(report.basis, report.basis_reason, report.registry_count, whole)
 
 

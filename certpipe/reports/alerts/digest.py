@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from certpipe.model.source import Source
+from certpipe.model.text import counted
 from certpipe.reports.overview import SourceState, daily_statistics, source_state
 from certpipe.store import incidents
 from certpipe.store.database import Database
@@ -37,6 +38,7 @@ def _lines(database: Database, state: SourceState, now: datetime) -> list[str]:
             f"missing; {row['requests']} requests, {row['failures']} failures, {row['bans']} bans"
             for row in daily_statistics(database, state.source.name, yesterday, yesterday)
         ),
-        f"  {len(state.not_whole)} partitions not whole, {state.not_collected} not yet collected; {state.buffered} "
-        f"buffered{oldest}; {state.quarantined} quarantined; {state.healthy_routes} of {state.routes} routes healthy",
+        f"  {counted(len(state.not_whole), 'partition')} not whole, {state.not_collected} not yet collected; "
+        f"{state.buffered} buffered{oldest}; {state.quarantined} quarantined; "
+        f"{state.healthy_routes} of {state.routes} routes healthy",
     ]

@@ -6,6 +6,7 @@ from datetime import timedelta
 from certpipe.model.errors import Cause
 from certpipe.model.record import NUMBER_WAIT
 from certpipe.model.source import Walk
+from certpipe.model.text import counted
 from certpipe.model.verdict import Report, Verdict
 from certpipe.reports.health.problem import Problem, Subject, some
 from certpipe.store import routes, runs
@@ -82,7 +83,7 @@ def coverage(subject: Subject) -> Problem | None:
     moved_at = max(closed, default=subject.switch.changed_at)
     recent = source.day_at(now - timedelta(days=14)).isoformat()
     return Problem(
-        summary=f"behind: {len(lacking)} partitions have no recent `complete`: "
+        summary=f"behind: {counted(len(lacking), 'partition')} with no recent `complete`: "
         f"{some([f'{p.kind} {p.key}' for p in sorted(lacking, key=lambda p: p.key, reverse=True)])}.",
         next_step="Check that the source's sensor is running in Dagster.",
         alerts=now - max(moved_at, subject.switch.changed_at) > timedelta(days=1),

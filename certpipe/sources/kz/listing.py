@@ -62,8 +62,7 @@ class BodyListing(Listing):
         self._found_any |= any(row.owner is None for row in rows)
         return Page(rows=rows, total=found.total)
 
-    @property
-    def doubt(self) -> str:  # type: ignore[override]
+    def doubt(self) -> str:
         """A body cannot be called empty by rows that know their bodies under other names."""
         register = self._register
         main = register.code == MAIN_REGISTERS[register.kind]

@@ -29,7 +29,8 @@ class Engine:
     def __init__(self, memory_mb: int) -> None:
         memory = memory_mb << 20
         Path("config.xml").write_text(_CONFIG.format(memory=memory, cache=memory // 16))
-        self._address = f"{_DATA}?config-file=config.xml"
+        # Reading in the query's own thread is faster than in a pool, when cores are few.
+        self._address = f"{_DATA}?config-file=config.xml&local_filesystem_read_method=pread"
         self._keeper = chdb.connect(self._address)  # holds the engine open, so that merges go on between requests
         self._idle: list[tuple[object, Any]] = []
         self._lock = threading.Lock()

@@ -72,7 +72,7 @@ SELECT
     if(lost > 0 AND v.verdict != 'unverified', 'short', toString(v.verdict)) AS verdict,
     if(
         lost > 0 AND v.verdict != 'unverified',
-        concat(toString(lost), ' records have left this partition since it was checked'),
+        concat(toString(lost), if(lost = 1, ' record has', ' records have'), ' left this partition since it was checked'),
         v.reason
     ) AS reason,
     v.registry_count AS registry_count,
