@@ -9,7 +9,7 @@ import sys
 from datetime import date
 from functools import partial
 
-from rig import best_of, row, run_collector, scratch_home, settings_for, simulator
+from rig import best_of, row, run_collector, scratch_home, settings_for, simulator, wait_for_merges
 
 from certpipe.collect.replay import replay as replay_archive
 from certpipe.collect.runtime import Runtime
@@ -66,19 +66,21 @@ def size() -> None:
 
 def replay() -> None:
     """The archive of one collected day is copied under new ids, to the size of a real replay."""
-    copies, kind = 10, Kind.CERTIFICATE
-    with simulator({DAY: 1}, "--certificates", "1800") as url, scratch_home() as home:
+    copies, kind = 140, Kind.CERTIFICATE
+    with simulator({DAY: 1}, "--certificates", "1850") as url, scratch_home() as home:
         settings = settings_for(home, url)
         command = [sys.executable, "-m", "certpipe.cli", "collect", "ru", "--from", DAY, "--kind", kind]
         subprocess.run(command, env=settings.environment(), stdout=subprocess.DEVNULL, check=True)
         database = open_store(settings)
         raws = list(archive.latest(database, "ru", kind, archive.ids(database, "ru", kind)).values())
-        database.execute(
-            "INSERT INTO raw_replies SELECT raw_replies.* REPLACE (concat(source_id, toString(number)) AS source_id) "
-            f"FROM raw_replies CROSS JOIN numbers(1, {copies - 1}) AS copies"
-        )
+        for copy in range(1, copies):
+            database.execute(
+                f"INSERT INTO raw_replies SELECT * REPLACE (concat('{copy:03}-', source_id) AS source_id) "
+                "FROM (SELECT * FROM raw_replies WHERE source_id NOT LIKE '%-%')"
+            )
+        wait_for_merges(database)
         runtime, count = Runtime(settings=settings, database=database), copies * len(raws)
-        ours = count / best_of(2, lambda: replay_archive(runtime, settings.source(Russia), kind))
+        ours = count / best_of(1, lambda: replay_archive(runtime, settings.source(Russia), kind))
         assert database.value("SELECT count() FROM records") == count
 
     def validate() -> None:
@@ -87,7 +89,7 @@ def replay() -> None:
 
     alone = len(raws) / best_of(3, validate)
     row("Replay, against pydantic alone", f"{ours:.0f}/s", f"{alone:.0f}/s", f"{ours / alone:.2f}")
-    row("259,000 certificates at that speed", f"{259_000 / ours:.0f} s", "", "")
+    row(f"Replay of {count:,} certificates", f"{count / ours:.0f} s", "", "")
 
 
 def incidents() -> None:

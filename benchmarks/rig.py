@@ -12,6 +12,7 @@ from typing import Any
 
 from certpipe.settings import Settings
 from certpipe.sources import SOURCES
+from certpipe.store.database import Database
 from certpipe.store.embedded import launcher
 
 HERE = Path(__file__).parent
@@ -52,6 +53,11 @@ def run_collector(script: str, settings: Settings, *days: str) -> dict[str, Any]
         [sys.executable, HERE / script, *days], env=settings.environment(), stdout=subprocess.PIPE, check=True
     )
     return json.loads(done.stdout)
+
+
+def wait_for_merges(database: Database) -> None:
+    while database.value("SELECT count() FROM system.merges"):
+        time.sleep(1)
 
 
 def best_of(times: int, work: Callable[[], object]) -> float:

@@ -5,10 +5,9 @@ python benchmarks/scale.py [MILLIONS ...]
 """
 
 import sys
-import time
 from pathlib import Path
 
-from rig import best_of, row, run_collector, scratch_home, settings_for, simulator
+from rig import best_of, row, run_collector, scratch_home, settings_for, simulator, wait_for_merges
 from starlette.testclient import TestClient
 
 from certpipe.model.number import match_key
@@ -88,8 +87,7 @@ def fill(database: Database, first: int, last: int) -> None:
     for start in range(first, last, 500_000):
         for sql in (FILL, *COMPANIONS):
             database.execute(sql.replace("$FIRST", str(start)).replace("$COUNT", "500000"))
-    while database.value("SELECT count() FROM system.merges"):
-        time.sleep(1)
+    wait_for_merges(database)
 
 
 def measure(settings: Settings, day: str, millions: int) -> dict[str, float]:

@@ -31,8 +31,11 @@ def replay(runtime: Runtime, source: Source, kind: Kind, partition_keys: Sequenc
     entries = dictionaries.load(database, source.name)
     result, touched = Replayed(), set()
     writing: Future[None] | None = None
-    with ThreadPoolExecutor(1) as writer:  # the store takes one batch while the next is parsed
-        for raws in archive.replies(database, source.name, kind, ids):
+    batches = archive.replies(database, source.name, kind, ids)
+    with ThreadPoolExecutor(2) as store:  # while one batch is parsed, the next is read and the last is written
+        reading = store.submit(next, batches, None)
+        while (raws := reading.result()) is not None:
+            reading = store.submit(next, batches, None)
             results = [parse(source, kind, raw, entries) for raw in raws]
             batch = Batch(
                 parsed=[item for item in results if isinstance(item, Parsed)],
@@ -40,7 +43,7 @@ def replay(runtime: Runtime, source: Source, kind: Kind, partition_keys: Sequenc
             )
             if writing:
                 writing.result()
-            writing = writer.submit(commit, database, source, kind, batch)
+            writing = store.submit(commit, database, source, kind, batch)
             touched |= {raw.partition_key for raw in raws}
             result.records += len({raw.source_id for raw in raws})
             result.replies += len(raws)

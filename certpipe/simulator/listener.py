@@ -41,7 +41,8 @@ def listen(handler: Handler, *, tls: trustme.CA | None, port: int, host: str = L
             with suppress(OSError, asyncio.CancelledError):
                 if not stopping.is_set():
                     await writer.wait_closed()
-            writer.transport.abort()
+            with suppress(AttributeError):  # asyncio raises it once a large reply has drained and closed
+                writer.transport.abort()
 
     async def run() -> None:
         try:
