@@ -62,11 +62,10 @@ class Database:
         self._run(lambda client: client.command(f"CREATE DATABASE IF NOT EXISTS {self.name}", use_database=False))
 
     def insert(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
-        """For a few rows of state."""
         self.insert_block(table, b"\n".join(map(orjson.dumps, rows)), "JSONEachRow")
 
     def insert_frame(self, table: str, frame: "pl.DataFrame") -> None:
-        """For batches."""
+        """For bytes, which JSON cannot carry."""
         if frame.height:
             block = io.BytesIO()
             frame.write_ipc_stream(block)

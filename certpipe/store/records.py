@@ -7,9 +7,6 @@ from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
-import orjson
-import polars as pl
-
 from certpipe.model.document import Document, Kind, Party
 from certpipe.model.number import match_key
 from certpipe.model.partition import Partition
@@ -17,7 +14,6 @@ from certpipe.model.record import Record
 from certpipe.model.source import Source
 from certpipe.store.database import Database, chunks
 
-_TEXT, _TEXTS, _DAY, _INSTANT = pl.String(), pl.List(pl.String), pl.Date(), pl.Datetime("us", "UTC")
 _PARTIES = ("applicant", "manufacturer")
 # Where each column is found in a `Record`.
 _PATHS = {
@@ -27,24 +23,6 @@ _PATHS = {
     **{name: f"raw.{name}" for name in ("source_id", "fingerprint", "fetched_at")},
 }
 _values = attrgetter(*_PATHS.values())
-_SCHEMA: dict[str, pl.DataType] = {
-    **dict.fromkeys([*_PATHS, "source", "kind", "number_key"], _TEXT),
-    **{f.name: _TEXTS for f in fields(Document) if f.type == list[str]},
-    **dict.fromkeys(["status_changed_on", "registered_on", "valid_until"], _DAY),
-    **dict.fromkeys(["first_seen", "last_seen", "status_since", "missing_since", "fetched_at"], _INSTANT),
-    **dict.fromkeys(["unresolved", "superseded", "versioned"], pl.Boolean()),
-    **dict.fromkeys(["fingerprint", "written", "revision", "rank"], pl.UInt64()),
-    "registry_updated_at": pl.Int64(),
-    "status_changes": pl.List(pl.Struct({"status": _TEXT, "changed_on": _DAY, "basis": _TEXT})),
-    "products": pl.List(
-        pl.Struct({**dict.fromkeys(["name", "brand", "model", "article"], _TEXT), "hs_codes": _TEXTS, "gtins": _TEXTS})
-    ),
-    "labs": pl.List(
-        pl.Struct(
-            {**dict.fromkeys(["name", "accreditation", "country", "protocol_number"], _TEXT), "protocol_date": _DAY}
-        )
-    ),
-}
 # A terminated document can be restored by a court, so only the archive and the bin are taken as final.
 _MAY_CHANGE = "last_seen < {before:DateTime64(6)} AND missing_since IS NULL AND status NOT IN ('archived', 'deleted')"
 _BY_ID = "source = {source:String} AND kind = {kind:String} AND source_id IN {ids:Array(String)}"
@@ -88,10 +66,7 @@ def add(database: Database, source: Source, kind: Kind, records: Sequence[Record
         "revision": source.revision,
         "written": time.time_ns() // 1000,
     }
-    if records:
-        # polars builds nested columns three times as fast from JSON lines as from Python objects.
-        lines = b"\n".join(orjson.dumps(_row(record) | shared) for record in records)
-        database.insert_frame("record_versions", pl.read_ndjson(lines, schema=_SCHEMA))
+    database.insert("record_versions", (_row(record) | shared for record in records))
 
 
 def _row(record: Record) -> dict[str, Any]:
