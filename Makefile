@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV := .uv/bin/uv
 BIN := .venv/bin
 
-.PHONY: install demo test test-slow test-large lint soak bench bench-scale
+.PHONY: install demo test test-slow test-large test-oldest lint soak bench bench-scale
 
 install: $(BIN)/.installed
 
@@ -18,6 +18,10 @@ test-slow: install
 
 test-large: install
 	$(BIN)/pytest -m large -n 2 -q -rs
+
+test-oldest: install
+	$(UV) pip install --quiet --python $(BIN)/python --no-deps --target .venv/oldest chdb-core==26.3.0
+	CERTPIPE_TEST_OLD_ENGINE="$(CURDIR)/.venv/oldest" $(BIN)/pytest -n 2 --dist worksteal -q -rsf
 
 lint: install
 	$(BIN)/ruff check

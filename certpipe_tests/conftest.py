@@ -12,6 +12,7 @@ from certpipe.settings import Settings
 from certpipe.simulator import Fsa
 from certpipe.store.embedded import launcher
 from certpipe.store.embedded.folder import USER
+from certpipe_tests.support import old_engine
 from certpipe_tests.support.databases import Databases
 from certpipe_tests.support.guard import sitecustomize as guard
 from certpipe_tests.support.harness import Harness
@@ -46,6 +47,10 @@ def clickhouse_server():
     memory = Path("/dev/shm")
     roomy = os.access(memory, os.W_OK) and shutil.disk_usage(memory).free > 4 << 30
     with tempfile.TemporaryDirectory(prefix="certpipe-test-", dir=memory if roomy else None) as home:
+        if build := os.environ.get("CERTPIPE_TEST_OLD_ENGINE"):
+            with old_engine.served(build, home) as url:
+                yield url
+            return
         settings = Settings.of({"CERTPIPE_HOME": home})
         owner = launcher.ensure_running(settings)
         yield f"http://{USER}:{owner.password}@127.0.0.1:{owner.port}"

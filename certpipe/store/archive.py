@@ -1,5 +1,6 @@
 """The raw replies."""
 
+import io
 from collections.abc import Collection, Iterator, Sequence
 
 import polars as pl
@@ -21,8 +22,13 @@ _REGISTER = "source = {source:String} AND kind = {kind:String}"
 
 
 def add(database: Database, source: str, kind: Kind, raws: Sequence[Raw]) -> None:
+    """Sent as Arrow, since a reply may hold bytes that JSON cannot carry."""
+    if not raws:
+        return
     frame = pl.DataFrame({name: [getattr(raw, name) for raw in raws] for name in _SCHEMA}, schema=_SCHEMA)
-    database.insert_frame("raw_replies", frame.with_columns(source=pl.lit(source), kind=pl.lit(kind.value)))
+    frame, block = frame.with_columns(source=pl.lit(source), kind=pl.lit(kind.value)), io.BytesIO()
+    frame.write_ipc_stream(block, compat_level=pl.CompatLevel.oldest())  # ClickHouse 26.3 cannot read string views
+    database.insert_block("raw_replies", block.getvalue(), "ArrowStream", frame.columns)
 
 
 def latest(database: Database, source: str, kind: Kind, ids: Collection[str]) -> dict[str, Raw]:

@@ -1,13 +1,12 @@
 """The connection to ClickHouse, embedded or a server. Values reach SQL only as `{name:Type}` parameters."""
 
-import io
 import logging
 import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 from urllib.parse import unquote, urlsplit
 
 import clickhouse_connect
@@ -20,9 +19,6 @@ from certpipe.model.errors import SettingsError, StoreError
 from certpipe.settings import Settings
 from certpipe.store.embedded import launcher
 from certpipe.store.embedded.folder import USER
-
-if TYPE_CHECKING:
-    import polars as pl
 
 T = TypeVar("T")
 
@@ -63,13 +59,6 @@ class Database:
 
     def insert(self, table: str, rows: Iterable[Mapping[str, Any]]) -> None:
         self.insert_block(table, b"\n".join(map(orjson.dumps, rows)), "JSONEachRow")
-
-    def insert_frame(self, table: str, frame: "pl.DataFrame") -> None:
-        """For bytes, which JSON cannot carry."""
-        if frame.height:
-            block = io.BytesIO()
-            frame.write_ipc_stream(block)
-            self.insert_block(table, block.getvalue(), "ArrowStream", frame.columns)
 
     def insert_block(self, table: str, block: bytes, data_format: str, columns: Sequence[str] | None = None) -> None:
         """Returns once the rows are on disk."""

@@ -39,7 +39,8 @@ CREATE TABLE IF NOT EXISTS record_versions (
         name String, brand String, model String, article String, hs_codes Array(String), gtins Array(String)
     )) CODEC(ZSTD(1)),
     brands Array(String) MATERIALIZED
-        arrayDistinct(arrayFilter(brand -> brand != '', arrayMap(item -> item.brand, products))) CODEC(ZSTD(1)),
+        arrayDistinct(arrayFilter(brand -> brand != '', arrayMap(item -> tupleElement(item, 'brand'), products)))
+        CODEC(ZSTD(1)),
     product_groups Array(LowCardinality(String)),
     hs_codes Array(LowCardinality(String)),
     okpd2_codes Array(LowCardinality(String)),
