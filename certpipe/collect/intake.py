@@ -36,9 +36,9 @@ class Intake:
         self.absent: dict[str, Raw] = {}  # said not to exist, which is not yet believed
         self.unchanged: set[str] = set()
         self.without_status: set[str] = set()  # their rows do not show it
-        self._archived: dict[str, Raw] = {}  # the last replies of the records that wait for a direct look-up
         self._offered: dict[str, int] = {}
-        self._queue: asyncio.Queue[Raw] = asyncio.Queue(200)
+        # What to fetch, and for a direct look-up the reply that came last time.
+        self._queue: asyncio.Queue[tuple[Raw, Raw | None]] = asyncio.Queue(200)
         self._failures_in_a_row = 0
         self._last_good_handle = ""
 
@@ -99,19 +99,17 @@ class Intake:
             for source_id in chunk:
                 (partition_key, handle), before = wanted[source_id], archived.get(source_id)
                 self._offered[source_id] = fingerprint
-                if before and fingerprint == LOOKED_UP and before.fingerprint != UNLISTED:
-                    self._archived[source_id] = before
-                await self._queue.put(
-                    Raw(
-                        source_id=source_id,
-                        partition_key=partition_key or (before.partition_key if before else ""),
-                        fetched_at=self._clock(),
-                        fingerprint=fingerprint,
-                        handle=handle or (before.handle if before else ""),
-                        row=before.row if before else b"",
-                        card=b"",
-                    )
+                raw = Raw(
+                    source_id=source_id,
+                    partition_key=partition_key or (before.partition_key if before else ""),
+                    fetched_at=self._clock(),
+                    fingerprint=fingerprint,
+                    handle=handle or (before.handle if before else ""),
+                    row=before.row if before else b"",
+                    card=b"",
                 )
+                still_listed = before and fingerprint == LOOKED_UP and before.fingerprint != UNLISTED
+                await self._queue.put((raw, before if still_listed else None))
 
     async def drain(self) -> None:
         """Returns when all that was offered is committed, or has failed."""
@@ -156,7 +154,7 @@ class Intake:
                 row=b"" if row.whole else row.raw,
                 card=row.raw if row.whole else row.card,
             )
-            await self._queue.put(raw)
+            await self._queue.put((raw, None))
 
     async def _parse_again(self, ids: Sequence[str]) -> None:
         """The dictionaries may have gained the entries that these records lacked. Their cards are in the archive."""
@@ -167,18 +165,17 @@ class Intake:
 
     async def _work(self) -> None:
         while True:
-            raw = await self._queue.get()
+            raw, before = await self._queue.get()
             await self.writer.room.acquire()
             if raw.card:
                 self.writer.add(raw)
             else:
-                await self._fetch(raw)
+                await self._fetch(raw, before)
             self._queue.task_done()
             self._report_progress()
 
-    async def _fetch(self, raw: Raw) -> None:
+    async def _fetch(self, raw: Raw, before: Raw | None) -> None:
         handle, client = raw.handle or raw.source_id, self._link.client
-        before = self._archived.pop(raw.source_id, None)
         try:
             if self.stopped:
                 raise self.stopped.with_traceback(None)

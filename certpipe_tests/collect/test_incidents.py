@@ -126,7 +126,7 @@ def test_a_new_field_is_reported_and_breaks_nothing(world, app):
 
 def test_codes_that_the_dictionary_lacked_are_filled_in_later_with_no_card_fetched(world, app):
     world.registry.faults.append(Edited(lambda reply: reply.update(tnved=[]), what="dictionary"))
-    assert "dictionaries do not have" in world.collect().warnings[0]
+    assert "dictionaries lack" in world.collect().warnings[0]
     world.registry.heal()
     world.registry.log.clear()
     assert (world.collect().warnings, requests_for(world.registry, "card")) == ([], [])
