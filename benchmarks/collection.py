@@ -34,13 +34,13 @@ def requests() -> None:
 
 
 def speed() -> None:
-    """Each collector gets an empty store with the dictionaries in it, and the better of two runs counts."""
+    """Each collector gets an empty store with the dictionaries in it, and the best of three runs counts."""
     days = {f"2026-09-{day:02}": 1900 for day in (1, 2, 3)}
     results = {}
     with simulator(days) as url, scratch_home() as home:
         settings = settings_for(home, url)
         run_collector("ours.py", settings, *days)
-        for script in ("ours.py", "spider.py") * 2:
+        for script in ("ours.py", "spider.py") * 3:
             for table in ("raw_replies", "record_versions", "status_observations", "listed_ids", "verdicts"):
                 open_store(settings).execute(f"TRUNCATE TABLE {table}")
             result = run_collector(script, settings, *days)

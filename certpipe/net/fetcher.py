@@ -33,6 +33,7 @@ T = TypeVar("T")
 
 ROUTE_CHANGES = 30  # for one request
 RENEWALS = 4
+_RETRIED = (Transient, Unrecognised, Hang)
 
 
 @dataclass(slots=True)
@@ -94,18 +95,30 @@ class PoolFetcher:
         self, request: Request, read: Callable[[Reply], T], *, auth: Auth | None = None, session: Session | None = None
     ) -> T:
         call = _Call(request, read, auth, session)
+        try:
+            try:
+                return await self._attempt(call)  # most end here, and setting up the retries is not cheap
+            except _RETRIED as failure:
+                return await self._retry(call, failure)
+        except BadReply as error:
+            raise RequestFailed(error.cause, f"{request.label}: {self._scrubbed(error)}", call.partial) from None
+
+    async def _retry(self, call: _Call[T], first_failure: BadReply) -> T:
+        failures = [first_failure]
+
+        async def attempt() -> T:
+            if failures:
+                raise failures.pop()
+            return await self._attempt(call)
+
         retrying = AsyncRetrying(
             sleep=asyncio.sleep,
             stop=stop_after_attempt(self._attempts),
             wait=self._back_off,
-            retry=retry_if_exception_type((Transient, Unrecognised, Hang)),
+            retry=retry_if_exception_type(_RETRIED),
             reraise=True,
         )
-        try:
-            result: T = await retrying(self._attempt, call)
-        except BadReply as error:
-            raise RequestFailed(error.cause, f"{request.label}: {self._scrubbed(error)}", call.partial) from None
-        return result
+        return await retrying(attempt)
 
     def _back_off(self, state: RetryCallState) -> float:
         return self._retry_wait * 2.0 ** (state.attempt_number - 1) * self._chance.uniform(1, 1.25)

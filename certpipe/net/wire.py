@@ -38,7 +38,7 @@ class TooLarge(BadReply):
 
 
 class Wire:
-    """Keeps a connection for each lane and route: a shared httpcore pool slows down sharply past a few of them."""
+    """Keeps a connection for each lane and route: one httpx pool slows down sharply past a few connections."""
 
     def __init__(self, settings: SourceSettings, max_bytes: int, transports: Transports | None = None) -> None:
         self._settings = settings
@@ -121,16 +121,19 @@ class Wire:
             return refusal(f"the proxy refused the tunnel ({f'HTTP {status[0]}' if status else 'SOCKS error'})")
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
             return RouteDown("the TLS certificate could not be verified", Cause.TLS)
-        if isinstance(error, httpx.ConnectError) and not partial:
+        if isinstance(error, httpx.ConnectError):
             if proxy:
                 return RouteDown("cannot connect through the proxy")
             return Transient(f"cannot connect to {self._settings.base_url}")
         return Transient(f"the connection broke ({type(error).__name__})", partial)
 
     def _http_transport(self, proxy: Proxy | None) -> httpx.AsyncBaseTransport:
-        from certpipe.net.transport import open_transport  # aiohttp is slow to load, and most commands send nothing
-
-        return open_transport(proxy, self._tls)
+        via = None
+        if proxy:
+            login = (proxy.user, proxy.password) if proxy.user else None
+            via = httpx.Proxy(proxy.address, auth=login, ssl_context=self._tls if proxy.scheme == "https" else None)
+        limits = httpx.Limits(max_connections=1, keepalive_expiry=30)
+        return httpx.AsyncHTTPTransport(verify=self._tls, trust_env=False, proxy=via, limits=limits)
 
 
 @cache

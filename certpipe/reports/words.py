@@ -8,6 +8,7 @@ from certpipe.store.database import Database
 
 # Each text index of `record_versions`, and what it covers.
 _INDEXES = {"by_word": "lowerUTF8(product)", "by_brand": "lowerUTF8(arrayStringConcat(brands, ' '))"}
+_TEXT = f"concatWithSeparator(' ', {', '.join(_INDEXES.values())})"  # its case is folded as theirs is
 _PIECE = re.compile(r"[0-9a-z\x80-\U0010ffff]+")  # the indexes split text at every other character
 _MOST_TOKENS = 300  # a piece that is in more words than this narrows too little
 _LONGEST_LIST = 15_000  # characters; a server caps the length of a parameter
@@ -39,7 +40,7 @@ def in_product(database: Database, text: str) -> Condition:
         parameters[f"tokens{n}"] = found
     for n, word in enumerate(words):
         if word not in tokens:  # it has punctuation, or is too common, so the text itself is read
-            conditions.append(_occurs("concat(product, ' ', arrayStringConcat(brands, ' '))", f"product{n}"))
+            conditions.append(_occurs(_TEXT, f"product{n}"))
             parameters[f"product{n}"] = _spellings(word)
     return Condition(" AND ".join(conditions), parameters)
 

@@ -1,8 +1,10 @@
 """Real sockets: TLS, each kind of proxy, and the limits on a reply."""
 
+import asyncio
 import gzip
 import shutil
 import socket
+import struct
 import subprocess
 from dataclasses import dataclass
 
@@ -10,6 +12,9 @@ import pytest
 import trustme
 from tenacity import retry, stop_after_delay, wait_fixed
 
+from certpipe.model.fetch import Request, Transient
+from certpipe.model.source import SourceSettings
+from certpipe.net.wire import Wire
 from certpipe.simulator import Drop, Fault, Fsa, Proxy, Response, Trickle, serve_proxy, serve_socks
 from certpipe_tests.support.harness import DAY
 
@@ -115,3 +120,42 @@ def test_a_trickling_reply_meets_the_deadline(app, fsa):
     report = app.collect(kind="certificate")
     assert (report.verdict, report.missing_count) == ("short", 1)
     assert "timed out" in report.reason
+
+
+async def reply_to(answer, *, reset=False):
+    """What the wire makes of these bytes from a server."""
+
+    async def serve(reader, writer):
+        await reader.readuntil(b"\r\n\r\n")
+        writer.write(answer)
+        if reset:
+            writer.get_extra_info("socket").setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        writer.close()
+
+    async with await asyncio.start_server(serve, "127.0.0.1") as server:
+        wire = Wire(SourceSettings(base_url=f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}"), 1000)
+        try:
+            return await wire.send(None, Request(label="page", path="/"), {})
+        finally:
+            await wire.close()
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        b"HTTP/1.0 200 OK\r\n\r\nok",
+        "HTTP/1.1 200 Готово\r\nContent-Length: 2\r\n\r\nok".encode("cp1251"),
+        b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\nContent-Length: 2\r\n\r\nok",
+        b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\nTransfer-Encoding: chunked\r\n\r\n2\r\nok\r\n0\r\n\r\n",
+        b"HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nokjunk",
+    ],
+    ids=["no length", "Cyrillic reason", "two lengths", "a length and chunks", "bytes after the end"],
+)
+def test_a_sloppy_servers_reply_is_read(answer):
+    reply = asyncio.run(reply_to(answer))
+    assert (reply.status, reply.body) == (200, b"ok")
+
+
+def test_a_body_with_no_length_that_ends_in_a_reset_is_not_whole():
+    with pytest.raises(Transient):
+        asyncio.run(reply_to(b"HTTP/1.0 200 OK\r\n\r\n<table><tr>", reset=True))

@@ -60,11 +60,11 @@ def test_the_index_finds_what_reading_every_product_would(app):
     chance = random.Random(7)
     parts = ["Ёж", "еж", "ЧАЙ", "ник", "Ab", "12", "№", "«", "»", "-", "_", "/", ", ", " ", " ", "\u00a0", "茶"]
     texts = [("".join(chance.choices(parts, k=12)), "".join(chance.choices(parts, k=3))) for _ in range(60)]
-    texts += [(f"модель{n}", "") for n in range(400)] + [("я" * 20_000 + "хвост", "")]
+    texts += [(f"модель{n}", "") for n in range(400)] + [("я" * 20_000 + "хвост", ""), ("DEMİR-ÇELİK", "")]
     stock(app, *(record(n, product=text, products=[Product(brand=brand)]) for n, (text, brand) in enumerate(texts)))
     plain = [" ".join(pair).lower().replace("ё", "е") for pair in texts]
     typed = ["ЧАЙ", "айник", "b1", "ab-12", "12_", "№1", "茶 ник", "ник/ b", "-", "модель", "модель39", "хвост", "нет"]
-    for text in typed:
+    for text in [*typed, "DEMİR-ÇELİK"]:
         expected = sum(all(word in product for word in text.lower().split()) for product in plain)
         assert Search(app.database, Filters.read({"product": text})).page(0).total == expected, text
 
