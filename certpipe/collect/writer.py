@@ -19,6 +19,7 @@ from certpipe.store.set_aside import Aside
 MOST_UNCOMMITTED = 500  # what a kill can cost
 BATCH_SIZE = 250  # half of that, so that fetching goes on during a commit
 BATCH_SECONDS = 3
+BATCH_PAGES = 20  # pages that need no card come fast, and each checkpoint holds its page's rows
 # At a gentle rate a batch is ten documents, and a dictionary request for each batch would add a tenth to the day.
 # So a document that needs new entries is archived at once, and waits this long for company.
 DICTIONARY_BATCH = 200
@@ -65,6 +66,8 @@ class Writer:
         self._listed += listed
         if ticket:
             self._tickets.append(ticket)
+            if sum(not waiting.owed for waiting in self._tickets) >= BATCH_PAGES:
+                self._full.set()
 
     def give_up(self, source_id: str, error: RegistryError | None) -> None:
         """The id will not be committed, so neither will the checkpoint of its page."""

@@ -63,10 +63,12 @@ SELECT toStartOfMonth(registered_on) AS month, applicant_country, country, kind,
     uniqExactIf(applicant_tax_id, applicant_tax_id != '') AS applicant_count
 FROM documents GROUP BY month, applicant_country, country, kind;
 
+-- `verdict` is kept out of WHERE, so that it is computed only for the body that is asked about.
 CREATE VIEW IF NOT EXISTS body_clients AS
-SELECT country, body_code, applicant_tax_id, applicant_name, count() AS valid_count, max(valid_until) AS last_valid_until
-FROM record_validity WHERE NOT superseded AND body_code != '' AND verdict = 'valid'
-GROUP BY country, body_code, applicant_tax_id, applicant_name;
+SELECT country, body_code, applicant_tax_id, applicant_name, countIf(verdict = 'valid') AS valid_count,
+    maxIf(valid_until, verdict = 'valid') AS last_valid_until
+FROM record_validity WHERE NOT superseded AND body_code != ''
+GROUP BY country, body_code, applicant_tax_id, applicant_name HAVING valid_count > 0;
 
 -- Where a registry does not date a change, the day on which we saw it happen stands in.
 CREATE VIEW IF NOT EXISTS body_risk AS
