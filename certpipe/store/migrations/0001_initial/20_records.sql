@@ -81,15 +81,15 @@ CREATE TABLE IF NOT EXISTS record_versions (
     INDEX by_number_key number_key TYPE bloom_filter(0.00001) GRANULARITY 1,
     INDEX by_tax_id applicant_tax_id TYPE bloom_filter(0.01) GRANULARITY 1,
     INDEX by_maker_tax_id manufacturer_tax_id TYPE bloom_filter(0.01) GRANULARITY 1,
-    INDEX by_status_since status_since TYPE minmax GRANULARITY 4,
-    INDEX by_missing_since missing_since TYPE minmax GRANULARITY 4,
+    INDEX by_status_since status_since TYPE minmax GRANULARITY 1,
+    INDEX by_missing_since missing_since TYPE minmax GRANULARITY 1,
     INDEX by_word lowerUTF8(product) TYPE text(tokenizer = splitByNonAlpha),
     INDEX by_brand lowerUTF8(arrayStringConcat(brands, ' ')) TYPE text(tokenizer = splitByNonAlpha),
-    INDEX by_day registered_on TYPE minmax GRANULARITY 4,
-    INDEX by_first_seen first_seen TYPE minmax GRANULARITY 4,
-    INDEX by_partition partition_key TYPE set(64) GRANULARITY 4,
-    INDEX by_country country TYPE set(8) GRANULARITY 4,
-    INDEX by_rank rank TYPE minmax GRANULARITY 4
+    INDEX by_day registered_on TYPE minmax GRANULARITY 1,
+    INDEX by_first_seen first_seen TYPE minmax GRANULARITY 1,
+    INDEX by_partition partition_key TYPE set(64) GRANULARITY 1,
+    INDEX by_country country TYPE set(8) GRANULARITY 1,
+    INDEX by_rank rank TYPE minmax GRANULARITY 1
 ) ENGINE = ReplacingMergeTree(version) ORDER BY (source, kind, source_id)
 -- For each granule that an index picks, FINAL also reads its two neighbours, so granules are small.
 SETTINGS $DURABLE, index_granularity = 2048;
