@@ -1,0 +1,54 @@
+"""Writes this folder's data files. Run it in a checkout of the release: python -m certpipe_tests.released.write OUT"""
+
+import json
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+from certpipe.simulator import Status
+from certpipe.sources.ru import Russia
+from certpipe.store import backup, switches
+from certpipe.store.embedded import launcher
+from certpipe_tests.released import surface
+from certpipe_tests.released.scene import BUFFERED, HALF_WALKED, QUARANTINED, WHOLE, Garbled, Scene
+from certpipe_tests.support import kyrgyz
+from certpipe_tests.support.harness import Harness
+
+
+def collect(app, scene):
+    ru = scene.ru
+    switches.enable_source(app.database, Russia, HALF_WALKED, kyrgyz.change(app))
+    app.collect(key=WHOLE)
+    app.collect(kind="certificate", key=WHOLE)
+    app.collect(key=BUFFERED)
+    ru.faults.append(Garbled(what="card", ids=scene.quarantined[:1]))
+    app.collect(key=QUARANTINED)
+    ru.heal()
+    app.collect("eaeu", "declaration", WHOLE)
+    app.collect("eaeu", "certificate", WHOLE)
+    kyrgyz.start(app, scene.kg.first_number("049", "declaration"))
+    kyrgyz.collect_all(app)
+
+    ru.remove(scene.whole[4])
+    ru.set_status(scene.whole[3], "terminated")
+    for status in ("suspended", "active"):
+        app.clock.advance(hours=2)
+        ru.set_status(scene.whole[2], status)
+        app.collect(key=WHOLE)
+    ru.faults.append(Status(503, what="listing", after=2))
+    app.collect(key=HALF_WALKED)
+
+
+def main(out):
+    with tempfile.TemporaryDirectory() as home, Harness(Path(home)) as app:
+        collect(app, Scene(app))
+        backup.back_up(app.database, out / "backup.zip", app.clock())
+        (out / "names.json").write_text(json.dumps(surface.describe(app), indent=0, ensure_ascii=False) + "\n")
+        launcher.stop(app.settings)
+        with tarfile.open(out / "home.tar.xz", "w:xz") as archive:
+            archive.add(Path(home) / "store/data", "store/data")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
