@@ -15,10 +15,10 @@ from pathlib import Path
 import xlsxwriter
 
 from certpipe.model.number import match_key
-from certpipe.reports.tables import read_tables
 from certpipe.settings import Settings
 from certpipe.store.embedded import launcher
 from certpipe.store.migrate import open_store
+from certpipe.tabular import read_tables
 
 NUMBER = "ЕАЭС N RU Д-CN.РА{:02}.В.{:05}/24"
 SPELLINGS = (NUMBER, "RU D-CN.PA{:02}.B.{:05}/24", " EAEU № RU Д-CN.РА{:02}.В.{:05}_24_scan.pdf")

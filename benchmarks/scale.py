@@ -13,7 +13,7 @@ from starlette.testclient import TestClient
 from certpipe.model.number import match_key
 from certpipe.panel.app import build_app
 from certpipe.panel.guard import Access
-from certpipe.reports import search
+from certpipe.query import search
 from certpipe.settings import Settings
 from certpipe.store.database import Database
 from certpipe.store.migrate import open_store

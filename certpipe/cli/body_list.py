@@ -14,12 +14,12 @@ from certpipe.model.partition import Body
 from certpipe.model.probing import Place, ProbedSource
 from certpipe.model.source import Source, Walk
 from certpipe.model.text import printable
-from certpipe.reports.tables import read_tables
 from certpipe.sources import SOURCES
 from certpipe.store import bodies as known_bodies
 from certpipe.store import switches
 from certpipe.store.database import Database
 from certpipe.store.switches import Change
+from certpipe.tabular import read_tables
 
 T = TypeVar("T")
 

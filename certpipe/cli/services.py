@@ -12,7 +12,7 @@ from certpipe.cli.output import say, warn
 from certpipe.cli.supervisor import Service, Supervisor
 from certpipe.defs.instance import dagster_environment, dagster_home, open_instance, requeue_unstarted, upgrade
 from certpipe.model.errors import CertpipeError, SettingsError, UsageError
-from certpipe.reports.alerts import channels
+from certpipe.monitor.alerts import channels
 from certpipe.settings import PREFIX, Settings
 from certpipe.store import switches
 from certpipe.store.embedded import launcher

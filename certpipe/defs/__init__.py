@@ -1,4 +1,4 @@
-"""Dagster's wiring. The logic lives in `collect` and `reports`."""
+"""Dagster's wiring. The logic lives in the layers below."""
 
 import warnings
 

@@ -7,7 +7,7 @@ from dagster._core.definitions.run_request import InstigatorType
 from dagster._core.scheduler.instigation import TickStatus
 
 from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG
-from certpipe.reports.health.problem import Problem, some
+from certpipe.monitor.health.problem import Problem, some
 from certpipe.store import routes
 from certpipe.store.database import Database
 

@@ -12,11 +12,11 @@ from certpipe.defs.automation import SCHEDULE_ON, SENSOR_ON, UNFINISHED
 from certpipe.defs.resources import SOURCE_TAG, Wiring, plain_failures
 from certpipe.model.errors import SettingsError, StoreError
 from certpipe.model.source import Source
-from certpipe.reports.alerts import channels
-from certpipe.reports.alerts import incidents as alerting
-from certpipe.reports.alerts.digest import digest
-from certpipe.reports.health import CHECKS, examine
-from certpipe.reports.health.problem import Problem
+from certpipe.monitor.alerts import channels
+from certpipe.monitor.alerts import incidents as alerting
+from certpipe.monitor.alerts.digest import digest
+from certpipe.monitor.health import CHECKS, examine
+from certpipe.monitor.health.problem import Problem
 from certpipe.store import incidents, switches
 from certpipe.store.incidents import Message
 

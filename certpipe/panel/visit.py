@@ -21,11 +21,11 @@ from certpipe.model.clock import Clock
 from certpipe.model.errors import CertpipeError, StoreError
 from certpipe.model.source import Source
 from certpipe.panel.rendering import TEMPLATES
-from certpipe.reports.tables import MOST_BYTES
 from certpipe.settings import Settings
 from certpipe.sources import SOURCES
 from certpipe.store.database import Database
 from certpipe.store.switches import Change
+from certpipe.tabular import MOST_BYTES
 
 _LARGEST_FORM = MOST_BYTES + (1 << 16)
 

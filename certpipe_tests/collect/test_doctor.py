@@ -6,7 +6,7 @@ import trustme
 
 from certpipe.collect.doctor import examine
 from certpipe.model.finding import Outcome
-from certpipe.reports import specimens
+from certpipe.monitor import masked_replies
 from certpipe.simulator import Belgiss, Eaeu, Eokno, Fsa, HtmlPage, Swis, Synergy
 from certpipe_tests.support.harness import DAY
 
@@ -144,7 +144,7 @@ def test_all_holds_on_the_default_simulator_and_what_is_saved_names_nobody(clini
     assert switches == {field.name for field in fields(registry.switches)}
 
     secrets = clinic.source(name).settings.secrets()
-    specimens.save(exam, tmp_path, secrets)
+    masked_replies.save(exam, tmp_path, secrets)
     saved = "".join(path.read_text() for path in tmp_path.iterdir() if path.is_file())
     private = [text for each in registry.truth() for text in (each.applicant_name, each.applicant_tax_id) if text]
     private += [*secrets, *getattr(registry, "tokens", ()), "Вымышленная", "ович", "JSESSIONID"]

@@ -17,7 +17,7 @@ def send_test() -> None:
     from certpipe.cli.output import print_table
     from certpipe.model.clock import system_clock
     from certpipe.model.errors import SettingsError
-    from certpipe.reports.alerts import channels
+    from certpipe.monitor.alerts import channels
     from certpipe.store.incidents import Message
 
     settings = load_settings()

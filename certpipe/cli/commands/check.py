@@ -24,10 +24,10 @@ def check(
     """Give a verdict for each number in a list, from the store. Up to 50 MB and 500,000 rows."""
     from certpipe.cli.context import load_settings
     from certpipe.cli.output import print_table, say, warn
-    from certpipe.reports import check as lists
-    from certpipe.reports.sheets import format_of
-    from certpipe.reports.tables import MOST_BYTES, parse_tables, read_tables
+    from certpipe.query import check as lists
     from certpipe.store.migrate import open_store
+    from certpipe.tabular import MOST_BYTES, parse_tables, read_tables
+    from certpipe.tabular.sheets import format_of
 
     settings = load_settings()
     format_of(out, lists.FORMATS)

@@ -36,7 +36,7 @@ def doctor(
     from certpipe.model.finding import Outcome
     from certpipe.model.number import parse_number
     from certpipe.model.source import Walk
-    from certpipe.reports import specimens
+    from certpipe.monitor import masked_replies
     from certpipe.sources import source_named
     from certpipe.store.migrate import open_store
 
@@ -57,7 +57,7 @@ def doctor(
         exam, reached = asyncio.run(examine(runtime, source, number))
     _show(exam, reached)
     if folder:
-        specimens.save(exam, folder, source.settings.secrets())
+        masked_replies.save(exam, folder, source.settings.secrets())
         say(f"Saved the findings and {len(exam.exchanges)} masked replies in {folder}.")
     if any(finding.outcome is Outcome.FAILS for finding in exam.findings):
         raise typer.Exit(NOT_WHOLE if reached else FAILED)

@@ -43,10 +43,10 @@ def export(
     from certpipe.cli.context import load_settings
     from certpipe.cli.output import say, warn
     from certpipe.model.clock import system_clock
-    from certpipe.reports import export as exports
-    from certpipe.reports.filters import Filters
-    from certpipe.reports.sheets import format_of
+    from certpipe.query import export as exports
+    from certpipe.query.filters import Filters
     from certpipe.store.migrate import open_store
+    from certpipe.tabular.sheets import format_of
 
     settings, filters = load_settings(), Filters.read(context.params)
     format_of(out, exports.FORMATS)

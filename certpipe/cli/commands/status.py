@@ -37,8 +37,8 @@ def status(
     from certpipe.cli.context import load_settings
     from certpipe.cli.output import print_table, say
     from certpipe.model.clock import system_clock
-    from certpipe.reports.health import examine
-    from certpipe.reports.overview import daily_statistics, source_state
+    from certpipe.monitor.health import examine
+    from certpipe.monitor.overview import daily_statistics, source_state
     from certpipe.sources import SOURCES, source_named
     from certpipe.store import incidents
     from certpipe.store.migrate import open_store

@@ -8,9 +8,8 @@ from certpipe.model.errors import UsageError
 from certpipe.model.source import Walk
 from certpipe.panel.pages.partition import partitions, queued
 from certpipe.panel.visit import Page, Visit
-from certpipe.reports import evidence
 from certpipe.sources import SOURCES
-from certpipe.store import switches, verdicts
+from certpipe.store import evidence, switches, verdicts
 
 
 def list_all(visit: Visit) -> Response:

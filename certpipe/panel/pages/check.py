@@ -7,9 +7,9 @@ from starlette.responses import Response
 
 from certpipe.panel.downloads import download
 from certpipe.panel.visit import Page, Visit
-from certpipe.reports.check import check, find_layout
-from certpipe.reports.tables import MOST_BYTES, Table, TableError, parse_tables
-from certpipe.reports.tables.table import MOST_ROWS
+from certpipe.query.check import check, find_layout
+from certpipe.tabular import MOST_BYTES, Table, TableError, parse_tables
+from certpipe.tabular.table import MOST_ROWS
 
 ROWS_SHOWN = 500
 

@@ -7,9 +7,9 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.panel.downloads import download
 from certpipe.panel.visit import Page, Visit
-from certpipe.reports import search
-from certpipe.reports.export import export
-from certpipe.reports.filters import STATUSES, Filters
+from certpipe.query import search
+from certpipe.query.export import export
+from certpipe.query.filters import STATUSES, Filters
 from certpipe.sources import SOURCES
 
 

@@ -7,11 +7,11 @@ from starlette.responses import Response
 
 from certpipe.model.errors import UsageError
 from certpipe.model.source import Source, Walk
+from certpipe.monitor.health.collection import STALE_ROUNDS
+from certpipe.monitor.overview import SourceState, source_state
 from certpipe.panel import charts
 from certpipe.panel.visit import Page, Visit
-from certpipe.reports.filters import read_day
-from certpipe.reports.health.collection import STALE_ROUNDS
-from certpipe.reports.overview import SourceState, source_state
+from certpipe.query.filters import read_day
 from certpipe.sources import SOURCES
 from certpipe.store import incidents, switches
 

@@ -10,8 +10,7 @@ from certpipe.model.partition import Partition
 from certpipe.model.source import Source, Walk
 from certpipe.model.verdict import Report
 from certpipe.panel.visit import Page, Visit
-from certpipe.reports import evidence
-from certpipe.store import acknowledgements, bodies, orders, verdicts
+from certpipe.store import acknowledgements, bodies, evidence, orders, verdicts
 from certpipe.store.scope import body_partitions
 
 

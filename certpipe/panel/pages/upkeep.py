@@ -6,9 +6,8 @@ from certpipe.model.errors import SettingsError
 from certpipe.model.record import NUMBER_WAIT
 from certpipe.net.proxy_list import ProxyList, read_proxy_list
 from certpipe.panel.visit import Page, Visit
-from certpipe.reports import evidence
 from certpipe.sources import SOURCES
-from certpipe.store import routes
+from certpipe.store import evidence, routes
 
 
 def proxies(visit: Visit) -> Response:

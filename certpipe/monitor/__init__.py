@@ -1,0 +1,1 @@
+"""The state of collection: its health checks, incidents and alerts."""

@@ -1,0 +1,126 @@
+"""Is the source being collected?"""
+
+from collections import Counter
+from datetime import timedelta
+
+from certpipe.model.errors import Cause
+from certpipe.model.record import NUMBER_WAIT
+from certpipe.model.source import Walk
+from certpipe.model.text import counted
+from certpipe.model.verdict import Report, Verdict
+from certpipe.monitor.health.problem import Problem, Subject, some
+from certpipe.store import routes, runs
+
+STALE_ROUNDS = 3
+LONGEST_WALK = timedelta(hours=12)
+OLDEST_COMPLETE = {Walk.BY_DAY: timedelta(days=365), Walk.BY_BODY: timedelta(days=7), Walk.BY_NUMBER: timedelta(days=7)}
+
+
+def verdicts(subject: Subject) -> Problem | None:
+    """Looks at every partition in range: a green today must not hide a red yesterday."""
+    watched = (subject.reports.get(p) for p in subject.scope if p not in subject.acknowledged)
+    troubled = [report for report in watched if report and report.verdict.needs_repair]
+    failed = [r for r in troubled if r.cause != Cause.SWITCHED_OFF and not _is_under_way(subject, r)]
+    if not failed:
+        repairing = [report for report in troubled if report.failed_walks > 1]
+        return (
+            Problem(summary=f"being repaired: {_names(repairing)}", next_step="", alerts=False) if repairing else None
+        )
+    causes = Counter(report.cause for report in failed if report.cause)
+    cause = causes.most_common(1)[0][0] if causes else ""
+    example = max((report for report in failed if report.cause == cause), key=lambda report: report.checked_at)
+    advice = Cause(cause).advice(subject.source.name) if cause else ""
+    return Problem(
+        summary=(
+            f"{cause or example.verdict}: not whole: {_names(failed)}.\n{example.reason.removesuffix(advice).strip()}"
+        ),
+        next_step=advice
+        or "It is collected again by itself. If it cannot be verified, accept it with `certpipe acknowledge`.",
+        since=min(report.checked_at for report in failed),
+        run_id=example.run_id,
+    )
+
+
+def freshness(subject: Subject) -> Problem | None:
+    if not subject.switch or not subject.scope:
+        return None
+    successes = runs.last_success(subject.database, subject.source.name, "collect")
+    walking = {r.partition.kind for r in subject.reports.values() if _is_under_way(subject, r) and r.failed_walks == 1}
+    kinds = {partition.kind for partition in subject.scope} - walking
+    last = {kind: max(successes.get(kind, subject.switch.changed_at), subject.switch.changed_at) for kind in kinds}
+    stale = sorted(kind for kind, at in last.items() if subject.now - at > STALE_ROUNDS * subject.source.rhythm)
+    if not stale:
+        return None
+    return Problem(
+        summary=f"stopped: no successful run for {some(stale)}.",
+        next_step="Look at `certpipe status`, and at the source's sensor and queued runs in Dagster.",
+        since=min(last[kind] for kind in stale),
+    )
+
+
+def coverage(subject: Subject) -> Problem | None:
+    """Partitions that nobody has looked at, or not for long. It alerts only if the catching up has stopped too."""
+    if not subject.enabled:
+        return None
+    source, now = subject.source, subject.now
+    by_day = source.walk is Walk.BY_DAY
+    settled = source.day_at(now - timedelta(hours=3)).isoformat()  # leaves time for the closing pass
+    lacking = [
+        partition
+        for partition in subject.scope
+        if partition not in subject.acknowledged
+        and not (by_day and partition.key >= settled)
+        and (
+            (report := subject.reports.get(partition)) is None
+            or report.verdict is Verdict.OPEN
+            or now - report.checked_at > OLDEST_COMPLETE[source.walk]
+        )
+    ]
+    if not lacking:
+        return None
+    assert subject.switch
+    closed = (r.checked_at for r in subject.reports.values() if not by_day or r.partition.key < settled)
+    moved_at = max(closed, default=subject.switch.changed_at)
+    recent = source.day_at(now - timedelta(days=14)).isoformat()
+    return Problem(
+        summary=f"behind: {counted(len(lacking), 'partition')} with no recent `complete`: "
+        f"{some([f'{p.kind} {p.key}' for p in sorted(lacking, key=lambda p: p.key, reverse=True)])}.",
+        next_step="Check that the source's sensor is running in Dagster.",
+        alerts=now - max(moved_at, subject.switch.changed_at) > timedelta(days=1),
+        holds=any(not by_day or partition.key >= recent for partition in lacking),
+    )
+
+
+def proxies(subject: Subject) -> Problem | None:
+    """Refusals from an outage that is over are not counted: those routes are merely waiting for their turn."""
+    name, now = subject.source.name, subject.now
+    outage = subject.rows("SELECT max(ended_at) FROM runs WHERE source = {source:String} AND cause != ''")[0][0]
+    used = [h for h in routes.load_health(subject.database, name) if now - h.updated_at < timedelta(days=1)]
+    refused = [health for health in used if health.strikes and health.failed_at > outage]
+    if len(used) < 2 or 2 * len(refused) < len(used):
+        return None
+    return Problem(
+        summary=f"only {len(used) - len(refused)} of {len(used)} proxies are healthy.",
+        next_step="`certpipe proxies` shows each one's last error. Replace the refused ones; no restart is needed.",
+        since=min(health.failed_at for health in refused),
+    )
+
+
+def buffer(subject: Subject) -> Problem | None:
+    count, oldest = subject.rows("SELECT count(), min(first_seen) FROM buffer WHERE source = {source:String}")[0]
+    if not count or subject.now - oldest <= NUMBER_WAIT + timedelta(days=1):
+        return None
+    return Problem(
+        summary=f"the oldest of {count} buffered records has waited {(subject.now - oldest).days} days for promotion.",
+        next_step=f"Run `certpipe promote {subject.source.name}`, and read its error if it has one.",
+        since=oldest + NUMBER_WAIT,
+    )
+
+
+def _is_under_way(subject: Subject, report: Report) -> bool:
+    return report.walking and subject.now - report.checked_at < LONGEST_WALK
+
+
+def _names(reports: list[Report]) -> str:
+    newest_first = sorted(reports, key=lambda report: report.partition.key, reverse=True)
+    return some([f"{report.partition.kind} {report.partition.key}" for report in newest_first])

@@ -1,0 +1,93 @@
+"""The state of collection, for `certpipe status`, the digest and the panel."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from typing import Any
+
+from certpipe.model.partition import Partition
+from certpipe.model.source import Source
+from certpipe.model.verdict import Report, Verdict
+from certpipe.monitor.health.problem import Subject
+from certpipe.store import routes
+from certpipe.store.database import Database
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceState:
+    source: type[Source]
+    enabled: bool
+    since: date | None
+    reports: dict[Partition, Report]
+    acknowledged: set[Partition]
+    not_collected: int  # partitions in range that have never been walked: what is left of a backfill
+    last_success: datetime | None = None
+    newest_document: date | None = None
+    oldest_buffered: datetime | None = None
+    routes: int = 0
+    healthy_routes: int = 0
+
+    @property
+    def not_whole(self) -> list[Report]:
+        troubled = (report for report in self.reports.values() if report.verdict.needs_repair)
+        return sorted(troubled, key=lambda report: report.partition.key, reverse=True)
+
+    @property
+    def complete(self) -> int:
+        return sum(report.verdict is Verdict.COMPLETE for report in self.reports.values())
+
+    @property
+    def stored(self) -> int:
+        return sum(report.stored_count for report in self.reports.values())
+
+    @property
+    def missing(self) -> int:
+        return sum(report.missing_count for report in self.reports.values())
+
+    @property
+    def buffered(self) -> int:
+        return sum(report.buffered_count for report in self.reports.values())
+
+    @property
+    def quarantined(self) -> int:
+        return sum(report.quarantined_count for report in self.reports.values())
+
+
+def source_state(database: Database, source: type[Source], now: datetime) -> SourceState:
+    subject = Subject.load(database, source, now)
+    details: dict[str, Any] = {}
+    if subject.reports:
+        used = [h for h in routes.load_health(database, source.name) if now - h.updated_at < timedelta(days=7)]
+        details = database.dicts(
+            """SELECT
+                (SELECT maxOrNull(ended_at) FROM runs
+                    WHERE source = {source:String} AND task = 'collect' AND succeeded) AS last_success,
+                (SELECT maxIf(registered_on, registered_on <= {today:Date32}) FROM record_versions
+                    WHERE source = {source:String}) AS newest_document,
+                (SELECT minOrNull(first_seen) FROM buffer WHERE source = {source:String}) AS oldest_buffered""",
+            source=source.name,
+            today=source.day_at(now),
+        )[0] | {"routes": len(used), "healthy_routes": sum(not health.strikes for health in used)}
+    return SourceState(
+        source=source,
+        enabled=subject.enabled,
+        since=subject.switch.since if subject.switch else None,
+        reports=subject.reports,
+        acknowledged=subject.acknowledged,
+        not_collected=sum(p not in subject.reports for p in subject.scope) if subject.enabled or subject.reports else 0,
+        **details,
+    )
+
+
+def daily_statistics(
+    database: Database, source: str, first: date, last: date, limit: int = 1000
+) -> list[dict[str, Any]]:
+    """Rows of the view of that name, newest first."""
+    return database.dicts(
+        "SELECT * FROM daily_statistics WHERE source = {source:String} AND day BETWEEN "
+        "{first:Date32} AND {last:Date32} "
+        "ORDER BY day DESC, kind DESC LIMIT {limit:UInt32}",
+        source=source,
+        first=first,
+        last=last,
+        limit=limit,
+    )

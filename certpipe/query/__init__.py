@@ -1,0 +1,1 @@
+"""The analyst's answers: the list check, search and export."""

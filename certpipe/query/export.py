@@ -1,0 +1,153 @@
+"""The documents that match the filters, as xlsx, CSV or Parquet. Rows stream through, so memory stays flat."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import astuple, dataclass
+from datetime import date, datetime, timedelta
+from itertools import chain, groupby
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from certpipe.model.errors import StoreError
+from certpipe.model.partition import Partition
+from certpipe.model.source import Source, Walk
+from certpipe.model.verdict import Verdict
+from certpipe.query.filters import Filters
+from certpipe.query.headings import translated
+from certpipe.query.search import Search
+from certpipe.sources import SOURCES
+from certpipe.store import verdicts
+from certpipe.store.database import Database
+from certpipe.store.scope import body_partitions, days_between
+from certpipe.tabular import Cell
+from certpipe.tabular.sheets import Link, drafted, format_of, writing
+
+FORMATS = ("xlsx", "csv", "parquet")
+# No addresses and no signatories: a sole proprietor's address is a person's home.
+COLUMNS = (
+    *("number", "kind", "country", "verdict", "status", "status_in_russia", "registered_on", "valid_until"),
+    *("applicant_name", "applicant_tax_id", "applicant_country", "manufacturer_name", "manufacturer_country"),
+    *("product", "hs_codes", "regulations", "scheme", "production", "body_code", "body_name"),
+    *("url", "last_seen", "source", "source_id"),
+)
+_READERS: dict[str, Any] = {
+    "registered_on": date.fromisoformat,
+    "valid_until": date.fromisoformat,
+    "last_seen": lambda text: datetime.fromisoformat(text[:19]),
+    "hs_codes": ", ".join,
+    "regulations": ", ".join,
+    "url": Link,
+}
+_BROKEN_OFF = "The store broke off the result, so no file was written. Try again, or narrow the filters."
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """Days, or a body, of which documents may be lacking."""
+
+    source: str
+    kind: str
+    where: str
+    verdict: str
+    reason: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Exported:
+    count: int
+    gaps: list[Gap]
+    notes: list[str]
+
+
+def export(database: Database, filters: Filters, path: Path, language: str, now: datetime) -> Exported:
+    as_parquet, headings = format_of(path, FORMATS) == "parquet", translated(COLUMNS, language)
+    search = Search(database, filters)
+    count = search.count()
+    gaps = [gap for source in SOURCES for gap in _gaps(database, source, filters, now)]
+    if as_parquet:
+        _write_parquet(search.stream(COLUMNS, "Parquet", count), path)
+        return Exported(count, gaps, [])
+    title, about = translated(["Documents", "About"], language)
+    with writing(path) as writer:
+        writer.table(title, chain([headings], _rows(search.stream(COLUMNS, "JSONCompactEachRow", count))))
+        done = Exported(count, gaps, writer.notes)
+        writer.appendix(about, _about(done, filters, language, now))
+    return done
+
+
+def _write_parquet(chunks: Iterable[bytes], path: Path) -> None:
+    with drafted(path) as draft, draft.open("wb") as file:
+        end = b""
+        for chunk in chunks:
+            file.write(chunk)
+            end = (end + chunk[-4:])[-4:]
+        if end != b"PAR1":
+            raise StoreError(_BROKEN_OFF)
+
+
+def _rows(chunks: Iterable[bytes]) -> Iterator[list[Cell]]:
+    readers, rest = [(COLUMNS.index(name), read) for name, read in _READERS.items()], b""
+    for chunk in chunks:
+        *lines, rest = (rest + chunk).split(b"\n")
+        for line in lines:
+            # A server that fails midway has already answered 200, and appends its complaint to the rows.
+            try:
+                row = orjson.loads(line)
+            except orjson.JSONDecodeError:
+                row = []
+            if len(row) != len(COLUMNS):
+                raise StoreError(_BROKEN_OFF)
+            for index, read in readers:
+                row[index] = read(row[index]) if row[index] else None
+            yield row
+    if rest:
+        raise StoreError(_BROKEN_OFF)
+
+
+def _gaps(database: Database, source: type[Source], filters: Filters, now: datetime) -> Iterator[Gap]:
+    national = not source.rank
+    if filters.source not in ("", source.name) or (national and filters.country not in ("", source.country)):
+        return
+    reports = verdicts.current(database, source.name)
+    if not reports:
+        if filters.source or (national and filters.country):
+            yield Gap(source.name, filters.kind, "all", "not collected")
+        return
+    kinds = [kind for kind in source.kinds if filters.kind in ("", kind)]
+    if source.walk is Walk.BY_DAY:
+        walked = [date.fromisoformat(partition.key) for partition in reports]
+        first = max(filters.registered_from or min(walked), source.first_day)
+        days = days_between(first, min(filters.registered_to or max(*walked, first), source.day_at(now)))
+        wanted = [Partition(source.name, kind, day) for kind in kinds for day in days]
+        yield from _never_collected([partition for partition in wanted if partition not in reports])
+    else:
+        wanted = [partition for partition in body_partitions(database, source) if partition.kind in kinds]
+        yield from (Gap(at.source, at.kind, at.key, "not collected") for at in wanted if at not in reports)
+    for at in wanted:
+        if (report := reports.get(at)) and report.verdict is not Verdict.COMPLETE:
+            yield Gap(at.source, at.kind, at.key, report.verdict, report.reason)
+
+
+def _never_collected(days: Sequence[Partition]) -> Iterator[Gap]:
+    """Days in a row make one gap."""
+    runs = groupby(enumerate(days), lambda pair: (pair[1].kind, date.fromisoformat(pair[1].key) - timedelta(pair[0])))
+    for _, run in runs:
+        first, *rest = (partition for _, partition in run)
+        yield Gap(first.source, first.kind, first.key + (f" to {rest[-1].key}" if rest else ""), "not collected")
+
+
+def _about(done: Exported, filters: Filters, language: str, now: datetime) -> list[Sequence[Cell]]:
+    made, documents, filtered, incomplete, notes = translated(
+        ["Made at (UTC)", "Documents", "Filters", "Not complete", "Notes"], language
+    )
+    russia = "A foreign document's status in Russia has no public source. Valid at home does not mean valid in Russia."
+    parts: dict[str, Sequence[Sequence[Cell]]] = {
+        filtered: list(filters.given().items()),
+        notes: [(note, None) for note in (russia, *done.notes)],
+        incomplete: [astuple(gap) for gap in done.gaps],
+    }
+    rows: list[Sequence[Cell]] = [(made, now), (documents, done.count)]
+    for title, part in parts.items():
+        rows += [(), (title,), *(part or [("-", None)])]
+    return rows

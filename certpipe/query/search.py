@@ -1,0 +1,160 @@
+"""All the SQL that looks for documents. Each query finds keys in narrow columns first, and reads wide rows second."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from certpipe.model.number import candidate_keys, find_numbers, match_key
+from certpipe.query.filters import COMPUTED_STATUSES, Filters
+from certpipe.store import words
+from certpipe.store.database import Database, chunks
+from certpipe.store.evidence import PAGE_SIZE, Found
+
+_KEY = "source, kind, source_id"
+_ORDER = f"ORDER BY registered_on DESC, {_KEY}"
+_ONE = "source = {source:String} AND kind = {kind:String} AND source_id = {source_id:String}"
+_LISTED = (
+    f"{_KEY}, number, country, status, verdict, registered_on, valid_until, applicant_name, applicant_tax_id, "
+    "manufacturer_name, manufacturer_country, leftUTF8(product, 300) AS product_start"
+)
+_MOST_SORTED = 1_000_000  # a larger export comes in the store's order, which needs no memory
+
+_CONDITIONS = {
+    "tax_id": "(applicant_tax_id = {tax_id:String} OR manufacturer_tax_id = {tax_id:String})",
+    "hs": "arrayExists(code -> startsWith(code, {hs:String}), hs_codes)",
+    "regulation": "arrayExists(name -> endsWith(name, {regulation:String}), regulations)",
+    "status": "status = {status:String}",
+    "kind": "kind = {kind:String}",
+    "country": "country = {country:String}",
+    "made_in": "manufacturer_country = {made_in:String}",
+    "source": "source = {source:String}",
+    "registered_from": "registered_on >= {registered_from:Date32}",
+    "registered_to": "registered_on <= {registered_to:Date32}",
+    "expires_from": "valid_until >= {expires_from:Date32}",
+    "expires_to": "valid_until <= {expires_to:Date32}",
+}
+_NAMES = {"company": ("applicant_name", "manufacturer_name"), "body": ("body_code", "body_name")}
+
+
+class Match(NamedTuple):
+    """What the list check needs of a record."""
+
+    source: str
+    kind: str
+    source_id: str
+    number_key: str
+    number: str
+    country: str
+    verdict: str
+    status: str
+    registered_on: date | None
+    valid_until: date | None
+    expired: bool
+    applicant_name: str
+    url: str
+    last_seen: datetime
+    missing_since: datetime | None
+
+
+@dataclass(frozen=True)
+class Search:
+    database: Database
+    filters: Filters
+
+    def count(self) -> int:
+        matching, parameters = self._matching
+        return int(self.database.value(f"SELECT count() {matching}", **parameters))
+
+    def page(self, page: int) -> Found:
+        matching, parameters = self._matching
+        # Text is slow to search, so it is counted in the same pass. Any other page stops at the newest rows.
+        counted = "count() OVER ()" if self.filters.given().keys() & {"product", *_NAMES} else "NULL"
+        found = self.database.rows(
+            f"SELECT {_KEY}, {counted} {matching} {_ORDER} LIMIT {PAGE_SIZE} OFFSET {page * PAGE_SIZE:d}", **parameters
+        )
+        rows = self.database.dicts(
+            f"SELECT {_LISTED} FROM record_validity "
+            f"WHERE ({_KEY}) IN {{keys:Array(Tuple(String, String, String))}} {_ORDER}",
+            keys=[tuple(row[:3]) for row in found],
+        )
+        total = found[0][-1] if found else None
+        if not page and len(found) < PAGE_SIZE:
+            total = len(found)
+        return Found(rows, self.count() if total is None else total, page)
+
+    def stream(self, columns: Sequence[str], data_format: str, expected: int) -> Iterator[bytes]:
+        matching, parameters = self._matching
+        if expected <= _MOST_SORTED:
+            matching = f"FROM record_validity WHERE ({_KEY}) IN (SELECT {_KEY} {matching}) {_ORDER}"
+        return self.database.stream(f"SELECT {', '.join(columns)} {matching}", data_format, **parameters)
+
+    @cached_property
+    def _matching(self) -> tuple[str, dict[str, Any]]:
+        return _matching(self.database, self.filters)
+
+
+def _matching(database: Database, filters: Filters) -> tuple[str, dict[str, Any]]:
+    parameters: dict[str, Any] = dict(filters.given())
+    known = _CONDITIONS | ({"status": "verdict = {status:String}"} if filters.status in COMPUTED_STATUSES else {})
+    conditions = [known[name] for name in parameters if name in known]
+    if not filters.source:  # one source's records are shown even where another source outranks them
+        conditions.append("NOT superseded")
+    for name in ("product", *_NAMES):
+        if text := parameters.pop(name, ""):
+            typed = words.in_one_of(_NAMES[name], text, name) if name in _NAMES else words.in_product(database, text)
+            conditions.append(typed.sql)
+            parameters |= typed.parameters
+    if filters.number:
+        if keys := _whole_keys(filters.number):
+            conditions.append("number_key IN {number:Array(String)}")
+        else:
+            conditions.append("position(number_key, {number:String}) > 0")
+        parameters["number"] = keys or match_key(filters.number) or match_key(f"{filters.number} 0")[:-1] or "?"
+    return f"FROM record_validity WHERE {' AND '.join(conditions)}", parameters
+
+
+def _whole_keys(text: str) -> list[str]:
+    """Empty for a part of a number, such as a Russian one without its year."""
+    whole = (n for n in find_numbers(text) if n.country != "RU" or n.key[-7:].isdigit())
+    return [key for number in whole for key in candidate_keys(number.text)]
+
+
+def record(database: Database, source: str, kind: str, source_id: str) -> dict[str, Any] | None:
+    """One record, with its history as we saw it, and the other records that have its number."""
+    key = {"source": source, "kind": kind, "source_id": source_id}
+    found = database.dicts(f"SELECT * FROM record_validity WHERE {_ONE}", **key)
+    if not found:
+        return None
+    namesakes = _matches(database, "number_key", [found[0]["number_key"]], "true")
+    return found[0] | {
+        "history": database.dicts(f"SELECT * FROM status_history WHERE {_ONE} ORDER BY observed_at", **key),
+        "namesakes": [match for match in namesakes if match[:3] != (source, kind, source_id)],
+    }
+
+
+def by_number_keys(database: Database, keys: Collection[str]) -> list[Match]:
+    """May also give a record that had one of the keys before its number was corrected."""
+    return _matches(database, "number_key", keys, "NOT superseded")
+
+
+def by_source_ids(database: Database, ids: Collection[str]) -> list[Match]:
+    return _matches(database, "source_id", ids, "true")
+
+
+def _matches(database: Database, column: str, values: Collection[str], condition: str) -> list[Match]:
+    # With thousands of values a query reads the whole column, so queries are few. A server caps each parameter's
+    # length, so each has many parameters.
+    found: dict[tuple[str, ...], Match] = {}
+    for batch in chunks(chunks((value for value in values if 0 < len(value) <= 100), 1000), 250):
+        parts = {f"part{n}": " ".join(part) for n, part in enumerate(batch)}
+        joined = ", ".join(f"{{{name}:String}}" for name in parts)
+        wanted = f"SELECT arrayJoin(splitByChar(' ', concatWithSeparator(' ', {joined})))"
+        rows = database.rows(
+            f"SELECT {', '.join(Match._fields)} FROM record_validity WHERE {condition} "
+            f"AND ({_KEY}) IN (SELECT {_KEY} FROM record_versions WHERE {column} IN ({wanted}))",
+            **parts,
+        )
+        found |= {tuple(row[:3]): Match._make(row) for row in rows}
+    return list(found.values())

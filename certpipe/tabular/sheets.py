@@ -1,0 +1,189 @@
+"""Writes rows for Excel, as xlsx or CSV, one at a time. No cell becomes a formula, and no limit is hit silently."""
+
+import csv
+import os
+import re
+import tempfile
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date, datetime, time
+from pathlib import Path
+from typing import Any
+
+import xlsxwriter
+from xlsxwriter.exceptions import FileCreateError
+
+from certpipe.model.errors import CertpipeError, UsageError
+from certpipe.tabular import Cell
+
+FORMATS = ("xlsx", "csv")
+EXCEL_ROWS = 1_048_576
+EXCEL_CHARACTERS = 32_767
+EXCEL_LINKS = 65_530
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
+_HARMLESS = re.compile(r" *(-+|[-+]\d+([.,]\d+)?) *")
+_LINK = re.compile(r"https?://[!-~]{1,2000}")
+_NOTES = {
+    "cut": f"Cells cut at Excel's limit of {EXCEL_CHARACTERS:,} characters: {{:,}}. CSV and Parquet keep them whole.",
+    "long": f"Cells longer than the {EXCEL_CHARACTERS:,} characters that Excel can show: {{:,}}.",
+    "unlinked": f"Excel allows {EXCEL_LINKS:,} links on a sheet. Links written as plain text: {{:,}}.",
+    "sheets": f"A sheet holds {EXCEL_ROWS:,} rows. Further sheets that the rows go on in: {{:,}}.",
+    "rows": f"Excel opens only the first {EXCEL_ROWS:,} rows. Rows beyond them: {{:,}}.",
+}
+
+
+class Link(str):
+    """Text that a workbook makes clickable."""
+
+
+def format_of(path: Path, formats: Sequence[str]) -> str:
+    suffix = path.suffix.lower().removeprefix(".")
+    if suffix not in formats:
+        raise UsageError(f"The name decides the format, so end {path.name!r} in .{' or .'.join(formats)}.")
+    return suffix
+
+
+@contextmanager
+def drafted(path: Path) -> Iterator[Path]:
+    """A failure leaves no half-written file, and spoils no earlier one."""
+    try:
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".certpipe-") as folder:
+            draft = Path(folder, path.name)
+            yield draft
+            draft.replace(path)
+    except (OSError, FileCreateError) as error:
+        cause = error.args[0] if isinstance(error, FileCreateError) else error
+        raise CertpipeError(f"Cannot write {path}: {os.strerror(cause.errno or 0)}.") from None
+
+
+class Writer(ABC):
+    def __init__(self) -> None:
+        self._limits: Counter[str] = Counter()
+
+    @property
+    def notes(self) -> list[str]:
+        """What Excel's limits have done so far."""
+        return [_NOTES[limit].format(count) for limit, count in self._limits.items() if count > 0]
+
+    @abstractmethod
+    def table(self, name: str, rows: Iterable[Sequence[Cell]], heading_row: int = 0) -> None: ...
+
+    @abstractmethod
+    def appendix(self, name: str, rows: Iterable[Sequence[Cell]]) -> None:
+        """A second sheet, where the format has sheets."""
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Writer]:
+    as_csv = format_of(path, FORMATS) == "csv"
+    with drafted(path) as draft:
+        if as_csv:
+            yield _Csv(draft)
+        else:
+            options = {"constant_memory": True, "tmpdir": draft.parent, "remove_timezone": True, "use_zip64": True}
+            with xlsxwriter.Workbook(draft, options) as workbook:
+                yield _Xlsx(workbook)
+
+
+class _Csv(Writer):
+    """As Excel reads it in a Russian locale: a BOM, semicolons, decimal commas and dd.mm.yyyy."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+
+    def table(self, name: str, rows: Iterable[Sequence[Cell]], heading_row: int = 0) -> None:
+        self._limits["rows"] = -EXCEL_ROWS
+        with self._path.open("w", encoding="utf-8-sig", newline="") as file:
+            writer = csv.writer(file, delimiter=";")
+            for row in rows:
+                writer.writerow(map(self._text, row))
+                self._limits["rows"] += 1
+
+    def appendix(self, name: str, rows: Iterable[Sequence[Cell]]) -> None:
+        pass
+
+    def _text(self, cell: Cell) -> str:
+        if isinstance(cell, str):
+            if len(cell) > EXCEL_CHARACTERS:
+                self._limits["long"] += 1
+            return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
+        if isinstance(cell, date):
+            return cell.strftime("%d.%m.%Y %H:%M:%S" if isinstance(cell, datetime) else "%d.%m.%Y")
+        return "" if cell is None else str(cell).replace(".", ",")
+
+
+class _Xlsx(Writer):
+    def __init__(self, workbook: Any) -> None:
+        super().__init__()
+        self._workbook = workbook
+        self._links = 0
+        self._heading = workbook.add_format({"bold": True, "bg_color": "#E9ECF1", "bottom": 1})
+        # Without the text format, Excel turns a code into a number, or text into a formula, once the cell is edited.
+        self._text = workbook.add_format({"num_format": "@"})
+        self._whole = workbook.add_format({"num_format": "0"})
+        self._moments = {
+            kind: workbook.add_format({"num_format": pattern, "align": "left"})
+            for kind, pattern in {date: "dd.mm.yyyy", datetime: "dd.mm.yyyy hh:mm", time: "hh:mm:ss"}.items()
+        }
+
+    def table(self, name: str, rows: Iterable[Sequence[Cell]], heading_row: int = 0) -> None:
+        sheet, at, widths = self._workbook.add_worksheet(name), 0, Counter[int]()
+        headings: Sequence[Cell] = ()
+        for index, row in enumerate(rows):
+            if at == EXCEL_ROWS:
+                self._finish(sheet, heading_row, at, widths)
+                self._limits["sheets"] += 1
+                sheet, at, heading_row = self._workbook.add_worksheet(f"{name} {self._limits['sheets'] + 1}"), 1, 0
+                self._write(sheet, 0, headings, self._heading)
+            if index == heading_row:
+                headings = row
+            if heading_row <= index < heading_row + 200:
+                widths |= Counter({column: len(str(cell or "")[:45]) + 4 for column, cell in enumerate(row)})
+            self._write(sheet, at, row, self._heading if index == heading_row else self._text)
+            at += 1
+        self._finish(sheet, heading_row, at, widths)
+
+    def appendix(self, name: str, rows: Iterable[Sequence[Cell]]) -> None:
+        sheet = self._workbook.add_worksheet(name)
+        sheet.set_column(0, 5, 24)
+        for at, row in enumerate(rows):
+            self._write(sheet, at, row, self._heading if len(row) == 1 else None)
+
+    def _finish(self, sheet: Any, heading_row: int, height: int, widths: Counter[int]) -> None:
+        self._links = 0
+        sheet.freeze_panes(heading_row + 1, 0)
+        sheet.autofilter(heading_row, 0, height - 1, len(widths) - 1)
+        for column, width in widths.items():
+            sheet.set_column(column, column, width)
+
+    def _write(self, sheet: Any, at: int, row: Sequence[Cell], style: Any) -> None:
+        for column, cell in enumerate(row):
+            if isinstance(cell, str):
+                if cell:
+                    self._write_text(sheet, at, column, cell, style)
+            elif isinstance(cell, bool):
+                sheet.write_boolean(at, column, cell)
+            elif isinstance(cell, int | float):
+                sheet.write_number(at, column, cell, self._whole if isinstance(cell, int) else None)
+            elif cell is not None:
+                sheet.write_datetime(at, column, cell, self._moments[type(cell)])
+
+    def _write_text(self, sheet: Any, at: int, column: int, text: str, style: Any) -> None:
+        if type(text) is Link and _LINK.fullmatch(text):
+            self._links += 1
+            if self._links > EXCEL_LINKS:
+                self._limits["unlinked"] += 1
+            elif sheet.write_url(at, column, text) == 0:
+                return
+        # Excel counts in UTF-16, where an emoji is two characters.
+        if len(text) * 2 > EXCEL_CHARACTERS and len(units := text.encode("utf-16-le")) > 2 * EXCEL_CHARACTERS:
+            self._limits["cut"] += 1
+            text = units[: 2 * EXCEL_CHARACTERS].decode("utf-16-le", errors="ignore")
+        if text.startswith("<r>") and text.endswith("</r>"):  # the library would take it for its own markup
+            sheet.write_rich_string(at, column, text[0], text[1], text[2:])
+        else:
+            sheet.write_string(at, column, text, style)

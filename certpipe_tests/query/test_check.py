@@ -1,0 +1,192 @@
+import subprocess
+from datetime import date, datetime, timedelta
+
+import openpyxl
+import pytest
+
+from certpipe.model.document import Status
+from certpipe.query.check import check, find_layout
+from certpipe.tabular import TableError, parse_tables, read_tables
+from certpipe_tests.support.stock import FAR, SEEN, csv_rows, link, number, record, stock, today
+
+ONE, TWO = number(1), number(2)
+
+
+def layout_of(text, **options):
+    return find_layout(parse_tables(text.encode(), "list"), **options)
+
+
+def answers(app, *cells):
+    text = "\n".join(["Товар\tНомер", *(f'x\t"{cell}"' for cell in cells)])
+    return check(app.database, layout_of(text)).answers
+
+
+def verdicts(app, *cells):
+    return [answer.verdict for answer in answers(app, *cells)]
+
+
+def test_only_an_active_document_within_its_term_is_valid(app):
+    expected = dict.fromkeys(Status, "ambiguous") | {
+        Status.ACTIVE: "valid",
+        **dict.fromkeys([Status.SUSPENDED, Status.PARTLY_SUSPENDED], "suspended"),
+        **dict.fromkeys([Status.TERMINATED, Status.INVALID, Status.DELETED, Status.ARCHIVED], "terminated"),
+    }
+    stock(app, *(record(n, status=status) for n, status in enumerate(expected)))
+    assert verdicts(app, *map(number, range(len(expected)))) == list(expected.values())
+
+
+def test_the_last_day_is_valid_and_a_vanished_document_is_not(app):
+    yesterday = today() - timedelta(1)
+    stock(
+        app,
+        record(1, valid_until=today()),
+        record(2, valid_until=yesterday),
+        record(3, valid_until=None),
+        record(4, valid_until=yesterday, status=Status.ARCHIVED),
+        record(5, collected={"missing_since": SEEN}),
+    )
+    assert verdicts(app, *map(number, range(1, 6))) == ["valid", "expired", "valid", "expired", "ambiguous"]
+
+
+def test_every_spelling_finds_the_number_as_registered(app):
+    stock(app, record(1))
+    spellings = [
+        "  еаэс  n ru д-cn.ра01.в.00001/24 ",
+        "EAEU № RU D-CN.PA01.B.00001/24",
+        "RU Д-CN.РА01.В.00001/24",
+        "RU Д-CN.РА01.В.00001_24_TEAPOT.pdf",
+        f"Декларация {ONE} от 01.03.2024",
+        link(1),
+        "pub.fsa.gov.ru/rds/declaration/view/1/product",
+        f"{ONE} {link(1)}",
+    ]
+    whole = ("valid", ONE, "active", date(2024, 3, 1), FAR, "ООО «Фирма 1»", link(1), SEEN, "")
+    assert answers(app, *spellings) == [whole] * len(spellings)
+
+
+def test_another_series_year_register_or_site_is_no_match(app):
+    stock(app, record(1))
+    others = [number(1, "РОСС"), number(1, year=23), ONE[:-3], link(11), link(1).replace("rds/declaration", "rss/cert")]
+    found = answers(app, *others, link(1).replace("fsa.gov.ru", "example.com"), "Отказное письмо", "")
+    assert [answer.verdict for answer in found] == ["not in our copy"] * 5 + ["unreadable"] * 3
+    assert {answer.number_as_registered for answer in found} == {""}
+    assert "says nothing against the document" in found[0].note
+
+
+def test_a_number_of_several_documents_is_ambiguous_and_a_link_settles_it(app):
+    stock(app, record(1), record(11, number=number(1, "РОСС")), record(2), record(12, number=TWO))
+    found = answers(app, ONE.removeprefix("ЕАЭС N "), ONE, TWO, link(12))
+    assert [answer.verdict for answer in found] == ["ambiguous", "valid", "ambiguous", "valid"]
+    assert found[0].number_as_registered == ""
+    assert number(1, "РОСС") in found[0].note
+
+
+def test_the_newest_version_decides_and_a_lesser_source_is_passed_over(app):
+    stock(app, record(1), record(2))
+    later = SEEN + timedelta(1)
+    stock(app, record(1, seen=later, status=Status.SUSPENDED), record(2, seen=later, number=number(3)))
+    stock(app, record(9, number=ONE, collected={"superseded": True}), source="eaeu")
+    assert verdicts(app, ONE, TWO, number(3)) == ["suspended", "not in our copy", "valid"]
+
+
+def test_several_numbers_in_a_cell_get_the_worst_verdict(app):
+    stock(app, record(1), record(2, status=Status.TERMINATED))
+    found = answers(app, f"{ONE}; {TWO}", f"{ONE}\n{number(7)}", f"{ONE}, ЕАЭС RU Д-CN.01.12", f"{ONE} {ONE}")
+    assert [answer.verdict for answer in found] == ["terminated", "not in our copy", "unreadable", "valid"]
+    assert found[0].number_as_registered == f"{ONE}; {TWO}"
+    assert f"{ONE}: valid; {TWO}: terminated" in found[0].note
+
+
+def test_a_foreign_document_is_never_said_to_be_valid_in_russia(app):
+    odd = "KZ-ODD/77-2024"
+    stock(app, record(1, number="ЕАЭС KG417/046.Д.0000012", country="KG"), record(2, number=odd, country="KZ"))
+    for answer in answers(app, "KG 417/46.д.0000012.", odd):
+        assert answer.verdict == "valid"
+        assert "status in Russia has no public source" in answer.note
+
+
+def test_a_list_longer_than_one_parameter_is_answered_in_order(app):
+    stock(app, *(record(n) for n in range(0, 3000, 3)))
+    assert verdicts(app, *map(number, range(3000))) == ["valid", "not in our copy", "not in our copy"] * 1000
+
+
+@pytest.mark.parametrize(
+    ("text", "heading_row", "columns"),
+    [
+        (f"{ONE}\n{TWO}", None, [0]),
+        (f"нет сертификата\n{ONE}", None, [0]),
+        (f"Список номеров\n\nНомер\nмусор\n{ONE}", 2, [0]),
+        (f"Прайс;;\n;;\n№;Товар;Док.\n1;Чай;нет\n2;Соль;{ONE}", 2, [2]),
+        (f"Поставщик:;Луч;\nАртикул;Ссылка;РегистрационныйНомерСертификата\n7;{link(5)};{ONE}", 1, [2]),
+        (f"Номер;Примечание\n{ONE};взамен {TWO}", 0, [0]),
+        (f"Чай 100 г;нет\nСоль;{ONE}", None, [1]),
+        (f"{ONE};{TWO}\n{TWO};", None, [0, 1]),
+        ("Товар;Номер декларации\nЧай;нет", 0, [1]),
+        (f"Номер\nОтказное письмо № 5\nnot a number\n{ONE}", 0, [0]),
+    ],
+    ids=range(10),
+)
+def test_the_headings_and_the_column_are_found_unaided(text, heading_row, columns):
+    layout = layout_of(text)
+    assert (layout.heading_row, layout.columns) == (heading_row, columns)
+
+
+def test_a_row_without_a_number_is_read_from_its_other_columns(app):
+    stock(app, record(1), record(2, status=Status.SUSPENDED))
+    text = f"Сертификат;Декларация;Ссылка\n{ONE};;\nнет;{TWO};\n;;{link(2)}"
+    assert check(app.database, layout_of(text)).counts == {"valid": 1, "suspended": 2}
+
+
+def test_two_columns_of_different_numbers_need_a_choice():
+    text = f"Старый;Новый\n{ONE};{TWO}"
+    with pytest.raises(TableError, match=r"Columns A \(Старый\) and B \(Новый\) hold different .* --column"):
+        layout_of(text)
+    assert {str(layout_of(text, column=name)) for name in ("новый", "b", "2")} == {"column B (Новый)"}
+    with pytest.raises(TableError, match="no column 'Цена'"):
+        layout_of(text, column="Цена")
+    with pytest.raises(TableError, match="No column holds a document number"):
+        layout_of("Товар;Цена\nЧай;5")
+
+
+def test_a_workbook_comes_back_with_its_own_cells_and_no_formula(app, tmp_path):
+    stock(app, record(1))
+    workbook = openpyxl.Workbook()
+    workbook.active.append(["Как пользоваться"])
+    rows = [
+        ["Прайс", None, None, None],
+        ["Код", "Цена", "Дата", "Номер"],
+        ["0201100001", -1.5, datetime.fromisoformat("2024-05-01"), f" {ONE} "],
+        [None] * 4,
+        ["=1+1", 4607000000001, "<r><t>x</t></r>", "мусор"],
+    ]
+    for name in ("Май", "Июнь"):
+        sheet = workbook.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    workbook.save(tmp_path / "in.xlsx")
+    tables = read_tables(tmp_path / "in.xlsx")
+    with pytest.raises(TableError, match="'Май' and 'Июнь' all hold document numbers"):
+        find_layout(tables)
+    check(app.database, find_layout(tables, sheet="июнь")).write(tmp_path / "out.xlsx", "ru")
+    result = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert [list(row[:4]) for row in result.values] == rows
+    assert [row[4] for row in result.values] == [None, "Результат проверки", "valid", None, "unreadable"]
+    assert result["A5"].data_type == "s"
+    assert (result["I3"].value.date(), result["K3"].hyperlink.target) == (FAR, link(1))
+
+
+def test_the_command_writes_csv_for_russian_excel(app):
+    stock(app, record(1))
+    app.home.mkdir()
+    (app.home / "in.csv").write_bytes(f"Товар,Скидка,Номер\r\n=cmd(),-5,{ONE}\r\n\r\nЧай,,{TWO}\r\n".encode("cp1251"))
+    done = app.run("check", "in.csv", "--out", "out.csv")
+    assert done.returncode == 0, done.stderr
+    assert "column C (Номер)" in done.stdout
+    assert (app.home / "out.csv").read_bytes().startswith("\ufeffТовар;Скидка;Номер;verdict;".encode())
+    rows = csv_rows(app.home / "out.csv")
+    assert rows[1][:8] == ["'=cmd()", "-5", ONE, "valid", ONE, "active", "01.03.2024", "31.01.2099"]
+    assert [row[3] for row in rows[2:]] == ["", "not in our copy"]
+    assert app.run("check", "in.csv", "--out", "in.csv").returncode == 2
+    pasted = app.start("check", "-", "--out", "out.csv", stdin=subprocess.PIPE)
+    pasted.communicate(ONE)
+    assert [row[:2] for row in csv_rows(app.home / "out.csv")] == [["given", "verdict"], [ONE, "valid"]]

@@ -1,0 +1,100 @@
+import random
+from datetime import date
+
+import pytest
+
+from certpipe.model.document import Party, Product, Status
+from certpipe.model.errors import UsageError
+from certpipe.query.filters import Filters
+from certpipe.query.search import Search
+from certpipe_tests.support.stock import number, record, stock
+
+
+def test_each_filter_finds_its_documents(app):
+    stock(
+        app,
+        record(1, product="Чай зелёный (100%)", hs_codes=["0902100001"], regulations=["ТР ТС 021/2011"]),
+        record(2, products=[Product(brand="Acme")], hs_codes=["8409", "7309"], status=Status.SUSPENDED),
+        record(3, manufacturer=Party(name="Ёлка Ltd", tax_id="77", country="CN"), valid_until=date(2025, 1, 1)),
+        record(4, body_code="RA.RU.11АБ01", body_name="Орган «Тест»", registered_on=date(2024, 4, 1), country="KG"),
+    )
+    stock(app, record(5, number=number(1), collected={"superseded": True}), source="eaeu")
+    cases = [
+        ({}, "4123"),
+        ({"number": "ru d-cn.pa01.b.00001_24"}, "1"),
+        ({"number": "00002/24"}, "2"),
+        ({"number": "RU Д-CN.РА01.В.00003"}, "3"),
+        ({"number": "PA01"}, "4123"),
+        ({"number": number(1, "РОСС")}, ""),
+        ({"number": "%"}, ""),
+        ({"company": 'ооо "фирма 2"'}, "2"),
+        ({"company": "елка"}, "3"),
+        ({"company": "' OR 1=1 -- \\"}, ""),
+        ({"tax_id": "0100000004"}, "4"),
+        ({"tax_id": "77"}, "3"),
+        ({"product": "ЗЕЛЕН чай (100%)"}, "1"),
+        ({"product": "acme"}, "2"),
+        ({"product": ".*"}, ""),
+        ({"hs": "09"}, "1"),
+        ({"regulation": "TP TC 21/2011"}, "1"),
+        ({"regulation": "21/2011"}, "1"),
+        ({"body": "тест"}, "4"),
+        ({"body": "ra.ru.11аб01"}, "4"),
+        ({"status": "valid"}, "41"),
+        ({"status": "active"}, "413"),
+        ({"status": "expired"}, "3"),
+        ({"status": "Suspended", "hs": "73"}, "2"),
+        ({"kind": "certificates"}, ""),
+        ({"country": "kg"}, "4"),
+        ({"made_in": "CHN"}, "3"),
+        ({"source": "eaeu"}, "5"),
+        ({"registered_from": "01.04.2024"}, "4"),
+        ({"registered_to": "2024-03-01", "expires_from": "2025-01-01", "expires_to": "2025-01-01"}, "3"),
+    ]
+    for typed, expected in cases:
+        found = Search(app.database, Filters.read(typed)).page(0)
+        assert ("".join(row["source_id"] for row in found.rows), found.total) == (expected, len(expected)), typed
+
+
+def test_the_index_finds_what_reading_every_product_would(app):
+    chance = random.Random(7)
+    parts = ["Ёж", "еж", "ЧАЙ", "ник", "Ab", "12", "№", "«", "»", "-", "_", "/", ", ", " ", " ", "\u00a0", "茶"]
+    texts = [("".join(chance.choices(parts, k=12)), "".join(chance.choices(parts, k=3))) for _ in range(60)]
+    texts += [(f"модель{n}", "") for n in range(400)] + [("я" * 20_000 + "хвост", ""), ("DEMİR-ÇELİK", "")]
+    stock(app, *(record(n, product=text, products=[Product(brand=brand)]) for n, (text, brand) in enumerate(texts)))
+    plain = [" ".join(pair).lower().replace("ё", "е") for pair in texts]
+    typed = ["ЧАЙ", "айник", "b1", "ab-12", "12_", "№1", "茶 ник", "ник/ b", "-", "модель", "модель39", "хвост", "нет"]
+    for text in [*typed, "DEMİR-ÇELİK"]:
+        expected = sum(all(word in product for word in text.lower().split()) for product in plain)
+        assert Search(app.database, Filters.read({"product": text})).page(0).total == expected, text
+
+
+def test_the_words_of_a_product_that_was_corrected_are_not_found(app):
+    stock(app, record(1, product="Чайник", products=[Product(brand="Acme")]))
+    stock(app, record(1, product="Самовар"))
+    totals = [Search(app.database, Filters.read({"product": text})).count() for text in ("чайн", "acm", "вар")]
+    assert totals == [0, 0, 1]
+
+
+def test_pages_neither_repeat_nor_skip(app):
+    stock(app, *map(record, range(120)))
+    search = Search(app.database, Filters())
+    assert sorted(int(row["source_id"]) for page in range(4) for row in search.page(page).rows) == list(range(120))
+
+
+@pytest.mark.parametrize(
+    ("typed", "message"),
+    [
+        ({"hs": "чай"}, "not an HS code"),
+        ({"regulation": "food"}, "not one regulation"),
+        ({"status": "ok"}, "no status 'ok'. Give one of: valid, expired, active"),
+        ({"country": "Киргизия"}, "not a country's code"),
+        ({"source": "xx"}, "no source 'xx'"),
+        ({"registered_from": "31.02.2024"}, "not a date"),
+        ({"expires_from": "2024-02-02", "expires_to": "2024-02-01"}, "Swap the dates"),
+        ({"number": "1" * 301}, "at most 300 characters"),
+    ],
+)
+def test_a_filter_that_could_only_find_nothing_is_refused(typed, message):
+    with pytest.raises(UsageError, match=message):
+        Filters.read(typed)
