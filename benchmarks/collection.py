@@ -11,9 +11,9 @@ from functools import partial
 
 from rig import best_of, row, run_collector, scratch_home, settings_for, simulator, wait_for_merges
 
-from certpipe.collect.replay import replay as replay_archive
 from certpipe.collect.runtime import Runtime
 from certpipe.model.document import Kind
+from certpipe.operations.replay import replay as replay_archive
 from certpipe.simulator import INCIDENTS, Fsa, serve
 from certpipe.sources.ru import Russia, replies
 from certpipe.store import archive

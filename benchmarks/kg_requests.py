@@ -17,10 +17,10 @@ from datetime import UTC, datetime, timedelta
 from typing import Literal
 from unittest import mock
 
-from certpipe.collect import bodies
 from certpipe.collect.probing.matrix import Matrix, every_country
 from certpipe.collect.run import collect
 from certpipe.collect.runtime import Runtime
+from certpipe.operations import bodies
 from certpipe.settings import Settings
 from certpipe.simulator import Swis, serve
 from certpipe.sources.kg import Kyrgyzstan

@@ -14,8 +14,8 @@ import orjson
 import scrapy
 from scrapy.crawler import CrawlerProcess
 
-from certpipe.collect.commit import Batch, commit
-from certpipe.collect.parsing import Parsed, parse
+from certpipe.ingest.commit import Batch, commit
+from certpipe.ingest.parsing import Parsed, parse
 from certpipe.model.clock import system_clock
 from certpipe.model.document import Kind
 from certpipe.model.record import Raw

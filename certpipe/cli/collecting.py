@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from certpipe.cli.output import print_table, progress_bar, say, warn
-from certpipe.collect.bodies import reveal_bodies
 from certpipe.collect.job import Options
 from certpipe.collect.planner import paused_until
+from certpipe.collect.probing.starting import reveal_bodies
 from certpipe.defs.launch import materialising
 from certpipe.model.clock import system_clock
 from certpipe.model.document import Kind

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from certpipe.collect.intake import Intake
+from certpipe.collect.cards.intake import Intake
 from certpipe.collect.link import Link
 from certpipe.model.errors import RegistryError
 from certpipe.model.partition import Partition

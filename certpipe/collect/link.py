@@ -7,8 +7,8 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
+from certpipe.collect.concurrency import task_group
 from certpipe.collect.runtime import Runtime
-from certpipe.collect.tasks import task_group
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RegistryError, RequestFailed, SettingsError, SourcePaused, StoreError
 from certpipe.model.source import Client, Source

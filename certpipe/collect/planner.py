@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from enum import IntEnum
 from itertools import takewhile
 
-from certpipe.collect.bodies import reveal_bodies
+from certpipe.collect.probing.starting import reveal_bodies
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause
 from certpipe.model.partition import Partition

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from certpipe.collect.intake import Intake
+from certpipe.collect.cards.intake import Intake
 from certpipe.collect.job import Job, Options
 from certpipe.collect.judge import judge, recheck_all
 from certpipe.collect.link import connect

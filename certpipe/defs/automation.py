@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 import dagster as dg
 from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
 
-from certpipe.collect import promotion
 from certpipe.collect.link import check_settings
 from certpipe.collect.planner import Task, Why, paused_until, plan, round_began
+from certpipe.collect.upkeep import promotion
 from certpipe.defs.partitions import job_name, register_name, unregistered_bodies
 from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG, Wiring
 from certpipe.model.document import Kind

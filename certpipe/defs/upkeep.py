@@ -6,11 +6,11 @@ from datetime import timedelta
 
 import dagster as dg
 
-from certpipe.collect.promotion import promote
-from certpipe.collect.refresh import refresh
-from certpipe.collect.replay import replay
+from certpipe.collect.upkeep.promotion import promote
+from certpipe.collect.upkeep.refresh import refresh
 from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG, Wiring, plain_failures
 from certpipe.model.source import Source
+from certpipe.operations.replay import replay
 from certpipe.store import archive
 
 REFRESH_REST = timedelta(days=7)  # the schedule leaves alone what was seen this recently

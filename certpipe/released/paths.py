@@ -2,6 +2,21 @@
 
 # Each released module that has moved, and where it is. A package that was split up has no place of its own.
 MODULES = {
+    "certpipe.cli.body_list": "certpipe.operations.body_list",
+    "certpipe.collect.bodies": "certpipe.operations.bodies",
+    "certpipe.collect.commit": "certpipe.ingest.commit",
+    "certpipe.collect.doctor": "certpipe.operations.doctor",
+    "certpipe.collect.intake": "certpipe.collect.cards.intake",
+    "certpipe.collect.listing.chase": "certpipe.collect.listing.owed",
+    "certpipe.collect.listing.sorting": "certpipe.collect.listing.kinds",
+    "certpipe.collect.lookups": "certpipe.collect.upkeep.lookups",
+    "certpipe.collect.parsing": "certpipe.ingest.parsing",
+    "certpipe.collect.promotion": "certpipe.collect.upkeep.promotion",
+    "certpipe.collect.refresh": "certpipe.collect.upkeep.refresh",
+    "certpipe.collect.replay": "certpipe.operations.replay",
+    "certpipe.collect.route_check": "certpipe.operations.proxies",
+    "certpipe.collect.tasks": "certpipe.collect.concurrency",
+    "certpipe.collect.writer": "certpipe.collect.cards.writer",
     "certpipe.reports": "",
     "certpipe.reports.alerts": "certpipe.monitor.alerts",
     "certpipe.reports.alerts.channels": "certpipe.monitor.alerts.channels",
@@ -31,4 +46,6 @@ MODULES = {
 }
 
 # By the present path of a module: the names that it was released with and no longer has, and where each is.
-NAMES: dict[str, dict[str, str]] = {}
+NAMES: dict[str, dict[str, str]] = {
+    "certpipe.operations.bodies": {"reveal_bodies": "certpipe.collect.probing.starting:reveal_bodies"}
+}

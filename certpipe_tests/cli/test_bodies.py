@@ -1,9 +1,8 @@
 import openpyxl
 import pytest
 
-from certpipe.cli import body_list
-from certpipe.collect import bodies
 from certpipe.model.errors import CertpipeError, UsageError
+from certpipe.operations import bodies, body_list
 from certpipe.simulator import Swis
 from certpipe.sources import source_named
 from certpipe.sources.kg import Kyrgyzstan

@@ -3,7 +3,7 @@ from contextlib import suppress
 
 import pytest
 
-from certpipe.collect.promotion import is_due, promote
+from certpipe.collect.upkeep.promotion import is_due, promote
 from certpipe.simulator import Status
 from certpipe.sources.ru import Russia
 from certpipe_tests.support.crash import Crash, MortalDatabase

@@ -6,11 +6,11 @@ from datetime import timedelta
 import pytest
 
 from certpipe.collect.judge import recheck
-from certpipe.collect.refresh import refresh
-from certpipe.collect.replay import replay
+from certpipe.collect.upkeep.refresh import refresh
 from certpipe.model.document import Kind
 from certpipe.model.errors import Unreadable
 from certpipe.model.partition import Partition
+from certpipe.operations.replay import replay
 from certpipe.sources.ru import Russia
 from certpipe_tests.support.harness import DAY, requests_for
 

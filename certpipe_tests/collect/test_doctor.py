@@ -4,9 +4,9 @@ from dataclasses import fields
 import pytest
 import trustme
 
-from certpipe.collect.doctor import examine
 from certpipe.model.finding import Outcome
 from certpipe.monitor import masked_replies
+from certpipe.operations.doctor import examine
 from certpipe.simulator import Belgiss, Eaeu, Eokno, Fsa, HtmlPage, Swis, Synergy
 from certpipe_tests.support.harness import DAY
 

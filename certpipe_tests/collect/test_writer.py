@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from certpipe.collect import writer
+from certpipe.collect.cards import writer
 from certpipe.collect.link import connect
 from certpipe.model.document import Kind
 from certpipe.simulator import Fsa

@@ -2,8 +2,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from certpipe.collect.commit import Batch, commit
-from certpipe.collect.parsing import Parsed
+from certpipe.ingest.commit import Batch, commit
+from certpipe.ingest.parsing import Parsed
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.partition import Body, Partition
 from certpipe.model.record import Raw

@@ -3,10 +3,10 @@
 import random
 from collections import Counter
 
-from certpipe.collect import writer
+from certpipe.collect.cards import writer
 from certpipe.collect.job import Options
-from certpipe.collect.promotion import promote
 from certpipe.collect.run import collect
+from certpipe.collect.upkeep.promotion import promote
 from certpipe.simulator import Cut, Drop, EmptyBody, GeoBlock, Hang, HtmlPage, NewShape, Proxy, Status, Trickle
 from certpipe_tests.simulation.worlds import WORLDS
 from certpipe_tests.support.crash import Crash, MortalDatabase

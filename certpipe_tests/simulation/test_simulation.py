@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from certpipe.collect import commit
 from certpipe.collect.listing.survey import Survey
+from certpipe.ingest import commit
 from certpipe.model.errors import RegistryError
 from certpipe.model.listing import Page
 from certpipe.store import checkpoints
@@ -42,7 +42,7 @@ def test_it_catches_a_checkpoint_written_before_its_data(new_story, monkeypatch)
         checkpoints.add(database, batch.checkpoints)
         commit.commit(database, source, kind, batch)
 
-    monkeypatch.setattr("certpipe.collect.writer.commit", checkpoint_first)
+    monkeypatch.setattr("certpipe.collect.cards.writer.commit", checkpoint_first)
     with pytest.raises(AssertionError, match="a checkpoint is ahead of its data"):
         for seed in _RUSSIAN_SEEDS:
             new_story(seed).tell()

@@ -5,10 +5,10 @@ import base64
 
 import pytest
 
-from certpipe.collect.bodies import add_body
-from certpipe.collect.promotion import promote
-from certpipe.collect.refresh import refresh
-from certpipe.collect.replay import replay
+from certpipe.collect.upkeep.promotion import promote
+from certpipe.collect.upkeep.refresh import refresh
+from certpipe.operations.bodies import add_body
+from certpipe.operations.replay import replay
 from certpipe.simulator import Belgiss, Eaeu, Eokno, Fsa, HtmlPage, Proxy, Status, Swis, Synergy
 from certpipe.sources import SOURCES, source_named
 from certpipe.store.switches import Change

@@ -2,9 +2,9 @@
 
 import pytest
 
-from certpipe.collect.replay import replay
 from certpipe.model.document import Kind
 from certpipe.model.partition import Body
+from certpipe.operations.replay import replay
 from certpipe.simulator import Belgiss, Eaeu
 from certpipe.store import bodies, duplicates
 from certpipe_tests.support.harness import DAY

@@ -4,8 +4,8 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from certpipe.collect.commit import Batch, commit
-from certpipe.collect.parsing import Parsed
+from certpipe.ingest.commit import Batch, commit
+from certpipe.ingest.parsing import Parsed
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.errors import CertpipeError, StoreError
 from certpipe.model.record import Raw

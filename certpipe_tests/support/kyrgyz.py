@@ -1,6 +1,6 @@
 """Starting and collecting simulated Kyrgyz bodies."""
 
-from certpipe.collect import bodies
+from certpipe.operations import bodies
 from certpipe.sources.kg import Kyrgyzstan
 from certpipe.store.switches import Change
 from certpipe_tests.support.harness import requests_for

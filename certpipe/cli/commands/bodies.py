@@ -10,7 +10,7 @@ from certpipe.cli.arguments import KindName, SourceName, parse_kinds
 from certpipe.model.errors import UsageError
 
 if TYPE_CHECKING:
-    from certpipe.collect.bodies import BodyView
+    from certpipe.operations.bodies import BodyView
 
 group = typer.Typer(help="List certification bodies, start them from a number, and change how they are collected.")
 
@@ -43,7 +43,7 @@ def list_bodies(
     """Show each body, its switch and its next expected number."""
     from certpipe.cli.context import load_settings
     from certpipe.cli.output import say
-    from certpipe.collect import bodies
+    from certpipe.operations import bodies
     from certpipe.sources import SOURCES, source_named
     from certpipe.store.migrate import open_store
 
@@ -71,8 +71,8 @@ def add(
     """Start a body from one of its numbers. Declarations and certificates each need one."""
     from certpipe.cli.context import change_now, load_settings
     from certpipe.cli.output import say, warn
-    from certpipe.collect import bodies
     from certpipe.model.number import find_numbers
+    from certpipe.operations import bodies
     from certpipe.sources import source_named
     from certpipe.store import switches
     from certpipe.store.migrate import open_store
@@ -112,7 +112,7 @@ def set_body(
 ) -> None:
     """Switch a body on or off, move its cursor, or change how it is probed."""
     from certpipe.cli.context import change_now, load_settings
-    from certpipe.collect import bodies
+    from certpipe.operations import bodies
     from certpipe.sources import source_named
     from certpipe.store.migrate import open_store
 
@@ -150,11 +150,10 @@ def import_bodies(
     reason: Reason = "",
 ) -> None:
     """Add and update bodies from a spreadsheet. It never moves a cursor back."""
-    from certpipe.cli import body_list
     from certpipe.cli.context import change_now, load_settings
     from certpipe.cli.output import warn
-    from certpipe.collect import bodies
     from certpipe.model.source import Walk
+    from certpipe.operations import bodies, body_list
     from certpipe.sources import SOURCES, source_named
     from certpipe.store.migrate import open_store
 

@@ -31,12 +31,12 @@ def doctor(
     from certpipe.cli import FAILED, NOT_WHOLE
     from certpipe.cli.context import load_settings, ready_source
     from certpipe.cli.output import progress_bar, say
-    from certpipe.collect.doctor import examine
     from certpipe.collect.runtime import Runtime
     from certpipe.model.finding import Outcome
     from certpipe.model.number import parse_number
     from certpipe.model.source import Walk
     from certpipe.monitor import masked_replies
+    from certpipe.operations.doctor import examine
     from certpipe.sources import source_named
     from certpipe.store.migrate import open_store
 

@@ -57,9 +57,9 @@ def check(
     from certpipe.cli import FAILED
     from certpipe.cli.context import load_settings, ready_source, sources_with_data
     from certpipe.cli.output import print_table
-    from certpipe.collect.route_check import check_routes
     from certpipe.collect.runtime import Runtime
     from certpipe.model.errors import UsageError
+    from certpipe.operations.proxies import check_routes
     from certpipe.sources import SOURCES
     from certpipe.store import switches
     from certpipe.store.migrate import open_store

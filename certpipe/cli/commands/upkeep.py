@@ -30,8 +30,8 @@ def promote(name: AnySource = None) -> None:
 
     from certpipe.cli.context import load_settings, sources_with_data
     from certpipe.cli.output import print_table, progress_bar, say
-    from certpipe.collect import promotion
     from certpipe.collect.runtime import Runtime
+    from certpipe.collect.upkeep import promotion
     from certpipe.store.migrate import open_store
 
     settings = load_settings()
@@ -64,8 +64,8 @@ def refresh(
     from certpipe.cli import NOT_WHOLE
     from certpipe.cli.context import load_settings, ready_source, sources_with_data
     from certpipe.cli.output import print_table, progress_bar, say
-    from certpipe.collect import refresh as refreshing
     from certpipe.collect.runtime import Runtime
+    from certpipe.collect.upkeep import refresh as refreshing
     from certpipe.model.errors import SettingsError
     from certpipe.store.migrate import open_store
 
@@ -108,11 +108,11 @@ def replay(
     from certpipe.cli import NOT_WHOLE
     from certpipe.cli.context import load_settings
     from certpipe.cli.output import progress_bar, say
-    from certpipe.collect import replay as replaying
     from certpipe.collect.runtime import Runtime
     from certpipe.model.clock import system_clock
     from certpipe.model.partition import OTHER, body_slug
     from certpipe.model.source import Walk
+    from certpipe.operations import replay as replaying
     from certpipe.sources import source_named
     from certpipe.store import archive
     from certpipe.store.migrate import open_store

@@ -8,14 +8,14 @@ from certpipe.cli.collecting import chosen_bodies, run_partitions, show_reports
 from certpipe.cli.context import change_now
 from certpipe.cli.demo.stage import Stage, staged
 from certpipe.cli.output import print_table, say
-from certpipe.collect.bodies import add_body
 from certpipe.collect.job import Options
-from certpipe.collect.promotion import promote
 from certpipe.collect.runtime import Runtime
+from certpipe.collect.upkeep.promotion import promote
 from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.model.partition import Partition
 from certpipe.model.verdict import Report
+from certpipe.operations.bodies import add_body
 from certpipe.settings import Settings
 from certpipe.simulator import INCIDENTS
 from certpipe.sources import source_named

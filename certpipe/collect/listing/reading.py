@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from certpipe.collect.concurrency import task_group
 from certpipe.collect.listing.passes import End, Pass, Passer
 from certpipe.collect.listing.survey import Survey
-from certpipe.collect.tasks import task_group
 from certpipe.model.listing import Axis, Cut, Facets, PageQuery, Plan, Row, Slice
 
 

@@ -7,7 +7,7 @@ from dataclasses import astuple, replace
 import orjson
 
 from certpipe.collect.job import Job
-from certpipe.collect.listing.sorting import Sorter
+from certpipe.collect.listing.kinds import Sorter
 from certpipe.model.document import Kind
 from certpipe.model.listing import BrokenPage, Facets, Listing, Owner, Page, PageQuery, Row
 from certpipe.model.partition import OTHER, Body

@@ -8,8 +8,8 @@ import orjson
 
 from certpipe.collect.job import Job
 from certpipe.collect.listing.agreement import disagreement, two_agree
-from certpipe.collect.listing.chase import chase
 from certpipe.collect.listing.landmarks import Landmarks, catch_up, with_tail
+from certpipe.collect.listing.owed import chase
 from certpipe.collect.listing.reading import Reader, Reading
 from certpipe.collect.listing.survey import Runaway, Survey
 from certpipe.model.errors import UsageError

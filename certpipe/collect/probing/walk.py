@@ -3,7 +3,7 @@
 import asyncio
 from datetime import timedelta
 
-from certpipe.collect.intake import QUARANTINE_REST
+from certpipe.collect.cards.intake import QUARANTINE_REST
 from certpipe.collect.job import Job
 from certpipe.collect.probing import ladder
 from certpipe.collect.probing.guesses import Effort, Guesses

@@ -2,10 +2,10 @@
 
 from starlette.responses import Response
 
-from certpipe.collect import bodies
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.model.source import Walk
+from certpipe.operations import bodies
 from certpipe.panel.pages.partition import partitions, queued
 from certpipe.panel.visit import Page, Visit
 from certpipe.sources import SOURCES

@@ -2,8 +2,8 @@ from collections import Counter
 
 import pytest
 
-from certpipe.collect import bodies
 from certpipe.collect.probing.matrix import Matrix
+from certpipe.operations import bodies
 from certpipe.sources.kg import Kyrgyzstan
 from certpipe_tests.support.kyrgyz import change, queries, start, views
 

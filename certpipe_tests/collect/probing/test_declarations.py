@@ -1,6 +1,6 @@
 import pytest
 
-from certpipe.collect import bodies
+from certpipe.operations import bodies
 from certpipe.simulator import Status
 from certpipe.sources.kg import Kyrgyzstan
 from certpipe_tests.support.harness import requests_for

@@ -3,10 +3,10 @@ from dataclasses import replace
 
 import pytest
 
-from certpipe.collect.refresh import refresh
-from certpipe.collect.replay import replay
+from certpipe.collect.upkeep.refresh import refresh
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, SettingsError
+from certpipe.operations.replay import replay
 from certpipe.simulator import ErrorCode, Synergy
 from certpipe.simulator.synergy import registry as platform
 from certpipe.sources.kz.protocol import MAIN_REGISTERS

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from certpipe.collect.commit import Batch, commit
 from certpipe.collect.judge import recheck_all
-from certpipe.collect.parsing import Parsed, parse
 from certpipe.collect.runtime import Progress, Runtime
+from certpipe.ingest.commit import Batch, commit
+from certpipe.ingest.parsing import Parsed, parse
 from certpipe.model.document import Kind
 from certpipe.model.memory import rare_collections
 from certpipe.model.record import State

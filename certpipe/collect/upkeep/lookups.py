@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from certpipe.collect.intake import Intake
+from certpipe.collect.cards.intake import Intake
 from certpipe.collect.judge import recheck_all
 from certpipe.collect.link import connect
 from certpipe.collect.runtime import Runtime

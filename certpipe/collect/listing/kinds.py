@@ -4,8 +4,8 @@ import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 
+from certpipe.collect.concurrency import task_group
 from certpipe.collect.job import Job
-from certpipe.collect.tasks import task_group
 from certpipe.model.document import Kind
 from certpipe.model.errors import RequestFailed
 from certpipe.model.listing import Owner, Row

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence, Set
 
-from certpipe.collect.intake import mass_threshold
+from certpipe.collect.cards.intake import mass_threshold
 from certpipe.collect.job import Job
 from certpipe.collect.listing.survey import Survey
 from certpipe.model.document import Status

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from certpipe.collect.parsing import Parsed
+from certpipe.ingest.parsing import Parsed
 from certpipe.model.document import Kind
 from certpipe.model.number import match_key
 from certpipe.model.record import NUMBER_WAIT, Raw, Record

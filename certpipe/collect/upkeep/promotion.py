@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from certpipe.collect.commit import Batch, commit
-from certpipe.collect.lookups import look_up
-from certpipe.collect.parsing import Parsed, parse
 from certpipe.collect.runtime import Runtime
+from certpipe.collect.upkeep.lookups import look_up
+from certpipe.ingest.commit import Batch, commit
+from certpipe.ingest.parsing import Parsed, parse
 from certpipe.model.document import Kind
 from certpipe.model.source import Source
 from certpipe.store import archive, buffer, dictionaries, records, runs

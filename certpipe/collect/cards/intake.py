@@ -6,11 +6,11 @@ from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import timedelta
 
+from certpipe.collect.cards.writer import Ticket, Writer
+from certpipe.collect.concurrency import task_group
 from certpipe.collect.link import Link
-from certpipe.collect.parsing import set_aside as aside_for
 from certpipe.collect.runtime import Progress
-from certpipe.collect.tasks import task_group
-from certpipe.collect.writer import Ticket, Writer
+from certpipe.ingest.parsing import set_aside as aside_for
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RegistryError, RequestFailed, SourcePaused
 from certpipe.model.listing import Row

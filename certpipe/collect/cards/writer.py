@@ -4,9 +4,9 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from certpipe.collect.commit import Batch, commit
 from certpipe.collect.link import Link
-from certpipe.collect.parsing import Parsed, parse
+from certpipe.ingest.commit import Batch, commit
+from certpipe.ingest.parsing import Parsed, parse
 from certpipe.model.document import Kind
 from certpipe.model.errors import RegistryError
 from certpipe.model.record import Raw

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from certpipe.collect.job import Options
-from certpipe.collect.lookups import look_up
 from certpipe.collect.run import collect
 from certpipe.collect.runtime import Runtime
+from certpipe.collect.upkeep.lookups import look_up
 from certpipe.model.document import Kind
 from certpipe.model.partition import OTHER, Partition
 from certpipe.model.record import LOOKED_UP, UNLISTED

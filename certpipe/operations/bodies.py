@@ -1,15 +1,15 @@
 """What an operator sees of the bodies and does to them. The command line and the panel both come here."""
 
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 
 from certpipe.collect.probing.matrix import Matrix, every_country
+from certpipe.collect.probing.starting import amend_series, start_series
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.model.partition import Body, Partition
 from certpipe.model.probing import Place, ProbedSource
 from certpipe.model.source import Source, Walk
-from certpipe.store import bodies, country_switches, serials, series, switches, witnessed
+from certpipe.store import bodies, country_switches, serials, series, switches
 from certpipe.store.database import Database
 from certpipe.store.series import Series
 from certpipe.store.switches import Change
@@ -62,7 +62,7 @@ def add_place(database: Database, source: type[Source], place: Place, change: Ch
     assert place.kind
     before = series.load(database, source.name).get(Body(source.name, place.kind, place.body).partition)
     if before is None:
-        return _start(database, _probed(source), place, None, change)
+        return start_series(database, _probed(source), place, None, change)
     (progress,) = series.progress_of(database, before)
     if place.serial > progress.cursor + FURTHEST_ADDITION:
         raise UsageError(
@@ -70,9 +70,11 @@ def add_place(database: Database, source: type[Source], place: Place, change: Ch
             f"skip to it with `certpipe bodies set {source.name} {place.body} --next NUMBER`."
         )
     if place.serial > progress.cursor + before.look_ahead:
-        return _start(database, _probed(source), place, before, change, floor=before.floor)
+        return start_series(database, _probed(source), place, before, change, floor=before.floor)
     if lower and place.serial < before.floor:
-        return _amend(database, replace(before, floor=place.serial), f"collects from serial {place.serial}", change)
+        return amend_series(
+            database, replace(before, floor=place.serial), f"collects from serial {place.serial}", change
+        )
     return before
 
 
@@ -95,7 +97,7 @@ def set_start(
     if earlier and probed.numbering.counter(earlier.spelling) == probed.numbering.counter(place.spelling):
         skips = place.serial > series.progress_of(database, earlier)[0].cursor + 1
         floor = floor if skips else min(floor, earlier.floor)
-    return _start(database, probed, place, earlier, change, floor=floor)
+    return start_series(database, probed, place, earlier, change, floor=floor)
 
 
 def set_options(
@@ -114,11 +116,13 @@ def set_options(
     floor = None if back_to is None else checked_serial(str(back_to))
     for current in _series_of(database, source, source.body_code(body), kind):
         if look_ahead not in (None, current.look_ahead) and look_ahead:
-            current = _amend(database, replace(current, look_ahead=look_ahead), f"look-ahead {look_ahead}", change)
+            current = amend_series(
+                database, replace(current, look_ahead=look_ahead), f"look-ahead {look_ahead}", change
+            )
         if sloppy is not None and sloppy != current.sloppy:
-            current = _amend(database, replace(current, sloppy=sloppy), "sloppy" if sloppy else "tidy", change)
+            current = amend_series(database, replace(current, sloppy=sloppy), "sloppy" if sloppy else "tidy", change)
         if floor and floor < current.floor:
-            _amend(database, replace(current, floor=floor), f"collects from serial {floor}", change)
+            amend_series(database, replace(current, floor=floor), f"collects from serial {floor}", change)
 
 
 def switch_body(database: Database, source: type[Source], body: str, enabled: bool, change: Change) -> None:
@@ -136,15 +140,6 @@ def switch_country(
     """A country that is off is never asked for by name. A search for a serial's tail still finds its documents."""
     code = known_body(database, _probed(source), body)[0].code
     country_switches.set_country(database, source.name, code, checked_country(country), enabled, change)
-
-
-def reveal_bodies(database: Database, source: type[Source], now: datetime) -> None:
-    """Starts each body that only the shared register has shown, from the lowest serial that it holds."""
-    if issubclass(source, ProbedSource) and (numbers := witnessed.lowest(database, source)):
-        known = series.load(database, source.name)
-        for place in filter(None, map(source.numbering.typed, numbers)):
-            if place.kind and Body(source.name, place.kind, place.body).partition not in known:
-                _start(database, source, place, None, Change(now, "certpipe", "the shared register holds this number"))
 
 
 def known_body(database: Database, source: type[Source], typed: str) -> list[Body]:
@@ -206,36 +201,6 @@ def _only(database: Database, source: type[Source], code: str, kind: Kind | None
     if len(found) > 1:
         raise UsageError(f"Body {code} counts each kind separately. Give a whole number, or the kind.")
     return found[0]
-
-
-def _start(
-    database: Database, source: type[ProbedSource], place: Place, before: Series | None, change: Change, floor: int = 0
-) -> Series:
-    assert place.kind
-    started = Series(
-        source=source.name,
-        kind=place.kind,
-        body=place.body,
-        spelling=place.spelling,
-        start=place.serial,
-        start_country=place.country,
-        floor=floor or place.serial,
-        look_ahead=before.look_ahead if before else source.numbering.look_ahead[place.kind],
-        sloppy=bool(before and before.sloppy),
-        started_at=change.at,
-    )
-    what = f"starts at {place.spelling.number(place.serial)}"
-    if before:
-        what += f"; the cursor was at {series.progress_of(database, before)[0].cursor}"
-    name = next((body.name for body in bodies.load(database, source.name) if body.code == place.body), "")
-    bodies.add(database, [Body(source.name, place.kind, place.body, name)])
-    return _amend(database, started, what, change)
-
-
-def _amend(database: Database, amended: Series, what: str, change: Change) -> Series:
-    switches.record(database, f"{amended.source} {amended.body}", f"{amended.kind}s: {what}", change)
-    series.save(database, amended, change.at)
-    return amended
 
 
 def _with_counts(database: Database, source: type[ProbedSource], views: list[BodyView]) -> list[BodyView]:

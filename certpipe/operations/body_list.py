@@ -7,13 +7,13 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TypeVar
 
-from certpipe.collect import bodies
 from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.model.partition import Body
 from certpipe.model.probing import Place, ProbedSource
 from certpipe.model.source import Source, Walk
 from certpipe.model.text import printable
+from certpipe.operations import bodies
 from certpipe.sources import SOURCES
 from certpipe.store import bodies as known_bodies
 from certpipe.store import switches

@@ -1,0 +1,1 @@
+"""From the rows that a walker finds to their cards in the store."""

@@ -1,0 +1,52 @@
+"""Starts the count of a body, and records each change to it."""
+
+from datetime import datetime
+
+from certpipe.model.partition import Body
+from certpipe.model.probing import Place, ProbedSource
+from certpipe.model.source import Source
+from certpipe.store import bodies, series, switches, witnessed
+from certpipe.store.database import Database
+from certpipe.store.series import Series
+from certpipe.store.switches import Change
+
+
+def reveal_bodies(database: Database, source: type[Source], now: datetime) -> None:
+    """Starts each body that only the shared register has shown, from the lowest serial that it holds."""
+    if issubclass(source, ProbedSource) and (numbers := witnessed.lowest(database, source)):
+        known = series.load(database, source.name)
+        for place in filter(None, map(source.numbering.typed, numbers)):
+            if place.kind and Body(source.name, place.kind, place.body).partition not in known:
+                start_series(
+                    database, source, place, None, Change(now, "certpipe", "the shared register holds this number")
+                )
+
+
+def start_series(
+    database: Database, source: type[ProbedSource], place: Place, before: Series | None, change: Change, floor: int = 0
+) -> Series:
+    assert place.kind
+    started = Series(
+        source=source.name,
+        kind=place.kind,
+        body=place.body,
+        spelling=place.spelling,
+        start=place.serial,
+        start_country=place.country,
+        floor=floor or place.serial,
+        look_ahead=before.look_ahead if before else source.numbering.look_ahead[place.kind],
+        sloppy=bool(before and before.sloppy),
+        started_at=change.at,
+    )
+    what = f"starts at {place.spelling.number(place.serial)}"
+    if before:
+        what += f"; the cursor was at {series.progress_of(database, before)[0].cursor}"
+    name = next((body.name for body in bodies.load(database, source.name) if body.code == place.body), "")
+    bodies.add(database, [Body(source.name, place.kind, place.body, name)])
+    return amend_series(database, started, what, change)
+
+
+def amend_series(database: Database, amended: Series, what: str, change: Change) -> Series:
+    switches.record(database, f"{amended.source} {amended.body}", f"{amended.kind}s: {what}", change)
+    series.save(database, amended, change.at)
+    return amended

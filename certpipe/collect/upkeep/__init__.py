@@ -1,0 +1,1 @@
+"""Asking again about records that are already held, outside any walk."""
