@@ -12,7 +12,7 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.model.partition import OTHER, Body, Partition
 from certpipe.model.source import Source, Walk
-from certpipe.model.verdict import Report
+from certpipe.model.verdict import VerdictReport
 from certpipe.settings import Settings
 from certpipe.store import bodies, switches
 from certpipe.store.database import Database
@@ -22,8 +22,8 @@ GIVE_UP_AFTER = 2  # partitions of one register in a row that could not be read 
 
 def run_partitions(
     settings: Settings, database: Database, source: type[Source], partitions: Iterable[Partition], options: Options
-) -> list[Report]:
-    reports: list[Report] = []
+) -> list[VerdictReport]:
+    reports: list[VerdictReport] = []
     failures = dict.fromkeys(source.kinds, 0)
     skipped = 0
     with progress_bar() as bar, materialising(settings, source, bar) as materialise:
@@ -67,7 +67,7 @@ def chosen_bodies(
     yield from (body.partition for body in named)
 
 
-def show_reports(reports: Sequence[Report]) -> None:
+def show_reports(reports: Sequence[VerdictReport]) -> None:
     holes = any(report.hole_count for report in reports)
     print_table(
         ["register", "partition", "verdict", "claimed", "listed", "stored", "buffered", "missing"]
@@ -81,7 +81,7 @@ def show_reports(reports: Sequence[Report]) -> None:
             for r in reports
         ),
     )
-    trouble: dict[str, list[Report]] = {}
+    trouble: dict[str, list[VerdictReport]] = {}
     for report in reports:
         for warning in report.warnings:
             warn(f"{report.partition}: {warning}")

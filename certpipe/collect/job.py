@@ -7,7 +7,7 @@ from certpipe.collect.cards.intake import Intake
 from certpipe.collect.link import Link
 from certpipe.model.errors import RegistryError
 from certpipe.model.partition import Partition
-from certpipe.model.verdict import Report, Verdict
+from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.store.database import Database
 
 
@@ -19,7 +19,7 @@ class Options:
 
 
 @dataclass(slots=True, kw_only=True)
-class Job:
+class WalkJob:
     """A walker offers rows to `intake`, and ends with `conclude` or by raising a `RegistryError`.
 
     It only says what its evidence allows. The verdict is given afterwards, from what the store really holds.
@@ -30,8 +30,8 @@ class Job:
     partition: Partition
     options: Options
     started: datetime
-    previous: Report | None
-    report: Report
+    previous: VerdictReport | None
+    report: VerdictReport
     resuming: bool = False
     counted_by_store: bool = False  # the registry's count has been shown to equal the ids that are known
 

@@ -8,12 +8,12 @@ from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.model.record import UNLISTED, State
 from certpipe.model.text import counted
-from certpipe.model.verdict import Report, Verdict
+from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.store import holdings, listed, verdicts
 from certpipe.store.database import Database
 
 
-def judge(database: Database, report: Report) -> None:
+def judge(database: Database, report: VerdictReport) -> None:
     """Fills in the counts, the verdict and its reason. The verdict is never better than the report's basis."""
     partition = report.partition
     known = listed.handles(database, partition)
@@ -49,7 +49,7 @@ def judge(database: Database, report: Report) -> None:
     report.reason = "; ".join(faults)
 
 
-def recheck(database: Database, partition: Partition, now: datetime) -> Report | None:
+def recheck(database: Database, partition: Partition, now: datetime) -> VerdictReport | None:
     """Judges a partition again on its last walk's evidence, with no request. None if it was never walked."""
     report = verdicts.latest(database, partition)
     if report is None or report.walking:

@@ -19,7 +19,7 @@ from certpipe.net.throttle import Throttle
 from certpipe.net.wire import Wire
 from certpipe.settings import Settings
 from certpipe.store import records, routes, switches
-from certpipe.store.runs import Run
+from certpipe.store.runs import RunEntry
 
 MOST_LANES = 32
 
@@ -50,9 +50,11 @@ class Link:
                         return
         raise failure or SourcePaused(Cause.SILENT, "the registry answers, but shows no documents even with no filter")
 
-    def run_entry(self, task: str, kind: Kind, seconds: float, fetched: int, error: RegistryError | None = None) -> Run:
+    def run_entry(
+        self, task: str, kind: Kind, seconds: float, fetched: int, error: RegistryError | None = None
+    ) -> RunEntry:
         tally = self.fetcher.tally
-        return Run(
+        return RunEntry(
             source=self.source.name,
             task=task,
             kind=kind,

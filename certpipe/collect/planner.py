@@ -11,7 +11,7 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import Cause
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source, Walk
-from certpipe.model.verdict import Report, Verdict
+from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.store import acknowledgements, runs, switches, verdicts
 from certpipe.store.database import Database
 from certpipe.store.scope import scope
@@ -37,12 +37,12 @@ class Why(IntEnum):
 
 
 @dataclass(frozen=True, slots=True)
-class Task:
+class PlannedWalk:
     partition: Partition
     why: Why
 
 
-def plan(database: Database, source: type[Source], now: datetime) -> list[Task]:
+def plan(database: Database, source: type[Source], now: datetime) -> list[PlannedWalk]:
     """Most urgent first, and then newest first. A paused register gets one task, once its pause is over."""
     switch = switches.sources(database).get(source.name)
     if not switch or not switch.enabled:
@@ -51,7 +51,7 @@ def plan(database: Database, source: type[Source], now: datetime) -> list[Task]:
     reports = verdicts.current(database, source.name)
     accepted = acknowledgements.in_force(database, source.name, reports)
     tasks = [
-        Task(partition, why)
+        PlannedWalk(partition, why)
         for partition in scope(database, source, switch.since, now, reports)
         if (why := _why(source, partition, reports.get(partition), partition in accepted, now))
     ]
@@ -87,7 +87,7 @@ def round_began(source: type[Source], now: datetime) -> datetime:
 
 
 def _why(
-    source: type[Source], partition: Partition, report: Report | None, accepted: bool, now: datetime
+    source: type[Source], partition: Partition, report: VerdictReport | None, accepted: bool, now: datetime
 ) -> Why | None:
     age = timedelta(0)
     if source.walk is Walk.BY_DAY:
@@ -108,7 +108,9 @@ def _why(
     return Why.REVISIT if rested >= interval else None
 
 
-def _rank(source: type[Source], task: Task, reports: Mapping[Partition, Report], now: datetime) -> tuple[float, str]:
+def _rank(
+    source: type[Source], task: PlannedWalk, reports: Mapping[Partition, VerdictReport], now: datetime
+) -> tuple[float, str]:
     """Days go newest first. Bodies go longest unseen first, so that none starves when a round does not reach all."""
     report = reports.get(task.partition)
     if source.walk is Walk.BY_DAY:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta
 
 from certpipe.collect.cards.intake import Intake
-from certpipe.collect.job import Job, Options
+from certpipe.collect.job import Options, WalkJob
 from certpipe.collect.judge import judge, recheck_all
 from certpipe.collect.link import connect
 from certpipe.collect.listing.walk import walk_listing
@@ -16,18 +16,20 @@ from certpipe.model.errors import Cause, RegistryError
 from certpipe.model.memory import rare_collections
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source, Walk
-from certpipe.model.verdict import Report, Verdict
+from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.store import duplicates, records, runs, verdicts
 
 RESUME_WITHIN = timedelta(hours=24)
-WALKERS: dict[Walk, Callable[[Job], Awaitable[None]]] = {
+WALKERS: dict[Walk, Callable[[WalkJob], Awaitable[None]]] = {
     Walk.BY_DAY: walk_listing,
     Walk.BY_BODY: walk_listing,
     Walk.BY_NUMBER: walk_numbers,
 }
 
 
-async def collect(runtime: Runtime, source: Source, partition: Partition, options: Options | None = None) -> Report:
+async def collect(
+    runtime: Runtime, source: Source, partition: Partition, options: Options | None = None
+) -> VerdictReport:
     """A registry's failure ends in a verdict. Only the store's, or a wrong setting, is raised."""
     options = options or Options()
     database, loop = runtime.database, asyncio.get_running_loop()
@@ -39,7 +41,7 @@ async def collect(runtime: Runtime, source: Source, partition: Partition, option
         await asyncio.to_thread(verdicts.save, database, report)
         report.warnings, report.registry_count = [], None
         async with Intake.opened(link, partition.kind, force=options.force) as intake:
-            job = Job(
+            job = WalkJob(
                 link=link,
                 intake=intake,
                 partition=partition,
@@ -60,7 +62,7 @@ async def collect(runtime: Runtime, source: Source, partition: Partition, option
     return report
 
 
-def _walk_to_resume(previous: Report | None, source: Source, now: datetime) -> str:
+def _walk_to_resume(previous: VerdictReport | None, source: Source, now: datetime) -> str:
     """A walk is named by its start. One that began before its day was over saw only a part of it."""
     if not previous or not previous.resume:
         return ""
@@ -69,10 +71,10 @@ def _walk_to_resume(previous: Report | None, source: Source, now: datetime) -> s
     return "" if too_early or now - began > RESUME_WITHIN else previous.resume
 
 
-def _opening_report(runtime: Runtime, partition: Partition, previous: Report | None, walk: str) -> Report:
+def _opening_report(runtime: Runtime, partition: Partition, previous: VerdictReport | None, walk: str) -> VerdictReport:
     reason = "a walk has started and has not ended; if it is no longer running, collect again"
     return replace(
-        previous or Report(partition=partition, checked_at=runtime.clock()),
+        previous or VerdictReport(partition=partition, checked_at=runtime.clock()),
         checked_at=runtime.clock(),
         verdict=Verdict.UNVERIFIED,
         basis=Verdict.UNVERIFIED,
@@ -86,7 +88,7 @@ def _opening_report(runtime: Runtime, partition: Partition, previous: Report | N
     )
 
 
-def _close(job: Job) -> None:
+def _close(job: WalkJob) -> None:
     report, intake, partition, database = job.report, job.intake, job.partition, job.database
     now = job.link.runtime.clock()
     if intake.failed and not report.cause:

@@ -15,7 +15,7 @@ from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG, Wiring, plain_failu
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
-from certpipe.model.verdict import Report, Verdict
+from certpipe.model.verdict import Verdict, VerdictReport
 
 CHECK = "registry_against_store"
 
@@ -68,7 +68,9 @@ def build_asset(wiring: Wiring, source: type[Source], kind: Kind) -> dg.AssetsDe
                 register_bodies(context.instance, runtime.database, source)
             else:
                 context.log.info("Making no request: %s.", excuse or "only the check was asked for")
-                never = Report(partition=partition, checked_at=runtime.clock(), reason="it has never been collected")
+                never = VerdictReport(
+                    partition=partition, checked_at=runtime.clock(), reason="it has never been collected"
+                )
                 report = recheck(runtime.database, partition, runtime.clock()) or never
         wiring.on_result(report)
         context.instance.add_run_tags(context.run.run_id, {VERDICT_TAG: "skipped" if excuse else report.verdict.value})
@@ -77,7 +79,9 @@ def build_asset(wiring: Wiring, source: type[Source], kind: Kind) -> dg.AssetsDe
     return register
 
 
-def _events(context: dg.AssetExecutionContext, key: dg.AssetKey, report: Report, collected: bool) -> Iterator[Any]:
+def _events(
+    context: dg.AssetExecutionContext, key: dg.AssetKey, report: VerdictReport, collected: bool
+) -> Iterator[Any]:
     """Only a complete partition is materialised, so that "failed and missing" picks exactly those that are not."""
     metadata = _metadata(report)
     for warning in report.warnings:
@@ -97,7 +101,7 @@ def _events(context: dg.AssetExecutionContext, key: dg.AssetKey, report: Report,
         raise dg.Failure(f"{report.partition} is {report.verdict}: {report.reason}", metadata, allow_retries=False)
 
 
-def _metadata(report: Report) -> dict[str, Any]:
+def _metadata(report: VerdictReport) -> dict[str, Any]:
     return {
         "verdict": report.verdict.value,
         "reason": report.reason,

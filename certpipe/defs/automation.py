@@ -7,7 +7,7 @@ import dagster as dg
 from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
 
 from certpipe.collect.link import check_settings
-from certpipe.collect.planner import Task, Why, paused_until, plan, round_began
+from certpipe.collect.planner import PlannedWalk, Why, paused_until, plan, round_began
 from certpipe.collect.upkeep import promotion
 from certpipe.defs.partitions import job_name, register_name, unregistered_bodies
 from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG, Wiring
@@ -128,7 +128,7 @@ class Automation:
             default_status=SCHEDULE_ON,
         )
 
-    def _plan(self, now: datetime) -> list[Task]:
+    def _plan(self, now: datetime) -> list[PlannedWalk]:
         return plan(self._wiring.database, self._source, now) if self._is_ready() else []
 
     def _is_ready(self) -> bool:
@@ -149,7 +149,7 @@ class Automation:
             and not instance.get_runs_count(dg.RunsFilter(job_name=f"{task}_{source.name}", statuses=UNFINISHED))
         )
 
-    def _requests(self, instance: dg.DagsterInstance, tasks: Sequence[Task]) -> list[dg.RunRequest]:
+    def _requests(self, instance: dg.DagsterInstance, tasks: Sequence[PlannedWalk]) -> list[dg.RunRequest]:
         """Work of one urgency never waits for room that less urgent work has taken."""
         if not tasks:
             return []

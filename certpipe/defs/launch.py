@@ -17,25 +17,25 @@ from certpipe.model.clock import Clock, system_clock
 from certpipe.model.errors import CertpipeError
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
-from certpipe.model.verdict import Report
+from certpipe.model.verdict import VerdictReport
 from certpipe.settings import Settings
 
 QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
-Materialise = Callable[[Partition, Options], Report]
+Materialise = Callable[[Partition, Options], VerdictReport]
 
 
 @contextmanager
 def materialising(
     settings: Settings, source: type[Source], progress: Callable[[Progress], None], clock: Clock = system_clock
 ) -> Iterator[Materialise]:
-    reports: list[Report] = []
+    reports: list[VerdictReport] = []
     wiring = Wiring(
         sources=[source], load_settings=lambda: settings, clock=clock, progress=progress, on_result=reports.append
     )
     definitions = build_definitions(wiring)
 
-    def materialise(partition: Partition, options: Options) -> Report:
+    def materialise(partition: Partition, options: Options) -> VerdictReport:
         register_bodies(instance, wiring.database, source)
         reports.clear()
         job: dg.JobDefinition = definitions.resolve_job_def(job_name(partition.source, partition.kind))

@@ -19,7 +19,7 @@ class Verdict(StrEnum):
 
 
 @dataclass(slots=True, kw_only=True)
-class Report:
+class VerdictReport:
     """listed = stored + buffered + quarantined + absent + missing."""
 
     partition: Partition

@@ -6,7 +6,7 @@ from typing import Any
 
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
-from certpipe.model.verdict import Report, Verdict
+from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.monitor.health.problem import Subject
 from certpipe.store import routes
 from certpipe.store.database import Database
@@ -17,7 +17,7 @@ class SourceState:
     source: type[Source]
     enabled: bool
     since: date | None
-    reports: dict[Partition, Report]
+    reports: dict[Partition, VerdictReport]
     acknowledged: set[Partition]
     not_collected: int  # partitions in range that have never been walked: what is left of a backfill
     last_success: datetime | None = None
@@ -27,7 +27,7 @@ class SourceState:
     healthy_routes: int = 0
 
     @property
-    def not_whole(self) -> list[Report]:
+    def not_whole(self) -> list[VerdictReport]:
         troubled = (report for report in self.reports.values() if report.verdict.needs_repair)
         return sorted(troubled, key=lambda report: report.partition.key, reverse=True)
 

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
-from certpipe.model.verdict import Report
+from certpipe.model.verdict import VerdictReport
 
 WEEKS = 4
 
@@ -16,7 +16,7 @@ class Bar:
     """One day or one body, all kinds together."""
 
     key: str
-    reports: list[Report]
+    reports: list[VerdictReport]
 
     @property
     def on_site(self) -> int:
@@ -43,7 +43,7 @@ def calendar_days(last: date) -> list[date]:
     return [monday + timedelta(days=offset) for offset in range(7 * WEEKS)]
 
 
-def bars(source: type[Source], reports: Mapping[Partition, Report], keys: Iterable[object]) -> list[Bar]:
+def bars(source: type[Source], reports: Mapping[Partition, VerdictReport], keys: Iterable[object]) -> list[Bar]:
     return [
         Bar(key, [reports[at] for kind in source.kinds if (at := Partition(source.name, kind, key)) in reports])
         for key in map(str, keys)

@@ -47,5 +47,12 @@ MODULES = {
 
 # By the present path of a module: the names that it was released with and no longer has, and where each is.
 NAMES: dict[str, dict[str, str]] = {
-    "certpipe.operations.bodies": {"reveal_bodies": "certpipe.collect.probing.starting:reveal_bodies"}
+    "certpipe.collect.job": {"Job": "certpipe.collect.job:WalkJob"},
+    "certpipe.collect.listing.kinds": {"Sorter": "certpipe.collect.listing.kinds:KindFinder"},
+    "certpipe.collect.listing.owed": {"chase": "certpipe.collect.listing.owed:fetch_owed"},
+    "certpipe.collect.listing.passes": {"Passer": "certpipe.collect.listing.passes:Pager"},
+    "certpipe.collect.planner": {"Task": "certpipe.collect.planner:PlannedWalk"},
+    "certpipe.model.verdict": {"Report": "certpipe.model.verdict:VerdictReport"},
+    "certpipe.operations.bodies": {"reveal_bodies": "certpipe.collect.probing.starting:reveal_bodies"},
+    "certpipe.store.runs": {"Run": "certpipe.store.runs:RunEntry"},
 }

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
-from certpipe.model.verdict import Report
+from certpipe.model.verdict import VerdictReport
 from certpipe.store import switches
 from certpipe.store.database import Database
 from certpipe.store.switches import Change
 
 
-def add(database: Database, report: Report, change: Change) -> None:
+def add(database: Database, report: VerdictReport, change: Change) -> None:
     at = report.partition
     switches.record(database, str(at), f"acknowledged as {report.verdict}", change)
     row = {"source": at.source, "kind": at.kind, "partition_key": at.key, "verdict": report.verdict}
@@ -18,7 +18,7 @@ def add(database: Database, report: Report, change: Change) -> None:
     database.insert("acknowledgements", [row | row_of_why])
 
 
-def in_force(database: Database, source: str, reports: Mapping[Partition, Report]) -> set[Partition]:
+def in_force(database: Database, source: str, reports: Mapping[Partition, VerdictReport]) -> set[Partition]:
     """An acknowledgement lapses when the verdict changes, or more documents go missing."""
     sql = (
         "SELECT kind, partition_key, verdict, missing_count FROM acknowledgements FINAL WHERE source = {source:String}"

@@ -7,7 +7,7 @@ from certpipe.store.database import Database
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Run:
+class RunEntry:
     source: str
     task: str
     kind: str
@@ -29,21 +29,21 @@ class Run:
     missing_count: int = 0
 
 
-def add(database: Database, run: Run) -> None:
+def add(database: Database, run: RunEntry) -> None:
     database.insert("runs", [asdict(run)])
 
 
-def recent(database: Database, source: str, task: str, kind: str, limit: int) -> list[Run]:
+def recent(database: Database, source: str, task: str, kind: str, limit: int) -> list[RunEntry]:
     """Newest first."""
     rows = database.dicts(
-        f"SELECT {', '.join(f.name for f in fields(Run))} FROM runs FINAL WHERE source = {{source:String}} "
+        f"SELECT {', '.join(f.name for f in fields(RunEntry))} FROM runs FINAL WHERE source = {{source:String}} "
         "AND task = {task:String} AND kind = {kind:String} ORDER BY ended_at DESC LIMIT {limit:UInt32}",
         source=source,
         task=task,
         kind=str(kind),
         limit=limit,
     )
-    return [Run(**row) for row in rows]
+    return [RunEntry(**row) for row in rows]
 
 
 def last_success(database: Database, source: str, task: str) -> dict[str, datetime]:

@@ -5,14 +5,14 @@ from typing import Any
 
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
-from certpipe.model.verdict import Report, Verdict
+from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.store.database import Database
 
-_COLUMNS = [f.name for f in fields(Report) if f.name != "partition"]
+_COLUMNS = [f.name for f in fields(VerdictReport) if f.name != "partition"]
 _ONE = "source = {source:String} AND kind = {kind:String} AND partition_key = {key:String}"
 
 
-def save(database: Database, report: Report, *, only_after: int | None = None) -> None:
+def save(database: Database, report: VerdictReport, *, only_after: int | None = None) -> None:
     """With `only_after`, the report amends the verdict of that sequence, and yields to any that was saved since."""
     at = report.partition
     # A sequence, not a time, orders verdicts: a slow clock on one worker must not keep an old `complete` on top.
@@ -31,13 +31,13 @@ def save(database: Database, report: Report, *, only_after: int | None = None) -
     database.insert("verdicts", [row | key | {"held_count": held_count, "sequence": sequence}])
 
 
-def latest(database: Database, partition: Partition) -> Report | None:
+def latest(database: Database, partition: Partition) -> VerdictReport | None:
     """As it was written. `current` also sees later losses."""
     found = _select(database, _ONE, source=partition.source, kind=partition.kind.value, key=partition.key)
     return found[0] if found else None
 
 
-def current(database: Database, source: str) -> dict[Partition, Report]:
+def current(database: Database, source: str) -> dict[Partition, VerdictReport]:
     """Every partition of a source, with the verdict and counts that `completeness` gives now."""
     reports = {report.partition: report for report in _select(database, "source = {source:String}", source=source)}
     if not reports:
@@ -53,10 +53,10 @@ def current(database: Database, source: str) -> dict[Partition, Report]:
     return reports
 
 
-def _select(database: Database, condition: str, /, **parameters: Any) -> list[Report]:
+def _select(database: Database, condition: str, /, **parameters: Any) -> list[VerdictReport]:
     sql = f"SELECT source, kind, partition_key, {', '.join(_COLUMNS)} FROM verdicts FINAL WHERE {condition}"
     return [
-        Report(
+        VerdictReport(
             partition=Partition(row.pop("source"), Kind(row.pop("kind")), row.pop("partition_key")),
             verdict=Verdict(row.pop("verdict")),
             basis=Verdict(row.pop("basis")),

@@ -9,7 +9,7 @@ from certpipe.model.partition import Body, Partition
 from certpipe.model.record import Raw
 from certpipe.model.route import RouteHealth
 from certpipe.model.source import Walk
-from certpipe.model.verdict import Report, Verdict
+from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.monitor.health import examine
 from certpipe.monitor.overview import source_state
 from certpipe.simulator import Status as HttpStatus
@@ -26,7 +26,7 @@ def failing(app, source=Russia):
 def judged(app, day, count=0, verdict=Verdict.COMPLETE):
     partition = Partition("ru", Kind.DECLARATION, str(day))
     verdicts.save(
-        app.database, Report(partition=partition, checked_at=app.clock(), verdict=verdict, listed_count=count)
+        app.database, VerdictReport(partition=partition, checked_at=app.clock(), verdict=verdict, listed_count=count)
     )
 
 

@@ -3,7 +3,7 @@ from datetime import timedelta
 from certpipe.model.document import Kind, LabTest, Party, Product, Status, StatusChange
 from certpipe.model.partition import Body, Partition
 from certpipe.model.route import RouteHealth
-from certpipe.model.verdict import Report, Verdict
+from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.panel.charts import Bar, scale
 from certpipe.sources import SOURCES
 from certpipe.store import bodies, incidents, orders, routes, switches, verdicts
@@ -60,7 +60,7 @@ def test_registry_text_stays_text_on_every_page(app, panel):
     history = [StatusChange(status=Status.ACTIVE, basis=HOSTILE)]
     stock(app, record(1, applicant=party, manufacturer=party, status_changes=history, **texts, **nested))
     bodies.add(database, [body])
-    verdicts.save(database, Report(partition=PARTITION, checked_at=now, reason=HOSTILE, warnings=[HOSTILE]))
+    verdicts.save(database, VerdictReport(partition=PARTITION, checked_at=now, reason=HOSTILE, warnings=[HOSTILE]))
     switches.record(database, HOSTILE, HOSTILE, Change(now, HOSTILE, HOSTILE))
     routes.save_health(database, "ru", [RouteHealth(route="direct", strikes=1, last_error=HOSTILE)])
     times = dict.fromkeys(("opened_at", "since", "told_at"), now)
@@ -90,7 +90,7 @@ def test_the_buffer_and_the_proxies_are_shown_without_secrets(app, fsa, start_pa
 
 def test_a_day_in_progress_shows_its_lag(app):
     counts = {"registry_count": 120, "listed_count": 110, "stored_count": 100, "buffered_count": 5, "absent_count": 1}
-    bar = Bar(str(DAY), [Report(partition=PARTITION, checked_at=app.clock(), verdict=Verdict.OPEN, **counts)])
+    bar = Bar(str(DAY), [VerdictReport(partition=PARTITION, checked_at=app.clock(), verdict=Verdict.OPEN, **counts)])
     assert (bar.on_site, bar.lag, scale([bar]), scale([])) == (120, 14, 200, 2)
 
 

@@ -14,7 +14,7 @@ from certpipe.collect.upkeep.promotion import promote
 from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.model.partition import Partition
-from certpipe.model.verdict import Report
+from certpipe.model.verdict import VerdictReport
 from certpipe.operations.bodies import add_body
 from certpipe.settings import Settings
 from certpipe.simulator import INCIDENTS
@@ -135,10 +135,10 @@ class _Demo:
         if lost or doubled:
             raise CertpipeError("The store differs from what the simulator published. That is a bug in certpipe.")
 
-    def _collect(self, source: str, partitions: Iterable[Partition]) -> list[Report]:
+    def _collect(self, source: str, partitions: Iterable[Partition]) -> list[VerdictReport]:
         reports = self._run(source, partitions)
         show_reports(reports)
         return reports
 
-    def _run(self, source: str, partitions: Iterable[Partition]) -> list[Report]:
+    def _run(self, source: str, partitions: Iterable[Partition]) -> list[VerdictReport]:
         return run_partitions(self._stage.settings, self._database, source_named(source), partitions, Options())

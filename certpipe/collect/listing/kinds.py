@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from certpipe.collect.concurrency import task_group
-from certpipe.collect.job import Job
+from certpipe.collect.job import WalkJob
 from certpipe.model.document import Kind
 from certpipe.model.errors import RequestFailed
 from certpipe.model.listing import Owner, Row
@@ -14,10 +14,10 @@ from certpipe.model.record import State
 from certpipe.store import holdings
 
 
-class Sorter:
+class KindFinder:
     """The store is asked before the registry, so a card is not fetched again on each walk."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: WalkJob) -> None:
         self._job = job
         self._kinds: dict[str, Kind | None] = {}  # None: the card failed, and the row waits for another walk
         self._cards: dict[str, bytes] = {}

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Sequence, Set
 
 from certpipe.collect.cards.intake import mass_threshold
-from certpipe.collect.job import Job
+from certpipe.collect.job import WalkJob
 from certpipe.collect.listing.survey import Survey
 from certpipe.model.document import Status
 from certpipe.model.record import LOOKED_UP, UNLISTED, State
@@ -12,7 +12,7 @@ from certpipe.store import holdings, listed, records
 from certpipe.store.database import chunks
 
 
-async def chase(job: Job, surveys: Sequence[Survey], *, list_is_whole: bool) -> None:
+async def fetch_owed(job: WalkJob, surveys: Sequence[Survey], *, list_is_whole: bool) -> None:
     """Fetches what is owed. After a whole list it also asks after stored records that have dropped out of it."""
     intake, key = job.intake, job.partition.key
     await intake.drain()
@@ -40,7 +40,7 @@ async def chase(job: Job, surveys: Sequence[Survey], *, list_is_whole: bool) -> 
         await _doubt_a_list_that_hides(job, shown | foreign, known)  # a row that changed owner is not hidden
 
 
-async def _doubt_a_list_that_hides(job: Job, shown: Set[str], known: int) -> None:
+async def _doubt_a_list_that_hides(job: WalkJob, shown: Set[str], known: int) -> None:
     held = await asyncio.to_thread(holdings.of_partition, job.database, job.partition)
     hidden = sum(
         source_id not in shown

@@ -33,7 +33,7 @@ class Pass:
         return len(self.ids) + self.twins == self.total
 
 
-class Passer:
+class Pager:
     """`check` sees every row, and raises if it does not fit the slice's filters."""
 
     def __init__(self, survey: Survey, first: PageQuery, check: Callable[[Sequence[Row]], None]) -> None:

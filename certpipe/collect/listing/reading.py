@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from certpipe.collect.concurrency import task_group
-from certpipe.collect.listing.passes import End, Pass, Passer
+from certpipe.collect.listing.passes import End, Pager, Pass
 from certpipe.collect.listing.survey import Survey
 from certpipe.model.listing import Axis, Cut, Facets, PageQuery, Plan, Row, Slice
 
@@ -113,8 +113,8 @@ class Reader:
         async def run(descending: bool, by_id: bool, meet: Pass | None = None) -> Pass:
             size = min(self._plan.page_size, survey.served_size or self._plan.page_size)
             query = PageQuery(cuts=_cuts(steps), size=size, descending=descending, by_id=by_id)
-            passer = Passer(survey, query, lambda rows: _check(steps, rows))
-            return await passer.run(stop_if_large=lossless, stop_if_flawed=axis is not None, meet=meet)
+            pager = Pager(survey, query, lambda rows: _check(steps, rows))
+            return await pager.run(stop_if_large=lossless, stop_if_flawed=axis is not None, meet=meet)
 
         by_id = not self._is_first or survey.unstable or (bool(steps) and not lossless)
         done = await run(descending, by_id)

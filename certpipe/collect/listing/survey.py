@@ -6,8 +6,8 @@ from dataclasses import astuple, replace
 
 import orjson
 
-from certpipe.collect.job import Job
-from certpipe.collect.listing.kinds import Sorter
+from certpipe.collect.job import WalkJob
+from certpipe.collect.listing.kinds import KindFinder
 from certpipe.model.document import Kind
 from certpipe.model.listing import BrokenPage, Facets, Listing, Owner, Page, PageQuery, Row
 from certpipe.model.partition import OTHER, Body
@@ -23,7 +23,7 @@ class Runaway(Exception):
 
 
 class Survey:
-    def __init__(self, job: Job, listing: Listing, saved: dict[str, str]) -> None:
+    def __init__(self, job: WalkJob, listing: Listing, saved: dict[str, str]) -> None:
         self._job, self.listing, self._saved = job, listing, saved
         self.seen: dict[str, Facets] = {}  # the union of every page
         self.foreign: set[str] = set()  # of those, the rows of other partitions
@@ -40,7 +40,7 @@ class Survey:
         self._longest: dict[int, int] = {}
         self._bodies: set[Body] = set()
         self._pages_read = 0
-        self._sorter = Sorter(job)
+        self._kinds = KindFinder(job)
 
     def full_length(self, size: int) -> int:
         """The longest page that this size has given: a register may serve less than it is asked for."""
@@ -53,10 +53,10 @@ class Survey:
         try:
             page = await self.listing.page(query)
         except BrokenPage as broken:
-            await self.take(await self._sorter.sort(broken.rows))
+            await self.take(await self._kinds.sort(broken.rows))
             raise broken.error from None
         self._longest[query.size] = max(self.full_length(query.size), len(page.rows))
-        return replace(page, rows=await self._sorter.sort(page.rows))
+        return replace(page, rows=await self._kinds.sort(page.rows))
 
     async def take(self, rows: Sequence[Row], checkpoint: Checkpoint | None = None) -> None:
         """Every row that a page shows is collected, whatever becomes of the slice that it came in."""

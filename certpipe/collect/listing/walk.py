@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import orjson
 
-from certpipe.collect.job import Job
+from certpipe.collect.job import WalkJob
 from certpipe.collect.listing.agreement import disagreement, two_agree
 from certpipe.collect.listing.landmarks import Landmarks, catch_up, with_tail
-from certpipe.collect.listing.owed import chase
+from certpipe.collect.listing.owed import fetch_owed
 from certpipe.collect.listing.reading import Reader, Reading
 from certpipe.collect.listing.survey import Runaway, Survey
 from certpipe.model.errors import UsageError
@@ -29,7 +29,7 @@ class _Outcome(NamedTuple):
     whole: bool
 
 
-async def walk_listing(job: Job) -> None:
+async def walk_listing(job: WalkJob) -> None:
     partition, report = job.partition, job.report
     listing = await job.link.client.listing(partition.kind, await _scope(job))
     saved = await asyncio.to_thread(checkpoints.load, job.database, partition, report.resume) if job.resuming else {}
@@ -49,10 +49,10 @@ async def walk_listing(job: Job) -> None:
     report.resume, report.landmarks = "", orjson.dumps(landmarks).decode() if landmarks else ""
     if whole := all(outcome.whole for outcome in outcomes):
         report.reconciled_at = job.started
-    await chase(job, surveys, list_is_whole=whole)
+    await fetch_owed(job, surveys, list_is_whole=whole)
 
 
-async def _walk_one(job: Job, survey: Survey) -> _Outcome:
+async def _walk_one(job: WalkJob, survey: Survey) -> _Outcome:
     source, report = job.link.source, job.report
     whole = False
     try:
@@ -68,7 +68,7 @@ async def _walk_one(job: Job, survey: Survey) -> _Outcome:
     return _Outcome(report.basis, report.basis_reason, report.registry_count, whole)
 
 
-async def _scope(job: Job) -> str:
+async def _scope(job: WalkJob) -> str:
     partition = job.partition
     if job.link.source.walk is Walk.BY_DAY:
         return partition.key
@@ -80,7 +80,7 @@ async def _scope(job: Job) -> str:
     raise UsageError(f"{partition} is no known body. `certpipe bodies list` shows them.")
 
 
-async def _read_open_day(job: Job, survey: Survey) -> None:
+async def _read_open_day(job: WalkJob, survey: Survey) -> None:
     """Rows are still arriving, so a second reading could prove nothing."""
     reading = await Reader(survey, survey.listing.plans[0], ()).read()
     if not survey.seen:
@@ -88,7 +88,7 @@ async def _read_open_day(job: Job, survey: Survey) -> None:
     job.conclude(Verdict.OPEN, "the day is not over", _own_count(survey, reading.total))
 
 
-async def _routine_pass(job: Job, survey: Survey) -> bool:
+async def _routine_pass(job: WalkJob, survey: Survey) -> bool:
     report, previous = job.report, job.previous
     if job.options.full or not (previous and survey.landmarks and report.reconciled_at):
         return False
@@ -105,7 +105,7 @@ async def _routine_pass(job: Job, survey: Survey) -> bool:
     return True
 
 
-async def _read_until_sure(job: Job, survey: Survey) -> bool:
+async def _read_until_sure(job: WalkJob, survey: Survey) -> bool:
     by_day = job.link.source.walk is Walk.BY_DAY
     readings: list[Reading] = []
     totals: set[int | None] = set()
@@ -161,7 +161,7 @@ def _count_proves(survey: Survey, readings: list[Reading], total: int, steady: b
     return found == total or all((reading.rows, len(reading.ids)) == (total, found) for reading in readings[-2:])
 
 
-async def _complete(job: Job, survey: Survey, reason: str, total: int | None, landmarks: Landmarks | None) -> None:
+async def _complete(job: WalkJob, survey: Survey, reason: str, total: int | None, landmarks: Landmarks | None) -> None:
     # A list that fits on a page is read whole each time.
     if landmarks and landmarks.total > (survey.served_size or survey.listing.plans[0].page_size):
         survey.landmarks = (landmarks if landmarks.tail else await with_tail(survey, landmarks)).dumps()

@@ -4,7 +4,7 @@ import asyncio
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from certpipe.collect.job import Job
+from certpipe.collect.job import WalkJob
 from certpipe.model.probing import Hit, Place
 from certpipe.store import listed, serials, series
 from certpipe.store.serials import Answer
@@ -16,7 +16,7 @@ OFFER_AT = 25  # rows; each offer costs a query to the store
 
 
 class Ledger:
-    def __init__(self, job: Job, settings: Series, progress: Progress, counter: str, answers: list[Answer]) -> None:
+    def __init__(self, job: WalkJob, settings: Series, progress: Progress, counter: str, answers: list[Answer]) -> None:
         self._job, self._counter, self._clock = job, counter, job.link.runtime.clock
         self.series, self.progress = settings, progress
         self.found = {answer.serial: answer for answer in answers if answer.number}

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from certpipe.collect.job import Job
+from certpipe.collect.job import WalkJob
 from certpipe.collect.probing.guesses import Effort, Guesses
 from certpipe.collect.probing.ledger import Ledger
 from certpipe.model.errors import Cause, SourcePaused
@@ -15,7 +15,7 @@ CONTROLS = 3  # known numbers to try, since any one of them may have been withdr
 
 
 class Search:
-    def __init__(self, job: Job, numbering: Numbering, ledger: Ledger, guesses: Guesses) -> None:
+    def __init__(self, job: WalkJob, numbering: Numbering, ledger: Ledger, guesses: Guesses) -> None:
         assert isinstance(job.link.client, SearchClient)
         self._job, self._client, self._kind = job, job.link.client, job.partition.kind
         self._numbering, self._ledger, self._guesses = numbering, ledger, guesses

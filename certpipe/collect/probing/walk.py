@@ -4,7 +4,7 @@ import asyncio
 from datetime import timedelta
 
 from certpipe.collect.cards.intake import QUARANTINE_REST
-from certpipe.collect.job import Job
+from certpipe.collect.job import WalkJob
 from certpipe.collect.probing import ladder
 from certpipe.collect.probing.guesses import Effort, Guesses
 from certpipe.collect.probing.ledger import Ledger
@@ -24,7 +24,7 @@ DEEP_HOLES_BUDGET = 1000  # requests in one run, for holes that are far from any
 SAVE_EVERY = 250  # searches
 
 
-async def walk_numbers(job: Job) -> None:
+async def walk_numbers(job: WalkJob) -> None:
     walk = await asyncio.to_thread(_Walk, job)
     job.report.resume = ""
     try:
@@ -35,7 +35,7 @@ async def walk_numbers(job: Job) -> None:
 
 
 class _Walk:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: WalkJob) -> None:
         source, database = type(job.link.source), job.database
         assert issubclass(source, ProbedSource)
         settings = series.load(database, source.name).get(job.partition)

@@ -16,7 +16,7 @@ from certpipe.store import runs
 
 @dataclass(frozen=True, slots=True)
 class LookedUp:
-    run: runs.Run
+    run: runs.RunEntry
     absent: set[str]  # by the registry's word, confirmed
 
 

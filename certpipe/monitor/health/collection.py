@@ -7,7 +7,7 @@ from certpipe.model.errors import Cause
 from certpipe.model.record import NUMBER_WAIT
 from certpipe.model.source import Walk
 from certpipe.model.text import counted
-from certpipe.model.verdict import Report, Verdict
+from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.monitor.health.problem import Problem, Subject, some
 from certpipe.store import routes, runs
 
@@ -117,10 +117,10 @@ def buffer(subject: Subject) -> Problem | None:
     )
 
 
-def _is_under_way(subject: Subject, report: Report) -> bool:
+def _is_under_way(subject: Subject, report: VerdictReport) -> bool:
     return report.walking and subject.now - report.checked_at < LONGEST_WALK
 
 
-def _names(reports: list[Report]) -> str:
+def _names(reports: list[VerdictReport]) -> str:
     newest_first = sorted(reports, key=lambda report: report.partition.key, reverse=True)
     return some([f"{report.partition.kind} {report.partition.key}" for report in newest_first])

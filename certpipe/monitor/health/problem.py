@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
-from certpipe.model.verdict import Report
+from certpipe.model.verdict import VerdictReport
 from certpipe.store import acknowledgements, switches, verdicts
 from certpipe.store.database import Database
 from certpipe.store.scope import scope
@@ -30,7 +30,7 @@ class Subject:
     source: type[Source]
     now: datetime
     switch: Switch | None
-    reports: dict[Partition, Report]
+    reports: dict[Partition, VerdictReport]
     acknowledged: set[Partition]
     scope: list[Partition]
 

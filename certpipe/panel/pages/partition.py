@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source, Walk
-from certpipe.model.verdict import Report
+from certpipe.model.verdict import VerdictReport
 from certpipe.panel.visit import Page, Visit
 from certpipe.store import acknowledgements, bodies, evidence, orders, verdicts
 from certpipe.store.scope import body_partitions
@@ -30,7 +30,7 @@ def partitions(visit: Visit) -> list[Partition]:
     return [Partition(source.name, kind, key) for kind in source.kinds]
 
 
-def queued(visit: Visit, source: type[Source], reports: Mapping[Partition, Report]) -> dict[Partition, datetime]:
+def queued(visit: Visit, source: type[Source], reports: Mapping[Partition, VerdictReport]) -> dict[Partition, datetime]:
     """The orders that no walk has started on yet."""
     ordered = orders.latest(visit.database, source.name, visit.now).items()
     return {
