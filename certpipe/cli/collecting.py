@@ -11,7 +11,7 @@ from certpipe.model.clock import system_clock
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.model.partition import OTHER, Body, Partition
-from certpipe.model.source import Source, Walk
+from certpipe.model.source import Source
 from certpipe.model.verdict import VerdictReport
 from certpipe.settings import Settings
 from certpipe.store import bodies, switches
@@ -45,21 +45,21 @@ def chosen_bodies(
     database: Database, source: type[Source], kinds: Sequence[Kind], name: str | None
 ) -> Iterator[Partition]:
     """Lazy: the bodies are read from the store after the walk that discovers them."""
-    if source.walk is Walk.BY_BODY and name in (None, OTHER):
+    if source.partitioning.keeps_rest and name in (None, OTHER):
         yield from (Partition(source.name, kind, OTHER) for kind in kinds)
         if name:
             return
     reveal_bodies(database, source, system_clock())
     known = [body for body in bodies.load(database, source.name) if body.kind in kinds]
     if name is None:
-        if not known and source.walk is Walk.BY_NUMBER:
+        if not known and source.partitioning.probed:
             raise UsageError(f"{source.name} has no bodies yet. Start one: certpipe bodies add {source.name} NUMBER")
         disabled = switches.disabled_bodies(database, source.name)
         yield from (body.partition for body in known if body.partition.key not in disabled)
         return
     code = source.body_code(name)
     named = [body for body in known if code == body.code or name == body.partition.key]
-    if source.walk is Walk.BY_BODY:
+    if source.partitioning.keeps_rest:
         named = [Body(source.name, kind, named[0].code if named else code) for kind in kinds]
         bodies.add(database, named)
     if not named:

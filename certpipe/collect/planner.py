@@ -10,7 +10,7 @@ from certpipe.collect.probing.starting import reveal_bodies
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause
 from certpipe.model.partition import Partition
-from certpipe.model.source import Source, Walk
+from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.store import acknowledgements, runs, switches, verdicts
 from certpipe.store.database import Database
@@ -89,9 +89,8 @@ def round_began(source: type[Source], now: datetime) -> datetime:
 def _why(
     source: type[Source], partition: Partition, report: VerdictReport | None, accepted: bool, now: datetime
 ) -> Why | None:
-    age = timedelta(0)
-    if source.walk is Walk.BY_DAY:
-        age = source.day_at(now) - datetime.fromisoformat(partition.key).date()
+    day = source.partitioning.day_of(partition.key)
+    age = source.day_at(now) - day if day else timedelta(0)
     if report is None:
         return Why.FRESH if age <= timedelta(days=1) else Why.CATCH_UP
     rested = now - report.checked_at
@@ -113,7 +112,7 @@ def _rank(
 ) -> tuple[float, str]:
     """Days go newest first. Bodies go longest unseen first, so that none starves when a round does not reach all."""
     report = reports.get(task.partition)
-    if source.walk is Walk.BY_DAY:
+    if source.partitioning.dated:
         # A day that keeps failing by itself must not be the only probe of a paused register.
         return -(report.failed_walks // 3 if report and task.why is Why.REPAIR else 0), task.partition.key
     return (now - report.checked_at).total_seconds() if report else float("inf"), task.partition.key

@@ -1,7 +1,6 @@
 """Collects one partition, from the first request to the verdict."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -15,16 +14,11 @@ from certpipe.collect.runtime import Runtime
 from certpipe.model.errors import Cause, RegistryError
 from certpipe.model.memory import rare_collections
 from certpipe.model.partition import Partition
-from certpipe.model.source import Source, Walk
+from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.store import duplicates, records, runs, verdicts
 
 RESUME_WITHIN = timedelta(hours=24)
-WALKERS: dict[Walk, Callable[[WalkJob], Awaitable[None]]] = {
-    Walk.BY_DAY: walk_listing,
-    Walk.BY_BODY: walk_listing,
-    Walk.BY_NUMBER: walk_numbers,
-}
 
 
 async def collect(
@@ -53,7 +47,7 @@ async def collect(
             )
             try:
                 with rare_collections():
-                    await WALKERS[source.walk](job)
+                    await (walk_numbers if source.partitioning.probed else walk_listing)(job)
                 await intake.settle_absent(len(intake.unchanged) + intake.writer.committed)
             except RegistryError as error:
                 job.interrupt(error)
@@ -67,7 +61,7 @@ def _walk_to_resume(previous: VerdictReport | None, source: Source, now: datetim
     if not previous or not previous.resume:
         return ""
     began = datetime.fromisoformat(previous.resume)
-    too_early = source.walk is Walk.BY_DAY and source.day_at(began).isoformat() <= previous.partition.key
+    too_early = source.partitioning.is_open(previous.partition.key, source.day_at(began))
     return "" if too_early or now - began > RESUME_WITHIN else previous.resume
 
 

@@ -13,7 +13,7 @@ from certpipe.defs.partitions import job_name, register_name, unregistered_bodie
 from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG, Wiring
 from certpipe.model.document import Kind
 from certpipe.model.errors import SettingsError
-from certpipe.model.source import Source, Walk
+from certpipe.model.source import Source
 from certpipe.store import switches
 
 UNFINISHED = [
@@ -45,7 +45,7 @@ class Automation:
         for kind in source.kinds:
             fresh = "Looks for fresh documents, and closes each finished day."
             found.append(self._schedule(kind, "fresh", every_round, Why.FRESH, fresh))
-            if source.walk is Walk.BY_DAY:
+            if source.partitioning.dated:
                 again = "Walks recent days again, and older ones in rotation."
                 found.append(self._schedule(kind, "revisit", "30 * * * *", Why.REVISIT, again))
         return found

@@ -8,7 +8,7 @@ from certpipe.collect.planner import Why
 from certpipe.defs.automation import SENSOR_ON, Job
 from certpipe.defs.partitions import job_name, register_bodies, register_name
 from certpipe.defs.resources import Wiring
-from certpipe.model.source import Source, Walk
+from certpipe.model.source import Source
 from certpipe.store import orders
 
 ORDER_TAG = "certpipe/order"
@@ -17,7 +17,7 @@ PRIORITY = max(Why) + 1  # somebody is waiting
 
 def build_order_sensor(wiring: Wiring, source: type[Source], jobs: Sequence[Job]) -> dg.SensorDefinition:
     # Whoever asks doubts what is stored, so the whole list is read, or every hole is tried.
-    config = {"sweep" if source.walk is Walk.BY_NUMBER else "full": True}
+    config = {source.partitioning.thorough: True}
 
     @dg.sensor(
         name=f"{source.name}_orders",

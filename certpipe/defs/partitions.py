@@ -5,7 +5,7 @@ from functools import cache
 import dagster as dg
 
 from certpipe.model.document import Kind
-from certpipe.model.source import Source, Walk
+from certpipe.model.source import Source
 from certpipe.store.database import Database
 from certpipe.store.scope import body_partitions
 
@@ -20,7 +20,7 @@ def job_name(source: str, kind: Kind) -> str:
 
 @cache
 def partitions_of(source: type[Source], kind: Kind) -> dg.PartitionsDefinition[str]:
-    if source.walk is Walk.BY_DAY:
+    if source.partitioning.dated:
         return dg.DailyPartitionsDefinition(
             start_date=source.first_day.isoformat(), timezone=source.zone.key, end_offset=1
         )
@@ -29,7 +29,7 @@ def partitions_of(source: type[Source], kind: Kind) -> dg.PartitionsDefinition[s
 
 def unregistered_bodies(instance: dg.DagsterInstance, database: Database, source: type[Source]) -> dict[str, list[str]]:
     """The keys that the store knows and Dagster does not, by the name of their partitions definition."""
-    if source.walk is Walk.BY_DAY:
+    if source.partitioning.dated:
         return {}
     wanted = body_partitions(database, source)
     found = {}

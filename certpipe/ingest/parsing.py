@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import Junk, SettingsError, Unreadable
 from certpipe.model.record import LOOKED_UP, UNLISTED, Raw, State
-from certpipe.model.source import Dictionary, DictionaryKey, Entries, Source, Walk
+from certpipe.model.source import Dictionary, DictionaryKey, Entries, Source
 from certpipe.store.set_aside import Aside
 
 
@@ -31,8 +31,8 @@ def parse(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | As
         return set_aside(raw, State.UNREADABLE, f"the parser failed with {type(error).__name__}")
     document.warnings += [f"{name} has no entry {entry_id}" for name, entry_id in sorted(dictionary.misses)]
     partition_key = raw.partition_key
-    if source.walk is Walk.BY_DAY and raw.fingerprint in (LOOKED_UP, UNLISTED) and document.registered_on:
-        partition_key = document.registered_on.isoformat()  # a corrected date moves the document
+    if raw.fingerprint in (LOOKED_UP, UNLISTED):  # a corrected date moves the document
+        partition_key = source.partitioning.key_for(document.registered_on) or partition_key
     return Parsed(raw, document, partition_key, dictionary.misses)
 
 

@@ -8,7 +8,8 @@ from typing import ClassVar, NamedTuple
 
 from certpipe.model.document import Kind
 from certpipe.model.listing import Row
-from certpipe.model.source import Client, Source, Walk
+from certpipe.model.partitioning import BY_NUMBER
+from certpipe.model.source import Client, Source
 
 COUNTRY = "??"
 _SERIAL = re.compile("#+")
@@ -90,5 +91,5 @@ class SearchClient(Client):
 
 
 class ProbedSource(Source):
-    walk = Walk.BY_NUMBER
+    partitioning = BY_NUMBER
     numbering: ClassVar[Numbering]

@@ -16,6 +16,7 @@ from certpipe.model.document import Document, Kind
 from certpipe.model.fetch import Fetcher
 from certpipe.model.finding import Exam
 from certpipe.model.listing import Listing
+from certpipe.model.partitioning import BY_BODY, BY_DAY, BY_NUMBER, Partitioning
 
 DictionaryKey = tuple[str, str]  # the dictionary's name, and an id in it
 Entries = dict[DictionaryKey, dict[str, Any]]
@@ -48,7 +49,7 @@ class SourceSettings(BaseModel):
 
 
 class Walk(Enum):
-    """How a source is partitioned and walked."""
+    """The older way to name a partitioning: a source may set `walk` to one of these instead."""
 
     BY_DAY = "listed by day"
     BY_BODY = "listed by body"
@@ -101,6 +102,7 @@ class Source(ABC):
     country: ClassVar[str]  # where the registry is, which decides whether a refusal looks like a geo-block
     zone: ClassVar[ZoneInfo]
     kinds: ClassVar[tuple[Kind, ...]]
+    partitioning: ClassVar[Partitioning]
     walk: ClassVar[Walk]
     settings_type: ClassVar[type[SourceSettings]]
     first_day: ClassVar[date] = date(2015, 1, 1)
@@ -108,6 +110,14 @@ class Source(ABC):
     revision: ClassVar[int] = 1  # raise it when `parse` changes its output
     rank: ClassVar[int] = 0  # `documents` shows the lowest rank that holds a number; 0 is a national register
     versioned: ClassVar[bool] = False  # records that share a number are versions of one document
+
+    def __init_subclass__(cls) -> None:
+        if "partitioning" in vars(cls):
+            cls.walk = (
+                Walk.BY_NUMBER if cls.partitioning.probed else Walk.BY_DAY if cls.partitioning.dated else Walk.BY_BODY
+            )
+        elif "walk" in vars(cls):
+            cls.partitioning = {each.label: each for each in (BY_DAY, BY_BODY, BY_NUMBER)}[cls.walk.value]
 
     def __init__(self, settings: SourceSettings) -> None:
         self.settings = settings

@@ -8,7 +8,7 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.model.partition import Body, Partition
 from certpipe.model.probing import Place, ProbedSource
-from certpipe.model.source import Source, Walk
+from certpipe.model.source import Source
 from certpipe.store import bodies, country_switches, serials, series, switches
 from certpipe.store.database import Database
 from certpipe.store.series import Series
@@ -144,8 +144,7 @@ def switch_country(
 
 def known_body(database: Database, source: type[Source], typed: str) -> list[Body]:
     """Each kind of the body that has this code or partition key."""
-    if source.walk is Walk.BY_DAY:
-        raise UsageError(f"{source.name} is {source.walk.value}, and has no bodies.")
+    source.partitioning.require_bodies(source.name)
     known = bodies.load(database, source.name)
     found = [body for body in known if body.partition.key == typed]
     found = found or [body for body in known if body.code == source.body_code(typed)]
@@ -183,7 +182,7 @@ def check_look_ahead(look_ahead: int | None) -> None:
 
 def _probed(source: type[Source]) -> type[ProbedSource]:
     if not issubclass(source, ProbedSource):
-        raise UsageError(f"{source.name} is {source.walk.value}, so it has no numbers to count through.")
+        raise UsageError(f"{source.name} is {source.partitioning.label}, so it has no numbers to count through.")
     return source
 
 

@@ -11,7 +11,7 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.model.partition import Body
 from certpipe.model.probing import Place, ProbedSource
-from certpipe.model.source import Source, Walk
+from certpipe.model.source import Source
 from certpipe.model.text import printable
 from certpipe.operations import bodies
 from certpipe.sources import SOURCES
@@ -172,9 +172,9 @@ def _source(text: str, default: type[Source] | None) -> type[Source]:
     name = next((name for pattern, name in _COUNTRIES.items() if re.fullmatch(pattern, text.lower())), text.lower())
     if default and name in ("", default.name, default.country.lower()):
         return default
-    choices = [source for source in SOURCES if source.walk is not Walk.BY_DAY]
+    choices = [source for source in SOURCES if not source.partitioning.dated]
     for source in choices:
-        if source.name == name or (not name and source.walk is Walk.BY_NUMBER):
+        if source.name == name or (not name and source.partitioning.probed):
             return source
     raise UsageError(f"{text!r} is not collected by body. Write {', '.join(source.name for source in choices)}.")
 

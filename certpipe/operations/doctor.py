@@ -7,7 +7,7 @@ from certpipe.collect.link import connect, proxies_for
 from certpipe.collect.runtime import Runtime
 from certpipe.model.errors import Cause, RegistryError, RequestFailed
 from certpipe.model.finding import REPORT_IT, Exam
-from certpipe.model.source import Source, Walk
+from certpipe.model.source import Source
 from certpipe.store import records
 
 _ASSUMPTIONS = {
@@ -24,7 +24,7 @@ async def examine(runtime: Runtime, source: Source, number: str | None = None) -
     # Some checks expect an error, and are not worth a run's patience.
     settings = runtime.settings.model_copy(update={"attempts": min(2, runtime.settings.attempts)})
     numbers = [number] if number else []
-    if source.walk is Walk.BY_NUMBER:
+    if source.partitioning.probed:
         numbers += await asyncio.to_thread(records.latest_numbers, runtime.database, source.name)
     async with connect(replace(runtime, settings=settings), source) as link:
         exam = Exam(fetcher=link.fetcher, today=source.day_at(runtime.clock()), numbers=numbers)
@@ -33,7 +33,7 @@ async def examine(runtime: Runtime, source: Source, number: str | None = None) -
             shown = await _control(exam, source)
             _note_access(exam, runtime, source)
             # A site that is probed by number need not show anything to a query that names none.
-            reached = shown or source.walk is Walk.BY_NUMBER
+            reached = shown or source.partitioning.probed
             if reached:
                 await source.examine(exam)
             else:

@@ -11,7 +11,7 @@ import orjson
 
 from certpipe.model.errors import StoreError
 from certpipe.model.partition import Partition
-from certpipe.model.source import Source, Walk
+from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict
 from certpipe.query.filters import Filters
 from certpipe.query.headings import translated
@@ -115,7 +115,7 @@ def _gaps(database: Database, source: type[Source], filters: Filters, now: datet
             yield Gap(source.name, filters.kind, "all", "not collected")
         return
     kinds = [kind for kind in source.kinds if filters.kind in ("", kind)]
-    if source.walk is Walk.BY_DAY:
+    if source.partitioning.dated:
         walked = [date.fromisoformat(partition.key) for partition in reports]
         first = max(filters.registered_from or min(walked), source.first_day)
         days = days_between(first, min(filters.registered_to or max(*walked, first), source.day_at(now)))

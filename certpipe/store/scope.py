@@ -4,7 +4,7 @@ from collections.abc import Collection
 from datetime import date, datetime, timedelta
 
 from certpipe.model.partition import OTHER, Partition
-from certpipe.model.source import Source, Walk
+from certpipe.model.source import Source
 from certpipe.store import bodies, switches
 from certpipe.store.database import Database
 
@@ -13,7 +13,7 @@ def scope(
     database: Database, source: type[Source], since: date | None, now: datetime, walked: Collection[Partition]
 ) -> list[Partition]:
     """Every day from `since` on and every day that was ever walked, or every body that is switched on."""
-    if source.walk is Walk.BY_DAY:
+    if source.partitioning.dated:
         today = source.day_at(now)
         days = days_between(since, today) if since else []
         expected = {Partition(source.name, kind, day) for kind in source.kinds for day in days}
@@ -23,7 +23,7 @@ def scope(
 
 
 def body_partitions(database: Database, source: type[Source]) -> list[Partition]:
-    rest = [Partition(source.name, kind, OTHER) for kind in source.kinds] if source.walk is Walk.BY_BODY else []
+    rest = [Partition(source.name, kind, OTHER) for kind in source.kinds] if source.partitioning.keeps_rest else []
     return rest + [body.partition for body in bodies.load(database, source.name)]
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, datetime
 
-from certpipe.model.source import Source, Walk
+from certpipe.model.source import Source
 from certpipe.store.database import Database
 
 
@@ -30,7 +30,7 @@ def record(database: Database, subject: str, what: str, change: Change) -> None:
 
 def enable_source(database: Database, source: type[Source], since: date | None, change: Change) -> date | None:
     """Returns the first day to collect. Without `since` it stays as it was, so the days of a pause are caught up."""
-    if source.walk is Walk.BY_DAY:
+    if source.partitioning.dated:
         before = sources(database).get(source.name)
         since = since or (before and before.since) or source.day_at(change.at)
     _set(database, source.name, "", True, since, change)

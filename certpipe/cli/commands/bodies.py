@@ -152,7 +152,6 @@ def import_bodies(
     """Add and update bodies from a spreadsheet. It never moves a cursor back."""
     from certpipe.cli.context import change_now, load_settings
     from certpipe.cli.output import warn
-    from certpipe.model.source import Walk
     from certpipe.operations import bodies, body_list
     from certpipe.sources import SOURCES, source_named
     from certpipe.store.migrate import open_store
@@ -160,8 +159,8 @@ def import_bodies(
     if len(arguments) > 2:
         raise UsageError("Give one file, as in: certpipe bodies import kg bodies.xlsx")
     path, source = Path(arguments[-1]), source_named(arguments[0]) if len(arguments) == 2 else None
-    if source and source.walk is Walk.BY_DAY:
-        raise UsageError(f"{source.name} is {source.walk.value}, and has no bodies.")
+    if source:
+        source.partitioning.require_bodies(source.name)
     entries, warnings = body_list.read_entries(path, source)
     database = open_store(load_settings())
     for warning in [*warnings, *body_list.apply(database, entries, change_now(reason or f"imported from {path.name}"))]:

@@ -32,7 +32,6 @@ def collect(
     from certpipe.cli.output import say
     from certpipe.model.clock import system_clock
     from certpipe.model.partition import Partition
-    from certpipe.model.source import Walk
     from certpipe.sources import source_named
     from certpipe.store import verdicts
     from certpipe.store.migrate import open_store
@@ -40,11 +39,8 @@ def collect(
 
     source = source_named(name)
     kinds = parse_kinds(source, kind)
-    by_day = source.walk is Walk.BY_DAY
-    if (by_day and body) or (not by_day and (first or last)):
-        raise UsageError(
-            f"{source.name} is {source.walk.value}. Leave out {'--body' if by_day else '--from and --to'}."
-        )
+    by_day = source.partitioning.dated
+    source.partitioning.check_choice(source.name, body=bool(body), days=bool(first or last))
     days = days_between(*day_range(source, first, last, source.day_at(system_clock()))) if by_day else []
     settings = load_settings()
     rate = ready_source(settings, source).settings.rate

@@ -48,14 +48,13 @@ def enable(
     from certpipe.cli.context import change_now, load_settings, ready_source
     from certpipe.cli.output import say, warn
     from certpipe.model.errors import SettingsError
-    from certpipe.model.source import Walk
     from certpipe.sources import source_named
     from certpipe.store import switches
     from certpipe.store.migrate import open_store
 
     source, change = source_named(name), change_now()
-    if since and source.walk is not Walk.BY_DAY:
-        raise UsageError(f"{source.name} is {source.walk.value}. Leave out --since.")
+    if since and not source.partitioning.dated:
+        raise UsageError(f"{source.name} is {source.partitioning.label}. Leave out --since.")
     first = source_day(source, since, "--since", source.day_at(change.at)) if since else None
     settings = load_settings()
     try:

@@ -15,7 +15,7 @@ from certpipe.cli.arguments import (
     day_range,
     parse_kinds,
 )
-from certpipe.model.errors import CertpipeError, UsageError
+from certpipe.model.errors import CertpipeError
 from certpipe.model.text import counted
 
 
@@ -111,7 +111,6 @@ def replay(
     from certpipe.collect.runtime import Runtime
     from certpipe.model.clock import system_clock
     from certpipe.model.partition import OTHER, body_slug
-    from certpipe.model.source import Walk
     from certpipe.operations import replay as replaying
     from certpipe.sources import source_named
     from certpipe.store import archive
@@ -119,11 +118,8 @@ def replay(
     from certpipe.store.scope import days_between
 
     source = source_named(name)
-    kinds, by_day, keys = parse_kinds(source, kind), source.walk is Walk.BY_DAY, None
-    if (by_day and body) or (not by_day and (first or last)):
-        raise UsageError(
-            f"{source.name} is {source.walk.value}. Leave out {'--body' if by_day else '--from and --to'}."
-        )
+    kinds, keys = parse_kinds(source, kind), None
+    source.partitioning.check_choice(source.name, body=bool(body), days=bool(first or last))
     if first or last:
         keys = days_between(*day_range(source, first, last, source.day_at(system_clock())))
     elif body:

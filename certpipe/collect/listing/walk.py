@@ -1,7 +1,7 @@
 """Reads a partition's list until there is evidence that nothing was missed, or no other way to read it."""
 
 import asyncio
-from datetime import date, timedelta
+from datetime import timedelta
 from typing import NamedTuple
 
 import orjson
@@ -15,7 +15,6 @@ from certpipe.collect.listing.survey import Runaway, Survey
 from certpipe.model.errors import UsageError
 from certpipe.model.listing import PageQuery
 from certpipe.model.partition import OTHER
-from certpipe.model.source import Walk
 from certpipe.model.verdict import Verdict
 from certpipe.store import bodies, checkpoints, holdings, listed
 
@@ -56,7 +55,7 @@ async def _walk_one(job: WalkJob, survey: Survey) -> _Outcome:
     source, report = job.link.source, job.report
     whole = False
     try:
-        if source.walk is Walk.BY_DAY and date.fromisoformat(job.partition.key) >= source.day_at(job.started):
+        if source.partitioning.is_open(job.partition.key, source.day_at(job.started)):
             await _read_open_day(job, survey)
         elif not await _routine_pass(job, survey):
             report.landmarks = survey.landmarks = ""
@@ -70,7 +69,7 @@ async def _walk_one(job: WalkJob, survey: Survey) -> _Outcome:
 
 async def _scope(job: WalkJob) -> str:
     partition = job.partition
-    if job.link.source.walk is Walk.BY_DAY:
+    if job.link.source.partitioning.dated:
         return partition.key
     if partition.key == OTHER:
         return ""
@@ -106,7 +105,7 @@ async def _routine_pass(job: WalkJob, survey: Survey) -> bool:
 
 
 async def _read_until_sure(job: WalkJob, survey: Survey) -> bool:
-    by_day = job.link.source.walk is Walk.BY_DAY
+    by_day = job.link.source.partitioning.dated
     readings: list[Reading] = []
     totals: set[int | None] = set()
     total: int | None = None

@@ -10,7 +10,7 @@ from certpipe.collect.upkeep.lookups import look_up
 from certpipe.model.document import Kind
 from certpipe.model.partition import OTHER, Partition
 from certpipe.model.record import LOOKED_UP, UNLISTED
-from certpipe.model.source import Source, Walk
+from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict
 from certpipe.store import records, switches
 
@@ -51,9 +51,9 @@ async def refresh(runtime: Runtime, source: Source, budget: int, rest: timedelta
 
 def _listing_cost(source: Source, partition: Partition, stored: int) -> int | None:
     """A row shows the status, so a list is two readings of a hundred a page. None where there is no list to read."""
-    if source.walk is Walk.BY_NUMBER or partition.key == OTHER:
+    if source.partitioning.probed or partition.key == OTHER:
         return None
-    return stored // 40 + (14 if source.walk is Walk.BY_DAY else 3)
+    return stored // 40 + (14 if source.partitioning.dated else 3)
 
 
 async def _by_card(

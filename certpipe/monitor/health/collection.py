@@ -5,7 +5,6 @@ from datetime import timedelta
 
 from certpipe.model.errors import Cause
 from certpipe.model.record import NUMBER_WAIT
-from certpipe.model.source import Walk
 from certpipe.model.text import counted
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.monitor.health.problem import Problem, Subject, some
@@ -13,7 +12,6 @@ from certpipe.store import routes, runs
 
 STALE_ROUNDS = 3
 LONGEST_WALK = timedelta(hours=12)
-OLDEST_COMPLETE = {Walk.BY_DAY: timedelta(days=365), Walk.BY_BODY: timedelta(days=7), Walk.BY_NUMBER: timedelta(days=7)}
 
 
 def verdicts(subject: Subject) -> Problem | None:
@@ -63,7 +61,7 @@ def coverage(subject: Subject) -> Problem | None:
     if not subject.enabled:
         return None
     source, now = subject.source, subject.now
-    by_day = source.walk is Walk.BY_DAY
+    by_day = source.partitioning.dated
     settled = source.day_at(now - timedelta(hours=3)).isoformat()  # leaves time for the closing pass
     lacking = [
         partition
@@ -73,7 +71,7 @@ def coverage(subject: Subject) -> Problem | None:
         and (
             (report := subject.reports.get(partition)) is None
             or report.verdict is Verdict.OPEN
-            or now - report.checked_at > OLDEST_COMPLETE[source.walk]
+            or now - report.checked_at > source.partitioning.stale_after
         )
     ]
     if not lacking:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from datetime import date, datetime, timedelta
 from statistics import median
 
-from certpipe.model.source import Walk
 from certpipe.model.verdict import Verdict
 from certpipe.monitor.health.problem import Problem, Subject, some
 
@@ -26,7 +25,7 @@ _FILLED = {
 
 def volume(subject: Subject) -> Problem | None:
     """A count can be wrong at the registry itself, and then every comparison with the registry passes."""
-    if subject.source.walk is not Walk.BY_DAY:
+    if not subject.source.partitioning.dated:
         return None
     today, doubts = subject.source.day_at(subject.now), []
     for kind in subject.source.kinds:
@@ -62,7 +61,7 @@ def _doubt(day: date, counts: Mapping[date, int]) -> str:
 
 def stalled_bodies(subject: Subject) -> Problem | None:
     """Silent for ten times its usual gap. After half a year it counts as retired."""
-    if subject.source.walk is Walk.BY_DAY:
+    if subject.source.partitioning.dated:
         return None
     rows = subject.rows(f"""
         WITH toDate32({{now:DateTime64(6)}}) AS today
@@ -139,7 +138,7 @@ def second_witness(subject: Subject) -> Problem | None:
     source = subject.source
     if source.versioned:
         return None
-    by_day = source.walk is Walk.BY_DAY
+    by_day = source.partitioning.dated
     # `superseded` is false exactly where no better source holds the number.
     rows = subject.rows("""
         SELECT toString(kind), toString(ifNull(registered_on, toDate32(0))), count(), min(first_seen), min(number)

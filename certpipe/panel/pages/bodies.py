@@ -4,7 +4,6 @@ from starlette.responses import Response
 
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
-from certpipe.model.source import Walk
 from certpipe.operations import bodies
 from certpipe.panel.pages.partition import partitions, queued
 from certpipe.panel.visit import Page, Visit
@@ -13,14 +12,14 @@ from certpipe.store import evidence, switches, verdicts
 
 
 def list_all(visit: Visit) -> Response:
-    sources = sorted((s for s in SOURCES if s.walk is not Walk.BY_DAY), key=lambda s: s.walk is not Walk.BY_NUMBER)
+    sources = sorted((s for s in SOURCES if not s.partitioning.dated), key=lambda s: not s.partitioning.probed)
     source = max(sources, key=lambda source: source.name == visit.field("source"))
     reports = verdicts.current(visit.database, source.name)
     return visit.render(
         "bodies.html",
         sources=sources,
         source=source,
-        probed=source.walk is Walk.BY_NUMBER,
+        probed=source.partitioning.probed,
         source_on=switches.is_on(visit.database, source.name),
         views=bodies.list_bodies(visit.database, source),
         reports=reports,

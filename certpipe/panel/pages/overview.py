@@ -6,7 +6,7 @@ from typing import Any
 from starlette.responses import Response
 
 from certpipe.model.errors import UsageError
-from certpipe.model.source import Source, Walk
+from certpipe.model.source import Source
 from certpipe.monitor.health.collection import STALE_ROUNDS
 from certpipe.monitor.overview import SourceState, source_state
 from certpipe.panel import charts
@@ -23,7 +23,7 @@ def overview(visit: Visit) -> Response:
     open_incidents = incidents.open_incidents(visit.database)
     troubled = {incident.source for incident in open_incidents}
     chosen = max(states, key=lambda state: (state.source.name == visit.field("source"), bool(state.reports)))
-    shown = _days(visit, chosen) if chosen.source.walk is Walk.BY_DAY else _bodies(chosen)
+    shown = _days(visit, chosen) if chosen.source.partitioning.dated else _bodies(chosen)
     return visit.render(
         "overview.html",
         states=states,
@@ -79,7 +79,7 @@ def switch(visit: Visit) -> Response:
 
 
 def _since(visit: Visit, source: type[Source]) -> date | None:
-    since = read_day(visit.field("since"), "The first day") if source.walk is Walk.BY_DAY else None
+    since = read_day(visit.field("since"), "The first day") if source.partitioning.dated else None
     if since and not source.first_day <= since <= source.day_at(visit.now):
         raise UsageError(f"The first day must be between {source.first_day} and today.")
     return since

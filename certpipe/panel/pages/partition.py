@@ -7,7 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from certpipe.model.partition import Partition
-from certpipe.model.source import Source, Walk
+from certpipe.model.source import Source
 from certpipe.model.verdict import VerdictReport
 from certpipe.panel.visit import Page, Visit
 from certpipe.store import acknowledgements, bodies, evidence, orders, verdicts
@@ -17,7 +17,7 @@ from certpipe.store.scope import body_partitions
 def partitions(visit: Visit) -> list[Partition]:
     """Those that the path names, one for each kind."""
     source, key = visit.source, visit.request.path_params["key"]
-    if source.walk is not Walk.BY_DAY:
+    if not source.partitioning.dated:
         if found := [partition for partition in body_partitions(visit.database, source) if partition.key == key]:
             return found
         raise HTTPException(404, f"{source.title} has no such body.")
@@ -45,7 +45,7 @@ def show(visit: Visit) -> Response:
         "partition.html",
         source=source,
         key=shown[0].key,
-        by_day=source.walk is Walk.BY_DAY,
+        by_day=source.partitioning.dated,
         body=next((body for body in bodies.load(database, source.name) if body.partition in shown), None),
         partitions=shown,
         reports=reports,

@@ -7,7 +7,8 @@ from certpipe.model.document import Document, Kind
 from certpipe.model.errors import Unreadable
 from certpipe.model.fetch import Fetcher, load_json
 from certpipe.model.finding import Exam
-from certpipe.model.source import Dictionary, Source, Walk
+from certpipe.model.partitioning import BY_BODY
+from certpipe.model.source import Dictionary, Source
 from certpipe.sources.by import doctor, numbers
 from certpipe.sources.by.client import BelgissClient
 from certpipe.sources.by.protocol import CARD_PAGE, DETAILS, BySettings, details_of
@@ -27,7 +28,7 @@ class Belarus(Source):
     country = "BY"
     zone = ZoneInfo("Europe/Minsk")
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
-    walk = Walk.BY_BODY
+    partitioning = BY_BODY
     settings_type = BySettings
     settings: BySettings
 

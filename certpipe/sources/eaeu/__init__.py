@@ -6,7 +6,8 @@ from certpipe.model.document import Document, Kind
 from certpipe.model.errors import Unreadable
 from certpipe.model.fetch import Fetcher, load_json
 from certpipe.model.finding import Exam
-from certpipe.model.source import Dictionary, Source, Walk
+from certpipe.model.partitioning import BY_DAY
+from certpipe.model.source import Dictionary, Source
 from certpipe.sources.eaeu import doctor
 from certpipe.sources.eaeu.client import EaeuClient
 from certpipe.sources.eaeu.protocol import CARD_PAGE, EaeuSettings, record_id
@@ -19,7 +20,7 @@ class SharedRegister(Source):
     country = "RU"
     zone = ZoneInfo("Europe/Moscow")
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
-    walk = Walk.BY_DAY
+    partitioning = BY_DAY
     rank = 2
     versioned = True
     settings_type = EaeuSettings

@@ -6,7 +6,8 @@ from certpipe.model.document import Document, Kind
 from certpipe.model.errors import SettingsError
 from certpipe.model.fetch import Fetcher
 from certpipe.model.finding import Exam
-from certpipe.model.source import Dictionary, Source, Walk
+from certpipe.model.partitioning import BY_BODY
+from certpipe.model.source import Dictionary, Source
 from certpipe.sources.kz import doctor, parser
 from certpipe.sources.kz.client import SynergyClient
 from certpipe.sources.kz.field_map import FieldMap, load_field_map
@@ -20,7 +21,7 @@ class Kazakhstan(Source):
     country = "KZ"
     zone = ALMATY
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE, Kind.IDENTIFICATION_ACT)
-    walk = Walk.BY_BODY
+    partitioning = BY_BODY
     settings_type = KzSettings
     settings: KzSettings
 

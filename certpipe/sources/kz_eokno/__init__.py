@@ -5,7 +5,8 @@ from datetime import timedelta
 from certpipe.model.document import Document, Kind
 from certpipe.model.fetch import Fetcher
 from certpipe.model.finding import Exam
-from certpipe.model.source import Dictionary, Source, Walk
+from certpipe.model.partitioning import BY_BODY
+from certpipe.model.source import Dictionary, Source
 from certpipe.sources.kz.vocabulary import ALMATY, typed_body
 from certpipe.sources.kz_eokno import doctor, parser
 from certpipe.sources.kz_eokno.client import EoknoClient
@@ -18,7 +19,7 @@ class Eokno(Source):
     country = "KZ"
     zone = ALMATY
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
-    walk = Walk.BY_BODY
+    partitioning = BY_BODY
     rhythm = timedelta(days=1)
     rank = 1  # the API has the fuller record
     settings_type = EoknoSettings

@@ -6,7 +6,8 @@ from certpipe.model.document import Document, Kind
 from certpipe.model.errors import SettingsError
 from certpipe.model.fetch import Fetcher
 from certpipe.model.finding import Exam
-from certpipe.model.source import Dictionary, Source, Walk
+from certpipe.model.partitioning import BY_DAY
+from certpipe.model.source import Dictionary, Source
 from certpipe.sources.ru import doctor, parser
 from certpipe.sources.ru.client import FsaClient
 from certpipe.sources.ru.protocol import MOSCOW, RuSettings
@@ -18,7 +19,7 @@ class Russia(Source):
     country = "RU"
     zone = MOSCOW
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
-    walk = Walk.BY_DAY
+    partitioning = BY_DAY
     rhythm = timedelta(hours=1)
     settings_type = RuSettings
     settings: RuSettings
