@@ -47,6 +47,8 @@ MODULES = {
 
 # By the present path of a module: the names that it was released with and no longer has, and where each is.
 NAMES: dict[str, dict[str, str]] = {
+    "certpipe.cli.collecting": {"chosen_bodies": "certpipe.operations.partitions:chosen_bodies"},
+    "certpipe.cli.context": {"sources_with_data": "certpipe.operations.sources:sources_with_data"},
     "certpipe.collect.job": {"Job": "certpipe.collect.job:WalkJob"},
     "certpipe.collect.listing.kinds": {"Sorter": "certpipe.collect.listing.kinds:KindFinder"},
     "certpipe.collect.listing.owed": {"chase": "certpipe.collect.listing.owed:fetch_owed"},

@@ -3,11 +3,11 @@
 Pages and batches are tiny, so that a few dozen documents meet every cap and cross many commits.
 """
 
-from certpipe.cli.collecting import chosen_bodies
 from certpipe.collect.upkeep.refresh import refresh
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.operations.bodies import add_body
+from certpipe.operations.partitions import chosen_bodies
 from certpipe.simulator import Belgiss, Eaeu, Eokno, Fsa, Swis, Synergy
 from certpipe.sources import source_named
 from certpipe.store.switches import Change

@@ -46,8 +46,9 @@ def collect(
     rate = ready_source(settings, source).settings.rate
     database = open_store(settings)
 
-    from certpipe.cli.collecting import chosen_bodies, run_partitions, show_reports
+    from certpipe.cli.collecting import run_partitions, show_reports
     from certpipe.collect.job import Options
+    from certpipe.operations.partitions import chosen_bodies
 
     by_days = (Partition(source.name, each, day) for day in days for each in kinds)
     partitions = by_days if by_day else chosen_bodies(database, source, kinds, body)

@@ -55,21 +55,18 @@ def check(
     import asyncio
 
     from certpipe.cli import FAILED
-    from certpipe.cli.context import load_settings, ready_source, sources_with_data
+    from certpipe.cli.context import load_settings, ready_source
     from certpipe.cli.output import print_table
     from certpipe.collect.runtime import Runtime
     from certpipe.model.errors import UsageError
     from certpipe.operations.proxies import check_routes
-    from certpipe.sources import SOURCES
-    from certpipe.store import switches
+    from certpipe.operations.sources import sources_in_use
+    from certpipe.sources import source_named
     from certpipe.store.migrate import open_store
 
     settings = load_settings()
     database = open_store(settings)
-    chosen = sources_with_data(database, name)
-    if not name:
-        in_use = (s for s in SOURCES if switches.is_on(database, s.name) or settings.mentions(s))
-        chosen += [source for source in in_use if source not in chosen]
+    chosen = [source_named(name)] if name else sources_in_use(settings, database)
     if not chosen:
         raise UsageError(
             "A proxy is only as good as a registry's answer through it. Name one: certpipe proxies check ru"

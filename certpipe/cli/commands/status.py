@@ -94,18 +94,13 @@ def acknowledge(
     """Accept a partition as it is: its verdict stays, and it stops alerting."""
     from certpipe.cli.context import change_now, load_settings
     from certpipe.cli.output import say
+    from certpipe.operations import partitions
     from certpipe.sources import source_named
-    from certpipe.store import acknowledgements, verdicts
     from certpipe.store.migrate import open_store
 
     source = source_named(name)
     kinds = parse_kinds(source, kind)
     if not reason.strip():
         raise UsageError("Give a --reason.")
-    database = open_store(load_settings())
-    found = [r for at, r in verdicts.current(database, source.name).items() if at.key == key and at.kind in kinds]
-    if not found:
-        raise UsageError(f"{source.name} has no collected partition {key!r}. `certpipe status` shows those in trouble.")
-    for report in [report for report in found if report.verdict.needs_repair] or found:
-        acknowledgements.add(database, report, change_now(reason))
+    for report in partitions.acknowledge(open_store(load_settings()), source, key, kinds, change_now(reason)):
         say(f"{report.partition} stays {report.verdict}, and no longer alerts.")

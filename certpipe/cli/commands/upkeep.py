@@ -26,27 +26,20 @@ def register(app: typer.Typer) -> None:
 
 def promote(name: AnySource = None) -> None:
     """Fetch every record that waits for its number, and promote those that are ready."""
-    import asyncio
 
-    from certpipe.cli.context import load_settings, sources_with_data
+    from certpipe.cli.context import load_settings
     from certpipe.cli.output import print_table, progress_bar, say
     from certpipe.collect.runtime import Runtime
-    from certpipe.collect.upkeep import promotion
+    from certpipe.operations.sources import sources_with_data
+    from certpipe.operations.upkeep import promote_all
     from certpipe.store.migrate import open_store
 
     settings = load_settings()
-    database, rows, problems = open_store(settings), [], []
+    database = open_store(settings)
     with progress_bar() as bar:
         runtime = Runtime(settings=settings, database=database, progress=bar)
-        for source in sources_with_data(database, name):
-            bar.start(source.name)
-            try:
-                for done in asyncio.run(promotion.promote(runtime, settings.source(source))):
-                    rows.append([f"{source.name}/{done.kind}", done.checked, done.promoted, done.waiting])
-                    problems += [f"{source.name}: {done.problem}"] * bool(done.problem)
-            except CertpipeError as error:  # one source's trouble does not keep the others waiting
-                problems.append(f"{source.name}: {error}")
-    if rows:
+        results, problems = promote_all(runtime, sources_with_data(database, name), bar.start)
+    if rows := [[f"{source}/{done.kind}", done.checked, done.promoted, done.waiting] for source, done in results]:
         print_table(["register", "checked", "promoted", "still waiting"], rows)
     elif not problems:
         say("The buffer is empty.")
@@ -59,27 +52,21 @@ def refresh(
     budget: Annotated[int | None, typer.Option(min=1, help="The most requests to spend on each source.")] = None,
 ) -> None:
     """Read the statuses of stored records again, longest unseen first."""
-    import asyncio
 
     from certpipe.cli import NOT_WHOLE
-    from certpipe.cli.context import load_settings, ready_source, sources_with_data
-    from certpipe.cli.output import print_table, progress_bar, say
+    from certpipe.cli.context import load_settings
+    from certpipe.cli.output import print_table, progress_bar, say, warn
     from certpipe.collect.runtime import Runtime
-    from certpipe.collect.upkeep import refresh as refreshing
     from certpipe.model.errors import SettingsError
+    from certpipe.operations.sources import sources_with_data
+    from certpipe.operations.upkeep import refresh_all
     from certpipe.store.migrate import open_store
 
     settings = load_settings()
-    database, results, wrong = open_store(settings), {}, []
+    database = open_store(settings)
     with progress_bar() as bar:
         runtime = Runtime(settings=settings, database=database, progress=bar)
-        for source in sources_with_data(database, name):
-            bar.start(source.name)
-            try:
-                work = refreshing.refresh(runtime, ready_source(settings, source), budget or settings.refresh_budget)
-                results[source.name] = asyncio.run(work)
-            except SettingsError as error:
-                wrong.append(str(error))
+        results, wrong = refresh_all(runtime, sources_with_data(database, name), budget, bar.start, warn)
     print_table(
         ["source", "lists read", "cards fetched", "requests", "left for next time"],
         (

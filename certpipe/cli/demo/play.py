@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable
 from datetime import date, timedelta
 
-from certpipe.cli.collecting import chosen_bodies, run_partitions, show_reports
+from certpipe.cli.collecting import run_partitions, show_reports
 from certpipe.cli.context import change_now
 from certpipe.cli.demo.stage import Stage, staged
 from certpipe.cli.output import print_table, say
@@ -16,6 +16,7 @@ from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.model.partition import Partition
 from certpipe.model.verdict import VerdictReport
 from certpipe.operations.bodies import add_body
+from certpipe.operations.partitions import chosen_bodies
 from certpipe.settings import Settings
 from certpipe.simulator import INCIDENTS
 from certpipe.sources import source_named

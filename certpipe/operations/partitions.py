@@ -1,0 +1,79 @@
+"""Turns a person's choice of days or bodies into partitions, and acts on those."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from certpipe.collect.planner import paused_until
+from certpipe.collect.probing.starting import reveal_bodies
+from certpipe.model.clock import system_clock
+from certpipe.model.document import Kind
+from certpipe.model.errors import UsageError
+from certpipe.model.partition import OTHER, Body, Partition
+from certpipe.model.source import Source
+from certpipe.model.verdict import VerdictReport
+from certpipe.store import acknowledgements, bodies, switches, verdicts
+from certpipe.store.database import Database
+from certpipe.store.switches import Change
+
+GIVE_UP_AFTER = 2  # partitions of one register in a row that could not be read at all
+
+
+class Collected(NamedTuple):
+    reports: list[VerdictReport]
+    skipped: int  # partitions that were not tried, since their register cannot be read
+
+
+def collect_in_turn(
+    database: Database, partitions: Iterable[Partition], collect: Callable[[Partition], VerdictReport]
+) -> Collected:
+    reports: list[VerdictReport] = []
+    failures: dict[Kind, int] = {}
+    skipped = 0
+    for partition in partitions:
+        failed = failures.get(partition.kind, 0)
+        if failed >= GIVE_UP_AFTER:
+            skipped += 1
+            continue
+        reports.append(collect(partition))
+        unread = reports[-1].cause and paused_until(database, partition.source, partition.kind)
+        failures[partition.kind] = failed + 1 if unread else 0
+    return Collected(reports, skipped)
+
+
+def acknowledge(
+    database: Database, source: type[Source], key: str, kinds: Sequence[Kind], change: Change
+) -> list[VerdictReport]:
+    """Accepts the kinds of a day or a body that are in trouble, or else all of them. Their verdicts stay."""
+    found = [r for at, r in verdicts.current(database, source.name).items() if at.key == key and at.kind in kinds]
+    if not found:
+        raise UsageError(f"{source.name} has no collected partition {key!r}. `certpipe status` shows those in trouble.")
+    accepted = [report for report in found if report.verdict.needs_repair] or found
+    for report in accepted:
+        acknowledgements.add(database, report, change)
+    return accepted
+
+
+def chosen_bodies(
+    database: Database, source: type[Source], kinds: Sequence[Kind], name: str | None
+) -> Iterator[Partition]:
+    """Lazy: the bodies are read from the store after the walk that discovers them."""
+    if source.partitioning.keeps_rest and name in (None, OTHER):
+        yield from (Partition(source.name, kind, OTHER) for kind in kinds)
+        if name:
+            return
+    reveal_bodies(database, source, system_clock())
+    known = [body for body in bodies.load(database, source.name) if body.kind in kinds]
+    if name is None:
+        if not known and source.partitioning.probed:
+            raise UsageError(f"{source.name} has no bodies yet. Start one: certpipe bodies add {source.name} NUMBER")
+        disabled = switches.disabled_bodies(database, source.name)
+        yield from (body.partition for body in known if body.partition.key not in disabled)
+        return
+    code = source.body_code(name)
+    named = [body for body in known if code == body.code or name == body.partition.key]
+    if source.partitioning.keeps_rest:
+        named = [Body(source.name, kind, named[0].code if named else code) for kind in kinds]
+        bodies.add(database, named)
+    if not named:
+        raise UsageError(f"{source.name} has no body {name!r}. `certpipe bodies list` shows them.")
+    yield from (body.partition for body in named)
