@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from collections.abc import Iterable
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 # Excel's "CSV (MS-DOS)" is code page 866. Each of these is a letter in one code page, and rare in the other.
@@ -33,6 +34,14 @@ def decode_text(data: bytes) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def scrubbed(text: str, secrets: Iterable[str]) -> str:
+    """Hides each secret, also where it stands without its scheme, as a token does without `Bearer`."""
+    for secret in secrets:
+        for form in filter(None, (secret, secret.rpartition(" ")[2])):
+            text = text.replace(form, "***")
+    return text
 
 
 def printable(text: str) -> str:

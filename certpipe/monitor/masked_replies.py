@@ -14,6 +14,7 @@ import orjson
 from certpipe.model.fetch import Reply, load_json
 from certpipe.model.finding import Exam
 from certpipe.model.number import parse_number
+from certpipe.model.text import scrubbed
 
 _SAFE_KEYS = re.compile(
     r"id|type|label|columnID|registryCode|errorCode|total\w*|\w+Count|matchedDocuments|idStatus|listbox_status"
@@ -36,11 +37,9 @@ def save(exam: Exam, folder: Path, secrets: Iterable[str]) -> None:
         asked = {"request": request.label, "method": request.method, "path": request.path, "query": request.params}
         index.append({"file": name, "reply": str(reply)} | asked)
     files["report.json"] = _dumps({"findings": exam.findings, "replies": index})
-    forms = [form for secret in secrets for form in (secret, secret.rpartition(" ")[2]) if form]
+    hidden = list(secrets)
     for name, text in files.items():
-        for form in forms:
-            text = text.replace(form, "***")
-        (folder / name).write_text(text, encoding="utf-8")
+        (folder / name).write_text(scrubbed(text, hidden), encoding="utf-8")
 
 
 def _specimen(reply: Reply) -> tuple[str, str]:

@@ -25,6 +25,7 @@ from certpipe.model.fetch import (
     Transient,
     Unrecognised,
 )
+from certpipe.model.text import scrubbed
 from certpipe.net.pool import Pool, Route
 from certpipe.net.throttle import Throttle
 from certpipe.net.wire import Hang, RouteDown, Wire
@@ -244,8 +245,4 @@ class PoolFetcher:
 
     def _scrubbed(self, error: BadReply) -> str:
         """A source may quote the registry's error message, which may quote a credential."""
-        text = str(error)
-        for secret in self._secrets:
-            for form in filter(None, (secret, secret.rpartition(" ")[2])):
-                text = text.replace(form, "***")
-        return text
+        return scrubbed(str(error), self._secrets)

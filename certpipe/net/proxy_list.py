@@ -1,6 +1,5 @@
 """Proxy lists in the forms that vendors hand out. No message quotes a line, since it may hold a password."""
 
-import csv
 import hashlib
 import json
 import re
@@ -13,6 +12,7 @@ from urllib.parse import unquote
 from certpipe.model.codes import country_code
 from certpipe.model.errors import SettingsError
 from certpipe.model.text import decode_text
+from certpipe.tabular.delimited import fields_of, find_separator
 
 MAX_BYTES = 16 << 20
 SCHEMES = ("http", "https", "socks5", "socks5h")
@@ -121,9 +121,9 @@ def _entries(text: str) -> Iterator[tuple[str, str | Mapping[str, Any]]]:
         if heading := _heading(line):
             delimiter, columns = heading
         elif columns and delimiter in line:
-            yield f"Line {number}", dict(zip(columns, _cells(line, delimiter), strict=False))
+            yield f"Line {number}", dict(zip(columns, fields_of(line, delimiter), strict=False))
         elif table_row := re.match(r"""\s*"?[\w.-]+"?\s*([,;\t|])\s*"?\d{1,5}"?\s*(\1|$)""", line):
-            yield f"Line {number}", dict(zip(_COLUMNS, _cells(line, table_row[1]), strict=False))
+            yield f"Line {number}", dict(zip(_COLUMNS, fields_of(line, table_row[1]), strict=False))
         else:
             yield f"Line {number}", line
 
@@ -145,15 +145,9 @@ def _column(heading: str) -> str:
 
 
 def _heading(line: str) -> tuple[str, list[str]] | None:
-    for delimiter in ",;\t|":
-        columns = [_column(cell) for cell in _cells(line, delimiter)]
-        if {"host", "port"} <= set(columns):
-            return delimiter, columns
-    return None
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    return [cell.strip() for cell in next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))]
+    delimiter = find_separator([line])
+    columns = [_column(cell) for cell in fields_of(line, delimiter)]
+    return (delimiter, columns) if {"host", "port"} <= set(columns) else None
 
 
 def _from_fields(fields: Mapping[str, Any]) -> Proxy:

@@ -27,10 +27,21 @@ def read_delimited(data: bytes, name: str) -> Table:
     if lines and (hint := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', lines[0], re.IGNORECASE)):
         separator, lines = hint[1], lines[1:]
     else:
-        separator = max((_NO_SEPARATOR, *_SEPARATORS), key=lambda mark: _fit(lines[:_SAMPLE_LINES], mark))
+        separator = find_separator(lines)
     require_size(name, 1, text.count(separator))
     rows: list[list[Cell]] = [[field or None for field in record] for record in _records(lines, separator)]
     return squared(name, "", rows)
+
+
+def find_separator(lines: list[str]) -> str:
+    """For lines of one column, it is a character that no text holds."""
+    return max((_NO_SEPARATOR, *_SEPARATORS), key=lambda mark: _fit(lines[:_SAMPLE_LINES], mark))
+
+
+def fields_of(line: str, separator: str) -> list[str]:
+    """One line by itself, trimmed, where a space may stand before a quote."""
+    tidy = re.sub(f'(^|{re.escape(separator)}) +"', r'\1"', line)
+    return [field.strip() for field in next(_records([tidy], separator), [])]
 
 
 def _text(data: bytes, name: str) -> str:

@@ -6,9 +6,9 @@ from certpipe.ingest.commit import Batch, commit
 from certpipe.ingest.parsing import Parsed
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.partition import Body, Partition
+from certpipe.model.partitioning import BY_BODY
 from certpipe.model.record import Raw
 from certpipe.model.route import RouteHealth
-from certpipe.model.source import Walk
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.monitor.health import examine
 from certpipe.monitor.overview import source_state
@@ -121,7 +121,7 @@ def test_too_few_healthy_proxies_are_noticed(app):
 
 
 def test_a_body_that_falls_silent_is_stalled_and_later_retired(app, monkeypatch):
-    monkeypatch.setattr(Russia, "walk", Walk.BY_BODY)
+    monkeypatch.setattr(Russia, "partitioning", BY_BODY)
     bodies.add(app.database, [Body("ru", Kind.DECLARATION, "busy")])
     judged(app, "busy")
     store(app, "a", 30, key="busy", registered_on=DAY)

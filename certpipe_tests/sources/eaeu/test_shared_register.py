@@ -8,7 +8,7 @@ import pytest
 from certpipe.model.document import Kind
 from certpipe.model.errors import SettingsError
 from certpipe.model.partition import Body
-from certpipe.model.source import Walk
+from certpipe.model.partitioning import BY_BODY
 from certpipe.simulator import Eaeu, Status
 from certpipe.sources.eaeu import SharedRegister
 from certpipe.sources.eaeu.listing import DayListing
@@ -139,7 +139,7 @@ def test_a_body_whose_list_is_paged_by_key_gets_routine_passes(app, eaeu, monkey
         listing.plans = listing.plans[2:]
 
     monkeypatch.setattr(DayListing, "__init__", newest_first)
-    monkeypatch.setattr(SharedRegister, "walk", Walk.BY_BODY)
+    monkeypatch.setattr(SharedRegister, "partitioning", BY_BODY)
     bodies.add(app.database, [Body("eaeu", Kind.DECLARATION, str(DAY))])
     eaeu.add_day("RU", "declaration", DAY, 90)
     app.collect("eaeu")
