@@ -15,7 +15,7 @@ from typing import Any
 from certpipe.model.errors import CertpipeError
 from certpipe.store import switches
 from certpipe.store.database import Database
-from certpipe.store.migrate import schema_version
+from certpipe.store.migrate import migrate_from, schema_version
 from certpipe.store.switches import Change
 
 FORMAT = 1
@@ -27,6 +27,7 @@ _DATA = (
     "listed_ids",
     "raw_replies",
     "status_observations",
+    "change_log",
     "buffered_sightings",
     "record_versions",
     "set_aside",
@@ -79,6 +80,7 @@ def restore(database: Database, path: Path, change: Change, on_table: Callable[[
                 with file.open(f"{table['name']}.tsv") as member:
                     while lines := member.readlines(_BLOCK_BYTES):
                         database.insert_block(table["name"], b"".join(lines), "TabSeparated", table["columns"])
+            migrate_from(database, manifest["schema"])
             switches.record(database, "store", f"restore of {manifest['id']} ended", change)
             return sum(table["rows"] for table in manifest["tables"])
     except OSError as error:

@@ -1,11 +1,12 @@
 """Brings a store up to this release's schema.
 
-A migration is a folder `migrations/NNNN_name/` of SQL files, run in the order of their names. Each statement must be
-additive and safe to repeat (`IF NOT EXISTS`): that is what lets several processes migrate at once, and lets a killed
-migration simply run again.
+A migration is a folder `migrations/NNNN_name/` of steps, run in the order of their names: SQL files, and Python files
+with a function `run(database)`. Each must be additive and safe to repeat (`IF NOT EXISTS`): that is what lets several
+processes migrate at once, lets a killed migration simply run again, and brings an older backup up to date.
 """
 
 import re
+import runpy
 from pathlib import Path
 
 from certpipe.model.errors import StoreError
@@ -34,8 +35,12 @@ def schema_version(database: Database) -> int:
 
 
 def migrate(database: Database, folder: Path = MIGRATIONS) -> None:
+    migrate_from(database, schema_version(database), folder)
+
+
+def migrate_from(database: Database, current: int, folder: Path = MIGRATIONS) -> None:
+    """Runs each migration that follows the version `current`."""
     known = {int(path.name[:4]): path for path in folder.glob("[0-9][0-9][0-9][0-9]_*")}
-    current = schema_version(database)
     if current > max(known):
         raise StoreError(
             f"The store has schema version {current}, and this certpipe knows only up to {max(known)}. "
@@ -47,8 +52,15 @@ def migrate(database: Database, folder: Path = MIGRATIONS) -> None:
             "CREATE TABLE IF NOT EXISTS schema_migrations (version UInt32, applied_at DateTime DEFAULT now()) "
             f"ENGINE = ReplacingMergeTree ORDER BY version SETTINGS {_DURABLE}"
         )
-        for file in sorted(known[version].glob("*.sql")):
-            text = re.sub(r"--.*", "", file.read_text(encoding="utf-8")).replace("$DURABLE", _DURABLE)
-            for statement in filter(str.strip, re.split(r";\s*$", text, flags=re.MULTILINE)):
-                database.execute(statement)
+        for file in sorted([*known[version].glob("*.sql"), *known[version].glob("*.py")]):
+            _run_step(database, file)
         database.insert("schema_migrations", [{"version": version}])
+
+
+def _run_step(database: Database, file: Path) -> None:
+    if file.suffix == ".py":
+        runpy.run_path(str(file))["run"](database)
+        return
+    text = re.sub(r"--.*", "", file.read_text(encoding="utf-8")).replace("$DURABLE", _DURABLE)
+    for statement in filter(str.strip, re.split(r";\s*$", text, flags=re.MULTILINE)):
+        database.execute(statement)

@@ -26,10 +26,10 @@ def store(app, source_id, at, **fields):
 def test_a_later_migration_runs_once_and_older_code_then_refuses_the_store(app, tmp_path):
     store(app, "1", app.clock())
     shutil.copytree(MIGRATIONS, tmp_path / "newer")
-    (tmp_path / "newer/0002_more").mkdir()
-    (tmp_path / "newer/0002_more/1.sql").write_text("ALTER TABLE record_versions ADD COLUMN IF NOT EXISTS more String;")
+    (tmp_path / "newer/0003_more").mkdir()
+    (tmp_path / "newer/0003_more/1.sql").write_text("ALTER TABLE record_versions ADD COLUMN IF NOT EXISTS more String;")
     migrate(app.database, tmp_path / "newer")
-    assert (schema_version(app.database), app.ids()) == (2, ["1"])
+    assert (schema_version(app.database), app.ids()) == (3, ["1"])
     with pytest.raises(StoreError, match="Upgrade certpipe"):
         migrate(app.database)
 

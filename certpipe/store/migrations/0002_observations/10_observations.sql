@@ -1,0 +1,57 @@
+-- The archive holds observations. Rows of format 1 get their values from these defaults, so nothing is rewritten.
+-- Format 1 marked a look-up by the fingerprints 0 and 1.
+ALTER TABLE raw_replies
+    ADD COLUMN IF NOT EXISTS origin LowCardinality(String) DEFAULT 'registry',
+    ADD COLUMN IF NOT EXISTS depth LowCardinality(String) DEFAULT 'card',
+    ADD COLUMN IF NOT EXISTS as_of DateTime64(6, 'UTC') DEFAULT fetched_at,
+    ADD COLUMN IF NOT EXISTS via LowCardinality(String) DEFAULT transform(fingerprint, [0, 1], ['look_up', 'unlisted'], 'list'),
+    ADD COLUMN IF NOT EXISTS judgement LowCardinality(String) DEFAULT 'sound',
+    ADD COLUMN IF NOT EXISTS doubt String;
+
+ALTER TABLE record_versions
+    ADD COLUMN IF NOT EXISTS origin LowCardinality(String) DEFAULT 'registry',
+    ADD COLUMN IF NOT EXISTS depth LowCardinality(String) DEFAULT 'card',
+    ADD COLUMN IF NOT EXISTS as_of DateTime64(6, 'UTC') DEFAULT last_seen CODEC(Delta, ZSTD(1)),
+    -- The list has stopped showing it, and its card still answers.
+    ADD COLUMN IF NOT EXISTS unlisted Bool DEFAULT fingerprint = 1,
+    -- A reply that is not believed says that it is no longer in force.
+    ADD COLUMN IF NOT EXISTS disputed Bool,
+    -- The registry has since given its id another kind.
+    ADD COLUMN IF NOT EXISTS reclassified Bool,
+    ADD COLUMN IF NOT EXISTS generation UInt32 CODEC(ZSTD(1)),
+    ADD COLUMN IF NOT EXISTS observations UInt32 CODEC(ZSTD(1));
+
+-- No clock decides which version stands. A writer reads the generation, then the archive, and writes the next
+-- generation; of two who do so at once, the one who saw more observations wins. Generation 0 is format 1.
+ALTER TABLE record_versions MODIFY COLUMN version UInt128 MATERIALIZED written + if(
+    generation = 0,
+    bitShiftLeft(toUInt128(toUnixTimestamp64Micro(fetched_at)), 72) + bitShiftLeft(toUInt128(revision), 56),
+    bitShiftLeft(toUInt128(1), 127) + bitShiftLeft(toUInt128(generation), 88) + bitShiftLeft(toUInt128(observations), 56)
+) CODEC(ZSTD(1));
+
+-- `observed_at` names the observation, and `as_of` is the time that it speaks for.
+ALTER TABLE status_observations
+    ADD COLUMN IF NOT EXISTS as_of DateTime64(6, 'UTC') DEFAULT observed_at CODEC(Delta, ZSTD(1)),
+    ADD COLUMN IF NOT EXISTS believed Bool DEFAULT true;
+
+ALTER TABLE buffered_sightings ADD COLUMN IF NOT EXISTS unlisted Bool DEFAULT fingerprint = 1;
+
+ALTER TABLE set_aside ADD COLUMN IF NOT EXISTS unlisted Bool DEFAULT fingerprint = 1;
+
+-- A change is named by the observation that showed it, so logging it again leaves one row: the first.
+CREATE TABLE IF NOT EXISTS change_log (
+    source LowCardinality(String),
+    kind LowCardinality(String),
+    source_id String,
+    change LowCardinality(String),
+    shown_by DateTime64(6, 'UTC') CODEC(Delta, ZSTD(1)),
+    number String CODEC(ZSTD(1)),
+    old String CODEC(ZSTD(1)),
+    new String CODEC(ZSTD(1)),
+    noticed_at DateTime64(6, 'UTC') CODEC(Delta, ZSTD(1)),
+    backfilled Bool,
+    logged_at DateTime64(6, 'UTC') DEFAULT now64(6) CODEC(Delta, ZSTD(1)),
+    earliness UInt64 MATERIALIZED bitNot(toUInt64(toUnixTimestamp64Micro(logged_at))) CODEC(Delta, ZSTD(1)),
+    INDEX by_noticed_at noticed_at TYPE minmax GRANULARITY 1,
+    INDEX by_logged_at logged_at TYPE minmax GRANULARITY 1
+) ENGINE = ReplacingMergeTree(earliness) ORDER BY (source, kind, source_id, change, shown_by) SETTINGS $DURABLE;

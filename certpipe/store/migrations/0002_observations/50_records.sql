@@ -1,0 +1,48 @@
+-- `accepted_by` names a person, so only `signatories` shows it.
+CREATE OR REPLACE VIEW records AS
+SELECT
+    source, kind, source_id, number, number_key, CAST(number = '' AS Bool) AS number_missing, country,
+    status, status_raw, status_changed_on, status_basis, status_changes, registered_on, valid_until,
+    -- The last day still counts as valid, and it ends at the issuing country's midnight.
+    CAST(ifNull(
+        valid_until < toDate(now('UTC') + toIntervalHour(transform(country, ['KG', 'KZ', 'AM'], [6, 5, 4], 3))), false
+    ) AS Bool) AS expired,
+    scheme, production, batch_size, blank_number,
+    applicant_name, applicant_tax_id, applicant_tax_id_type, applicant_ogrn, applicant_okpo, applicant_country,
+    applicant_address, applicant_role,
+    manufacturer_name, manufacturer_tax_id, manufacturer_tax_id_type, manufacturer_ogrn, manufacturer_okpo,
+    manufacturer_country, manufacturer_address, production_sites,
+    product, products, brands, product_groups, hs_codes, okpd2_codes, regulations, standards,
+    body_code, body_name, labs, replaces, replaced_by, url,
+    partition_key, first_seen, last_seen, status_since, previous_status, missing_since,
+    CAST(versions.superseded OR reclassified AS Bool) AS superseded,
+    unread_fields, warnings, origin, depth, as_of, disputed
+FROM record_versions AS versions FINAL;
+
+CREATE OR REPLACE VIEW documents AS SELECT * FROM records WHERE NOT superseded;
+
+-- Only `active` is ever valid: a status that is not known to be in force is ambiguous.
+CREATE OR REPLACE VIEW record_validity AS
+SELECT *,
+    multiIf(
+        status IN ('terminated', 'invalid', 'deleted'), 'terminated',
+        status IN ('suspended', 'partly_suspended'), 'suspended',
+        expired, 'expired',
+        status = 'archived', 'terminated',
+        status = 'active' AND missing_since IS NULL AND NOT disputed, 'valid',
+        'ambiguous'
+    ) AS verdict,
+    -- Russia can void a foreign document that stays valid at home, and publishes no list of those.
+    if(country = 'RU', verdict, 'no public source') AS status_in_russia
+FROM records;
+
+CREATE OR REPLACE VIEW changes AS
+SELECT source, kind, source_id, number, change, old, new, noticed_at, backfilled FROM change_log FINAL;
+
+-- Grouped, since a filter on the key does not get past a window function, and would read every record's history.
+CREATE OR REPLACE VIEW status_history AS
+SELECT source, kind, source_id, state.2 AS status, state.3 AS status_raw, state.1 AS observed_at FROM (
+    SELECT source, kind, source_id,
+        arrayCompact(seen -> seen.2, arraySort(groupArray((as_of, toString(status), toString(status_raw))))) AS states
+    FROM status_observations FINAL WHERE believed GROUP BY source, kind, source_id
+) ARRAY JOIN states AS state;
