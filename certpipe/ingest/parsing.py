@@ -6,6 +6,7 @@ from certpipe.model.document import Document, Kind
 from certpipe.model.errors import Junk, SettingsError, Unreadable
 from certpipe.model.record import LOOKED_UP, UNLISTED, Raw, State
 from certpipe.model.source import Dictionary, DictionaryKey, Entries, Source
+from certpipe.model.tidy import tidied
 from certpipe.store.set_aside import Aside
 
 
@@ -20,7 +21,7 @@ class Parsed:
 def parse(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | Aside:
     dictionary = Dictionary(entries)
     try:
-        document = source.parse(kind, raw.source_id, raw.row, raw.card, dictionary)
+        document = tidied(source.parse(kind, raw.source_id, raw.row, raw.card, dictionary))
     except Junk as error:
         return set_aside(raw, State.JUNK, str(error))
     except Unreadable as error:

@@ -3,9 +3,17 @@
 import re
 
 from stdnum.by import unp
-from stdnum.ru import inn, ogrn
+from stdnum.ru import inn
 
 from certpipe.model.document import Party
+
+_LABELLED = re.compile(
+    r"(?:\b(?P<label>ИНН|ИИН|БИН|УНП|ОГРН(?:\s?ИП)?)(?:\s*[/\\]\s*КПП)?|\bКПП)[\s:№.–-]*"
+    r"(?P<value>\d{8,15})(?:\s*[/\\]\s*\d{9})?(?!\d)",
+    re.IGNORECASE,
+)
+_OGRN = re.compile(r"[15][0-9]{12}|3[0-9]{14}")
+_FOREIGN_INN = "9909"  # the Russian tax service gives these to foreign companies
 
 
 def identify(party: Party, *identifiers: str | None) -> Party:
@@ -24,6 +32,43 @@ def identify(party: Party, *identifiers: str | None) -> Party:
     return party
 
 
+def identify_from_text(party: Party, *texts: str | None) -> Party:
+    """Fills the empty identifiers of `party` with those that the texts label, as in "ООО «Пример», ИНН 0000008088"."""
+    for match in _LABELLED.finditer("\n".join(filter(None, texts))):
+        label, value = (match["label"] or "").upper(), match["value"]
+        if not label or not value.strip("0"):
+            continue
+        if label.startswith("ОГРН"):
+            party.ogrn = party.ogrn or value
+        elif not party.tax_id:
+            kind = identifier_type(value, party.country)
+            if label == "ИНН" and len(value) in (10, 12) and party.country in ("RU", "") and kind == "unknown":
+                kind = "inn"  # mistyped, as it may be in its own field
+            party.tax_id, party.tax_id_type = value, "unknown" if kind in ("ogrn", "okpo") else kind
+    return party
+
+
+def without_identifiers(name: str) -> str:
+    rest, found = _LABELLED.subn("\0", name)
+    if not found:
+        return name
+    rest = re.sub(r"\([\0\s,;/]+\)", "\0", rest)
+    return re.sub(r"[\s,;/]*\0", "", rest).strip(" ,;")
+
+
+def is_russian(party: Party, *, by_form: bool = False) -> bool:
+    """Whether Russia issued the party's INN or OGRN.
+
+    Other countries' numbers are as long, so a check digit must hold. `by_form` lets a mistyped number pass.
+    """
+    has_inn = party.tax_id_type == "inn"
+    if has_inn and party.tax_id.startswith(_FOREIGN_INN):
+        return False
+    if _is_ogrn(party.ogrn) or (has_inn and inn.is_valid(party.tax_id)):
+        return True
+    return by_form and bool(_OGRN.fullmatch(party.ogrn) or (has_inn and identifier_type(party.tax_id, "") == "unknown"))
+
+
 def identifier_type(value: str, country: str) -> str:
     """`inn`, `bin`, `iin`, `unp`, `kg_inn`, `am_tin`, `ogrn`, `okpo` or `unknown`."""
     length = len(value)
@@ -35,7 +80,7 @@ def identifier_type(value: str, country: str) -> str:
         return "am_tin" if country == "AM" else "okpo"
     if length == 14 and country == "KG":
         return "kg_inn"
-    if length in (13, 15) and ogrn.is_valid(value):
+    if _is_ogrn(value):
         return "ogrn"
     russian = length in (10, 12) and inn.is_valid(value)
     kazakh = length == 12 and country != "RU" and _kazakh_check_digit(value) == int(value[11])
@@ -43,6 +88,11 @@ def identifier_type(value: str, country: str) -> str:
         # A person's number begins with a birth date, whose fifth digit cannot pass 3.
         return "iin" if value[4] in "0123" else "bin"
     return "inn" if russian and not kazakh else "unknown"
+
+
+def _is_ogrn(value: str) -> bool:
+    """A company's has 13 digits, and a sole trader's 15."""
+    return bool(_OGRN.fullmatch(value)) and int(value[:-1]) % (len(value) - 2) % 10 == int(value[-1])
 
 
 def _kazakh_check_digit(value: str) -> int:

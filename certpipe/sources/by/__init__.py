@@ -29,6 +29,7 @@ class Belarus(Source):
     zone = ZoneInfo("Europe/Minsk")
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
     partitioning = BY_BODY
+    revision = 2
     settings_type = BySettings
     settings: BySettings
 

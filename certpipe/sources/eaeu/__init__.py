@@ -23,6 +23,7 @@ class SharedRegister(Source):
     partitioning = BY_DAY
     rank = 2
     versioned = True
+    revision = 2
     settings_type = EaeuSettings
     settings: EaeuSettings
 

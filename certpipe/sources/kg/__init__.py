@@ -17,6 +17,7 @@ class Kyrgyzstan(ProbedSource):
     country = "KG"
     zone = BISHKEK
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
+    revision = 2
     settings_type = KgSettings
     numbering = KyrgyzNumbering()
 

@@ -22,6 +22,7 @@ class Kazakhstan(Source):
     zone = ALMATY
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE, Kind.IDENTIFICATION_ACT)
     partitioning = BY_BODY
+    revision = 2
     settings_type = KzSettings
     settings: KzSettings
 

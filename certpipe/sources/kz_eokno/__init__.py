@@ -22,6 +22,7 @@ class Eokno(Source):
     partitioning = BY_BODY
     rhythm = timedelta(days=1)
     rank = 1  # the API has the fuller record
+    revision = 2
     settings_type = EoknoSettings
     settings: EoknoSettings
 

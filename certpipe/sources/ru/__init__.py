@@ -21,6 +21,7 @@ class Russia(Source):
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
     partitioning = BY_DAY
     rhythm = timedelta(hours=1)
+    revision = 2
     settings_type = RuSettings
     settings: RuSettings
 

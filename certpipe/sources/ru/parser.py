@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 from certpipe.model.codes import country_code, distinct, regulations_in
-from certpipe.model.company import identify
+from certpipe.model.company import identify, identify_from_text, is_russian
 from certpipe.model.dates import DateReader
 from certpipe.model.document import Document, Kind, LabTest, Party, Product, Production, Status, StatusChange
 from certpipe.model.errors import Unreadable
 from certpipe.model.source import Dictionary
+from certpipe.model.tidy import meant
 from certpipe.sources.ru import replies
 from certpipe.sources.ru.protocol import MOSCOW, REGISTERS, SITE
 from certpipe.sources.shapes import text
@@ -31,6 +32,7 @@ STATUSES = {
 }
 _PRODUCTION_NAMES = {"серийн": Production.SERIAL, "партия": Production.BATCH, "единичн": Production.SINGLE}
 _PRODUCTION_IDS = {3: Production.SERIAL, 2: Production.BATCH, 1: Production.SINGLE}
+_SOLE_TRADER, _FOREIGNER, _PRIVATE_PERSON = 2, 3, 4  # values of `idLegalSubjectType`
 _ROLE_IDS = {1: "Уполномоченное изготовителем лицо", 2: "Продавец"}  # the two whose ids have been seen
 
 
@@ -73,7 +75,7 @@ def parse(kind: Kind, source_id: str, row_bytes: bytes, card_bytes: bytes, dicti
         ),
         manufacturer=manufacturer,
         production_sites=distinct(a.full_address for filial in card.manufacturer_filials for a in filial.addresses),
-        product=text(product.full_name, row.product_full_name),
+        product=_product_name(product, row),
         products=products,
         product_groups=distinct((row.group or "").split("; ")),
         hs_codes=distinct(code for item in products for code in item.hs_codes),
@@ -133,22 +135,36 @@ def _parties(card: replies.Card, row: replies.ListRow, dictionary: Dictionary) -
 
 def _party(party: replies.Party | None, listed_name: str | None, dictionary: Dictionary) -> Party:
     party = party or replies.Party()
-    address = party.addresses[0] if party.addresses else replies.Address()
-    # A sole trader has no company name. For a company, these fields name its head.
-    person = _person(party.surname, party.first_name, party.patronymic) if party.id_legal_subject_type == 2 else ""
-    inn = text(party.inn)
+    # Old certificates list an empty address before the real one.
+    addresses = sorted(party.addresses, key=lambda address: not meant(address.full_address))
+    inn, ogrn = meant(party.inn), meant(party.ogrn)
+    # A person has no company name. For a company, these fields name its head.
+    is_person = party.id_legal_subject_type in (_SOLE_TRADER, _PRIVATE_PERSON)
+    person = _person(party.surname, party.first_name, party.patronymic) if is_person else ""
     found = Party(
-        name=text(party.full_name, listed_name, party.short_name, person),
+        name=meant(party.full_name, listed_name, party.short_name, person),
         tax_id=inn,
         tax_id_type="inn" if inn else "",
-        ogrn=text(party.ogrn),
-        country=_country(address.id_code_oksm, dictionary),
-        address=text(address.full_address),
+        ogrn=ogrn,
+        country=_country(text(*(address.id_code_oksm for address in addresses)), dictionary),
+        address=meant(*(address.full_address for address in addresses)),
     )
     if inn and not (inn.isdecimal() and len(inn) in (10, 12) and found.country in ("RU", "")):
         found.tax_id_type = "unknown"
         identify(found, inn)
+    texts = (found.name, party.short_name, party.addl_reg_info, ogrn, *(address.full_address for address in addresses))
+    identify_from_text(found, *texts)
+    if not found.country and party.id_legal_subject_type != _FOREIGNER and is_russian(found, by_form=True):
+        found.country = "RU"
     return found
+
+
+def _product_name(product: replies.Product, row: replies.ListRow) -> str:
+    """Old certificates go on in `identification`, with the make and the model, and some say everything there."""
+    name, more = meant(product.full_name, row.product_full_name), meant(product.identification)
+    if more in name:
+        return name
+    return more if name in more else f"{name} {more}"
 
 
 def _product(item: replies.Identification, dictionary: Dictionary) -> Product:
@@ -192,4 +208,4 @@ def _accepted_by(card: replies.Card) -> str:
 
 
 def _person(*parts: str | None) -> str:
-    return " ".join(filter(None, map(text, parts)))
+    return " ".join(filter(None, map(meant, parts)))

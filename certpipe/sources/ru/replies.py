@@ -32,9 +32,10 @@ class Party(Shape):
     responsible_patronymic: Text = None
     inn: Text = None
     ogrn: Text = None
+    addl_reg_info: Text = None
     addresses: Many[Address] = Field(default_factory=list)
     ignored = keys("""idLegalSubject idEgrul idPerson headPosition ogrnAssignDate kpp idLegalForm regDate regOrganName
-        addlRegInfo isEecRegister transnational contacts applicantHead nameLegalForm idKopf snils idResponsiblePerson
+        isEecRegister transnational contacts applicantHead nameLegalForm idKopf snils idResponsiblePerson
         responsiblePosition responsibleDocName responsibleDocNumber responsibleDocDate responsibleContacts idPersonDoc
         passportNum passportIssueDate passportIssuedBy""")
 
@@ -67,9 +68,10 @@ class Identification(Shape):
 class Product(Shape):
     id_product_origin: Text = None
     full_name: Text = None
+    identification: Text = None
     batch_size: Text = None
     identifications: Many[Identification] = Field(default_factory=list)
-    ignored = keys("idProduct batchId marking identification storageCondition usageCondition usageScope")
+    ignored = keys("idProduct batchId marking storageCondition usageCondition usageScope")
 
 
 class Protocol(Shape):
@@ -163,4 +165,4 @@ class ListRow(Shape):
         declTempNumber declSchema customDeclNumber documentDeclarationNumber applicantOgrn manufacterInn manufacterOgrn
         manufacterAddress manufacterOpf expertSnils productIdentificationFactoryNumber productIdentificationOkpdTnved
         productStandard testLabAccredNumber testLabProtocolDate testLabProtocolNumber isProtocolInvalid srd blankNumber
-        certType recordSign""")
+        certType recordSign documentApprovalNumber""")

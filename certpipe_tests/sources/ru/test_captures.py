@@ -7,8 +7,9 @@ import pytest
 
 from certpipe.model.document import Kind, LabTest, Status
 from certpipe.model.source import Dictionary
-from certpipe.sources.ru import parser
+from certpipe.sources.ru import Russia, parser
 from certpipe.sources.ru.replies import ListRow
+from certpipe_tests.support.daemon import Daemon
 
 # No reply of the HS dictionary was captured, so these codes are made up; the ids are the cards' own.
 HS_CODES = {"61573": "1704906500", "61566": "0704109000", "64954": "3304990000", "68711": "6201400000"}
@@ -17,7 +18,7 @@ HS_CODES = {"61573": "1704906500", "61566": "0704109000", "64954": "3304990000",
 @pytest.fixture(scope="module")
 def read(captures):
     entries = {("tnved", key): {"code": code} for key, code in HS_CODES.items()}
-    for file in captures.glob("ru/nsi_multi_*.json"):
+    for file in (captures / f"ru/nsi_multi_{n}.json" for n in (1, 2, 3)):
         entries |= {(name, str(e["id"])): e for name, found in json.loads(file.read_bytes()).items() for e in found}
 
     def read(source_id, row=b""):
@@ -27,11 +28,17 @@ def read(captures):
     return read
 
 
-def test_two_real_days_are_whole_under_a_cap_of_three_pages(app, fsa, captures):
+def test_two_real_days_go_through_the_asset_and_are_whole_under_a_cap_of_three_pages(app, fsa, captures):
     fsa.load_captures(captures)
     fsa.switches.max_pages = 3
-    reports = [app.collect(key=day) for day in ("2023-05-15", "2023-05-19")]
-    assert [(report.verdict, report.stored_count) for report in reports] == [("complete", 100), ("complete", 894)]
+    daemon = Daemon(app, [Russia])
+    for day in ("2023-05-15", "2023-05-19"):
+        run = daemon.run("collect_ru_declaration", day)
+        assert run.success
+        assert {event.partition for event in run.get_asset_materialization_events()} == {day}
+        assert {check.passed for check in run.get_asset_check_evaluations()} == {True}
+    verdicts = app.database.rows("SELECT verdict, stored_count FROM completeness ORDER BY partition_key")
+    assert list(map(tuple, verdicts)) == [("complete", 100), ("complete", 894)]
     rows = [row for file in captures.glob("ru/listing_2023-*.json") for row in json.loads(file.read_bytes())["items"]]
     stored = app.database.rows(
         "SELECT source_id, number, toString(registered_on), toString(valid_until), status_raw, "
