@@ -5,6 +5,7 @@ import io
 import os
 import re
 from collections.abc import Iterable, Mapping
+from datetime import date
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
@@ -12,7 +13,7 @@ from dotenv.parser import parse_stream
 from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, SecretStr, ValidationError
 
-from certpipe.model.errors import SettingsError
+from certpipe.model.errors import SettingsError, UsageError
 from certpipe.model.source import Source
 from certpipe.model.text import decode_text
 
@@ -42,6 +43,7 @@ class Settings(BaseModel):
     alert_proxy: SecretStr | None = None
     heartbeat_url: SecretStr | None = None
     dagster_url: str = "http://127.0.0.1:3000"
+    panel_url: str = "http://127.0.0.1:8700"
     panel_password: SecretStr | None = None
     postgres_url: SecretStr | None = None
     broker_url: SecretStr | None = None
@@ -66,6 +68,17 @@ class Settings(BaseModel):
     def source(self, source_type: type[S]) -> S:
         return source_type(_validated(source_type.settings_type, f"{PREFIX}{source_type.name.upper()}__", self._values))
 
+    def first_day(self, source_type: type[Source]) -> date:
+        """Where the source's partitions begin."""
+        return self.source(source_type).settings.first_day or source_type.first_day
+
+    def require_in_partitions(self, source_type: type[Source], day: date) -> None:
+        if day < (first := self.first_day(source_type)):
+            raise UsageError(
+                f"The partitions of {source_type.name} begin on {first}, after {day}. Give a later day, or set "
+                f"{first_day_setting(source_type)}={day} and restart `certpipe up`."
+            )
+
     def mentions(self, source_type: type[Source]) -> bool:
         return any(name.startswith(f"{PREFIX}{source_type.name.upper()}__") for name in self._values)
 
@@ -85,6 +98,10 @@ class Settings(BaseModel):
             for name in self._values
             if name not in known and not name.startswith(f"{PREFIX}TEST_")
         ]
+
+
+def first_day_setting(source_type: type[Source]) -> str:
+    return f"{PREFIX}{source_type.name.upper()}__FIRST_DAY"
 
 
 def _validated(model: type[M], prefix: str, values: Mapping[str, str]) -> M:

@@ -49,6 +49,8 @@ def run_services(
         environment = settings.environment() | dagster_environment(settings)
         if UI in wanted:
             environment.setdefault(f"{PREFIX}DAGSTER_URL", _url(ui))
+        if PANEL in wanted:
+            environment.setdefault(f"{PREFIX}PANEL_URL", _url(panel))
         code, workspace = _code_server(settings, "-".join(sorted(only)) or "all")
         services = [
             Service(DAEMON, ["dagster._daemon", "run", "-w", workspace]),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from enum import IntEnum
 from itertools import takewhile
 
@@ -42,7 +42,7 @@ class PlannedWalk:
     why: Why
 
 
-def plan(database: Database, source: type[Source], now: datetime) -> list[PlannedWalk]:
+def plan(database: Database, source: type[Source], now: datetime, first_day: date | None = None) -> list[PlannedWalk]:
     """Most urgent first, and then newest first. A paused register gets one task, once its pause is over."""
     switch = switches.sources(database).get(source.name)
     if not switch or not switch.enabled:
@@ -53,7 +53,8 @@ def plan(database: Database, source: type[Source], now: datetime) -> list[Planne
     tasks = [
         PlannedWalk(partition, why)
         for partition in scope(database, source, switch.since, now, reports)
-        if (why := _why(source, partition, reports.get(partition), partition in accepted, now))
+        if (source.partitioning.day_of(partition.key) or date.max) >= (first_day or date.min)
+        and (why := _why(source, partition, reports.get(partition), partition in accepted, now))
     ]
     tasks.sort(key=lambda task: (task.why, _rank(source, task, reports, now)), reverse=True)
     for kind in source.kinds:

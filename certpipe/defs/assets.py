@@ -30,7 +30,7 @@ class CollectConfig(dg.Config):
 
 
 def build_asset(wiring: Wiring, source: type[Source], kind: Kind) -> dg.AssetsDefinition:
-    key, partitions = dg.AssetKey([source.name, kind.value]), partitions_of(source, kind)
+    key, partitions = dg.AssetKey([source.name, kind.value]), partitions_of(source, kind, wiring.first_day(source))
     description = f"{source.title}: {kind.replace('_', ' ')}s, {source.partitioning.label}."
     check = dg.AssetCheckSpec(
         CHECK, asset=key, partitions_def=partitions, description="Every id that the registry showed is in the store."

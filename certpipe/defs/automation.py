@@ -129,7 +129,8 @@ class Automation:
         )
 
     def _plan(self, now: datetime) -> list[PlannedWalk]:
-        return plan(self._wiring.database, self._source, now) if self._is_ready() else []
+        wiring, source = self._wiring, self._source
+        return plan(wiring.database, source, now, wiring.first_day(source)) if self._is_ready() else []
 
     def _is_ready(self) -> bool:
         """A wrong setting is the watch's to report; runs that can only fail are not requested."""

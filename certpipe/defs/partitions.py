@@ -1,5 +1,6 @@
 """The names and the partitions of each register's asset."""
 
+from datetime import date
 from functools import cache
 
 import dagster as dg
@@ -19,10 +20,10 @@ def job_name(source: str, kind: Kind) -> str:
 
 
 @cache
-def partitions_of(source: type[Source], kind: Kind) -> dg.PartitionsDefinition[str]:
+def partitions_of(source: type[Source], kind: Kind, first_day: date | None = None) -> dg.PartitionsDefinition[str]:
     if source.partitioning.dated:
         return dg.DailyPartitionsDefinition(
-            start_date=source.first_day.isoformat(), timezone=source.zone.key, end_offset=1
+            start_date=(first_day or source.first_day).isoformat(), timezone=source.zone.key, end_offset=1
         )
     return dg.DynamicPartitionsDefinition(name=register_name(source.name, kind))
 

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import date
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +12,7 @@ import dagster as dg
 
 from certpipe.collect.runtime import Progress, Runtime
 from certpipe.model.clock import Clock, system_clock
-from certpipe.model.errors import CertpipeError
+from certpipe.model.errors import CertpipeError, SettingsError
 from certpipe.model.source import Source
 from certpipe.settings import Settings
 from certpipe.sources import SOURCES
@@ -25,7 +26,7 @@ VERDICT_TAG = "certpipe/verdict"
 
 @dataclass(kw_only=True)
 class Wiring:
-    """What the definitions take from outside. Nothing is read or opened until a run or a tick needs it."""
+    """What the definitions take from outside. The store is not opened until a run or a tick needs it."""
 
     sources: Sequence[type[Source]] = field(default_factory=lambda: SOURCES)
     load_settings: Callable[[], Settings] = Settings.load
@@ -40,6 +41,13 @@ class Wiring:
     @cached_property
     def database(self) -> Database:
         return open_store(self.settings)
+
+    def first_day(self, source: type[Source]) -> date:
+        """A wrong setting must not keep the definitions from loading, since it is the watch that reports it."""
+        try:
+            return self.settings.first_day(source)
+        except SettingsError:
+            return source.first_day
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,7 @@ class SourceSettings(BaseModel):
     deadline: float = Field(default=120, gt=0)
     ca_file: Path | None = None
     proxy_country: str | None = Field(default=None, pattern="^[A-Za-z]{2}$")
+    first_day: date | None = Field(default=None, ge=date(2000, 1, 1))
 
     @field_validator("base_url")
     @classmethod

@@ -41,8 +41,11 @@ def collect(
     kinds = parse_kinds(source, kind)
     by_day = source.partitioning.dated
     source.partitioning.check_choice(source.name, body=bool(body), days=bool(first or last))
-    days = days_between(*day_range(source, first, last, source.day_at(system_clock()))) if by_day else []
+    span = day_range(source, first, last, source.day_at(system_clock())) if by_day else None
+    days = days_between(*span) if span else []
     settings = load_settings()
+    if span:
+        settings.require_in_partitions(source, span[0])
     rate = ready_source(settings, source).settings.rate
     database = open_store(settings)
 

@@ -48,6 +48,7 @@ def enable(
     from certpipe.cli.context import change_now, load_settings, ready_source
     from certpipe.cli.output import say, warn
     from certpipe.model.errors import SettingsError
+    from certpipe.settings import first_day_setting
     from certpipe.sources import source_named
     from certpipe.store import switches
     from certpipe.store.migrate import open_store
@@ -57,12 +58,16 @@ def enable(
         raise UsageError(f"{source.name} is {source.partitioning.label}. Leave out --since.")
     first = source_day(source, since, "--since", source.day_at(change.at)) if since else None
     settings = load_settings()
+    if first:
+        settings.require_in_partitions(source, first)
     try:
         ready_source(settings, source)
     except SettingsError as error:  # the daemon may run elsewhere, with settings of its own
         warn(str(error))
     first = switches.enable_source(open_store(settings), source, first, change)
     say(f"{source.name} is on{f', since {first}' if first else ''}. It is collected while `certpipe up` runs.")
+    if since and first and (begins := settings.first_day(source)) < first:
+        say(f"Dagster shows the days from {begins} as missing. To hide those, set {first_day_setting(source)}={first}.")
 
 
 @group.command()
