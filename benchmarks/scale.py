@@ -13,8 +13,8 @@ from starlette.testclient import TestClient
 from certpipe.model.number import match_key
 from certpipe.panel.app import build_app
 from certpipe.panel.guard import Access
-from certpipe.query import search
 from certpipe.settings import Settings
+from certpipe.store import matches
 from certpipe.store.database import Database
 from certpipe.store.migrate import open_store
 
@@ -95,8 +95,8 @@ def measure(settings: Settings, day: str, millions: int) -> dict[str, float]:
     times = {"Collect and check a day": run_collector("ours.py", settings, day)["seconds"]}
     numbers = [f"ЕАЭС N RU Д-CN.РА{n % (10 * millions):03}.В.{n * 199:05}/24" for n in range(500)]
     keys = set(map(match_key, numbers))
-    assert len(search.by_number_keys(database, keys)) == 500
-    times["1. Are these 500 valid? As `check` asks"] = best_of(2, lambda: search.by_number_keys(database, keys))
+    assert len(matches.by_number_keys(database, keys)) == 500
+    times["1. Are these 500 valid? As `check` asks"] = best_of(2, lambda: matches.by_number_keys(database, keys))
     plain = {"1. The same in plain SQL": f"SELECT * FROM validity WHERE number IN {numbers}"}
     for name, sql in (plain | QUERIES).items():
         times[name] = best_of(2, lambda sql=sql: b"".join(database.stream(sql, "Native")))

@@ -1,4 +1,4 @@
-"""The headings of the files that we write. The English ones are the columns' names in SQL."""
+"""The headings and the fixed words of the files that we write. The English ones are those of SQL."""
 
 from collections.abc import Iterable
 
@@ -29,6 +29,9 @@ _RUSSIAN = {
     "last_seen": "Проверено в реестре (UTC)",
     "source": "Источник",
     "source_id": "Идентификатор в реестре",
+    "as_of": "Статус на дату (UTC)",
+    "origin": "Откуда сведения",
+    "depth": "Полнота сведений",
     "number_as_registered": "Номер по реестру",
     "registry_status": "Статус в реестре",
     "last_checked": "Проверено в реестре (UTC)",
@@ -42,6 +45,42 @@ _RUSSIAN = {
     "Notes": "Примечания",
     "Not complete": "Собрано не полностью",
 }
+# Verdicts, statuses, kinds and the other values that come from a closed list. No two share a Russian word.
+RUSSIAN_VALUES = {
+    "valid": "действителен",
+    "expired": "срок истёк",
+    "ambiguous": "неоднозначно",
+    "unreadable": "номер не распознан",
+    "not in our copy": "нет в нашей копии",
+    "no public source": "нет открытого источника",
+    "active": "действует",
+    "suspended": "приостановлен",
+    "partly_suspended": "частично приостановлен",
+    "terminated": "прекращён",
+    "archived": "архивный",
+    "order_issued": "выдано предписание",
+    "termination_notified": "направлено уведомление о прекращении",
+    "invalid": "недействителен",
+    "deleted": "удалён",
+    "draft": "черновик",
+    "pending": "ожидает проверки",
+    "unknown": "неизвестно",
+    "declaration": "декларация",
+    "certificate": "сертификат",
+    "identification_act": "акт идентификации",
+    "serial": "серийный выпуск",
+    "batch": "партия",
+    "single": "единичное изделие",
+    "registry": "реестр",
+    "open_data": "открытые данные",
+    "import": "импорт",
+    "card": "карточка",
+    "row": "без карточки",
+}
+
+
+def worded(value: str, language: str) -> str:
+    return RUSSIAN_VALUES.get(value, value) if language == "ru" else value
 
 
 def translated(names: Iterable[str], language: str) -> list[str]:

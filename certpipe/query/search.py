@@ -1,15 +1,14 @@
 """All the SQL that looks for documents. Each query finds keys in narrow columns first, and reads wide rows second."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from certpipe.model.number import candidate_keys, find_numbers, match_key
 from certpipe.query.filters import COMPUTED_STATUSES, Filters
-from certpipe.store import words
-from certpipe.store.database import Database, chunks
+from certpipe.store import matches, words
+from certpipe.store.database import Database
 from certpipe.store.evidence import PAGE_SIZE, Found
 
 _KEY = "source, kind, source_id"
@@ -36,26 +35,6 @@ _CONDITIONS = {
     "expires_to": "valid_until <= {expires_to:Date32}",
 }
 _NAMES = {"company": ("applicant_name", "manufacturer_name"), "body": ("body_code", "body_name")}
-
-
-class Match(NamedTuple):
-    """What the list check needs of a record."""
-
-    source: str
-    kind: str
-    source_id: str
-    number_key: str
-    number: str
-    country: str
-    verdict: str
-    status: str
-    registered_on: date | None
-    valid_until: date | None
-    expired: bool
-    applicant_name: str
-    url: str
-    last_seen: datetime
-    missing_since: datetime | None
 
 
 @dataclass(frozen=True)
@@ -127,34 +106,8 @@ def record(database: Database, source: str, kind: str, source_id: str) -> dict[s
     found = database.dicts(f"SELECT * FROM record_validity WHERE {_ONE}", **key)
     if not found:
         return None
-    namesakes = _matches(database, "number_key", [found[0]["number_key"]], "true")
+    namesakes = matches.of_number(database, found[0]["number_key"])
     return found[0] | {
         "history": database.dicts(f"SELECT * FROM status_history WHERE {_ONE} ORDER BY observed_at", **key),
         "namesakes": [match for match in namesakes if match[:3] != (source, kind, source_id)],
     }
-
-
-def by_number_keys(database: Database, keys: Collection[str]) -> list[Match]:
-    """May also give a record that had one of the keys before its number was corrected."""
-    return _matches(database, "number_key", keys, "NOT superseded")
-
-
-def by_source_ids(database: Database, ids: Collection[str]) -> list[Match]:
-    return _matches(database, "source_id", ids, "true")
-
-
-def _matches(database: Database, column: str, values: Collection[str], condition: str) -> list[Match]:
-    # With thousands of values a query reads the whole column, so queries are few. A server caps each parameter's
-    # length, so each has many parameters.
-    found: dict[tuple[str, ...], Match] = {}
-    for batch in chunks(chunks((value for value in values if 0 < len(value) <= 100), 1000), 250):
-        parts = {f"part{n}": " ".join(part) for n, part in enumerate(batch)}
-        joined = ", ".join(f"{{{name}:String}}" for name in parts)
-        wanted = f"SELECT arrayJoin(splitByChar(' ', concatWithSeparator(' ', {joined})))"
-        rows = database.rows(
-            f"SELECT {', '.join(Match._fields)} FROM record_validity WHERE {condition} "
-            f"AND ({_KEY}) IN (SELECT {_KEY} FROM record_versions WHERE {column} IN ({wanted}))",
-            **parts,
-        )
-        found |= {tuple(row[:3]): Match._make(row) for row in rows}
-    return list(found.values())

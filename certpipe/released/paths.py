@@ -56,5 +56,10 @@ NAMES: dict[str, dict[str, str]] = {
     "certpipe.collect.planner": {"Task": "certpipe.collect.planner:PlannedWalk"},
     "certpipe.model.verdict": {"Report": "certpipe.model.verdict:VerdictReport"},
     "certpipe.operations.bodies": {"reveal_bodies": "certpipe.collect.probing.starting:reveal_bodies"},
+    "certpipe.query.search": {
+        "Match": "certpipe.store.matches:Match",
+        "by_number_keys": "certpipe.store.matches:by_number_keys",
+        "by_source_ids": "certpipe.store.matches:by_source_ids",
+    },
     "certpipe.store.runs": {"Run": "certpipe.store.runs:RunEntry"},
 }

@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from datetime import date, datetime
 from typing import NamedTuple
 
-from certpipe.query import search
 from certpipe.query.check.mentions import Mention, same_page
-from certpipe.query.search import Match
 from certpipe.store.database import Database
+from certpipe.store.matches import Match, by_number_keys, by_source_ids
 from certpipe.tabular.sheets import Link
 
 # A row with several numbers gets the first of these that any of them has.
@@ -36,9 +35,9 @@ COLUMNS = Answer._fields
 def answers(database: Database, rows: Sequence[Sequence[Mention] | None]) -> list[Answer | None]:
     mentions = {mention for row in rows for mention in row or ()}
     by_key, by_id = defaultdict(list), defaultdict(list)
-    for match in search.by_number_keys(database, {key for m in mentions for key in (m.verbatim, *m.keys)}):
+    for match in by_number_keys(database, {key for m in mentions for key in (m.verbatim, *m.keys)}):
         by_key[match.number_key].append(match)
-    for match in search.by_source_ids(database, {source_id for m in mentions for source_id in m.ids}):
+    for match in by_source_ids(database, {source_id for m in mentions for source_id in m.ids}):
         by_id[match.source_id].append(match)
 
     def matches(mention: Mention) -> list[Match]:
