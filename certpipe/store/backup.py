@@ -15,6 +15,7 @@ from typing import Any
 from certpipe.model.errors import CertpipeError
 from certpipe.store import switches
 from certpipe.store.database import Database
+from certpipe.store.guarded import GuardedDatabase
 from certpipe.store.migrate import migrate_from, schema_version
 from certpipe.store.switches import Change
 
@@ -37,6 +38,8 @@ _BLOCK_BYTES = 32 << 20
 
 def back_up(database: Database, path: Path, now: datetime, on_table: Callable[[str], None] = lambda _: None) -> int:
     """Returns the number of rows. The file appears only when it is whole."""
+    if isinstance(database, GuardedDatabase):
+        database.verify()  # so that the copy holds the record of any damage, which the restored store then mends
     columns = _columns(database)
     order = [*(table for table in columns if table not in _DATA), *reversed(_DATA)]
     draft = path.with_name(path.name + ".partial")

@@ -30,6 +30,10 @@ logging.getLogger("clickhouse_connect").setLevel(logging.CRITICAL)  # its errors
 logging.getLogger("urllib3.connectionpool").setLevel(logging.ERROR)
 
 
+class BrokenOff(StoreError):
+    """A result ended before its end."""
+
+
 class Database:
     """Safe to share between threads. Every statement must be safe to repeat: one is resent if the link breaks."""
 
@@ -39,6 +43,11 @@ class Database:
         self._client: Client | None = None
         self._server = _server_address(settings.clickhouse_url.get_secret_value()) if settings.clickhouse_url else None
         self.name: str = self._server.pop("database") if self._server else "certpipe"
+
+    @property
+    def read_only(self) -> bool:
+        """Whether the server lets this user only read."""
+        return self._run(_is_read_only)
 
     def rows(self, sql: str, /, **parameters: Any) -> Sequence[Any]:
         return self._run(lambda client: client.query(sql, _bound(parameters)).result_rows)
@@ -69,13 +78,13 @@ class Database:
 
     def stream(self, sql: str, data_format: str, /, *, trusted: bool = False, **parameters: Any) -> Iterator[bytes]:
         """A result in any ClickHouse format. Only our own `trusted` SQL may change settings or reach files."""
-        settings = {} if trusted else {"readonly": 1}
+        settings = {} if trusted or self.read_only else {"readonly": 1}  # such a user may not change `readonly`
         reply: Any = self._run(lambda client: client.raw_stream(sql, _bound(parameters), settings, data_format))
         try:
             while chunk := reply.read(1 << 18):
                 yield chunk
         except HTTPError:
-            raise StoreError("The store broke off the result, so what was written is incomplete. Try again.") from None
+            raise BrokenOff("The store broke off the result, so what was written is incomplete. Try again.") from None
         finally:
             reply.close()
 
@@ -136,6 +145,10 @@ def chunks(items: Iterable[T], size: int = IDS_PER_QUERY) -> Iterator[list[T]]:
     pending = list(items)
     for start in range(0, len(pending), size):
         yield pending[start : start + size]
+
+
+def _is_read_only(client: Client) -> bool:
+    return client.server_settings["readonly"].value != "0"
 
 
 def _bound(parameters: Mapping[str, Any]) -> dict[str, Any] | None:

@@ -12,6 +12,7 @@ from pathlib import Path
 from certpipe.model.errors import StoreError
 from certpipe.settings import Settings
 from certpipe.store.database import Database
+from certpipe.store.guarded import GuardedDatabase
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 
@@ -19,9 +20,10 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 _DURABLE = "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1"
 
 
-def open_store(settings: Settings) -> Database:
-    database = Database(settings)
+def open_store(settings: Settings) -> GuardedDatabase:
+    database = GuardedDatabase(settings)
     migrate(database)
+    database.watch()
     return database
 
 

@@ -40,7 +40,7 @@ def status(
     from certpipe.monitor.health import examine
     from certpipe.monitor.overview import daily_statistics, source_state
     from certpipe.sources import SOURCES, source_named
-    from certpipe.store import incidents
+    from certpipe.store import damage, incidents
     from certpipe.store.migrate import open_store
 
     sources = [source_named(name)] if name else SOURCES
@@ -63,6 +63,8 @@ def status(
             for s in states
         ),
     )
+    for each in damage.outstanding(database, now):
+        say(f"{each.summary} {each.next_step}", "red")
     if not any(state.reports for state in states):
         say("\nNothing has been collected yet. Try `certpipe demo`, or `certpipe collect --help`.")
     for state in (state for state in states if state.reports):

@@ -21,6 +21,11 @@ _CONFIG = """<clickhouse>
 <max_server_memory_usage>{memory}</max_server_memory_usage>
 <mark_cache_size>{cache}</mark_cache_size>
 <index_mark_cache_size>{cache}</index_mark_cache_size>
+<!-- Past these, ClickHouse would refuse the whole table instead of detaching its broken parts. -->
+<merge_tree>
+<max_suspicious_broken_parts>1000000</max_suspicious_broken_parts>
+<max_suspicious_broken_parts_bytes>1000000000000000</max_suspicious_broken_parts_bytes>
+</merge_tree>
 </clickhouse>
 """
 
@@ -39,6 +44,9 @@ class Engine:
         for _, session in self._idle:
             session.close()
         self._keeper.close()
+
+    def ask(self, sql: str) -> str:
+        return str(self._keeper.query(sql, "TabSeparated").bytes().decode())
 
     def run(
         self, body: bytes, database: str, settings: Mapping[str, str], parameters: Mapping[str, str]

@@ -1,5 +1,6 @@
 """The process that owns the data folder: chdb locks a folder to one process, and many need it at once."""
 
+import itertools
 import os
 import secrets
 import signal
@@ -7,8 +8,10 @@ import sys
 import threading
 from pathlib import Path
 
+from certpipe.store import parts
 from certpipe.store.embedded.engine import Engine
 from certpipe.store.embedded.folder import Endpoint, StoreFolder
+from certpipe.store.embedded.inventory import Inventory, name_of
 from certpipe.store.embedded.server import Server
 
 
@@ -19,17 +22,32 @@ def serve(home: Path, idle_seconds: float, memory_mb: int) -> None:
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: stopping.set())
-    engine = Engine(memory_mb)
+    inventory = Inventory(folder.path)
+    engine = _start_checked(inventory, memory_mb)
     server = Server(engine, secrets.token_urlsafe(24))
     threading.Thread(target=server.serve_forever, daemon=True).start()
     folder.write_endpoint(Endpoint(os.getpid(), server.server_port, server.password))
+    ticks = itertools.count()
     while not stopping.wait(0.5) and server.idle_for() < idle_seconds and folder.endpoint_file.exists():
-        pass
+        if next(ticks) % 4 == 0:
+            inventory.save()  # for the owner that follows a killed one
     folder.endpoint_file.unlink(missing_ok=True)
     if server.drain(seconds=20):
         engine.close()
+        inventory.save()
     # The lock must outlive chdb's own, so it is left for the kernel to free.
     os._exit(0)
+
+
+def _start_checked(inventory: Inventory, memory_mb: int) -> Engine:
+    """No statement is answered from a part that was damaged while the store was stopped."""
+    inventory.mark_lost()
+    changed = inventory.changed()
+    engine = Engine(memory_mb)
+    if changed:
+        parts.detach_broken(engine.ask, "true", lambda folder: name_of(folder) in changed)
+    inventory.save()
+    return engine
 
 
 if __name__ == "__main__":

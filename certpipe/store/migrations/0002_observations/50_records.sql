@@ -29,7 +29,8 @@ SELECT *,
         status IN ('suspended', 'partly_suspended'), 'suspended',
         expired, 'expired',
         status = 'archived', 'terminated',
-        status = 'active' AND missing_since IS NULL AND NOT disputed, 'valid',
+        status = 'active' AND missing_since IS NULL AND NOT disputed
+            AND NOT (SELECT damaged FROM store_state), 'valid',
         'ambiguous'
     ) AS verdict,
     -- Russia can void a foreign document that stays valid at home, and publishes no list of those.

@@ -11,13 +11,15 @@ FROM (
 
 -- The counts are live, so that records lost after a check turn its verdict to `short`.
 CREATE OR REPLACE VIEW completeness AS
-WITH greatest(toInt64(v.held_count) - toInt64(live.stored + live.buffered), 0) AS lost
+WITH greatest(toInt64(v.held_count) - toInt64(live.stored + live.buffered), 0) AS lost,
+    v.verdict IN ('complete', 'listed') AND assumeNotNull((SELECT damaged FROM store_state)) AS in_doubt
 SELECT
     source, kind, partition_key,
-    if(lost > 0 AND v.verdict != 'unverified', 'short', toString(v.verdict)) AS verdict,
-    if(
+    multiIf(lost > 0 AND v.verdict != 'unverified', 'short', in_doubt, 'unverified', toString(v.verdict)) AS verdict,
+    multiIf(
         lost > 0 AND v.verdict != 'unverified',
         concat(toString(lost), if(lost = 1, ' record has', ' records have'), ' left this partition since it was checked'),
+        in_doubt, 'the store is damaged; `certpipe collect` or `replay` mends it',
         v.reason
     ) AS reason,
     v.registry_count AS registry_count,

@@ -1,0 +1,87 @@
+"""A connection that looks for damage to the store before it answers, and when a read fails."""
+
+import re
+import threading
+import time
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+from clickhouse_connect.driver import Client
+
+from certpipe.model.errors import StoreError
+from certpipe.settings import Settings
+from certpipe.store import damage, parts
+from certpipe.store.database import BrokenOff, Database
+
+T = TypeVar("T")
+
+LOOK_EVERY = 10  # seconds; a server can be restarted under a connection, which shows no sign of it
+_PART = re.compile(r"(?<=[/ '])[0-9a-z-]+(?:_\d+){3,4}\b")
+_CORRUPT = re.compile(r"While reading or decompressing|CHECKSUM_DOESNT_MATCH|CORRUPTED_DATA")
+
+
+class GuardedDatabase(Database):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._looking = threading.RLock()
+        self._watching = False
+        self._looked: tuple[Client | None, float] = (None, 0)
+
+    def watch(self) -> None:
+        """Call it once the schema is there. A user who may not write leaves the looking to those who may."""
+        self._watching = not self.read_only
+
+    def verify(self, condition: str = "true") -> set[str]:
+        """Reads every part against its checksums. Returns the tables that had a broken one."""
+        if self.read_only:
+            return set()
+        tables = parts.detach_broken(self._ask, f"database = currentDatabase() AND {condition}")
+        self._looked = (None, 0)
+        self._connected()
+        return tables
+
+    def stream(self, sql: str, data_format: str, /, *, trusted: bool = False, **parameters: Any) -> Iterator[bytes]:
+        try:
+            yield from super().stream(sql, data_format, trusted=trusted, **parameters)
+        except BrokenOff:
+            # Once a result has begun, its error does not reach us. A user's own query may fail for any reason.
+            if trusted and (tables := self.verify()):
+                raise _set_aside(tables) from None
+            raise
+
+    def _run(self, action: Callable[[Client], T]) -> T:
+        while True:
+            try:
+                return super()._run(action)
+            except StoreError as error:
+                names = sorted(set(_PART.findall(str(error))))
+                if not (names or _CORRUPT.search(str(error))):
+                    raise
+                tables = self.verify(f"name IN {names}" if names else "true")
+                if not tables:
+                    raise
+                if damage.ARCHIVE in tables:  # the caller would build records on what is left of it
+                    raise _set_aside(tables) from None
+
+    def _connected(self) -> Client:
+        client = super()._connected()
+        with self._looking:
+            before, at = self._looked
+            if self._watching and (client is not before or time.monotonic() - at > LOOK_EVERY):
+                self._looked = (client, time.monotonic())
+                try:
+                    damage.notice(self)
+                except BaseException:
+                    self._looked = (None, 0)
+                    raise
+        return client
+
+    def _ask(self, sql: str) -> str:
+        return super()._run(lambda client: client.raw_query(sql, fmt="TabSeparated")).decode()
+
+
+def _set_aside(tables: set[str]) -> StoreError:
+    return StoreError(
+        f"The store is damaged: a part of {', '.join(sorted(tables))} could not be read, and has been set aside. "
+        "Run this again; `certpipe status` says more."
+    )

@@ -1,0 +1,91 @@
+"""Damage to the files of a stopped store."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from certpipe.simulator import Fsa
+from certpipe.store import backup, damage, incidents
+from certpipe.store.embedded import launcher
+from certpipe_tests.support.harness import DAY
+
+
+def truncate(part):
+    os.truncate(part / "data.bin", (part / "data.bin").stat().st_size // 2)
+
+
+def zero(part):
+    size = (part / "data.bin").stat().st_size
+    with (part / "data.bin").open("r+b") as file:
+        file.seek(size // 2)
+        file.write(bytes(size - size // 2))
+
+
+gone = shutil.rmtree
+
+
+class Scene:
+    """A day of 30 documents. Ten were terminated later, and what that wrote lies in parts of its own."""
+
+    def __init__(self, app):
+        self.app, self.fsa = app, app.serve(Fsa(now=app.clock))
+        self.ids = self.fsa.add_day("declaration", DAY, 30)
+        for source_id in self.ids:
+            self.fsa.set_status(source_id, "active")
+        app.database.execute("SYSTEM STOP MERGES")
+        app.collect()
+        self.valid = set(app.ids("validity", "verdict = 'valid'"))
+        self.terminated = set(sorted(self.valid)[:10])
+        self.valid -= self.terminated
+        app.clock.advance(days=1)
+
+    def terminate_ten(self):
+        """Returns the folders of the parts that this wrote, by table."""
+        sql = "SELECT table, path FROM system.parts WHERE active AND database = currentDatabase() ORDER BY name"
+        before = set(self.app.database.rows(sql))
+        for source_id in self.terminated:
+            self.fsa.set_status(source_id, "terminated")
+        assert self.app.collect().verdict == "complete"
+        self.app.clock.advance(days=1)
+        parts = {}
+        for table, folder in set(self.app.database.rows(sql)) - before:
+            parts.setdefault(table, []).append(Path(folder))
+        return parts
+
+    def harm(self, how, parts):
+        launcher.stop(self.app.settings)
+        for part in parts:
+            how(part)
+
+    def answers(self):
+        """The day's verdict, and the ids that are called valid."""
+        verdicts = [row["verdict"] for row in self.app.sql("SELECT verdict FROM completeness")]
+        return verdicts, set(self.app.ids("validity", "verdict = 'valid'"))
+
+    def damaged(self):
+        return {each.table_name for each in damage.outstanding(self.app.database, self.app.clock())}
+
+
+@pytest.fixture
+def scene(embedded):
+    return Scene(embedded)
+
+
+@pytest.mark.parametrize("how", [truncate, zero, gone])
+def test_no_verdict_rests_on_damaged_records(scene, how, tmp_path):
+    app = scene.app
+    scene.harm(how, scene.terminate_ten()["record_versions"])
+    assert scene.answers() == (["unverified"], set())
+    assert scene.damaged() == {"record_versions"}
+    (alert,) = incidents.undelivered(app.database, "any", app.clock().replace(year=2020))
+    assert "record_versions is broken or gone" in alert.body
+    assert backup.back_up(app.database, tmp_path / "all.zip", app.clock())
+
+
+def test_a_part_that_rots_under_a_running_store_is_set_aside_when_it_is_read(scene):
+    for part in scene.terminate_ten()["record_versions"]:
+        zero(part)
+    assert len(scene.app.sql("SELECT * FROM records")) == 30
+    assert scene.answers() == (["unverified"], set())
