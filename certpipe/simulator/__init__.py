@@ -20,6 +20,7 @@ from certpipe.simulator.faults import (
 )
 from certpipe.simulator.fsa import Fsa
 from certpipe.simulator.incidents import INCIDENTS, Incident
+from certpipe.simulator.lies import Anothers, Blank, Capped, Deaf, Lie, Partial, Stale, WrongClock
 from certpipe.simulator.listener import Served
 from certpipe.simulator.proxy import Proxy
 from certpipe.simulator.proxy_server import serve_proxy, serve_socks
@@ -32,8 +33,12 @@ from certpipe.simulator.wire import Request, Response
 
 __all__ = [
     "INCIDENTS",
+    "Anothers",
     "Belgiss",
+    "Blank",
+    "Capped",
     "Cut",
+    "Deaf",
     "Drop",
     "Eaeu",
     "EmptyBody",
@@ -45,18 +50,22 @@ __all__ = [
     "Hang",
     "HtmlPage",
     "Incident",
+    "Lie",
     "Logged",
     "NewShape",
+    "Partial",
     "Proxy",
     "Registry",
     "Request",
     "Response",
     "Served",
+    "Stale",
     "Status",
     "Swis",
     "Synergy",
     "Trickle",
     "Truth",
+    "WrongClock",
     "serve",
     "serve_proxy",
     "serve_socks",

@@ -80,6 +80,12 @@ def _national(value: Any, absent: str) -> Any:
 
 class Belgiss(Registry):
     source = "by"
+    parameters: ClassVar = {
+        "body": ("filter[DocId][like]",),
+        "day": ("filter[DocStartDate][gte]", "filter[DocStartDate][lte]"),
+        "order": ("sort",),
+        "page": ("page",),
+    }
     switches: BelgissSwitches
 
     def __init__(self, *, seed: int = 0, now: Clock = real_time) -> None:
@@ -145,7 +151,7 @@ class Belgiss(Registry):
         if switches.needs_referer and "referer" not in request.headers:
             return notice("403 Forbidden", 403)
         try:
-            if route.what == "card" and (document := self._find(route.source_id)):
+            if route.what == "card" and (document := self._telling.card(self._find(route.source_id))):
                 return json_reply(self._full(document))
             if route.what == "listing" and (name == _LIGHT or switches.full_list):
                 return self._listing(request, light=name == _LIGHT)
@@ -167,13 +173,16 @@ class Belgiss(Registry):
 
     def _listing(self, request: Request, *, light: bool) -> Response:
         asked = [(name, value) for name, value in request.query if name not in ("page", "per-page")]
-        found = (
+        found, count = self._telling.listed(
             []
             if self.switches.silent
             else self._selection((*asked, repr(self.switches)), lambda: self._select(request))
         )
-        window, meta = self._page(request, len(found))
-        items = [self._light(document) if light else self._full(document) for document in found[window]]
+        window, meta = self._page(request, count)
+        items = [
+            self._light(document) if light else self._full(document)
+            for document in map(self._telling.row, found[window])
+        ]
         links = {"self": {"href": f"{request.path}?page={meta['currentPage']}"}}
         return json_reply({"items": items, "_links": links, "_meta": meta})
 
@@ -203,7 +212,7 @@ class Belgiss(Registry):
         raise ValueError(f"Unknown filter: {attribute} {operator}")
 
     def _light(self, document: Document) -> Json:
-        status = {"docStatusCode": eec.STATUS_CODES[document.status], "endDate": document.valid_until}
+        status = {"docStatusCode": eec.status_code(document), "endDate": document.valid_until}
         return {
             "certdecltr_id": int(document.source_id),
             "DocId": document.number,
@@ -222,7 +231,7 @@ class Belgiss(Registry):
         )
         if document.rank < 0.1:
             record["technicalRegulationObjectDetails"]["productDetails"][0]["commodityCode"].append("")
-        details = _national(record, self.switches.absent)
+        details = {} if document.hollow else _national(record, self.switches.absent)
         return {"certdecltr_id": int(document.source_id), "certdecltr_ConformityDocDetails": details}
 
     def _dictionary(self, name: str) -> list[Json]:

@@ -70,6 +70,13 @@ class Document:
     changes: list[tuple[State, datetime]] = field(default_factory=list)
     published: bool = True
     junk: bool = False
+    edition: int = 0
+    """How often it has been edited."""
+    updated_at: datetime | None = None
+    """For a register that stamps every edit."""
+    shows_status: bool = True
+    hollow: bool = False
+    """Its card is an envelope with nothing in it."""
 
     @property
     def hs_codes(self) -> tuple[str, ...]:

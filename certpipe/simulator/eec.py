@@ -46,6 +46,10 @@ def _product(item: Item, *, codes_on_instances: bool) -> Json:
     return product | {"commodityCode": list(item.hs_codes), "productInstanceDetails": []}
 
 
+def status_code(document: Document) -> str | None:
+    return STATUS_CODES[document.status] if document.shows_status else None
+
+
 def status_since(document: Document) -> date:
     return document.changes[-1][1].date() if document.changes else document.registered_on
 
@@ -99,7 +103,7 @@ def record(document: Document, *, codes_on_instances: bool = False) -> Json:
         "additionalInfoText": [],
         "fullNameDetails": [_name(person(2))] if certificate else [],
         "docStatusDetails": {
-            "docStatusCode": STATUS_CODES[document.status],
+            "docStatusCode": status_code(document),
             "startDate": status_since(document),
             "endDate": document.valid_until,
             "noteText": None,

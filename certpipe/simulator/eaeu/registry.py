@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from functools import partial
+from typing import ClassVar
 
 import orjson
 
@@ -14,6 +15,7 @@ from certpipe.simulator.documents import Document
 from certpipe.simulator.eaeu import mongo, records, shell
 from certpipe.simulator.eaeu.switches import EaeuSwitches
 from certpipe.simulator.faults import Route
+from certpipe.simulator.lies import Face, Parameter
 from certpipe.simulator.maker import itemise
 from certpipe.simulator.registry import Clock, Registry, real_time
 from certpipe.simulator.truth import Kind, State, Truth
@@ -50,12 +52,19 @@ def _body_and_number(document: Document, serial: int) -> tuple[str, str]:
 
 class Eaeu(Registry):
     source = "eaeu"
+    parameters: ClassVar = {
+        "day": ("docStartDate",),
+        "country": ("unifiedCountryCode.value",),
+        "type": ("conformityDocKindCode",),
+        "id": ("_id",),
+        "order": ("sort",),
+        "page": ("skip",),
+    }
     switches: EaeuSwitches
 
     def __init__(self, *, seed: int = 0, now: Clock = real_time) -> None:
         super().__init__(seed=seed, now=now)
         self.switches = EaeuSwitches()
-        self._updated: dict[str, datetime] = {}
         self._records: dict[str, Json] = {}
         self._records_switches = ""
 
@@ -81,8 +90,8 @@ class Eaeu(Registry):
         """A newer record of the same number, under a new id. The old one stays."""
         with self._lock:
             old = self._documents[source_id]
-            new = replace(old, status=status or old.status, changes=[])
-            return self._enter(new, self._later_than(self._updated[source_id]))
+            new = replace(old, status=status or old.status, changes=[], updated_at=None)
+            return self._enter(new, self._later_than(old.updated_at or self.now()))
 
     def _later_than(self, moment: datetime) -> datetime:
         return max(self.now().replace(microsecond=0), moment + timedelta(seconds=1))
@@ -93,18 +102,28 @@ class Eaeu(Registry):
         moment = moment or morning + timedelta(seconds=self._maker.rng.randrange(9 * 3600))
         document.source_id = f"{int(moment.timestamp()):08x}5eed5eed00{len(self._documents):06x}"
         self._add(document)
-        self._updated[document.source_id] = moment
+        document.updated_at = moment
         return document.source_id
 
     def _changed(self, document: Document) -> None:
         self._records.pop(document.source_id, None)
-        if last := self._updated.get(document.source_id):
-            self._updated[document.source_id] = self._later_than(last)
+        if document.updated_at:
+            document.updated_at = self._later_than(document.updated_at)
 
     def _route(self, request: Request) -> Route:
         if request.method != "POST" or request.path not in ("/spd/find", "/spd2/find"):
             return Route("other")
         return Route("dictionary" if request.param("collection") == BODIES else "listing")
+
+    def _face(self, request: Request, route: Route) -> Face | None:
+        """A query for given ids stands in for a card."""
+        return "card" if re.search(rb'"_id"\s*:\s*\{\s*"\$in"', request.body) else super()._face(request, route)
+
+    def _without(self, request: Request, parameter: Parameter) -> Request:
+        body = request.body
+        for path in self.parameters.get(parameter, ()):
+            body = re.sub(rb'"%s"\s*:\s*\{[^{}]*\}\s*,?' % re.escape(path).encode(), b"", body)
+        return replace(super()._without(request, parameter), body=body)
 
     def _answer(self, request: Request, route: Route) -> Response:
         if route.what == "other":
@@ -114,7 +133,7 @@ class Eaeu(Registry):
         if request.param("collection") not in (DOCUMENTS, BODIES):
             return text_reply("Недостаточно прав для чтения коллекции", 500)
         try:
-            return self._query(request, self._bodies() if route.what == "dictionary" else self._stored())
+            return self._query(request, route, self._bodies() if route.what == "dictionary" else self._stored())
         except (ValueError, TypeError, AttributeError, re.error) as error:
             return json_reply({"status": 400, "error": "Bad Request", "message": str(error)}, 400)
 
@@ -124,7 +143,7 @@ class Eaeu(Registry):
             self._records.clear()
         for document in self._published():
             if (id_ := document.source_id) not in self._records:
-                self._records[id_] = records.stored(document, self._updated[id_], self.switches)
+                self._records[id_] = records.stored(document, self.switches)
         return [self._records[document.source_id] for document in self._published()]
 
     def _bodies(self) -> list[Json]:
@@ -141,7 +160,7 @@ class Eaeu(Registry):
             for place, (country, body) in enumerate(bodies, 1)
         ]
 
-    def _query(self, request: Request, collection: list[Json]) -> Response:
+    def _query(self, request: Request, route: Route, collection: list[Json]) -> Response:
         switches = self.switches
         query = shell.parse(request.body.decode(), extended=switches.extended_json)
         found = [] if switches.silent else list(filter(mongo.matcher(query, switches.ignored_filters), collection))
@@ -153,11 +172,22 @@ class Eaeu(Registry):
         # A limit of zero means no limit.
         size = min((each for each in (limit, switches.max_limit, switches.short_pages) if each), default=len(found))
         fields = shell.parse(request.param("fields") or "{}")
-        rows = [self._written(record, fields) for record in found[skip : skip + size]]
-        totals = {"matchedDocuments": len(found), "totalDocuments": len(collection)}
+        window = slice(skip, skip + size)
+        page, count = self._as_told(found, window) if route.what == "listing" else (found[window], len(found))
+        rows = [self._written(record, fields) for record in page]
+        totals = {"matchedDocuments": count, "totalDocuments": len(collection)}
         return json_reply(
             {"result": rows, "responseSize": len(rows)} | ({} if request.param("skipCount") == "true" else totals)
         )
+
+    def _as_told(self, found: list[Json], window: slice) -> tuple[list[Json], int]:
+        documents, count = self._telling.listed([self._documents[record["_id"].hex] for record in found])
+        page = [
+            self._records[shown.source_id] if shown is document else records.stored(shown, self.switches)
+            for document in documents[window]
+            if (shown := self._telling.card(document))
+        ]
+        return page, count
 
     def _written(self, record: Json, fields: Json) -> orjson.Fragment:
         encoding = self.switches.date_encoding

@@ -37,7 +37,7 @@ _COLUMNS = {
     "until": Column(
         "дейін жарамды", "Действителен до", lambda each: f"{each.valid_until:%d.%m.%Y}" if each.valid_until else ""
     ),
-    "status": Column("Мәртебе", "Статус", lambda each: each.status),
+    "status": Column("Мәртебе", "Статус", lambda each: each.status if each.shows_status else ""),
     "body": Column("Сәйкестікті растау органы", "Орган по подтверждению соответствия", lambda each: each.body),
     "applicant": Column("Өтінім беруші", "Заявитель", lambda each: each.applicant.name),
     "tax_id": Column("БСН/ЖСН", "БИН/ИИН", lambda each: each.applicant.tax_id),
@@ -51,7 +51,7 @@ _COLUMNS = {
 
 def text(column: str, document: Document, switches: EoknoSwitches) -> str:
     value = _COLUMNS[column].read(document)
-    return _WORDS[value][switches.language == "ru"] if column in ("kind", "status") else value
+    return _WORDS[value][switches.language == "ru"] if value and column in ("kind", "status") else value
 
 
 def _heading(column: str, switches: EoknoSwitches) -> str:
@@ -96,6 +96,7 @@ def card(document: Document, switches: EoknoSwitches) -> str:
     lines = "".join(
         f"<tr><td>{_heading(name, switches)}</td><td>{escape(text(name, document, switches))}</td></tr>"
         for name in _COLUMNS
+        if not document.hollow
     )
     table = f'<table id="reportDataForm:reportDataPG"><tbody>{lines}</tbody></table>'
     return f'<!DOCTYPE html><html><body><form id="reportDataForm">{table}</form></body></html>'

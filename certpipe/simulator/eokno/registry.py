@@ -1,10 +1,10 @@
 """The register's page, its partial updates and its cards."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from http.cookies import SimpleCookie
-from urllib.parse import parse_qsl
+from urllib.parse import parse_qsl, urlencode
 
 from certpipe.simulator.documents import Document
 from certpipe.simulator.eokno import pages
@@ -12,6 +12,7 @@ from certpipe.simulator.eokno.pages import TABLE
 from certpipe.simulator.eokno.switches import EoknoSwitches
 from certpipe.simulator.faults import Route
 from certpipe.simulator.kazakh import Issuer
+from certpipe.simulator.lies import Parameter
 from certpipe.simulator.registry import Clock, Registry, real_time
 from certpipe.simulator.truth import Kind, Truth
 from certpipe.simulator.wire import Request, Response, html_reply, notice
@@ -75,6 +76,13 @@ class Eokno(Registry):
             return Route("listing" if request.method == "POST" else "login")
         return Route("other")
 
+    def _without(self, request: Request, parameter: Parameter) -> Request:
+        column = pages.column_ids(self.switches).get(parameter)
+        key = f"{TABLE}_first" if parameter == "page" else f"{column}:filter"
+        form = parse_qsl(request.body.decode(errors="replace"))
+        kept = [(name, value) for name, value in form if name != key or value == "0"]
+        return request if kept == form else replace(request, body=urlencode(kept).encode())
+
     def _answer(self, request: Request, route: Route) -> Response:
         if self.switches.closed:
             return notice("Реестр перенесён на новый портал")
@@ -82,7 +90,7 @@ class Eokno(Registry):
             return self._open(request)
         if route.what == "listing":
             return self._update(request)
-        if document := self._find(route.source_id):
+        if document := self._telling.card(self._find(route.source_id)):
             return html_reply(pages.card(document, self.switches))
         return notice("404 Not Found", 404)
 
@@ -109,9 +117,9 @@ class Eokno(Registry):
         size = form.get(f"{TABLE}_rows", str(pages.FIRST_PAGE))
         if not (first.isdecimal() and size.isdecimal()):
             return pages.failure("java.lang.NumberFormatException")
-        found = self._matches({} if switches.ignored_filter else form)
-        shown = found[int(first) : int(first) + min(int(size), switches.max_rows)]
-        return pages.update(pages.rows(shown, int(first), switches), state, len(found) if switches.row_count else None)
+        found, count = self._telling.listed(self._matches({} if switches.ignored_filter else form))
+        shown = list(map(self._telling.row, found[int(first) : int(first) + min(int(size), switches.max_rows)]))
+        return pages.update(pages.rows(shown, int(first), switches), state, count if switches.row_count else None)
 
     def _matches(self, form: dict[str, str]) -> list[Document]:
         switches = self.switches

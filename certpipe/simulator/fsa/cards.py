@@ -1,5 +1,6 @@
 """The full record of one document."""
 
+from dataclasses import replace
 from uuid import UUID
 
 from certpipe.simulator.companies import body_name, person
@@ -56,7 +57,11 @@ _CERTIFICATE_PAPERS: Json = (
 
 def card(entry: Entry) -> Json:
     document = entry.document
-    current = {"idStatus": codes.STATUS_IDS[document.status], "number": document.number}
+    if document.hollow:
+        return dict.fromkeys(card(replace(entry, document=replace(document, hollow=False)))) | {
+            f"id{document.kind.title()}": entry.id
+        }
+    current = {"idStatus": entry.status_id, "number": document.number}
     if entry.captured_card:
         return entry.captured_card | current | {"declRegDate": document.registered_on}
     shared = {
@@ -137,6 +142,7 @@ def _certificate(entry: Entry) -> Json:
     groups = [
         {"idProductGroup": entry.id, "idGroup": codes.GROUP_IDS[entry.group], "idTechReg": codes.REGULATION_IDS[code]}
         for code in document.regulations[:1]
+        if entry.group
     ]
     own = {
         "idCertificate": entry.id,

@@ -33,6 +33,10 @@ class Entry:
     captured_card: Json | None = None
 
     @property
+    def status_id(self) -> int | None:
+        return codes.STATUS_IDS[self.document.status] if self.document.shows_status else None
+
+    @property
     def group(self) -> str:
         title = self.document.product.partition(":")[0]
         return title if self.document.regulations and title in codes.GROUP_IDS else ""

@@ -1,9 +1,11 @@
 """The site's endpoints, and the documents behind them."""
 
 import re
+from dataclasses import replace
 from datetime import date
 from itertools import groupby
 from pathlib import Path
+from typing import ClassVar
 
 import orjson
 
@@ -17,6 +19,7 @@ from certpipe.simulator.fsa.query import Query, ServerError
 from certpipe.simulator.fsa.rows import row
 from certpipe.simulator.fsa.switches import FsaSwitches
 from certpipe.simulator.fsa.tokens import Tokens
+from certpipe.simulator.lies import Parameter
 from certpipe.simulator.registry import Clock, Registry, real_time
 from certpipe.simulator.truth import Kind
 from certpipe.simulator.wire import Json, Request, Response, html_reply, json_reply, notice
@@ -29,6 +32,13 @@ _CHALLENGE = "<!DOCTYPE html><html><body><noscript>Включите JavaScript</
 
 class Fsa(Registry):
     source = "ru"
+    parameters: ClassVar = {
+        "day": ("regDate",),
+        "type": ("idApplicantType", "idCertObjectType", "idDeclType", "idCertType"),
+        "number": ("columnsSearch",),
+        "order": ("columnsSort",),
+        "page": ("page",),
+    }
     switches: FsaSwitches
 
     def __init__(self, password: str = "simulated-password", *, seed: int = 0, now: Clock = real_time) -> None:
@@ -124,6 +134,18 @@ class Fsa(Registry):
             return Route("login")
         return Route("meta" if path in ("/", "/rds/declaration", "/rss/certificate") else "other")
 
+    def _without(self, request: Request, parameter: Parameter) -> Request:
+        body = orjson.loads(request.body or b"{}")
+        given = [
+            (part, key)
+            for part in (body, body.get("filter") or {})
+            for key in self.parameters.get(parameter, ())
+            if (value := part.get(key)) and (not isinstance(value, dict) or any(value.values()))
+        ]
+        for part, key in given:
+            del part[key]
+        return replace(request, body=orjson.dumps(body)) if given else request
+
     def _answer(self, request: Request, route: Route) -> Response:
         if route.what == "other":
             return notice("404 Not Found", 404)
@@ -158,9 +180,10 @@ class Fsa(Registry):
 
     def _card(self, route: Route) -> Response:
         entry = self._entries.get(route.source_id or "") or self._unlisted.get(route.source_id or "")
-        if entry is None or not entry.document.published or entry.document.kind != route.kind:
+        exists = entry and entry.document.published and entry.document.kind == route.kind
+        if not (entry and exists and (shown := self._telling.card(entry.document))):
             return json_reply({"status": 404, "error": "Not Found", "message": "Запись не найдена"}, 404)
-        return json_reply(card(entry))
+        return json_reply(card(replace(self._entries.get(shown.source_id, entry), document=shown)))
 
     def _listing(self, kind: Kind, body: Json) -> Response:
         switches = self.switches
@@ -173,14 +196,15 @@ class Fsa(Registry):
             return _cap_error(kind, switches.max_pages)
         if page and switches.arrivals > 0:
             self._arrive(query)
-        found = [] if switches.silent else self._matches(query)
+        found, count = self._telling.listed([] if switches.silent else self._matches(query))
         page = switches.max_pages - 1 if capped else page
         shown = [] if capped and switches.cap == "empty" else found[page * size : (page + 1) * size]
         if switches.short_page and switches.short_page[0] == page:
             shown = shown[: switches.short_page[1]]
         claimed = switches.declaration_total if kind == "declaration" else switches.certificate_total
-        total = len(found) if claimed is None else claimed
-        items = [row(self._entries[document.source_id], switches) for document in shown]
+        total = count if claimed is None else claimed
+        entries = (replace(self._entries[each.source_id], document=self._telling.row(each)) for each in shown)
+        items = [row(entry, switches) for entry in entries]
         return json_reply({"items": items, "total": total, "size": total})
 
     def _matches(self, query: Query) -> list[Document]:

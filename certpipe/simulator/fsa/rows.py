@@ -15,7 +15,7 @@ def row(entry: Entry, switches: FsaSwitches) -> Json:
     if document.kind == "certificate":
         return _shared(entry) | _certificate(entry)
     result = (entry.captured_row or _shared(entry) | _declaration(entry)) | {
-        "idStatus": codes.STATUS_IDS[document.status],
+        "idStatus": entry.status_id,
         "number": document.number,
         "declDate": document.registered_on,
     }
@@ -34,7 +34,7 @@ def _shared(entry: Entry) -> Json:
     blanks = "; " * (len(document.items) - 1)
     return {
         "id": entry.id,
-        "idStatus": codes.STATUS_IDS[document.status],
+        "idStatus": entry.status_id,
         "number": document.number,
         "technicalReglaments": "; ".join(REGULATIONS[code] for code in document.regulations),
         "group": entry.group,

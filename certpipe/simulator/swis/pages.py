@@ -47,7 +47,7 @@ def _in_words(day: date | None) -> str:
 
 
 def _status(document: Document) -> str:
-    return _STATUS_WORDS[document.status][document.kind == "declaration"]
+    return _STATUS_WORDS[document.status][document.kind == "declaration"] if document.shows_status else ""
 
 
 def layout(content: str) -> str:
@@ -143,7 +143,7 @@ def card(document: Document, body: Body, switches: SwisSwitches) -> str:
             "Дата окончания действия": day(document.valid_until),
             "Признак действия": _status(document),
         },
-        "Орган по сертификации": {"Полное наименование": body.name},
+        "Орган по сертификации": {"Полное наименование": body.name if document.body else ""},
         "Заявитель": {
             "Полное наименование": document.applicant.name,
             "ИНН": document.applicant.tax_id,
@@ -168,5 +168,8 @@ def card(document: Document, body: Body, switches: SwisSwitches) -> str:
     for title, fields in sections.items():
         if title:
             rows.append(f'<tr><th colspan="2">{title}</th></tr>')
-        rows += [f"<tr><td>{label}</td><td>{_text(value)}</td></tr>" for label, value in fields.items()]
+        rows += [
+            f"<tr><td>{label}</td><td>{'' if document.hollow else _text(value)}</td></tr>"
+            for label, value in fields.items()
+        ]
     return layout("<table>" + "\n".join(rows) + "</table>")

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from datetime import date, timedelta
-from typing import get_args
+from typing import ClassVar, get_args
 
 from certpipe.simulator.companies import body_name
 from certpipe.simulator.documents import Document, Item
 from certpipe.simulator.faults import Route
+from certpipe.simulator.lies import Parameter
 from certpipe.simulator.maker import itemise
 from certpipe.simulator.registry import Clock, Registry, real_time
 from certpipe.simulator.swis import pages
@@ -27,6 +28,7 @@ _SLIP_SHARE = 0.3
 class Swis(Registry):
     source = "kg"
     utc_offset = 6
+    parameters: ClassVar = {"body": ("Agency",), "page": ("PageNumber",)}
     switches: SwisSwitches
 
     def __init__(self, *, seed: int = 0, now: Clock = real_time) -> None:
@@ -171,12 +173,19 @@ class Swis(Registry):
             return Route("card", document.kind if document else None, source_id)
         return Route("other")
 
+    def _uses(self, request: Request, parameter: Parameter) -> bool:
+        """Every search has a number, so that form of query is the search for a part of one."""
+        if parameter == "number":
+            return "KG" not in request.param("RegisterNumber").upper()
+        return super()._uses(request, parameter)
+
     def _answer(self, request: Request, route: Route) -> Response:
         if self.switches.outage:
             return notice("Сервис временно недоступен")
         if route.what == "card":
-            if document := self._find(route.source_id):
-                return html_reply(pages.card(document, self.bodies[document.body], self.switches))
+            if document := self._telling.card(self._find(route.source_id)):
+                body = self.bodies[self._documents[document.source_id].body]
+                return html_reply(pages.card(document, body, self.switches))
             return html_reply(pages.layout("<h2>Документ не найден</h2>"), self.switches.missing_card_status)
         if route.kind is None:
             return notice("404 Not Found", 404)
@@ -197,6 +206,6 @@ class Swis(Registry):
         found = [] if switches.silent else self._indexes[key].search(request, self.bodies, switches)
         page = max(int(request.param("PageNumber") or 1), 1) if switches.pager else 1
         start = (page - 1) * switches.page_size
-        shown = found[start : start + switches.page_size]
+        shown = list(map(self._telling.row, self._telling.listed(found).documents[start : start + switches.page_size]))
         content = form + pages.results(kind, shown, start + 1, switches)
         return html_reply(pages.layout(content), 200 if shown else switches.not_found_status)

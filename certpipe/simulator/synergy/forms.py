@@ -75,7 +75,7 @@ def _conformity(number_id: str, output_id: str) -> tuple[Field, ...]:
         _BODY_NAME,
         Field(output_id, "Тип объекта", lambda each: (OUTPUT_NAMES[each.output], _OUTPUT_KEYS[each.output])),
         Field("listbox_Region_according_to_ST_RK_3_11", "Регион", lambda each: (region(each.body),) * 2),
-        Field("listbox_status", "Статус", lambda each: _STATUSES[each.status]),
+        Field("listbox_status", "Статус", lambda each: _STATUSES[each.status] if each.shows_status else None),
         Field("date_registration", "Дата регистрации", lambda each: each.registered_on),
         Field("date_validity", "Срок действия", lambda each: each.valid_until),
         Field("textbox_name_organization", "Наименование заявителя", lambda each: each.applicant.name),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from datetime import date
+from typing import ClassVar
 from uuid import NAMESPACE_OID, uuid5
 
 import orjson
@@ -48,6 +49,7 @@ class ErrorCode(Fault):
 class Synergy(Registry):
     source = "kz"
     utc_offset = 5
+    parameters: ClassVar = {"body": ("field",), "order": ("sortDesc",), "page": ("pageNumber",)}
     switches: SynergySwitches
 
     def __init__(self, token: str = "Basic c2ltdWxhdGVkOnRva2Vu", *, seed: int = 0, now: Clock = real_time) -> None:
@@ -160,16 +162,16 @@ class Synergy(Registry):
         data_ids = request.params("dataUUID") if several else [request.path.rpartition("/")[2]]
         cards = [
             {
-                "uuid": data_id,
+                "uuid": self._data_ids[document.source_id],
                 "version": len(document.changes) + 1,
                 "form": uuid5(NAMESPACE_OID, document.kind),
                 "formVersion": 1,
                 "modified": f"{_modified(document):%Y-%m-%d %H:%M:%S}",
                 "nodeUUID": document.source_id,
-                "data": forms.components(document, self.switches),
+                "data": [] if document.hollow else forms.components(document, self.switches),
             }
             for data_id in data_ids
-            if (document := self._by_data_id.get(data_id)) and document.published
+            if (held := self._by_data_id.get(data_id)) and held.published and (document := self._telling.card(held))
         ]
         if several:
             return json_reply(cards)
@@ -205,13 +207,14 @@ class Synergy(Registry):
         )
         if switches.unstable_order:
             found = self._chance.sample(found, len(found))
+        listed, count = self._telling.listed(found)
         fields = forms.fields(kind, switches.renamed_fields)
         if request.param("loadData") == "false":
             fields = {}
         elif wanted := request.params("fields"):
             fields = {id_: field for id_, field in fields.items() if id_ in wanted}
-        rows = [self._row(document, fields) for document in found[self._page(request, len(found))]]
-        return json_reply({"recordsCount": len(found), "result": rows})
+        rows = [self._row(self._telling.row(document), fields) for document in listed[self._page(request, count)]]
+        return json_reply({"recordsCount": count, "result": rows})
 
     def _select(self, kind: Kind, request: Request) -> list[Document]:
         switches = self.switches
