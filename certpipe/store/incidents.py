@@ -54,3 +54,15 @@ def undelivered(database: Database, channel: str, since: datetime) -> list[Messa
 
 def delivered(database: Database, message_id: str, channel: str, now: datetime) -> None:
     database.insert("alert_deliveries", [{"message_id": message_id, "channel": channel, "delivered_at": now}])
+
+
+def delivered_among(database: Database, channel: str, message_ids: list[str]) -> set[str]:
+    sql = (
+        "SELECT message_id FROM alert_deliveries WHERE channel = {channel:String} AND message_id IN {ids:Array(String)}"
+    )
+    return {message_id for (message_id,) in database.rows(sql, channel=channel, ids=message_ids)}
+
+
+def took_any_since(database: Database, channel: str, since: datetime) -> bool:
+    sql = "SELECT max(delivered_at) FROM alert_deliveries WHERE channel = {channel:String}"
+    return bool(database.value(sql, channel=channel) >= since)

@@ -4,7 +4,9 @@ import hashlib
 import logging
 import os
 import re
+import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from http.client import HTTPException
@@ -13,12 +15,17 @@ from urllib.request import urlopen
 import apprise
 
 from certpipe.model.errors import SettingsError
+from certpipe.monitor.alerts.fitting import fit
 from certpipe.settings import Settings
 from certpipe.store import incidents
 from certpipe.store.database import Database
 from certpipe.store.incidents import Message
 
 RETRY_FOR = timedelta(days=3)
+SEND_SECONDS = 10
+HANG_SECONDS = 3  # a refusal comes sooner than this, and a timeout later
+_NO_LIMIT = apprise.NotifyBase.body_maxlen  # what apprise says of e-mail and webhooks
+_LONGEST = 500_000  # characters, well within what a mail server takes
 
 logging.getLogger("apprise").disabled = True  # its messages can quote a URL
 
@@ -28,20 +35,58 @@ class Channel:
         self.name = f"channel {position} ({url.partition('://')[0] if '://' in url else 'no scheme'})"
         self.key = hashlib.sha256(url.encode()).hexdigest()[:16]
         self._proxy = proxy
-        self._target = apprise.Apprise(asset=apprise.AppriseAsset(app_id="certpipe", async_mode=False))
+        asset = apprise.AppriseAsset(app_id="certpipe", async_mode=False, service_timeout=SEND_SECONDS)
+        self._target = apprise.Apprise(asset=asset)
         self.is_valid = bool(self._target.add([url]))
 
     def send(self, message: Message) -> bool:
-        """apprise reports a failure by its result, and raises nothing."""
         with _through(self._proxy):
-            return bool(
-                self._target.notify(
-                    title=message.title,
-                    body=message.body,
-                    notify_type=apprise.NotifyType(message.level),
-                    body_format=apprise.NotifyFormat.TEXT,  # so that it is escaped for a channel that speaks HTML
-                )
+            return all(self._notify(piece) for piece in self._pieces(message))
+
+    def _pieces(self, message: Message) -> list[Message]:
+        limit = self._target[0].body_maxlen if self.is_valid else _NO_LIMIT
+        return fit(message, _LONGEST if limit == _NO_LIMIT else limit)
+
+    def _notify(self, piece: Message) -> bool:
+        """apprise reports a failure by its result, and raises nothing."""
+        return bool(
+            self._target.notify(
+                title=piece.title,
+                body=piece.body,
+                notify_type=apprise.NotifyType(piece.level),
+                body_format=apprise.NotifyFormat.TEXT,  # so that it is escaped for a channel that speaks HTML
             )
+        )
+
+    def _catch_up(self, database: Database, now: datetime) -> bool:
+        """Sends what this channel has not had, oldest first. Returns whether the channel works."""
+        pending = incidents.undelivered(database, self.key, now - RETRY_FOR)
+        failed, hung = [], False
+        while pending:
+            # After a hang only the newest is tried, in case the fault lay with the message.
+            message = pending.pop(-1 if hung else 0)
+            started = time.monotonic()
+            if self._deliver(database, message, now):
+                hung = False
+                continue
+            failed.append(message)
+            if hung:
+                break
+            hung = time.monotonic() - started > HANG_SECONDS
+        # A channel that has taken anything since is refusing those messages alone.
+        return not failed or incidents.took_any_since(database, self.key, failed[-1].created_at)
+
+    def _deliver(self, database: Database, message: Message, now: datetime) -> bool:
+        """Each piece is recorded, so that a retry repeats none."""
+        pieces = self._pieces(message)
+        sent = incidents.delivered_among(database, self.key, [piece.id for piece in pieces]) if pieces[1:] else set()
+        for piece in (piece for piece in pieces if piece.id not in sent):
+            if not self._notify(piece):
+                return False
+            incidents.delivered(database, piece.id, self.key, now)
+        if pieces[1:]:
+            incidents.delivered(database, message.id, self.key, now)
+        return True
 
 
 def channels(settings: Settings) -> list[Channel]:
@@ -60,15 +105,13 @@ def require_valid(found: list[Channel]) -> None:
 
 
 def deliver(database: Database, settings: Settings, now: datetime) -> list[str]:
-    """Sends the outbox to each channel, in order. Returns the channels that failed, which are tried again next time."""
-    failed = []
-    for channel in channels(settings):
-        for message in incidents.undelivered(database, channel.key, now - RETRY_FOR):
-            if not channel.send(message):
-                failed.append(channel.name)
-                break
-            incidents.delivered(database, message.id, channel.key, now)
-    return failed
+    """Sends the outbox to all channels at once, and returns those that failed. What is left is tried next time."""
+    found = channels(settings)
+    if not found:
+        return []
+    with _through(found[0]._proxy), ThreadPoolExecutor(len(found)) as senders:
+        working = list(senders.map(lambda channel: channel._catch_up(database, now), found))
+    return [channel.name for channel, works in zip(found, working, strict=True) if not works]
 
 
 def beat(settings: Settings) -> bool:
