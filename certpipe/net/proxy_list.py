@@ -38,10 +38,16 @@ _HEADINGS = {
         "user": "user username login логин",
         "password": "pass password pwd пароль",
         "country": "country countrycode страна",
-        "scheme": "scheme protocol протокол",
+        "scheme": "scheme protocol protocols протокол",
+        "type": "type proxytype тип",
     }.items()
     for heading in headings.split()
 }
+
+# After the proxy: a link that changes its exit address; a place after a bar; a country, alone or heading some flags.
+_LINK = re.compile(r"\s*\[https?://[^\]]*\]")
+_PLACE = re.compile(r"(.*?)(?:\s+\|\s*|\|(?=[A-Z]{2}(?:\s*\||$)))([^|]*)(?:\|.*)?")
+_TAG = re.compile(r"(.*?);?\s+(?:country=)?([A-Za-z]{2})(?:-[A-Z!-]+)?(?:\s+[+-])?")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -93,7 +99,7 @@ def parse_proxy_list(text: str) -> ProxyList:
     names: set[str] = set()
     for place, entry in _entries(text):
         try:
-            proxy = _from_text(entry) if isinstance(entry, str) else _from_fields(entry)
+            proxy = _proxy(entry)
         except ValueError as error:
             found.problems.append(f"{place}: {error}.")
             continue
@@ -130,14 +136,59 @@ def _entries(text: str) -> Iterator[tuple[str, str | Mapping[str, Any]]]:
 
 def _json_entries(text: str) -> Iterator[tuple[str, str | Mapping[str, Any]]]:
     try:
-        items = json.loads(text)
+        items = _listed_in(json.loads(text))
     except json.JSONDecodeError as error:
-        raise SettingsError(f"The proxy list is broken JSON, at line {error.lineno}. Download it again.") from None
-    if not isinstance(items, list):
-        raise SettingsError("The proxy list is a JSON object, not an array: probably the vendor's error message.")
+        if error.msg != "Extra data":
+            raise SettingsError(f"The proxy list is broken JSON, at line {error.lineno}. Download it again.") from None
+        yield from _json_lines(text)
+        return
+    if items is None:
+        raise SettingsError("The proxy list is a JSON object with no proxies: probably the vendor's error message.")
     for number, item in enumerate(items, 1):
-        entry = {_column(key): value for key, value in item.items()} if isinstance(item, dict) else str(item)
-        yield f"Item {number}", entry
+        yield f"Item {number}", _json_entry(item)
+
+
+def _json_lines(text: str) -> Iterator[tuple[str, str | Mapping[str, Any]]]:
+    for number, line in enumerate(text.splitlines(), 1):
+        if line.strip():
+            try:
+                yield f"Line {number}", _json_entry(json.loads(line.rstrip(", ")))
+            except json.JSONDecodeError:
+                yield f"Line {number}", {}
+
+
+def _listed_in(value: Any) -> list[Any] | None:
+    """A vendor's API wraps the list under a key of its choice, and some make it an object keyed by id."""
+    if not isinstance(value, dict):
+        return value if isinstance(value, list) else None
+    if _is_proxy(value):
+        return [value]
+    if any(isinstance(item, dict) and _is_proxy(item) for item in value.values()):
+        return [item for item in value.values() if isinstance(item, dict)]
+    lists = [found for inner in value.values() if (found := _listed_in(inner)) and any(map(_is_proxy, found))]
+    return [item for found in lists for item in found] or None
+
+
+def _is_proxy(item: Any) -> bool:
+    try:
+        return bool(_proxy(_json_entry(item)))
+    except ValueError:
+        return False
+
+
+def _json_entry(item: Any) -> str | Mapping[str, Any]:
+    if not isinstance(item, dict):
+        return str(item)
+    # Where a vendor gives both, `host` is the one to connect to, and `ip` is the exit. A code outranks a name.
+    keys = sorted(item, key=lambda key: key.lower() == "host" or "code" in key.lower())
+    entry = {_column(key): item[key] for key in keys if item[key]}
+    if isinstance(country := entry.get("country"), dict):
+        entry["country"] = next(
+            (v for v in country.values() if isinstance(v, str) and v.isalpha() and country_code(v)), ""
+        )
+    if isinstance(schemes := entry.get("scheme"), list):
+        entry["scheme"] = min(map(str, schemes), key=lambda scheme: scheme.lower() not in SCHEMES)
+    return entry
 
 
 def _column(heading: str) -> str:
@@ -150,14 +201,21 @@ def _heading(line: str) -> tuple[str, list[str]] | None:
     return (delimiter, columns) if {"host", "port"} <= set(columns) else None
 
 
+def _proxy(entry: str | Mapping[str, Any]) -> Proxy:
+    return _from_text(entry) if isinstance(entry, str) else _from_fields(entry)
+
+
 def _from_fields(fields: Mapping[str, Any]) -> Proxy:
-    value = {name: str(fields.get(name) or "").strip() for name in (*_COLUMNS, "scheme")}
+    value = {name: str(fields.get(name) or "").strip() for name in (*_COLUMNS, "scheme", "type")}
     port = re.sub(r"[.,]0+$|[\s,]", "", value["port"])  # as a spreadsheet may format a number
     if not re.fullmatch(_ADDRESS, f"{value['host']}:{port}"):
         raise ValueError("it has no host and port")
     if value["user"] and not value["password"]:
         raise ValueError("it has a user and no password")
-    return _checked(value["scheme"], value["host"], port, value["user"], value["password"], value["country"])
+    # `type` can also be "ipv4" or "mobile", and there "https" means a plain proxy that can tunnel.
+    scheme = value["scheme"] or (value["type"] if value["type"].lower().startswith("socks") else "")
+    password = _LINK.sub("", value["password"])
+    return _checked(scheme, value["host"], port, value["user"], password, value["country"])
 
 
 def _from_text(line: str) -> Proxy:
@@ -165,7 +223,8 @@ def _from_text(line: str) -> Proxy:
     if len(text) > 1 and text[0] == text[-1] == '"':
         text = text[1:-1].replace('""', '"').rstrip(";")
     country = ""
-    if tagged := re.fullmatch(r"(.*?);?\s+(?:country=)?([A-Za-z]{2})", text):
+    text = _LINK.sub("", text)
+    if tagged := _PLACE.fullmatch(text) or _TAG.fullmatch(text):
         text, country = tagged[1], tagged[2]
     scheme = ""
     if prefixed := re.fullmatch(r"([A-Za-z0-9]+)://(.*?)(?:(?<=\d)/)?", text):
@@ -193,7 +252,7 @@ def _host_likelihood(host: str) -> int:
 
 
 def _checked(scheme: str, host: str, port: str, user: str, password: str, country: str) -> Proxy:
-    scheme = scheme.lower() or "http"
+    scheme = {"": "http", "socks": "socks5"}.get(scheme.lower(), scheme.lower())
     if scheme not in SCHEMES:
         raise ValueError(f"its scheme is not one of {', '.join(SCHEMES)}")
     if not 0 < int(port) < 65536:

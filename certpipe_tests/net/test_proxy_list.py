@@ -1,7 +1,11 @@
+from pathlib import Path
+
 import pytest
 
 from certpipe.model.errors import SettingsError
 from certpipe.net.proxy_list import parse_proxy_list, read_proxy_list
+
+VENDORS = Path(__file__).parent / "vendor_lists"
 
 
 def parts(proxy):
@@ -77,3 +81,49 @@ def test_a_list_with_no_proxy_is_an_error_and_not_a_direct_connection(tmp_path, 
     (tmp_path / "list").write_text(text)
     with pytest.raises(SettingsError, match=cause):
         read_proxy_list(tmp_path / "list")
+
+
+@pytest.mark.parametrize("file", sorted(path.name for path in VENDORS.iterdir() if path.name != "expected.tsv"))
+def test_a_list_as_its_vendor_gives_it(file):
+    rows = [line.split("\t") for line in (VENDORS / "expected.tsv").read_text().splitlines()]
+    found = read_proxy_list(VENDORS / file)
+    assert [parts(proxy) for proxy in found.proxies] == [
+        (scheme, host, int(port), user, "madeUp42" if user else "", country)
+        for _, scheme, host, port, user, country in (row for row in rows if row[0] == file)
+    ]
+    assert found.problems == []
+
+
+@pytest.mark.parametrize(
+    ("text", "scheme", "password", "country"),
+    [
+        (
+            '{"list": {"7": {"host": "127.0.0.2", "ip": "::1", "port": "80", "user": "me", "pass": "p"}}}',
+            "http",
+            "p",
+            "",
+        ),
+        ('{"errors": ["none"], "data": {"items": ["socks://me:p@127.0.0.2:80"]}}', "socks5", "p", ""),
+        (
+            '{"ip": "127.0.0.2", "port": 80, "user": "me", "pass": "p", "protocols": ["socks4", "socks5"]}',
+            "socks5",
+            "p",
+            "",
+        ),
+        ("ip;port;login;password;type;country\n127.0.0.2;80;me;p;SOCKS5;kz", "socks5", "p", "KZ"),
+        ("ip;port;login;password;type\n127.0.0.2;80;me;p;mobile", "http", "p", ""),
+        ("127.0.0.2:80:me:p[https://vendor.invalid/new?key=1] BY", "http", "p", "BY"),
+        ("127.0.0.2:80:me:p|w[1]", "http", "p|w[1]", ""),
+        ("127.0.0.2:80:me:p|w|RU|Нижний Новгород", "http", "p|w", "RU"),
+    ],
+)
+def test_variants_of_the_vendors_forms(text, scheme, password, country):
+    assert [parts(proxy) for proxy in parse_proxy_list(text).proxies] == [
+        (scheme, "127.0.0.2", 80, "me", password, country)
+    ]
+
+
+def test_a_bad_line_of_json_lines_spoils_no_other():
+    good = '{"host": "127.0.0.2", "port": 80}'
+    found = parse_proxy_list(f'{good}\n{{"host": "127.0.0.3", "port": 80, "type": "socks4"}}\n{good[:20]}')
+    assert (len(found.proxies), [problem[:6] for problem in found.problems]) == (1, ["Line 2", "Line 3"])
