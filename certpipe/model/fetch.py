@@ -5,6 +5,7 @@ may see (ok, absent, capped) and raises a `BadReply` for the rest, which the fet
 """
 
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol, TypeVar
@@ -34,6 +35,9 @@ class Reply:
 
     def __str__(self) -> str:
         """Never the body, which may echo a credential or hold personal data."""
+        if 300 <= self.status < 400 and (location := self.headers.get("location")):
+            bare = re.sub(r"[?#;].*|(?<=//)[^/]*@|[^!-~]", "", location)  # a query or a login can be a secret
+            return f"HTTP {self.status}, a redirect to {bare[:200]}"
         content_type = self.headers.get("content-type", "no content type").partition(";")[0][:40]
         return f"HTTP {self.status}, {content_type}, {len(self.body)} bytes"
 

@@ -26,6 +26,7 @@ from certpipe.model.fetch import (
     Unrecognised,
 )
 from certpipe.model.text import scrubbed
+from certpipe.net import redirects
 from certpipe.net.pool import Pool, Route
 from certpipe.net.throttle import Throttle
 from certpipe.net.wire import Hang, RouteDown, Wire
@@ -161,21 +162,16 @@ class PoolFetcher:
 
     async def _send(self, call: _Call[T], attempt: _Try) -> T:
         route, session = attempt.route, call.session
-        headers = {"User-Agent": (session and session.user_agent) or route.user_agent, **call.request.headers}
-        if session and session.cookies:
-            headers["Cookie"] = "; ".join(f"{name}={value}" for name, value in session.cookies.items())
+        headers = {"User-Agent": (session and session.user_agent) or route.user_agent}
         if call.auth:
             attempt.token, attempt.generation = await call.auth.token()
             headers["Authorization"] = attempt.token
             self._secrets.add(attempt.token)
-        self.tally.requests += 1
-        reply = attempt.reply = await self._wire.send(route.proxy, call.request, headers)
-        result = call.read(reply)
+        cookies: dict[str, str] = {}
+        result = await self._follow(call, attempt, headers, cookies)
         if session:
             session.route, session.user_agent = route.health.route, headers["User-Agent"]
-            for cookie in reply.headers.get("set-cookie", "").splitlines():
-                name, _, value = cookie.partition(";")[0].partition("=")
-                session.cookies[name.strip()] = value
+            session.cookies |= cookies
         if call.auth:
             self._accepted_generation = max(self._accepted_generation, attempt.generation)
         self._pool.worked(route, attempt.started_at)
@@ -184,6 +180,33 @@ class PoolFetcher:
             if suspect is not route:
                 self._pool.doubt(suspect, started_at, detail)
         return result
+
+    async def _follow(self, call: _Call[T], attempt: _Try, headers: dict[str, str], cookies: dict[str, str]) -> T:
+        """Reads the reply at the end of any redirects. `cookies` gains those that are set on the way."""
+        request, asked = call.request, self._wire.url_of(call.request)
+        url, replies = asked, []
+        while True:
+            jar = (call.session.cookies if call.session else {}) | cookies
+            cookie = {"Cookie": "; ".join(f"{name}={value}" for name, value in jar.items())} if jar else {}
+            self.tally.requests += 1
+            reply = await self._wire.send(attempt.route.proxy, request, {**headers, **request.headers, **cookie}, url)
+            attempt.reply = reply
+            replies.append(reply)
+            for line in reply.headers.get("set-cookie", "").splitlines():
+                name, _, value = line.partition(";")[0].partition("=")
+                cookies[name.strip()] = value
+            hop = redirects.next_hop(url, request, reply)
+            if hop is None or len(replies) > redirects.MOST_HOPS:
+                break
+            url, request = hop
+            await self._throttle.wait()
+        if len(replies) == 1 or 300 <= reply.status < 400 or redirects.is_same_page(asked, url):
+            return call.read(reply)
+        # Another page may be a login or an error page. Its "not found" says nothing of a document.
+        if reply.status not in (404, 410):
+            with suppress(Unrecognised):
+                return call.read(reply)
+        return call.read(replies[0])
 
     def _token_may_be_stale(self, call: _Call[T], attempt: _Try, error: BadReply) -> bool:
         """An expired token can come as a 403, like a ban. It is renewed once before a route is blamed."""

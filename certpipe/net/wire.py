@@ -53,12 +53,19 @@ class Wire:
             while transports:
                 await transports.pop().aclose()
 
-    async def send(self, proxy: Proxy | None, request: Request, headers: Mapping[str, str]) -> Reply:
+    def url_of(self, request: Request) -> httpx.URL:
+        query = f"?{httpx.QueryParams(tuple(request.params))}" if request.params else ""
+        return httpx.URL(self._settings.base_url + request.path + query)
+
+    async def send(
+        self, proxy: Proxy | None, request: Request, headers: Mapping[str, str], url: httpx.URL | None = None
+    ) -> Reply:
+        """`url` is where a redirect has sent the request."""
         idle = self._idle[proxy]
         transport = idle.pop() if idle else self._transports(proxy)
         body = bytearray()
         try:
-            reply = await self._exchange(transport, request, headers, body)
+            reply = await self._exchange(transport, url or self.url_of(request), request, headers, body)
         except BaseException as error:
             await transport.aclose()  # a failed handshake can leak the pool's only slot
             if isinstance(error, Exception) and not isinstance(error, BadReply):
@@ -70,13 +77,17 @@ class Wire:
         return reply
 
     async def _exchange(
-        self, transport: httpx.AsyncBaseTransport, request: Request, headers: Mapping[str, str], body: bytearray
+        self,
+        transport: httpx.AsyncBaseTransport,
+        url: httpx.URL,
+        request: Request,
+        headers: Mapping[str, str],
+        body: bytearray,
     ) -> Reply:
         settings = self._settings
-        target = request.path + (f"?{httpx.QueryParams(tuple(request.params))}" if request.params else "")
         outgoing = httpx.Request(
             request.method,
-            settings.base_url + target,
+            url,
             headers={"Accept": "*/*", "Accept-Encoding": "gzip", **headers},
             content=request.body,
             extensions={"timeout": {"connect": min(10, settings.timeout)}},
