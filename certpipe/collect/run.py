@@ -11,7 +11,7 @@ from certpipe.collect.link import connect
 from certpipe.collect.listing.walk import walk_listing
 from certpipe.collect.probing.walk import walk_numbers
 from certpipe.collect.runtime import Runtime
-from certpipe.model.errors import Cause, RegistryError
+from certpipe.model.errors import CARDS_ALONE_FAIL, Cause, RegistryError
 from certpipe.model.memory import rare_collections
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
@@ -93,7 +93,7 @@ def _close(job: WalkJob) -> None:
         else:
             advice = error.cause.advice(partition.source)
             if error.cause is Cause.UNREACHABLE and not intake.stopped:
-                advice = "Other requests were answered, so this is probably the registry's fault. Collect again later."
+                advice = f"{CARDS_ALONE_FAIL} Collect again later."
             report.cause = error.cause
             report.basis = Verdict.UNVERIFIED if report.basis is Verdict.UNVERIFIED else Verdict.SHORT
             report.basis_reason = f"{failure}. {advice}"

@@ -1,13 +1,16 @@
 """Queues a run for each "collect again" and "collect now" of the panel."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 import dagster as dg
 
 from certpipe.collect.planner import Why
 from certpipe.defs.automation import SENSOR_ON, Job
+from certpipe.defs.failures import failure_text
 from certpipe.defs.partitions import job_name, register_bodies, register_name
 from certpipe.defs.resources import Wiring
+from certpipe.model.partition import Partition
 from certpipe.model.source import Source
 from certpipe.store import orders
 
@@ -36,7 +39,7 @@ def build_order_sensor(wiring: Wiring, source: type[Source], jobs: Sequence[Job]
                 tags={ORDER_TAG: order, "dagster/priority": str(PRIORITY)},
             )
             for partition, at in orders.latest(wiring.database, source.name, wiring.clock()).items()
-            if not _has_run(context.instance, order := f"{partition} {at.isoformat()}")
+            if not _has_run(context.instance, order := _name(partition, at))
         ]
         if not requests:
             return dg.SkipReason("Nothing was asked for.")
@@ -44,6 +47,20 @@ def build_order_sensor(wiring: Wiring, source: type[Source], jobs: Sequence[Job]
         return requests
 
     return take_orders
+
+
+def note_failed_orders(instance: dg.DagsterInstance, wiring: Wiring, source: type[Source]) -> None:
+    """A run that fails before its walk leaves no verdict, and the panel cannot ask Dagster what became of it."""
+    ended = [dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
+    for partition, order in orders.load(wiring.database, source.name, wiring.clock()).items():
+        failed = dg.RunsFilter(tags={ORDER_TAG: _name(partition, order.at)}, statuses=ended)
+        for run in [] if order.failure else instance.get_runs(failed, limit=1):
+            why = failure_text(instance, run.run_id) if run.is_failure else "It was cancelled."
+            orders.save(wiring.database, partition, order._replace(failure=why, run_id=run.run_id))
+
+
+def _name(partition: Partition, at: datetime) -> str:
+    return f"{partition} {at.isoformat()}"
 
 
 def _has_run(instance: dg.DagsterInstance, order: str) -> bool:

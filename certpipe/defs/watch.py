@@ -9,6 +9,7 @@ import dagster as dg
 from certpipe.collect.link import check_settings
 from certpipe.defs import failures
 from certpipe.defs.automation import SCHEDULE_ON, SENSOR_ON, UNFINISHED
+from certpipe.defs.orders import note_failed_orders
 from certpipe.defs.resources import SOURCE_TAG, Wiring, plain_failures
 from certpipe.model.errors import SettingsError, StoreError
 from certpipe.model.source import Source
@@ -99,6 +100,7 @@ def _watch(wiring: Wiring, context: dg.AssetExecutionContext) -> alerting.Findin
         instance.report_run_failed(run, "Its worker stopped renewing its lease, and is taken for dead.")
     findings: dict[str, dict[str, Problem | None]] = {"dagster": {"ticks": failures.failing_ticks(instance)}}
     for source in wiring.sources:
+        note_failed_orders(instance, wiring, source)
         if found := examine(database, source, now):
             runs = failures.crashed_runs(instance, source.name)
             findings[source.name] = found | {"settings": _wrong_settings(wiring, source), "runs": runs}

@@ -46,6 +46,7 @@ class Cause(StrEnum):
         return _ADVICE[self].format(source=source, prefix=f"CERTPIPE_{source.upper()}__")
 
 
+CARDS_ALONE_FAIL = "Other requests were answered, so this is probably the registry's fault."
 _ADVICE = {
     Cause.ALL_BANNED: "Add working proxies to the list in CERTPIPE_PROXIES, and lower {prefix}RATE.",
     Cause.GEO_BLOCK: "Add proxies inside the registry's country to the list in CERTPIPE_PROXIES.",

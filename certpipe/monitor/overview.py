@@ -10,6 +10,7 @@ from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.monitor.health.problem import Subject
 from certpipe.store import routes
 from certpipe.store.database import Database
+from certpipe.store.scope import other_kinds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +31,11 @@ class SourceState:
     def not_whole(self) -> list[VerdictReport]:
         troubled = (report for report in self.reports.values() if report.verdict.needs_repair)
         return sorted(troubled, key=lambda report: report.partition.key, reverse=True)
+
+    @property
+    def other_kinds(self) -> list[Partition]:
+        """The kinds that were never collected, of each day or body that was."""
+        return other_kinds(self.source, self.reports)
 
     @property
     def complete(self) -> int:
@@ -57,16 +63,13 @@ def source_state(database: Database, source: type[Source], now: datetime) -> Sou
     details: dict[str, Any] = {}
     if subject.reports:
         used = [h for h in routes.load_health(database, source.name) if now - h.updated_at < timedelta(days=7)]
-        details = database.dicts(
-            """SELECT
-                (SELECT maxOrNull(ended_at) FROM runs
-                    WHERE source = {source:String} AND task = 'collect' AND succeeded) AS last_success,
-                (SELECT maxIf(registered_on, registered_on <= {today:Date32}) FROM record_versions
-                    WHERE source = {source:String}) AS newest_document,
-                (SELECT minOrNull(first_seen) FROM buffer WHERE source = {source:String}) AS oldest_buffered""",
-            source=source.name,
-            today=source.day_at(now),
-        )[0] | {"routes": len(used), "healthy_routes": sum(not health.strikes for health in used)}
+        details = {
+            "last_success": max(subject.signs.last_successes().values(), default=None),
+            "newest_document": subject.signs.newest_document(),
+            "oldest_buffered": subject.signs.buffer()[1],
+            "routes": len(used),
+            "healthy_routes": sum(not health.strikes for health in used),
+        }
     return SourceState(
         source=source,
         enabled=subject.enabled,
@@ -75,19 +78,4 @@ def source_state(database: Database, source: type[Source], now: datetime) -> Sou
         acknowledged=subject.acknowledged,
         not_collected=sum(p not in subject.reports for p in subject.scope) if subject.enabled or subject.reports else 0,
         **details,
-    )
-
-
-def daily_statistics(
-    database: Database, source: str, first: date, last: date, limit: int = 1000
-) -> list[dict[str, Any]]:
-    """Rows of the view of that name, newest first."""
-    return database.dicts(
-        "SELECT * FROM daily_statistics WHERE source = {source:String} AND day BETWEEN "
-        "{first:Date32} AND {last:Date32} "
-        "ORDER BY day DESC, kind DESC LIMIT {limit:UInt32}",
-        source=source,
-        first=first,
-        last=last,
-        limit=limit,
     )

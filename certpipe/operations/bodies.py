@@ -9,7 +9,7 @@ from certpipe.model.errors import UsageError
 from certpipe.model.partition import Body, Partition
 from certpipe.model.probing import Place, ProbedSource
 from certpipe.model.source import Source
-from certpipe.store import bodies, country_switches, serials, series, switches
+from certpipe.store import bodies, country_switches, routes, serials, series, switches, verdicts
 from certpipe.store.database import Database
 from certpipe.store.series import Series
 from certpipe.store.switches import Change
@@ -128,6 +128,21 @@ def set_options(
 def switch_body(database: Database, source: type[Source], body: str, enabled: bool, change: Change) -> None:
     """For all its kinds. The cursors stay where they are."""
     switches.set_body(database, source.name, known_body(database, source, body)[0].partition.key, enabled, change)
+
+
+def remove_body(database: Database, source: type[Source], body: str, change: Change) -> None:
+    """For a body that was added by mistake. No document is removed."""
+    first, *_ = known_body(database, source, body)
+    key = first.partition.key
+    reports = [report for at, report in verdicts.current(database, source.name).items() if at.key == key]
+    if source.partitioning.keeps_rest and any(report.listed_count for report in reports):
+        raise UsageError(
+            f"The registry lists documents of body {first.code}, so it would be found again. Switch it off."
+        )
+    if any(report.walking for report in reports) and routes.live_leases(database, source.name):
+        raise UsageError(f"Body {first.code} is being collected. Switch it off, and remove it once its run has ended.")
+    switches.record(database, f"{source.name} {first.code}", "removed", change)
+    bodies.remove(database, source.name, key, first.code)
 
 
 def name_body(database: Database, source: type[Source], body: str, name: str) -> None:

@@ -26,7 +26,7 @@ def build_app(settings: Settings, access: Access, clock: Clock = system_clock) -
     return Starlette(
         routes=[*map(panel.route, PAGES), Mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))],
         middleware=[Middleware(Guard, access=access)],
-        exception_handlers=dict.fromkeys((400, 403, 404, 405, 411, 413), panel.refusal),
+        exception_handlers=dict.fromkeys((400, 403, 404, 405, 411, 413, 500), panel.refusal),
     )
 
 

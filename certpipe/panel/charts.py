@@ -1,12 +1,15 @@
 """The figures behind the calendar of verdicts and the chart of site against store."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import accumulate
 
+from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
 from certpipe.model.verdict import VerdictReport
+from certpipe.store.scope import other_kinds
 
 WEEKS = 4
 
@@ -17,6 +20,7 @@ class Bar:
 
     key: str
     reports: list[VerdictReport]
+    lacking: Sequence[Kind] = ()  # the kinds that were never collected, where another was
 
     @property
     def on_site(self) -> int:
@@ -31,10 +35,26 @@ class Bar:
         return sum(report.buffered_count for report in self.reports)
 
     @property
+    def quarantined(self) -> int:
+        return sum(report.quarantined_count for report in self.reports)
+
+    @property
+    def held(self) -> dict[str, int]:
+        """From the foot of the bar up."""
+        return {"stored": self.stored, "buffered": self.buffered, "quarantined": self.quarantined}
+
+    @property
     def lag(self) -> int:
         """What the site shows and we lack. Ids that the registry says are absent are accounted for."""
         absent = sum(report.absent_count for report in self.reports)
-        return max(self.on_site - self.stored - self.buffered - absent, 0)
+        return max(self.on_site - sum(self.held.values()) - absent, 0)
+
+    @property
+    def parts(self) -> list[tuple[str, int, int]]:
+        """The name, the foot and the size of each part that has any."""
+        sizes = self.held | {"lag": self.lag}
+        feet = accumulate(sizes.values(), initial=0)
+        return [(name, foot, size) for (name, size), foot in zip(sizes.items(), feet, strict=False) if size]
 
 
 def calendar_days(last: date) -> list[date]:
@@ -44,14 +64,15 @@ def calendar_days(last: date) -> list[date]:
 
 
 def bars(source: type[Source], reports: Mapping[Partition, VerdictReport], keys: Iterable[object]) -> list[Bar]:
-    return [
-        Bar(key, [reports[at] for kind in source.kinds if (at := Partition(source.name, kind, key)) in reports])
-        for key in map(str, keys)
-    ]
+    found = []
+    for key in map(str, keys):
+        held = [at for kind in source.kinds if (at := Partition(source.name, kind, key)) in reports]
+        found.append(Bar(key, [reports[at] for at in held], [at.kind for at in other_kinds(source, held)]))
+    return found
 
 
 def scale(shown: Iterable[Bar]) -> int:
     """The top of the axis: a round figure whose half is whole."""
-    highest = max((max(bar.on_site, bar.stored + bar.buffered) for bar in shown), default=0)
+    highest = max((max(bar.on_site, sum(bar.held.values())) for bar in shown), default=0)
     unit: int = 10 ** (len(str(highest)) - 1)
     return next(top for step in (2, 3, 4, 6, 8, 10) if (top := step * unit) >= highest and top % 2 == 0)

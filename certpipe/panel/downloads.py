@@ -7,12 +7,16 @@ from pathlib import Path
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
+from certpipe.model.errors import UsageError
 from certpipe.panel.visit import Visit
+from certpipe.query.export import FORMATS
 
 
 def download(visit: Visit, stem: str, write: Callable[[Path, str], object]) -> Response:
     """`write` is given a path with the ending that was asked for, and the language of the headings."""
-    ending = visit.field("format") if visit.field("format") in ("csv", "parquet") else "xlsx"
+    ending = visit.field("format") or "xlsx"
+    if ending not in FORMATS:
+        raise UsageError(f"There is no format {ending[:20]!r}. Give one of: {', '.join(FORMATS)}.")
     folder = tempfile.TemporaryDirectory(prefix="certpipe-")  # also removes itself if the visitor leaves early
     path = Path(folder.name, f"{stem}-{visit.now:%Y-%m-%d}.{ending}")
     write(path, visit.field("headings") or visit.panel.settings.headings)

@@ -8,7 +8,9 @@ from urllib.parse import quote
 
 import jinja2
 import pycountry
+from markupsafe import Markup, escape
 
+from certpipe.model.clock import horizon
 from certpipe.model.text import printable
 
 
@@ -23,6 +25,8 @@ def _when(value: date | None) -> str:
 def _ago(moment: datetime | None, now: datetime) -> str:
     if moment is None:
         return "never"
+    if moment > horizon(now):
+        return "dated in the future"
     minutes = int((now - moment).total_seconds() // 60)
     if minutes < 120:
         return f"{minutes} min ago" if minutes > 0 else "just now"
@@ -37,6 +41,17 @@ def _country(code: str) -> str:
 def _ranges(serials: Sequence[int]) -> list[str]:
     runs = ([serial for _, serial in run] for _, run in groupby(enumerate(serials), lambda pair: pair[1] - pair[0]))
     return [f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs]
+
+
+def _prose(text: str) -> Markup:
+    """Our messages are written for a terminal too, and put commands in backticks."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
+
+
+def _labelled(cells: Markup, headings: Sequence[str]) -> Markup:
+    """Gives each cell its heading, which a phone shows beside it. Text is escaped by now, so each `<td` is ours."""
+    labels = (escape(heading.lstrip("#")) for heading in headings)
+    return Markup(re.sub("<td", lambda _: f'<td data-label="{next(labels)}"', str(cells)))
 
 
 def _plain(value: object) -> object:
@@ -58,7 +73,10 @@ TEMPLATES.filters |= {
     "ago": _ago,
     "country": _country,
     "ranges": _ranges,
+    "prose": _prose,
+    "labelled": _labelled,
     "percent": "{:.1%}".format,
+    "key": lambda partition: partition.partition(" ")[2],
     "words": lambda name: str(name).replace("_", " "),
     "segment": lambda text: quote(str(text), safe=""),
 }

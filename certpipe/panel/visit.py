@@ -58,9 +58,11 @@ class Panel:
         return Route(page.path, endpoint, methods=[page.method])
 
     def refusal(self, request: Request, error: Exception) -> Response:
-        assert isinstance(error, HTTPException)
+        if not isinstance(error, HTTPException):
+            error = HTTPException(500, "This is a fault in certpipe. The panel's log has the details for a bug report.")
         visit, title = Visit(self, request, FormData(), self.clock()), HTTPStatus(error.status_code).phrase
-        detail = "There is no such page." if error.detail == title else error.detail
+        unsaid = "This address only takes a form." if error.status_code == 405 else "There is no such page."
+        detail = unsaid if error.detail == title else error.detail
         return visit.render("refusal.html", error.status_code, title=title.capitalize(), detail=detail)
 
     async def _trusted_form(self, request: Request) -> FormData:

@@ -55,6 +55,7 @@ NAMES: dict[str, dict[str, str]] = {
     "certpipe.collect.listing.passes": {"Passer": "certpipe.collect.listing.passes:Pager"},
     "certpipe.collect.planner": {"Task": "certpipe.collect.planner:PlannedWalk"},
     "certpipe.model.verdict": {"Report": "certpipe.model.verdict:VerdictReport"},
+    "certpipe.monitor.overview": {"daily_statistics": "certpipe.store.signs:daily_statistics"},
     "certpipe.operations.bodies": {"reveal_bodies": "certpipe.collect.probing.starting:reveal_bodies"},
     "certpipe.query.search": {
         "Match": "certpipe.store.matches:Match",

@@ -1,6 +1,7 @@
 """Partitions whose trouble an operator has accepted. Their verdicts stay, and they stop alerting."""
 
 from collections.abc import Mapping
+from datetime import timedelta
 
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
@@ -14,7 +15,12 @@ def add(database: Database, report: VerdictReport, change: Change) -> None:
     at = report.partition
     switches.record(database, str(at), f"acknowledged as {report.verdict}", change)
     row = {"source": at.source, "kind": at.kind, "partition_key": at.key, "verdict": report.verdict}
-    row_of_why = {"missing_count": report.missing_count, "reason": change.reason, "acknowledged_at": change.at}
+    # The time is the row's version, and the row before may have been written under a clock that was ahead.
+    before = database.value(
+        "SELECT max(acknowledged_at) FROM acknowledgements WHERE partition_key = {key:String}", key=at.key
+    )
+    version = max(change.at, before + timedelta(microseconds=1))
+    row_of_why = {"missing_count": report.missing_count, "reason": change.reason, "acknowledged_at": version}
     database.insert("acknowledgements", [row | row_of_why])
 
 

@@ -21,6 +21,21 @@ def add(database: Database, bodies: Iterable[Body]) -> None:
     )
 
 
+def remove(database: Database, source: str, slug: str, code: str) -> None:
+    """Forgets the body, its settings and its verdicts. Its documents stay, as does all that the registry answered."""
+    for table, column, value in (
+        ("collection_orders", "partition_key", slug),
+        ("acknowledgements", "partition_key", slug),
+        ("verdicts", "partition_key", slug),
+        ("country_switches", "body", code),
+        ("series_settings", "body", code),
+        ("switches", "body", slug),
+        ("known_bodies", "slug", slug),  # last, so that a removal which broke off can be asked for again
+    ):
+        sql = f"DELETE FROM {table} WHERE source = {{source:String}} AND {column} = {{value:String}}"
+        database.execute(sql, source=source, value=value)
+
+
 def load(database: Database, source: str) -> list[Body]:
     sql = "SELECT kind, code, name FROM known_bodies FINAL WHERE source = {source:String} ORDER BY kind, slug"
     return [Body(source, Kind(kind), code, name) for kind, code, name in database.rows(sql, source=source)]

@@ -23,6 +23,11 @@ class Found:
         return self.page * PAGE_SIZE
 
 
+def last_page(total: int) -> int:
+    """It stands in for any page past the end."""
+    return max(total - 1, 0) // PAGE_SIZE
+
+
 def missing_ids(database: Database, partition: Partition) -> list[str]:
     """The ids that the registry showed, and that the store knows nothing else of."""
     shown = listed.handles(database, partition).keys() - holdings.of_partition(database, partition).keys()
@@ -62,5 +67,7 @@ def changes(database: Database, page: int) -> Found:
 
 
 def _page(database: Database, table: str, order: str, page: int) -> Found:
+    total = database.value(f"SELECT count() FROM {table}")
+    page = min(page, last_page(total))
     rows = database.dicts(f"SELECT * FROM {table} ORDER BY {order} LIMIT {PAGE_SIZE} OFFSET {page * PAGE_SIZE:d}")
-    return Found(rows, database.value(f"SELECT count() FROM {table}"), page)
+    return Found(rows, total, page)

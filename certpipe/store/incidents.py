@@ -1,7 +1,7 @@
 """Incidents, and the outbox of messages about them."""
 
-from dataclasses import asdict, dataclass, fields
-from datetime import datetime
+from dataclasses import asdict, dataclass, field, fields
+from datetime import datetime, timedelta
 
 from certpipe.store.database import Database
 
@@ -17,6 +17,8 @@ class Incident:
     summary: str
     next_step: str
     run_id: str
+    found_by: str = ""  # the check's name
+    partitions: list[str] = field(default_factory=list)  # each as `kind key`
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,7 +37,13 @@ def open_incidents(database: Database) -> list[Incident]:
 
 
 def save(database: Database, incident: Incident, now: datetime) -> None:
-    database.insert("incident_log", [asdict(incident) | {"updated_at": now}])
+    # The time is the row's version, and the row before may have been written under a clock that was ahead.
+    before = database.value(
+        "SELECT max(updated_at) FROM incident_log WHERE source = {source:String} AND topic = {topic:String}",
+        source=incident.source,
+        topic=incident.topic,
+    )
+    database.insert("incident_log", [asdict(incident) | {"updated_at": max(now, before + timedelta(microseconds=1))}])
 
 
 def post(database: Database, message: Message) -> None:

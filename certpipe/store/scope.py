@@ -15,7 +15,7 @@ def scope(
     """Every day from `since` on and every day that was ever walked, or every body that is switched on."""
     if source.partitioning.dated:
         today = source.day_at(now)
-        days = days_between(since, today) if since else []
+        days = days_between(min(since, today), today) if since else []
         expected = {Partition(source.name, kind, day) for kind in source.kinds for day in days}
         return sorted(expected | {partition for partition in walked if partition.key <= today.isoformat()})
     disabled = switches.disabled_bodies(database, source.name)
@@ -25,6 +25,14 @@ def scope(
 def body_partitions(database: Database, source: type[Source]) -> list[Partition]:
     rest = [Partition(source.name, kind, OTHER) for kind in source.kinds] if source.partitioning.keeps_rest else []
     return rest + [body.partition for body in bodies.load(database, source.name)]
+
+
+def other_kinds(source: type[Source], held: Collection[Partition]) -> list[Partition]:
+    """The kinds that `held` lacks of its own days or bodies. A register with a list names its bodies itself."""
+    if source.partitioning.keeps_rest:
+        return []
+    keys = sorted({partition.key for partition in held}, reverse=source.partitioning.dated)
+    return [at for key in keys for kind in source.kinds if (at := Partition(source.name, kind, key)) not in held]
 
 
 def days_between(first: date, last: date) -> list[str]:

@@ -1,7 +1,7 @@
 """Which sources and bodies are collected automatically, and the record of what people changed."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from certpipe.model.source import Source
 from certpipe.store.database import Database
@@ -32,7 +32,8 @@ def enable_source(database: Database, source: type[Source], since: date | None, 
     """Returns the first day to collect. Without `since` it stays as it was, so the days of a pause are caught up."""
     if source.partitioning.dated:
         before = sources(database).get(source.name)
-        since = since or (before and before.since) or source.day_at(change.at)
+        today = source.day_at(change.at)
+        since = since or min((before and before.since) or today, today)
     _set(database, source.name, "", True, since, change)
     return since
 
@@ -49,8 +50,11 @@ def set_body(database: Database, source: str, slug: str, enabled: bool, change: 
 def _set(database: Database, source: str, body: str, enabled: bool, since: date | None, change: Change) -> None:
     what = ("switched on" + (f", since {since}" if since else "")) if enabled else "switched off"
     record(database, f"{source} {body}".strip(), what, change)
+    # The time is the row's version, and the row before may have been written under a clock that was ahead.
+    sql = "SELECT max(changed_at) FROM switches WHERE source = {source:String} AND body = {body:String}"
+    at = max(change.at, database.value(sql, source=source, body=body) + timedelta(microseconds=1))
     database.insert(
-        "switches", [{"source": source, "body": body, "enabled": enabled, "since": since, "changed_at": change.at}]
+        "switches", [{"source": source, "body": body, "enabled": enabled, "since": since, "changed_at": at}]
     )
 
 

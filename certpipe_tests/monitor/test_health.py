@@ -5,6 +5,7 @@ import pytest
 from certpipe.ingest.commit import Batch, commit
 from certpipe.ingest.parsing import Parsed
 from certpipe.model.document import Document, Kind, Status
+from certpipe.model.errors import Cause
 from certpipe.model.partition import Body, Partition
 from certpipe.model.partitioning import BY_BODY
 from certpipe.model.record import Raw
@@ -28,6 +29,11 @@ def judged(app, day, count=0, verdict=Verdict.COMPLETE):
     verdicts.save(
         app.database, VerdictReport(partition=partition, checked_at=app.clock(), verdict=verdict, listed_count=count)
     )
+
+
+def troubled(app, **why):
+    partition = Partition("ru", Kind.DECLARATION, str(DAY))
+    verdicts.save(app.database, VerdictReport(partition=partition, checked_at=app.clock(), **why))
 
 
 def store(app, name, count, key=str(DAY), **fields):
@@ -149,3 +155,18 @@ def test_the_daily_statistics_say_what_was_missed_and_what_was_refused(app, fsa)
         "failures": 7,
         "bans": 1,
     }
+
+
+@pytest.mark.parametrize("cause", [cause for cause in Cause if cause is not Cause.SWITCHED_OFF])
+def test_an_alert_gives_a_causes_advice_once(app, cause):
+    advice = cause.advice("ru")
+    troubled(app, cause=cause, reason=f"1 of 3 listed documents are missing; {cause}: HTTP 400. {advice}")
+    problem = failing(app)["verdicts"]
+    assert (problem.next_step, problem.summary.endswith("HTTP 400.")) == (advice, True)
+
+
+def test_an_alert_does_not_promise_a_repair_that_needs_a_person(app):
+    switches.enable_source(app.database, Russia, None, Change(app.clock(), "test"))
+    troubled(app, reason="1 unreadable record in quarantine; after a parser fix, run `certpipe replay ru`")
+    step = failing(app)["verdicts"].next_step
+    assert (step.startswith("After a parser fix, run"), "by itself" in step) == (True, False)

@@ -55,6 +55,10 @@ def test_a_source_is_switched_and_a_short_day_is_collected_again(app, fsa, brows
     app.database.execute(f"DELETE FROM record_versions WHERE source_id = '{lost}'")
     page = browse("/")
     press(page, "Collect Russia (FSA)", "switch")
+    assert not switches.is_on(app.database, "ru")
+    assert "CERTPIPE_RU__FIRST_DAY" in page.inner_text("main")
+    page.get_by_label("The first day to collect").fill("2026-10-05")
+    press(page, "Switch on")
     assert switches.is_on(app.database, "ru")
     press(page, "Collect Russia (FSA)", "switch")
     assert not switches.is_on(app.database, "ru")
@@ -74,7 +78,7 @@ def test_a_source_is_switched_and_a_short_day_is_collected_again(app, fsa, brows
     press(page, "Changes", "link")
     assert page.locator("td:nth-child(4)").all_inner_texts() == [
         *("asked to collect", "switched off"),
-        "switched on, since 2026-10-09",
+        "switched on, since 2026-10-05",
     ]
 
 

@@ -37,11 +37,13 @@ def status(
     from certpipe.cli.context import load_settings
     from certpipe.cli.output import print_table, say
     from certpipe.model.clock import system_clock
+    from certpipe.monitor.alerts.incidents import standing
     from certpipe.monitor.health import examine
-    from certpipe.monitor.overview import daily_statistics, source_state
+    from certpipe.monitor.overview import source_state
     from certpipe.sources import SOURCES, source_named
-    from certpipe.store import damage, incidents
+    from certpipe.store import damage
     from certpipe.store.migrate import open_store
+    from certpipe.store.signs import daily_statistics
 
     sources = [source_named(name)] if name else SOURCES
     database, now = open_store(load_settings()), system_clock()
@@ -82,7 +84,7 @@ def status(
             say(
                 f"{check}: {f'{problem.summary} {problem.next_step}' if problem else 'ok'}", "yellow" if problem else ""
             )
-    if trouble := incidents.open_incidents(database):
+    if trouble := standing(database, now):
         rows_of_trouble = ([i.source, i.since, i.summary, i.next_step] for i in trouble)
         print_table(["source", "since", "what", "next step"], rows_of_trouble, "Open incidents")
 

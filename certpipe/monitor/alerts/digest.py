@@ -5,10 +5,11 @@ from datetime import datetime, timedelta
 
 from certpipe.model.source import Source
 from certpipe.model.text import counted
-from certpipe.monitor.overview import SourceState, daily_statistics, source_state
+from certpipe.monitor.overview import SourceState, source_state
 from certpipe.store import incidents
 from certpipe.store.database import Database
 from certpipe.store.incidents import Message
+from certpipe.store.signs import daily_statistics
 
 
 def digest(database: Database, sources: Sequence[type[Source]], now: datetime) -> Message | None:
@@ -37,6 +38,7 @@ def _lines(database: Database, state: SourceState, now: datetime) -> list[str]:
             f"  {yesterday} {row['kind']}: {row['on_site']} on the site, {row['stored']} stored, {row['missing']} "
             f"missing; {row['requests']} requests, {row['failures']} failures, {row['bans']} bans"
             for row in daily_statistics(database, state.source.name, yesterday, yesterday)
+            if row["verdict"] != "not collected"
         ),
         f"  {counted(len(state.not_whole), 'partition')} not whole, {state.not_collected} not yet collected; "
         f"{state.buffered} buffered{oldest}; {state.quarantined} quarantined; "

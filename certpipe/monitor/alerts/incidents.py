@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from certpipe.monitor.health import COLLECTION
-from certpipe.monitor.health.problem import Problem
+from certpipe.model.clock import horizon
+from certpipe.monitor.health import CHECKS, COLLECTION
+from certpipe.monitor.health.problem import Problem, Subject, some
+from certpipe.sources import SOURCES
 from certpipe.store import incidents
 from certpipe.store.database import Database
 from certpipe.store.incidents import Incident, Message
@@ -13,6 +15,7 @@ from certpipe.store.incidents import Incident, Message
 REMIND_EVERY = timedelta(hours=23, minutes=55)  # just under a day, so that it does not slip by a watch each time
 OUTAGE = "collection"
 _PART_OF_AN_OUTAGE = ("settings", *COLLECTION, "runs")  # in the order in which they best explain it
+_MOST_PARTITIONS = 500  # kept with an incident
 
 Findings = Mapping[str, Mapping[str, Problem | None]]  # by source, then by check
 
@@ -21,57 +24,81 @@ def update(database: Database, findings: Findings, now: datetime, dagster_url: s
     known = {(incident.source, incident.topic): incident for incident in incidents.open_incidents(database)}
     for source, checks in findings.items():
         topics = _by_topic(checks)
-        outage = topics.get(OUTAGE)
-        in_outage = outage is not None and (outage.alerts or (outage.holds and (source, OUTAGE) in known))
-        for topic, problem in topics.items():
+        in_outage = _is_trouble(checks.get(topics.get(OUTAGE, "")), known.get((source, OUTAGE)))
+        for topic, check in topics.items():
             incident = known.pop((source, topic), None)
             # An outage explains thin counts, refused proxies and an old buffer, so those keep quiet until it ends.
-            if topic == OUTAGE or not in_outage:
-                _advance(database, incident, source, topic, problem, now, dagster_url)
+            if topic != OUTAGE and in_outage:
+                continue
+            # A message is posted before its incident is saved: a crash between them repeats it, and loses none.
+            if (problem := checks[check]) and problem.alerts:
+                _advance(database, incident, _found(source, topic, check, problem, now), dagster_url)
+            elif incident and not _is_trouble(problem, incident):
+                incidents.post(database, _ending(database, incident, now))
+                incidents.save(database, replace(incident, closed_at=now), now)
     for incident in known.values():  # of a source that has been switched off
         incidents.save(database, replace(incident, closed_at=now), now)
 
 
-def _by_topic(checks: Mapping[str, Problem | None]) -> dict[str, Problem | None]:
-    topics = {name: problem for name, problem in checks.items() if name not in _PART_OF_AN_OUTAGE}
-    if checks.keys() & set(_PART_OF_AN_OUTAGE):
-        found = [problem for name in _PART_OF_AN_OUTAGE if (problem := checks.get(name))]
-        topics[OUTAGE] = max(found, key=lambda problem: (problem.alerts, problem.holds), default=None)
+def standing(database: Database, now: datetime) -> list[Incident]:
+    """The open incidents whose trouble is still there. The others only wait for the next watch to close them."""
+    found = incidents.open_incidents(database)
+    subjects = {name: _subject(database, name, now) for name in {incident.source for incident in found}}
+    return [incident for incident in found if not (subject := subjects[incident.source]) or _stands(incident, subject)]
+
+
+def _stands(incident: Incident, subject: Subject) -> bool:
+    if subject.switch and not subject.enabled:
+        return False
+    if incident.found_by == "settings":  # only the watch knows the daemon's settings, but a run needs them right
+        return not any(at > incident.opened_at for at in subject.signs.last_successes().values())
+    if incident.found_by not in CHECKS:
+        return True
+    checks = COLLECTION.values() if incident.topic == OUTAGE else [CHECKS[incident.found_by]]
+    return any(_is_trouble(check(subject), incident) for check in checks)
+
+
+def _subject(database: Database, name: str, now: datetime) -> Subject | None:
+    return next((Subject.load(database, source, now) for source in SOURCES if source.name == name), None)
+
+
+def _is_trouble(problem: Problem | None, incident: Incident | None) -> bool:
+    return problem is not None and (problem.alerts or (problem.holds and incident is not None))
+
+
+def _by_topic(checks: Mapping[str, Problem | None]) -> dict[str, str]:
+    """The check that speaks for each topic."""
+    topics = {name: name for name in checks if name not in _PART_OF_AN_OUTAGE}
+    if parts := [name for name in _PART_OF_AN_OUTAGE if name in checks]:
+        topics[OUTAGE] = max(parts, key=lambda name: (True, p.alerts, p.holds) if (p := checks[name]) else (False,))
     return topics
 
 
-def _advance(
-    database: Database,
-    incident: Incident | None,
-    source: str,
-    topic: str,
-    problem: Problem | None,
-    now: datetime,
-    dagster_url: str,
-) -> None:
-    """The message is posted before the incident is saved: a crash between them repeats a message, and loses none."""
-    if problem is None or not (problem.alerts or (incident and problem.holds)):
-        if incident:
-            incidents.post(database, _recovery(incident, now))
-            incidents.save(database, replace(incident, closed_at=now), now)
-        return
-    if not problem.alerts:
-        return
-    current = Incident(
+def _found(source: str, topic: str, check: str, problem: Problem, now: datetime) -> Incident:
+    return Incident(
         source=source,
         topic=topic,
-        opened_at=incident.opened_at if incident else now,
-        since=incident.since if incident else min(problem.since or now, now),
-        told_at=incident.told_at if incident else now,
+        opened_at=now,
+        since=min(problem.since or now, now),
+        told_at=now,
         summary=problem.summary,
         next_step=problem.next_step,
         run_id=problem.run_id,
+        found_by=check,
+        partitions=[f"{at.kind} {at.key}" for at in problem.partitions[-_MOST_PARTITIONS:]],
     )
+
+
+def _advance(database: Database, incident: Incident | None, found: Incident, dagster_url: str) -> None:
+    current, now = found, found.told_at
     if incident is None:
         incidents.post(database, _alert(current, "Alert", now, dagster_url))
-    elif now - incident.told_at >= REMIND_EVERY:
-        incidents.post(database, _alert(current, "Reminder", now, dagster_url))
-        current = replace(current, told_at=now)
+    else:
+        current = replace(found, opened_at=incident.opened_at, since=min(incident.since, found.since))
+        if now - REMIND_EVERY < incident.told_at <= horizon(now):
+            current = replace(current, told_at=incident.told_at)
+        else:
+            incidents.post(database, _alert(current, "Reminder", now, dagster_url))
     if current != incident:
         incidents.save(database, current, now)
 
@@ -90,14 +117,25 @@ def _alert(incident: Incident, heading: str, now: datetime, dagster_url: str) ->
     )
 
 
-def _recovery(incident: Incident, now: datetime) -> Message:
-    hours = (now - incident.since).total_seconds() / 3600
+def _ending(database: Database, incident: Incident, now: datetime) -> Message:
+    """Trouble that was switched off or accepted is no longer watched, and must not be taken for repaired."""
+    since = min(incident.since, now)
+    heading, level = "Recovered", "success"
+    lines = [f"Over after {(now - since).total_seconds() / 3600:.1f} hours; it began {since:%Y-%m-%d %H:%M} UTC."]
+    if incident.partitions and (subject := _subject(database, incident.source, now)):
+        watched = {f"{at.kind} {at.key}": at for at in subject.scope}
+        if accepted := [name for name in incident.partitions if watched.get(name) in subject.acknowledged]:
+            lines.append(f"Not repaired, but accepted by an operator: {some(accepted)}.")
+        left = [name for name in incident.partitions if name not in watched]
+        if left and not subject.source.partitioning.dated:
+            heading, level = "Closed", "info"
+            lines[0] = f"Not repaired, but switched off or removed, and no longer collected: {some(left)}."
     return Message(
-        id=f"{_name(incident)} Recovered",
+        id=f"{_name(incident)} {heading}",
         created_at=now,
-        level="success",
-        title=f"Recovered: certpipe {incident.source}, {_headline(incident)}",
-        body=f"Over after {hours:.1f} hours; it began {incident.since:%Y-%m-%d %H:%M} UTC.",
+        level=level,
+        title=f"{heading}: certpipe {incident.source}, {_headline(incident)}",
+        body="\n".join(lines),
     )
 
 

@@ -28,6 +28,4 @@ CHECKS: dict[str, Check] = COLLECTION | {
 def examine(database: Database, source: type[Source], now: datetime) -> dict[str, Problem | None]:
     """Each check's finding. A source that was switched off, or was never collected, has no checks."""
     subject = Subject.load(database, source, now)
-    if not subject.enabled and (subject.switch or not subject.reports):
-        return {}
-    return {name: check(subject) for name, check in CHECKS.items()}
+    return {name: check(subject) for name, check in CHECKS.items()} if subject.is_watched else {}

@@ -3,12 +3,12 @@
 from collections import Counter
 from datetime import timedelta
 
-from certpipe.model.errors import Cause
+from certpipe.model.errors import CARDS_ALONE_FAIL, Cause
 from certpipe.model.record import NUMBER_WAIT
 from certpipe.model.text import counted
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.monitor.health.problem import Problem, Subject, some
-from certpipe.store import routes, runs
+from certpipe.store import routes
 
 STALE_ROUNDS = 3
 LONGEST_WALK = timedelta(hours=12)
@@ -21,38 +21,57 @@ def verdicts(subject: Subject) -> Problem | None:
     failed = [r for r in troubled if r.cause != Cause.SWITCHED_OFF and not _is_under_way(subject, r)]
     if not failed:
         repairing = [report for report in troubled if report.failed_walks > 1]
-        return (
-            Problem(summary=f"being repaired: {_names(repairing)}", next_step="", alerts=False) if repairing else None
-        )
+        if not repairing:
+            return None
+        names = [report.partition for report in repairing]
+        return Problem(summary=f"being repaired: {_names(repairing)}", next_step="", alerts=False, partitions=names)
     causes = Counter(report.cause for report in failed if report.cause)
     cause = causes.most_common(1)[0][0] if causes else ""
     example = max((report for report in failed if report.cause == cause), key=lambda report: report.checked_at)
-    advice = Cause(cause).advice(subject.source.name) if cause else ""
+    facts, next_step = _explained(subject, example)
     return Problem(
-        summary=(
-            f"{cause or example.verdict}: not whole: {_names(failed)}.\n{example.reason.removesuffix(advice).strip()}"
-        ),
-        next_step=advice
-        or "It is collected again by itself. If it cannot be verified, accept it with `certpipe acknowledge`.",
+        summary=f"{cause or example.verdict}: not whole: {_names(failed)}.\n{facts}",
+        next_step=next_step,
         since=min(report.checked_at for report in failed),
         run_id=example.run_id,
+        partitions=[report.partition for report in failed],
     )
+
+
+def _explained(subject: Subject, report: VerdictReport) -> tuple[str, str]:
+    """What happened, and the one thing to do. A verdict's reason may hold both, and its own advice knows most."""
+    name, reason = subject.source.name, report.reason
+    retry = "It is collected again by itself." if subject.enabled else "The source is off, so run `certpipe collect`."
+    if report.walking:
+        return "A walk started and never ended.", retry
+    if CARDS_ALONE_FAIL in reason:
+        return reason.removesuffix(" Collect again later."), retry
+    if report.cause:
+        advice = Cause(report.cause).advice(name)
+        return reason.replace(advice, "").strip(), advice
+    clauses = reason.split("; ")
+    if commands := "; ".join(clause for clause in clauses if "`" in clause):
+        retry = f"{commands[0].upper()}{commands[1:].rstrip('.')}."
+    facts = "; ".join(clause for clause in clauses if "`" not in clause)
+    return facts, f"{retry} If it cannot be made whole, accept it in the panel or with `certpipe acknowledge`."
 
 
 def freshness(subject: Subject) -> Problem | None:
     if not subject.switch or not subject.scope:
         return None
-    successes = runs.last_success(subject.database, subject.source.name, "collect")
+    successes = subject.signs.last_successes()
     walking = {r.partition.kind for r in subject.reports.values() if _is_under_way(subject, r) and r.failed_walks == 1}
     kinds = {partition.kind for partition in subject.scope} - walking
-    last = {kind: max(successes.get(kind, subject.switch.changed_at), subject.switch.changed_at) for kind in kinds}
+    switched_at = subject.switched_at
+    last = {kind: max(successes.get(kind, switched_at), switched_at) for kind in kinds}
     stale = sorted(kind for kind, at in last.items() if subject.now - at > STALE_ROUNDS * subject.source.rhythm)
     if not stale:
         return None
     return Problem(
         summary=f"stopped: no successful run for {some(stale)}.",
         next_step="Look at `certpipe status`, and at the source's sensor and queued runs in Dagster.",
-        since=min(last[kind] for kind in stale),
+        since=min((last[kind] for kind in stale if last[kind].timestamp()), default=None),
+        partitions=[] if subject.source.partitioning.dated else [p for p in subject.scope if p.kind in stale],
     )
 
 
@@ -71,28 +90,29 @@ def coverage(subject: Subject) -> Problem | None:
         and (
             (report := subject.reports.get(partition)) is None
             or report.verdict is Verdict.OPEN
+            or not subject.is_past(report.checked_at)
             or now - report.checked_at > source.partitioning.stale_after
         )
     ]
     if not lacking:
         return None
-    assert subject.switch
     closed = (r.checked_at for r in subject.reports.values() if not by_day or r.partition.key < settled)
-    moved_at = max(closed, default=subject.switch.changed_at)
+    moved_at = max([subject.switched_at, *filter(subject.is_past, closed)])
     recent = source.day_at(now - timedelta(days=14)).isoformat()
     return Problem(
         summary=f"behind: {counted(len(lacking), 'partition')} with no recent `complete`: "
         f"{some([f'{p.kind} {p.key}' for p in sorted(lacking, key=lambda p: p.key, reverse=True)])}.",
         next_step="Check that the source's sensor is running in Dagster.",
-        alerts=now - max(moved_at, subject.switch.changed_at) > timedelta(days=1),
+        alerts=now - moved_at > timedelta(days=1),
         holds=any(not by_day or partition.key >= recent for partition in lacking),
+        partitions=lacking,
     )
 
 
 def proxies(subject: Subject) -> Problem | None:
     """Refusals from an outage that is over are not counted: those routes are merely waiting for their turn."""
     name, now = subject.source.name, subject.now
-    outage = subject.rows("SELECT max(ended_at) FROM runs WHERE source = {source:String} AND cause != ''")[0][0]
+    outage = subject.signs.last_outage()
     used = [h for h in routes.load_health(subject.database, name) if now - h.updated_at < timedelta(days=1)]
     refused = [health for health in used if health.strikes and health.failed_at > outage]
     if len(used) < 2 or 2 * len(refused) < len(used):
@@ -105,18 +125,25 @@ def proxies(subject: Subject) -> Problem | None:
 
 
 def buffer(subject: Subject) -> Problem | None:
-    count, oldest = subject.rows("SELECT count(), min(first_seen) FROM buffer WHERE source = {source:String}")[0]
-    if not count or subject.now - oldest <= NUMBER_WAIT + timedelta(days=1):
+    count, oldest, ahead = subject.signs.buffer()
+    if oldest and subject.now - oldest > NUMBER_WAIT + timedelta(days=1):
+        summary = f"the oldest of {count} buffered records has waited {(subject.now - oldest).days} days for promotion."
+    elif ahead:
+        summary, oldest = (
+            f"{ahead} of {count} buffered records are dated in the future, so their wait is not known.",
+            None,
+        )
+    else:
         return None
     return Problem(
-        summary=f"the oldest of {count} buffered records has waited {(subject.now - oldest).days} days for promotion.",
+        summary=summary,
         next_step=f"Run `certpipe promote {subject.source.name}`, and read its error if it has one.",
-        since=oldest + NUMBER_WAIT,
+        since=oldest + NUMBER_WAIT if oldest else None,
     )
 
 
 def _is_under_way(subject: Subject, report: VerdictReport) -> bool:
-    return report.walking and subject.now - report.checked_at < LONGEST_WALK
+    return report.walking and subject.is_past(report.checked_at) and subject.now - report.checked_at < LONGEST_WALK
 
 
 def _names(reports: list[VerdictReport]) -> str:

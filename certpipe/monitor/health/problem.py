@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
+from certpipe.model.clock import horizon
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
 from certpipe.model.verdict import VerdictReport
 from certpipe.store import acknowledgements, switches, verdicts
 from certpipe.store.database import Database
 from certpipe.store.scope import scope
+from certpipe.store.signs import Signs
 from certpipe.store.switches import Switch
 
 
@@ -22,6 +24,7 @@ class Problem:
     run_id: str = ""
     alerts: bool = True  # False for work that is under way, such as a backfill
     holds: bool = True  # whether it keeps an open incident from being called over
+    partitions: Sequence[Partition] = ()  # those that it is about
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,9 +55,29 @@ class Subject:
     def enabled(self) -> bool:
         return self.switch is not None and self.switch.enabled
 
+    @property
+    def is_watched(self) -> bool:
+        """False for a source that was switched off, or was never collected."""
+        return self.enabled or (not self.switch and bool(self.reports))
+
+    @property
+    def signs(self) -> Signs:
+        return Signs(self.database, self.source, self.now)
+
+    @property
+    def switched_at(self) -> datetime:
+        return (
+            self.switch.changed_at
+            if self.switch and self.is_past(self.switch.changed_at)
+            else self.signs.last_switched()
+        )
+
+    def is_past(self, moment: datetime) -> bool:
+        return moment <= horizon(self.now)
+
     def rows(self, sql: str) -> Sequence[Any]:
         """The query may use the parameters `source`, `country` and `now`."""
-        return self.database.rows(sql, source=self.source.name, country=self.source.country, now=self.now)
+        return self.signs.rows(sql)
 
 
 Check = Callable[[Subject], Problem | None]

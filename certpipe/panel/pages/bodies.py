@@ -5,25 +5,28 @@ from starlette.responses import Response
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.operations import bodies
-from certpipe.panel.pages.partition import partitions, queued
+from certpipe.panel.pages.partition import partitions, unmet
 from certpipe.panel.visit import Page, Visit
-from certpipe.sources import SOURCES
+from certpipe.sources import SOURCES, source_named
 from certpipe.store import evidence, switches, verdicts
+from certpipe.store.scope import other_kinds
 
 
 def list_all(visit: Visit) -> Response:
     sources = sorted((s for s in SOURCES if not s.partitioning.dated), key=lambda s: not s.partitioning.probed)
-    source = max(sources, key=lambda source: source.name == visit.field("source"))
-    reports = verdicts.current(visit.database, source.name)
+    source = source_named(visit.field("source")) if visit.field("source") else sources[0]
+    source.partitioning.require_bodies(source.name)
+    reports, views = verdicts.current(visit.database, source.name), bodies.list_bodies(visit.database, source)
     return visit.render(
         "bodies.html",
         sources=sources,
         source=source,
         probed=source.partitioning.probed,
         source_on=switches.is_on(visit.database, source.name),
-        views=bodies.list_bodies(visit.database, source),
+        views=views,
+        not_started=other_kinds(source, {view.partition for view in views}),
         reports=reports,
-        queued=queued(visit, source, reports),
+        orders=unmet(visit, source, reports),
         origins=evidence.origins(visit.database, source.name),
     )
 
@@ -38,7 +41,8 @@ def show(visit: Visit) -> Response:
         code=code,
         views=[view for view in bodies.list_bodies(visit.database, source) if view.partition in shown],
         reports=reports,
-        queued=queued(visit, source, reports),
+        not_started=other_kinds(source, shown),
+        orders=unmet(visit, source, reports),
         origins=evidence.origins(visit.database, source.name, shown[0].key),
     )
 
@@ -59,9 +63,14 @@ def change(visit: Visit) -> Response:
             bodies.set_start(database, source, key, visit.field("number"), who, kind)
         case ["options"]:
             sloppy = bool(visit.field("sloppy"))
+            if not visit.field("look_ahead").isdecimal():
+                raise UsageError(f"Give the look-ahead as a number from 1 to {bodies.LONGEST_LOOK_AHEAD}.")
             bodies.set_options(database, source, key, who, kind, look_ahead=visit.count("look_ahead"), sloppy=sloppy)
         case ["country", country]:
             bodies.switch_country(database, source, key, country, on, who)
+        case ["remove"]:
+            bodies.remove_body(database, source, key, who)
+            return visit.back(f"/bodies?source={source.name}")
         case _:
             raise UsageError("A body has no such setting.")
     return visit.back(f"/bodies/{source.name}/{key}", "/bodies")

@@ -11,6 +11,7 @@ from certpipe.query import search
 from certpipe.query.export import export
 from certpipe.query.filters import STATUSES, Filters
 from certpipe.sources import SOURCES
+from certpipe.store.evidence import last_page
 
 
 def find(visit: Visit) -> Response:
@@ -20,6 +21,8 @@ def find(visit: Visit) -> Response:
     except UsageError as error:
         return visit.render("documents.html", 400, problem=str(error), **choices)
     found = search.Search(visit.database, filters).page(visit.count("page"))
+    if found.page > last_page(found.total):
+        found = search.Search(visit.database, filters).page(last_page(found.total))
     return visit.render("documents.html", problem="", found=found, given=filters.given(), **choices)
 
 

@@ -7,28 +7,39 @@ from starlette.responses import Response
 
 from certpipe.model.errors import UsageError
 from certpipe.model.source import Source
+from certpipe.monitor.alerts.incidents import standing
 from certpipe.monitor.health.collection import STALE_ROUNDS
 from certpipe.monitor.overview import SourceState, source_state
 from certpipe.panel import charts
 from certpipe.panel.visit import Page, Visit
 from certpipe.query.filters import read_day
-from certpipe.sources import SOURCES
-from certpipe.store import incidents, switches
+from certpipe.settings import first_day_setting
+from certpipe.sources import SOURCES, source_named
+from certpipe.store import damage, switches
 
 MOST_BARS = 28
 
 
 def overview(visit: Visit) -> Response:
+    problem, asked, day = "", None, None
+    try:
+        asked = source_named(visit.field("source")) if visit.field("source") else None
+        day = read_day(visit.field("day"), "The day")
+    except UsageError as error:
+        problem = str(error)
     states = [source_state(visit.database, source, visit.now) for source in SOURCES]
-    open_incidents = incidents.open_incidents(visit.database)
+    open_incidents = standing(visit.database, visit.now)
     troubled = {incident.source for incident in open_incidents}
-    chosen = max(states, key=lambda state: (state.source.name == visit.field("source"), bool(state.reports)))
-    shown = _days(visit, chosen) if chosen.source.partitioning.dated else _bodies(chosen)
+    chosen = max(states, key=lambda state: (state.source is asked, bool(state.reports)))
+    shown = _days(visit, chosen, day) if chosen.source.partitioning.dated else _bodies(chosen)
     return visit.render(
         "overview.html",
+        400 if problem else 200,
+        problem=problem,
         states=states,
         health={state.source.name: _health(visit, state, state.source.name in troubled) for state in states},
         incidents=open_incidents,
+        damages=damage.outstanding(visit.database, visit.now),
         chosen=chosen,
         top=charts.scale(shown["bars"]),
         **shown,
@@ -49,11 +60,11 @@ def _health(visit: Visit, state: SourceState, has_incident: bool) -> str:
     return "stale" if visit.now - state.last_success > STALE_ROUNDS * state.source.rhythm else "healthy"
 
 
-def _days(visit: Visit, state: SourceState) -> dict[str, Any]:
+def _days(visit: Visit, state: SourceState, day: date | None) -> dict[str, Any]:
     source, step = state.source, timedelta(weeks=charts.WEEKS)
     today = source.day_at(visit.now)
     newest = max((date.fromisoformat(partition.key) for partition in state.reports), default=today)
-    last = read_day(visit.field("day"), "The day") or (today if state.enabled else newest)
+    last = day or (today if state.enabled else newest)
     last = min(max(last, source.first_day), today)
     days = charts.calendar_days(last)
     return {
@@ -70,6 +81,22 @@ def _bodies(state: SourceState) -> dict[str, Any]:
     return {"days": [], "bars": sorted(found, key=lambda bar: (-bar.lag, -bar.on_site))[:MOST_BARS]}
 
 
+def ask_first_day(visit: Visit) -> Response:
+    source, today = visit.source, visit.source.day_at(visit.now)
+    if not source.partitioning.dated:
+        raise UsageError(f"{source.title} is {source.partitioning.label}, so it has no first day.")
+    before = switches.sources(visit.database).get(source.name)
+    return visit.render(
+        "first_day.html",
+        source=source,
+        today=today,
+        first_day=visit.panel.settings.first_day(source),
+        setting=first_day_setting(source),
+        since=min(before.since, today) if before and before.since else today,
+        enabled=before and before.enabled,
+    )
+
+
 def switch(visit: Visit) -> Response:
     if visit.field("state") == "on":
         switches.enable_source(visit.database, visit.source, _since(visit, visit.source), visit.change)
@@ -80,9 +107,15 @@ def switch(visit: Visit) -> Response:
 
 def _since(visit: Visit, source: type[Source]) -> date | None:
     since = read_day(visit.field("since"), "The first day") if source.partitioning.dated else None
-    if since and not source.first_day <= since <= source.day_at(visit.now):
-        raise UsageError(f"The first day must be between {source.first_day} and today.")
+    if since and since > source.day_at(visit.now):
+        raise UsageError(f"The first day, {since}, has not come yet. Give today, or an earlier day.")
+    if since:
+        visit.panel.settings.require_in_partitions(source, since)
     return since
 
 
-PAGES = [Page("/", overview), Page("/sources/{source}/switch", switch, "POST")]
+PAGES = [
+    Page("/", overview),
+    Page("/sources/{source}/first-day", ask_first_day),
+    Page("/sources/{source}/switch", switch, "POST"),
+]

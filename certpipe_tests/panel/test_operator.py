@@ -1,0 +1,155 @@
+"""What the operator sees is true, and what they do takes effect at once."""
+
+import pytest
+
+from certpipe.monitor.alerts import incidents as alerting
+from certpipe.monitor.health import examine
+from certpipe.simulator import Status, Swis
+from certpipe.sources.kg import Kyrgyzstan
+from certpipe.sources.ru import Russia
+from certpipe.store import incidents, switches
+from certpipe_tests.support import kyrgyz
+from certpipe_tests.support.daemon import Daemon
+from certpipe_tests.support.harness import DAY
+from certpipe_tests.support.pages import send, text_of
+from certpipe_tests.support.stock import record, stock
+
+MISTAKE = "ЕАЭС KG417/099.Д.0000005"
+
+
+@pytest.fixture
+def swis(app):
+    registry = app.serve(Swis(now=app.clock))
+    registry.add_body("046")
+    registry.skip("046", "declaration", 40)
+    registry.issue("046", "declaration", 3)
+    kyrgyz.start(app, *registry.first_numbers())
+    return registry
+
+
+def watch(app, source):
+    now = app.clock()
+    alerting.update(app.database, {source.name: examine(app.database, source, now)}, now, "")
+    return app.sql("SELECT title, body FROM alert_messages FINAL ORDER BY created_at")
+
+
+def test_a_day_with_one_kind_collected_is_not_drawn_as_complete(app, fsa, panel):
+    fsa.add_day("declaration", DAY, 2)
+    fsa.add_day("certificate", DAY, 2)
+    app.collect()
+    cell = f'title="{DAY}">(.*?)</a>'
+    page = panel.get("/")
+    assert text_of(page, cell) == "6 D complete C not collected"
+    assert all(words in text_of(page) for words in ("1 of 2", "; certificates not collected", "No certificates are"))
+    app.collect(kind="certificate")
+    page = panel.get("/")
+    assert (text_of(page, cell), "2 of 2" in text_of(page)) == ("6 D complete C complete", True)
+    assert "No certificates are" not in page.text
+
+
+def test_a_body_says_which_kind_and_serials_it_lacks_and_its_junk_is_not_missing(app, swis, panel):
+    swis.issue("046", "declaration", 1, junk=True)
+    swis.issue("046", "certificate", 1)
+    kyrgyz.collect_all(app)
+    assert "complete from serial 41 on certificates not collected" in text_of(panel.get("/bodies"))
+    assert "certificates are not collected" in text_of(panel.get("/sources/kg/046"))
+    assert "alarming" not in panel.get("/sources/kg/046").text
+    chart = panel.get("/?source=kg")
+    assert "1 quarantined, lag 0; certificates not collected" in text_of(chart)
+    assert '<rect class="lag"' not in chart.text
+    assert "Certificates not collected Start its certificates" in text_of(panel.get("/bodies/kg/046"))
+    assert "Start its" not in send(panel, "/bodies/kg", number=swis.first_number("046", "certificate")).text
+
+
+def test_an_order_whose_run_fails_before_its_walk_is_no_longer_queued(app, fsa, panel):
+    app.configure("ru", password="")
+    daemon, day = Daemon(app, [Russia]), f"/sources/ru/{DAY}"
+    assert "Queued just now" in send(panel, f"{day}/collect", kind="declaration").text
+    daemon.tick()
+    daemon.tick()
+    shown = text_of(panel.get(day))
+    assert ("Queued" in shown, "failed before it began" in shown, "RU__PASSWORD" in shown) == (False, True, True)
+    assert "Queued just now" in send(panel, f"{day}/collect", kind="declaration").text
+
+
+@pytest.mark.parametrize("action", ["switch", "remove"])
+def test_a_failing_body_that_is_switched_off_or_removed_has_not_recovered(app, swis, panel, action):
+    kyrgyz.start(app, MISTAKE)
+    kyrgyz.collect_all(app)
+    assert len(watch(app, Kyrgyzstan)) == 1
+    assert "kg · collection" in text_of(panel.get("/"))
+    send(panel, f"/bodies/kg/099/{action}", state="off", reason="a slip")
+    assert "kg · collection" not in text_of(panel.get("/"))
+    _, ending = watch(app, Kyrgyzstan)
+    assert ending["title"].startswith("Closed: certpipe kg")
+    assert ending["body"] == "Not repaired, but switched off or removed, and no longer collected: declaration 099."
+
+
+def test_a_removed_body_leaves_its_documents_and_can_be_added_again(app, swis, panel):
+    kyrgyz.collect_all(app)
+    assert "No body has been started" in send(panel, "/bodies/kg/046/remove", reason="a slip").text
+    assert (app.sql("SELECT * FROM completeness"), len(app.ids())) == ([], 3)
+    assert "kg 046 removed a slip" in text_of(panel.get("/changes"))
+    kyrgyz.start(app, *swis.first_numbers())
+    assert [(report.verdict, report.stored_count) for report in kyrgyz.collect_all(app)] == [("complete", 3)]
+
+
+def test_a_banner_gives_one_advice_and_goes_with_the_fix(app, fsa, panel):
+    lost, *_ = fsa.add_day("declaration", DAY, 3)
+    fsa.faults.append(Status(500, ids=[lost]))
+    app.collect()
+    (alert,) = watch(app, Russia)
+    assert ("the registry's fault" in alert["body"], "BASE_URL" in alert["body"]) == (True, False)
+    page = panel.get("/")
+    assert ("ru · collection" in text_of(page), "<code>certpipe collect</code>" in page.text) == (True, True)
+    assert "`" not in page.text
+    fsa.faults.clear()
+    app.collect()
+    assert (len(incidents.open_incidents(app.database)), "ru · collection" in text_of(panel.get("/"))) == (1, False)
+    assert watch(app, Russia)[-1]["title"] == "Recovered: certpipe ru, unreachable"
+
+
+def test_a_day_is_acknowledged_with_a_reason(app, fsa, panel):
+    fsa.add_day("declaration", DAY, 3)
+    fsa.faults.append(Status(404))
+    app.collect()
+    watch(app, Russia)
+    day = f"/sources/ru/{DAY}"
+    assert "Acknowledge" in panel.get(day).text
+    assert send(panel, f"{day}/acknowledge", kind="declaration").status_code == 400
+    page = send(panel, f"{day}/acknowledge", kind="declaration", reason="the site is gone")
+    assert ("has accepted this verdict" in page.text, "Acknowledge" in page.text) == (True, False)
+    assert "ru · collection" not in text_of(panel.get("/"))
+    assert f"Not repaired, but accepted by an operator: declaration {DAY}." in watch(app, Russia)[-1]["body"]
+
+
+def test_a_day_before_the_partitions_is_refused_with_the_setting_to_change(app, start_panel):
+    app.configure("ru", first_day="2026-10-07")
+    panel = start_panel()
+    for reply in (send(panel, "/sources/ru/switch", state="on", since=DAY), send(panel, f"/sources/ru/{DAY}/collect")):
+        assert (reply.status_code, f"CERTPIPE_RU__FIRST_DAY={DAY}" in reply.text) == (400, True)
+    assert "since 2026-10-08" in send(panel, "/sources/ru/switch", state="on", since="2026-10-08").text
+
+
+def test_a_page_past_the_end_is_the_last_page(app, panel):
+    stock(app, *map(record, range(60)))
+    switches.disable_source(app.database, "ru", kyrgyz.change(app))
+    assert "51–60 of 60" in text_of(panel.get("/documents?page=7"))
+    assert "switched off" in text_of(panel.get("/changes?page=7"))
+
+
+def test_a_bad_parameter_gets_a_whole_page_that_names_it(panel):
+    expected = {
+        "/?source=xx": "no source 'xx'",
+        "/?day=0001-01-01": "not a date",
+        "/bodies?source=ru": "has no bodies",
+        "/sources/kg/first-day": "has no first day",
+        "/documents?registered_to=9999-12-31": "not a date",
+        "/documents/export?format=pdf": "no format 'pdf'",
+        "/sources/ru/2026-10-06/collect": "only takes a form",
+        "/static/none.css": "no such page",
+    }
+    for path, words in expected.items():
+        reply = panel.get(path)
+        assert (reply.is_client_error, words in text_of(reply)) == (True, True), path
+    assert "Russia (FSA)" in text_of(panel.get("/?day=soon"))
