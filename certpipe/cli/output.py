@@ -21,6 +21,7 @@ _COLOURS = {
     "fails": "red",
     "untested": "yellow",
     "complete": "green",
+    "listed": "cyan",
     "open": "cyan",
     "short": "red",
     "unverified": "yellow",

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from certpipe.collect.cards.intake import Intake
+from certpipe.collect.cards.intake import CardIntake
 from certpipe.collect.link import Link
 from certpipe.model.errors import RegistryError
 from certpipe.model.partition import Partition
@@ -16,6 +16,7 @@ class Options:
     full: bool = False  # read the whole list, even where a routine pass would do
     force: bool = False  # fetch every card again
     sweep: bool = False  # retry every recorded hole now
+    rows_only: bool = False  # read the lists, and fetch no card
 
 
 @dataclass(slots=True, kw_only=True)
@@ -26,7 +27,7 @@ class WalkJob:
     """
 
     link: Link
-    intake: Intake
+    intake: CardIntake
     partition: Partition
     options: Options
     started: datetime

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 
+from certpipe.collect.cards.writer import Writer
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
-from certpipe.model.record import UNLISTED, State
+from certpipe.model.record import State
 from certpipe.model.text import counted
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.store import holdings, listed, verdicts
@@ -19,11 +20,12 @@ def judge(database: Database, report: VerdictReport) -> None:
     known = listed.handles(database, partition)
     held = holdings.of_partition(database, partition)
     missing = sorted(known.keys() - held.keys())
-    here = [holding for holding in held.values() if holding.partition_key == partition.key]
+    here = [h for h in held.values() if h.partition_key == partition.key and h.state is not State.RECLASSIFIED]
     # What the list has stopped showing is kept, and is no longer counted as listed.
-    counts = Counter(h.state for h in here if h.fingerprint != UNLISTED or h.state is State.UNREADABLE)
+    counts = Counter(h.state for h in here if not h.unlisted or h.state in (State.UNREADABLE, State.SUSPECT))
     report.stored_count, report.buffered_count = counts[State.STORED], counts[State.BUFFERED]
-    report.quarantined_count = counts[State.UNREADABLE] + counts[State.JUNK]
+    report.quarantined_count = counts[State.UNREADABLE] + counts[State.JUNK] + counts[State.SUSPECT]
+    report.row_count = counts[State.ROW]
     report.absent_count, report.missing_count = counts[State.ABSENT], len(missing)
     report.listed_count = counts.total() + len(missing)
 
@@ -31,6 +33,7 @@ def judge(database: Database, report: VerdictReport) -> None:
         "absent documents, whose card the registry denies having": sum(h.state is State.ABSENT for h in here),
         "junk records, in quarantine": counts[State.JUNK],
         "records with a code that the registry's dictionaries lack": sum(h.unresolved for h in here),
+        "doubted cards, accepted since they were the same on a later day": sum(h.accepted for h in here),
     }
     report.warnings = [warning for warning in report.warnings if warning.rpartition(": ")[0] not in notes]
     report.warnings += [f"{note}: {count}" for note, count in notes.items() if count]
@@ -43,9 +46,14 @@ def judge(database: Database, report: VerdictReport) -> None:
             f"{counted(unreadable, 'unreadable record')} in quarantine; after a parser fix, run `certpipe replay "
             f"{partition.source}`"
         )
+    if suspect := counts[State.SUSPECT]:
+        faults.append(f"{counted(suspect, 'suspect card')} in quarantine, to be asked for again")
     report.verdict = Verdict.SHORT if faults and report.basis is not Verdict.OPEN else report.basis
     if not faults or report.basis is not Verdict.COMPLETE:
         faults.append(report.basis_reason)
+    if report.verdict is Verdict.COMPLETE and (owed := sum(holding.card_owed for holding in here)):
+        report.verdict = Verdict.LISTED
+        faults.append(f"{counted(owed, 'card')} not yet fetched")
     report.reason = "; ".join(faults)
 
 
@@ -67,3 +75,9 @@ def recheck(database: Database, partition: Partition, now: datetime) -> VerdictR
 def recheck_all(database: Database, source: str, kind: Kind, keys: Iterable[str], now: datetime) -> None:
     for key in sorted(keys):
         recheck(database, Partition(source, kind, key), now)
+
+
+def recheck_left(database: Database, source: str, kind: Kind, writer: Writer, now: datetime) -> None:
+    """Judges again the partitions that a run has changed from outside."""
+    for partition in sorted(writer.left_kinds | {Partition(source, kind, key) for key in writer.left_partitions}):
+        recheck(database, partition, now)

@@ -4,9 +4,10 @@ import asyncio
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from certpipe.collect.cards.intake import Intake
+from certpipe.collect.cards.intake import CardIntake
+from certpipe.collect.cards.review import review
 from certpipe.collect.job import Options, WalkJob
-from certpipe.collect.judge import judge, recheck_all
+from certpipe.collect.judge import judge, recheck_left
 from certpipe.collect.link import connect
 from certpipe.collect.listing.walk import walk_listing
 from certpipe.collect.probing.walk import walk_numbers
@@ -34,7 +35,7 @@ async def collect(
         report = _opening_report(runtime, partition, previous, resume or started.isoformat())
         await asyncio.to_thread(verdicts.save, database, report)
         report.warnings, report.registry_count = [], None
-        async with Intake.opened(link, partition.kind, force=options.force) as intake:
+        async with CardIntake.opened(link, partition.kind, force=options.force, rows_only=options.rows_only) as intake:
             job = WalkJob(
                 link=link,
                 intake=intake,
@@ -51,6 +52,7 @@ async def collect(
                 await intake.settle_absent(len(intake.unchanged) + intake.writer.committed)
             except RegistryError as error:
                 job.interrupt(error)
+            await review(link, intake, partition.kind, intake.writer.carded_partitions | {partition.key}, started)
         report.seconds = loop.time() - timer
         await asyncio.to_thread(_close, job)
     return report
@@ -102,6 +104,8 @@ def _close(job: WalkJob) -> None:
     records.mark_seen(database, partition.source, partition.kind, intake.unchanged - intake.without_status, job.started)
     duplicates.settle_partition(database, partition)
     judge(database, report)
+    if report.verdict in (Verdict.SHORT, Verdict.LISTED) and report.basis is Verdict.COMPLETE:
+        report.landmarks = ""  # so that each card that is owed has a fresh row to be held against
     if job.counted_by_store:
         report.registry_count = report.listed_count
     tally = job.link.fetcher.tally
@@ -110,7 +114,8 @@ def _close(job: WalkJob) -> None:
     if not report.verdict.needs_repair:
         report.failed_walks = 0
     verdicts.save(database, report)
-    recheck_all(database, partition.source, partition.kind, intake.writer.left_partitions - {partition.key}, now)
+    intake.writer.left_partitions.discard(partition.key)
+    recheck_left(database, partition.source, partition.kind, intake.writer, now)
     # A few bad cards leave their partition short, and are no reason to pause the whole source.
     paused = bool(intake.stopped) or report.basis is Verdict.UNVERIFIED
     runs.add(

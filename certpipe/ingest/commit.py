@@ -1,93 +1,130 @@
-"""The one place that knows the order of writes."""
+"""The one way into the store, and the one place that knows the order of writes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cache
 
+from certpipe.ingest.conclusion import Conclusion, conclude
+from certpipe.ingest.dossier import Dossier, gather
 from certpipe.ingest.parsing import Parsed
+from certpipe.ingest.parsing import set_aside as aside_for
+from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
 from certpipe.model.number import match_key
-from certpipe.model.record import NUMBER_WAIT, Raw, Record
-from certpipe.model.source import Source
-from certpipe.store import archive, buffer, checkpoints, duplicates, history, listed, records, set_aside
+from certpipe.model.partition import Partition
+from certpipe.model.record import Raw, State
+from certpipe.model.source import Entries, Source
+from certpipe.store import (
+    archive,
+    buffer,
+    change_log,
+    checkpoints,
+    dictionaries,
+    duplicates,
+    history,
+    listed,
+    records,
+    set_aside,
+    twins,
+)
 from certpipe.store.checkpoints import Checkpoint
 from certpipe.store.database import Database
 from certpipe.store.listed import Listed
-from certpipe.store.records import Past
 from certpipe.store.set_aside import Aside
 
 
 @dataclass(slots=True, kw_only=True)
 class Batch:
     listed: list[Listed] = field(default_factory=list)
-    raws: list[Raw] = field(default_factory=list)
-    parsed: list[Parsed] = field(default_factory=list)
+    raws: list[Raw] = field(default_factory=list)  # to archive
+    parsed: list[Parsed] = field(default_factory=list)  # archived now or earlier; their ids' records are built anew
     asides: list[Aside] = field(default_factory=list)
     checkpoints: list[Checkpoint] = field(default_factory=list)
     promoted_at: datetime | None = None  # judges the buffer's wait by this moment, instead of by each fetch
+    now: datetime | None = None  # without it, no stored time is known to lie in the future
+    entries: Entries | None = None  # the source's dictionaries, where the caller has them at hand
 
 
-def commit(database: Database, source: Source, kind: Kind, batch: Batch) -> None:
+@dataclass(slots=True)
+class Committed:
+    suspect: set[str] = field(default_factory=set)
+    unsettled: set[Partition] = field(default_factory=set)  # their verdicts have to be given again
+
+
+def commit(database: Database, source: Source, kind: Kind, batch: Batch) -> Committed:
     """Each write is on disk before the next starts, and each is safe to repeat.
 
     A record's presence is what lets a later walk skip its fetch, so all that the fetch gave is written before it. A
     checkpoint is what lets a later walk skip a page, so it comes after everything.
     """
+    name = source.name
     listed.add(database, batch.listed)
-    archive.add(database, source.name, kind, batch.raws)
-    history.add(database, source, kind, [(item.raw, item.document) for item in batch.parsed])
-    ready, waiting, number_keys = _sort_out(database, source, kind, batch)
-    buffer.add(database, source.name, kind, [(item.raw, item.partition_key) for item in waiting])
-    records.add(database, source, kind, ready)
-    duplicates.settle(database, kind, number_keys)
-    set_aside.add(database, source.name, kind, batch.asides)
-    checkpoints.add(database, batch.checkpoints)
-
-
-def _sort_out(
-    database: Database, source: Source, kind: Kind, batch: Batch
-) -> tuple[list[Record], list[Parsed], set[str]]:
-    """The records to write, the sightings for the buffer, and the numbers whose holders change."""
-    ids = {item.raw.source_id for item in batch.parsed}
-    past = records.past(database, source.name, kind, ids)
-    buffered = buffer.first_seen(database, source.name, kind, ids - past.keys())
-    number_keys = {before.number_key for before in past.values()}
-    ready, waiting = [], []
-    for item in sorted(batch.parsed, key=lambda item: item.raw.fetched_at):
-        raw = item.raw
-        before = past.get(raw.source_id)
-        first_seen = min(before.first_seen if before else buffered.get(raw.source_id, raw.fetched_at), raw.fetched_at)
-        if not item.document.number:
-            waiting.append(item)
-            buffered[raw.source_id] = first_seen
-            if not before and (batch.promoted_at or raw.fetched_at) - first_seen < NUMBER_WAIT:
-                continue
-        record = _record(item, before, first_seen)
-        ready.append(record)
-        number_key = match_key(item.document.number)
-        number_keys.add(number_key)
-        if not before or raw.fetched_at >= before.fetched_at:
-            past[raw.source_id] = Past.of(record, number_key)
-    return ready, waiting, number_keys
-
-
-def _record(item: Parsed, before: Past | None, first_seen: datetime) -> Record:
-    at = item.raw.fetched_at
-    record = Record(
-        raw=item.raw,
-        document=item.document,
-        partition_key=item.partition_key,
-        first_seen=first_seen,
-        last_seen=at,
-        status_since=at,
-        unresolved=bool(item.misses),
+    archive.add(database, name, kind, batch.raws)
+    dossiers = _dossiers(database, source, kind, batch)
+    limit = batch.now and horizon(batch.now)
+    ends = {source_id: conclude(dossier, limit, batch.promoted_at) for source_id, dossier in dossiers.items()}
+    found = ends.values()
+    archive.add(database, name, kind, [raw for end in found for raw in end.restated])
+    history.add(
+        database,
+        source,
+        kind,
+        [seen for end in found for seen in end.history],
+        disbelieved=[seen for end in found for seen in end.disbelieved],
     )
-    if before:
-        replayed = at <= before.fetched_at
-        record.last_seen = max(at, before.last_seen)
-        record.superseded = before.superseded and bool(item.document.number)
-        record.missing_since = before.missing_since if replayed else None
-        if replayed or before.status == item.document.status:
-            record.status_since, record.previous_status = before.status_since, before.previous_status
-        else:
-            record.previous_status = before.status
-    return record
+    change_log.redate(database, name, kind, [raw for dossier in dossiers.values() for raw in dossier.redated])
+    change_log.add(database, name, kind, [change for end in found for change in end.changes])
+    buffer.add(database, name, kind, [sighting for end in found for sighting in end.waiting])
+    ready = [end.record for end in found if end.record]
+    records.add(database, source, kind, ready)
+    result = _outcome(name, kind, dossiers, ends)
+    if source.one_id_space:
+        result.unsettled |= twins.settle(database, name, [record.raw.source_id for record in ready], limit)
+    keys = {match_key(record.document.number) for record in ready}
+    duplicates.settle(database, kind, keys | {each.past.number_key for each in dossiers.values() if each.past})
+    set_aside.add(database, name, kind, [*(end.aside for end in found if end.aside), *batch.asides])
+    checkpoints.add(database, batch.checkpoints)
+    return result
+
+
+def commit_absence(
+    database: Database, source: str, kind: Kind, denied: Sequence[Raw], vanished_at: datetime | None
+) -> None:
+    """The registry has no card for these. With `vanished_at`, that means that the documents are gone."""
+    ids = [raw.source_id for raw in denied]
+    if vanished_at:
+        change_log.add_vanished(database, source, kind, ids, vanished_at)
+        records.mark_vanished(database, source, kind, ids, vanished_at)
+    asides = [aside_for(raw, State.ABSENT, "the registry has no such card") for raw in denied]
+    set_aside.add(database, source, kind, asides)
+
+
+def _dossiers(database: Database, source: Source, kind: Kind, batch: Batch) -> dict[str, Dossier]:
+    @cache
+    def entries() -> Entries:
+        return dictionaries.load(database, source.name) if batch.entries is None else batch.entries
+
+    ids = {item.raw.source_id for item in batch.parsed}
+    ids |= {aside.source_id for aside in batch.asides if aside.state is State.UNREADABLE}
+    found = gather(database, source, kind, sorted(ids), batch.parsed, entries, batch.now)
+    # An older parser does not undo a newer one's work, unless it has something new to add.
+    return {
+        source_id: dossier
+        for source_id, dossier in found.items()
+        if not (past := dossier.past) or past.revision <= source.revision or dossier.archived > past.observations
+    }
+
+
+def _outcome(source: str, kind: Kind, dossiers: dict[str, Dossier], ends: dict[str, Conclusion]) -> Committed:
+    result, keys = Committed(), set()
+    for source_id, end in ends.items():
+        past, record = dossiers[source_id].past, end.record
+        if end.aside:
+            keys.add(end.aside.partition_key)
+            if end.aside.state is State.SUSPECT:
+                result.suspect.add(source_id)
+        if past and record and (past.partition_key, past.card_owed) != (record.partition_key, record.card_owed):
+            keys |= {past.partition_key, record.partition_key}
+    result.unsettled = {Partition(source, kind, key) for key in keys}
+    return result

@@ -1,10 +1,11 @@
-"""Turns an archived reply into a document, or into a reason for the quarantine."""
+"""Turns an observation into a document, or into a reason for the quarantine."""
 
 from dataclasses import dataclass, field
 
+from certpipe.ingest.fields import has_status
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import Junk, SettingsError, Unreadable
-from certpipe.model.record import LOOKED_UP, UNLISTED, Raw, State
+from certpipe.model.record import Depth, Raw, State, Via
 from certpipe.model.source import Dictionary, DictionaryKey, Entries, Source
 from certpipe.model.tidy import tidied
 from certpipe.store.set_aside import Aside
@@ -16,12 +17,17 @@ class Parsed:
     document: Document
     partition_key: str
     misses: set[DictionaryKey] = field(default_factory=set)
+    row: Document | None = None  # what the listing row says by itself, if the registry showed it just then
+    vouches: bool = True  # false if the status is only that of an older row
 
 
 def parse(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | Aside:
     dictionary = Dictionary(entries)
     try:
-        document = tidied(source.parse(kind, raw.source_id, raw.row, raw.card, dictionary))
+        if raw.depth is Depth.ROW:
+            document = tidied(source.parse_row(kind, raw.source_id, raw.row, dictionary))
+        else:
+            document = tidied(source.parse(kind, raw.source_id, raw.row, raw.card, dictionary))
     except Junk as error:
         return set_aside(raw, State.JUNK, str(error))
     except Unreadable as error:
@@ -31,10 +37,24 @@ def parse(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | As
     except Exception as error:  # a parser's bug on one record must not fail the other 499
         return set_aside(raw, State.UNREADABLE, f"the parser failed with {type(error).__name__}")
     document.warnings += [f"{name} has no entry {entry_id}" for name, entry_id in sorted(dictionary.misses)]
-    partition_key = raw.partition_key
-    if raw.fingerprint in (LOOKED_UP, UNLISTED):  # a corrected date moves the document
-        partition_key = source.partitioning.key_for(document.registered_on) or partition_key
-    return Parsed(raw, document, partition_key, dictionary.misses)
+    if raw.via is Via.LIST:
+        row = document if raw.depth is Depth.ROW else _alone(source, kind, raw, entries, Depth.ROW)
+        return Parsed(raw, document, raw.partition_key, dictionary.misses, row)
+    card = _alone(source, kind, raw, entries, Depth.CARD) if raw.row else document
+    partition_key = (
+        source.partitioning.key_for(document.registered_on) or raw.partition_key
+    )  # a corrected date moves it
+    return Parsed(raw, document, partition_key, dictionary.misses, vouches=bool(card and has_status(card)))
+
+
+def _alone(source: Source, kind: Kind, raw: Raw, entries: Entries, part: Depth) -> Document | None:
+    """What the row or the card says without the other, if it can be read so."""
+    try:
+        if part is Depth.CARD:
+            return source.parse(kind, raw.source_id, b"", raw.card, Dictionary(entries))
+        return tidied(source.parse_row(kind, raw.source_id, raw.row, Dictionary(entries))) if raw.row else None
+    except Exception:
+        return None
 
 
 def set_aside(raw: Raw, state: State, reason: str) -> Aside:
@@ -43,6 +63,7 @@ def set_aside(raw: Raw, state: State, reason: str) -> Aside:
         state=state,
         reason=reason,
         partition_key=raw.partition_key,
-        fingerprint=raw.fingerprint,
-        fetched_at=raw.fetched_at,
+        fingerprint=raw.fingerprint if raw.depth is Depth.CARD else 0,  # a bad row does not put off its card
+        fetched_at=raw.as_of,
+        unlisted=raw.via is Via.UNLISTED,
     )

@@ -5,11 +5,18 @@ from datetime import UTC, datetime, timedelta
 
 Clock = Callable[[], datetime]
 
+SKEW = timedelta(minutes=10)  # by which the clocks of two workers may differ
+
 
 def system_clock() -> datetime:
     return datetime.now(UTC)
 
 
 def horizon(now: datetime) -> datetime:
-    """Workers' clocks differ a little. A stored time beyond this came from a wrong clock, and proves nothing."""
-    return now + timedelta(minutes=10)
+    """A stored time beyond this came from a wrong clock, and proves nothing."""
+    return now + SKEW
+
+
+def age(moment: datetime, now: datetime) -> timedelta:
+    """A time beyond the horizon counts as too old for any purpose."""
+    return timedelta.max if moment > horizon(now) else now - moment

@@ -116,3 +116,4 @@ class Document:
     url: str = ""
     unread_fields: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)  # not stored: why the parser itself distrusts the card

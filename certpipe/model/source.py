@@ -13,6 +13,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
 
 from certpipe.model.document import Document, Kind
+from certpipe.model.errors import Unreadable
 from certpipe.model.fetch import Fetcher
 from certpipe.model.finding import Exam
 from certpipe.model.listing import Listing
@@ -112,6 +113,10 @@ class Source(ABC):
     rank: ClassVar[int] = 0  # `documents` shows the lowest rank that holds a number; 0 is a national register
     versioned: ClassVar[bool] = False  # records that share a number are versions of one document
 
+    one_id_space: ClassVar[bool] = False  # an id is one document whatever its kind, so the kind can change under it
+    rows_suffice: ClassVar[bool] = False  # a listing row has the number, the status and the dates
+    full_cards: ClassVar[str] = ""  # a pattern of the numbers whose cards must name the goods and their HS codes
+
     def __init_subclass__(cls) -> None:
         if "partitioning" in vars(cls):
             cls.walk = (
@@ -148,3 +153,7 @@ class Source(ABC):
         The card outranks the row, which after a direct look-up is an older one, or empty. For a `whole` row the record
         comes as `card`.
         """
+
+    def parse_row(self, kind: Kind, source_id: str, row: bytes, dictionary: Dictionary) -> Document:
+        """What a listing row says by itself. Without this, no card is checked against its row."""
+        raise Unreadable("a row of this source cannot be read without its card")

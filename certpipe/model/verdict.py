@@ -12,6 +12,7 @@ class Verdict(StrEnum):
     SHORT = "short"
     UNVERIFIED = "unverified"
     OPEN = "open"
+    LISTED = "listed"  # whole as rows; cards that nobody has asked for yet are owed
 
     @property
     def needs_repair(self) -> bool:
@@ -20,7 +21,7 @@ class Verdict(StrEnum):
 
 @dataclass(slots=True, kw_only=True)
 class VerdictReport:
-    """listed = stored + buffered + quarantined + absent + missing."""
+    """listed = stored + rows + buffered + quarantined + absent + missing."""
 
     partition: Partition
     checked_at: datetime
@@ -33,6 +34,7 @@ class VerdictReport:
     registry_count: int | None = None
     listed_count: int = 0
     stored_count: int = 0
+    row_count: int = 0  # held with no card
     buffered_count: int = 0
     quarantined_count: int = 0
     absent_count: int = 0

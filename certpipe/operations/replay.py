@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
-from certpipe.collect.judge import recheck_all
+from certpipe.collect.judge import recheck
 from certpipe.collect.runtime import Progress, Runtime
-from certpipe.ingest.commit import Batch, commit
+from certpipe.ingest.commit import Batch, Committed, commit
 from certpipe.ingest.parsing import Parsed, parse
 from certpipe.model.document import Kind
 from certpipe.model.memory import rare_collections
+from certpipe.model.partition import Partition
 from certpipe.model.record import State
 from certpipe.model.source import Source
 from certpipe.store import archive, dictionaries
@@ -24,13 +25,19 @@ class Replayed:
     unresolved: int = 0  # they need dictionary entries that were never fetched
 
 
-@rare_collections()
 def replay(runtime: Runtime, source: Source, kind: Kind, partition_keys: Sequence[str] | None = None) -> Replayed:
+    return replay_ids(
+        runtime, source, kind, archive.ids(runtime.database, source.name, kind, partition_keys), Replayed()
+    )
+
+
+@rare_collections()
+def replay_ids(runtime: Runtime, source: Source, kind: Kind, ids: Sequence[str], result: Replayed) -> Replayed:
+    """Adds its counts to `result`."""
     database = runtime.database
-    ids = archive.ids(database, source.name, kind, partition_keys)
     entries = dictionaries.load(database, source.name)
-    result, touched = Replayed(), set()
-    writing: Future[None] | None = None
+    touched: set[Partition] = set()
+    writing: Future[Committed] | None = None
     batches = archive.replies(database, source.name, kind, ids)
     with ThreadPoolExecutor(2) as store:  # while one batch is parsed, the next is read and the last is written
         reading = store.submit(next, batches, None)
@@ -40,17 +47,20 @@ def replay(runtime: Runtime, source: Source, kind: Kind, partition_keys: Sequenc
             batch = Batch(
                 parsed=[item for item in results if isinstance(item, Parsed)],
                 asides=[item for item in results if isinstance(item, Aside)],
+                now=runtime.clock(),
+                entries=entries,
             )
             if writing:
-                writing.result()
+                touched |= writing.result().unsettled
             writing = store.submit(commit, database, source, kind, batch)
-            touched |= {raw.partition_key for raw in raws}
+            touched |= {Partition(source.name, kind, key) for key in {raw.partition_key for raw in raws}}
             result.records += len({raw.source_id for raw in raws})
             result.replies += len(raws)
             result.unreadable += sum(aside.state is State.UNREADABLE for aside in batch.asides)
             result.unresolved += sum(bool(item.misses) for item in batch.parsed)
             runtime.progress(Progress(len(ids), result.records, 0))
         if writing:
-            writing.result()
-    recheck_all(database, source.name, kind, touched, runtime.clock())
+            touched |= writing.result().unsettled
+    for partition in sorted(touched):
+        recheck(database, partition, runtime.clock())
     return result

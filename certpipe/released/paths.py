@@ -49,11 +49,20 @@ MODULES = {
 NAMES: dict[str, dict[str, str]] = {
     "certpipe.cli.collecting": {"chosen_bodies": "certpipe.operations.partitions:chosen_bodies"},
     "certpipe.cli.context": {"sources_with_data": "certpipe.operations.sources:sources_with_data"},
+    "certpipe.collect.cards.intake": {
+        "FAILURES_IN_A_ROW": "certpipe.collect.cards.lanes:FAILURES_IN_A_ROW",
+        "Intake": "certpipe.released.adapters:Intake",
+    },
     "certpipe.collect.job": {"Job": "certpipe.collect.job:WalkJob"},
     "certpipe.collect.listing.kinds": {"Sorter": "certpipe.collect.listing.kinds:KindFinder"},
     "certpipe.collect.listing.owed": {"chase": "certpipe.collect.listing.owed:fetch_owed"},
     "certpipe.collect.listing.passes": {"Passer": "certpipe.collect.listing.passes:Pager"},
     "certpipe.collect.planner": {"Task": "certpipe.collect.planner:PlannedWalk"},
+    "certpipe.collect.upkeep.lookups": {"look_up": "certpipe.released.adapters:look_up"},
+    "certpipe.model.record": {
+        "LOOKED_UP": "certpipe.released.adapters:LOOKED_UP",
+        "UNLISTED": "certpipe.released.adapters:UNLISTED",
+    },
     "certpipe.model.verdict": {"Report": "certpipe.model.verdict:VerdictReport"},
     "certpipe.monitor.overview": {"daily_statistics": "certpipe.store.signs:daily_statistics"},
     "certpipe.operations.bodies": {"reveal_bodies": "certpipe.collect.probing.starting:reveal_bodies"},

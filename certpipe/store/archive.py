@@ -1,12 +1,15 @@
-"""The raw replies."""
+"""The observations, as they came. One is written again only to change its judgement or its time."""
 
 import io
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime
+from typing import Any
 
 import polars as pl
 
 from certpipe.model.document import Kind
-from certpipe.model.record import Raw
+from certpipe.model.record import Depth, Judgement, Origin, Raw, Via
 from certpipe.store.database import Database, chunks
 
 _SCHEMA: dict[str, pl.DataType] = {
@@ -17,6 +20,8 @@ _SCHEMA: dict[str, pl.DataType] = {
     "handle": pl.String(),
     "row": pl.Binary(),
     "card": pl.Binary(),
+    "as_of": pl.Datetime("us", "UTC"),
+    **dict.fromkeys(("origin", "depth", "via", "judgement", "doubt"), pl.String()),
 }
 _REGISTER = "source = {source:String} AND kind = {kind:String}"
 
@@ -32,7 +37,19 @@ def add(database: Database, source: str, kind: Kind, raws: Sequence[Raw]) -> Non
 
 
 def latest(database: Database, source: str, kind: Kind, ids: Collection[str]) -> dict[str, Raw]:
-    return {raw.source_id: raw for batch in replies(database, source, kind, ids) for raw in batch}
+    """The last that the registry itself said of each id."""
+    raws = (raw for batch in replies(database, source, kind, ids) for raw in batch if raw.origin is Origin.REGISTRY)
+    return {raw.source_id: raw for raw in raws}
+
+
+def times(database: Database, source: str, kind: Kind, ids: Collection[str]) -> dict[str, set[datetime]]:
+    """The names of each id's observations."""
+    sql = f"SELECT source_id, fetched_at FROM raw_replies WHERE {_REGISTER} AND source_id IN {{ids:Array(String)}}"
+    found = defaultdict(set)
+    for chunk in chunks(ids):
+        for source_id, fetched_at in database.rows(sql, source=source, kind=kind.value, ids=chunk):
+            found[source_id].add(fetched_at)
+    return found
 
 
 def replies(database: Database, source: str, kind: Kind, ids: Collection[str]) -> Iterator[list[Raw]]:
@@ -40,7 +57,7 @@ def replies(database: Database, source: str, kind: Kind, ids: Collection[str]) -
     for chunk in chunks(sorted(ids)):
         block = b"".join(
             database.stream(
-                f"SELECT {', '.join(_SCHEMA)} FROM raw_replies "
+                f"SELECT {', '.join(_SCHEMA)} FROM raw_replies FINAL "
                 f"WHERE {_REGISTER} AND source_id IN {{ids:Array(String)}} "
                 "SETTINGS output_format_arrow_string_as_string = 0, output_format_arrow_compression_method = 'none'",
                 "ArrowStream",
@@ -51,8 +68,18 @@ def replies(database: Database, source: str, kind: Kind, ids: Collection[str]) -
             )
         )
         frame = pl.read_ipc_stream(block).cast(pl.Schema(_SCHEMA))
-        frame = frame.unique(["source_id", "fetched_at"]).sort("source_id", "fetched_at")
-        yield [Raw(**row) for row in frame.iter_rows(named=True)]
+        yield [_raw(**row) for row in frame.sort("source_id", "as_of", "fetched_at").iter_rows(named=True)]
+
+
+def _raw(*, as_of: datetime, origin: str, depth: str, via: str, judgement: str, **values: Any) -> Raw:
+    return Raw(
+        origin=Origin(origin),
+        depth=Depth(depth),
+        via=Via(via),
+        judgement=Judgement(judgement),
+        speaks_for=None if as_of == values["fetched_at"] else as_of,
+        **values,
+    )
 
 
 def ids(database: Database, source: str, kind: Kind, partition_keys: Sequence[str] | None = None) -> list[str]:

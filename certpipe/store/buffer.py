@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from certpipe.model.document import Kind
-from certpipe.model.record import Raw
+from certpipe.model.record import Raw, Via
 from certpipe.store.database import Database, chunks
 
 _REGISTER = "source = {source:String} AND kind = {kind:String}"
@@ -19,9 +19,11 @@ def add(database: Database, source: str, kind: Kind, sightings: Sequence[tuple[R
                 "source": source,
                 "kind": kind,
                 "source_id": raw.source_id,
-                "fetched_at": raw.fetched_at,
+                "fetched_at": raw.seen_at,
                 "partition_key": partition_key,
                 "fingerprint": raw.fingerprint,
+                "unlisted": raw.via is Via.UNLISTED,
+                "card_owed": not raw.is_card,
             }
             for raw, partition_key in sightings
         ),

@@ -38,7 +38,7 @@ def _settle(database: Database, kind: Kind, keys: str, /, **parameters: Any) -> 
         for row in database.dicts(
             "SELECT number_key, source, source_id, rank, versioned, registry_updated_at, superseded "
             "FROM record_versions FINAL WHERE kind = {kind:String} "
-            "AND country IN {countries:Array(String)} AND number_key IN {keys:Array(String)}",
+            "AND NOT reclassified AND country IN {countries:Array(String)} AND number_key IN {keys:Array(String)}",
             kind=kind.value,
             keys=[key for key, _ in chunk],
             countries=list({country for _, country in chunk}),

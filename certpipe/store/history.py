@@ -1,4 +1,4 @@
-"""The status in which each fetch saw a record."""
+"""The status in which each observation showed a record."""
 
 from collections.abc import Sequence
 
@@ -7,8 +7,10 @@ from certpipe.model.record import Raw
 from certpipe.model.source import Source
 from certpipe.store.database import Database
 
+Seen = Sequence[tuple[Raw, Document]]
 
-def add(database: Database, source: Source, kind: Kind, seen: Sequence[tuple[Raw, Document]]) -> None:
+
+def add(database: Database, source: Source, kind: Kind, seen: Seen, disbelieved: Seen = ()) -> None:
     database.insert(
         "status_observations",
         (
@@ -17,10 +19,13 @@ def add(database: Database, source: Source, kind: Kind, seen: Sequence[tuple[Raw
                 "kind": kind,
                 "source_id": raw.source_id,
                 "observed_at": raw.fetched_at,
+                "as_of": raw.as_of,
+                "believed": believed,
                 "status": document.status,
                 "status_raw": document.status_raw,
                 "revision": source.revision,
             }
-            for raw, document in seen
+            for believed, some in ((True, seen), (False, disbelieved))
+            for raw, document in some
         ),
     )

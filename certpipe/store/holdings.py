@@ -8,24 +8,28 @@ from certpipe.model.partition import Partition
 from certpipe.model.record import Holding, State
 from certpipe.store.database import Database, chunks
 
-# For one fetch, a record outranks the rest: a promotion or a replay has read it since.
+# For one fetch, a record outranks the rest: a promotion or a replay has read it since. Only a doubt outranks that.
 # Low cardinality lets the rows of a large partition share their strings.
 _SQL = """
     SELECT source_id, toLowCardinality(held_as), toLowCardinality(held_in), fingerprint, fetched_at,
-        toLowCardinality(held_status), unresolved
+        toLowCardinality(held_status), unresolved, unlisted, card_owed, accepted, as_of
     FROM (
-        SELECT source_id, 'stored' AS held_as, toString(partition_key) AS held_in, fingerprint, fetched_at,
-            toString(status) AS held_status, unresolved, 2 AS precedence
+        SELECT source_id, multiIf(reclassified, 'reclassified', depth = 'card', 'stored', 'row') AS held_as,
+            toString(partition_key) AS held_in, fingerprint, fetched_at, toString(status) AS held_status, unresolved,
+            unlisted, card_owed, accepted, last_seen AS as_of, 2 AS precedence
         FROM record_versions FINAL WHERE {wanted}
         UNION ALL
-        SELECT source_id, 'buffered', toString(partition_key), fingerprint, fetched_at, '', false, 1
-        FROM buffered_sightings WHERE {wanted}
+        SELECT source_id, 'buffered', toString(partition_key), fingerprint, fetched_at, '', false,
+            unlisted, card_owed, false, fetched_at AS as_of, 1
+        FROM buffered_sightings FINAL WHERE {wanted}
         UNION ALL
-        SELECT source_id, toString(state), toString(partition_key), fingerprint, fetched_at, '', false, 0
-        FROM set_aside FINAL WHERE {wanted}
+        SELECT source_id, toString(state), toString(partition_key), fingerprint, fetched_at, '', false,
+            unlisted, false, false, fetched_at AS as_of, if(state = 'suspect', 3, 0)
+        FROM set_aside FINAL WHERE {wanted} AND state != 'cleared'
     ) ORDER BY fetched_at, precedence
 """
 _REGISTER = "source = {source:String} AND kind = {kind:String}"
+_RECORDS = (State.STORED, State.ROW, State.RECLASSIFIED)
 
 
 def of_ids(database: Database, source: str, kind: Kind, ids: Collection[str]) -> dict[str, Holding]:
@@ -42,8 +46,18 @@ def of_partition(database: Database, partition: Partition) -> dict[str, Holding]
 
 
 def _newest(database: Database, ids: str, /, **parameters: Any) -> dict[str, Holding]:
-    rows = database.rows(_SQL.format(wanted=f"{_REGISTER} AND source_id IN {ids}"), **parameters)
-    return {
-        source_id: Holding(State(state), key, fingerprint, fetched_at, status, bool(unresolved))
-        for source_id, state, key, fingerprint, fetched_at, status, unresolved in rows
-    }
+    held: dict[str, Holding] = {}
+    recorded: dict[str, State] = {}
+    for source_id, word, key, fingerprint, fetched_at, status, *flags, as_of in database.rows(
+        _SQL.format(wanted=f"{_REGISTER} AND source_id IN {ids}"), **parameters
+    ):
+        state = State(word)
+        if state in _RECORDS:
+            recorded[source_id] = state
+        elif source_id in recorded and (state is State.BUFFERED or recorded[source_id] is State.RECLASSIFIED):
+            continue
+        unresolved, unlisted, card_owed, accepted = map(bool, flags)
+        held[source_id] = Holding(
+            state, key, fingerprint, fetched_at, status, unresolved, unlisted, card_owed, accepted, as_of
+        )
+    return held

@@ -3,28 +3,33 @@
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
-from datetime import datetime
+from datetime import UTC, datetime
 from operator import attrgetter
 from typing import Any
 
-from certpipe.model.document import Document, Kind, Party
+from certpipe.model.document import Document, Kind, LabTest, Party, Product, Production, Status, StatusChange
 from certpipe.model.number import match_key
 from certpipe.model.partition import Partition
-from certpipe.model.record import Record
+from certpipe.model.record import NEVER, Depth, Raw, Record, Via
 from certpipe.model.source import Source
 from certpipe.store.database import Database, chunks
 
 _PARTIES = ("applicant", "manufacturer")
 # Where each column is found in a `Record`.
 _PATHS = {
-    **{f.name: f"document.{f.name}" for f in fields(Document) if f.name not in _PARTIES},
+    **{f.name: f"document.{f.name}" for f in fields(Document) if f.name not in (*_PARTIES, "doubts")},
     **{f"{role}_{f.name}": f"document.{role}.{f.name}" for role in _PARTIES for f in fields(Party)},
     **{f.name: f.name for f in fields(Record) if f.name not in ("raw", "document")},
     **{name: f"raw.{name}" for name in ("source_id", "fingerprint", "fetched_at")},
 }
 _values = attrgetter(*_PATHS.values())
 # A terminated document can be restored by a court, so only the archive and the bin are taken as final.
-_MAY_CHANGE = "last_seen < {before:DateTime64(6)} AND missing_since IS NULL AND status NOT IN ('archived', 'deleted')"
+# A record that only a file has shown may have no id that the registry knows.
+_MAY_CHANGE = """(last_seen < {before:DateTime64(6)} OR last_seen > {horizon:DateTime64(6)})
+    AND missing_since IS NULL AND status NOT IN ('archived', 'deleted') AND NOT reclassified
+    AND (depth = 'card' OR listed_at > 0)"""
+_UNSEEN_SINCE = "if(last_seen > {horizon:DateTime64(6)}, first_seen - INTERVAL 100 YEAR, last_seen)"
+_NO_HORIZON = datetime(2200, 1, 1, tzinfo=UTC)
 _BY_ID = "source = {source:String} AND kind = {kind:String} AND source_id IN {ids:Array(String)}"
 
 
@@ -41,6 +46,14 @@ class Past:
     missing_since: datetime | None
     superseded: bool
     fetched_at: datetime
+    as_of: datetime = NEVER
+    partition_key: str = ""
+    depth: str = Depth.CARD
+    card_owed: bool = False
+    reclassified: bool = False
+    revision: int = 0
+    generation: int = 0
+    observations: int = 0
 
     @classmethod
     def of(cls, record: Record, number_key: str) -> "Past":
@@ -70,7 +83,33 @@ def add(database: Database, source: Source, kind: Kind, records: Sequence[Record
 
 
 def _row(record: Record) -> dict[str, Any]:
-    return dict(zip(_PATHS, _values(record), strict=True), number_key=match_key(record.document.number))
+    derived = {"number_key": match_key(record.document.number), "as_of": record.as_of or record.last_seen}
+    return dict(zip(_PATHS, _values(record), strict=True), **derived)
+
+
+def as_observations(database: Database, source: str, kind: Kind, ids: Collection[str]) -> list[tuple[Raw, Document]]:
+    """Each record, as the card that it was made from would have been read."""
+    sql = f"SELECT {', '.join(_PATHS)} FROM record_versions FINAL WHERE {_BY_ID}"
+    rows = (row for chunk in chunks(ids) for row in database.dicts(sql, source=source, kind=kind.value, ids=chunk))
+    return [(_as_raw(row), _as_document(row)) for row in rows]
+
+
+def _as_raw(row: dict[str, Any]) -> Raw:
+    kept = {name: row[name] for name in ("source_id", "partition_key", "fetched_at", "fingerprint")}
+    return Raw(handle="", row=b"", card=b"", via=Via.UNLISTED if row["unlisted"] else Via.LIST, **kept)
+
+
+def _as_document(row: dict[str, Any]) -> Document:
+    values = {f.name: row[f.name] for f in fields(Document) if f.name in row}
+    values |= {role: Party(**{f.name: row[f"{role}_{f.name}"] for f in fields(Party)}) for role in _PARTIES}
+    values |= {
+        "status": Status(row["status"]),
+        "production": Production(row["production"]),
+        "products": [Product(**item) for item in row["products"]],
+        "labs": [LabTest(**item) for item in row["labs"]],
+        "status_changes": [StatusChange(**item | {"status": Status(item["status"])}) for item in row["status_changes"]],
+    }
+    return Document(**values)
 
 
 def past(database: Database, source: str, kind: Kind, ids: Collection[str]) -> dict[str, Past]:
@@ -84,7 +123,8 @@ def past(database: Database, source: str, kind: Kind, ids: Collection[str]) -> d
 
 def mark_seen(database: Database, source: str, kind: Kind, ids: Collection[str], at: datetime) -> None:
     """The listing showed these again, unchanged."""
-    _amend(database, source, kind, ids, "{at:DateTime64(6)} AS last_seen", "last_seen < {at:DateTime64(6)}", at=at)
+    change = "{at:DateTime64(6)} AS last_seen, {at:DateTime64(6)} AS as_of, 'registry' AS origin"
+    _amend(database, source, kind, ids, change, "last_seen < {at:DateTime64(6)} AND as_of < {at:DateTime64(6)}", at=at)
 
 
 def mark_vanished(database: Database, source: str, kind: Kind, ids: Collection[str], at: datetime) -> None:
@@ -93,6 +133,10 @@ def mark_vanished(database: Database, source: str, kind: Kind, ids: Collection[s
 
 def mark_superseded(database: Database, source: str, kind: Kind, ids: Collection[str], superseded: bool) -> None:
     _amend(database, source, kind, ids, "{value:Bool} AS superseded", "true", value=superseded)
+
+
+def mark_reclassified(database: Database, source: str, kind: Kind, ids: Collection[str], reclassified: bool) -> None:
+    _amend(database, source, kind, ids, "{value:Bool} AS reclassified", "true", value=reclassified)
 
 
 def _amend(
@@ -129,32 +173,39 @@ def known_handles(database: Database, source: str, kind: Kind, limit: int) -> li
     """Cards that existed when last asked for, to serve as controls."""
     sql = """
         SELECT DISTINCT if(handle = '', source_id, handle) FROM raw_replies
-        WHERE source = {source:String} AND kind = {kind:String} AND source_id IN (
+        WHERE source = {source:String} AND kind = {kind:String} AND origin = 'registry' AND source_id IN (
             SELECT source_id FROM record_versions FINAL
             WHERE source = {source:String} AND kind = {kind:String} AND missing_since IS NULL
+                AND (depth = 'card' OR listed_at > 0)
             ORDER BY last_seen DESC LIMIT {limit:UInt32}
         )"""
     return [row[0] for row in database.rows(sql, source=source, kind=kind.value, limit=limit)]
 
 
-def stalest(database: Database, source: str, before: datetime, limit: int) -> Sequence[tuple[str, str, int, int]]:
+def stalest(
+    database: Database, source: str, before: datetime, limit: int, horizon: datetime = _NO_HORIZON
+) -> Sequence[tuple[str, str, int, int]]:
     """Partitions with records whose status can still change, longest unseen first: kind, key, such records, all."""
     sql = f"""
         SELECT toString(kind), toString(partition_key), countIf({_MAY_CHANGE}) AS changeable, count()
         FROM record_versions FINAL WHERE source = {{source:String}}
         GROUP BY kind, partition_key HAVING changeable > 0
-        ORDER BY minIf(last_seen, {_MAY_CHANGE}), partition_key DESC, kind LIMIT {{limit:UInt32}}"""
-    return database.rows(sql, source=source, before=before, limit=limit)
+        ORDER BY minIf({_UNSEEN_SINCE}, {_MAY_CHANGE}), partition_key DESC, kind LIMIT {{limit:UInt32}}"""
+    return database.rows(sql, source=source, before=before, limit=limit, horizon=horizon)
 
 
-def changeable(database: Database, partition: Partition, before: datetime, limit: int) -> Sequence[tuple[str, int]]:
+def changeable(
+    database: Database, partition: Partition, before: datetime, limit: int, horizon: datetime = _NO_HORIZON
+) -> Sequence[tuple[str, int]]:
     """Such records of one partition, longest unseen first: id and fingerprint."""
     sql = f"""
         SELECT source_id, fingerprint FROM record_versions FINAL
         WHERE source = {{source:String}} AND kind = {{kind:String}} AND partition_key = {{key:String}} AND {_MAY_CHANGE}
-        ORDER BY last_seen, source_id LIMIT {{limit:UInt32}}"""
+        ORDER BY {_UNSEEN_SINCE}, source_id LIMIT {{limit:UInt32}}"""
     at = partition
-    return database.rows(sql, source=at.source, kind=at.kind.value, key=at.key, before=before, limit=limit)
+    return database.rows(
+        sql, source=at.source, kind=at.kind.value, key=at.key, before=before, limit=limit, horizon=horizon
+    )
 
 
 def latest_numbers(database: Database, source: str) -> list[str]:

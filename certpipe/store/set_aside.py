@@ -17,6 +17,7 @@ class Aside:
     partition_key: str
     fingerprint: int
     fetched_at: datetime
+    unlisted: bool = False
 
 
 def add(database: Database, source: str, kind: Kind, items: Sequence[Aside]) -> None:

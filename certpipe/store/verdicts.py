@@ -16,8 +16,9 @@ def save(database: Database, report: VerdictReport, *, only_after: int | None = 
     """With `only_after`, the report amends the verdict of that sequence, and yields to any that was saved since."""
     at = report.partition
     # A sequence, not a time, orders verdicts: a slow clock on one worker must not keep an old `complete` on top.
-    held, sequence = database.rows(
+    held, rows, sequence = database.rows(
         f"SELECT (SELECT sum(stored + buffered) FROM partition_counts WHERE {_ONE}), "
+        f"(SELECT sum(row_count) FROM partition_counts WHERE {_ONE}), "
         f"(SELECT max(sequence) FROM verdicts WHERE {_ONE})",
         source=at.source,
         kind=at.kind.value,
@@ -28,7 +29,8 @@ def save(database: Database, report: VerdictReport, *, only_after: int | None = 
     held_count = max(held or 0, report.stored_count + report.buffered_count)
     key = {"source": at.source, "kind": at.kind, "partition_key": at.key}
     sequence = (sequence or 0) + 1 if only_after is None else only_after
-    database.insert("verdicts", [row | key | {"held_count": held_count, "sequence": sequence}])
+    counts = {"held_count": held_count, "held_rows": max(rows or 0, report.row_count), "sequence": sequence}
+    database.insert("verdicts", [row | key | counts])
 
 
 def latest(database: Database, partition: Partition) -> VerdictReport | None:
@@ -42,14 +44,15 @@ def current(database: Database, source: str) -> dict[Partition, VerdictReport]:
     reports = {report.partition: report for report in _select(database, "source = {source:String}", source=source)}
     if not reports:
         return reports
-    for kind, key, verdict, reason, stored, buffered, missing in database.rows(
-        "SELECT kind, partition_key, verdict, reason, stored_count, buffered_count, missing_count "
+    for kind, key, verdict, reason, stored, buffered, missing, rows in database.rows(
+        "SELECT kind, partition_key, verdict, reason, stored_count, buffered_count, missing_count, row_count "
         "FROM completeness WHERE source = {source:String}",
         source=source,
     ):
         if report := reports.get(Partition(source, Kind(kind), key)):
             report.verdict, report.reason = Verdict(verdict), reason
             report.stored_count, report.buffered_count, report.missing_count = stored, buffered, missing
+            report.row_count = rows
     return reports
 
 

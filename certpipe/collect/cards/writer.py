@@ -9,6 +9,7 @@ from certpipe.ingest.commit import Batch, commit
 from certpipe.ingest.parsing import Parsed, parse
 from certpipe.model.document import Kind
 from certpipe.model.errors import RegistryError
+from certpipe.model.partition import Partition
 from certpipe.model.record import Raw
 from certpipe.model.source import DictionaryKey, Entries
 from certpipe.store import dictionaries
@@ -42,7 +43,11 @@ class Writer:
         self.uncommitted: set[str] = set()
         self.failed: dict[str, RegistryError] = {}
         self.left_partitions: set[str] = set()
+        self.left_kinds: set[Partition] = set()  # partitions of other kinds, which have lost or regained a record
+        self.carded_partitions: set[str] = set()
+        self.suspect: set[str] = set()
         self.committed = 0
+        self._lone_rows: list[Raw] = []
         self._raws: list[tuple[Raw, bool]] = []
         self._listed: list[Listed] = []
         self._tickets: list[Ticket] = []
@@ -61,6 +66,10 @@ class Writer:
         self._raws.append((raw, archived))
         if self.pending >= BATCH_SIZE:
             self._full.set()
+
+    def add_lone_row(self, row: Raw) -> None:
+        """A row whose card has not come. It settles nothing: the card is still owed."""
+        self._lone_rows.append(row)
 
     def note(self, listed: list[Listed], ticket: Ticket | None = None) -> None:
         self._listed += listed
@@ -104,14 +113,27 @@ class Writer:
                     batch.checkpoints.append(ticket.checkpoint)
                     self._tickets.remove(ticket)
             self.uncommitted.difference_update(done)  # a ticket that comes during the commit goes in a later batch
+            self._add_lone_rows(batch)
             if done or batch.listed or batch.raws or batch.checkpoints:
-                await asyncio.to_thread(commit, self._database, self._link.source, self._kind, batch)
-            self.left_partitions |= {
-                p.raw.partition_key for p in batch.parsed if p.partition_key != p.raw.partition_key
-            }
+                await self._commit(batch)
             self.committed += len(done)
             for _ in done:
                 self.room.release()
+
+    def _add_lone_rows(self, batch: Batch) -> None:
+        rows, self._lone_rows = self._lone_rows, []
+        results = (parse(self._link.source, self._kind, row, self._entries or {}) for row in rows)
+        readable = [item for item in results if isinstance(item, Parsed)]
+        batch.raws += [item.raw for item in readable]
+        batch.parsed += readable
+
+    async def _commit(self, batch: Batch) -> None:
+        batch.now, batch.entries = self._link.runtime.clock(), self._entries
+        done = await asyncio.to_thread(commit, self._database, self._link.source, self._kind, batch)
+        self.suspect |= done.suspect
+        self.carded_partitions |= {item.partition_key for item in batch.parsed if item.raw.is_card}
+        self.left_partitions |= {partition.key for partition in done.unsettled if partition.kind is self._kind}
+        self.left_kinds |= {partition for partition in done.unsettled if partition.kind is not self._kind}
 
     async def _parse(self, raws: list[Raw], batch: Batch) -> None:
         if raws and self._entries is None:

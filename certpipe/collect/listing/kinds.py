@@ -10,7 +10,7 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import RequestFailed
 from certpipe.model.listing import Owner, Row
 from certpipe.model.partition import OTHER
-from certpipe.model.record import State
+from certpipe.model.record import Holding, State
 from certpipe.store import holdings
 
 
@@ -29,11 +29,16 @@ class KindFinder:
         for kind in job.link.source.kinds:
             if ids := doubtful.keys() - self._kinds.keys():
                 held = await asyncio.to_thread(holdings.of_ids, job.database, job.partition.source, kind, ids)
-                self._kinds |= {i: kind for i, holding in held.items() if holding.state is not State.ABSENT}
+                self._kinds |= {i: kind for i, holding in held.items() if self._tells_kind(holding, doubtful[i])}
         async with task_group() as group:
             for source_id in sorted(doubtful.keys() - self._kinds.keys()):
                 group.create_task(self._read_card(doubtful[source_id]))
         return [self._placed(row) if row.source_id in doubtful else row for row in rows]
+
+    def _tells_kind(self, holding: Holding, row: Row) -> bool:
+        """The kind may have changed along with the row."""
+        unchanged = holding.fingerprint == row.fingerprint and not self._job.options.force
+        return unchanged and holding.state not in (State.ABSENT, State.RECLASSIFIED, State.SUSPECT)
 
     @property
     def _hands_over(self) -> bool:

@@ -7,7 +7,7 @@ from certpipe.collect.cards.intake import mass_threshold
 from certpipe.collect.job import WalkJob
 from certpipe.collect.listing.survey import Survey
 from certpipe.model.document import Status
-from certpipe.model.record import LOOKED_UP, UNLISTED, State
+from certpipe.model.record import State, Via
 from certpipe.store import holdings, listed, records
 from certpipe.store.database import chunks
 
@@ -24,13 +24,16 @@ async def fetch_owed(job: WalkJob, surveys: Sequence[Survey], *, list_is_whole: 
     handles = await asyncio.to_thread(listed.handles, job.database, job.partition)
     held = await asyncio.to_thread(holdings.of_partition, job.database, job.partition)
     owed = handles.keys() - held.keys() - intake.failed.keys() - intake.absent.keys()
-    await intake.look_up({i: (key, handles[i]) for i in sorted(owed & shown)}, LOOKED_UP)
+    await intake.ask_for({i: (key, handles[i]) for i in sorted(owed & shown)})
     gone = owed - shown
     if list_is_whole:
-        gone |= {i for i in held.keys() - shown if held[i].partition_key == key and held[i].fingerprint != UNLISTED}
+        gone |= {i for i in held.keys() - shown if held[i].partition_key == key and not held[i].unlisted}
+    gone -= {i for i in gone & held.keys() if held[i].state is State.RECLASSIFIED}
+    due = intake.passed_over({i: holding for i, holding in held.items() if holding.partition_key == key}) - gone
+    await intake.ask_for({i: (key, handles.get(i, "")) for i in sorted(due)})
     known = len(handles)
     for chunk in chunks(sorted(gone), 25):
-        await intake.look_up({i: (key, handles.get(i, "")) for i in chunk}, UNLISTED)
+        await intake.ask_for({i: (key, handles.get(i, "")) for i in chunk}, Via.UNLISTED)
         await intake.drain()
         if intake.stopped or len(intake.absent) > mass_threshold(known):
             break
@@ -44,7 +47,8 @@ async def _doubt_a_list_that_hides(job: WalkJob, shown: Set[str], known: int) ->
     held = await asyncio.to_thread(holdings.of_partition, job.database, job.partition)
     hidden = sum(
         source_id not in shown
-        and (holding.state, holding.status, holding.partition_key) == (State.STORED, Status.ACTIVE, job.partition.key)
+        and holding.state in (State.STORED, State.ROW)
+        and (holding.status, holding.partition_key) == (Status.ACTIVE, job.partition.key)
         for source_id, holding in held.items()
     )
     if hidden > mass_threshold(known):

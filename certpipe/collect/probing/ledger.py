@@ -74,8 +74,8 @@ class Ledger:
     async def save(self) -> None:
         await self._offer()
         intake = self._job.intake
-        await intake.drain()
-        await self._keep_rows_without_cards()
+        # The search has just shown these documents, so they exist, whatever the site says of their cards.
+        await intake.settle_absent(len(self.found), shown=True)
         # A serial whose card failed stays unanswered, so that a later run has its search row again.
         owed = {answer.serial for source_id, answer in self._unwritten.items() if source_id in intake.failed}
         finds = [answer for answer in self._unwritten.values() if answer.serial not in owed]
@@ -95,13 +95,3 @@ class Ledger:
     async def _offer(self) -> None:
         hits, self._unoffered = self._unoffered, []
         await self._job.intake.offer(self._job.partition, [hit.row for hit in hits])
-
-    async def _keep_rows_without_cards(self) -> None:
-        """The search has just shown these documents, so they exist, whatever the site says of their cards."""
-        intake = self._job.intake
-        absent = dict(intake.absent)
-        if absent and not await intake.settle_absent(len(self.found)):
-            for raw in absent.values():
-                await intake.writer.room.acquire()
-                intake.writer.add(replace(raw, fetched_at=self._clock()))
-            await intake.drain()

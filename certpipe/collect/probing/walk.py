@@ -12,7 +12,7 @@ from certpipe.collect.probing.matrix import Matrix
 from certpipe.collect.probing.search import Search
 from certpipe.model.errors import Cause, RegistryError, RequestFailed, UsageError
 from certpipe.model.probing import Place, ProbedSource
-from certpipe.model.record import LOOKED_UP, State
+from certpipe.model.record import State
 from certpipe.model.verdict import Verdict
 from certpipe.store import country_switches, holdings, serials, series, witnessed
 
@@ -99,7 +99,8 @@ class _Walk:
             if holding.state is not State.UNREADABLE or job.started - holding.fetched_at < QUARANTINE_REST
         }
         owed = known.keys() - self._ledger.shown - (set() if job.options.force else settled)
-        await job.intake.look_up({source_id: (key, known[source_id]) for source_id in sorted(owed)}, LOOKED_UP)
+        owed |= job.intake.passed_over(held) & known.keys()
+        await job.intake.ask_for({source_id: (key, known[source_id]) for source_id in sorted(owed)})
 
     async def _find(self, serial: int, effort: Effort) -> bool:
         place, start = self._witnessed.get(serial), self._series.start

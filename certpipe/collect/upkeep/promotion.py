@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from certpipe.collect.runtime import Runtime
-from certpipe.collect.upkeep.lookups import look_up
+from certpipe.collect.upkeep.lookups import fetch_again
 from certpipe.ingest.commit import Batch, commit
 from certpipe.ingest.parsing import Parsed, parse
 from certpipe.model.document import Kind
 from certpipe.model.source import Source
-from certpipe.store import archive, buffer, dictionaries, records, runs
+from certpipe.store import archive, buffer, change_log, dictionaries, records, runs
 from certpipe.store.database import Database
 
 PROMOTE_EVERY = timedelta(hours=12)
@@ -31,7 +31,7 @@ async def promote(runtime: Runtime, source: Source) -> list[Promotion]:
     for kind in source.kinds:
         if ids := buffer.awaiting_number(database, source.name, kind, runtime.clock() - LATE_NUMBERS):
             before = buffer.waiting(database, source.name, kind)
-            found = await look_up(runtime, source, kind, ids, "promote")
+            found = await fetch_again(runtime, source, kind, ids, "promote")
             _promote_vanished(runtime, source, kind, before & found.absent)
             after = buffer.waiting(database, source.name, kind)
             results.append(Promotion(kind, len(ids), len(before - after), len(after), found.run.detail))
@@ -58,4 +58,5 @@ def _promote_vanished(runtime: Runtime, source: Source, kind: Kind, ids: set[str
             parse(source, kind, raw, entries) for raw in archive.latest(database, source.name, kind, ids).values()
         )
         commit(database, source, kind, Batch(parsed=[r for r in results if isinstance(r, Parsed)], promoted_at=now))
+        change_log.add_vanished(database, source.name, kind, ids, now)
         records.mark_vanished(database, source.name, kind, ids, now)

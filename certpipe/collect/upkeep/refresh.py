@@ -6,13 +6,13 @@ from datetime import datetime, timedelta
 from certpipe.collect.job import Options
 from certpipe.collect.run import collect
 from certpipe.collect.runtime import Runtime
-from certpipe.collect.upkeep.lookups import look_up
+from certpipe.collect.upkeep.lookups import fetch_again
+from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
 from certpipe.model.partition import OTHER, Partition
-from certpipe.model.record import LOOKED_UP, UNLISTED
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict
-from certpipe.store import records, switches
+from certpipe.store import records, switches, verdicts
 
 _OVERHEAD = 2  # requests for a login and for the dictionaries
 
@@ -30,13 +30,18 @@ async def refresh(runtime: Runtime, source: Source, budget: int, rest: timedelta
     """Records that were seen within `rest` are left alone."""
     database, before, result = runtime.database, runtime.clock() - rest, Refreshed()
     skipped = switches.disabled_bodies(database, source.name) if runtime.automatic else set()
-    for kind, key, changeable, stored in records.stalest(database, source.name, before, budget):
+    for kind, key, changeable, stored in records.stalest(
+        database, source.name, before, budget, horizon(runtime.clock())
+    ):
         if key in skipped:
             continue
         partition = Partition(source.name, Kind(kind), key)
         cost = _listing_cost(source, partition, stored)
         if cost is not None and cost < changeable and cost <= budget - result.requests:
-            report = await collect(runtime, source, partition, Options(full=True))
+            # A day that is held as rows is read as rows: its cards wait for the catching-up, which has no budget.
+            last = verdicts.latest(database, partition)
+            rows_only = source.rows_suffice and bool(last and last.row_count > last.stored_count)
+            report = await collect(runtime, source, partition, Options(full=True, rows_only=rows_only))
             result.partitions_listed += 1
             result.cards_fetched += report.fetched
             result.requests += report.requests
@@ -61,16 +66,14 @@ async def _by_card(
 ) -> bool:
     """Takes whatever a listing has not just shown. False when it is time to stop."""
     room = budget - result.requests - _OVERHEAD
-    wanted = records.changeable(runtime.database, partition, before, max(room, 0) + 1)
+    wanted = records.changeable(runtime.database, partition, before, max(room, 0) + 1, horizon(runtime.clock()))
     result.exhausted = bool(wanted) and len(wanted) > room
-    wanted = wanted[: max(room, 0)]
-    for fingerprint in (LOOKED_UP, UNLISTED):
-        if ids := [source_id for source_id, was in wanted if (was == UNLISTED) == (fingerprint == UNLISTED)]:
-            run = (await look_up(runtime, source, partition.kind, ids, "refresh", fingerprint)).run
-            result.cards_fetched += run.fetched
-            result.requests += run.requests
-            if not run.succeeded:
-                result.problems.append(f"{partition}: {run.detail}")
-                if not run.fetched:
-                    return False
+    if ids := [source_id for source_id, _ in wanted[: max(room, 0)]]:
+        run = (await fetch_again(runtime, source, partition.kind, ids, "refresh")).run
+        result.cards_fetched += run.fetched
+        result.requests += run.requests
+        if not run.succeeded:
+            result.problems.append(f"{partition}: {run.detail}")
+            if not run.fetched:
+                return False
     return not result.exhausted

@@ -30,6 +30,8 @@ class Belarus(Source):
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
     partitioning = BY_BODY
     revision = 2
+    rows_suffice = True
+    one_id_space = True
     settings_type = BySettings
     settings: BySettings
 
@@ -47,6 +49,12 @@ class Belarus(Source):
         details = details_of(load_json(card))
         if not details:
             raise Unreadable(f"the card has no {DETAILS}")
+        return self._document(source_id, row, details)
+
+    def parse_row(self, kind: Kind, source_id: str, row: bytes, dictionary: Dictionary) -> Document:
+        return self._document(source_id, row, {})
+
+    def _document(self, source_id: str, row: bytes, details: dict[str, Any]) -> Document:
         listed: dict[str, Any] = plain(load_json(row or b"{}")) or {}
         from_row = {member: listed[key] for key, member in _SHOWN_IN_A_ROW.items() if key in listed}
         document = to_document(from_row | details, url=CARD_PAGE.format(source_id), country=self.country)

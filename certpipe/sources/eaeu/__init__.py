@@ -24,6 +24,7 @@ class SharedRegister(Source):
     rank = 2
     versioned = True
     revision = 2
+    one_id_space = True
     settings_type = EaeuSettings
     settings: EaeuSettings
 

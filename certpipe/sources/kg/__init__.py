@@ -33,3 +33,6 @@ class Kyrgyzstan(ProbedSource):
 
     def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
         return parser.parse(source_id, row, card)
+
+    def parse_row(self, kind: Kind, source_id: str, row: bytes, dictionary: Dictionary) -> Document:
+        return self.parse(kind, source_id, row, b"", dictionary)

@@ -108,6 +108,7 @@ def parse(source_id: str, row_bytes: bytes, card_bytes: bytes) -> Document:
         url=f"{SITE}{CARDS}{source_id}",
         unread_fields=card.unread() + [f"row.{heading}" for heading in cells if not column_of(heading)],
         warnings=warnings,
+        doubts=["the card is empty"] * bool(card_bytes and not any(field.value for field in card.fields)),
     )
 
 

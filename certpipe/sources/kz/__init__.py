@@ -50,3 +50,6 @@ class Kazakhstan(Source):
 
     def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
         return parser.parse(kind, source_id, row, card, dictionary, self.field_map)
+
+    def parse_row(self, kind: Kind, source_id: str, row: bytes, dictionary: Dictionary) -> Document:
+        return self.parse(kind, source_id, row, b"", dictionary)

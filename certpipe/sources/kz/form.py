@@ -43,6 +43,16 @@ def read_form(row: bytes, card: bytes) -> dict[str, Field]:
     return {field_id: Field([cell]) for field_id, cell in row_cells(listed).items()} | fields
 
 
+def card_doubts(row: bytes, card: bytes) -> list[str]:
+    """For a card that `read_form` has read."""
+    record, listed = card_object(card), load_json(row or b"{}")
+    asked, got = (_text(listed.get("dataUUID")) if isinstance(listed, dict) else ""), _text(record.get("uuid"))
+    if asked and got and asked != got:
+        return ["the card is another document's"]
+    filled = any(_text(each.get("value")) or _text(each.get("key")) for each, _ in _components(record["data"]))
+    return [] if filled else ["the card is empty"]
+
+
 def row_cells(row: Any) -> dict[str, Cell]:
     values, keys = (
         part if isinstance(row, dict) and isinstance(part := row.get(name), dict) else {}

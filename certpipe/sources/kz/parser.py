@@ -8,7 +8,7 @@ from certpipe.model.errors import Unreadable
 from certpipe.model.source import Dictionary
 from certpipe.sources.kz.assembly import Cell, assemble
 from certpipe.sources.kz.field_map import DEFAULTS, IGNORE, FieldMap
-from certpipe.sources.kz.form import Field, read_form
+from certpipe.sources.kz.form import Field, card_doubts, read_form
 from certpipe.sources.kz.protocol import SITE
 from certpipe.sources.kz.vocabulary import NUMBER, meaning_of
 
@@ -30,6 +30,7 @@ def parse(kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dicti
     document = assemble(cells, field_map.statuses)
     if kind is Kind.IDENTIFICATION_ACT and not document.status_raw:
         document.status = Status.ACTIVE  # the form has neither a status nor an end date: a published act stands
+    document.doubts = card_doubts(row, card) if card else []
     document.url = _PAGE + quote(source_id, safe="")
     # A field that was read by its label is reported too, until the operator confirms it in the map.
     document.unread_fields = sorted(i for i, found in fields.items() if found.cells and i not in field_map.known[kind])

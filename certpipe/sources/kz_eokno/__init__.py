@@ -23,6 +23,7 @@ class Eokno(Source):
     rhythm = timedelta(days=1)
     rank = 1  # the API has the fuller record
     revision = 2
+    one_id_space = True
     settings_type = EoknoSettings
     settings: EoknoSettings
 
@@ -38,3 +39,6 @@ class Eokno(Source):
 
     def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
         return parser.parse(source_id, row, card)
+
+    def parse_row(self, kind: Kind, source_id: str, row: bytes, dictionary: Dictionary) -> Document:
+        return self.parse(kind, source_id, row, b"", dictionary)

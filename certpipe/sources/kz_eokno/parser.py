@@ -42,6 +42,8 @@ def parse(source_id: str, row: bytes, card: bytes) -> Document:
     word = cells.get("kind", [Cell("")])[0].value
     if not kind_of(word, document.number):
         document.warnings.append(f"unknown type of document {word[:60]!r}, kept among the certificates")
+    if card and not any(text for _, text in lines):
+        document.doubts.append("the card is empty")
     document.url = f"{SITE}{CARD}?id={quote(source_id, safe='')}"
     document.unread_fields = sorted(unread)
     return document

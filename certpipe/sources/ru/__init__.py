@@ -22,6 +22,8 @@ class Russia(Source):
     partitioning = BY_DAY
     rhythm = timedelta(hours=1)
     revision = 2
+    rows_suffice = True
+    full_cards = "^(ЕАЭС|ТС)"  # the Union's forms demand an HS code, and the national ones do not
     settings_type = RuSettings
     settings: RuSettings
 
@@ -41,3 +43,6 @@ class Russia(Source):
 
     def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
         return parser.parse(kind, source_id, row, card, dictionary)
+
+    def parse_row(self, kind: Kind, source_id: str, row: bytes, dictionary: Dictionary) -> Document:
+        return parser.parse_row(kind, source_id, row, dictionary)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date
+from functools import cache
 
 from certpipe.model.codes import country_code, distinct, regulations_in
 from certpipe.model.company import identify, identify_from_text, is_russian
@@ -42,6 +43,28 @@ def parse(kind: Kind, source_id: str, row_bytes: bytes, card_bytes: bytes, dicti
         raise Unreadable("the record has no id")
     if not (card.applicant or card.product) and (card.number or row.number):
         raise Unreadable("the card has neither an applicant nor a product")
+    document = _document(kind, source_id, row, card, dictionary)
+    parts = {
+        "number": (text(row.number), text(card.number)),
+        "status": (row.id_status, card.id_status),
+        "applicant": (text(row.applicant_name), card.applicant),
+        "product": (text(row.product_full_name), card.product),
+    }
+    if lacking := [name for name, (listed, own) in parts.items() if listed and not own]:
+        document.doubts.append(f"the card lacks what its row has: {', '.join(lacking)}")
+    return document
+
+
+def parse_row(kind: Kind, source_id: str, row_bytes: bytes, dictionary: Dictionary) -> Document:
+    return _document(kind, source_id, replies.ListRow.read(row_bytes), _no_card(), dictionary)
+
+
+@cache
+def _no_card() -> replies.Card:
+    return replies.Card()
+
+
+def _document(kind: Kind, source_id: str, row: replies.ListRow, card: replies.Card, dictionary: Dictionary) -> Document:
     warnings: list[str] = []
     day = DateReader(MOSCOW, warnings)
     product = card.product or replies.Product()

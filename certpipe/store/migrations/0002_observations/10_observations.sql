@@ -14,6 +14,12 @@ ALTER TABLE record_versions
     ADD COLUMN IF NOT EXISTS as_of DateTime64(6, 'UTC') DEFAULT last_seen CODEC(Delta, ZSTD(1)),
     -- The list has stopped showing it, and its card still answers.
     ADD COLUMN IF NOT EXISTS unlisted Bool DEFAULT fingerprint = 1,
+    ADD COLUMN IF NOT EXISTS listed_at DateTime64(6, 'UTC') DEFAULT if(fingerprint = 1, first_seen, fetched_at)
+        CODEC(Delta, ZSTD(1)),
+    -- No believed card has come since its last row.
+    ADD COLUMN IF NOT EXISTS card_owed Bool,
+    -- Its card was doubted, and was the same on a later day.
+    ADD COLUMN IF NOT EXISTS accepted Bool,
     -- A reply that is not believed says that it is no longer in force.
     ADD COLUMN IF NOT EXISTS disputed Bool,
     -- The registry has since given its id another kind.
@@ -34,7 +40,19 @@ ALTER TABLE status_observations
     ADD COLUMN IF NOT EXISTS as_of DateTime64(6, 'UTC') DEFAULT observed_at CODEC(Delta, ZSTD(1)),
     ADD COLUMN IF NOT EXISTS believed Bool DEFAULT true;
 
-ALTER TABLE buffered_sightings ADD COLUMN IF NOT EXISTS unlisted Bool DEFAULT fingerprint = 1;
+ALTER TABLE buffered_sightings
+    ADD COLUMN IF NOT EXISTS unlisted Bool DEFAULT fingerprint = 1,
+    ADD COLUMN IF NOT EXISTS card_owed Bool;
+
+-- Records with no card, when the verdict was given.
+ALTER TABLE verdicts
+    ADD COLUMN IF NOT EXISTS row_count UInt32,
+    ADD COLUMN IF NOT EXISTS held_rows UInt32;
+
+CREATE TABLE IF NOT EXISTS parsed_revisions (
+    source LowCardinality(String),
+    revision UInt16
+) ENGINE = ReplacingMergeTree(revision) ORDER BY source SETTINGS $DURABLE;
 
 ALTER TABLE set_aside ADD COLUMN IF NOT EXISTS unlisted Bool DEFAULT fingerprint = 1;
 

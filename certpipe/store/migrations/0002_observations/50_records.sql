@@ -15,9 +15,8 @@ SELECT
     product, products, brands, product_groups, hs_codes, okpd2_codes, regulations, standards,
     body_code, body_name, labs, replaces, replaced_by, url,
     partition_key, first_seen, last_seen, status_since, previous_status, missing_since,
-    CAST(versions.superseded OR reclassified AS Bool) AS superseded,
-    unread_fields, warnings, origin, depth, as_of, disputed
-FROM record_versions AS versions FINAL;
+    superseded, unread_fields, warnings, origin, depth, as_of, disputed
+FROM record_versions FINAL WHERE NOT reclassified;
 
 CREATE OR REPLACE VIEW documents AS SELECT * FROM records WHERE NOT superseded;
 
@@ -36,6 +35,21 @@ SELECT *,
     -- Russia can void a foreign document that stays valid at home, and publishes no list of those.
     if(country = 'RU', verdict, 'no public source') AS status_in_russia
 FROM records;
+
+-- A reply leaves the quarantine when it, or a later one, has been read and believed.
+CREATE OR REPLACE VIEW quarantine AS
+SELECT source, kind, source_id, aside.state AS state, aside.reason AS reason, aside.partition_key AS partition_key,
+    aside.fetched_at AS fetched_at
+FROM (SELECT * FROM set_aside FINAL WHERE state NOT IN ('absent', 'cleared')) AS aside
+LEFT JOIN (
+    SELECT source, kind, source_id, max(fetched_at) AS read_at FROM (
+        SELECT source, kind, source_id, fetched_at FROM record_versions FINAL
+        WHERE (source, kind, source_id) IN (SELECT source, kind, source_id FROM set_aside)
+        UNION ALL
+        SELECT source, kind, source_id, fetched_at FROM buffered_sightings
+    ) GROUP BY source, kind, source_id
+) AS parsed USING (source, kind, source_id)
+WHERE aside.fetched_at > parsed.read_at OR (aside.state = 'suspect' AND aside.fetched_at = parsed.read_at);
 
 CREATE OR REPLACE VIEW changes AS
 SELECT source, kind, source_id, number, change, old, new, noticed_at, backfilled FROM change_log FINAL;

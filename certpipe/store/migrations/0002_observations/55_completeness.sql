@@ -4,14 +4,15 @@ SELECT source, kind, partition_key, sum(in_records) AS stored, sum(in_buffer) AS
 FROM (
     SELECT source, kind, partition_key, countIf(depth = 'card') AS in_records, 0 AS in_buffer,
         count() - in_records AS with_no_card
-    FROM record_versions FINAL GROUP BY source, kind, partition_key
+    FROM record_versions FINAL WHERE NOT reclassified GROUP BY source, kind, partition_key
     UNION ALL
     SELECT source, kind, partition_key, 0, count(), 0 FROM buffer GROUP BY source, kind, partition_key
 ) GROUP BY source, kind, partition_key;
 
 -- The counts are live, so that records lost after a check turn its verdict to `short`.
 CREATE OR REPLACE VIEW completeness AS
-WITH greatest(toInt64(v.held_count) - toInt64(live.stored + live.buffered), 0) AS lost,
+WITH toInt64(v.held_count) - toInt64(live.stored + live.buffered) AS lost_cards,
+    greatest(lost_cards, lost_cards + toInt64(v.held_rows) - toInt64(live.row_count), 0) AS lost,
     v.verdict IN ('complete', 'listed') AND assumeNotNull((SELECT damaged FROM store_state)) AS in_doubt
 SELECT
     source, kind, partition_key,

@@ -1,0 +1,83 @@
+"""What has changed in a document, as against what we have merely learned of it."""
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from typing import Any
+
+import orjson
+
+from certpipe.ingest.fields import content, has_status
+from certpipe.ingest.precedence import Statement, Weight, fold
+from certpipe.model.change import Change
+from certpipe.model.document import Document
+from certpipe.model.number import match_key
+from certpipe.model.record import NEVER, Origin, Record
+
+BACKFILLED_AFTER = timedelta(days=14)
+
+
+def arrival(record: Record, at: datetime) -> Change:
+    registered = record.document.registered_on
+    late = at.date() - registered > BACKFILLED_AFTER if registered else record.origin is not Origin.REGISTRY
+    return Change(
+        source_id=record.raw.source_id,
+        change="new",
+        shown_by=NEVER,
+        noticed_at=at,
+        number=record.document.number,
+        new=record.document.status,
+        backfilled=late,
+    )
+
+
+def since(statements: Sequence[Statement], vouched: datetime, carded: datetime) -> Iterator[Change]:
+    """The changes that statements show after the record's last one, and after its last card.
+
+    Both sides of each comparison are read by today's parser, so a better parser changes nothing.
+    """
+    card: Statement | None = None
+    for index, each in enumerate(statements):
+        after_card = card if each.weight is Weight.CARD else None
+        found: list[tuple[str, str, str]] = []
+        if index and each.as_of > min(vouched, carded if after_card else vouched):
+            before, after = fold(statements[:index]), fold(statements[: index + 1])
+            if each.as_of > vouched:
+                found += _vitals(before, after, was_told=after_card is not None)
+            if after_card and each.as_of > carded:
+                found += _details(after_card, each)
+        for change, old, new in found:
+            yield Change(
+                source_id=each.raw.source_id,
+                change=change,
+                shown_by=each.raw.fetched_at,
+                noticed_at=each.raw.seen_at,
+                number=after.number,
+                old=old,
+                new=new,
+            )
+        if each.weight is Weight.CARD:
+            card = each
+
+
+def _vitals(before: Document, after: Document, *, was_told: bool) -> Iterator[tuple[str, str, str]]:
+    if has_status(before) and before.status is not after.status:
+        yield "status", before.status, after.status
+    if match_key(before.number) != match_key(after.number):
+        yield "number", before.number, after.number
+    if before.valid_until != after.valid_until and (before.valid_until or was_told):
+        yield "valid_until", str(before.valid_until or ""), str(after.valid_until or "")
+
+
+def _details(before: Statement, after: Statement) -> Iterator[tuple[str, str, str]]:
+    coded = not (before.item.misses or after.item.misses)
+    old, new = (
+        content(each.document, coded=coded) | {"registered_on": each.document.registered_on} for each in (before, after)
+    )
+    if names := [name for name in old if old[name] and new.get(name) and _plain(old[name]) != _plain(new[name])]:
+        was, now = (orjson.dumps({name: values[name] for name in names}).decode() for values in (old, new))
+        yield "details", was, now
+
+
+def _plain(value: Any) -> Any:
+    """The order of a list means nothing."""
+    return sorted(map(repr, value)) if isinstance(value, list) else value

@@ -1,0 +1,151 @@
+"""Which of an id's cards are believed. A pure function of its observations."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import timedelta
+
+from certpipe.ingest.fields import DATES, content, has_status
+from certpipe.ingest.parsing import Parsed
+from certpipe.model.document import Document, Status
+from certpipe.model.number import match_key
+from certpipe.model.record import Judgement, Origin, Raw, Via
+
+ROW_STANDS = timedelta(days=7)  # how long a row that no card has confirmed can challenge a looked-up card
+
+
+@dataclass(frozen=True, slots=True)
+class Judged:
+    item: Parsed
+    raw: Raw  # with its judgement
+    document: Document
+    contradicts: bool = False  # it is not merely incomplete, so its row is in doubt too
+
+    @property
+    def believed(self) -> bool:
+        return self.raw.judgement in (Judgement.SOUND, Judgement.ACCEPTED)
+
+
+def judge(observations: Sequence[Parsed]) -> list[Judged]:
+    """Takes them oldest first. Each card is held against its row and against the last card that was believed."""
+    verdicts: list[Judged] = []
+    held: Judged | None = None
+    unconfirmed: Parsed | None = None
+    accepted: set[str] = set()
+    for item in observations:
+        raw = item.raw
+        if not raw.is_card or raw.judgement is Judgement.THIN:
+            judged = Judged(item, raw, item.document)
+        else:
+            judged = _judge_card(item, item.row or _challenger(unconfirmed, item), held, accepted)
+        verdicts.append(judged)
+        if raw.is_card and judged.believed:
+            held, unconfirmed = judged, None
+            accepted.add(judged.raw.doubt)
+        elif raw.origin is Origin.REGISTRY and item.row:
+            unconfirmed = item
+    return verdicts
+
+
+def _judge_card(item: Parsed, row: Document | None, held: Judged | None, accepted: set[str]) -> Judged:
+    raw, card = item.raw, item.document
+    contradiction, gap = doubts_about(item, row, held)
+    doubt = contradiction or gap
+    if not doubt and raw.judgement is not Judgement.ACCEPTED:
+        return Judged(item, _marked(raw, Judgement.SOUND, ""), card)
+    if raw.judgement is not Judgement.ACCEPTED and doubt not in accepted:
+        return Judged(item, _marked(raw, Judgement.SUSPECT, doubt), card, bool(contradiction))
+    raw = _marked(raw, Judgement.ACCEPTED, doubt or raw.doubt)
+    return Judged(item, raw, _with_caution(card, row, raw.doubt))
+
+
+def doubts_about(item: Parsed, row: Document | None, held: Judged | None) -> tuple[str, str]:
+    """What the card contradicts, and what it lacks. Both are empty for a sound one."""
+    card, before = item.document, held.document if held else None
+    contradiction = (row and _against_row(card, row)) or (before and _against_record(item, before)) or ""
+    if card.doubts:
+        return contradiction, "; ".join(card.doubts)
+    if row and (lacking := _lacks(card, row)):
+        return contradiction, f"the card lacks what its row has: {', '.join(lacking)}"
+    if held and before:
+        coded = not item.misses
+        lacking = _lacks(card, before) + sorted(content(before, coded=coded).keys() - content(card).keys())
+        lacking += ["status"] * (held.item.vouches and not item.vouches)
+        if lacking:
+            return contradiction, f"the card lacks what the record has: {', '.join(dict.fromkeys(lacking))}"
+    return contradiction, ""
+
+
+def _against_row(card: Document, row: Document) -> str:
+    if _numbers_differ(card, row):
+        return f"its row has the number {row.number}, and the card {card.number}"
+    if card.status is not row.status and Status.UNKNOWN not in (card.status, row.status):
+        return f"its row says {row.status}, and the card {card.status}"
+    for name in DATES:
+        listed, own = getattr(row, name), getattr(card, name)
+        if listed and own and listed != own:
+            return f"its row has {name} {listed}, and the card {own}"
+    return ""
+
+
+def _against_record(item: Parsed, before: Document) -> str:
+    card = item.document
+    if item.raw.via is not Via.LIST and _numbers_differ(card, before):
+        return f"the record has the number {before.number}, and the card {card.number}"
+    if card.registry_updated_at and before.registry_updated_at:
+        older = card.registry_updated_at < before.registry_updated_at
+    elif before.status_changes:
+        lost = len(card.status_changes) < len(before.status_changes)
+        older = lost and (bool(card.status_changes) or card.status is not before.status)
+    else:
+        ours, theirs = card.status_changed_on, before.status_changed_on
+        older = bool(ours and theirs and ours < theirs and card.status is not before.status)
+    return f"the card says {card.status}, and is older than one that said {before.status}" if older else ""
+
+
+def _lacks(card: Document, other: Document) -> list[str]:
+    missing = [name for name in ("number", *DATES, "product") if getattr(other, name) and not getattr(card, name)]
+    missing += ["applicant_name"] * bool(other.applicant.name and not card.applicant.name)
+    return missing + ["status"] * (has_status(other) and not has_status(card))
+
+
+def _numbers_differ(one: Document, other: Document) -> bool:
+    return bool(
+        one.number and other.number and one.number != other.number and match_key(one.number) != match_key(other.number)
+    )
+
+
+def _challenger(unconfirmed: Parsed | None, item: Parsed) -> Document | None:
+    """A look-up has no row of its own, and must not clear a stale card that a walk has just refused."""
+    if not (unconfirmed and unconfirmed.row) or item.raw.as_of - unconfirmed.raw.as_of > ROW_STANDS:
+        return None
+    row, card = unconfirmed.row, item.document
+    changed_since = card.status_changed_on and card.status_changed_on >= unconfirmed.raw.as_of.date()
+    revives = card.status is Status.ACTIVE and row.status not in (Status.ACTIVE, Status.UNKNOWN) and not changed_since
+    outlasts = card.valid_until and row.valid_until and card.valid_until > row.valid_until and not changed_since
+    return row if revives or outlasts or _numbers_differ(card, row) else None
+
+
+def _with_caution(card: Document, row: Document | None, doubt: str) -> Document:
+    """An accepted card does not overrule its row in what would make the document valid, or another one."""
+    if row and card.doubts and _numbers_differ(card, row):
+        card = row
+    elif row:
+        ends = [day for day in (card.valid_until, row.valid_until) if day]
+        card = replace(card, number=row.number or card.number, valid_until=min(ends, default=None))
+        if card.status is Status.ACTIVE and row.status not in (Status.ACTIVE, Status.UNKNOWN):
+            card = with_status_of(card, row)
+    return replace(card, warnings=[*card.warnings, f"accepted, since it was the same on a later day: {doubt}"])
+
+
+def with_status_of(document: Document, row: Document) -> Document:
+    return replace(
+        document,
+        status=row.status,
+        status_raw=row.status_raw,
+        status_changed_on=row.status_changed_on,
+        status_basis=row.status_basis,
+    )
+
+
+def _marked(raw: Raw, judgement: Judgement, doubt: str) -> Raw:
+    return raw if (raw.judgement, raw.doubt) == (judgement, doubt) else replace(raw, judgement=judgement, doubt=doubt)

@@ -1,0 +1,36 @@
+"""In a registry whose kinds share their ids, an id that has changed its kind is shown under the newer one alone."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime
+
+from certpipe.model.document import Kind
+from certpipe.model.partition import Partition
+from certpipe.store import duplicates, records
+from certpipe.store.database import Database, chunks
+
+
+def settle(database: Database, source: str, ids: Collection[str], horizon: datetime | None) -> set[Partition]:
+    """Call it after writing. Returns the partitions that have lost or regained a record."""
+    moved: set[Partition] = set()
+    for chunk in chunks(ids):
+        twins = defaultdict(list)
+        for row in database.dicts(
+            "SELECT source_id, kind, partition_key, number_key, listed_at, reclassified FROM record_versions FINAL "
+            "WHERE source = {source:String} AND kind IN {kinds:Array(String)} AND source_id IN {ids:Array(String)}",
+            source=source,
+            kinds=[kind.value for kind in Kind],
+            ids=chunk,
+        ):
+            twins[row["source_id"]].append(row)
+        changes = defaultdict(list)
+        for group in twins.values():
+            newest = max(group, key=lambda row: (not horizon or row["listed_at"] <= horizon, row["listed_at"]))
+            for row in group:
+                if row["reclassified"] != (row is not newest):
+                    changes[Kind(row["kind"]), row is not newest].append(row)
+        for (kind, reclassified), rows in changes.items():
+            records.mark_reclassified(database, source, kind, [row["source_id"] for row in rows], reclassified)
+            duplicates.settle(database, kind, {row["number_key"] for row in rows})
+            moved |= {Partition(source, kind, row["partition_key"]) for row in rows}
+    return moved
