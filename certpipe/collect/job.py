@@ -46,6 +46,15 @@ class WalkJob:
     def unverified(self, reason: str) -> None:
         self.report.basis, self.report.basis_reason = Verdict.UNVERIFIED, reason
 
+    def warn(self, warning: str) -> None:
+        if warning not in self.report.warnings:
+            self.report.warnings.append(warning)
+
+    async def confirm_register(self) -> None:
+        """The control of last resort, for a register that offers no document to build a closer one from."""
+        if not await self.link.confirm_alive(self.partition.kind):
+            self.warn("this register has never shown a document; it is taken to be empty, since the others answer")
+
     def interrupt(self, error: RegistryError) -> None:
         self.report.cause = error.cause
         self.unverified(f"{error}. {error.cause.advice(self.partition.source)}")

@@ -18,7 +18,8 @@ from certpipe.net.proxy_list import Proxy, ProxyList, read_proxy_list
 from certpipe.net.throttle import Throttle
 from certpipe.net.wire import Wire
 from certpipe.settings import Settings
-from certpipe.store import records, routes, switches
+from certpipe.store import routes, switches
+from certpipe.store.listed import any_listed
 from certpipe.store.runs import RunEntry
 
 MOST_LANES = 32
@@ -32,23 +33,22 @@ class Link:
     client: Client
     lanes: int
 
-    async def confirm_alive(self, kind: Kind) -> None:
-        """The control query, without which no empty result is believed.
+    async def confirm_alive(self, kind: Kind) -> bool:
+        """The control query with no filter. False if the register is taken to be empty.
 
-        Another register vouches for this one only if this one has never shown anything.
+        Another register vouches for this one only if nothing says that this one holds documents.
         """
-        failure: RequestFailed | None = None
-        try:
-            if await self.client.shows_anything(kind):
-                return
-        except RequestFailed as error:
-            failure = error
-        if failure or not await asyncio.to_thread(records.holds_any, self.runtime.database, self.source.name, kind):
-            for other in self.source.kinds:
+        if await self.client.shows_anything(kind):
+            return True
+        database, source = self.runtime.database, self.source
+        if not source.never_empty and not await asyncio.to_thread(any_listed, database, source.name, kind):
+            for other in source.kinds:
                 with suppress(RequestFailed):
                     if other is not kind and await self.client.shows_anything(other):
-                        return
-        raise failure or SourcePaused(Cause.SILENT, "the registry answers, but shows no documents even with no filter")
+                        return False
+        raise SourcePaused(
+            Cause.SILENT, "the registry answers, but shows no documents of this kind even with no filter"
+        )
 
     def run_entry(
         self, task: str, kind: Kind, seconds: float, fetched: int, error: RegistryError | None = None

@@ -12,6 +12,7 @@ from certpipe.collect.link import connect
 from certpipe.collect.listing.walk import walk_listing
 from certpipe.collect.probing.walk import walk_numbers
 from certpipe.collect.runtime import Runtime
+from certpipe.model.clock import age
 from certpipe.model.errors import CARDS_ALONE_FAIL, Cause, RegistryError
 from certpipe.model.memory import rare_collections
 from certpipe.model.partition import Partition
@@ -64,7 +65,7 @@ def _walk_to_resume(previous: VerdictReport | None, source: Source, now: datetim
         return ""
     began = datetime.fromisoformat(previous.resume)
     too_early = source.partitioning.is_open(previous.partition.key, source.day_at(began))
-    return "" if too_early or now - began > RESUME_WITHIN else previous.resume
+    return "" if too_early or age(began, now) > RESUME_WITHIN else previous.resume
 
 
 def _opening_report(runtime: Runtime, partition: Partition, previous: VerdictReport | None, walk: str) -> VerdictReport:

@@ -27,6 +27,9 @@ class Row:
     whole: bool = False  # `raw` is the full record, and there is no card to fetch
     facets: Facets = field(default_factory=dict)  # what the axes look at
     owner: Owner | None = None  # None: the partition that is being walked
+    home: str = (
+        ""  # the owner's key, if the row may be this partition's all the same: it is then collected for the owner
+    )
     kind_in_card: bool = False  # the row does not show its kind, so the walker asks `Client.kind_of`
     shows_status: bool = True  # if it does not, an unchanged row is no sighting, and a refresh reads the card
     card: bytes = field(default=b"", repr=False)  # where it has been fetched already
@@ -105,11 +108,32 @@ class Listing(ABC):
     countries: Sequence[str] = ()  # if the operator has narrowed it to some issuing countries
     annexes: Sequence["Listing"] = ()  # further lists of the same partition, each read and proved by itself
     name = ""  # tells an annex from the rest
+    overlaps = False  # an annex that seeks the rows of another list in a second way
+    all_in_force = False  # the register's own counts say that it lists no document that has ended
     warnings: Sequence[str] = ()  # what the source found out while the list was read
 
     def doubt(self) -> str:
         """Why even a whole reading of this list proves nothing."""
         return ""
+
+    def is_needed(self) -> bool:
+        """Asked of an annex after the lists before it were read, since they may have shown all that it could."""
+        return True
+
+    def wider(self) -> "Listing | None":
+        """The same rows among those of other partitions, where that is affordable. For a filter that hides some."""
+        return None
+
+    async def control(self) -> bool | None:
+        """For a list that was empty: whether a query of the same form finds other rows, and none of this list.
+
+        None if the register shows nothing to build such a query from. `Client.shows_anything` decides then.
+        """
+        return None
+
+    async def is_cut(self, shown: Mapping[str, Facets]) -> bool | None:
+        """For a list that comes in one order only: whether it may go on after `shown`. None if nothing can tell."""
+        return None
 
     @abstractmethod
     async def page(self, query: PageQuery) -> Page:

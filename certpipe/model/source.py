@@ -111,6 +111,7 @@ class Source(ABC):
     rhythm: ClassVar[timedelta] = timedelta(hours=6)  # how often fresh documents are looked for
     revision: ClassVar[int] = 1  # raise it when `parse` changes its output
     rank: ClassVar[int] = 0  # `documents` shows the lowest rank that holds a number; 0 is a national register
+    never_empty: ClassVar[bool] = False  # each register is known to hold documents, so one that shows none is down
     versioned: ClassVar[bool] = False  # records that share a number are versions of one document
 
     one_id_space: ClassVar[bool] = False  # an id is one document whatever its kind, so the kind can change under it

@@ -1,6 +1,6 @@
 """Whether readings vouch for each other. Ids are compared, never counts."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 
 from certpipe.collect.listing.reading import Reading
@@ -8,7 +8,19 @@ from certpipe.model.listing import Facets
 
 
 def two_agree(readings: Sequence[Reading], seen: Mapping[str, Facets]) -> bool:
-    """True if two clean readings each hold every row that any page showed, bar those that its slicing cannot reach.
+    return any(are_two(first, second) for first, second in agreeing(readings, seen))
+
+
+def are_two(first: Reading, second: Reading) -> bool:
+    """Whether the replies show that the second was sliced or ordered in another way, and not merely asked so.
+
+    A register that ignores both the filter and the order sends the same rows twice, and would cut both at one place.
+    """
+    return not first.ids or (first.runs != second.runs and all(rows == 1 for rows, _ in first.runs & second.runs))
+
+
+def agreeing(readings: Sequence[Reading], seen: Mapping[str, Facets]) -> Iterator[tuple[Reading, Reading]]:
+    """The pairs of clean readings that each hold every row that any page showed, bar those out of its reach.
 
     If both slicings are seen to have blind spots, rows may hide where the spots overlap. Then, and when one reading is
     excused from much of the day, a third reading has to look first.
@@ -20,15 +32,18 @@ def two_agree(readings: Sequence[Reading], seen: Mapping[str, Facets]) -> bool:
     for first, second in combinations(misses, 2):
         if misses[first] & misses[second]:
             continue
-        if len(readings) > 2:
-            return True
         blind = [bool(misses[reading]) or _has_blind_spot(reading, seen) for reading in (first, second)]
-        if not all(blind) and len(misses[first] | misses[second]) <= max(5, len(seen) // 10):
-            return True
-    return False
+        excused = len(misses[first] | misses[second])
+        if len(readings) > 2 or (not all(blind) and excused <= max(5, len(seen) // 10)):
+            yield first, second
 
 
 def disagreement(readings: Sequence[Reading], seen: Mapping[str, Facets]) -> str:
+    if any(agreeing(readings, seen)):
+        return (
+            f"the same {len(seen)} rows came in the same order however they were asked for, so the list may be cut "
+            "short without a sign"
+        )
     found = ", ".join(str(len(reading.ids)) for reading in readings)
     problem = next((problem for reading in reversed(readings) for problem in reading.problems), "")
     return f"no two readings agree: they found {found} of the {len(seen)} rows that were shown" + (

@@ -24,8 +24,9 @@ class KindFinder:
 
     async def sort(self, rows: Sequence[Row]) -> Sequence[Row]:
         job = self._job
-        # Only the walk that hands rows to their bodies needs the kind of a stranger.
-        doubtful = {row.source_id: row for row in rows if row.kind_in_card and (not row.owner or self._hands_over)}
+        # A stranger's kind is needed only to hand it to its body, or to collect it for its owner.
+        wanted = (row for row in rows if not row.owner or row.home or self._hands_over)
+        doubtful = {row.source_id: row for row in wanted if row.kind_in_card}
         for kind in job.link.source.kinds:
             if ids := doubtful.keys() - self._kinds.keys():
                 held = await asyncio.to_thread(holdings.of_ids, job.database, job.partition.source, kind, ids)
@@ -60,7 +61,7 @@ class KindFinder:
     def _placed(self, row: Row) -> Row:
         ours, kind, card = self._job.partition.kind, self._kinds[row.source_id], self._cards.pop(row.source_id, b"")
         if kind is None:
-            return replace(row, owner=Owner(ours, None))
+            return replace(row, owner=Owner(ours, None), home="")
         if row.owner:
             return replace(row, owner=row.owner._replace(kind=kind))
         if kind is ours:

@@ -26,7 +26,7 @@ class Landmarks:
 
 async def catch_up(survey: Survey, before: Landmarks) -> Landmarks | None:
     """Takes the new rows. None unless the old head follows them at exactly the place that the new count gives."""
-    query = PageQuery(size=survey.served_size or survey.listing.plans[0].page_size)
+    query = PageQuery(size=survey.page_size)
     ids: list[str] = []
     total = None
     while total is None or len(ids) < min(total - before.total + len(before.head), total):
@@ -42,7 +42,8 @@ async def catch_up(survey: Survey, before: Landmarks) -> Landmarks | None:
     new = total - before.total
     if ids[new : new + len(before.head)] != before.head or len(set(ids[:new])) != new:
         return None
-    now = await with_tail(survey, Landmarks(total, ids[:_MARKS]))
+    now = Landmarks(total, ids[:_MARKS])
+    now = replace(now, tail=ids[-1]) if len(ids) == total else await with_tail(survey, now)
     return now if before.tail in ("", now.tail) else None
 
 

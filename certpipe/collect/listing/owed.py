@@ -3,20 +3,25 @@
 import asyncio
 from collections.abc import Sequence, Set
 
+from certpipe.collect import silence
 from certpipe.collect.cards.intake import mass_threshold
 from certpipe.collect.job import WalkJob
+from certpipe.collect.listing import hidden
 from certpipe.collect.listing.survey import Survey
-from certpipe.model.document import Status
-from certpipe.model.record import State, Via
+from certpipe.model.partition import Partition
+from certpipe.model.record import Holding, State, Via
+from certpipe.model.verdict import Verdict
 from certpipe.store import holdings, listed, records
-from certpipe.store.database import chunks
+from certpipe.store.database import Database, chunks
+
+ASKED_AGAIN = 25  # cards in one walk, of documents that an earlier list left out too
 
 
 async def fetch_owed(job: WalkJob, surveys: Sequence[Survey], *, list_is_whole: bool) -> None:
     """Fetches what is owed. After a whole list it also asks after stored records that have dropped out of it."""
     intake, key = job.intake, job.partition.key
     await intake.drain()
-    foreign = {source_id for survey in surveys for source_id in survey.foreign}
+    foreign = {source_id for survey in surveys for source_id in survey.foreign}  # changed owner, so not hidden
     shown = {source_id for survey in surveys for source_id in survey.seen} - foreign
     if countries := surveys[0].listing.countries:
         # What was collected under a wider choice is no longer asked for, so it has not dropped out.
@@ -26,11 +31,14 @@ async def fetch_owed(job: WalkJob, surveys: Sequence[Survey], *, list_is_whole: 
     owed = handles.keys() - held.keys() - intake.failed.keys() - intake.absent.keys()
     await intake.ask_for({i: (key, handles[i]) for i in sorted(owed & shown)})
     gone = owed - shown
-    if list_is_whole:
-        gone |= {i for i in held.keys() - shown if held[i].partition_key == key and not held[i].unlisted}
-    gone -= {i for i in gone & held.keys() if held[i].state is State.RECLASSIFIED}
-    due = intake.passed_over({i: holding for i, holding in held.items() if holding.partition_key == key}) - gone
-    await intake.ask_for({i: (key, handles.get(i, "")) for i in sorted(due)})
+    here = {i: holding for i, holding in held.items() if holding.partition_key == key}
+    suspected = list_is_whole and bool(handles) and silence.needs_proof(shown, handles.keys())
+    if suspected:
+        dropped = {i for i in here.keys() - shown if here[i].state is not State.RECLASSIFIED}
+        gone |= {i for i in dropped if not here[i].unlisted}
+        # These keep the partition unverified until they are listed again, or have ended or vanished.
+        gone.update(sorted(i for i in dropped - foreign if _in_force(here[i], key))[:ASKED_AGAIN])
+    await intake.ask_for({i: (key, handles.get(i, "")) for i in sorted(intake.passed_over(here) - gone)})
     known = len(handles)
     for chunk in chunks(sorted(gone), 25):
         await intake.ask_for({i: (key, handles.get(i, "")) for i in chunk}, Via.UNLISTED)
@@ -39,17 +47,26 @@ async def fetch_owed(job: WalkJob, surveys: Sequence[Survey], *, list_is_whole: 
             break
     if doubt := await intake.settle_absent(known):
         job.interrupt(doubt)
-    elif list_is_whole and held.keys() - shown:
-        await _doubt_a_list_that_hides(job, shown | foreign, known)  # a row that changed owner is not hidden
+    elif job.report.basis is Verdict.COMPLETE and (reason := await _doubt(job, surveys, shown | foreign, suspected)):
+        job.unverified(reason)
 
 
-async def _doubt_a_list_that_hides(job: WalkJob, shown: Set[str], known: int) -> None:
-    held = await asyncio.to_thread(holdings.of_partition, job.database, job.partition)
-    hidden = sum(
-        source_id not in shown
-        and holding.state in (State.STORED, State.ROW)
-        and (holding.status, holding.partition_key) == (Status.ACTIVE, job.partition.key)
-        for source_id, holding in held.items()
-    )
-    if hidden > mass_threshold(known):
-        job.unverified(f"the list leaves out {hidden} documents whose cards are in force, so it may leave out others")
+def expected_ids(database: Database, partition: Partition) -> set[str]:
+    """What any list of the partition is bound to show, as far as the store knows."""
+    held = holdings.of_partition(database, partition)
+    return {i for i in listed.handles(database, partition) if i not in held or _in_force(held[i], partition.key)}
+
+
+def _in_force(holding: Holding, key: str) -> bool:
+    return hidden.exists(holding, key) and holding.status not in hidden.ENDED
+
+
+async def _doubt(job: WalkJob, surveys: Sequence[Survey], shown: Set[str], suspected: bool) -> str:
+    database, partition = job.database, job.partition
+    if suspected and (reason := await asyncio.to_thread(hidden.doubt_of, database, partition, shown)):
+        return reason
+    if surveys[0].listing.all_in_force and await asyncio.to_thread(
+        listed.has_dropped, database, partition.source, partition.kind, hidden.ENDED
+    ):
+        return hidden.ONLY_IN_FORCE
+    return ""

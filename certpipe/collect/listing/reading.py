@@ -19,6 +19,7 @@ class Node:
     problem: str = ""
     axis: Axis | None = None
     children: dict[str, "Node"] = field(default_factory=dict)
+    order: int = 0  # a hash of the ids as they came
 
     def nodes(self) -> Iterator["Node"]:
         yield self
@@ -42,6 +43,7 @@ class Reading:
         self.ids: set[str] = set().union(*(node.ids for node in nodes))
         self.rows = sum(node.rows for node in nodes)
         self.twins = sum(node.twins for node in nodes)
+        self.runs = {(len(node.ids), node.order) for node in nodes if node.ids}  # what the replies looked like
         self.problems = [node.problem for node in nodes if node.problem]
 
 
@@ -82,7 +84,8 @@ class Reader:
                 whole = done.end in (End.WHOLE, End.MET)
                 if whole or axis is None:
                     name = ", ".join(f"{cut.axis} {cut.value}" for cut in cuts) or "the list"
-                    return Node(set(done.ids), done.rows, done.twins, "" if whole else f"{name} {done.end.value}")
+                    problem = "" if whole else f"{name} {done.end.value}"
+                    return Node(set(done.ids), done.rows, done.twins, problem, order=hash(tuple(done.ids)))
             assert axis
             try:
                 return await self._split(steps, axis)
@@ -128,7 +131,7 @@ class Reader:
             done = await run(descending, True)
         if not lossless and done.end in (End.CAPPED, End.ROUND):
             back = await run(not descending, True, meet=done)
-            if back.end in (End.MET, End.WHOLE):
+            if back.end is End.MET:
                 ids = done.ids | back.ids
                 return Pass(End.MET, ids, len(ids), total=done.total)
         if survey.careful and axis and done.end is End.WHOLE and len(done.lengths) > 1 and self._skipped(steps, done):

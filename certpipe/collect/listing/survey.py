@@ -36,11 +36,21 @@ class Survey:
         self.resumed = False
         self.counts_are_constant = False
         self.served_size: int | None = None
-        self.landmarks = ""  # of the last walk, and then of this one
+        self._cut: tuple[int, bool | None] | None = None
         self._longest: dict[int, int] = {}
         self._bodies: set[Body] = set()
         self._pages_read = 0
         self._kinds = KindFinder(job)
+
+    @property
+    def page_size(self) -> int:
+        return self.served_size or self.listing.plans[0].page_size
+
+    async def is_cut(self) -> bool | None:
+        """The source's own test, which is not repeated for the same rows."""
+        if self._cut is None or self._cut[0] != len(self.seen):
+            self._cut = len(self.seen), await self.listing.is_cut(self.seen)
+        return self._cut[1]
 
     def full_length(self, size: int) -> int:
         """The longest page that this size has given: a register may serve less than it is asked for."""
@@ -65,6 +75,10 @@ class Survey:
         self.remember(rows)
         if job.partition.key == OTHER and strangers:
             await self._hand_to_bodies(strangers)
+        strays = [row for row in rows if row.home and row.owner and row.owner.kind is job.partition.kind]
+        for home in sorted({row.home for row in strays}):
+            job.intake.writer.left_partitions.add(home)  # so that it is judged again
+            await job.intake.offer(replace(job.partition, key=home), [row for row in strays if row.home == home])
         await job.intake.offer(job.partition, [row for row in rows if not row.owner], checkpoint)
 
     def remember(self, rows: Sequence[Row]) -> None:
@@ -74,7 +88,7 @@ class Survey:
                 self.foreign.add(row.source_id)
 
     def checkpoint(self, query: PageQuery, page: Page) -> Checkpoint | None:
-        if not self._job.report.resume:
+        if not self._job.report.resume or any(row.home for row in page.rows):
             return None
         rows = [(row.source_id, row.facets, row.owner and tuple(row.owner)) for row in page.rows]
         saved = orjson.dumps((rows, page.total, page.last)).decode()

@@ -14,6 +14,7 @@ from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RequestFailed
 from certpipe.model.listing import Axis, Facets, Listing, Owner, Page, PageQuery, Plan, Row, Slice
+from certpipe.model.partition import OTHER
 from certpipe.sources.by import numbers
 from certpipe.sources.by.api import Api
 from certpipe.sources.by.protocol import record_id
@@ -21,6 +22,7 @@ from certpipe.sources.eec import kinds
 from certpipe.sources.eec.mapping import ZONE
 from certpipe.sources.eec.notation import plain
 
+_LIKE = "filter[DocId][like]"
 _YEARS = range(2015, 2035)
 
 
@@ -69,7 +71,7 @@ class BodyListing(Listing):
         ]
 
     async def page(self, query: PageQuery) -> Page:
-        filters = [("filter[DocId][like]", numbers.search_text(self._body))] if self._body else []
+        filters = [(_LIKE, numbers.search_text(self._body))] if self._body else []
         label = f"page {query.index + 1} of {f'body {self._body}' if self._body else 'the register'}"
         if query.cuts:
             period = query.cuts[-1].value
@@ -84,6 +86,18 @@ class BodyListing(Listing):
         last = None if found.pages is None else query.index + 1 >= found.pages
         return Page(rows=[self._row(item) for item in found.items], total=found.total, last=last)
 
+    async def control(self) -> bool | None:
+        """The newest rows of the register name another body to search for."""
+        if not self._body:
+            return None
+        head = await self._api.rows("control query", (), page=1, size=self.plans[0].page_size)
+        found = [number for item in head.items if record_id(item) and (number := _number(item))]
+        bodies = [body for body in map(numbers.body_of, found) if body]
+        if not found or self._body in bodies:
+            return False if found else None
+        text = numbers.search_text(bodies[0]) if bodies else found[0]
+        return bool((await self._api.rows("control query", [(_LIKE, text)], page=1, size=1)).items)
+
     def _row(self, item: Any) -> Row:
         # Empty members come and go, which is no change in the document.
         raw = orjson.dumps(plain(item), option=orjson.OPT_SORT_KEYS)
@@ -97,6 +111,7 @@ class BodyListing(Listing):
             raw=raw,
             facets={StartDates.name: _iso_day(item.get("certdecltr_DocStartDate"))},
             owner=None if owner == (self._kind, self._body) else owner,
+            home=OTHER if self._body and not owner.body else "",  # the search has found the body in its number
             kind_in_card=kind is None,
         )
 

@@ -9,14 +9,14 @@ _BEFORE_THE_SERIAL = re.compile(rf" ({_CODE}) [0-9]{{4,}}")
 
 
 def body_of(number: str) -> str:
-    """Empty unless a search for `search_text` would find the number. Such a record belongs to no body's partition."""
+    """Empty unless the code stands between spaces. Such a record belongs to no body's partition."""
     found = _BEFORE_THE_SERIAL.search(number)
     return found[1] if found else ""
 
 
 def search_text(body: str) -> str:
-    """Without the spaces, body 018 would match every number that cites regulation ТР018."""
-    return f" {body} "
+    """Without spaces 018 would match each number that cites ТР018. A longer code also finds numbers spaced amiss."""
+    return body if "." in body else f" {body} "
 
 
 def typed_body(typed: str) -> str:

@@ -1,14 +1,15 @@
 """What can be asked of the register."""
 
-from datetime import UTC, date, datetime
+from datetime import date
 
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RequestFailed
 from certpipe.model.fetch import Fetcher
 from certpipe.model.source import Client
-from certpipe.sources.eaeu.api import Api, iso_date, object_id, stable_bytes
-from certpipe.sources.eaeu.listing import START, DayListing
+from certpipe.sources.eaeu.api import Api, object_id, stable_bytes
+from certpipe.sources.eaeu.listing import ANY_DAY, DayListing, of_kind
 from certpipe.sources.eaeu.protocol import EaeuSettings, record_id
+from certpipe.sources.eaeu.undated import UndatedListing
 
 
 class EaeuClient(Client):
@@ -16,7 +17,15 @@ class EaeuClient(Client):
         self.api = Api(fetcher, settings)
 
     async def listing(self, kind: Kind, scope: str) -> DayListing:
-        return DayListing(self.api, kind, date.fromisoformat(scope))
+        day = date.fromisoformat(scope)
+        listing, undated = DayListing(self.api, kind, day), UndatedListing(self.api, kind, day)
+        try:
+            listing.annexes = [undated] if await undated.has_any() else []
+        except RequestFailed as error:
+            if "HTTP 400" not in error.detail:
+                raise
+            listing.warnings = ["the register refuses to search for records with no start date, which fit no day"]
+        return listing
 
     async def card(self, kind: Kind, handle: str) -> bytes | None:
         if not record_id({"_id": handle}):
@@ -28,5 +37,4 @@ class EaeuClient(Client):
 
     async def shows_anything(self, kind: Kind) -> bool:
         """With a date filter, because one that Mongo reads as another type matches nothing, and gives no error."""
-        any_day = {START: {"$gt": iso_date(datetime(2000, 1, 1, tzinfo=UTC))}}
-        return bool((await self.api.find("control query", [any_day], limit=1)).records)
+        return bool((await self.api.find("control query", [ANY_DAY, *of_kind(kind)], limit=1)).records)

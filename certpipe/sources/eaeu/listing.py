@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from certpipe.model.document import Kind
@@ -16,6 +16,8 @@ from certpipe.sources.eec.notation import plain
 
 START = "docStartDate"
 COUNTRY = "unifiedCountryCode.value"
+ANY_DAY = {START: {"$gt": iso_date(datetime(2000, 1, 1, tzinfo=UTC))}}
+CONTROL_DAYS = timedelta(days=14)
 
 
 class Countries(Axis):
@@ -32,6 +34,15 @@ class Countries(Axis):
         return facets.get(COUNTRY) == value
 
 
+def of_kind(kind: Kind) -> list[Condition]:
+    """The other kind is excluded, where asking for this one would lose the records that have no code."""
+    return [{"conformityDocKindCode": {"$ne": code}} for code, other in kinds.CODES.items() if other is not kind]
+
+
+def start_of(record: Any) -> datetime | None:
+    return instant(plain(record.get(START))) if record_id(record) else None
+
+
 class DayListing(Listing):
     by_key = True
 
@@ -43,6 +54,7 @@ class DayListing(Listing):
         self._after = datetime.combine(day, time(), ZONE) - timedelta(seconds=1)
         self._until = self._after + timedelta(days=1)
         self.keys_work = True
+        self._example: Any = None
         self._offsets: dict[tuple[Slice, str], int] = {}
         size, by_country = api.settings.page_size, [Countries(api.settings.countries)]
         self.plans = [
@@ -69,12 +81,30 @@ class DayListing(Listing):
             self._offsets[query.cuts, rows[-1].source_id] = offset + len(rows)
         return Page(rows=rows, total=None if query.after else found.matched)
 
+    async def control(self) -> bool | None:
+        """Finds a record of this kind, of these days if it can, and asks for its day and country as for ours."""
+        if not self._example:
+            near = {START: {"$gt": iso_date(self._after - CONTROL_DAYS), "$lte": iso_date(self._until)}}
+            for span in (near, ANY_DAY):
+                found = await self._api.find("control query", [span, *of_kind(self._kind)], limit=5, descending=True)
+                dated = [record for record in found.records if start_of(record)]
+                if any(self._is_of_day(record) and not self._row(record).owner for record in dated):
+                    return False
+                if dated:
+                    self._example = dated[0]
+                    break
+        if not (start := start_of(self._example)):
+            return None
+        other = DayListing(self._api, self._kind, start.astimezone(ZONE).date())
+        country = self._row(self._example).facets[COUNTRY] or ""
+        other.countries = (country,) if self.countries and country in MEMBERS else ()
+        return bool((await other._ask(PageQuery(size=1), True, 0)).records)
+
+    def _span(self) -> list[Condition]:
+        return [{START: {"$gt": iso_date(self._after), "$lte": iso_date(self._until)}}]
+
     async def _ask(self, query: PageQuery, by_key: bool, offset: int) -> Found:
-        conditions: list[Condition] = [{START: {"$gt": iso_date(self._after), "$lte": iso_date(self._until)}}]
-        # The other kind is excluded, where asking for this one would lose the records that have no code.
-        conditions += [
-            {"conformityDocKindCode": {"$ne": code}} for code, kind in kinds.CODES.items() if kind is not self._kind
-        ]
+        conditions = [*self._span(), *of_kind(self._kind)]
         if countries := [cut.value for cut in query.cuts] or self.countries:
             conditions.append({COUNTRY: {"$in": countries}})
         by_key = by_key and bool(record_id({"_id": query.after}))
@@ -96,7 +126,7 @@ class DayListing(Listing):
     def _is_of_day(self, record: Any) -> bool:
         if not record_id(record):
             return True
-        moment = instant(plain(record.get(START)))
+        moment = start_of(record)
         return moment is not None and self._after < moment <= self._until
 
     def _row(self, record: Any) -> Row:

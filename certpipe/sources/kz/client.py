@@ -4,18 +4,18 @@ from collections.abc import Collection
 from contextlib import suppress
 from urllib.parse import quote
 
-from certpipe.model.document import Kind, Status
+from certpipe.model.document import Kind
 from certpipe.model.errors import RequestFailed
 from certpipe.model.fetch import Fetcher, Reply, Unrecognised
 from certpipe.model.source import Client, DictionaryKey, Entries
 from certpipe.sources.kz.api import Api, Refusal
 from certpipe.sources.kz.field_map import FieldMap
-from certpipe.sources.kz.form import card_object, row_cells
+from certpipe.sources.kz.form import card_object
 from certpipe.sources.kz.listing import BodyListing
 from certpipe.sources.kz.parser import labels_name
 from certpipe.sources.kz.protocol import IN_FORCE, MAIN_REGISTERS, KzSettings
 from certpipe.sources.kz.register import Register, Rows
-from certpipe.sources.kz.vocabulary import accreditation_in, status_of
+from certpipe.sources.kz.vocabulary import accreditation_in
 
 ALL_IN_FORCE_IS_ODD = 50  # of so many documents, some have ended
 _NO_STATUS = (
@@ -57,12 +57,15 @@ class SynergyClient(Client):
             elif extra.sample.items or extra.sample.total:
                 self._open_extras.add(code)
                 annexes.append(BodyListing(extra, scope))
-        listing.annexes = annexes
-        if main.only_in_force or (not scope and await self.hides_ended_documents(main)):
+        listing.annexes = [*annexes, *filter(None, (each.by_number() for each in (listing, *annexes)))]
+        listing.all_in_force = main.only_in_force or await self._counts_all_in_force(main)
+        if listing.all_in_force and (main.only_in_force or (main.sample.total or 0) >= ALL_IN_FORCE_IS_ODD):
             listing.warnings.append(
                 f"{main.code} seems to list only documents in force: those that ended before they were first seen "
                 "cannot be collected with this token"
             )
+        if scope and kind is Kind.IDENTIFICATION_ACT and not main.body_field(scope) and main.sample.items:
+            listing.warnings.append("the acts name their bodies in another way; collect them with no --body")
         named = set(map(main.body, main.sample.items)) - {""}
         if scope and named and not accreditation_in(scope) and all(map(accreditation_in, named)):
             listing.warnings.append(f"{scope!r} is no accreditation number, and bodies go by one, as {min(named)}")
@@ -104,11 +107,11 @@ class SynergyClient(Client):
 
     async def hides_ended_documents(self, register: Register) -> bool:
         """The portal applies the saved filter silently to an account that may not see the whole list."""
-        sample, ids = register.sample, self._field_map.ids[register.kind]["status"]
-        words = {cell.value for item in sample.items for i, cell in row_cells(item).items() if i in ids}
-        if register.kind is Kind.IDENTIFICATION_ACT or (sample.total or 0) < ALL_IN_FORCE_IS_ODD:
-            return False
-        if any(status_of(word) is not Status.ACTIVE for word in words):
+        return (register.sample.total or 0) >= ALL_IN_FORCE_IS_ODD and await self._counts_all_in_force(register)
+
+    async def _counts_all_in_force(self, register: Register) -> bool:
+        sample = register.sample
+        if register.kind is Kind.IDENTIFICATION_ACT or not sample.total or any(map(register.has_ended, sample.items)):
             return False
         in_force = await register.ask(size=1, extra=[("filterCode", IN_FORCE)])
         return isinstance(in_force, Rows) and in_force.total == sample.total

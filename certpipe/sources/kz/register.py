@@ -1,5 +1,6 @@
 """One register: its pages, and the way in which it lets itself be listed."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -29,9 +30,16 @@ class BodyField(NamedTuple):
     id: str
     condition: str
     example: str
+    is_number: bool = False
+
+    def text(self, body: str) -> str:
+        """Of an accreditation only the digits, which all its spellings share. A number takes the last three."""
+        if self.is_number:
+            return f"{body[-3:]}."
+        return body[-4:] if self.condition == "CONTAINS" and accreditation_in(body) else body
 
     def matching(self, body: str) -> Params:
-        return [("field", self.id), ("condition", self.condition), ("value", body)]
+        return [("field", self.id), ("condition", self.condition), ("value", self.text(body))]
 
 
 class Register:
@@ -85,8 +93,26 @@ class Register:
             if example and bool(accreditation_in(example)) == bool(accreditation_in(body)):
                 for i in self._body_ids:
                     if i in cells and example in cells[i].value:
-                        return BodyField(i, "TEXT_EQUALS" if cells[i].value == example else "CONTAINS", example)
+                        exact = cells[i].value == example and not accreditation_in(body)
+                        return BodyField(i, "TEXT_EQUALS" if exact else "CONTAINS", example)
         return None
+
+    def number_field(self) -> BodyField | None:
+        """The field whose numbers hold three digits of their body. None if the sample's rows show none."""
+        for item in self.sample.items:
+            for i, number in self.numbers(item).items():
+                return BodyField(i, "CONTAINS", number["body"], is_number=True)
+        return None
+
+    def numbers(self, item: dict[str, Any]) -> dict[str, re.Match[str]]:
+        """By field, with those that the map names first."""
+        known, cells = self.field_map.ids[self.kind]["number"], row_cells(item)
+        ordered = sorted(cells, key=lambda i: i not in known)
+        return {i: number for i in ordered if (number := NUMBER.fullmatch(cells[i].value))}
+
+    def has_ended(self, item: dict[str, Any]) -> bool:
+        ids = self.field_map.ids[self.kind]["status"]
+        return any(status_of(cell.value) is not Status.ACTIVE for i, cell in row_cells(item).items() if i in ids)
 
     def lacks(self, name: str) -> bool:
         return bool(self.sample.items) and name in self._needed - self._shown(self.sample)

@@ -16,7 +16,9 @@ class EoknoClient(Client):
 
     async def listing(self, kind: Kind, scope: str) -> BodyListing:
         visit = Visit(self._fetcher)
-        return BodyListing(visit, await visit.front(), self._settings, kind, scope)
+        listing = BodyListing(visit, await visit.front(), self._settings, kind, scope)
+        listing.annexes = list(filter(None, [listing.by_number()]))
+        return listing
 
     async def card(self, kind: Kind, handle: str) -> bytes | None:
         return await self._cards.card(handle)

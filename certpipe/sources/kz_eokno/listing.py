@@ -3,11 +3,15 @@
 Each row is given to its owner by what it shows, so a filter only saves requests.
 """
 
+from collections.abc import Mapping
+
 import orjson
 
 from certpipe.model.document import Kind
-from certpipe.model.listing import Listing, Owner, Page, PageQuery, Plan, Row
+from certpipe.model.listing import Facets, Listing, Owner, Page, PageQuery, Plan, Row
+from certpipe.model.partition import body_slug
 from certpipe.sources.kz.vocabulary import NUMBER, accreditation_in, body_of, meaning_of
+from certpipe.sources.kz_eokno import cap
 from certpipe.sources.kz_eokno.markup import Line, Table
 from certpipe.sources.kz_eokno.parser import kind_of
 from certpipe.sources.kz_eokno.protocol import USUAL_PAGE, EoknoSettings
@@ -15,6 +19,18 @@ from certpipe.sources.kz_eokno.visit import Filter, Visit
 
 _ROUND = 1000  # a list that ends at a multiple of this may have been capped
 _BODY_COLUMNS = ("body", "body_name")
+_AFFORDABLE = 20_000  # rows of the whole table, to read in place of a search by number
+_DEAD_FILTER = "the table's filter finds nothing, so each body costs a reading of the register"
+_NO_SECOND_LIST = "the table cannot be searched by number, so rows that name no body are found only with no --body"
+
+
+def _number_of(line: Line) -> str:
+    return next((text for heading, text in line.cells.items() if meaning_of(heading) == "number"), "")
+
+
+def _digits_of(line: Line) -> str:
+    number = NUMBER.fullmatch(_number_of(line))
+    return number["body"] if number else ""
 
 
 def owner_of(line: Line) -> Owner:
@@ -24,8 +40,7 @@ def owner_of(line: Line) -> Owner:
     named = body_of(texts.get("body", ""), texts.get("body_name", ""))
     if accreditation_in(named) or (not named and texts.keys() & _BODY_COLUMNS):
         return Owner(kind, named)
-    number = NUMBER.fullmatch(texts.get("number", ""))
-    return Owner(kind, number["body"] if number else "")
+    return Owner(kind, _digits_of(line))
 
 
 def shows_accreditations(front: Table) -> bool:
@@ -49,7 +64,7 @@ class BodyListing(Listing):
     max_pages = 1_000_000  # the real register has over 300,000 pages of five
 
     def __init__(self, visit: Visit, front: Table, settings: EoknoSettings, kind: Kind, body: str) -> None:
-        self._visit, self._front, self._cards = visit, front, settings.cards
+        self._visit, self._front, self._settings, self._cards = visit, front, settings, settings.cards
         self.warnings: list[str] = []
         if accreditation_in(body) and not shows_accreditations(front):
             body = body[-3:]
@@ -64,6 +79,37 @@ class BodyListing(Listing):
         self._settled = False
         self._steps: dict[int, int] = {}
         self._previous: tuple[int, list[str]] = (0, [])  # where the last page ended, and its keys
+        self._narrow = False  # the filter has been seen to leave out other bodies
+        self._first: BodyListing | None = None  # the list that this one checks by number
+        self._dead = False
+
+    def by_number(self) -> "BodyListing | None":
+        """A second list, for the rows whose body column is blank or says something else."""
+        kind, body = self._owner.kind, self._owner.body or ""
+        if not self._filter or self._filter[0] == "number":
+            return None
+        if not (wanted := body_filter(self._front, body[-3:])):
+            self.warnings.append(_NO_SECOND_LIST)
+            return None
+        second = BodyListing(self._visit, self._front, self._settings, kind, body)
+        second.name, second.overlaps, second._filter, second._first = "by number", True, wanted, self
+        return second
+
+    def is_needed(self) -> bool:
+        return self._first is None or self._first._narrow
+
+    async def control(self) -> bool | None:
+        if not self._filter:
+            return False if self._front.lines else None  # the same list had rows a moment ago
+        return self._dead or await self._filter_finds_others()
+
+    async def is_cut(self, shown: Mapping[str, Facets]) -> bool | None:
+        if await cap.goes_further(self._visit, self._filter, len(shown)):
+            return False
+        if len(shown) == 1 or not any(column.meaning == "number" and column.filter for column in self._front.columns):
+            return None
+        numbers = {key: facets.get("number") or "" for key, facets in shown.items()}
+        return not await cap.parts_end(self._visit, self._filter, numbers)
 
     async def page(self, query: PageQuery) -> Page:
         # Pages are asked by offset, so one that is silently cut short would leave a gap before the next.
@@ -73,10 +119,15 @@ class BodyListing(Listing):
         if self._filter and not self._settled:
             self._settled = True
             if not table.lines and not await self._filter_finds_others():
-                self._filter = None
-                self.warnings.append("the table's filter finds nothing, so each body costs a reading of the register")
-                return await self.page(query)
-            if table.lines and all(owner_of(line).body != self._owner.body for line in table.lines[:1]):
+                if self._first and (self._front.total or _AFFORDABLE + 1) > _AFFORDABLE:
+                    self._dead = True
+                    self.warnings.append(_NO_SECOND_LIST)
+                else:
+                    self._filter = None
+                    self.warnings.append(_DEAD_FILTER)
+                    return await self.page(query)
+            self._narrow = all(owner_of(line).body == self._owner.body for line in table.lines)
+            if not self._first and any(owner_of(line).body != self._owner.body for line in table.lines[:1]):
                 self.warnings.append("the table's filter shows other bodies' rows too, which costs requests")
         lines = table.lines[:step] if query.index else table.lines[: query.size]
         if not query.index and lines:
@@ -93,19 +144,25 @@ class BodyListing(Listing):
 
     async def _filter_finds_others(self) -> bool:
         """Nothing is believed only of a filter that finds a row which the page has shown."""
-        example = next(filter(None, (owner_of(line).body for line in self._front.lines)), "")
-        if example in ("", self._owner.body):
+        bodies = (_digits_of(line) if self._first else owner_of(line).body for line in self._front.lines)
+        filters = [body_filter(self._front, body) for body in bodies if body]
+        example = next((each for each in filters if each and self._filter and each[0] == self._filter[0]), None)
+        if not example or self._filter in filters:
             return False
-        return bool((await self._visit.rows(0, USUAL_PAGE, body_filter(self._front, example))).lines)
+        return bool((await self._visit.rows(0, USUAL_PAGE, example)).lines)
 
     def _row(self, line: Line) -> Row:
         owner = owner_of(line)
         # A row that only counts the table's lines would change with each new document.
         cells = {heading: text for heading, text in line.cells.items() if not heading.startswith(("#", "№ п"))}
         cells.pop("№", None)
+        # It names no accreditation, and its number has this body's digits.
+        unnamed = not accreditation_in(owner.body or "") and _digits_of(line) == ((self._owner.body or "")[-3:] or None)
         return Row(
             source_id=line.key,
             raw=orjson.dumps(cells, option=orjson.OPT_SORT_KEYS),
             whole=not self._cards,
+            facets={"number": _number_of(line)},
             owner=None if owner == self._owner else owner,
+            home=body_slug(owner.body or "") if unnamed and owner.body != self._owner.body else "",
         )

@@ -30,7 +30,7 @@ class _View:
     front: Table
     state: str
     total: int | None
-    filter: Filter | None = None
+    filters: tuple[Filter, ...] = ()
 
 
 class Visit:
@@ -46,16 +46,19 @@ class Visit:
         """The page as it opens: the headings, and the first rows."""
         return (await self._current()).front
 
-    async def rows(self, first: int, size: int, wanted: Filter | None = None) -> Table:
+    async def rows(self, first: int, size: int, wanted: Filter | None = None, also: Filter | None = None) -> Table:
+        """Where both filters are of one column, `also` stands."""
+        filters = tuple(each for each in (wanted, also) if each)
+
         async def ask(view: _View) -> Table:
-            if view.filter != wanted:
+            if view.filters != filters:
                 # The server keeps the filtered list, and a paging request alone does not change it.
-                view.total = (await self._update(view, "filter", wanted, {"filtering": "true"})).total
-                view.filter = wanted
+                view.total = (await self._update(view, "filter", filters, {"filtering": "true"})).total
+                view.filters = filters
             rows = size if size in self._served_sizes or not self.refuses_sizes else USUAL_PAGE
             paging = {"pagination": "true", "first": str(first), "rows": str(rows), "skipChildren": "true"}
             try:
-                table = await self._update(view, f"page at {first}", wanted, paging, rows not in self._served_sizes)
+                table = await self._update(view, f"page at {first}", filters, paging, rows not in self._served_sizes)
             except PageSizeRefused:
                 self.refuses_sizes = True
                 return await ask(view)
@@ -97,15 +100,16 @@ class Visit:
             return self._view
 
     async def _update(
-        self, view: _View, label: str, wanted: Filter | None, feature: dict[str, str], unproven: bool = False
+        self, view: _View, label: str, filters: tuple[Filter, ...], feature: dict[str, str], unproven: bool = False
     ) -> Table:
         columns = view.front.columns
         form = {"javax.faces.partial.ajax": "true", TABLE: TABLE, FORM: FORM, VIEW_STATE: view.state}
         form |= {f"javax.faces.{name}": TABLE for name in ("source", "partial.execute", "partial.render")}
         form |= {f"{TABLE}_{name}": value for name, value in (feature | {"encodeFeature": "true"}).items()}
         form |= {column.filter: "" for column in columns if column.filter}
-        if wanted and (name := next((c.filter for c in columns if c.meaning == wanted[0] and c.filter), "")):
-            form[name] = wanted[1]
+        for meaning, text in filters:
+            if name := next((c.filter for c in columns if c.meaning == meaning and c.filter), ""):
+                form[name] = text
         request = Request(label=label, method="POST", path=REGISTER, headers=_AJAX, body=urlencode(form).encode())
         table = await self._fetcher.fetch(
             request, lambda reply: markup.read_update(reply, columns, size_is_unproven=unproven), session=view.session

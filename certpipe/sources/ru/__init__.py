@@ -20,6 +20,7 @@ class Russia(Source):
     zone = MOSCOW
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
     partitioning = BY_DAY
+    never_empty = True
     rhythm = timedelta(hours=1)
     revision = 2
     rows_suffice = True

@@ -8,7 +8,6 @@ from typing import Any
 from certpipe.model.document import Kind
 from certpipe.model.errors import RequestFailed
 from certpipe.model.fetch import Fetcher, Reply, Unrecognised
-from certpipe.model.listing import BrokenPage, PageQuery
 from certpipe.model.source import Client, DictionaryKey, Entries
 from certpipe.sources.ru.api import Api
 from certpipe.sources.ru.listing import DayListing
@@ -41,10 +40,7 @@ class FsaClient(Client):
         return await self.api.call(f"card {handle}", f"{register.cards}/{handle}", read)
 
     async def shows_anything(self, kind: Kind) -> bool:
-        try:
-            return bool((await DayListing(self.api, kind, None, {}).page(PageQuery(size=10))).rows)
-        except BrokenPage as broken:
-            raise broken.error from None
+        return bool(await DayListing(self.api, kind, None, {}).head())
 
     async def entries(self, keys: Collection[DictionaryKey]) -> Entries:
         found: Entries = {}

@@ -4,7 +4,7 @@ import hashlib
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from functools import lru_cache
 from typing import Any
 
@@ -15,7 +15,7 @@ from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RequestFailed
 from certpipe.model.fetch import Reply, Unrecognised
-from certpipe.model.listing import Axis, BrokenPage, Listing, Page, PageQuery, Plan, Row
+from certpipe.model.listing import Axis, BrokenPage, Cut, Facets, Listing, Page, PageQuery, Plan, Row
 from certpipe.sources.ru.api import Api
 from certpipe.sources.ru.axes import Choice, Digits, EndDates, squashed
 from certpipe.sources.ru.protocol import DATE_KEYS, MOSCOW, REGISTERS
@@ -23,6 +23,7 @@ from certpipe.sources.ru.protocol import DATE_KEYS, MOSCOW, REGISTERS
 PAGE_SIZE = 100
 PLACEHOLDER_TOTAL = 1000
 LARGEST_BELIEVABLE_TOTAL = 100_000
+CONTROL_DAYS = timedelta(days=14)  # longer than the New Year holidays
 
 # A filter's key, the groups of /identifiers that may list its values, and the row's key that names the value.
 CHOICES: dict[Kind, list[tuple[str, tuple[str, ...], str]]] = {
@@ -55,6 +56,8 @@ class DayListing(Listing):
 
     def __init__(self, api: Api, kind: Kind, day: date | None, identifiers: Mapping[str, Any]) -> None:
         self._api, self._kind, self._day = api, kind, day
+        self._since = day  # earlier for a control, which looks at the days before too
+        self._other_day: date | None = None
         self._register = REGISTERS[kind]
         self.max_pages = api.settings.max_pages
         self.date_keys: str = api.settings.certificate_date_keys if kind is Kind.CERTIFICATE else "minDate"
@@ -97,12 +100,46 @@ class DayListing(Listing):
             Cause.FORMAT_CHANGED, f"{self._label(query)}: the date filter was ignored, and rows of other days came back"
         )
 
+    async def head(self, cuts: Sequence[Cut] = (), size: int = 10) -> Sequence[Row]:
+        try:
+            return (await self.page(PageQuery(cuts=tuple(cuts), size=size))).rows
+        except BrokenPage as broken:
+            raise broken.error from None
+
+    async def control(self) -> bool | None:
+        """A range that ends with this day would begin with its rows. It shows a day that has some, to ask for alone."""
+        if not self._day:
+            return None
+        if not self._other_day:
+            rows = await self._like(self._day - CONTROL_DAYS, self._day).head() or await self._like(None, None).head()
+            days = {date.fromisoformat(day) for row in rows if (day := row.facets.get("day"))}
+            if not days or self._day in days:
+                return False if days else None
+            self._other_day = max(days)
+        return bool(await self._like(self._other_day, self._other_day).head())
+
+    async def is_cut(self, shown: Mapping[str, Facets]) -> bool:
+        """A search for one digit reaches beyond a cut, if the register heeds it."""
+        digits = Digits(1)
+        found = {part: {i for i, facets in shown.items() if digits.admits(part, facets)} for part in digits.parts(())}
+        part = min(found, key=lambda part: len(found[part]))
+        return not found[part].issuperset(row.source_id for row in await self.head([Cut(digits.name, part)], PAGE_SIZE))
+
+    def _like(self, since: date | None, day: date | None) -> "DayListing":
+        other = DayListing(self._api, self._kind, day, {})
+        other._since, other.date_keys = since, self.date_keys
+        return other
+
     async def ask(self, query: PageQuery, by_id: bool) -> Page:
         first, last = DATE_KEYS[self.date_keys]
         unset = "" if self._kind is Kind.DECLARATION else None
-        day = self._day.isoformat() if self._day else unset
+        since, day = (each.isoformat() if each else unset for each in (self._since, self._day))
         conditions: dict[str, Any] = {key: [] for key in _EMPTY_FILTERS[self._kind]}
-        conditions |= {"regDate": {first: day, last: day}, "endDate": {first: unset, last: unset}, "columnsSearch": []}
+        conditions |= {
+            "regDate": {first: since, last: day},
+            "endDate": {first: unset, last: unset},
+            "columnsSearch": [],
+        }
         for axis, value in query.cuts:
             if axis == Digits.name:
                 item: dict[str, Any] = {self._register.search_key: "number", "search": value}
@@ -154,7 +191,8 @@ class DayListing(Listing):
         return Row(source_id=sys.intern(str(item["id"])), raw=raw, facets=facets)
 
     def _is_of_day(self, row: Row) -> bool:
-        return self._day is None or row.facets.get("day") in (None, self._day.isoformat())
+        day = row.facets.get("day")
+        return self._day is None or day is None or str(self._since) <= day <= str(self._day)
 
     def _salvage(self, partial: bytes) -> Sequence[Row]:
         with suppress(ValueError, AttributeError, TypeError):
