@@ -1,0 +1,142 @@
+"""The lies that nothing in the replies gives away. The oracle forgives these and no others.
+
+Each test reads only what the registry said, never what the collector made of it. docs/architecture.md has the same table.
+"""
+
+from datetime import timedelta
+
+from certpipe.simulator import Blank, Partial, Stale, WrongClock
+
+_COLUMNS = {
+    "number": ("number", "body_code", "manufacturer_country", "scheme", "production"),
+    "status": ("status",),
+    "valid_until": ("valid_until",),
+    "body": ("body",),
+    "applicant": ("applicant",),
+    "manufacturer": ("manufacturer", "production_sites"),
+    "product": ("product", "brands"),
+    "hs_codes": ("hs_codes", "products", "brands"),
+}
+_DATED = ("status_changed_on", "status_changes")
+
+
+def spoilt_columns(lie):
+    """The starts of the names of the columns that a lie can leave neither true nor empty."""
+    if isinstance(lie, Partial):
+        return ("warnings", "unread_fields", *(start for name in lie.lacks for start in _COLUMNS[name]))
+    return _DATED if isinstance(lie, WrongClock) else ()
+
+
+def _hidden_by(file):
+    """The lies that hid a document which was never shown, and whose absence no count gave away."""
+    if file.shown:
+        return []
+    return [lie for _, lie in file.lies("row") if not (getattr(lie, "counted", False) and file.world.counts)]
+
+
+def _never_shown(file, column):
+    picks = (isinstance(lie, Stale) or lie.ids is not None or lie.body is not None for lie in _hidden_by(file))
+    return any(picks)
+
+
+def _empty_register(file, column):
+    nothing_yet = not any(other.shown for other in file.register.values())
+    blank = any(isinstance(lie, Blank) and not lie.form for lie in _hidden_by(file))
+    return file.world.registry.source != "ru" and nothing_yet and blank
+
+
+def _silent_moment(file, column):
+    return file.world.probed and any(lie.times for lie in _hidden_by(file))
+
+
+def _denied(file, column):
+    return any(told.face == "card" and told.edition is None for _, told in file.told)
+
+
+def _unshown_change(file, column):
+    return file.editions[file.proven][column] != file.editions[-1][column]
+
+
+def _rollback(file, column):
+    for run, told in file.told:
+        if any(isinstance(lie, Stale) for lie in told.lies) and told.edition is not None:
+            old = file.editions[told.edition]
+            if told.face == "row" and old["status"] != "active" and file.world.has_cards:
+                return True
+            honest = any(each is run and said.intact and not said.lies for each, said in file.told)
+            if not honest and not file.stamps_differ(told.edition):
+                return True
+    return False
+
+
+def _thin_at_first_sight(file, column):
+    for run, lie in file.lies(file.whole_face):
+        if isinstance(lie, Partial) and column.startswith(spoilt_columns(lie)) and not file.had(column, before=run):
+            thin = [other for other in file.register.values() if (run, lie) in other.lies(file.whole_face)]
+            if len(thin) < max(3, len(file.world.truth()) / 10) or "valid_until" in lie.lacks:
+                return True
+    return False
+
+
+def _repeated(file, column):
+    times = [run.began for run, lie in file.lies() if isinstance(lie, Stale | Partial | WrongClock)]
+    return bool(times) and max(times) - min(times) >= timedelta(hours=12)
+
+
+def _plausible_date(file, column):
+    return column in _DATED and any(isinstance(lie, WrongClock) and lie.by < timedelta(0) for _, lie in file.lies())
+
+
+# What the oracle saw go wrong: a document is `missing` from a complete partition or has `vanished`; a field is
+# `behind` the truth, went `back`, or is `false`.
+EXCUSES = {
+    "A document that is never shown": (
+        {"missing"},
+        _never_shown,
+        "Every list and count agrees that it is not there, and the controls answer: it might be unpublished.",
+    ),
+    "A register that has never shown a row": (
+        {"missing"},
+        _empty_register,
+        "It might be empty. Russia's registers are known not to be.",
+    ),
+    "A search that is silent for a moment": (
+        {"missing"},
+        _silent_moment,
+        "A serial that is not found, before a control that is, looks like any hole.",
+    ),
+    "A card that is denied twice": (
+        {"missing", "vanished", "behind"},
+        _denied,
+        "While other cards answer, that is how a withdrawn document looks.",
+    ),
+    "A change that is never shown": (
+        {"behind"},
+        _unshown_change,
+        "No reply that was asked for has had the new value.",
+    ),
+    "An old state with no date": (
+        {"back", "behind"},
+        _rollback,
+        "It looks like a change back. So does a row that says 'not in force', which has no date.",
+    ),
+    "A few cards that are thin from the first": (
+        {"false"},
+        _thin_at_first_sight,
+        "Some documents really lack a field, and nothing has shown that this one has it.",
+    ),
+    "The same lie on a later day": (
+        {"back", "behind", "false"},
+        _repeated,
+        "What a registry keeps saying is its word.",
+    ),
+    "A wrong date in the past": (
+        {"false"},
+        _plausible_date,
+        "A status can be back-dated.",
+    ),
+}
+
+
+def excuse_for(wrong, file, column=""):
+    return next((name for name, (wrongs, test, _) in EXCUSES.items() if wrong in wrongs and test(file, column)), None)
