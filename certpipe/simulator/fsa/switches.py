@@ -1,7 +1,6 @@
 """One switch for each fact about the site that is uncertain, and for each way it is known to break."""
 
 from dataclasses import dataclass, field
-from datetime import date
 from typing import ClassVar, Literal
 
 from certpipe.simulator.registry import Switches
@@ -11,7 +10,7 @@ from certpipe.simulator.registry import Switches
 class FsaSwitches(Switches):
     FAULTS: ClassVar[tuple[str, ...]] = (
         "ignored_filters", "unsliced_every", "unstable_order", "short_page", "arrivals", "silent", "path_prefix",
-        "challenge", "silent_kinds", "blank_days", "blank_date_filter", "deaf_after",
+        "challenge",
     )  # fmt: skip
 
     max_pages: int = 20
@@ -41,13 +40,5 @@ class FsaSwitches(Switches):
     arrivals: int = 0
     """Rows still to be published, one before each page after a query's first."""
     silent: bool = False
-    silent_kinds: set[str] = field(default_factory=set)
-    """These registers list nothing, while the other answers."""
-    blank_days: set[date] = field(default_factory=set)
-    """A query for just one of these days finds nothing."""
-    blank_date_filter: bool = False
-    """Any query with a registration date finds nothing."""
-    deaf_after: int | None = None
-    """Only so many rows are found and counted, whatever the sort and the filters other than the date."""
     path_prefix: str = ""
     challenge: bool = False
