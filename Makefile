@@ -28,6 +28,7 @@ lint: install
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	DAGSTER_DISABLE_TELEMETRY=1 $(BIN)/dagster definitions validate --log-level warning
 
 soak: install
 	CERTPIPE_TEST_SEEDS=$${SEEDS:-0-999} $(BIN)/pytest -n auto -q certpipe_tests/simulation

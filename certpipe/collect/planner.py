@@ -6,7 +6,8 @@ from datetime import date, datetime, timedelta
 from enum import IntEnum
 from itertools import takewhile
 
-from certpipe.collect.probing.starting import reveal_bodies
+from certpipe.collect.probing.starting import unstarted_bodies
+from certpipe.model.clock import SKEW, system_clock
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause
 from certpipe.model.partition import Partition
@@ -35,6 +36,10 @@ class Why(IntEnum):
     CATCH_UP = -1
     REVISIT = -2
 
+    @property
+    def tag(self) -> str:
+        return self.name.lower()
+
 
 @dataclass(frozen=True, slots=True)
 class PlannedWalk:
@@ -47,26 +52,30 @@ def plan(database: Database, source: type[Source], now: datetime, first_day: dat
     switch = switches.sources(database).get(source.name)
     if not switch or not switch.enabled:
         return []
-    reveal_bodies(database, source, now)
     reports = verdicts.current(database, source.name)
     accepted = acknowledgements.in_force(database, source.name, reports)
+    since = switch.since and min(switch.since, source.day_at(now))
+    unstarted = list(unstarted_bodies(database, source))  # each is started by its first walk
+    if unstarted:
+        disabled = switches.disabled_bodies(database, source.name)
+        unstarted = [partition for partition in unstarted if partition.key not in disabled]
     tasks = [
         PlannedWalk(partition, why)
-        for partition in scope(database, source, switch.since, now, reports)
+        for partition in scope(database, source, since, now, reports) + unstarted
         if (source.partitioning.day_of(partition.key) or date.max) >= (first_day or date.min)
         and (why := _why(source, partition, reports.get(partition), partition in accepted, now))
     ]
     tasks.sort(key=lambda task: (task.why, _rank(source, task, reports, now)), reverse=True)
     for kind in source.kinds:
-        if until := paused_until(database, source.name, kind):
+        if until := paused_until(database, source.name, kind, now):
             probe = [task for task in tasks if task.partition.kind is kind][: int(now >= until)]
             tasks = [task for task in tasks if task.partition.kind is not kind or task in probe]
     return tasks
 
 
-def paused_until(database: Database, source: str, kind: Kind) -> datetime | None:
+def paused_until(database: Database, source: str, kind: Kind, now: datetime | None = None) -> datetime | None:
     """When a register whose last runs could not read it may be tried again; None if it is not paused."""
-    recent = runs.recent(database, source, "collect", kind, 8)
+    recent = runs.recent(database, source, "collect", kind, 8, now or system_clock())
     failed = list(takewhile(lambda run: run.cause not in ("", Cause.SWITCHED_OFF), recent))
     return failed[0].ended_at + _back_off(len(failed), LONGEST_PAUSE) if failed else None
 
@@ -77,8 +86,14 @@ def why_not(database: Database, partition: Partition, now: datetime) -> str:
         return "the source is switched off"
     if partition.key in switches.disabled_bodies(database, partition.source):
         return "the body is switched off"
-    until = paused_until(database, partition.source, partition.kind)
+    until = paused_until(database, partition.source, partition.kind, now)
     return f"the register is paused until {until:%Y-%m-%d %H:%M} UTC" if until and now < until else ""
+
+
+def is_caught_up(database: Database, partition: Partition) -> bool:
+    """Whether something else has done the work of a catching-up run."""
+    report = verdicts.latest(database, partition)
+    return report is not None and report.verdict is Verdict.COMPLETE
 
 
 def round_began(source: type[Source], now: datetime) -> datetime:
@@ -95,6 +110,8 @@ def _why(
     if report is None:
         return Why.FRESH if age <= timedelta(days=1) else Why.CATCH_UP
     rested = now - report.checked_at
+    if rested < -SKEW:  # the clock was ahead, and may have taken an open day for a finished one
+        return Why.REPAIR if report.verdict.needs_repair or age <= REVISITS[0][0] else Why.REVISIT
     if report.verdict.needs_repair and not accepted:
         # A registry's outage ends for all partitions at once, so those that it failed do not wait long.
         longest = LONGEST_PAUSE if report.cause and report.basis is Verdict.UNVERIFIED else LONGEST_BACK_OFF
@@ -116,7 +133,7 @@ def _rank(
     if source.partitioning.dated:
         # A day that keeps failing by itself must not be the only probe of a paused register.
         return -(report.failed_walks // 3 if report and task.why is Why.REPAIR else 0), task.partition.key
-    return (now - report.checked_at).total_seconds() if report else float("inf"), task.partition.key
+    return abs(now - report.checked_at).total_seconds() if report else float("inf"), task.partition.key
 
 
 def _back_off(failures: int, longest: timedelta) -> timedelta:

@@ -8,16 +8,16 @@ import dagster as dg
 
 from certpipe.collect.job import Options
 from certpipe.collect.judge import recheck
-from certpipe.collect.planner import why_not
+from certpipe.collect.planner import Why, is_caught_up, why_not
 from certpipe.collect.run import collect
-from certpipe.defs.partitions import partitions_of, register_bodies, register_name
-from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG, Wiring, plain_failures
+from certpipe.defs.columns import RECORD_COLUMNS
+from certpipe.defs.internals import DATA_VERSION_TAG, PARTITION_NAME_TAG
+from certpipe.defs.partitions import partitions_of, register_bodies
+from certpipe.defs.registers import CHECK, Register, Shown
+from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG, VERDICT_TAG, ProxyPool, Wiring, plain_failures
 from certpipe.model.document import Kind
-from certpipe.model.partition import Partition
 from certpipe.model.source import Source
-from certpipe.model.verdict import Verdict, VerdictReport
-
-CHECK = "registry_against_store"
+from certpipe.model.verdict import VerdictReport
 
 
 class CollectConfig(dg.Config):
@@ -30,93 +30,80 @@ class CollectConfig(dg.Config):
 
 
 def build_asset(wiring: Wiring, source: type[Source], kind: Kind) -> dg.AssetsDefinition:
-    key, partitions = dg.AssetKey([source.name, kind.value]), partitions_of(source, kind, wiring.first_day(source))
-    description = f"{source.title}: {kind.replace('_', ' ')}s, {source.partitioning.label}."
+    register = Register(source, kind)
+    spec = _spec(wiring, register)
     check = dg.AssetCheckSpec(
-        CHECK, asset=key, partitions_def=partitions, description="Every id that the registry showed is in the store."
+        CHECK,
+        asset=spec.key,
+        partitions_def=spec.partitions_def,
+        description="Every id that the registry showed is in the store.",
     )
 
     # No backfill policy: with any, Dagster drops the partition from the check's result.
-    @dg.multi_asset(
-        name=register_name(source.name, kind),
-        specs=[
-            dg.AssetSpec(
-                key,
-                description=description,
-                group_name=source.name,
-                kinds={"clickhouse"},
-                partitions_def=partitions,
-                skippable=True,
-            )
-        ],
-        check_specs=[check],
-        can_subset=True,
-        pool=source.name,
-        required_resource_keys={"clickhouse", "proxy_pool"},
-    )
-    def register(context: dg.AssetExecutionContext, config: CollectConfig) -> Iterator[Any]:
-        partition = Partition(source.name, kind, context.run.tags.get("dagster/partition") or context.partition_key)
-        if SOURCE_TAG not in context.run.tags:  # the UI launches an asset through a job of Dagster's own
-            context.instance.add_run_tags(context.run.run_id, {SOURCE_TAG: source.name})
-        runtime = context.resources.proxy_pool.runtime(context.run, context.log)
+    @dg.multi_asset(name=register.op_name, specs=[spec], check_specs=[check], can_subset=True, pool=source.name)
+    def walk(
+        context: dg.AssetExecutionContext, config: CollectConfig, proxy_pool: dg.ResourceParam[ProxyPool]
+    ) -> Iterator[Any]:
+        run = context.run
+        partition = register.partition(run.tags.get(PARTITION_NAME_TAG) or context.partition_key)
+        if SOURCE_TAG not in run.tags:  # the UI launches an asset through a job of Dagster's own
+            context.instance.add_run_tags(run.run_id, {SOURCE_TAG: source.name})
+        runtime = proxy_pool.runtime(run, context.log)
+        database, clock = runtime.database, runtime.clock
         with plain_failures():
-            excuse = why_not(runtime.database, partition, runtime.clock()) if runtime.automatic else ""
-            collecting = key in context.selected_asset_keys and not excuse
+            excuse = why_not(database, partition, clock()) if runtime.automatic else ""
+            if run.tags.get(AUTOMATIC_TAG) == Why.CATCH_UP.tag and is_caught_up(database, partition):
+                excuse = "it was collected while this run waited"
+            collecting = spec.key in context.selected_asset_keys and not excuse
             if collecting:
                 options = Options(full=config.full, force=config.force, sweep=config.sweep)
-                report = asyncio.run(collect(runtime, wiring.settings.source(source), partition, options))
-                register_bodies(context.instance, runtime.database, source)
+                report = asyncio.run(collect(runtime, runtime.settings.source(source), partition, options))
+                register_bodies(context.instance, database, source)
             else:
                 context.log.info("Making no request: %s.", excuse or "only the check was asked for")
-                never = VerdictReport(
-                    partition=partition, checked_at=runtime.clock(), reason="it has never been collected"
-                )
-                report = recheck(runtime.database, partition, runtime.clock()) or never
+                never = VerdictReport(partition=partition, checked_at=clock(), reason="it has never been collected")
+                report = recheck(database, partition, clock()) or never
         wiring.on_result(report)
-        context.instance.add_run_tags(context.run.run_id, {VERDICT_TAG: "skipped" if excuse else report.verdict.value})
-        yield from _events(context, key, report, collecting)
+        context.instance.add_run_tags(run.run_id, {VERDICT_TAG: "skipped" if excuse else report.verdict.value})
+        yield from _events(wiring, context, register, report, collecting)
 
-    return register
+    return walk
+
+
+def _spec(wiring: Wiring, register: Register) -> dg.AssetSpec:
+    source = register.source
+    return dg.AssetSpec(
+        register.key,
+        description=f"{source.title}: {register.kind.replace('_', ' ')}s, {source.partitioning.label}.",
+        group_name=source.name,
+        kinds={"clickhouse"},
+        partitions_def=partitions_of(source, register.kind, wiring.first_day(source)),
+        code_version=str(source.revision),
+        freshness_policy=dg.FreshnessPolicy.time_window(fail_window=3 * source.rhythm, warn_window=2 * source.rhythm),
+        metadata={"dagster/column_schema": RECORD_COLUMNS, "panel": dg.MetadataValue.url(wiring.panel_url)},
+        skippable=True,
+    )
 
 
 def _events(
-    context: dg.AssetExecutionContext, key: dg.AssetKey, report: VerdictReport, collected: bool
+    wiring: Wiring, context: dg.AssetExecutionContext, register: Register, report: VerdictReport, collected: bool
 ) -> Iterator[Any]:
-    """Only a complete partition is materialised, so that "failed and missing" picks exactly those that are not."""
-    metadata = _metadata(report)
+    metadata, version = register.metadata(report, wiring.panel_url), register.data_version(report)
     for warning in report.warnings:
         context.log.warning(warning)
-    if context.selected_asset_check_keys:
-        passed = not report.verdict.needs_repair
-        checked = [dg.AssetCheckResult(passed=passed, check_name=CHECK, description=report.reason, metadata=metadata)]
-    else:
-        checked = []
-    if collected and report.verdict is Verdict.COMPLETE:
-        yield dg.MaterializeResult(asset_key=key, metadata=metadata, check_results=checked)
+    shown = register.shown(report, register.source.day_at(wiring.clock()))
+    # A day that ended during its walk must fail no backfill. The sensor `follow_store` then takes it back.
+    passed = shown is Shown.MATERIALISED or (collected and shown is Shown.MISSING)
+    result = dg.AssetCheckResult(passed=passed, check_name=CHECK, description=report.reason, metadata=metadata)
+    checked = [result] if context.selected_asset_check_keys else []
+    if collected and passed:
+        yield dg.MaterializeResult(
+            asset_key=register.key, metadata=metadata, check_results=checked, data_version=dg.DataVersion(version)
+        )
         return
     yield from checked
-    if collected and report.verdict is Verdict.OPEN:
-        context.log_event(dg.AssetObservation(key, partition=report.partition.key, metadata=metadata))
-    elif collected:
+    if collected:
+        context.log_event(
+            dg.AssetObservation(register.key, None, metadata, report.partition.key, {DATA_VERSION_TAG: version})
+        )
         raise dg.Failure(f"{report.partition} is {report.verdict}: {report.reason}", metadata, allow_retries=False)
-
-
-def _metadata(report: VerdictReport) -> dict[str, Any]:
-    return {
-        "verdict": report.verdict.value,
-        "reason": report.reason,
-        "claimed": "not believable" if report.registry_count is None else report.registry_count,
-        "listed": report.listed_count,
-        "stored": report.stored_count,
-        "buffered": report.buffered_count,
-        "quarantined": report.quarantined_count,
-        "absent": report.absent_count,
-        "missing": report.missing_count,
-        "holes": report.hole_count,
-        "fetched": report.fetched,
-        "requests": report.requests,
-        "failures": report.failures,
-        "bans": report.bans,
-        "seconds": round(report.seconds, 1),
-        "warnings": "; ".join(report.warnings) or "none",
-    }

@@ -1,28 +1,22 @@
 """Schedules and sensors that request collection. They only ask: the planner decides, from the store."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 import dagster as dg
-from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
 
 from certpipe.collect.link import check_settings
 from certpipe.collect.planner import PlannedWalk, Why, paused_until, plan, round_began
 from certpipe.collect.upkeep import promotion
+from certpipe.defs.claims import UNFINISHED, Claims
+from certpipe.defs.internals import UnresolvedAssetJobDefinition
 from certpipe.defs.partitions import job_name, register_name, unregistered_bodies
-from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG, Wiring
+from certpipe.defs.resources import AUTOMATIC_TAG, Wiring
 from certpipe.model.document import Kind
 from certpipe.model.errors import SettingsError
 from certpipe.model.source import Source
 from certpipe.store import switches
 
-UNFINISHED = [
-    dg.DagsterRunStatus.QUEUED,
-    dg.DagsterRunStatus.NOT_STARTED,
-    dg.DagsterRunStatus.STARTING,
-    dg.DagsterRunStatus.STARTED,
-    dg.DagsterRunStatus.CANCELING,
-]
 QUEUE_DEPTH = 3  # automatic runs in flight for each slot of a source's pool, so that an outage piles up nothing
 SCHEDULE_GRACE = timedelta(minutes=5)  # after this, the sensor takes over what a missed tick left
 SCHEDULE_ON, SENSOR_ON = dg.DefaultScheduleStatus.RUNNING, dg.DefaultSensorStatus.RUNNING
@@ -61,10 +55,10 @@ class Automation:
             default_status=SENSOR_ON,
         )
         def repair(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-            now = wiring.clock()
+            claims, now = Claims(context.instance, source), wiring.clock()
             late = now - round_began(source, now) >= SCHEDULE_GRACE
             tasks = [t for t in self._plan(now) if t.why in (Why.REPAIR, Why.CATCH_UP) or (t.why is Why.FRESH and late)]
-            requests = self._requests(context.instance, tasks)
+            requests = self._requests(claims, tasks)
             return dg.SensorResult(
                 run_requests=requests,
                 skip_reason=None if requests else "Nothing is due, or the source is off or paused.",
@@ -92,11 +86,12 @@ class Automation:
         source = self._source
 
         def evaluate(context: dg.ScheduleEvaluationContext) -> Iterator[dg.RunRequest | dg.SkipReason]:
+            claims = Claims(context.instance, source)
             due = (task for task in self._plan(self._wiring.clock()) if task.why is why)
             unknown = unregistered_bodies(context.instance, self._wiring.database, source)
             skipped = unknown.get(register_name(source.name, kind), [])
             tasks = [task for task in due if task.partition.kind is kind and task.partition.key not in skipped]
-            requests = self._requests(context.instance, tasks)
+            requests = self._requests(claims, tasks)
             # A schedule's run keys count only within one tick. A sensor's would block every later repair.
             yield from (request.with_replaced_attrs(run_key=request.partition_key) for request in requests)
             if not requests:
@@ -146,25 +141,22 @@ class Automation:
         source, database = self._source, self._wiring.database
         return (
             self._is_ready()
-            and not all(paused_until(database, source.name, kind) for kind in source.kinds)
+            and not all(paused_until(database, source.name, kind, self._wiring.clock()) for kind in source.kinds)
             and not instance.get_runs_count(dg.RunsFilter(job_name=f"{task}_{source.name}", statuses=UNFINISHED))
         )
 
-    def _requests(self, instance: dg.DagsterInstance, tasks: Sequence[PlannedWalk]) -> list[dg.RunRequest]:
+    def _requests(self, claims: Claims, tasks: Iterable[PlannedWalk]) -> list[dg.RunRequest]:
         """Work of one urgency never waits for room that less urgent work has taken."""
-        if not tasks:
-            return []
-        runs = instance.get_runs(dg.RunsFilter(statuses=UNFINISHED, tags={SOURCE_TAG: self._source.name}))
-        in_flight = {(run.job_name, run.tags.get("dagster/partition")) for run in runs}
-        priorities = [int(run.tags.get("dagster/priority", 0)) for run in runs if AUTOMATIC_TAG in run.tags]
+        priorities = list(claims.automatic_priorities)
         depth, requests = QUEUE_DEPTH * self._wiring.settings.runs_per_source, []
         for task in tasks:
-            name, key = job_name(task.partition.source, task.partition.kind), task.partition.key
-            if (name, key) not in in_flight and sum(priority >= task.why for priority in priorities) < depth:
+            claimed = claims.hold(task.partition, fresh=task.why is Why.FRESH)
+            if not claimed and sum(priority >= task.why for priority in priorities) < depth:
                 priorities.append(task.why)
-                requests.append(dg.RunRequest(job_name=name, partition_key=key, tags=_tags(task.why)))
+                name = job_name(task.partition.source, task.partition.kind)
+                requests.append(dg.RunRequest(job_name=name, partition_key=task.partition.key, tags=_tags(task.why)))
         return requests
 
 
 def _tags(why: Why) -> dict[str, str]:
-    return {AUTOMATIC_TAG: why.name.lower(), "dagster/priority": str(why.value)}
+    return {AUTOMATIC_TAG: why.tag, "dagster/priority": str(why.value)}

@@ -4,30 +4,38 @@ import dagster as dg
 
 from certpipe.defs.assets import build_asset
 from certpipe.defs.automation import Automation, Job
+from certpipe.defs.follow import build_follower
 from certpipe.defs.orders import build_order_sensor
-from certpipe.defs.partitions import job_name
+from certpipe.defs.registers import registers_of
 from certpipe.defs.resources import SOURCE_TAG, Wiring, build_resources
-from certpipe.defs.upkeep import build_upkeep_jobs
+from certpipe.defs.upkeep import build_promotion, build_upkeep_jobs
+from certpipe.defs.views import build_views
 from certpipe.defs.watch import build_watch
 from certpipe.model.source import Source
 
 
 def build_definitions(wiring: Wiring) -> dg.Definitions:
-    shared = dg.Definitions(resources=build_resources(wiring), executor=dg.in_process_executor)
-    return dg.Definitions.merge(shared, build_watch(wiring), *(_of_source(wiring, source) for source in wiring.sources))
+    # Each asset here writes records, and so stands upstream of `records`.
+    feeds = dg.Definitions.merge(dg.Definitions(), *(_of_source(wiring, source) for source in wiring.sources))
+    specs = [spec for asset in feeds.assets or () if isinstance(asset, dg.AssetsDefinition) for spec in asset.specs]
+    data = dg.Definitions.merge(feeds, build_views(wiring, [spec.key for spec in specs]))
+    shared = dg.Definitions(
+        resources=build_resources(wiring), executor=dg.in_process_executor, sensors=[build_follower(wiring)]
+    )
+    return dg.Definitions.merge(shared, data, build_watch(wiring, data))
 
 
 def _of_source(wiring: Wiring, source: type[Source]) -> dg.Definitions:
-    assets = {kind: build_asset(wiring, source, kind) for kind in source.kinds}
+    assets = {register: build_asset(wiring, source, register.kind) for register in registers_of(source)}
     jobs: list[Job] = [
-        dg.define_asset_job(job_name(source.name, kind), [asset], run_tags={SOURCE_TAG: source.name})
-        for kind, asset in assets.items()
+        dg.define_asset_job(register.job_name, [asset], run_tags={SOURCE_TAG: source.name})
+        for register, asset in assets.items()
     ]
     orders = build_order_sensor(wiring, source, list(jobs))
     jobs += build_upkeep_jobs(wiring, source)
     automation = Automation(wiring, source, jobs)
     return dg.Definitions(
-        assets=list(assets.values()),
+        assets=[*assets.values(), build_promotion(wiring, source)],
         jobs=jobs,
         schedules=automation.schedules(),
         sensors=[*automation.sensors(), orders],

@@ -30,6 +30,10 @@ compute_logs:
 
 retention:
   schedule:
-    purge_after_days: 30
-  sensor:
     purge_after_days: 7
+  sensor:
+    purge_after_days:
+      skipped: 1
+      failure: 2
+      success: 7
+      started: 7

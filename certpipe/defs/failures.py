@@ -3,11 +3,12 @@
 from datetime import UTC, datetime
 
 import dagster as dg
-from dagster._core.definitions.run_request import InstigatorType
-from dagster._core.scheduler.instigation import TickStatus
 
+from certpipe.defs.internals import InstigatorType, TickStatus
 from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG
+from certpipe.model.clock import SKEW
 from certpipe.monitor.health.problem import Problem, some
+from certpipe.sources import SOURCES
 from certpipe.store import routes
 from certpipe.store.database import Database
 
@@ -20,16 +21,22 @@ def dead_runs(
     instance: dg.DagsterInstance, database: Database, silent_seconds: int = SILENT_SECONDS
 ) -> list[dg.DagsterRun]:
     """The default launcher cannot see a killed worker, whose run would hold its source's pool for hours."""
-    started_before = datetime.now(UTC).timestamp() - silent_seconds
+    now = datetime.now(UTC).timestamp()
     old = [
         record.dagster_run
         for record in instance.get_run_records(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
         # A run from the UI has its source's pool from the start, and the tag only once its step begins.
-        if (SOURCE_TAG in record.dagster_run.tags or record.dagster_run.run_op_concurrency)
-        and (record.start_time or 0) < started_before
+        if (SOURCE_TAG in record.dagster_run.tags or pooled_source(record.dagster_run))
+        and not now - silent_seconds <= (record.start_time or 0) < now + SKEW.total_seconds()
     ]
     alive = routes.live_runs(database, silent_seconds) if old else set()
     return [run for run in old if run.run_id not in alive]
+
+
+def pooled_source(run: dg.DagsterRun) -> str | None:
+    """The source whose pool the run takes. Other pools belong to a team's own code."""
+    pools = (run.run_op_concurrency.all_pools or ()) if run.run_op_concurrency else ()
+    return min((source.name for source in SOURCES if source.name in pools), default=None)
 
 
 def failure_text(instance: dg.DagsterInstance, run_id: str) -> str:

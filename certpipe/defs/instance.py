@@ -2,16 +2,24 @@
 
 import os
 from contextlib import nullcontext
+from datetime import UTC, datetime
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 import yaml
-from dagster._core.storage.tags import GRPC_INFO_TAG
 from filelock import FileLock
 
 from certpipe.defs import postgres
+from certpipe.defs.internals import (
+    GRPC_INFO_TAG,
+    JobTickTable,
+    ScheduleInstigatorData,
+    SensorInstigatorData,
+    SqlScheduleStorage,
+)
+from certpipe.model.clock import SKEW
 from certpipe.model.errors import SettingsError
 from certpipe.settings import Settings
 
@@ -54,6 +62,23 @@ def requeue_unstarted(instance: dg.DagsterInstance) -> None:
     for run in instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTING])):
         if GRPC_INFO_TAG in run.tags:  # the others wait in the farm's queues
             instance.report_dagster_event(dg.DagsterEvent.job_enqueue(run), run.run_id)
+
+
+def forget_future_ticks(instance: dg.DagsterInstance) -> None:
+    """Sensors and schedules go on from their last tick, and would wait for as long as the clock was once ahead."""
+    storage, now = instance.schedule_storage, datetime.now(UTC)
+    if isinstance(storage, SqlScheduleStorage):
+        with storage.connect() as connection:
+            connection.execute(JobTickTable.delete().where(JobTickTable.c.timestamp > now + SKEW))
+        for state in storage.all_instigator_state():
+            data: SensorInstigatorData | ScheduleInstigatorData | None = state.instigator_data
+            ahead: dict[str, Any] = {
+                name: now.timestamp()
+                for name, value in (data._asdict() if data else {}).items()
+                if name.endswith("_timestamp") and value and value > (now + SKEW).timestamp()
+            }
+            if data and ahead:
+                storage.update_instigator_state(state.with_data(data._replace(**ahead)))
 
 
 def write_configuration(settings: Settings) -> None:

@@ -5,6 +5,7 @@ from functools import cache
 
 import dagster as dg
 
+from certpipe.collect.probing.starting import unstarted_bodies
 from certpipe.model.document import Kind
 from certpipe.model.source import Source
 from certpipe.store.database import Database
@@ -32,7 +33,7 @@ def unregistered_bodies(instance: dg.DagsterInstance, database: Database, source
     """The keys that the store knows and Dagster does not, by the name of their partitions definition."""
     if source.partitioning.dated:
         return {}
-    wanted = body_partitions(database, source)
+    wanted = body_partitions(database, source) + list(unstarted_bodies(database, source))
     found = {}
     for kind in source.kinds:
         name = register_name(source.name, kind)

@@ -1,27 +1,32 @@
 """ClickHouse and the proxy pool, as resources."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+import threading
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
+from pydantic import Field, SecretStr
 
 from certpipe.collect.runtime import Progress, Runtime
 from certpipe.model.clock import Clock, system_clock
-from certpipe.model.errors import CertpipeError, SettingsError
+from certpipe.model.errors import CertpipeError, SettingsError, StoreError
 from certpipe.model.source import Source
 from certpipe.settings import Settings
 from certpipe.sources import SOURCES
+from certpipe.store import routes
 from certpipe.store.database import Database
 from certpipe.store.migrate import open_store
 
 SOURCE_TAG = "certpipe/source"
 AUTOMATIC_TAG = "certpipe/automatic"
 VERDICT_TAG = "certpipe/verdict"
+BEAT_SECONDS = 20.0
 
 
 @dataclass(kw_only=True)
@@ -42,12 +47,23 @@ class Wiring:
     def database(self) -> Database:
         return open_store(self.settings)
 
+    def with_settings(self, **changes: Any) -> "Wiring":
+        return replace(self, load_settings=lambda: self.settings.model_copy(update=changes))
+
+    # The definitions are built from these two, and must load even with a wrong setting, which the watch reports.
+
     def first_day(self, source: type[Source]) -> date:
-        """A wrong setting must not keep the definitions from loading, since it is the watch that reports it."""
         try:
             return self.settings.first_day(source)
         except SettingsError:
             return source.first_day
+
+    @property
+    def panel_url(self) -> str:
+        try:
+            return self.settings.panel_url.rstrip("/")
+        except SettingsError:
+            return Settings().panel_url
 
 
 @dataclass(frozen=True)
@@ -69,17 +85,58 @@ class ProxyPool:
         )
 
 
-def build_resources(wiring: Wiring) -> dict[str, dg.ResourceDefinition]:
-    @dg.resource(description="The store: embedded, or the server in CERTPIPE_CLICKHOUSE_URL.")
-    def clickhouse() -> Database:
+class ClickHouseResource(dg.ConfigurableResource[Database]):
+    """The store. An asset takes it as `clickhouse: dg.ResourceParam[Database]`."""
+
+    url: str | None = Field(
+        default=None,
+        description="A server, as in CERTPIPE_CLICKHOUSE_URL. It holds a password, so give it as an EnvVar. By "
+        "default, the store that certpipe's settings name.",
+    )
+    wiring: dg.ResourceDependency[Wiring | None] = None  # type: ignore[assignment]
+
+    def create_resource(self, context: dg.InitResourceContext) -> Database:
+        wiring = self.wiring or Wiring()
         with plain_failures():
-            return wiring.database
+            return wiring.with_settings(clickhouse_url=SecretStr(self.url)).database if self.url else wiring.database
 
-    @dg.resource(description="The routes in CERTPIPE_PROXIES, under one rate.", required_resource_keys={"clickhouse"})
-    def proxy_pool(context: dg.InitResourceContext) -> ProxyPool:
-        return ProxyPool(wiring, context.resources.clickhouse)
 
-    return {"clickhouse": clickhouse, "proxy_pool": proxy_pool}
+class ProxyPoolResource(dg.ConfigurableResource[ProxyPool]):
+    """The routes to the registries, under one rate. An asset takes it as `proxy_pool: dg.ResourceParam[ProxyPool]`."""
+
+    clickhouse: dg.ResourceDependency[Database]
+    proxies: str | None = Field(default=None, description="The path of a proxy list. By default, CERTPIPE_PROXIES.")
+    wiring: dg.ResourceDependency[Wiring | None] = None  # type: ignore[assignment]
+
+    @contextmanager
+    def yield_for_execution(self, context: dg.InitResourceContext) -> Generator[ProxyPool]:
+        wiring = self.wiring or Wiring()
+        with signs_of_life(self.clickhouse, context.run.run_id if context.run else ""):
+            yield ProxyPool(
+                wiring.with_settings(proxies=Path(self.proxies)) if self.proxies else wiring, self.clickhouse
+            )
+
+
+def build_resources(wiring: Wiring) -> dict[str, Any]:
+    clickhouse = ClickHouseResource(wiring=wiring)
+    return {"clickhouse": clickhouse, "proxy_pool": ProxyPoolResource(clickhouse=clickhouse, wiring=wiring)}
+
+
+@contextmanager
+def signs_of_life(database: Database, run_id: str) -> Iterator[None]:
+    """Renews a lease that takes no share of any rate, so that a run is not taken for dead while it makes no request."""
+    ended = threading.Event()
+
+    def beat() -> None:
+        while not ended.wait(BEAT_SECONDS):
+            with suppress(StoreError):  # the run itself reports that
+                routes.renew_lease(database, "", run_id, run_id)
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 @contextmanager

@@ -1,19 +1,27 @@
-"""Jobs for each source that are not about one partition: promotion, refresh and replay."""
+"""A source's work that is not about one partition: promotion, refresh and replay."""
 
 import asyncio
+from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import timedelta
+from typing import Any
 
 import dagster as dg
 
 from certpipe.collect.upkeep.promotion import promote
 from certpipe.collect.upkeep.refresh import refresh
-from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG, Wiring, plain_failures
+from certpipe.defs.automation import Job
+from certpipe.defs.registers import Register
+from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG, ProxyPool, Wiring, plain_failures
+from certpipe.model.document import Kind
 from certpipe.model.source import Source
 from certpipe.operations.replay import replay
 from certpipe.store import archive
 
 REFRESH_REST = timedelta(days=7)  # the schedule leaves alone what was seen this recently
+NO_TIME_LIMIT = {"dagster/max_runtime": "0"}  # years of records may take longer than any walk
+
+Context = dg.OpExecutionContext | dg.AssetExecutionContext
 
 
 class ReplayConfig(dg.Config):
@@ -25,30 +33,50 @@ class ReplayConfig(dg.Config):
     """Only report the size."""
 
 
-def build_upkeep_jobs(wiring: Wiring, source: type[Source]) -> list[dg.JobDefinition]:
-    needs = {"clickhouse", "proxy_pool"}
+def build_promotion(wiring: Wiring, source: type[Source]) -> dg.AssetsDefinition:
+    spec = dg.AssetSpec(
+        [source.name, "promotion"],
+        description="Records that came with no number wait in the buffer. This fetches them again, and promotes "
+        "those that are ready.",
+        group_name=source.name,
+        kinds={"clickhouse"},
+        deps=[Register(source, kind).key for kind in source.kinds],
+        metadata={"panel": dg.MetadataValue.url(f"{wiring.panel_url}/buffer")},
+    )
 
-    @dg.op(name=f"promote_{source.name}_buffer", pool=source.name, required_resource_keys=needs)
-    def promotion(context: dg.OpExecutionContext) -> None:
-        """Fetches each record that waits for its number, and promotes those that are ready."""
-        runtime = context.resources.proxy_pool.runtime(context.run, context.log)
+    @dg.multi_asset(name=f"promote_{source.name}_buffer", specs=[spec], pool=source.name)
+    def promotion(
+        context: dg.AssetExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]
+    ) -> dg.MaterializeResult[None]:
+        runtime = proxy_pool.runtime(context.run, context.log)
         with plain_failures():
-            results = asyncio.run(promote(runtime, wiring.settings.source(source)))
-        _conclude(context, [asdict(result) for result in results], [r.problem for r in results if r.problem])
+            results = asyncio.run(promote(runtime, runtime.settings.source(source)))
+        for result in results:
+            _observe(context, source, [result.kind], "promotion", asdict(result))
+        _fail_on(context, [result.problem for result in results if result.problem])
+        counts = ("checked", "promoted", "waiting")
+        return dg.MaterializeResult(metadata={name: sum(getattr(each, name) for each in results) for name in counts})
 
-    @dg.op(name=f"refresh_{source.name}_statuses", pool=source.name, required_resource_keys=needs)
-    def refreshing(context: dg.OpExecutionContext) -> None:
+    return promotion
+
+
+def build_upkeep_jobs(wiring: Wiring, source: type[Source]) -> list[Job]:
+    @dg.op(name=f"refresh_{source.name}_statuses", pool=source.name)
+    def refreshing(context: dg.OpExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]) -> None:
         """Reads statuses again, longest unseen first, within CERTPIPE_REFRESH_BUDGET requests."""
-        runtime = context.resources.proxy_pool.runtime(context.run, context.log)
+        runtime = proxy_pool.runtime(context.run, context.log)
         rest = REFRESH_REST if runtime.automatic else timedelta(0)
         with plain_failures():
             result = asyncio.run(refresh(runtime, wiring.settings.source(source), wiring.settings.refresh_budget, rest))
-        _conclude(context, asdict(result), result.problems)
+        _observe(context, source, source.kinds, "refresh of the whole source", asdict(result))
+        _fail_on(context, result.problems)
 
-    @dg.op(name=f"replay_{source.name}_archive", required_resource_keys=needs)
-    def replaying(context: dg.OpExecutionContext, config: ReplayConfig) -> None:
+    @dg.op(name=f"replay_{source.name}_archive")
+    def replaying(
+        context: dg.OpExecutionContext, config: ReplayConfig, proxy_pool: dg.ResourceParam[ProxyPool]
+    ) -> None:
         """Parses the raw archive again. It makes no request."""
-        runtime = context.resources.proxy_pool.runtime(context.run, context.log)
+        runtime = proxy_pool.runtime(context.run, context.log)
         keys = config.partitions or None
         with plain_failures():
             for kind in source.kinds:
@@ -56,21 +84,33 @@ def build_upkeep_jobs(wiring: Wiring, source: type[Source]) -> list[dg.JobDefini
                     size = len(archive.ids(runtime.database, source.name, kind, keys))
                     context.log.info("%s: %d records to replay.", kind, size)
                     if not config.dry_run:
-                        context.log.info("%s", replay(runtime, wiring.settings.source(source), kind, keys))
+                        result = replay(runtime, wiring.settings.source(source), kind, keys)
+                        _observe(context, source, [kind], "replay", asdict(result))
 
     def job(task: str, op: dg.OpDefinition, tags: dict[str, str]) -> dg.JobDefinition:
-        @dg.job(name=f"{task}_{source.name}", description=op.description, run_tags=tags)
+        @dg.job(name=f"{task}_{source.name}", description=op.description, run_tags={SOURCE_TAG: source.name} | tags)
         def single_step() -> None:
             op()
 
         return single_step
 
-    asks = {SOURCE_TAG: source.name}
-    return [job("promote", promotion, asks), job("refresh", refreshing, asks), job("replay", replaying, {})]
+    promotion = dg.define_asset_job(
+        f"promote_{source.name}",
+        dg.AssetSelection.assets([source.name, "promotion"]),
+        run_tags={SOURCE_TAG: source.name},
+    )
+    return [promotion, job("refresh", refreshing, {}), job("replay", replaying, NO_TIME_LIMIT)]
 
 
-def _conclude(context: dg.OpExecutionContext, result: object, problems: list[str]) -> None:
-    context.log.info("%s", result)
+def _observe(context: Context, source: type[Source], kinds: Iterable[Kind], task: str, result: dict[str, Any]) -> None:
+    """Shows the work on the registers that it changes. The sensor `follow_store` then corrects their partitions."""
+    context.log.info("%s: %s", task, result)
+    counts = {name: value for name, value in result.items() if isinstance(value, int)}
+    for kind in kinds:
+        context.log_event(dg.AssetObservation(Register(source, kind).key, f"A {task}.", {"task": task} | counts))
+
+
+def _fail_on(context: Context, problems: list[str]) -> None:
     if problems:
         # The registry's failure is in the store, where the checks find it; this run need not alert by itself.
         context.instance.add_run_tags(context.run.run_id, {VERDICT_TAG: "short"})

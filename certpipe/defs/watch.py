@@ -2,43 +2,50 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, cast
 
 import dagster as dg
 
 from certpipe.collect.link import check_settings
 from certpipe.defs import failures
-from certpipe.defs.automation import SCHEDULE_ON, SENSOR_ON, UNFINISHED
 from certpipe.defs.orders import note_failed_orders
+from certpipe.defs.automation import SCHEDULE_ON, SENSOR_ON
+from certpipe.defs.claims import UNFINISHED
+from certpipe.defs.health import check_result, check_specs, health_spec, report
 from certpipe.defs.resources import SOURCE_TAG, Wiring, plain_failures
+from certpipe.defs.retention import forget_old_runs
+from certpipe.model.clock import SKEW
 from certpipe.model.errors import SettingsError, StoreError
 from certpipe.model.source import Source
 from certpipe.monitor.alerts import channels
 from certpipe.monitor.alerts import incidents as alerting
 from certpipe.monitor.alerts.digest import digest
-from certpipe.monitor.health import CHECKS, examine
+from certpipe.monitor.health import examine
 from certpipe.monitor.health.problem import Problem
 from certpipe.store import incidents, switches
 from certpipe.store.incidents import Message
+from certpipe.store.switches import Change
 
 WATCH = "watch"
-KEEP_WATCHES = timedelta(days=7)
 DIGEST_TAG = "certpipe/digest"
-_CHECK_NAMES = ["settings", "runs", *CHECKS]
 _STORE_DOWN = "certpipe/store_down"  # kept by Dagster, since the store cannot keep it
 _URGENT = {"dagster/priority": "9", "dagster/max_runtime": "900"}
 
 
-def build_watch(wiring: Wiring) -> dg.Definitions:
-    keys = {source: dg.AssetKey([source.name, "health"]) for source in wiring.sources}
+def build_watch(wiring: Wiring, watched: dg.Definitions | None = None) -> dg.Definitions:
+    """It also removes the old runs of the `watched` definitions, and its own."""
+    specs = {source: health_spec(source, wiring.panel_url) for source in wiring.sources}
+    keys = {source: spec.key for source, spec in specs.items()}
+    watched = watched or dg.Definitions()
+    our_jobs = {WATCH, *(job.name for job in watched.jobs or ())}
+    our_keys = set(keys.values())
+    for asset in watched.assets or ():
+        our_keys |= asset.keys if isinstance(asset, dg.AssetsDefinition) else {cast(dg.AssetSpec, asset).key}
 
     @dg.multi_asset(
         name="examine_sources",
-        specs=[
-            dg.AssetSpec(key, group_name=source.name, skippable=True, description=f"{source.title}, as a whole.")
-            for source, key in keys.items()
-        ],
-        check_specs=[dg.AssetCheckSpec(name, asset=key) for key in keys.values() for name in _CHECK_NAMES],
+        specs=list(specs.values()),
+        check_specs=[check for key in keys.values() for check in check_specs(key)],
         can_subset=True,
     )
     def health(context: dg.AssetExecutionContext) -> Iterator[Any]:
@@ -47,23 +54,26 @@ def build_watch(wiring: Wiring) -> dg.Definitions:
         except StoreError as error:
             _tell_of_store(wiring, context.instance, str(error))
             raise dg.Failure(str(error), allow_retries=False) from None
+        finally:
+            forget_old_runs(context.instance, our_jobs, our_keys)
         _tell_of_store(wiring, context.instance, "")
         for source, key in keys.items():
             found = findings.get(source.name, {})
             if key in context.selected_asset_keys:
-                failing = [name for name, problem in found.items() if problem]
-                state = (", ".join(failing) or "none") if found else "not checked: the source is off"
-                yield dg.MaterializeResult(asset_key=key, metadata={"failing": state})
+                yield report(key, found)
             for name, problem in found.items():
                 if dg.AssetCheckKey(key, name) in context.selected_asset_check_keys:
-                    yield _result(key, name, problem)
+                    yield check_result(key, name, problem)
 
     job = dg.define_asset_job(WATCH, [health], description=__doc__, run_tags=_URGENT)
 
     def is_running(instance: dg.DagsterInstance) -> bool:
         # A watch that was killed must not keep the next ones from starting.
-        recent = datetime.now(UTC) - timedelta(minutes=4)
-        return bool(instance.get_runs_count(dg.RunsFilter(job_name=WATCH, statuses=UNFINISHED, created_after=recent)))
+        now = datetime.now(UTC)
+        recent = dg.RunsFilter(
+            job_name=WATCH, statuses=UNFINISHED, created_after=now - timedelta(minutes=4), created_before=now + SKEW
+        )
+        return bool(instance.get_runs_count(recent))
 
     @dg.schedule(job=job, cron_schedule="*/10 * * * *", default_status=SCHEDULE_ON)
     def watch_regularly(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
@@ -81,7 +91,11 @@ def build_watch(wiring: Wiring) -> dg.Definitions:
         instance = context.instance
         sources = {SOURCE_TAG: [source.name for source in wiring.sources]}
         failed = instance.get_run_records(
-            dg.RunsFilter(statuses=[dg.DagsterRunStatus.FAILURE], tags=sources), limit=1, order_by="update_timestamp"
+            dg.RunsFilter(
+                statuses=[dg.DagsterRunStatus.FAILURE], tags=sources, updated_before=datetime.now(UTC) + SKEW
+            ),
+            limit=1,
+            order_by="update_timestamp",
         )
         latest = failed[0].dagster_run.run_id if failed else None
         if is_running(instance) or (latest == context.cursor and not failures.dead_runs(instance, wiring.database)):
@@ -101,6 +115,7 @@ def _watch(wiring: Wiring, context: dg.AssetExecutionContext) -> alerting.Findin
     findings: dict[str, dict[str, Problem | None]] = {"dagster": {"ticks": failures.failing_ticks(instance)}}
     for source in wiring.sources:
         note_failed_orders(instance, wiring, source)
+        _mend_first_day(wiring, source, now)
         if found := examine(database, source, now):
             runs = failures.crashed_runs(instance, source.name)
             findings[source.name] = found | {"settings": _wrong_settings(wiring, source), "runs": runs}
@@ -114,15 +129,16 @@ def _watch(wiring: Wiring, context: dg.AssetExecutionContext) -> alerting.Findin
     mute = undelivered and len(undelivered) == len(channels.channels(settings))
     if not mute and not channels.beat(settings):
         context.log.warning("CERTPIPE_HEARTBEAT_URL did not answer.")
-    _forget_old_watches(instance)
     return findings
 
 
-def _forget_old_watches(instance: dg.DagsterInstance) -> None:
-    """There are 144 a day, and what they found is in the store."""
-    before = datetime.now(UTC) - KEEP_WATCHES
-    for run_id in instance.get_run_ids(dg.RunsFilter(job_name=WATCH, created_before=before), limit=10):
-        instance.delete_run(run_id)
+def _mend_first_day(wiring: Wiring, source: type[Source], now: datetime) -> None:
+    """A source that was switched on under a clock that was ahead would have no day in range."""
+    switch = switches.sources(wiring.database).get(source.name)
+    if switch and switch.enabled and switch.since and switch.since > source.day_at(now + SKEW):
+        switches.enable_source(
+            wiring.database, source, None, Change(now, "certpipe", "its first day lay in the future")
+        )
 
 
 def _wrong_settings(wiring: Wiring, source: type[Source]) -> Problem | None:
@@ -147,14 +163,3 @@ def _tell_of_store(wiring: Wiring, instance: dg.DagsterInstance, error: str) -> 
         with plain_failures():
             if any([channel.send(message) for channel in channels.channels(wiring.settings)]):  # noqa: C419 - to all
                 instance.run_storage.set_cursor_values({_STORE_DOWN: "yes" if error else ""})
-
-
-def _result(key: dg.AssetKey, name: str, problem: Problem | None) -> dg.AssetCheckResult:
-    severe = problem is not None and problem.alerts and name != "second_witness"
-    return dg.AssetCheckResult(
-        asset_key=key,
-        check_name=name,
-        passed=problem is None,
-        severity=dg.AssetCheckSeverity.ERROR if severe else dg.AssetCheckSeverity.WARN,
-        description=f"{problem.summary} {problem.next_step}" if problem else None,
-    )

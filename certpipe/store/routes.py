@@ -7,6 +7,7 @@ from certpipe.model.route import RouteHealth
 from certpipe.store.database import Database
 
 LEASE_SECONDS = 8
+_NOT_AHEAD = "renewed_at < now64(6) + INTERVAL 1 MINUTE"  # a lease from before the clock was set back is over
 
 
 def save_health(database: Database, source: str, routes: Iterable[RouteHealth]) -> None:
@@ -26,12 +27,15 @@ def renew_lease(database: Database, source: str, holder: str, run_id: str, *, re
 def live_leases(database: Database, source: str) -> int:
     sql = (
         "SELECT count() FROM leases FINAL WHERE source = {source:String} AND NOT released "
-        f"AND renewed_at > now64(6) - INTERVAL {LEASE_SECONDS} SECOND"
+        f"AND renewed_at > now64(6) - INTERVAL {LEASE_SECONDS} SECOND AND {_NOT_AHEAD}"
     )
     return int(database.value(sql, source=source))
 
 
 def live_runs(database: Database, seconds: int) -> set[str]:
     """The runs that have touched a lease in the last `seconds`."""
-    sql = "SELECT DISTINCT run_id FROM leases WHERE renewed_at > now64(6) - toIntervalSecond({seconds:UInt32})"
+    sql = (
+        "SELECT DISTINCT run_id FROM leases WHERE renewed_at > now64(6) - toIntervalSecond({seconds:UInt32}) "
+        f"AND {_NOT_AHEAD}"
+    )
     return {row[0] for row in database.rows(sql, seconds=seconds)}

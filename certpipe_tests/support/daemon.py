@@ -1,17 +1,19 @@
 """Does the daemon's work on an injected clock: ticks the real schedules and sensors, and runs what they request."""
 
 import dagster as dg
+from dagster._core.definitions.partitions.context import partition_loading_context
 from dagster._utils.schedules import cron_string_iterator
 
 from certpipe.defs.build import build_definitions
 from certpipe.defs.launch import QUIET
+from certpipe.defs.registers import CHECK
 from certpipe.defs.resources import Wiring
 
 
 class Daemon:
-    def __init__(self, app, sources):
+    def __init__(self, app, sources, instance=None):
         self.app = app
-        self.instance = app.enter_context(dg.DagsterInstance.ephemeral())
+        self.instance = app.enter_context(instance or dg.DagsterInstance.ephemeral())
         self.definitions = build_definitions(
             Wiring(sources=sources, load_settings=lambda: app.settings, clock=app.clock)
         )
@@ -50,12 +52,27 @@ class Daemon:
         self._cursors[name] = result.cursor
         for request in result.dynamic_partitions_requests:
             self.instance.add_dynamic_partitions(request.partitions_def_name, request.partition_keys)
+        for event in result.asset_events:
+            self.instance.report_runless_asset_event(event)
         return result.run_requests
 
     def run(self, job, partition=None, tags=None, config=None):
         return self.repository.get_job(job).execute_in_process(
             QUIET | (config or {}), self.instance, partition and str(partition), raise_on_error=False, tags=tags
         )
+
+    def states(self, asset, keys):
+        """Each partition's status and its check's, as the UI shows them."""
+        key = dg.AssetKey.from_user_string(asset)
+        partitions, check = self.repository.asset_graph.get(key).partitions_def, dg.AssetCheckKey(key, CHECK)
+        keys = [str(each) for each in keys]
+        statuses = self.instance.get_status_by_partition(key, keys, partitions) or {}
+        with partition_loading_context(dynamic_partitions_store=self.instance):
+            checks = self.instance.event_log_storage.get_asset_check_state([(check, partitions)])[check].subsets
+            results = {
+                each: status.name for status, subset in checks.items() for each in subset.value.get_partition_keys()
+            }
+        return [(statuses[each].name if statuses.get(each) else "MISSING", results.get(each)) for each in keys]
 
     def _launch(self, asker, requests):
         for request in requests:

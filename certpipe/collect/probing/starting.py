@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from certpipe.model.partition import Body
+from certpipe.model.partition import Body, Partition
 from certpipe.model.probing import Place, ProbedSource
 from certpipe.model.source import Source
 from certpipe.store import bodies, series, switches, witnessed
@@ -11,15 +11,22 @@ from certpipe.store.series import Series
 from certpipe.store.switches import Change
 
 
+def unstarted_bodies(database: Database, source: type[Source]) -> dict[Partition, Place]:
+    """Each body that only the shared register has shown, with the lowest serial that it holds."""
+    if not issubclass(source, ProbedSource) or not (numbers := witnessed.lowest(database, source)):
+        return {}
+    known = series.load(database, source.name)
+    places = filter(None, map(source.numbering.typed, numbers))
+    shown = {Body(source.name, place.kind, place.body).partition: place for place in places if place.kind}
+    return {partition: place for partition, place in shown.items() if partition not in known}
+
+
 def reveal_bodies(database: Database, source: type[Source], now: datetime) -> None:
-    """Starts each body that only the shared register has shown, from the lowest serial that it holds."""
-    if issubclass(source, ProbedSource) and (numbers := witnessed.lowest(database, source)):
-        known = series.load(database, source.name)
-        for place in filter(None, map(source.numbering.typed, numbers)):
-            if place.kind and Body(source.name, place.kind, place.body).partition not in known:
-                start_series(
-                    database, source, place, None, Change(now, "certpipe", "the shared register holds this number")
-                )
+    if issubclass(source, ProbedSource):
+        for place in unstarted_bodies(database, source).values():
+            start_series(
+                database, source, place, None, Change(now, "certpipe", "the shared register holds this number")
+            )
 
 
 def start_series(

@@ -10,6 +10,7 @@ from certpipe.collect.probing.guesses import Effort, Guesses
 from certpipe.collect.probing.ledger import Ledger
 from certpipe.collect.probing.matrix import Matrix
 from certpipe.collect.probing.search import Search
+from certpipe.collect.probing.starting import reveal_bodies
 from certpipe.model.errors import Cause, RegistryError, RequestFailed, UsageError
 from certpipe.model.probing import Place, ProbedSource
 from certpipe.model.record import State
@@ -38,6 +39,8 @@ class _Walk:
     def __init__(self, job: WalkJob) -> None:
         source, database = type(job.link.source), job.database
         assert issubclass(source, ProbedSource)
+        if job.partition not in series.load(database, source.name):
+            reveal_bodies(database, source, job.started)
         settings = series.load(database, source.name).get(job.partition)
         if settings is None:
             raise UsageError(f"{job.partition} has no start number. Give one: certpipe bodies add {source.name} NUMBER")

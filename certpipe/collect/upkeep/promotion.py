@@ -39,9 +39,9 @@ async def promote(runtime: Runtime, source: Source) -> list[Promotion]:
 
 
 def is_due(database: Database, source: type[Source], now: datetime) -> bool:
-    successes = runs.last_success(database, source.name, "promote")
+    successes = runs.last_success(database, source.name, "promote", now)
     for kind in source.kinds:
-        tried = runs.recent(database, source.name, "promote", kind, 1)
+        tried = runs.recent(database, source.name, "promote", kind, 1, now)
         rested = not tried or now - tried[0].ended_at >= RETRY_AFTER
         stale = kind not in successes or now - successes[kind] >= PROMOTE_EVERY
         if rested and stale and buffer.awaiting_number(database, source.name, kind, now - LATE_NUMBERS):

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 from typing import Any, Self
 
 import dagster as dg
-from dagster._core.launcher import LaunchRunContext
-from dagster._serdes import ConfigurableClassData
 from dagster_celery.launcher import CeleryRunLauncher
 from dagster_celery.tags import DAGSTER_CELERY_QUEUE_TAG, DAGSTER_CELERY_TASK_ID_TAG
 
+from certpipe.defs.failures import pooled_source
 from certpipe.defs.farm.broker import queue_name
+from certpipe.defs.internals import ConfigurableClassData, LaunchRunContext
 
 
 class FarmLauncher(CeleryRunLauncher):
@@ -33,7 +33,7 @@ class FarmLauncher(CeleryRunLauncher):
 
     def launch_run(self, context: LaunchRunContext) -> None:
         run = context.dagster_run
-        if source := _source_of(run):
+        if source := pooled_source(run):
             routed = run.with_tags({**run.tags, DAGSTER_CELERY_QUEUE_TAG: queue_name(source)})
             super().launch_run(LaunchRunContext(routed, context.workspace))
         else:
@@ -59,12 +59,7 @@ class FarmLauncher(CeleryRunLauncher):
         return False
 
     def get_run_worker_debug_info(self, run: dg.DagsterRun, include_container_logs: bool | None = True) -> str | None:
-        source = _source_of(run)
+        source = pooled_source(run)
         if source and run.status is dg.DagsterRunStatus.STARTING:
             return f"No worker took it. Start `certpipe worker --source {source}`, or give the workers more slots."
         return None
-
-
-def _source_of(run: dg.DagsterRun) -> str | None:
-    """By its pool: a run that the UI starts from an asset belongs to no job of ours, and has none of their tags."""
-    return min(run.run_op_concurrency.all_pools or (), default=None) if run.run_op_concurrency else None

@@ -1,0 +1,98 @@
+from datetime import timedelta
+
+import dagster as dg
+import pytest
+
+from certpipe.defs.registers import CHECK
+from certpipe.simulator import Belgiss, Status
+from certpipe.sources.by import Belarus
+from certpipe.sources.ru import Russia
+from certpipe.store import backup
+from certpipe.store.switches import Change
+from certpipe_tests.support.daemon import Daemon
+from certpipe_tests.support.harness import DAY
+
+ASSET, JOB = "ru/declaration", "collect_ru_declaration"
+WHOLE, FAILED, MISSING = ("MATERIALIZED", "SUCCEEDED"), ("FAILED", "FAILED"), ("MISSING", None)
+
+
+@pytest.fixture
+def daemon(app, fsa):
+    app.configure("ru", first_day="2026-10-01")
+    return Daemon(app, [Russia])
+
+
+def follow(daemon, days, asset=ASSET):
+    """One tick must do it all, and leave the next one nothing to do."""
+    daemon.sense("follow_store")
+    written = daemon.instance.event_log_storage.get_maximum_record_id()
+    daemon.sense("follow_store")
+    assert daemon.instance.event_log_storage.get_maximum_record_id() == written
+    return daemon.states(asset, days)
+
+
+def check_of(daemon):
+    key = dg.AssetCheckKey(dg.AssetKey.from_user_string(ASSET), CHECK)
+    return daemon.instance.get_latest_asset_check_evaluation_record(key).evaluation
+
+
+def test_a_restore_into_a_new_home_shows_every_verdict_with_no_request(app, fsa, new_harness, tmp_path):
+    days = [DAY + timedelta(n) for n in range(4)]
+    ids = [fsa.add_day("declaration", day, 2) for day in days]
+    fsa.faults.append(Status(500, ids=ids[1][:1]))
+    for day in (days[0], days[1], days[3]):
+        app.collect(key=day)
+    backup.back_up(app.database, tmp_path / "backup.zip", app.clock())
+    new = new_harness()
+    new.serve(fsa).log.clear()
+    backup.restore(new.database, tmp_path / "backup.zip", Change(app.clock(), "test"))
+    assert (follow(Daemon(new, [Russia]), days), fsa.log) == ([WHOLE, FAILED, MISSING, WHOLE], [])
+
+
+def test_a_loss_fails_a_day_and_a_replay_makes_it_whole_again_and_again(app, fsa, on_disk):
+    ids = fsa.add_day("declaration", DAY, 3)
+    on_disk.run(JOB, DAY)
+    fsa.log.clear()
+    assert (follow(on_disk, [DAY]), len(on_disk.instance.get_runs())) == ([WHOLE], 1)
+    for lost in ids[:2]:
+        app.database.execute("DELETE FROM record_versions WHERE source_id = {id:String}", id=lost)
+        assert follow(on_disk, [DAY]) == [FAILED]
+    assert check_of(on_disk).metadata["missing"].value == 2
+    assert on_disk.run("replay_ru").success
+    assert (follow(on_disk, [DAY]), fsa.log) == ([WHOLE], [])
+
+
+def test_an_open_day_is_missing_once_it_is_over_and_until_it_is_closed(app, fsa, daemon):
+    today = app.clock().date()
+    fsa.add_day("declaration", today, 2)
+    daemon.run(JOB, today)
+    assert follow(daemon, [today]) == [WHOLE]
+    app.clock.advance(days=1)
+    assert follow(daemon, [today]) == [MISSING]
+    daemon.run(JOB, today)
+    assert follow(daemon, [today]) == [WHOLE]
+
+
+def test_a_day_that_the_store_no_longer_knows_is_missing(app, fsa, daemon):
+    fsa.add_day("declaration", DAY, 2)
+    daemon.run(JOB, DAY)
+    app.database.execute("TRUNCATE TABLE verdicts")
+    assert follow(daemon, [DAY]) == [MISSING]
+
+
+def test_a_promotion_shows_on_its_asset_and_on_the_day(app, fsa, daemon):
+    fsa.add_day("declaration", DAY, 3, numberless=1)
+    daemon.run(JOB, DAY)
+    fsa.set_number(*app.ids("buffer"))
+    result = daemon.run("promote_ru")
+    (promotion,) = result.asset_materializations_for_node("promote_ru_buffer")
+    (seen,) = result.asset_observations_for_node("promote_ru_buffer")
+    assert (promotion.metadata["promoted"].value, seen.asset_key.to_user_string()) == (1, ASSET)
+    assert follow(daemon, [DAY]) == [WHOLE]
+    assert [check_of(daemon).metadata[name].value for name in ("stored", "buffered")] == [3, 0]
+
+
+def test_bodies_that_only_the_store_knows_become_partitions(app):
+    app.serve(Belgiss(now=app.clock)).add("004.02", "certificate", 2)
+    keys = [report.partition.key for report in app.collect_bodies("by") if report.partition.kind == "certificate"]
+    assert follow(Daemon(app, [Belarus]), keys, "by/certificate") == [WHOLE, WHOLE]

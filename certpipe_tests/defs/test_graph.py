@@ -1,0 +1,101 @@
+import re
+from pathlib import Path
+
+import dagster as dg
+
+from certpipe.definitions import defs
+from certpipe.defs import resources
+from certpipe.defs.columns import RECORD_COLUMNS
+from certpipe.defs.failures import dead_runs
+from certpipe.defs.launch import QUIET
+from certpipe.defs.views import MARKET_VIEWS
+from certpipe.simulator import Eaeu, Swis
+from certpipe.sources.kg import Kyrgyzstan
+from certpipe.sources.ru import Russia
+from certpipe.store import catalogue, switches
+from certpipe.store.switches import Change
+from certpipe_tests.support.daemon import Daemon
+from certpipe_tests.support.harness import DAY
+from certpipe_tests.support.running import eventually
+
+GUIDE = Path(__file__).parents[2] / "docs" / "dagster.md"
+
+
+def test_data_flows_from_each_register_to_the_market_views_and_no_asset_stands_alone():
+    graph = defs.resolve_asset_graph()
+    upstream = graph.get_ancestor_asset_keys(dg.AssetKey("body_risk"))
+    assert {"ru/declaration", "ru/promotion", "kg/certificate", "records", "documents"} <= {
+        key.to_user_string() for key in upstream
+    }
+    assert [node.key for node in graph.asset_nodes if not (node.parent_keys or node.child_keys)] == []
+    assert all(
+        spec.description
+        for spec in (*defs.resolve_all_asset_specs(), *map(graph.get_check_spec, graph.asset_check_keys))
+    )
+
+
+def test_the_declared_columns_and_views_are_the_stores(app):
+    columns = catalogue.columns(app.database)
+    plain = {(name, re.sub(r"LowCardinality\((\w+)\)", r"\1", type_)) for name, type_ in columns["records"]}
+    assert {(column.name, column.type) for column in RECORD_COLUMNS.columns} <= plain
+    assert MARKET_VIEWS.keys() <= columns.keys()
+
+
+def test_the_views_are_materialised_when_a_record_changes_and_only_then(app, fsa):
+    daemon, counts = Daemon(app, [Russia]), []
+    for added in (0, 2, 0, 1):
+        if added:
+            fsa.add_day("declaration", DAY, added)
+            app.collect()
+        daemon.sense("follow_views")
+    for record in daemon.instance.fetch_materializations(dg.AssetKey("documents"), limit=9, ascending=True).records:
+        counts.append(record.asset_materialization.metadata["dagster/row_count"].value)
+    assert counts == [2, 3]
+
+
+def test_the_guides_asset_hangs_on_documents(app, fsa, monkeypatch):
+    fsa.add_day("declaration", DAY, 3)
+    app.collect()
+    for name, value in app.values.items():
+        monkeypatch.setenv(name, value)
+    example = {}
+    exec(re.search(r"```python\n(.*?)```", GUIDE.read_text(), re.DOTALL)[1], example)
+    both = dg.Definitions.merge(defs, dg.Definitions(assets=example["defs"].assets))
+    assert both.resolve_asset_graph().get(dg.AssetKey("active_documents")).parent_keys == {dg.AssetKey("documents")}
+    result = example["defs"].resolve_implicit_global_asset_job_def().execute_in_process(QUIET)
+    (event,) = result.asset_materializations_for_node("active_documents")
+    assert event.metadata["count"].value == sum(document.status == "active" for document in fsa.truth()) > 0
+
+
+def test_a_run_that_makes_no_request_is_not_taken_for_dead(app, monkeypatch):
+    monkeypatch.setattr(resources, "BEAT_SECONDS", 0.05)
+    daemon = Daemon(app, [Russia])
+
+    def slowly(*_):
+        eventually(lambda: app.database.value("SELECT count() FROM leases"), "a sign of life", seconds=30)
+        with monkeypatch.context() as patch:
+            patch.setattr(dg.RunRecord, "start_time", 1.0)
+            assert dead_runs(daemon.instance, app.database) == []
+        return []
+
+    monkeypatch.setattr("certpipe.store.buffer.awaiting_number", slowly)
+    assert daemon.run("promote_ru").success
+
+
+def test_ticks_write_nothing_to_the_store_even_for_a_body_that_they_discover(app, monkeypatch):
+    swis = app.serve(Swis(now=app.clock))
+    swis.add_body("049")
+    swis.issue("049", "certificate", 2, day=DAY)
+    app.serve(Eaeu(now=app.clock)).mirror(swis.truth())
+    app.collect("eaeu", "certificate", DAY)
+    switches.enable_source(app.database, Kyrgyzstan, None, Change(app.clock(), "test"))
+    app.clock.advance(minutes=10)
+    daemon = Daemon(app, [Kyrgyzstan])
+    with monkeypatch.context() as patch:
+        patch.setattr(type(app.database), "insert_block", None)
+        for schedule in daemon.repository.schedule_defs:
+            daemon.fire(schedule.name)
+        asked = {sensor.name: daemon.sense(sensor.name) for sensor in daemon.repository.sensor_defs}
+    (request,) = asked["kg_repair"]
+    assert daemon.run(request.job_name, request.partition_key, request.tags).success
+    assert len(app.ids("records", "source = 'kg'")) == 2

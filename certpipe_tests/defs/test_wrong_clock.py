@@ -1,0 +1,72 @@
+"""The machine's clock was a year ahead for a while, and has been put right."""
+
+import time
+from datetime import timedelta
+
+import pytest
+from dagster._core.definitions.run_request import InstigatorType
+from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteInstigatorOrigin, RemoteRepositoryOrigin
+from dagster._core.scheduler import instigation
+from dagster._daemon.sensor import get_elapsed
+
+from certpipe.collect.planner import plan
+from certpipe.collect.upkeep import promotion
+from certpipe.defs.instance import forget_future_ticks
+from certpipe.model.document import Kind
+from certpipe.simulator import Status
+from certpipe.sources.ru import Russia
+from certpipe.store import switches
+from certpipe.store.switches import Change
+from certpipe_tests.support.daemon import Daemon
+from certpipe_tests.support.harness import DAY
+
+
+@pytest.fixture(autouse=True)
+def one_kind(monkeypatch):
+    monkeypatch.setattr(Russia, "kinds", (Kind.DECLARATION,))
+
+
+def planned(app):
+    return sorted(task.partition.key[-2:] for task in plan(app.database, Russia, app.clock()))
+
+
+def test_its_verdicts_pauses_and_promotions_hold_nothing_up(app, fsa):
+    switches.enable_source(app.database, Russia, DAY + timedelta(2), Change(app.clock(), "test"))
+    today = app.clock().date()
+    fsa.add_day("declaration", today, 2, numberless=1)
+    app.clock.advance(days=365)
+    assert app.collect(key=today).verdict == "complete"
+    assert Daemon(app, [Russia]).run("promote_ru").success
+    fsa.faults.append(Status(503))
+    app.collect(key=DAY)
+    app.clock.advance(days=-365)
+    fsa.heal()
+    assert (planned(app), promotion.is_due(app.database, Russia, app.clock())) == (["06", "08", "09"], True)
+    assert [app.collect(key=day).verdict for day in (today, DAY)] == ["open", "complete"]
+    assert planned(app) == ["08"]
+
+
+def test_a_source_that_was_switched_on_then_is_collected_from_today_and_can_be_switched_off(app, fsa):
+    switches.enable_source(app.database, Russia, None, Change(app.clock() + timedelta(365), "test"))
+    assert planned(app) == ["09"]
+    Daemon(app, [Russia]).run("watch")
+    app.clock.advance(days=2)
+    assert planned(app) == ["09", "10", "11"]
+    switches.disable_source(app.database, "ru", Change(app.clock(), "test"))
+    assert planned(app) == []
+
+
+def test_a_sensor_does_not_wait_for_its_last_tick(on_disk):
+    instance, ahead = on_disk.instance, time.time() + 365 * 86400
+    origin = RemoteInstigatorOrigin(
+        RemoteRepositoryOrigin(RegisteredCodeLocationOrigin("certpipe"), "repo"), "ru_repair"
+    )
+    data = instigation.SensorInstigatorData(last_tick_timestamp=ahead, last_tick_start_timestamp=ahead, cursor="kept")
+    state = instigation.InstigatorState(origin, InstigatorType.SENSOR, instigation.InstigatorStatus.RUNNING, data)
+    instance.add_instigator_state(state)
+    tick = state.instigator_origin_id, "ru_repair", InstigatorType.SENSOR, instigation.TickStatus.SKIPPED, ahead
+    instance.create_tick(instigation.TickData(*tick, selector_id=state.selector_id))
+    forget_future_ticks(instance)
+    (state,) = instance.all_instigator_state()
+    assert (get_elapsed(state) >= 0, state.instigator_data.cursor) == (True, "kept")
+    assert instance.get_ticks(state.instigator_origin_id, state.selector_id) == []
