@@ -72,6 +72,13 @@ class Settings(BaseModel):
         """Where the source's partitions begin."""
         return self.source(source_type).settings.first_day or source_type.first_day
 
+    def rate(self, source_type: type[Source]) -> float:
+        """For estimates, which are shown even while another of the source's settings is wrong."""
+        try:
+            return self.source(source_type).settings.rate
+        except SettingsError:
+            return float(source_type.settings_type.model_fields["rate"].default)
+
     def require_in_partitions(self, source_type: type[Source], day: date) -> None:
         if day < (first := self.first_day(source_type)):
             raise UsageError(

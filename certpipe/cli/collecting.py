@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from certpipe.cli.output import print_table, progress_bar, say, warn
 from certpipe.collect.job import Options
 from certpipe.defs.launch import materialising
+from certpipe.model.estimate import Estimate, duration
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
 from certpipe.model.verdict import VerdictReport
@@ -28,15 +29,29 @@ def run_partitions(
     return reports
 
 
+def show_estimate(work: Estimate, rate: float, *, rows_only: bool) -> None:
+    if work.basis:
+        say(f"Each that has not been read is taken to hold {work.basis}.")
+    if work.unsized:
+        say(f"Nothing is known yet of the size of {work.unsized} of them, so they come on top of these figures.")
+    say(f"About {work.documents:,} documents. At {rate:g} requests a second:")
+    say(f"  the rows: {work.list_requests:,} requests, {duration(work.list_requests, rate)}")
+    cards = f"{work.card_requests:,} requests, {duration(work.card_requests, rate)}" if work.card_requests else "none"
+    say(f"  the cards{', later' * rows_only}: {cards}")
+
+
 def show_reports(reports: Sequence[VerdictReport]) -> None:
+    rows = any(report.row_count for report in reports)
     holes = any(report.hole_count for report in reports)
     print_table(
         ["register", "partition", "verdict", "claimed", "listed", "stored", "buffered", "missing"]
+        + ["no card"] * rows
         + ["holes"] * holes
         + ["requests", "s"],
         (
             [f"{r.partition.source}/{r.partition.kind}", r.partition.key, r.verdict, r.registry_count, r.listed_count]
             + [r.stored_count, r.buffered_count, r.missing_count]
+            + [r.row_count] * rows
             + [r.hole_count] * holes
             + [r.requests, round(r.seconds, 1)]
             for r in reports

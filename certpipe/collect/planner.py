@@ -35,6 +35,7 @@ class Why(IntEnum):
     REPAIR = 2
     CATCH_UP = -1
     REVISIT = -2
+    CARDS = -3  # of a partition that is held as rows
 
     @property
     def tag(self) -> str:
@@ -45,6 +46,7 @@ class Why(IntEnum):
 class PlannedWalk:
     partition: Partition
     why: Why
+    rows_only: bool = False
 
 
 def plan(database: Database, source: type[Source], now: datetime, first_day: date | None = None) -> list[PlannedWalk]:
@@ -60,7 +62,7 @@ def plan(database: Database, source: type[Source], now: datetime, first_day: dat
         disabled = switches.disabled_bodies(database, source.name)
         unstarted = [partition for partition in unstarted if partition.key not in disabled]
     tasks = [
-        PlannedWalk(partition, why)
+        PlannedWalk(partition, why, _rows_first(source, partition, reports.get(partition), why, now))
         for partition in scope(database, source, since, now, reports) + unstarted
         if (source.partitioning.day_of(partition.key) or date.max) >= (first_day or date.min)
         and (why := _why(source, partition, reports.get(partition), partition in accepted, now))
@@ -90,16 +92,29 @@ def why_not(database: Database, partition: Partition, now: datetime) -> str:
     return f"the register is paused until {until:%Y-%m-%d %H:%M} UTC" if until and now < until else ""
 
 
-def is_caught_up(database: Database, partition: Partition) -> bool:
+def is_caught_up(database: Database, partition: Partition, *, rows_only: bool = False) -> bool:
     """Whether something else has done the work of a catching-up run."""
     report = verdicts.latest(database, partition)
-    return report is not None and report.verdict is Verdict.COMPLETE
+    return report is not None and (
+        report.verdict is Verdict.COMPLETE or (rows_only and report.verdict is Verdict.LISTED)
+    )
 
 
 def round_began(source: type[Source], now: datetime) -> datetime:
     """The start of the current round of looking for fresh documents. Rounds begin at the registry's midnight."""
     midnight = now.astimezone(source.zone).replace(hour=0, minute=0, second=0, microsecond=0)
     return midnight + (now - midnight) // source.rhythm * source.rhythm
+
+
+def _rows_first(
+    source: type[Source], partition: Partition, report: VerdictReport | None, why: Why, now: datetime
+) -> bool:
+    """Every old day is read as rows before any of them gets its cards."""
+    day = source.partitioning.day_of(partition.key)
+    if not source.rows_suffice or not day or source.day_at(now) - day <= timedelta(days=1):
+        return False
+    unread = report is None or (report.basis is Verdict.UNVERIFIED and not report.stored_count)
+    return unread and why in (Why.CATCH_UP, Why.REPAIR)
 
 
 def _why(
@@ -117,6 +132,8 @@ def _why(
         longest = LONGEST_PAUSE if report.cause and report.basis is Verdict.UNVERIFIED else LONGEST_BACK_OFF
         longest = longest if age else min(longest, source.rhythm)
         return Why.REPAIR if rested >= _back_off(report.failed_walks, longest) else None
+    if report.verdict is Verdict.LISTED and day:
+        return Why.FRESH if age <= timedelta(days=1) else Why.CARDS
     if not age:
         return Why.FRESH if report.checked_at < round_began(source, now) else None
     if report.verdict is Verdict.OPEN:

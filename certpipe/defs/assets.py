@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import dagster as dg
@@ -17,7 +18,8 @@ from certpipe.defs.registers import CHECK, Register, Shown
 from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG, VERDICT_TAG, ProxyPool, Wiring, plain_failures
 from certpipe.model.document import Kind
 from certpipe.model.source import Source
-from certpipe.model.verdict import VerdictReport
+from certpipe.model.verdict import Verdict, VerdictReport
+from certpipe.operations.mend import mend
 
 
 class CollectConfig(dg.Config):
@@ -29,8 +31,8 @@ class CollectConfig(dg.Config):
     """Retry every recorded hole now."""
 
 
-def build_asset(wiring: Wiring, source: type[Source], kind: Kind) -> dg.AssetsDefinition:
-    register = Register(source, kind)
+def build_asset(wiring: Wiring, source: type[Source], kind: Kind, *, rows: bool = False) -> dg.AssetsDefinition:
+    register = Register(source, kind, rows)
     spec = _spec(wiring, register)
     check = dg.AssetCheckSpec(
         CHECK,
@@ -52,11 +54,14 @@ def build_asset(wiring: Wiring, source: type[Source], kind: Kind) -> dg.AssetsDe
         database, clock = runtime.database, runtime.clock
         with plain_failures():
             excuse = why_not(database, partition, clock()) if runtime.automatic else ""
-            if run.tags.get(AUTOMATIC_TAG) == Why.CATCH_UP.tag and is_caught_up(database, partition):
+            catching_up = run.tags.get(AUTOMATIC_TAG) in (Why.CATCH_UP.tag, Why.CARDS.tag)
+            if catching_up and is_caught_up(database, partition, rows_only=rows):
                 excuse = "it was collected while this run waited"
             collecting = spec.key in context.selected_asset_keys and not excuse
             if collecting:
-                options = Options(full=config.full, force=config.force, sweep=config.sweep)
+                if not runtime.automatic:  # fresh work does not wait for the job `mend_store`
+                    mend(runtime, [source])
+                options = Options(full=config.full, force=config.force, sweep=config.sweep, rows_only=rows)
                 report = asyncio.run(collect(runtime, runtime.settings.source(source), partition, options))
                 register_bodies(context.instance, database, source)
             else:
@@ -72,9 +77,15 @@ def build_asset(wiring: Wiring, source: type[Source], kind: Kind) -> dg.AssetsDe
 
 def _spec(wiring: Wiring, register: Register) -> dg.AssetSpec:
     source = register.source
+    description = f"{source.title}: {register.kind.replace('_', ' ')}s, {source.partitioning.label}."
+    if register.rows:
+        description += " The lists alone: number, status, dates and names, for a few hundredths of the requests."
+    elif source.rows_suffice:
+        description += " It reads the lists itself, and fetches each document's card."
     return dg.AssetSpec(
         register.key,
-        description=f"{source.title}: {register.kind.replace('_', ' ')}s, {source.partitioning.label}.",
+        description=description,
+        deps=[replace(register, rows=True).key] if source.rows_suffice and not register.rows else [],
         group_name=source.name,
         kinds={"clickhouse"},
         partitions_def=partitions_of(source, register.kind, wiring.first_day(source)),
@@ -93,7 +104,7 @@ def _events(
         context.log.warning(warning)
     shown = register.shown(report, register.source.day_at(wiring.clock()))
     # A day that ended during its walk must fail no backfill. The sensor `follow_store` then takes it back.
-    passed = shown is Shown.MATERIALISED or (collected and shown is Shown.MISSING)
+    passed = shown is Shown.MATERIALISED or (collected and report.verdict is Verdict.OPEN)
     result = dg.AssetCheckResult(passed=passed, check_name=CHECK, description=report.reason, metadata=metadata)
     checked = [result] if context.selected_asset_check_keys else []
     if collected and passed:

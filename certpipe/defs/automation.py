@@ -11,6 +11,7 @@ from certpipe.collect.upkeep import promotion
 from certpipe.defs.claims import UNFINISHED, Claims
 from certpipe.defs.internals import UnresolvedAssetJobDefinition
 from certpipe.defs.partitions import job_name, register_name, unregistered_bodies
+from certpipe.defs.registers import Register, registers_of
 from certpipe.defs.resources import AUTOMATIC_TAG, Wiring
 from certpipe.model.document import Kind
 from certpipe.model.errors import SettingsError
@@ -50,14 +51,14 @@ class Automation:
         @dg.sensor(
             name=f"{source.name}_repair",
             description="Requests each partition that is missing, short, unverified or left by a dead worker.",
-            jobs=[self._jobs[job_name(source.name, kind)] for kind in source.kinds],
+            jobs=[self._jobs[register.job_name] for register in registers_of(source)],
             minimum_interval_seconds=30,
             default_status=SENSOR_ON,
         )
         def repair(context: dg.SensorEvaluationContext) -> dg.SensorResult:
             claims, now = Claims(context.instance, source), wiring.clock()
             late = now - round_began(source, now) >= SCHEDULE_GRACE
-            tasks = [t for t in self._plan(now) if t.why in (Why.REPAIR, Why.CATCH_UP) or (t.why is Why.FRESH and late)]
+            tasks = [t for t in self._plan(now) if t.why is not Why.REVISIT and (late or t.why is not Why.FRESH)]
             requests = self._requests(claims, tasks)
             return dg.SensorResult(
                 run_requests=requests,
@@ -153,7 +154,7 @@ class Automation:
             claimed = claims.hold(task.partition, fresh=task.why is Why.FRESH)
             if not claimed and sum(priority >= task.why for priority in priorities) < depth:
                 priorities.append(task.why)
-                name = job_name(task.partition.source, task.partition.kind)
+                name = Register(self._source, task.partition.kind, task.rows_only).job_name
                 requests.append(dg.RunRequest(job_name=name, partition_key=task.partition.key, tags=_tags(task.why)))
         return requests
 

@@ -8,7 +8,7 @@ from certpipe.defs.follow import build_follower
 from certpipe.defs.orders import build_order_sensor
 from certpipe.defs.registers import registers_of
 from certpipe.defs.resources import SOURCE_TAG, Wiring, build_resources
-from certpipe.defs.upkeep import build_promotion, build_upkeep_jobs
+from certpipe.defs.upkeep import build_mending, build_promotion, build_upkeep_jobs
 from certpipe.defs.views import build_views
 from certpipe.defs.watch import build_watch
 from certpipe.model.source import Source
@@ -22,11 +22,13 @@ def build_definitions(wiring: Wiring) -> dg.Definitions:
     shared = dg.Definitions(
         resources=build_resources(wiring), executor=dg.in_process_executor, sensors=[build_follower(wiring)]
     )
-    return dg.Definitions.merge(shared, data, build_watch(wiring, data))
+    return dg.Definitions.merge(shared, data, build_mending(wiring), build_watch(wiring, data))
 
 
 def _of_source(wiring: Wiring, source: type[Source]) -> dg.Definitions:
-    assets = {register: build_asset(wiring, source, register.kind) for register in registers_of(source)}
+    assets = {
+        register: build_asset(wiring, source, register.kind, rows=register.rows) for register in registers_of(source)
+    }
     jobs: list[Job] = [
         dg.define_asset_job(register.job_name, [asset], run_tags={SOURCE_TAG: source.name})
         for register, asset in assets.items()

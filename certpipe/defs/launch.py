@@ -11,7 +11,8 @@ from certpipe.collect.runtime import Progress
 from certpipe.defs.build import build_definitions
 from certpipe.defs.failures import INTERRUPTED, failure_text
 from certpipe.defs.instance import open_instance
-from certpipe.defs.partitions import job_name, register_bodies, register_name
+from certpipe.defs.partitions import register_bodies
+from certpipe.defs.registers import Register
 from certpipe.defs.resources import Wiring
 from certpipe.model.clock import Clock, system_clock
 from certpipe.model.errors import CertpipeError
@@ -38,9 +39,11 @@ def materialising(
     def materialise(partition: Partition, options: Options) -> VerdictReport:
         register_bodies(instance, wiring.database, source)
         reports.clear()
-        job: dg.JobDefinition = definitions.resolve_job_def(job_name(partition.source, partition.kind))
+        config = asdict(options)
+        register = Register(source, partition.kind, config.pop("rows_only") and source.rows_suffice)
+        job: dg.JobDefinition = definitions.resolve_job_def(register.job_name)
         result = job.execute_in_process(
-            QUIET | {"ops": {register_name(partition.source, partition.kind): {"config": asdict(options)}}},
+            QUIET | {"ops": {register.op_name: {"config": config}}},
             instance=instance,
             partition_key=partition.key,
             raise_on_error=False,

@@ -26,10 +26,11 @@ class Shown(Enum):
 class Register:
     source: type[Source]
     kind: Kind
+    rows: bool = False  # the asset that reads the lists, and fetches no card
 
     @property
     def key(self) -> dg.AssetKey:
-        return dg.AssetKey([self.source.name, self.kind.value])
+        return dg.AssetKey([self.source.name, self.kind.value + self._suffix])
 
     @property
     def check_key(self) -> dg.AssetCheckKey:
@@ -37,11 +38,15 @@ class Register:
 
     @property
     def op_name(self) -> str:
-        return register_name(self.source.name, self.kind)
+        return register_name(self.source.name, self.kind) + self._suffix
 
     @property
     def job_name(self) -> str:
-        return job_name(self.source.name, self.kind)
+        return job_name(self.source.name, self.kind) + self._suffix
+
+    @property
+    def _suffix(self) -> str:
+        return "_rows" * self.rows
 
     def partition(self, key: str) -> Partition:
         return Partition(self.source.name, self.kind, key)
@@ -55,23 +60,29 @@ class Register:
             return Shown.FAILED
         if report.verdict is Verdict.OPEN and not self.source.partitioning.is_open(report.partition.key, today):
             return Shown.MISSING
-        return Shown.MATERIALISED
+        return Shown.MISSING if report.verdict is Verdict.LISTED and not self.rows else Shown.MATERIALISED
 
     def data_version(self, report: VerdictReport) -> str:
         return f"{self.stamp(report)}-{report.checked_at:%Y%m%dT%H%M%S}"
 
     def stamp(self, report: VerdictReport) -> str:
         """The start of the data version, by which a change in the store since the last event is noticed."""
-        return f"{report.verdict}.{report.stored_count}.{report.buffered_count}.{report.missing_count}"
+        state = "whole" if self.rows and report.verdict in (Verdict.LISTED, Verdict.COMPLETE) else report.verdict
+        return f"{state}.{self._held(report)}.{report.buffered_count}.{report.missing_count}"
+
+    def _held(self, report: VerdictReport) -> int:
+        return report.stored_count + report.row_count * self.rows
 
     def metadata(self, report: VerdictReport, panel_url: str) -> dict[str, Any]:
         return {
             "verdict": report.verdict.value,
             "reason": report.reason,
-            "dagster/partition_row_count": report.stored_count,
+            "dagster/partition_row_count": self._held(report),
             "claimed": "not believable" if report.registry_count is None else report.registry_count,
             "listed": report.listed_count,
             "stored": report.stored_count,
+            "with no card": report.row_count,
+            "found through files": report.witnessed_count,
             "buffered": report.buffered_count,
             "quarantined": report.quarantined_count,
             "absent": report.absent_count,
@@ -88,4 +99,5 @@ class Register:
 
 
 def registers_of(source: type[Source]) -> list[Register]:
-    return [Register(source, kind) for kind in source.kinds]
+    depths = (True, False) if source.rows_suffice else (False,)
+    return [Register(source, kind, rows) for kind in source.kinds for rows in depths]

@@ -1,4 +1,4 @@
-"""A source's work that is not about one partition: promotion, refresh and replay."""
+"""Work that is not about one partition: promotion, refresh, replay and mending."""
 
 import asyncio
 from collections.abc import Iterable
@@ -10,11 +10,13 @@ import dagster as dg
 
 from certpipe.collect.upkeep.promotion import promote
 from certpipe.collect.upkeep.refresh import refresh
-from certpipe.defs.automation import Job
+from certpipe.defs.automation import SENSOR_ON, Job
+from certpipe.defs.claims import UNFINISHED
 from certpipe.defs.registers import Register
 from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG, ProxyPool, Wiring, plain_failures
 from certpipe.model.document import Kind
 from certpipe.model.source import Source
+from certpipe.operations import mend
 from certpipe.operations.replay import replay
 from certpipe.store import archive
 
@@ -79,6 +81,8 @@ def build_upkeep_jobs(wiring: Wiring, source: type[Source]) -> list[Job]:
         runtime = proxy_pool.runtime(context.run, context.log)
         keys = config.partitions or None
         with plain_failures():
+            if not config.dry_run:
+                mend.mend(runtime, [])
             for kind in source.kinds:
                 if not config.kinds or kind in config.kinds:
                     size = len(archive.ids(runtime.database, source.name, kind, keys))
@@ -100,6 +104,27 @@ def build_upkeep_jobs(wiring: Wiring, source: type[Source]) -> list[Job]:
         run_tags={SOURCE_TAG: source.name},
     )
     return [promotion, job("refresh", refreshing, {}), job("replay", replaying, NO_TIME_LIMIT)]
+
+
+def build_mending(wiring: Wiring) -> dg.Definitions:
+    @dg.op
+    def mend_from_archive(context: dg.OpExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]) -> None:
+        with plain_failures():
+            context.log.info("%s", mend.mend(proxy_pool.runtime(context.run, context.log), wiring.sources))
+
+    @dg.job(description=mend.__doc__, run_tags=NO_TIME_LIMIT)
+    def mend_store() -> None:
+        mend_from_archive()
+
+    @dg.sensor(job=mend_store, minimum_interval_seconds=120, default_status=SENSOR_ON)
+    def store_repair(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        """Requests a mending when the store is damaged, or holds records that an older parser read."""
+        running = context.instance.get_runs_count(dg.RunsFilter(job_name=mend_store.name, statuses=UNFINISHED))
+        if running or not mend.is_due(wiring.database, wiring.sources):
+            return dg.SkipReason("Nothing needs mending, or it is being mended.")
+        return dg.RunRequest(run_key=f"{wiring.clock():%F %H}")  # one that fails is tried again each hour
+
+    return dg.Definitions(jobs=[mend_store], sensors=[store_repair])
 
 
 def _observe(context: Context, source: type[Source], kinds: Iterable[Kind], task: str, result: dict[str, Any]) -> None:

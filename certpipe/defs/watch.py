@@ -8,10 +8,10 @@ import dagster as dg
 
 from certpipe.collect.link import check_settings
 from certpipe.defs import failures
-from certpipe.defs.orders import note_failed_orders
 from certpipe.defs.automation import SCHEDULE_ON, SENSOR_ON
 from certpipe.defs.claims import UNFINISHED
 from certpipe.defs.health import check_result, check_specs, health_spec, report
+from certpipe.defs.orders import note_failed_orders
 from certpipe.defs.resources import SOURCE_TAG, Wiring, plain_failures
 from certpipe.defs.retention import forget_old_runs
 from certpipe.model.clock import SKEW

@@ -116,6 +116,7 @@ class Source(ABC):
 
     one_id_space: ClassVar[bool] = False  # an id is one document whatever its kind, so the kind can change under it
     rows_suffice: ClassVar[bool] = False  # a listing row has the number, the status and the dates
+    typical_size: ClassVar[Mapping[Kind, int]] = {}  # documents in a partition, for estimates until some are known
     full_cards: ClassVar[str] = ""  # a pattern of the numbers whose cards must name the goods and their HS codes
 
     def __init_subclass__(cls) -> None:

@@ -35,6 +35,7 @@ class VerdictReport:
     listed_count: int = 0
     stored_count: int = 0
     row_count: int = 0  # held with no card
+    witnessed_count: int = 0  # shown by a file or a look-up, and by none of the partition's lists
     buffered_count: int = 0
     quarantined_count: int = 0
     absent_count: int = 0

@@ -7,6 +7,7 @@ from typing import Any
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict, VerdictReport
+from certpipe.monitor.catch_up import CatchUp, catch_up
 from certpipe.monitor.health.problem import Subject
 from certpipe.store import routes
 from certpipe.store.database import Database
@@ -21,6 +22,7 @@ class SourceState:
     reports: dict[Partition, VerdictReport]
     acknowledged: set[Partition]
     not_collected: int  # partitions in range that have never been walked: what is left of a backfill
+    catch_up: CatchUp | None = None
     last_success: datetime | None = None
     newest_document: date | None = None
     oldest_buffered: datetime | None = None
@@ -44,6 +46,11 @@ class SourceState:
     @property
     def stored(self) -> int:
         return sum(report.stored_count for report in self.reports.values())
+
+    @property
+    def rows(self) -> int:
+        """Records with no card."""
+        return sum(report.row_count for report in self.reports.values())
 
     @property
     def missing(self) -> int:
@@ -77,5 +84,6 @@ def source_state(database: Database, source: type[Source], now: datetime) -> Sou
         reports=subject.reports,
         acknowledged=subject.acknowledged,
         not_collected=sum(p not in subject.reports for p in subject.scope) if subject.enabled or subject.reports else 0,
+        catch_up=catch_up(subject),
         **details,
     )

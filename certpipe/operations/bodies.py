@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from certpipe.collect.probing.matrix import Matrix, every_country
-from certpipe.collect.probing.starting import amend_series, start_series
+from certpipe.collect.probing.starting import amend_series, ask_about, start_series
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.model.partition import Body, Partition
@@ -58,7 +58,7 @@ def add_body(database: Database, source: type[Source], number: str, change: Chan
 
 
 def add_place(database: Database, source: type[Source], place: Place, change: Change, *, lower: bool) -> Series:
-    """Never moves a cursor back. With `lower`, a serial below the range brings the range down to it."""
+    """Moves no cursor that stands on a document. With `lower`, a serial below the range brings the range down to it."""
     assert place.kind
     before = series.load(database, source.name).get(Body(source.name, place.kind, place.body).partition)
     if before is None:
@@ -69,13 +69,24 @@ def add_place(database: Database, source: type[Source], place: Place, change: Ch
             f"Serial {place.serial} is far beyond body {place.body}, which is at {progress.cursor}. If it is right, "
             f"skip to it with `certpipe bodies set {source.name} {place.body} --next NUMBER`."
         )
+    probed = _probed(source)
     if place.serial > progress.cursor + before.look_ahead:
-        return start_series(database, _probed(source), place, before, change, floor=before.floor)
+        ask_about(database, probed, before, place)
+        switches.record(database, f"{source.name} {place.body}", f"{place.kind}s: asks for {place.serial}", change)
+    elif place.serial < before.start and (lower or progress.looked_at) and not _has_shown(database, probed, before):
+        # Either number may be the mistyped one, and counting up from the lower loses nothing.
+        ask_about(database, probed, before, replace(place, serial=before.start, country=before.start_country))
+        return start_series(database, probed, place, before, change, floor=min(before.floor, place.serial))
     if lower and place.serial < before.floor:
         return amend_series(
             database, replace(before, floor=place.serial), f"collects from serial {place.serial}", change
         )
     return before
+
+
+def _has_shown(database: Database, source: type[ProbedSource], held: Series) -> bool:
+    answers = serials.load(database, held, source.numbering.counter(held.spelling))
+    return any(answer.number and answer.serial >= held.start for answer in answers)
 
 
 def set_start(

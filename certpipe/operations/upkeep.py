@@ -8,6 +8,7 @@ from certpipe.collect.upkeep.promotion import Promotion, promote
 from certpipe.collect.upkeep.refresh import Refreshed, refresh
 from certpipe.model.errors import CertpipeError, SettingsError
 from certpipe.model.source import Source
+from certpipe.operations.mend import mend
 from certpipe.operations.sources import checked_source
 
 
@@ -40,6 +41,7 @@ def refresh_all(
         starting(source.name)
         try:
             ready = checked_source(runtime.settings, source, warn)
+            mend(runtime, [source])
             results[source.name] = asyncio.run(refresh(runtime, ready, budget or runtime.settings.refresh_budget))
         except SettingsError as error:
             wrong.append(str(error))

@@ -110,6 +110,10 @@ class Belgiss(Registry):
                 document.number = ""
             return [self._add(document) for document in documents]
 
+    def set_kind(self, source_id: str, kind: Kind) -> None:
+        with self._editing(source_id) as document:
+            document.kind = kind
+
     def populate(self, bodies: int = 12, *, documents: int = 240, days: int = 30) -> list[str]:
         """Spreads documents over new bodies and recent days, one in fifty with no body, and returns the bodies."""
         maker = self._maker

@@ -20,7 +20,7 @@ class Answer:
     country: str = ""
     spelling: str = ""
     sweeps: int = 0
-    witnessed: bool = False  # it was asked for by the number that another source holds
+    witnessed: bool = False  # it was asked for by the number that another source holds, or that a person gave
 
 
 def add(database: Database, series: Series, counter: str, answers: Iterable[Answer]) -> None:
@@ -56,7 +56,8 @@ def countries(database: Database, source: str) -> defaultdict[str, Counter[str]]
     found: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for body, country, count in database.rows(
         "SELECT body, country, count() FROM (SELECT body, country FROM probed_serials FINAL "
-        f"WHERE source = {{source:String}} AND country != '' ORDER BY serial DESC LIMIT {MATRIX_MEMORY} BY body) "
+        f"WHERE source = {{source:String}} AND country != '' AND number != '' "
+        f"ORDER BY serial DESC LIMIT {MATRIX_MEMORY} BY body) "
         "GROUP BY body, country",
         source=source,
     ):

@@ -5,11 +5,15 @@ from pathlib import Path
 
 import pytest
 
+from certpipe.operations import mend
+from certpipe.sources import SOURCES
 from certpipe.store import backup
 from certpipe.store.database import Database
 from certpipe.store.embedded import launcher
+from certpipe.store.migrate import migrate, schema_version
 from certpipe_tests.released.scene import BUFFERED, HALF_WALKED, QUARANTINED, Scene
 from certpipe_tests.support import kyrgyz
+from certpipe_tests.support.crash import Crash, MortalDatabase
 from certpipe_tests.support.harness import Harness, requests_for
 
 HERE = Path(__file__).parent
@@ -65,3 +69,29 @@ def test_every_view_shows_what_it_showed_and_the_walk_resumes(opened, released_v
     assert [opened.collect(key=day).verdict for day in (BUFFERED, QUARANTINED)] == ["complete", "complete"]
     assert (opened.ids("buffer"), opened.ids("quarantine")) == (scene.buffered[1:2], [])
     assert [(report.verdict, report.fetched) for report in kyrgyz.collect_all(opened)] == [("complete", 0)]
+
+
+def test_a_migration_that_is_killed_again_and_again_ends_whole_with_its_changes(embedded, released_views):
+    unpack(embedded.home)
+    unmigrated = Database(embedded.settings)
+    for writes in range(2, 200, 3):
+        try:
+            migrate(MortalDatabase(unmigrated, writes, landed=True))
+            break
+        except Crash:
+            pass
+    assert writes > 20 and schema_version(unmigrated) == 2
+    for view, (columns, rows) in released_views.items():
+        assert read_view(embedded.database, view, columns) == rows, view
+    assert embedded.ids("changes", "change = 'new'") == embedded.ids()
+    changed = embedded.sql("SELECT source_id, previous_status AS old, status AS new FROM records WHERE old != ''")
+    assert embedded.sql("SELECT source_id, old, new FROM changes WHERE change = 'status'") == changed != []
+
+
+def test_the_newer_parser_reaches_released_records_by_itself_and_changes_nothing(opened):
+    before = opened.sql("SELECT * FROM changes ORDER BY ALL")
+    assert mend.is_due(opened.database, SOURCES)
+    assert mend.mend(opened.runtime(), SOURCES).records >= len(opened.ids(where="source = 'ru'"))
+    assert not mend.is_due(opened.database, SOURCES)
+    assert opened.ids("record_versions FINAL", "source = 'ru' AND revision < 2") == []
+    assert opened.sql("SELECT * FROM changes ORDER BY ALL") == before

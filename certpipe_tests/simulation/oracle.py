@@ -50,7 +50,9 @@ class Oracle:
         assert len(held) == len(rows) + len(state["buffer"]), "a document is doubled"
         assert not state["without_raw"], "a record is ahead of its raw reply or its history"
         assert not state["behind_a_checkpoint"], "a checkpoint is ahead of its data"
-        strangers = [i for i, row in records.items() if i not in self.reference.editions or row["kind"] != self._world.kind]
+        strangers = [
+            i for i, row in records.items() if i not in self.reference.editions or row["kind"] != self._world.kind
+        ]
         assert not strangers, f"records of no such document: {strangers}"
 
         owners = {document.source_id: self._world.key_of(document) for document in self._world.truth()}
@@ -109,7 +111,10 @@ class Oracle:
             if value == true:
                 continue
             said = f"{column} of {file.source_id} is {value!r}, not {true!r}"
-            states, earlier = file.states_with(column, value), file.states_with(column, before[column]) if before else []
+            states, earlier = (
+                file.states_with(column, value),
+                file.states_with(column, before[column]) if before else [],
+            )
             if states and earlier and max(states) < min(earlier):
                 assert self._excused("back", file, column), f"a field went back: {said}"
             elif states:

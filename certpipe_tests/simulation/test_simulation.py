@@ -4,12 +4,15 @@ import os
 
 import pytest
 
+from certpipe.collect import silence
+from certpipe.collect.listing import agreement
 from certpipe.collect.listing.survey import Survey
-from certpipe.ingest import commit
+from certpipe.ingest import commit, doubts, precedence, thin
 from certpipe.model.errors import RegistryError
 from certpipe.model.listing import Page
+from certpipe.simulator import Blank, Deaf, Partial, WrongClock
 from certpipe.store import checkpoints
-from certpipe_tests.simulation.simulation import Story
+from certpipe_tests.simulation.simulation import Story, cast
 from certpipe_tests.simulation.worlds import WORLDS
 
 _FIRST, _, _LAST = os.environ.get("CERTPIPE_TEST_SEEDS", "0-15").partition("-")
@@ -23,7 +26,11 @@ def new_story(new_harness, monkeypatch):
 
 @pytest.mark.parametrize("seed", range(int(_FIRST), int(_LAST or _FIRST) + 1))
 def test_nothing_is_lost_doubled_or_falsely_complete(new_story, seed):
-    assert new_story(seed).tell()["complete"]
+    story = new_story(seed)
+    try:
+        assert story.tell()["complete"]
+    finally:
+        print(story)  # pytest shows it for a failure
 
 
 def test_a_seed_reproduces_its_story(new_story):
@@ -57,11 +64,39 @@ def test_it_catches_an_error_taken_for_the_end_of_a_list(new_story, monkeypatch)
         except RegistryError:
             return Page()
 
-    async def no_control(link, kind):
-        pass
-
     monkeypatch.setattr(Survey, "read", forgiving)
-    monkeypatch.setattr("certpipe.collect.link.Link.confirm_alive", no_control)
+    monkeypatch.setattr(silence, "needs_proof", lambda *ids: False)
     with pytest.raises(AssertionError, match="falsely complete"):
         for seed in _RUSSIAN_SEEDS:
+            new_story(seed).tell()
+
+
+def _last_reply_wins(observations, horizon):
+    return sorted(observations, key=lambda item: item.raw.fetched_at)
+
+
+# What switches each rule off, and the manner of lie that it guards against.
+RULES_OFF = {
+    "a silence needs a control": (Blank, [(silence, "needs_proof", lambda *ids: False)]),
+    "two readings must be two": (Deaf, [(agreement, "are_two", lambda *readings: True)]),
+    "the best observation of each field": (
+        WrongClock,
+        [(precedence, "in_order", _last_reply_wins), (precedence, "fold", lambda said: said[-1].document)],
+    ),
+    "suspect replies overwrite nothing": (
+        Partial,
+        [(doubts, "doubts_about", lambda *replies: ("", "")), (thin, "find", lambda *arguments: {})],
+    ),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("rule", RULES_OFF)
+def test_it_fails_with_a_rule_switched_off(new_story, monkeypatch, rule):
+    manner, patches = RULES_OFF[rule]
+    for patch in patches:
+        monkeypatch.setattr(*patch)
+    with pytest.raises(AssertionError):
+        for seed in (seed for seed in range(1000) if cast(seed)[1] is manner):
             new_story(seed).tell()

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from certpipe.operations.mend import mend
 from certpipe.simulator import Fsa
 from certpipe.store import backup, damage, incidents
 from certpipe.store.embedded import launcher
-from certpipe_tests.support.harness import DAY
+from certpipe_tests.support.harness import DAY, requests_for
 
 
 def truncate(part):
@@ -82,6 +83,40 @@ def test_no_verdict_rests_on_damaged_records(scene, how, tmp_path):
     (alert,) = incidents.undelivered(app.database, "any", app.clock().replace(year=2020))
     assert "record_versions is broken or gone" in alert.body
     assert backup.back_up(app.database, tmp_path / "all.zip", app.clock())
+    scene.fsa.log.clear()
+    mend(app.runtime(), [])
+    assert scene.answers() == (["complete"], scene.valid)
+    assert not scene.damaged() and not scene.fsa.log
+    assert len(app.sql("SELECT * FROM changes WHERE change = 'status'")) == 10
+
+
+def test_what_the_archive_has_lost_too_is_not_valid_until_it_is_fetched_again(scene):
+    app, parts = scene.app, scene.terminate_ten()
+    scene.harm(truncate, parts["record_versions"] + parts["raw_replies"])
+    mend(app.runtime(), [])
+    assert scene.answers() == (["unverified"], scene.valid)
+    scene.fsa.log.clear()
+    assert app.collect().verdict == "complete"
+    assert len(requests_for(scene.fsa, "card")) == 10
+    assert set(app.ids("validity", "verdict = 'terminated'")) == scene.terminated
+
+
+def test_a_withdrawn_document_does_not_come_back_with_the_mending(scene):
+    withdrawn = scene.valid.pop()
+    scene.fsa.remove(withdrawn)
+    scene.harm(gone, scene.terminate_ten()["record_versions"])
+    mend(scene.app.runtime(), [])
+    assert scene.answers()[1] == scene.valid
+
+
+@pytest.mark.parametrize("command", [("replay", "ru"), ("collect", "ru", "--from", DAY, "--kind", "declaration")])
+def test_status_names_damage_and_either_command_mends_it(scene, command):
+    app = scene.app
+    scene.harm(zero, scene.terminate_ten()["record_versions"])
+    assert "The store is damaged" in app.run("status").stdout
+    done = app.run(*command)
+    assert done.returncode == 0, done.stderr
+    assert scene.answers() == (["complete"], scene.valid)
 
 
 def test_a_part_that_rots_under_a_running_store_is_set_aside_when_it_is_read(scene):

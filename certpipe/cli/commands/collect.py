@@ -20,6 +20,7 @@ def collect(
     last: ToDay = None,
     kind: KindName = None,
     body: BodyName = None,
+    rows_only: Annotated[bool, typer.Option("--rows-only", help="Read the lists, and fetch no card.")] = False,
     sweep: Annotated[bool, typer.Option("--sweep", help="Retry every recorded hole now.")] = False,
     full: Annotated[bool, typer.Option("--full", help="Read each body's whole list, changed or not.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Fetch every stored card again.")] = False,
@@ -39,6 +40,8 @@ def collect(
 
     source = source_named(name)
     kinds = parse_kinds(source, kind)
+    if rows_only and not source.rows_suffice:
+        raise UsageError(f"Leave out --rows-only: {source.name} has no rows that say enough without their cards.")
     by_day = source.partitioning.dated
     source.partitioning.check_choice(source.name, body=bool(body), days=bool(first or last))
     span = day_range(source, first, last, source.day_at(system_clock())) if by_day else None
@@ -49,8 +52,9 @@ def collect(
     rate = ready_source(settings, source).settings.rate
     database = open_store(settings)
 
-    from certpipe.cli.collecting import run_partitions, show_reports
+    from certpipe.cli.collecting import run_partitions, show_estimate, show_reports
     from certpipe.collect.job import Options
+    from certpipe.model.estimate import estimate
     from certpipe.operations.partitions import chosen_bodies
 
     by_days = (Partition(source.name, each, day) for day in days for each in kinds)
@@ -58,17 +62,14 @@ def collect(
     if dry_run or force:
         chosen, known = list(partitions), verdicts.current(database, source.name)
         partitions = iter(chosen)
-        stored = sum(known[partition].stored_count for partition in chosen if partition in known)
         say(f"{counted(len(chosen), 'partition')}; never collected: {sum(p not in known for p in chosen)}.")
-        say(
-            f"They hold {stored} records. Fetching those again takes about "
-            f"{stored / rate / 3600:.1f} hours at this rate."
-        )
+        show_estimate(estimate(source, chosen, known, force=force), rate, rows_only=rows_only)
         if dry_run:
             return
         if not yes and not (sys.stdin.isatty() and typer.confirm("Start?")):
             raise UsageError("Nothing was started. Add --yes to approve it.")
-    reports = run_partitions(settings, database, source, partitions, Options(full=full, force=force, sweep=sweep))
+    options = Options(full=full, force=force, sweep=sweep, rows_only=rows_only)
+    reports = run_partitions(settings, database, source, partitions, options)
     show_reports(reports)
     if any(report.verdict.needs_repair for report in reports):
         raise typer.Exit(NOT_WHOLE)

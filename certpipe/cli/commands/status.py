@@ -46,10 +46,12 @@ def status(
     from certpipe.store.signs import daily_statistics
 
     sources = [source_named(name)] if name else SOURCES
-    database, now = open_store(load_settings()), system_clock()
+    settings = load_settings()
+    database, now = open_store(settings), system_clock()
     states = [source_state(database, source, now) for source in sources]
     print_table(
-        ["source", "switch", "stored", "missing", "buffered", "complete", "not whole", "to collect", "last success"],
+        ["source", "switch", "stored", "missing", "buffered", "complete", "not whole", "to collect", "last success"]
+        + ["no card"] * any(s.rows for s in states),
         (
             [
                 s.source.name,
@@ -62,11 +64,15 @@ def status(
                 s.not_collected,
                 s.last_success,
             ]
+            + [s.rows] * any(s.rows for s in states)
             for s in states
         ),
     )
     for each in damage.outstanding(database, now):
         say(f"{each.summary} {each.next_step}", "red")
+    for state in states:
+        for line in state.catch_up.lines(settings.rate(state.source), now) if state.catch_up else ():
+            say(f"{state.source.name}, catching up. {line}")
     if not any(state.reports for state in states):
         say("\nNothing has been collected yet. Try `certpipe demo`, or `certpipe collect --help`.")
     for state in (state for state in states if state.reports):

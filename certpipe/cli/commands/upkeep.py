@@ -99,6 +99,7 @@ def replay(
     from certpipe.model.clock import system_clock
     from certpipe.model.partition import OTHER, body_slug
     from certpipe.operations import replay as replaying
+    from certpipe.operations.mend import mend
     from certpipe.sources import source_named
     from certpipe.store import archive
     from certpipe.store.migrate import open_store
@@ -113,6 +114,10 @@ def replay(
         keys = [body] if body == OTHER else [body, body_slug(source.body_code(body))]
     settings = load_settings()
     database, unreadable = open_store(settings), 0
+    if not dry_run:
+        with progress_bar() as bar:
+            bar.start("the store")
+            mend(Runtime(settings=settings, database=database, progress=bar), [])
     for each in kinds:
         size = len(archive.ids(database, source.name, each, keys))
         say(f"{source.name}/{each}: {counted(size, 'record')} to replay.")

@@ -19,7 +19,9 @@ ONLY_IN_FORCE = (
 
 def exists(holding: Holding, key: str) -> bool:
     """Whether the registry's last word is that the partition has this document."""
-    alive = holding.state in (State.STORED, State.ROW, State.BUFFERED, State.SUSPECT) and holding.status != Status.DELETED
+    alive = (
+        holding.state in (State.STORED, State.ROW, State.BUFFERED, State.SUSPECT) and holding.status != Status.DELETED
+    )
     return alive and holding.partition_key == key
 
 

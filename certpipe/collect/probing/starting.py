@@ -4,8 +4,9 @@ from datetime import datetime
 
 from certpipe.model.partition import Body, Partition
 from certpipe.model.probing import Place, ProbedSource
+from certpipe.model.record import NEVER
 from certpipe.model.source import Source
-from certpipe.store import bodies, series, switches, witnessed
+from certpipe.store import bodies, serials, series, switches, witnessed
 from certpipe.store.database import Database
 from certpipe.store.series import Series
 from certpipe.store.switches import Change
@@ -57,3 +58,11 @@ def amend_series(database: Database, amended: Series, what: str, change: Change)
     switches.record(database, f"{amended.source} {amended.body}", f"{amended.kind}s: {what}", change)
     series.save(database, amended, change.at)
     return amended
+
+
+def ask_about(database: Database, source: type[ProbedSource], held: Series, place: Place) -> None:
+    """Has the next pass ask for this number. It may be mistyped, so it moves nothing until the registry shows it."""
+    hint = serials.Answer(
+        serial=place.serial, asked_at=NEVER, country=place.country, spelling=place.spelling, witnessed=True
+    )
+    serials.add(database, held, source.numbering.counter(place.spelling), [hint])

@@ -1,6 +1,7 @@
 """One pass over a body: retry its holes, count on from its cursor, and now and then look far ahead."""
 
 import asyncio
+from dataclasses import replace
 from datetime import timedelta
 
 from certpipe.collect.cards.intake import QUARANTINE_REST
@@ -11,14 +12,17 @@ from certpipe.collect.probing.ledger import Ledger
 from certpipe.collect.probing.matrix import Matrix
 from certpipe.collect.probing.search import Search
 from certpipe.collect.probing.starting import reveal_bodies
+from certpipe.model.clock import age
 from certpipe.model.errors import Cause, RegistryError, RequestFailed, UsageError
-from certpipe.model.probing import Place, ProbedSource
+from certpipe.model.probing import Place, ProbedSource, Spelling
 from certpipe.model.record import State
 from certpipe.model.verdict import Verdict
 from certpipe.store import country_switches, holdings, serials, series, witnessed
 
 LOOK_EVERY = timedelta(days=1)
 LOOK_EVERY_PASSES = 4
+COMB = 100  # serials after the last document, each of which is asked for once a week
+COMB_EVERY = timedelta(days=7)
 NEAR = 3  # serials after a document for which other spellings are tried
 LONGEST_GAP = 10_000  # each serial of a gap costs a request, so a longer one is left to the operator
 DEEP_HOLES_BUDGET = 1000  # requests in one run, for holes that are far from any document
@@ -59,6 +63,10 @@ class _Walk:
             for number in witnessed.of_body(database, source, settings.kind, settings.body)
             if (place := numbering.typed(number)) and place.serial and numbering.counter(place.spelling) == counter
         }
+        for hint in (answer for answer in answers if answer.spelling and not answer.number):
+            given = Place(body=settings.body, kind=settings.kind, serial=hint.serial, spelling=Spelling(hint.spelling))
+            self._witnessed.setdefault(hint.serial, replace(given, country=hint.country))
+        self._combed_to = 0
         self._saved_at = 0
         self._swept: set[int] = set()
         self._explored: set[int] = set()
@@ -188,12 +196,17 @@ class _Walk:
         first = progress.looked_at is None
         due = asked or progress.looked_at is None or now - progress.looked_at >= LOOK_EVERY
         due = due or progress.passes + 1 >= LOOK_EVERY_PASSES
+        combed_at = self._job.report.reconciled_at
+        comb = asked or first or not combed_at or age(combed_at, now) >= COMB_EVERY
         while True:
             before = ledger.frontier
             await self._cross_gaps(explore=due)
             if await self._insist_on_next(due, first=first and not asked and bool(ledger.found)):
                 await self._advance()
                 continue
+            if comb and ledger.found:
+                await self._comb()
+                await self._cross_gaps(explore=True)
             if due and ledger.found:
                 await self._look_far(whole=asked or first)
                 await self._cross_gaps(explore=True)
@@ -215,6 +228,16 @@ class _Walk:
             if await self._find(serial, Effort.VARIED if first else Effort.UTMOST):
                 return True
         return False
+
+    async def _comb(self) -> None:
+        """A short run of documents after a gap falls between any two samples, so every serial is asked for."""
+        ledger = self._ledger
+        serial, last = ledger.frontier + 1, ledger.frontier + COMB
+        while serial <= last:
+            if serial in ledger.found or (not ledger.was_missed(serial) and await self._find(serial, Effort.USUAL)):
+                last = serial + COMB
+            serial += 1
+        self._combed_to = last
 
     async def _look_far(self, *, whole: bool) -> None:
         ledger, search, progress = self._ledger, self._search, self._progress
@@ -267,4 +290,9 @@ class _Walk:
         reason = f"each serial from {self._series.floor} to {ledger.frontier} is stored or is a recorded hole"
         if ledger.frontier < self._series.floor:
             reason = f"there is no document yet from serial {self._series.floor} on"
+        reason += f"; it looked as far as serial {max(self._combed_to, ledger.frontier + self._series.look_ahead)}"
+        if self._series.floor > 1:
+            reason += f"; serials below {self._series.floor} were not asked about"
+        if self._combed_to:
+            job.report.reconciled_at = job.started
         job.conclude(Verdict.COMPLETE, reason, None)

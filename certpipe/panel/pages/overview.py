@@ -41,6 +41,7 @@ def overview(visit: Visit) -> Response:
         incidents=open_incidents,
         damages=damage.outstanding(visit.database, visit.now),
         chosen=chosen,
+        rate=visit.panel.settings.rate(chosen.source),
         top=charts.scale(shown["bars"]),
         **shown,
     )

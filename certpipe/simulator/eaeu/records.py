@@ -20,10 +20,9 @@ def _stored(value: Any, shift: timedelta, entities: bool) -> Any:
     return value.replace('"', "&quot;") if entities and isinstance(value, str) else value
 
 
-def stored(document: Document, switches: EaeuSwitches) -> Json:
+def stored(document: Document, updated: datetime | None, switches: EaeuSwitches) -> Json:
     if document.hollow:
         return {"_id": ObjectId(document.source_id)}
-    updated = document.updated_at
     # Separate digits of the rank, so that the quirks fall on records independently.
     kind_dice, codes_dice, zone_dice = (document.rank * 100**place % 1 for place in (1, 2, 3))
     record = eec.record(document, codes_on_instances=codes_dice < switches.instance_codes_share)

@@ -67,6 +67,8 @@ class Eaeu(Registry):
         self.switches = EaeuSwitches()
         self._records: dict[str, Json] = {}
         self._records_switches = ""
+        self.undated: set[str] = set()
+        """Ids whose records have no start date."""
 
     def add_day(self, country: str, kind: Kind, day: date, count: int, *, numberless: int = 0) -> list[str]:
         if kind == "identification_act":
@@ -143,7 +145,9 @@ class Eaeu(Registry):
             self._records.clear()
         for document in self._published():
             if (id_ := document.source_id) not in self._records:
-                self._records[id_] = records.stored(document, self.switches)
+                self._records[id_] = records.stored(document, document.updated_at, self.switches)
+            if id_ in self.undated:
+                self._records[id_].pop("docStartDate", None)
         return [self._records[document.source_id] for document in self._published()]
 
     def _bodies(self) -> list[Json]:
@@ -183,7 +187,9 @@ class Eaeu(Registry):
     def _as_told(self, found: list[Json], window: slice) -> tuple[list[Json], int]:
         documents, count = self._telling.listed([self._documents[record["_id"].hex] for record in found])
         page = [
-            self._records[shown.source_id] if shown is document else records.stored(shown, self.switches)
+            self._records[shown.source_id]
+            if shown is document
+            else records.stored(shown, shown.updated_at, self.switches)
             for document in documents[window]
             if (shown := self._telling.card(document))
         ]

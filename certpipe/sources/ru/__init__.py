@@ -1,6 +1,7 @@
 """Russia: the registers of the Federal Accreditation Service (FSA)."""
 
 from datetime import timedelta
+from typing import ClassVar
 
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import SettingsError
@@ -24,6 +25,7 @@ class Russia(Source):
     rhythm = timedelta(hours=1)
     revision = 2
     rows_suffice = True
+    typical_size: ClassVar = {Kind.DECLARATION: 2700, Kind.CERTIFICATE: 350}  # weekends included
     full_cards = "^(ЕАЭС|ТС)"  # the Union's forms demand an HS code, and the national ones do not
     settings_type = RuSettings
     settings: RuSettings

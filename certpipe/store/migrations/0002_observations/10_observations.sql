@@ -47,6 +47,7 @@ ALTER TABLE buffered_sightings
 -- Records with no card, when the verdict was given.
 ALTER TABLE verdicts
     ADD COLUMN IF NOT EXISTS row_count UInt32,
+    ADD COLUMN IF NOT EXISTS witnessed_count UInt32,
     ADD COLUMN IF NOT EXISTS held_rows UInt32;
 
 CREATE TABLE IF NOT EXISTS parsed_revisions (

@@ -1,0 +1,58 @@
+"""How far back a source's rows and cards have got, and when each should reach the first day."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from certpipe.model.estimate import estimate
+from certpipe.model.partition import Partition
+from certpipe.model.text import counted
+from certpipe.model.verdict import Verdict
+from certpipe.monitor.health.problem import Subject
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    name: str
+    days_left: int
+    next_day: str  # the newest that is left; all later ones are done
+    requests: int  # until it ends, those of the stage before included
+
+
+@dataclass(frozen=True, slots=True)
+class CatchUp:
+    stages: list[Stage]
+    running: bool
+
+    def lines(self, rate: float, now: datetime) -> list[str]:
+        lines = []
+        for stage in self.stages:
+            end = now + timedelta(seconds=min(stage.requests / rate, 1e10))
+            outlook = f"They should end about {end:%Y-%m-%d %H:%M} UTC" if self.running else "The source is off"
+            left = f"{counted(stage.days_left, 'day')} left, from {stage.next_day} back. {outlook}"
+            lines.append(f"{stage.name}: {left if stage.days_left else 'all read'}.")
+        return lines
+
+
+def catch_up(subject: Subject) -> CatchUp | None:
+    """None unless an old day lacks its rows or its cards."""
+    source, reports = subject.source, subject.reports
+    if not source.partitioning.dated or not subject.is_watched:
+        return None
+    yesterday = (source.day_at(subject.now) - timedelta(days=1)).isoformat()
+    old = [at for at in subject.scope if at.key < yesterday]
+    unread = [at for at in old if at not in reports]
+    uncarded = [at for at in old if at not in reports or reports[at].verdict is Verdict.LISTED]
+    if not uncarded:
+        return None
+    rows = estimate(source, unread, reports).list_requests
+    if not source.rows_suffice:
+        return CatchUp([_stage("Documents", unread, rows)], subject.enabled)
+    cards = estimate(source, uncarded, reports)
+    total = rows + cards.list_requests + cards.card_requests
+    return CatchUp([_stage("Rows", unread, rows), _stage("Cards", uncarded, total)], subject.enabled)
+
+
+def _stage(name: str, left: Sequence[Partition], requests: int) -> Stage:
+    days = {at.key for at in left}
+    return Stage(name, len(days), max(days, default=""), requests)

@@ -1,0 +1,99 @@
+"""Replies that are stale or half empty for a while, and a wrong clock. None leaves a mark once it has ended."""
+
+import pytest
+
+from certpipe.simulator import Belgiss, Partial, Stale
+from certpipe_tests.support.harness import DAY, requests_for
+
+
+@pytest.fixture
+def ids(fsa):
+    ids = fsa.add_day("declaration", DAY, 40)
+    for source_id in ids:
+        fsa.set_status(source_id, "active")
+    return ids
+
+
+def valid(app):
+    return set(app.ids("validity", "verdict = 'valid'"))
+
+
+def repeat(app, fsa):
+    """The cards that a plain repeat fetches, once the fault has ended."""
+    fsa.heal()
+    fsa.log.clear()
+    app.clock.advance(minutes=10)
+    assert app.collect().verdict == "complete"
+    app.assert_store_equals(fsa)
+    return {entry.source_id for entry in requests_for(fsa, "card")}
+
+
+def test_a_stale_card_under_a_terminated_row_is_never_valid(app, fsa, ids):
+    app.collect()
+    ended = set(sorted(valid(app))[:10])
+    fsa.lies.append(Stale(faces=["card"], snapshot=fsa.snapshot()))
+    app.clock.advance(hours=1)
+    for source_id in ended:
+        fsa.set_status(source_id, "terminated")
+    assert app.collect().verdict == "short"
+    assert not valid(app) & ended
+    assert repeat(app, fsa) == ended
+    changes = app.database.rows("SELECT source_id, old, new FROM changes WHERE change != 'new' ORDER BY ALL")
+    assert list(map(tuple, changes)) == [(source_id, "active", "terminated") for source_id in sorted(ended)]
+
+
+@pytest.mark.parametrize("lacks", ["product", "hs_codes"])
+@pytest.mark.parametrize("count", [5, 40])
+def test_a_run_of_thin_cards_is_asked_for_again(app, fsa, ids, lacks, count):
+    union = [document.source_id for document in fsa.truth() if document.number.startswith("ЕАЭС")][:count]
+    fsa.lies.append(Partial(faces=["card"], lacks=[lacks], ids=union))
+    assert app.collect().verdict == "short"
+    assert repeat(app, fsa) == set(union)
+    assert app.ids("changes", "change != 'new'") == []
+
+
+def test_a_lone_card_with_no_codes_keeps_no_day_from_complete(app, fsa, ids):
+    fsa.lies.append(Partial(faces=["card"], lacks=["hs_codes"], ids=ids[:1]))
+    assert app.collect().verdict == "complete"
+
+
+def test_cards_that_are_as_thin_on_a_later_day_are_accepted_with_a_warning(app, fsa, ids):
+    fsa.lies.append(Partial(faces=["card"], lacks=["hs_codes"], ids=ids[:8]))
+    assert app.collect().verdict == "short"
+    app.clock.advance(days=1)
+    report = app.collect()
+    assert report.verdict == "complete"
+    assert any("accepted" in warning for warning in report.warnings)
+
+
+@pytest.mark.parametrize("lacks", ["number", "status"])
+def test_a_blank_wipes_nothing_and_makes_no_history(app, fsa, ids, lacks):
+    app.collect()
+    fsa.lies.append(Partial(lacks=[lacks]))
+    app.clock.advance(hours=1)
+    app.collect()
+    app.assert_store_equals(fsa)
+    repeat(app, fsa)
+    assert app.ids("status_history") == sorted(ids)
+    assert app.ids("changes", "change != 'new'") == []
+
+
+def test_a_record_that_changes_kind_is_one_document(app):
+    belgiss = app.serve(Belgiss(now=app.clock))
+    moved = belgiss.add("010.02", "declaration", 6)[0]
+    belgiss.add("010.02", "certificate", 2)
+    app.collect_bodies("by")
+    belgiss.set_kind(moved, "certificate")
+    app.clock.advance(hours=1)
+    app.collect_bodies("by", full=True)
+    assert app.sql("SELECT kind FROM documents WHERE source_id = {id:String}", id=moved) == [{"kind": "certificate"}]
+    assert {report.verdict for report in app.collect_bodies("by", full=True)} == {"complete"}
+
+
+def test_a_run_with_the_clock_a_year_ahead_freezes_nothing(app, fsa, ids):
+    app.clock.advance(days=365)
+    app.collect()
+    app.clock.advance(days=-365)
+    fsa.set_status(ids[0], "terminated")
+    repeat(app, fsa)
+    assert app.ids("records", "last_seen > '2027-01-01'") == []

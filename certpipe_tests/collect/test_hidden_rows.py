@@ -1,0 +1,101 @@
+"""Lists that hide documents without a sign. None ends `complete` while one is missing, and a repeat heals each."""
+
+import pytest
+
+from certpipe.simulator import Anothers, Belgiss, Blank, Capped, Deaf, Eaeu, Eokno, Partial, Synergy
+from certpipe_tests.support.harness import DAY, requests_for
+
+BODY, NEIGHBOUR = "KZ.O.01.9101", "KZ.O.02.9102"
+
+
+@pytest.fixture
+def kz(app):
+    registry = app.serve(Synergy(now=app.clock))
+    app.configure("kz", token=registry.token, page_size=20)
+    registry.add(NEIGHBOUR, "declaration", 4)
+    return registry
+
+
+def assert_never_falsely_complete(app, registry, collect):
+    reports = collect()
+    if all(report.verdict == "complete" for report in reports):
+        assert app.ids() == sorted(document.source_id for document in registry.truth())
+    registry.heal()
+    assert {report.verdict for report in collect()} == {"complete"}
+    assert app.ids() == sorted(document.source_id for document in registry.truth())
+
+
+@pytest.mark.parametrize("form", [None, "day"])
+def test_declarations_list_nothing_while_certificates_answer(app, fsa, form):
+    fsa.add_day("declaration", DAY, 100)
+    fsa.add_day("certificate", DAY, 5)
+    fsa.lies.append(Blank(faces=["row"], kind="declaration", form=form))
+    assert_never_falsely_complete(app, fsa, lambda: [app.collect(kind=kind) for kind in ("certificate", "declaration")])
+
+
+def test_the_same_rows_come_back_whatever_the_sort_and_the_filters(app, fsa):
+    fsa.add_day("declaration", DAY, 400)
+    fsa.lies += [Deaf(to=["order", "number", "type"]), Capped(rows=250)]
+    assert_never_falsely_complete(app, fsa, lambda: [app.collect()])
+
+
+def test_only_one_bodys_filter_is_blank(app, kz):
+    kz.add(BODY, "declaration", 12)
+    app.collect_bodies("kz")
+    kz.add(BODY, "declaration", 8)
+    kz.lies.append(Blank(faces=["row"], form="body", body=BODY))
+    assert_never_falsely_complete(app, kz, lambda: [app.collect("kz", "declaration", BODY)])
+
+
+def test_rows_lose_their_body(app, kz):
+    kz.lies.append(Partial(lacks=["body"], ids=kz.add(BODY, "declaration", 12)[:5]))
+    assert_never_falsely_complete(app, kz, lambda: app.collect_bodies("kz"))
+
+
+def test_a_list_of_documents_in_force_only(app, kz):
+    ids = kz.add(BODY, "declaration", 12)
+    for source_id in ids:
+        kz.set_status(source_id, "active")
+    app.collect_bodies("kz")
+    for source_id in (ids[0], *kz.add(BODY, "declaration", 1)):
+        kz.set_status(source_id, "terminated")
+    kz.until_healed(only_in_force=True)
+    assert_never_falsely_complete(app, kz, lambda: [app.collect("kz", "declaration", BODY, full=True)])
+
+
+@pytest.mark.parametrize("row_count", [True, False])
+def test_eokno_under_a_silent_cap(app, row_count):
+    eokno = app.serve(Eokno(now=app.clock))
+    app.configure("kz_eokno", page_size=20)
+    eokno.switches.row_count = row_count
+    eokno.add(BODY, "declaration", 45)
+    eokno.lies.append(Capped(rows=30))
+    assert_never_falsely_complete(app, eokno, lambda: app.collect_bodies("kz_eokno"))
+
+
+def test_a_blank_body_filter_in_belarus(app):
+    belgiss = app.serve(Belgiss(now=app.clock))
+    belgiss.add("010.02", "declaration", 12)
+    belgiss.add("018", "declaration", 3)
+    app.collect_bodies("by")
+    belgiss.add("010.02", "declaration", 8)
+    belgiss.lies.append(Blank(faces=["row"], form="body", body="010.02"))
+    assert_never_falsely_complete(app, belgiss, lambda: [app.collect("by", "declaration", "010.02", full=True)])
+
+
+def test_records_of_the_shared_register_with_no_start_date(app):
+    eaeu = app.serve(Eaeu(now=app.clock))
+    eaeu.undated.update(eaeu.add_day("AM", "declaration", DAY, 9)[:3])
+    assert_never_falsely_complete(app, eaeu, lambda: [app.collect("eaeu")])
+
+
+@pytest.mark.parametrize("manner", [Blank, Anothers])
+def test_a_kazakh_card_that_is_empty_or_anothers_is_fetched_again(app, kz, manner):
+    spoilt = kz.add(BODY, "declaration", 12)[:3]
+    kz.lies.append(manner(faces=["card"], ids=spoilt))
+    assert {r.partition.key: r.verdict for r in app.collect_bodies("kz") if r.listed_count}[BODY] == "short"
+    kz.heal()
+    kz.log.clear()
+    assert app.collect("kz", "declaration", BODY).verdict == "complete"
+    assert len(requests_for(kz, "card")) == 3
+    app.assert_store_equals(kz, ["number", "status", "product", "hs_codes"])
