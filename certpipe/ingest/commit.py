@@ -107,7 +107,7 @@ def _dossiers(database: Database, source: Source, kind: Kind, batch: Batch) -> d
 
     ids = {item.raw.source_id for item in batch.parsed}
     ids |= {aside.source_id for aside in batch.asides if aside.state is State.UNREADABLE}
-    found = gather(database, source, kind, sorted(ids), batch.parsed, entries, batch.now)
+    found = gather(database, source, kind, sorted(ids), batch.parsed, entries, batch.now if batch.raws else None)
     # An older parser does not undo a newer one's work, unless it has something new to add.
     return {
         source_id: dossier

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from certpipe.ingest import changes, doubts, precedence
-from certpipe.ingest.dossier import Dossier
+from certpipe.ingest.dossier import TICK, Dossier
 from certpipe.ingest.doubts import Judged, with_status_of
 from certpipe.ingest.parsing import set_aside
 from certpipe.ingest.precedence import Statement, Weight
@@ -67,10 +67,19 @@ def conclude(dossier: Dossier, horizon: datetime | None, promoted_at: datetime |
         vouched, carded = (
             (corrected or earlier) if horizon and at > horizon else at for at in (past.as_of, past.fetched_at)
         )
-        result.changes += changes.since(statements, vouched, carded)
+        result.changes += changes.since(statements, min(vouched, _unheard_since(dossier)), carded)
     else:
         result.changes.append(changes.arrival(record, promoted_at or shown[-1].raw.seen_at))
     return result
+
+
+def _unheard_since(dossier: Dossier) -> datetime:
+    """A killed run leaves replies in the archive that the record has not heard, and a sighting may have passed them."""
+    assert dossier.past
+    unheard = dossier.archived - dossier.past.observations if dossier.past.generation else 0
+    newest = sorted((item.raw for item in dossier.observations), key=lambda raw: raw.fetched_at, reverse=True)
+    times = [raw.as_of - TICK for raw in newest[: max(unheard, 0)] if raw.origin is Origin.REGISTRY]
+    return min(times, default=dossier.past.as_of)
 
 
 def _aside(judged: Sequence[Judged]) -> Aside | None:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from operator import attrgetter
 
 from certpipe.ingest.fields import DATES, content, has_status
 from certpipe.ingest.parsing import Parsed
@@ -62,6 +63,8 @@ def doubts_about(item: Parsed, row: Document | None, held: Judged | None) -> tup
     """What the card contradicts, and what it lacks. Both are empty for a sound one."""
     card, before = item.document, held.document if held else None
     contradiction = (row and _against_row(card, row)) or (before and _against_record(item, before)) or ""
+    if row and held and not contradiction:
+        contradiction = _left_behind(card, row, held)
     if card.doubts:
         return contradiction, "; ".join(card.doubts)
     if row and (lacking := _lacks(card, row)):
@@ -87,18 +90,28 @@ def _against_row(card: Document, row: Document) -> str:
     return ""
 
 
+def _left_behind(card: Document, row: Document, held: Judged) -> str:
+    """A row may word a name in its own way. But where it had the card's words, and has moved on alone, the card is old."""
+    for name in ("applicant.name", "manufacturer.name", "product"):
+        get = attrgetter(name)
+        if held.item.row and get(row) and get(row) != get(card) == get(held.document) == get(held.item.row) != "":
+            return f"its row has a new {name.replace('.', ' ')}, and the card the old one"
+    return ""
+
+
 def _against_record(item: Parsed, before: Document) -> str:
     card = item.document
     if item.raw.via is not Via.LIST and _numbers_differ(card, before):
         return f"the record has the number {before.number}, and the card {card.number}"
+    latest = item.raw.as_of + timedelta(days=1)  # a stamp in the future outranks nothing
     if card.registry_updated_at and before.registry_updated_at:
-        older = card.registry_updated_at < before.registry_updated_at
+        older = card.registry_updated_at < before.registry_updated_at <= latest.timestamp()
     elif before.status_changes:
         lost = len(card.status_changes) < len(before.status_changes)
         older = lost and (bool(card.status_changes) or card.status is not before.status)
     else:
         ours, theirs = card.status_changed_on, before.status_changed_on
-        older = bool(ours and theirs and ours < theirs and card.status is not before.status)
+        older = bool(ours and theirs and ours < theirs <= latest.date() and card.status is not before.status)
     return f"the card says {card.status}, and is older than one that said {before.status}" if older else ""
 
 

@@ -78,7 +78,8 @@ def _is_expected(
         if not source.full_cards:
             return False
     # With nothing to compare with, the source's own word counts, or the partition's majority.
-    return bool(source.full_cards) or _share(cards, name) >= (0.75 if name == "hs_codes" else 0.5)
+    demanded = bool(source.full_cards) and name != "manufacturer"
+    return demanded or _share(cards, name) >= (0.75 if name in ("hs_codes", "manufacturer") else 0.5)
 
 
 def _share(cards: Sequence[Card], name: str) -> float:

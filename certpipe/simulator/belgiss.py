@@ -112,7 +112,9 @@ class Belgiss(Registry):
 
     def set_kind(self, source_id: str, kind: Kind) -> None:
         with self._editing(source_id) as document:
+            forms = ("№ BY/112 11.01.", "BY/112 02.01.")
             document.kind = kind
+            document.number = document.number.replace(*(forms if kind == "certificate" else forms[::-1]))
 
     def populate(self, bodies: int = 12, *, documents: int = 240, days: int = 30) -> list[str]:
         """Spreads documents over new bodies and recent days, one in fifty with no body, and returns the bodies."""

@@ -126,7 +126,9 @@ class Anothers(Lie):
 
     def listed(self, found: Found, everything: Iterable[Document]) -> Found:
         matched = {each.source_id for each in found.documents}
-        others = [each for each in everything if each.source_id not in matched and self.covers(each)]
+        kinds = {each.kind for each in found.documents}
+        others = [each for each in everything if each.source_id not in matched and each.kind in kinds]
+        others = list(filter(self.covers, others))
         return Found(others, len(others)) if others else found
 
     def shown(self, document: Document, face: Face, everything: Iterable[Document]) -> Document | None:

@@ -70,6 +70,8 @@ class Damage:
 def notice(database: Database) -> None:
     """Records the parts that have been detached. The record comes last, so a killed process leaves no step undone."""
     found = [Damage(**row) for row in database.dicts(_UNRECORDED)]
+    if not found:
+        return
     bearing = {damage.table_name for damage in found if damage.bears_verdicts}
     if evidence := sorted(bearing - DERIVED - {ARCHIVE}):
         database.execute(_REOPEN, reason=f"damage to the store took rows of {', '.join(evidence)}; collect it again")

@@ -10,6 +10,7 @@ _BLANK = {
     "product": "product = ''",
     "hs_codes": "empty(hs_codes) AND NOT unresolved",
     "status": "status = 'unknown' AND status_raw = ''",
+    "manufacturer": "manufacturer_name = '' AND manufacturer_address = ''",
     "applicant": "applicant_name = '' AND applicant_tax_id = ''",
 }
 FIELDS = tuple(_BLANK)

@@ -6,7 +6,8 @@ from certpipe.store.database import Database
 
 _KEY = "source, kind, source_id"
 _VANISHED = f"""
-    INSERT INTO record_versions SELECT * EXCEPT gone_at REPLACE (gone_at AS missing_since, written + 1 AS written) FROM (
+    INSERT INTO record_versions SELECT * EXCEPT gone_at REPLACE (gone_at AS missing_since, written + 1 AS written)
+    FROM (
         SELECT held.*, gone_at FROM (SELECT * FROM record_versions FINAL WHERE missing_since IS NULL AND ({_KEY}) IN (
             SELECT {_KEY} FROM change_log WHERE change = 'vanished')) AS held
         JOIN (SELECT {_KEY}, max(noticed_at) AS gone_at FROM change_log WHERE change = 'vanished' GROUP BY ALL) AS gone

@@ -82,7 +82,7 @@ def test_each_mistake_in_a_file_is_named_by_its_row(tmp_path):
 
 def test_adding_more_numbers_of_a_body_only_widens_its_range(app):
     start(app, "KG417/046.Д.0000100", "KG417/046.Д.0000500", "KG417/046.Д.0000040")
-    assert [(view.first_serial, view.next_number) for view in views(app)] == [(40, "ЕАЭС KG417/046.Д.0000500")]
+    assert [(view.first_serial, view.next_number) for view in views(app)] == [(40, "ЕАЭС KG417/046.Д.0000040")]
     for number in ("ЕАЭС RU С-CN.АБ01.В.00412/23", "KG417/046.Д.0000000", "KG417/046.Д.9000000", "46"):
         with pytest.raises(UsageError):
             start(app, number)

@@ -164,7 +164,7 @@ def test_an_older_parser_cannot_undo_a_newer_one(app, fsa, ids, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(Russia, "parse", refined)
-        patch.setattr(Russia, "revision", 2)
+        patch.setattr(Russia, "revision", Russia.revision + 1)
         replay(app.runtime(), app.source("ru"), Kind.DECLARATION)
     replay(app.runtime(), app.source("ru"), Kind.DECLARATION)
     assert app.sql("SELECT DISTINCT scheme FROM records") == [{"scheme": "refined"}]

@@ -68,6 +68,8 @@ def test_an_empty_day_is_believed_only_while_the_registry_shows_something(app, f
     report = app.collect()
     assert (report.verdict, report.cause) == ("unverified", "silent")
     fsa.add_day("certificate", DAY + timedelta(1), 1)
+    assert app.collect().verdict == "unverified"
+    fsa.add_day("declaration", DAY + timedelta(1), 1)
     report = app.collect()
     assert (report.verdict, report.listed_count) == ("complete", 0)
 

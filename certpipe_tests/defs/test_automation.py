@@ -19,7 +19,7 @@ JOB = "collect_ru_declaration"
 
 
 @pytest.fixture
-def daemon(app, fsa):
+def daemon(app, fsa, hook):
     fsa.add_day("declaration", DAY, 3)
     return Daemon(app, [Russia])
 

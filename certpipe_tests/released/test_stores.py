@@ -84,8 +84,10 @@ def test_a_migration_that_is_killed_again_and_again_ends_whole_with_its_changes(
     for view, (columns, rows) in released_views.items():
         assert read_view(embedded.database, view, columns) == rows, view
     assert embedded.ids("changes", "change = 'new'") == embedded.ids()
-    changed = embedded.sql("SELECT source_id, previous_status AS old, status AS new FROM records WHERE old != ''")
-    assert embedded.sql("SELECT source_id, old, new FROM changes WHERE change = 'status'") == changed != []
+    logged = embedded.database.rows(
+        "SELECT old, new FROM changes WHERE change = 'status' ORDER BY source_id, noticed_at"
+    )
+    assert list(map(tuple, logged)) == [("active", "suspended"), ("suspended", "active"), ("active", "terminated")]
 
 
 def test_the_newer_parser_reaches_released_records_by_itself_and_changes_nothing(opened):

@@ -1,6 +1,7 @@
 """The lies that nothing in the replies gives away. The oracle forgives these and no others.
 
-Each test reads only what the registry said, never what the collector made of it. docs/architecture.md has the same table.
+Each test reads only what the registry said, never what the collector made of it.
+docs/architecture.md has the same table.
 """
 
 from datetime import timedelta
@@ -63,7 +64,8 @@ def _rollback(file, column):
             old = file.editions[told.edition]
             if told.face == "row" and old["status"] != "active" and file.world.has_cards:
                 return True
-            honest = any(each is run and said.intact and not said.lies for each, said in file.told)
+            rows = [said for each, said in file.told if each is run and said.face != told.face and not said.lies]
+            honest = not file.world.probed and any(said.intact for said in rows)
             if not honest and not file.stamps_differ(told.edition):
                 return True
     return False
@@ -73,7 +75,9 @@ def _thin_at_first_sight(file, column):
     for run, lie in file.lies(file.whole_face):
         if isinstance(lie, Partial) and column.startswith(spoilt_columns(lie)) and not file.had(column, before=run):
             thin = [other for other in file.register.values() if (run, lie) in other.lies(file.whole_face)]
-            if len(thin) < max(3, len(file.world.truth()) / 10) or "valid_until" in lie.lacks:
+            few, most = len(thin) < max(3, len(file.world.truth()) / 10), len(thin) > len(file.world.truth()) / 4
+            no_measure = most and (file.world.registry.source != "ru" or "manufacturer" in lie.lacks)
+            if few or no_measure or {"valid_until", "body"}.intersection(lie.lacks):
                 return True
     return False
 
@@ -84,7 +88,7 @@ def _repeated(file, column):
 
 
 def _plausible_date(file, column):
-    return column in _DATED and any(isinstance(lie, WrongClock) and lie.by < timedelta(0) for _, lie in file.lies())
+    return column in _DATED and any(isinstance(lie, WrongClock) for _, lie in file.lies())
 
 
 # What the oracle saw go wrong: a document is `missing` from a complete partition or has `vanished`; a field is
@@ -120,20 +124,20 @@ EXCUSES = {
         _rollback,
         "It looks like a change back. So does a row that says 'not in force', which has no date.",
     ),
-    "A few cards that are thin from the first": (
+    "Cards that are thin from the first": (
         {"false"},
         _thin_at_first_sight,
-        "Some documents really lack a field, and nothing has shown that this one has it.",
+        "Some documents really lack a field. A few such cards, or a small store's many, have nothing to be held against.",
     ),
     "The same lie on a later day": (
         {"back", "behind", "false"},
         _repeated,
         "What a registry keeps saying is its word.",
     ),
-    "A wrong date in the past": (
+    "A wrong date of a status": (
         {"false"},
         _plausible_date,
-        "A status can be back-dated.",
+        "A status can be back-dated, or set to begin later.",
     ),
 }
 

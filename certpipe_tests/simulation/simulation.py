@@ -68,10 +68,10 @@ class Story:
             self._run(storm.continued())
         if storm.skew or chance.random() < 0.3:
             self._change()
-        for left in reversed(range(CALM_RUNS)):
+        for _ in range(CALM_RUNS):
             if not (differences := self._run(Storm(), calm=True)):
                 return self.reached
-            assert left, f"no convergence: {differences[:4]}"
+        raise AssertionError(f"no convergence: {differences[:4]}")
 
     def __str__(self):
         lines = [f"{type(self.world).__name__}, {self.world.kind}, {self.registry.switches}"]

@@ -20,12 +20,12 @@ def collect(
     last: ToDay = None,
     kind: KindName = None,
     body: BodyName = None,
-    rows_only: Annotated[bool, typer.Option("--rows-only", help="Read the lists, and fetch no card.")] = False,
     sweep: Annotated[bool, typer.Option("--sweep", help="Retry every recorded hole now.")] = False,
     full: Annotated[bool, typer.Option("--full", help="Read each body's whole list, changed or not.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Fetch every stored card again.")] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Approve --force without being asked.")] = False,
     dry_run: DryRun = False,
+    rows_only: Annotated[bool, typer.Option("--rows-only", help="Read the lists, and fetch no card.")] = False,
 ) -> None:
     """Collect days or bodies now, and give each a verdict."""
     from certpipe.cli import NOT_WHOLE

@@ -13,7 +13,6 @@ from certpipe.model.listing import PageQuery
 from certpipe.model.verdict import Verdict
 
 _COUNTED = "the registry's count equals the ids listed"
-_ROUND = 50  # a count of two or more times this may be a cap's
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +85,7 @@ async def _control_if_empty(job: WalkJob, survey: Survey) -> None:
 async def _count_may_be_capped(survey: Survey, reading: Reading) -> bool:
     """A register that cuts a list can cut its count too. One request for the list's other end tells."""
     total = reading.total or 0
-    if reading.root.axis or total != len(reading.ids) or total % _ROUND or total <= _ROUND:
+    if reading.root.axis or total != len(reading.ids) or total < 2:
         return False
     query = PageQuery(size=len(reading.head), descending=not survey.listing.plans[0].descending, by_id=True)
     page = await survey.read(query)

@@ -261,7 +261,7 @@ class _Walk:
         for serial in sorted(serial for serial in ledger.found if serial > ledger.frontier):
             if not ledger.frontier < serial <= ledger.frontier + LONGEST_GAP:
                 continue
-            if explore and serial not in self._explored:
+            if (explore or serial in self._swept) and serial not in self._explored:
                 self._explored.add(serial)
                 for other in (serial + sign * step for step in range(1, NEAR + 1) for sign in (1, -1)):
                     if other > 0 and not ledger.is_near(serial, reach):

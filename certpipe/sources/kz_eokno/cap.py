@@ -34,7 +34,7 @@ def _beginnings(numbers: Sequence[str]) -> list[str]:
     if not all(_MARK in number for number in numbers):
         return [_MARK]
     tails = {number[number.index(_MARK) :] for number in numbers}
-    shared = commonprefix(list(tails))
+    shared = commonprefix(list(tails))  # noqa: RUF071 - these are no paths
     stems = {shared[:place] for place, sign in enumerate(shared) if sign.isdigit()}
     for tail in tails:
         rest = tail[len(shared) :]

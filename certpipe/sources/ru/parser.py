@@ -39,19 +39,26 @@ _ROLE_IDS = {1: "Уполномоченное изготовителем лиц�
 
 def parse(kind: Kind, source_id: str, row_bytes: bytes, card_bytes: bytes, dictionary: Dictionary) -> Document:
     card, row = replies.Card.read(card_bytes), replies.ListRow.read(row_bytes or b"{}")
-    if card.card_id is None:
+    hollow = not (card.applicant or card.product)
+    # Fields that we do not know are a change of format. With none, the card is only empty.
+    if card.card_id is None and (not hollow or card.unread() or not source_id.isdecimal()):
         raise Unreadable("the record has no id")
-    if not (card.applicant or card.product) and (card.number or row.number):
+    if hollow and card.unread():
         raise Unreadable("the card has neither an applicant nor a product")
     document = _document(kind, source_id, row, card, dictionary)
+    if card.card_id is not None and str(card.card_id) != source_id:
+        document.doubts.append(f"the card is that of document {card.card_id}")
+    named, goods = card.applicant, card.product
     parts = {
         "number": (text(row.number), text(card.number)),
         "status": (row.id_status, card.id_status),
-        "applicant": (text(row.applicant_name), card.applicant),
-        "product": (text(row.product_full_name), card.product),
+        "applicant": (meant(row.applicant_name), named and text(named.full_name, named.short_name, named.surname)),
+        "product": (meant(row.product_full_name), goods and text(goods.full_name, goods.identification)),
     }
     if lacking := [name for name, (listed, own) in parts.items() if listed and not own]:
         document.doubts.append(f"the card lacks what its row has: {', '.join(lacking)}")
+    elif hollow and (card.number or not row_bytes):
+        document.doubts.append("the card has neither an applicant nor a product")
     return document
 
 

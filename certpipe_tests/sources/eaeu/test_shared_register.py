@@ -60,7 +60,7 @@ def test_a_day_is_whole_and_alone_whichever_guess_is_wrong(app, eaeu, switches):
 
 def test_a_day_costs_one_request_a_page_and_uses_only_operators_known_to_work(app, eaeu):
     eaeu.add_day("RU", "declaration", DAY, 110)
-    assert app.collect("eaeu").requests == 6
+    assert app.collect("eaeu").requests == 6 + 2  # the list's other end, and records with no date
     assert app.collect("eaeu", "certificate").verdict == "complete"
     used = {operator for entry in eaeu.log for operator in re.findall(r"\$\w+", entry.request.body.decode())}
     assert used <= {"$eq", "$ne", "$in", "$and", "$or", "$gt", "$lte", "$regex"}
@@ -82,7 +82,7 @@ def test_choosing_fewer_member_states_keeps_the_rest_and_casts_no_doubt(app, eae
     app.collect("eaeu")
     app.configure("eaeu", countries="KG")
     report = app.collect("eaeu")
-    assert (report.verdict, report.requests, len(app.ids())) == ("complete", 1, 20)
+    assert (report.verdict, report.requests, len(app.ids())) == ("complete", 3, 20)
 
 
 def test_a_country_outside_the_union_is_a_wrong_setting(app):
@@ -145,4 +145,4 @@ def test_a_body_whose_list_is_paged_by_key_gets_routine_passes(app, eaeu, monkey
     app.collect("eaeu")
     report = app.collect("eaeu")
     assert (report.verdict, report.registry_count) == ("complete", 90)
-    assert report.requests == 2
+    assert report.requests == 3

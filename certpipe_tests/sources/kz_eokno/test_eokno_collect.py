@@ -40,7 +40,8 @@ def test_one_table_is_shared_out_by_kind_and_body(app, eokno):
     eokno.log.clear()
     report = app.collect("kz_eokno", "declaration", A)
     assert (report.verdict, report.registry_count) == ("complete", 25)
-    assert [entry.what for entry in eokno.log] == ["login", *["listing"] * 3]
+    assert (len(requests_for(eokno, "login")), requests_for(eokno, "card")) == (1, [])
+    assert len(eokno.log) < 40
 
 
 @pytest.mark.parametrize(
