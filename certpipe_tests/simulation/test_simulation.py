@@ -1,4 +1,4 @@
-"""CERTPIPE_TEST_SEEDS picks the seeds, as `17` or `0-999`. A failing test's name holds its seed."""
+"""CERTPIPE_TEST_SEEDS picks the seeds, as `17,40` or `0-999`. A failing test's name holds its seed."""
 
 import os
 
@@ -15,7 +15,8 @@ from certpipe.store import checkpoints
 from certpipe_tests.simulation.simulation import Story, cast
 from certpipe_tests.simulation.worlds import WORLDS
 
-_FIRST, _, _LAST = os.environ.get("CERTPIPE_TEST_SEEDS", "0-15").partition("-")
+_RANGES = [part.partition("-") for part in os.environ.get("CERTPIPE_TEST_SEEDS", "0-15").split(",")]
+_SEEDS = [seed for first, _, last in _RANGES for seed in range(int(first), int(last or first) + 1)]
 _RUSSIAN_SEEDS = range(0, 60 * len(WORLDS), len(WORLDS))
 
 
@@ -24,7 +25,7 @@ def new_story(new_harness, monkeypatch):
     return lambda seed: Story(new_harness(), seed, monkeypatch)
 
 
-@pytest.mark.parametrize("seed", range(int(_FIRST), int(_LAST or _FIRST) + 1))
+@pytest.mark.parametrize("seed", _SEEDS)
 def test_nothing_is_lost_doubled_or_falsely_complete(new_story, seed):
     story = new_story(seed)
     try:
