@@ -5,7 +5,7 @@ import io
 import os
 import re
 from collections.abc import Iterable, Mapping
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import Any, Literal, Self, TypeVar
 
@@ -14,14 +14,14 @@ from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, SecretStr, ValidationError
 
 from certpipe.model.errors import SettingsError, UsageError
-from certpipe.model.source import Source
+from certpipe.model.source import Feed, Source
 from certpipe.model.text import decode_text
 
 PREFIX = "CERTPIPE_"
 _PATH_SETTING = re.compile(r"CERTPIPE_(HOME|PROXIES|\w+_FILE|\w+__FIELD_MAP)")
 
 M = TypeVar("M", bound=BaseModel)
-S = TypeVar("S", bound=Source)
+S = TypeVar("S", bound=Feed)
 
 
 class Settings(BaseModel):
@@ -48,6 +48,9 @@ class Settings(BaseModel):
     postgres_url: SecretStr | None = None
     broker_url: SecretStr | None = None
     headings: Literal["en", "ru"] = "en"
+    status_age: float | None = Field(default=None, gt=0, le=3650)
+    watchlist_urls: SecretStr | None = None
+    api_token: SecretStr | None = None
 
     _values: dict[str, str] = PrivateAttr(default_factory=dict)
 
@@ -66,27 +69,37 @@ class Settings(BaseModel):
         return settings
 
     def source(self, source_type: type[S]) -> S:
-        return source_type(_validated(source_type.settings_type, f"{PREFIX}{source_type.name.upper()}__", self._values))
+        prefix = f"{PREFIX}{source_type.site().upper()}__"
+        return source_type(_validated(source_type.settings_type, prefix, self._values))
 
-    def first_day(self, source_type: type[Source]) -> date:
+    def first_day(self, source_type: type[Feed]) -> date:
         """Where the source's partitions begin."""
         return self.source(source_type).settings.first_day or source_type.first_day
 
-    def rate(self, source_type: type[Source]) -> float:
+    def rate(self, source_type: type[Feed]) -> float:
         """For estimates, which are shown even while another of the source's settings is wrong."""
         try:
             return self.source(source_type).settings.rate
         except SettingsError:
             return float(source_type.settings_type.model_fields["rate"].default)
 
-    def require_in_partitions(self, source_type: type[Source], day: date) -> None:
+    def age_of_statuses(self, source_type: type[Source]) -> timedelta:
+        """Within which each status that can still change is to be read again."""
+        return timedelta(days=self.status_age or (1 if source_type.sweeps else 7))
+
+    @property
+    def refresh_ceiling(self) -> int | None:
+        """In requests a night, if the operator has set one."""
+        return self.refresh_budget if "refresh_budget" in self.model_fields_set else None
+
+    def require_in_partitions(self, source_type: type[Feed], day: date) -> None:
         if day < (first := self.first_day(source_type)):
             raise UsageError(
                 f"The partitions of {source_type.name} begin on {first}, after {day}. Give a later day, or set "
                 f"{first_day_setting(source_type)}={day} and restart `certpipe up`."
             )
 
-    def mentions(self, source_type: type[Source]) -> bool:
+    def mentions(self, source_type: type[Feed]) -> bool:
         return any(name.startswith(f"{PREFIX}{source_type.name.upper()}__") for name in self._values)
 
     def environment(self) -> dict[str, str]:
@@ -94,11 +107,11 @@ class Settings(BaseModel):
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(PREFIX)}
         return inherited | self._values | {f"{PREFIX}HOME": str(self.home)}
 
-    def misspelt(self, sources: Iterable[type[Source]]) -> list[str]:
+    def misspelt(self, sources: Iterable[type[Feed]]) -> list[str]:
         """A warning for each name that is no setting: a mistyped CERTPIPE_PROXIES would send requests direct."""
         known = [f"{PREFIX}{name.upper()}" for name in type(self).model_fields]
         for source in sources:
-            known += [f"{PREFIX}{source.name}__{name}".upper() for name in source.settings_type.model_fields]
+            known += [f"{PREFIX}{source.site()}__{name}".upper() for name in source.settings_type.model_fields]
         return [
             f"{name} is not a setting, and is ignored."
             + "".join(f" Did you mean {near}?" for near in difflib.get_close_matches(name, known, 1, 0.8))
@@ -107,7 +120,7 @@ class Settings(BaseModel):
         ]
 
 
-def first_day_setting(source_type: type[Source]) -> str:
+def first_day_setting(source_type: type[Feed]) -> str:
     return f"{PREFIX}{source_type.name.upper()}__FIRST_DAY"
 
 

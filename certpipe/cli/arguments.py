@@ -10,11 +10,13 @@ from certpipe.model.errors import UsageError
 
 if TYPE_CHECKING:
     from certpipe.model.document import Kind
-    from certpipe.model.source import Source
+    from certpipe.model.source import Feed, Source
 
 SourceName = Annotated[str, typer.Argument(metavar="SOURCE", help="`certpipe sources` lists them.", show_default=False)]
 AnySource = Annotated[str | None, typer.Argument(metavar="[SOURCE]", help="By default, every source that has data.")]
-FromDay = Annotated[str | None, typer.Option("--from", metavar="DAY", help="The first day, as YYYY-MM-DD.")]
+FromDay = Annotated[
+    str | None, typer.Option("--from", metavar="DAY", help="The first day, as YYYY-MM-DD; for ru_opendata, YYYY-MM.")
+]
 ToDay = Annotated[str | None, typer.Option("--to", metavar="DAY", help="The last day; by default, the first.")]
 KindName = Annotated[
     str | None, typer.Option("--kind", metavar="KIND", help="declaration, certificate or identification_act.")
@@ -35,7 +37,7 @@ def parse_day(text: str, option: str) -> date:
     raise UsageError(f"{option} {text!r} is not a date. Write a day as YYYY-MM-DD, such as 2023-05-19.")
 
 
-def source_day(source: "type[Source]", text: str, option: str, today: date) -> date:
+def source_day(source: "type[Feed]", text: str, option: str, today: date) -> date:
     day = parse_day(text, option)
     if day > today:
         raise UsageError(

@@ -5,21 +5,20 @@ from contextlib import suppress
 
 from certpipe.cli.output import warn
 from certpipe.model.clock import system_clock
-from certpipe.model.source import Source
-from certpipe.operations.sources import checked_source
+from certpipe.operations.sources import F, checked_source
 from certpipe.settings import Settings
-from certpipe.sources import SOURCES
+from certpipe.sources import FEEDS, SOURCES
 from certpipe.store.switches import Change
 
 
 def load_settings() -> Settings:
     settings = Settings.load()
-    for warning in settings.misspelt(SOURCES):
+    for warning in settings.misspelt([*SOURCES, *FEEDS]):
         warn(warning)
     return settings
 
 
-def ready_source(settings: Settings, source_type: type[Source]) -> Source:
+def ready_source(settings: Settings, source_type: type[F]) -> F:
     return checked_source(settings, source_type, warn)
 
 

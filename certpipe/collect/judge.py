@@ -10,7 +10,7 @@ from certpipe.model.partition import Partition
 from certpipe.model.record import State
 from certpipe.model.text import counted
 from certpipe.model.verdict import Verdict, VerdictReport
-from certpipe.store import holdings, listed, verdicts
+from certpipe.store import holdings, listed, verdicts, witnessed
 from certpipe.store.database import Database
 
 
@@ -19,8 +19,11 @@ def judge(database: Database, report: VerdictReport) -> None:
     partition = report.partition
     known = listed.handles(database, partition)
     held = holdings.of_partition(database, partition)
+    unlisted = holdings.of_ids(database, partition.source, partition.kind, witnessed.unlisted_ids(database, partition))
+    report.witnessed_count = sum(each.state is not State.ABSENT for each in unlisted.values())
+    held |= unlisted
     missing = sorted(known.keys() - held.keys())
-    here = [h for h in held.values() if h.partition_key == partition.key and h.state is not State.RECLASSIFIED]
+    here = [h for h in held.values() if h.partition_key == partition.key and h.state is not State.RETIRED]
     # What the list has stopped showing is kept, and is no longer counted as listed.
     counts = Counter(h.state for h in here if not h.unlisted or h.state in (State.UNREADABLE, State.SUSPECT))
     report.stored_count, report.buffered_count = counts[State.STORED], counts[State.BUFFERED]
@@ -31,6 +34,7 @@ def judge(database: Database, report: VerdictReport) -> None:
 
     notes = {
         "absent documents, whose card the registry denies having": sum(h.state is State.ABSENT for h in here),
+        "documents that a file or a look-up showed, and no list": report.witnessed_count,
         "junk records, in quarantine": counts[State.JUNK],
         "records with a code that the registry's dictionaries lack": sum(h.unresolved for h in here),
         "doubted cards, accepted since they were the same on a later day": sum(h.accepted for h in here),
@@ -48,6 +52,12 @@ def judge(database: Database, report: VerdictReport) -> None:
         )
     if suspect := counts[State.SUSPECT]:
         faults.append(f"{counted(suspect, 'suspect card')} in quarantine, to be asked for again")
+    # A few rows that no list shows are a quirk of the registry. Many mean that its lists are not whole.
+    if report.basis is Verdict.COMPLETE and report.witnessed_count > (max(5, len(known) // 3) if known else 0):
+        shown = counted(report.witnessed_count, "document")
+        doubt = f"its lists leave out {shown} that a file or a look-up showed, so they may leave out others"
+        report.verdict, report.reason = Verdict.UNVERIFIED, "; ".join([*faults, doubt])
+        return
     report.verdict = Verdict.SHORT if faults and report.basis is not Verdict.OPEN else report.basis
     if not faults or report.basis is not Verdict.COMPLETE:
         faults.append(report.basis_reason)
@@ -79,5 +89,6 @@ def recheck_all(database: Database, source: str, kind: Kind, keys: Iterable[str]
 
 def recheck_left(database: Database, source: str, kind: Kind, writer: Writer, now: datetime) -> None:
     """Judges again the partitions that a run has changed from outside."""
-    for partition in sorted(writer.left_kinds | {Partition(source, kind, key) for key in writer.left_partitions}):
+    left = writer.left_kinds | {Partition(source, kind, key) for key in writer.left_partitions}
+    for partition in sorted(left & verdicts.judged(database, source) if len(left) > 3 else left):
         recheck(database, partition, now)

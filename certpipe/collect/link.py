@@ -11,7 +11,7 @@ from certpipe.collect.concurrency import task_group
 from certpipe.collect.runtime import Runtime
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RegistryError, RequestFailed, SettingsError, SourcePaused, StoreError
-from certpipe.model.source import Client, Source
+from certpipe.model.source import Client, Feed, Source
 from certpipe.net.fetcher import PoolFetcher
 from certpipe.net.pool import Pool
 from certpipe.net.proxy_list import Proxy, ProxyList, read_proxy_list
@@ -23,6 +23,7 @@ from certpipe.store.listed import any_listed
 from certpipe.store.runs import RunEntry
 
 MOST_LANES = 32
+URGENT_LEASES = 4
 
 
 @dataclass(frozen=True)
@@ -71,10 +72,10 @@ class Link:
         )
 
 
-def proxies_for(settings: Settings, source: Source) -> ProxyList | None:
+def proxies_for(settings: Settings, source: Feed) -> ProxyList | None:
     """The proxies that this source may use; None for a direct connection."""
     country = (source.settings.proxy_country or "").upper()
-    required = f"CERTPIPE_{source.name.upper()}__PROXY_COUNTRY asks for proxies tagged {country}"
+    required = f"CERTPIPE_{source.site().upper()}__PROXY_COUNTRY asks for proxies tagged {country}"
     if settings.proxies is None:
         if country:
             raise SettingsError(f"{required}, and CERTPIPE_PROXIES is not set. Set it to a proxy list.")
@@ -86,7 +87,7 @@ def proxies_for(settings: Settings, source: Source) -> ProxyList | None:
     return found
 
 
-def check_settings(settings: Settings, source: Source) -> list[str]:
+def check_settings(settings: Settings, source: Feed) -> list[str]:
     """Raises `SettingsError` for what would stop a run, and returns what merely deserves a warning."""
     source.require_settings()
     Wire(source.settings, 0)
@@ -96,6 +97,17 @@ def check_settings(settings: Settings, source: Source) -> list[str]:
 
 @asynccontextmanager
 async def connect(runtime: Runtime, source: Source, *, only: Proxy | None = None) -> AsyncIterator[Link]:
+    async with routed(runtime, source, only=only) as fetcher:
+        yield Link(runtime, source, fetcher, source.connect(fetcher), _lanes(source))
+
+
+def _lanes(source: Feed) -> int:
+    """Enough to keep up the rate when a reply takes a second."""
+    return source.settings.lanes or min(MOST_LANES, math.ceil(source.settings.rate) + 1)
+
+
+@asynccontextmanager
+async def routed(runtime: Runtime, source: Feed, *, only: Proxy | None = None) -> AsyncIterator[PoolFetcher]:
     settings = runtime.settings
     source.require_settings()
     listed = ProxyList([only]) if only else proxies_for(settings, source)
@@ -110,13 +122,11 @@ async def connect(runtime: Runtime, source: Source, *, only: Proxy | None = None
     )
     throttle = Throttle(source.settings.rate)
     wire = Wire(source.settings, int(settings.max_reply_mb * 2**20), runtime.transports)
-    # Enough lanes to keep up the rate when a reply takes a second.
-    lanes = source.settings.lanes or min(MOST_LANES, math.ceil(source.settings.rate) + 1)
     fetcher = PoolFetcher(
         wire,
         pool,
         throttle,
-        lanes=lanes,
+        lanes=_lanes(source),
         attempts=settings.attempts,
         retry_wait=settings.retry_wait,
         secrets=[*source.settings.secrets(), *(proxy.password for proxy in proxies or ())],
@@ -131,7 +141,7 @@ async def connect(runtime: Runtime, source: Source, *, only: Proxy | None = None
             beating = group.create_task(heartbeat.keep_beating())
             if throttle.sharers > 1:
                 await asyncio.sleep(1.3 * runtime.beat_seconds)  # until the others have seen us, and slowed down
-            yield Link(runtime, source, fetcher, source.connect(fetcher), lanes)
+            yield fetcher
             heartbeat.stopping.set()
             await beating
     finally:
@@ -142,9 +152,9 @@ async def connect(runtime: Runtime, source: Source, *, only: Proxy | None = None
 class _Heartbeat:
     """Keeps the lease, trades route health with other processes, and follows the switch and the proxy list."""
 
-    def __init__(self, runtime: Runtime, source: Source, pool: Pool, throttle: Throttle, follow_list: bool) -> None:
+    def __init__(self, runtime: Runtime, source: Feed, pool: Pool, throttle: Throttle, follow_list: bool) -> None:
         self._runtime, self._source, self._pool, self._throttle = runtime, source, pool, throttle
-        self._holder = uuid.uuid4().hex
+        self._holders = [uuid.uuid4().hex for _ in range(URGENT_LEASES if runtime.urgent else 1)]
         self._follow_list = follow_list
         self._list_stamp: tuple[int, int] | None = None
         self.stopping = asyncio.Event()
@@ -158,21 +168,23 @@ class _Heartbeat:
                 await self.beat()
 
     async def beat(self) -> None:
-        database, name = self._runtime.database, self._source.name
+        database, name = self._runtime.database, self._source.site()
         if self._follow_list:
             self._reload_list()
-        await asyncio.to_thread(routes.renew_lease, database, name, self._holder, self._runtime.run_id)
-        self._throttle.sharers = max(1, await asyncio.to_thread(routes.live_leases, database, name))
+        await asyncio.to_thread(routes.renew_leases, database, name, self._holders, self._runtime.run_id)
+        self._throttle.sharers = max(
+            1, await asyncio.to_thread(routes.live_leases, database, name) / len(self._holders)
+        )
         await asyncio.to_thread(routes.save_health, database, name, self._pool.news())
         if self._runtime.automatic and not await asyncio.to_thread(switches.is_on, database, name):
             self._pool.pause(SourcePaused(Cause.SWITCHED_OFF, "the operator switched the source off during the run"))
         self._pool.absorb(await asyncio.to_thread(routes.load_health, database, name))
 
     def release(self) -> None:
-        database, name = self._runtime.database, self._source.name
+        database, name = self._runtime.database, self._source.site()
         with suppress(StoreError):  # the lease runs out by itself, and the run's own error matters more
             routes.save_health(database, name, self._pool.news())
-            routes.renew_lease(database, name, self._holder, self._runtime.run_id, released=True)
+            routes.renew_leases(database, name, self._holders, self._runtime.run_id, released=True)
 
     def _reload_list(self) -> None:
         path = self._runtime.settings.proxies

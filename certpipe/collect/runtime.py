@@ -28,5 +28,6 @@ class Runtime:
     beat_seconds: float = 1
     run_id: str = ""
     automatic: bool = False  # nobody asked for this run, so it stops when its source is switched off
+    urgent: bool = False  # somebody is waiting, so it takes the larger share of the rate
     log: logging.Logger = field(default_factory=lambda: logging.getLogger("certpipe"))
     progress: Callable[[Progress], None] = lambda _: None

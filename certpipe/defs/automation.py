@@ -13,12 +13,16 @@ from certpipe.defs.internals import UnresolvedAssetJobDefinition
 from certpipe.defs.partitions import job_name, register_name, unregistered_bodies
 from certpipe.defs.registers import Register, registers_of
 from certpipe.defs.resources import AUTOMATIC_TAG, Wiring
+from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
 from certpipe.model.errors import SettingsError
 from certpipe.model.source import Source
-from certpipe.store import switches
+from certpipe.monitor.status_age import DUE_AT
+from certpipe.operations.watchlists import confirmation_is_due
+from certpipe.store import ages, switches
 
 QUEUE_DEPTH = 3  # automatic runs in flight for each slot of a source's pool, so that an outage piles up nothing
+NIGHT_HOUR = 2
 SCHEDULE_GRACE = timedelta(minutes=5)  # after this, the sensor takes over what a missed tick left
 SCHEDULE_ON, SENSOR_ON = dg.DefaultScheduleStatus.RUNNING, dg.DefaultSensorStatus.RUNNING
 
@@ -110,15 +114,22 @@ class Automation:
 
     def _refresh_schedule(self) -> dg.ScheduleDefinition:
         def evaluate(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-            if self._may_run(context.instance, "refresh"):
-                return dg.RunRequest(tags=_tags(Why.REVISIT))
-            return dg.SkipReason("The source is off or paused.")
+            if not self._may_run(context.instance, "refresh"):
+                return dg.SkipReason("The source is off or paused.")
+            wiring, source, now = self._wiring, self._source, self._wiring.clock()
+            if wiring.settings.refresh_ceiling and now.astimezone(source.zone).hour != NIGHT_HOUR:
+                return dg.SkipReason("CERTPIPE_REFRESH_BUDGET is set, so it is spent once a night.")
+            before = now - DUE_AT * wiring.settings.age_of_statuses(source)
+            watched = confirmation_is_due(wiring.database, source, now)
+            if not watched and not ages.stalest(wiring.database, source.name, before, 1, horizon(now)):
+                return dg.SkipReason("No status is due.")
+            return dg.RunRequest(tags=_tags(Why.REPAIR if watched else Why.REVISIT))
 
         return dg.ScheduleDefinition(
             name=f"{self._source.name}_refresh",
-            description="Reads statuses again each night, within the budget.",
+            description="Reads the statuses that are due.",
             job=self._jobs[f"refresh_{self._source.name}"],
-            cron_schedule="20 2 * * *",
+            cron_schedule="20 * * * *",
             execution_timezone=self._source.zone.key,
             execution_fn=evaluate,
             default_status=SCHEDULE_ON,

@@ -12,6 +12,7 @@ from certpipe.monitor.health.problem import Problem
 _ASKS = {
     "settings": "The source has the settings and the proxies that it needs.",
     "runs": "No job's latest run has crashed.",
+    "status_age": "No status that can still change is older than CERTPIPE_STATUS_AGE.",
     "verdicts": "No partition in range is short or unverified.",
     "freshness": "A run has succeeded in the last three rounds.",
     "coverage": "Each partition in range has been walked, or the catching up goes on.",
@@ -40,7 +41,10 @@ def health_spec(source: type[Source], panel_url: str) -> dg.AssetSpec:
 
 
 def check_specs(key: dg.AssetKey) -> list[dg.AssetCheckSpec]:
-    return [dg.AssetCheckSpec(name, asset=key, description=_ASKS.get(name)) for name in ("settings", "runs", *CHECKS)]
+    return [
+        dg.AssetCheckSpec(name, asset=key, description=_ASKS.get(name))
+        for name in ("settings", "runs", "status_age", *CHECKS)
+    ]
 
 
 def report(key: dg.AssetKey, found: Mapping[str, Problem | None]) -> dg.MaterializeResult[None]:

@@ -16,7 +16,7 @@ from pydantic import Field, SecretStr
 from certpipe.collect.runtime import Progress, Runtime
 from certpipe.model.clock import Clock, system_clock
 from certpipe.model.errors import CertpipeError, SettingsError, StoreError
-from certpipe.model.source import Source
+from certpipe.model.source import Feed, Source
 from certpipe.settings import Settings
 from certpipe.sources import SOURCES
 from certpipe.store import routes
@@ -52,7 +52,7 @@ class Wiring:
 
     # The definitions are built from these two, and must load even with a wrong setting, which the watch reports.
 
-    def first_day(self, source: type[Source]) -> date:
+    def first_day(self, source: type[Feed]) -> date:
         try:
             return self.settings.first_day(source)
         except SettingsError:

@@ -9,18 +9,18 @@ from typing import Any
 import dagster as dg
 
 from certpipe.collect.upkeep.promotion import promote
-from certpipe.collect.upkeep.refresh import refresh
 from certpipe.defs.automation import SENSOR_ON, Job
 from certpipe.defs.claims import UNFINISHED
 from certpipe.defs.registers import Register
 from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG, ProxyPool, Wiring, plain_failures
 from certpipe.model.document import Kind
 from certpipe.model.source import Source
+from certpipe.monitor.status_age import AN_HOURS_WORK, DUE_AT, requests_in
 from certpipe.operations import mend
 from certpipe.operations.replay import replay
+from certpipe.operations.upkeep import refresh_source
 from certpipe.store import archive
 
-REFRESH_REST = timedelta(days=7)  # the schedule leaves alone what was seen this recently
 NO_TIME_LIMIT = {"dagster/max_runtime": "0"}  # years of records may take longer than any walk
 
 Context = dg.OpExecutionContext | dg.AssetExecutionContext
@@ -65,11 +65,12 @@ def build_promotion(wiring: Wiring, source: type[Source]) -> dg.AssetsDefinition
 def build_upkeep_jobs(wiring: Wiring, source: type[Source]) -> list[Job]:
     @dg.op(name=f"refresh_{source.name}_statuses", pool=source.name)
     def refreshing(context: dg.OpExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]) -> None:
-        """Reads statuses again, longest unseen first, within CERTPIPE_REFRESH_BUDGET requests."""
-        runtime = proxy_pool.runtime(context.run, context.log)
-        rest = REFRESH_REST if runtime.automatic else timedelta(0)
+        """Reads the statuses that are due by CERTPIPE_STATUS_AGE, longest unseen first."""
+        runtime, settings = proxy_pool.runtime(context.run, context.log), wiring.settings
+        rest = DUE_AT * settings.age_of_statuses(source) if runtime.automatic else timedelta(0)
+        budget = settings.refresh_ceiling or requests_in(settings, source, AN_HOURS_WORK)
         with plain_failures():
-            result = asyncio.run(refresh(runtime, wiring.settings.source(source), wiring.settings.refresh_budget, rest))
+            result = refresh_source(runtime, settings.source(source), budget, rest)
         _observe(context, source, source.kinds, "refresh of the whole source", asdict(result))
         _fail_on(context, result.problems)
 

@@ -1,6 +1,6 @@
 """The store's views as assets. ClickHouse computes them at each query, so there is nothing to run."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import dagster as dg
@@ -26,10 +26,11 @@ MARKET_VIEWS = {
     "regulation_market": "Documents under each technical regulation, by month.",
     "lab_tests": "Which laboratories test for which bodies.",
 }
+_BY_STANDING = ("validity", "body_risk")
 
 
-def build_views(wiring: Wiring, feeds: Iterable[dg.AssetKey]) -> dg.Definitions:
-    """`feeds` are the assets that write records."""
+def build_views(wiring: Wiring, feeds: Iterable[dg.AssetKey], standing: Sequence[dg.AssetKey] = ()) -> dg.Definitions:
+    """`feeds` are the assets that write records, and `standing` those that bear on validity from outside."""
     of_records = {
         "dagster/column_schema": RECORD_COLUMNS,
         "panel": dg.MetadataValue.url(f"{wiring.panel_url}/documents"),
@@ -37,7 +38,10 @@ def build_views(wiring: Wiring, feeds: Iterable[dg.AssetKey]) -> dg.Definitions:
     specs = [
         _spec(RECORDS, "Every record of every source, as it now stands.", "store", feeds, of_records),
         _spec(DOCUMENTS, "Each real document once, however many sources hold it.", "store", [RECORDS], of_records),
-        *(_spec(name, description, "market", [DOCUMENTS], {}) for name, description in MARKET_VIEWS.items()),
+        *(
+            _spec(name, description, "market", [DOCUMENTS, *(standing if name in _BY_STANDING else ())], {})
+            for name, description in MARKET_VIEWS.items()
+        ),
     ]
 
     @dg.sensor(minimum_interval_seconds=300, default_status=SENSOR_ON)

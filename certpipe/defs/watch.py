@@ -22,6 +22,8 @@ from certpipe.monitor.alerts import incidents as alerting
 from certpipe.monitor.alerts.digest import digest
 from certpipe.monitor.health import examine
 from certpipe.monitor.health.problem import Problem
+from certpipe.monitor.status_age import status_age
+from certpipe.sources import FEEDS
 from certpipe.store import incidents, switches
 from certpipe.store.incidents import Message
 from certpipe.store.switches import Change
@@ -119,7 +121,14 @@ def _watch(wiring: Wiring, context: dg.AssetExecutionContext) -> alerting.Findin
         if found := examine(database, source, now):
             runs = failures.crashed_runs(instance, source.name)
             findings[source.name] = found | {"settings": _wrong_settings(wiring, source), "runs": runs}
+    for feed in FEEDS:
+        if switches.is_on(database, feed.site()):
+            findings[feed.name] = {"runs": failures.crashed_runs(instance, feed.name)}
     alerting.update(database, findings, now, settings.dagster_url)
+    for source in wiring.sources:
+        if source.name in findings:
+            age = status_age(database, settings, source, now)
+            findings[source.name]["status_age"] = age.problem if age else None
     if DIGEST_TAG in context.run.tags and (message := digest(database, wiring.sources, now)):
         incidents.post(database, message)
     undelivered = channels.deliver(database, settings, now)

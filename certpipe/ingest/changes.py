@@ -9,11 +9,12 @@ import orjson
 from certpipe.ingest.fields import content, has_status
 from certpipe.ingest.precedence import Statement, Weight, fold
 from certpipe.model.change import Change
-from certpipe.model.document import Document
+from certpipe.model.document import Document, Status
 from certpipe.model.number import match_key
 from certpipe.model.record import NEVER, Origin, Record
 
 BACKFILLED_AFTER = timedelta(days=14)
+FILES_COME_WITHIN = timedelta(days=60)  # of the day that they speak for
 
 
 def arrival(record: Record, at: datetime) -> Change:
@@ -27,6 +28,7 @@ def arrival(record: Record, at: datetime) -> Change:
         number=record.document.number,
         new=record.document.status,
         backfilled=late,
+        historic=late,
     )
 
 
@@ -54,9 +56,18 @@ def since(statements: Sequence[Statement], vouched: datetime, carded: datetime) 
                 number=after.number,
                 old=old,
                 new=new,
+                historic=_is_history(statements[index - 1], each),
             )
         if each.weight is Weight.CARD:
             card = each
+
+
+def _is_history(before: Statement, each: Statement) -> bool:
+    """An old file's news, or the expiry of a document that only an old file had shown."""
+    if each.raw.origin is not Origin.REGISTRY:
+        return each.raw.seen_at - each.as_of > FILES_COME_WITHIN
+    stale = before.raw.origin is not Origin.REGISTRY and each.as_of - before.as_of > FILES_COME_WITHIN
+    return stale and each.document.status is Status.ARCHIVED
 
 
 def _vitals(before: Document, after: Document, *, was_told: bool) -> Iterator[tuple[str, str, str]]:

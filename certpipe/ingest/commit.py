@@ -1,19 +1,21 @@
 """The one way into the store, and the one place that knows the order of writes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
 
 from certpipe.ingest.conclusion import Conclusion, conclude
 from certpipe.ingest.dossier import Dossier, gather
-from certpipe.ingest.parsing import Parsed
+from certpipe.ingest.erased import frozen
+from certpipe.ingest.parsing import Parsed, parse
 from certpipe.ingest.parsing import set_aside as aside_for
 from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
+from certpipe.model.erasure import Erased
 from certpipe.model.number import match_key
 from certpipe.model.partition import Partition
-from certpipe.model.record import Raw, State
+from certpipe.model.record import Judgement, Origin, Raw, State
 from certpipe.model.source import Entries, Source
 from certpipe.store import (
     archive,
@@ -22,6 +24,7 @@ from certpipe.store import (
     checkpoints,
     dictionaries,
     duplicates,
+    erasures,
     history,
     listed,
     records,
@@ -44,6 +47,7 @@ class Batch:
     promoted_at: datetime | None = None  # judges the buffer's wait by this moment, instead of by each fetch
     now: datetime | None = None  # without it, no stored time is known to lie in the future
     entries: Entries | None = None  # the source's dictionaries, where the caller has them at hand
+    rebuilt: Sequence[str] = ()  # further ids whose records are built anew
 
 
 @dataclass(slots=True)
@@ -59,9 +63,16 @@ def commit(database: Database, source: Source, kind: Kind, batch: Batch) -> Comm
     checkpoint is what lets a later walk skip a page, so it comes after everything.
     """
     name = source.name
+    if people := erasures.load(database):
+        batch = _without(people, database, source, kind, batch)
     listed.add(database, batch.listed)
     archive.add(database, name, kind, batch.raws)
     dossiers = _dossiers(database, source, kind, batch)
+    for dossier in dossiers.values() if people else ():
+        dossier.observations = [
+            replace(item, document=people.without(item.document)) if item.raw is dossier.stands_in else item
+            for item in dossier.observations
+        ]
     limit = batch.now and horizon(batch.now)
     ends = {source_id: conclude(dossier, limit, batch.promoted_at) for source_id, dossier in dossiers.items()}
     found = ends.values()
@@ -75,6 +86,11 @@ def commit(database: Database, source: Source, kind: Kind, batch: Batch) -> Comm
     )
     change_log.redate(database, name, kind, [raw for dossier in dossiers.values() for raw in dossier.redated])
     change_log.add(database, name, kind, [change for end in found for change in end.changes])
+    if withdrawn := [raw for raw in batch.raws if raw.judgement is Judgement.WITHDRAWN]:
+        gone = {source_id for source_id, end in ends.items() if end.record and end.record.withdrawn}
+        change_log.withdraw(database, name, kind, withdrawn, gone)
+    if strangers := [item for end in found for item in end.strangers]:
+        commit(database, source, kind, Batch(raws=[item.raw for item in strangers], parsed=strangers, now=batch.now))
     buffer.add(database, name, kind, [sighting for end in found for sighting in end.waiting])
     ready = [end.record for end in found if end.record]
     records.add(database, source, kind, ready)
@@ -100,12 +116,29 @@ def commit_absence(
     set_aside.add(database, source, kind, asides)
 
 
+def _without(people: Erased, database: Database, source: Source, kind: Kind, batch: Batch) -> Batch:
+    entries = dictionaries.load(database, source.name) if batch.entries is None else batch.entries
+    raws, parsed = {(raw.source_id, raw.fetched_at): raw for raw in batch.raws}, []
+    unparsed = raws.keys() - {(item.raw.source_id, item.raw.fetched_at) for item in batch.parsed}
+    for key in unparsed:
+        read = parse(source, kind, raws[key], entries)
+        raws[key] = frozen(
+            people, raws[key], *((read.document, read.row) if isinstance(read, Parsed) else (None, None))
+        )
+    for item in batch.parsed:
+        raw = frozen(people, item.raw, item.document, item.row)
+        if raw is not item.raw and isinstance(read := parse(source, kind, raw, entries), Parsed):
+            raws[raw.source_id, raw.fetched_at], item = raw, read
+        parsed.append(item)
+    return replace(batch, raws=list(raws.values()), parsed=parsed)
+
+
 def _dossiers(database: Database, source: Source, kind: Kind, batch: Batch) -> dict[str, Dossier]:
     @cache
     def entries() -> Entries:
         return dictionaries.load(database, source.name) if batch.entries is None else batch.entries
 
-    ids = {item.raw.source_id for item in batch.parsed}
+    ids = {*batch.rebuilt, *(item.raw.source_id for item in batch.parsed)}
     ids |= {aside.source_id for aside in batch.asides if aside.state is State.UNREADABLE}
     found = gather(database, source, kind, sorted(ids), batch.parsed, entries, batch.now if batch.raws else None)
     # An older parser does not undo a newer one's work, unless it has something new to add.
@@ -124,6 +157,8 @@ def _outcome(source: str, kind: Kind, dossiers: dict[str, Dossier], ends: dict[s
             keys.add(end.aside.partition_key)
             if end.aside.state is State.SUSPECT:
                 result.suspect.add(source_id)
+        if record and not past and record.origin is not Origin.REGISTRY:
+            keys.add(record.partition_key)  # a witness
         if past and record and (past.partition_key, past.card_owed) != (record.partition_key, record.card_owed):
             keys |= {past.partition_key, record.partition_key}
     result.unsettled = {Partition(source, kind, key) for key in keys}

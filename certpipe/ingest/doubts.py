@@ -47,6 +47,15 @@ def judge(observations: Sequence[Parsed]) -> list[Judged]:
     return verdicts
 
 
+def strangers(observations: Sequence[Parsed]) -> list[Parsed]:
+    """Files' rows with a number that the registry has never shown under their id. They are other documents."""
+    rows = [item for item in observations if item.raw.via is Via.FILE and match_key(item.document.number)]
+    if not rows:
+        return []
+    shown = {match_key(item.document.number) for item in observations if item.raw.via is not Via.FILE} - {""}
+    return [item for item in rows if shown and match_key(item.document.number) not in shown]
+
+
 def _judge_card(item: Parsed, row: Document | None, held: Judged | None, accepted: set[str]) -> Judged:
     raw, card = item.raw, item.document
     contradiction, gap = doubts_about(item, row, held)
@@ -91,7 +100,7 @@ def _against_row(card: Document, row: Document) -> str:
 
 
 def _left_behind(card: Document, row: Document, held: Judged) -> str:
-    """A row may word a name in its own way. But where it had the card's words, and has moved on alone, the card is old."""
+    """A row may word a name in its own way. But where it had the card's words and has moved on, the card is old."""
     for name in ("applicant.name", "manufacturer.name", "product"):
         get = attrgetter(name)
         if held.item.row and get(row) and get(row) != get(card) == get(held.document) == get(held.item.row) != "":

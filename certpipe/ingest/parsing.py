@@ -1,7 +1,8 @@
 """Turns an observation into a document, or into a reason for the quarantine."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from certpipe.ingest import erased, file_rows
 from certpipe.ingest.fields import has_status
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import Junk, SettingsError, Unreadable
@@ -22,9 +23,15 @@ class Parsed:
 
 
 def parse(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | Aside:
+    if erased.is_erased(raw):
+        return _thawed(source, raw)
+    if raw.row.startswith(erased.MARK):  # a fresh card, asked for by an older row
+        raw = replace(raw, row=b"")
     dictionary = Dictionary(entries)
     try:
-        if raw.depth is Depth.ROW:
+        if raw.via is Via.FILE:
+            document = tidied(file_rows.parse(type(source), kind, raw.source_id, raw.row))
+        elif raw.depth is Depth.ROW:
             document = tidied(source.parse_row(kind, raw.source_id, raw.row, dictionary))
         else:
             document = tidied(source.parse(kind, raw.source_id, raw.row, raw.card, dictionary))
@@ -37,6 +44,8 @@ def parse(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | As
     except Exception as error:  # a parser's bug on one record must not fail the other 499
         return set_aside(raw, State.UNREADABLE, f"the parser failed with {type(error).__name__}")
     document.warnings += [f"{name} has no entry {entry_id}" for name, entry_id in sorted(dictionary.misses)]
+    if raw.via is Via.FILE:
+        return Parsed(raw, document, raw.partition_key)
     if raw.via is Via.LIST:
         row = document if raw.depth is Depth.ROW else _alone(source, kind, raw, entries, Depth.ROW)
         return Parsed(raw, document, raw.partition_key, dictionary.misses, row)
@@ -45,6 +54,15 @@ def parse(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | As
         source.partitioning.key_for(document.registered_on) or raw.partition_key
     )  # a corrected date moves it
     return Parsed(raw, document, partition_key, dictionary.misses, vouches=bool(card and has_status(card)))
+
+
+def _thawed(source: Source, raw: Raw) -> Parsed | Aside:
+    document = erased.thawed(raw.row if raw.depth is Depth.ROW else raw.card)
+    if document is None:
+        return set_aside(raw, State.UNREADABLE, "it could not be read, and was emptied since it named an erased person")
+    if raw.via is Via.LIST or raw.via is Via.FILE:
+        return Parsed(raw, document, raw.partition_key, row=erased.thawed(raw.row) if raw.via is Via.LIST else None)
+    return Parsed(raw, document, source.partitioning.key_for(document.registered_on) or raw.partition_key)
 
 
 def _alone(source: Source, kind: Kind, raw: Raw, entries: Entries, part: Depth) -> Document | None:

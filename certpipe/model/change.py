@@ -14,3 +14,4 @@ class Change:
     old: str = ""
     new: str = ""
     backfilled: bool = False
+    historic: bool = False  # it happened long before we learned of it, so it is no news

@@ -25,6 +25,7 @@ class Request:
     params: Sequence[tuple[str, str]] = ()
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     body: bytes = field(default=b"", repr=False)
+    resumable: bool = False  # a reply that is cut off is given as far as it came, for its caller to go on from there
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,7 @@
-"""Document numbers: reading them however they were typed, and telling when two spellings are one number."""
+"""Document numbers: their shapes, and the key that tells when two spellings are one number.
+
+Keys are stored, so a change to one needs a migration. What only a guess can read belongs in `typed_number`.
+"""
 
 import re
 import string
@@ -26,30 +29,30 @@ _SPELLINGS = {
     "РОСС": ("POCC", "ROSS"),
     "ВП": ("BП", "VP"),
 }
-_SERIES_OF = {spelling: series for series, spellings in _SPELLINGS.items() for spelling in spellings}
-_ANY_SERIES = "|".join(_SERIES_OF)
+SERIES_OF = {spelling: series for series, spellings in _SPELLINGS.items() for spelling in spellings}
+_ANY_SERIES = "|".join(SERIES_OF)
 
-_GAP = r"[\W_]{0,6}"
-_LETTER = r"[^\W\d_]"
-_SIGN = rf"(?:NO?{_GAP})?"
-_SHAPES = {
+GAP = r"[\W_]{0,6}"
+LETTER = r"[^\W\d_]"
+SIGN = rf"(?:NO?{GAP})?"
+SHAPES = {
     # The second form is the one before 2019, which named the country of manufacture alone.
-    "RU": rf"(?:(?:RU{_GAP})?[CD]{_GAP}|(?(series)|(?!)))[A-Z]{{2}}{_GAP}{_LETTER}{{2}}{_GAP}\d{{2,3}}{_GAP}{_LETTER}"
-    rf"{_GAP}\d{{5,6}}(?:\s?[/\\_.-]\s?(?:20)?\d\d(?!\.?\d))?",
-    "KG": rf"KG{_GAP}417{_GAP}(?:KЦA{_GAP})?(?:OCП{_GAP})?(?P<body>\d{{1,3}}){_GAP}"
-    rf"(?:(?P<made_in>[A-Z]{{2}}){_GAP}(?P<segment>\d\d)|D){_GAP}(?P<serial>\d{{1,9}})",
-    "KZ": rf"KZ{_GAP}\d{{7}}{_GAP}\d\d{_GAP}\d\d{_GAP}\d{{5,7}}",
-    "BY": rf"(?:BY|VU){_GAP}112{_GAP}\d\d{_GAP}\d\d{_GAP}(?:T[PR]{_GAP})?(?:\d{{2,3}}{_GAP}){{1,3}}?\d{{5}}",
-    "AM": rf"(?:AM{_GAP}{_SIGN})?\d{{3}}{_GAP}[A-Z]{_GAP}[A-Z]{_GAP}\d{{4}}{_GAP}\d{{4}}",
+    "RU": rf"(?:(?:RU{GAP})?[CD]{GAP}|(?(series)|(?!)))[A-Z]{{2}}{GAP}{LETTER}{{2}}{GAP}\d{{2,3}}{GAP}{LETTER}"
+    rf"{GAP}\d{{5,6}}(?:\s?[/\\_.-]\s?(?:20)?\d\d(?!\.?\d))?",
+    "KG": rf"KG{GAP}417{GAP}(?:KЦA{GAP})?(?:OCП{GAP})?(?P<body>\d{{1,3}}){GAP}"
+    rf"(?:(?P<made_in>[A-Z]{{2}}){GAP}(?P<segment>\d\d)|D){GAP}(?P<serial>\d{{1,9}})",
+    "KZ": rf"KZ{GAP}\d{{7}}{GAP}\d\d{GAP}\d\d{GAP}\d{{5,7}}",
+    "BY": rf"(?:BY|VU){GAP}112{GAP}\d\d{GAP}\d\d{GAP}(?:T[PR]{GAP})?(?:\d{{2,3}}{GAP}){{1,3}}?\d{{5}}",
+    "AM": rf"(?:AM{GAP}{SIGN})?\d{{3}}{GAP}[A-Z]{GAP}[A-Z]{GAP}\d{{4}}{GAP}\d{{4}}",
 }
 _NUMBER = re.compile(
-    rf"(?<![^\W_])(?:(?P<series>{_ANY_SERIES}){_GAP})?{_SIGN}(?:"
-    + "|".join(f"(?P<{country}>{shape})" for country, shape in _SHAPES.items())
+    rf"(?<![^\W_])(?:(?P<series>{_ANY_SERIES}){GAP})?{SIGN}(?:"
+    + "|".join(f"(?P<{country}>{shape})" for country, shape in SHAPES.items())
     + r")(?!\d)"
 )
-_HEAD = re.compile(rf"[\W_]*(?:NO?(?=[\W_]){_GAP})?(?:(?P<series>{_ANY_SERIES}){_GAP})?{_SIGN}")
+_HEAD = re.compile(rf"[\W_]*(?:NO?(?=[\W_]){GAP})?(?:(?P<series>{_ANY_SERIES}){GAP})?{SIGN}")
 _PUNCTUATION = re.compile(r"[\W_]+")
-_RU_WITHOUT_ISSUER = re.compile(rf"[CD][A-Z]{{2}}{_LETTER}{{2}}\d")
+_RU_WITHOUT_ISSUER = re.compile(rf"[CD][A-Z]{{2}}{LETTER}{{2}}\d")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -69,7 +72,7 @@ class Number:
 @lru_cache(4096)  # a commit asks for each key more than once
 def match_key(number: str) -> str:
     """A key that is equal for the spellings of one number, and empty for no number. Series and years stay apart."""
-    folded = _normalised(number).translate(_FOLD)
+    folded = fold(normalised(number))
     head = _HEAD.match(folded)
     assert head
     match = _NUMBER.search(folded)
@@ -86,7 +89,10 @@ def loose_key(number: str) -> str:
 
 def candidate_keys(number: str) -> list[str]:
     """The keys of what a typed number may mean, its own first. One typed without a series may be of any."""
-    key = match_key(number)
+    return in_any_series(match_key(number))
+
+
+def in_any_series(key: str) -> list[str]:
     series, _, core = key.rpartition(":")
     if not series:
         return [key, *(_key(other, core) for other in _SPELLINGS)] if key else []
@@ -96,8 +102,8 @@ def candidate_keys(number: str) -> list[str]:
 
 def find_numbers(text: str) -> list[Number]:
     """Every number in free text or a file name, in order."""
-    text = _normalised(text)
-    return [_number(match, text) for match in _NUMBER.finditer(text.translate(_FOLD))]
+    text = normalised(text)
+    return [_number(match, text) for match in _NUMBER.finditer(fold(text))]
 
 
 def parse_number(text: str) -> Number | None:
@@ -106,13 +112,18 @@ def parse_number(text: str) -> Number | None:
     return found[0] if len(found) == 1 else None
 
 
-def _normalised(text: str) -> str:
+def fold(text: str) -> str:
+    """Capitals, with a Latin letter for each Cyrillic one that looks like it."""
+    return text.translate(_FOLD)
+
+
+def normalised(text: str) -> str:
     # NFKC would turn the sign into two letters, which then stick to their neighbours.
     return "№".join(unicodedata.normalize("NFKC", part) for part in text.split("№"))
 
 
 def _series(match: re.Match[str]) -> str:
-    return _SERIES_OF.get(match["series"], "")
+    return SERIES_OF.get(match["series"], "")
 
 
 def _key(series: str, core: str) -> str:
@@ -133,7 +144,7 @@ def _core(match: re.Match[str]) -> str:
 
 
 def _country(match: re.Match[str]) -> str:
-    return next(country for country in _SHAPES if match[country])
+    return next(country for country in SHAPES if match[country])
 
 
 def _number(match: re.Match[str], text: str) -> Number:

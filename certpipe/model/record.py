@@ -8,6 +8,8 @@ from certpipe.model.document import Document
 
 NUMBER_WAIT = timedelta(hours=120)  # how long a record without a number stays in the buffer
 NEVER = datetime.fromtimestamp(0, UTC)
+BY_NUMBER = "number:"  # starts the id of a file's row that has no id of the registry's. Its number's key follows
+UNDATED = "its file has no date"  # a doubt: the status may be newer than `as_of` says
 
 
 class Origin(StrEnum):
@@ -31,12 +33,13 @@ class Via(StrEnum):
 
 
 class Judgement(StrEnum):
-    """`sound` and `suspect` follow from an id's observations. The other two take a look at its neighbours, and stay."""
+    """`sound` and `suspect` follow from an id's observations. The others are given from outside, and stay."""
 
     SOUND = "sound"
     SUSPECT = "suspect"
     THIN = "thin"  # one of a run of cards that lack what nearly all have
     ACCEPTED = "accepted"  # doubted, and then the same on a later day
+    WITHDRAWN = "withdrawn"  # with the file that it came from
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -47,7 +50,7 @@ class Raw:
     partition_key: str
     fetched_at: datetime
     fingerprint: int  # of the row that led to it; 0 if none did
-    handle: str
+    handle: str  # what its card is asked by, or the id of its file
     row: bytes = field(repr=False)
     card: bytes = field(repr=False)
     origin: Origin = Origin.REGISTRY
@@ -90,7 +93,8 @@ class Record:
     card_owed: bool = False  # no believed card has come since its last row
     accepted: bool = False  # its card was doubted
     disputed: bool = False
-    reclassified: bool = False
+    retired: bool = False  # no view shows it: it has another kind now, or is withdrawn
+    withdrawn: bool = False  # with the only files that showed it
     generation: int = 0
     observations: int = 0
 
@@ -105,8 +109,9 @@ class State(StrEnum):
     SUSPECT = "suspect"
     CLEARED = "cleared"  # no longer suspect
     JUNK = "junk"
+    REJECTED = "rejected"  # a bad row of a file
     ABSENT = "absent"
-    RECLASSIFIED = "reclassified"  # it is now a record of another kind
+    RETIRED = "retired"  # it is now a record of another kind
 
 
 @dataclass(frozen=True, slots=True)

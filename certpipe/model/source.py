@@ -6,17 +6,18 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from enum import Enum
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
 
-from certpipe.model.document import Document, Kind
+from certpipe.model.document import Document, Kind, Status
 from certpipe.model.errors import Unreadable
 from certpipe.model.fetch import Fetcher
 from certpipe.model.finding import Exam
 from certpipe.model.listing import Listing
+from certpipe.model.lookup import Finds, Search, Span
 from certpipe.model.partitioning import BY_BODY, BY_DAY, BY_NUMBER, Partitioning
 
 DictionaryKey = tuple[str, str]  # the dictionary's name, and an id in it
@@ -93,21 +94,54 @@ class Client(ABC):
         """Needed only for rows that are marked `kind_in_card`."""
         raise NotImplementedError(f"{type(self).__name__} cannot tell a card's kind")
 
+    async def find(self, search: Search) -> Finds:
+        """The rows whose number holds the text. Needed only by a source that has `searches`."""
+        raise NotImplementedError(f"{type(self).__name__} cannot search by number")
+
+    async def sweep(self, kind: Kind, span: Span) -> Finds:
+        """The rows that `Source.sweeps` names, with a doubt unless they are proved to be all."""
+        raise NotImplementedError(f"{type(self).__name__} has no sweep")
+
     async def entries(self, keys: Collection[DictionaryKey]) -> Entries:
         """The dictionary entries that the registry has among `keys`."""
         return {}
 
 
-class Source(ABC):
+class Feed:
+    """A site that is asked through the proxy pool, with its own settings, switch and doctor."""
+
     name: ClassVar[str]
     title: ClassVar[str]
     country: ClassVar[str]  # where the registry is, which decides whether a refusal looks like a geo-block
     zone: ClassVar[ZoneInfo]
+    settings_type: ClassVar[type[SourceSettings]]
+    first_day: ClassVar[date] = date(2015, 1, 1)
+    part_of: ClassVar[str] = ""  # the source whose site it is on, and whose settings, rate and switch it shares
+
+    def __init__(self, settings: SourceSettings) -> None:
+        self.settings = settings
+
+    @classmethod
+    def site(cls) -> str:
+        return cls.part_of or cls.name
+
+    @classmethod
+    def day_at(cls, moment: datetime) -> date:
+        return moment.astimezone(cls.zone).date()
+
+    def require_settings(self) -> None:
+        """Raises `SettingsError` if it cannot be collected as it is configured."""
+
+    async def examine(self, exam: Exam) -> None:
+        """Tests its own assumptions for `certpipe doctor`, asking through `exam`."""
+
+
+class Source(Feed, ABC):
+    """A registry whose documents are collected in partitions."""
+
     kinds: ClassVar[tuple[Kind, ...]]
     partitioning: ClassVar[Partitioning]
     walk: ClassVar[Walk]
-    settings_type: ClassVar[type[SourceSettings]]
-    first_day: ClassVar[date] = date(2015, 1, 1)
     rhythm: ClassVar[timedelta] = timedelta(hours=6)  # how often fresh documents are looked for
     revision: ClassVar[int] = 1  # raise it when `parse` changes its output
     rank: ClassVar[int] = 0  # `documents` shows the lowest rank that holds a number; 0 is a national register
@@ -116,6 +150,9 @@ class Source(ABC):
 
     one_id_space: ClassVar[bool] = False  # an id is one document whatever its kind, so the kind can change under it
     rows_suffice: ClassVar[bool] = False  # a listing row has the number, the status and the dates
+    # What can be listed in place of every row: those of an unusual status, or those that have changed of late.
+    sweeps: ClassVar[Literal["", "unusual", "changed"]] = ""
+    id_pattern: ClassVar[str] = ".+"  # of the registry's ids, against which those in a file are checked
     typical_size: ClassVar[Mapping[Kind, int]] = {}  # documents in a partition, for estimates until some are known
     full_cards: ClassVar[str] = ""  # a pattern of the numbers whose cards must name the goods and their HS codes
 
@@ -127,26 +164,28 @@ class Source(ABC):
         elif "walk" in vars(cls):
             cls.partitioning = {each.label: each for each in (BY_DAY, BY_BODY, BY_NUMBER)}[cls.walk.value]
 
-    def __init__(self, settings: SourceSettings) -> None:
-        self.settings = settings
-
-    @classmethod
-    def day_at(cls, moment: datetime) -> date:
-        return moment.astimezone(cls.zone).date()
-
     @classmethod
     def body_code(cls, typed: str) -> str:
         """A body's code as the registry spells it, from what a person typed. Raises `UsageError` if it can be none."""
         return typed.strip()
 
-    def require_settings(self) -> None:  # noqa: B027 - most sources need nothing
-        """Raises `SettingsError` if the source cannot be collected as it is configured."""
+    @classmethod
+    def page_of(cls, kind: Kind, source_id: str) -> str:
+        """The address of a document's page for people, where the id is enough to tell it."""
+        return ""
+
+    @classmethod
+    def searches(cls, key: str, typed: str) -> list[list[Search]]:
+        """How to look for the number with this key: steps to take in turn, of which the last finds every spelling."""
+        return []
+
+    @classmethod
+    def status_coded(cls, code: str) -> Status | None:
+        """For a file that gives the registry's own code of a status."""
+        return None
 
     @abstractmethod
     def connect(self, fetcher: Fetcher) -> Client: ...
-
-    async def examine(self, exam: Exam) -> None:  # noqa: B027 - the doctor tries the route and the control query itself
-        """Tests this source's own assumptions for `certpipe doctor`, asking through `exam`."""
 
     @abstractmethod
     def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:

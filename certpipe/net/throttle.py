@@ -10,7 +10,7 @@ _TIMER_SLACK = 0.02  # seconds of lateness that the next requests may make up; t
 class Throttle:
     def __init__(self, rate: float) -> None:
         self._rate = rate
-        self.sharers = 1  # the processes that are collecting from this registry
+        self.sharers = 1.0  # all leases on this registry, for each of ours
         self.pace = 1.0
         self._turn = asyncio.Lock()
         self._next_at = float("-inf")

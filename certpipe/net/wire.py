@@ -64,11 +64,14 @@ class Wire:
         idle = self._idle[proxy]
         transport = idle.pop() if idle else self._transports(proxy)
         body = bytearray()
+        head: list[Reply] = []
         try:
-            reply = await self._exchange(transport, url or self.url_of(request), request, headers, body)
+            reply = await self._exchange(transport, url or self.url_of(request), request, headers, head, body)
         except BaseException as error:
             await transport.aclose()  # a failed handshake can leak the pool's only slot
             if isinstance(error, Exception) and not isinstance(error, BadReply):
+                if request.resumable and body:
+                    return Reply(head[0].status, head[0].headers, bytes(body))
                 raise self._classed(error, proxy, bytes(body)) from None
             raise
         idle.append(transport)
@@ -82,8 +85,10 @@ class Wire:
         url: httpx.URL,
         request: Request,
         headers: Mapping[str, str],
+        head: list[Reply],
         body: bytearray,
     ) -> Reply:
+        """`head` and `body` keep what has come, should the exchange break."""
         settings = self._settings
         outgoing = httpx.Request(
             request.method,
@@ -95,6 +100,10 @@ class Wire:
         started = asyncio.get_running_loop().time()
         async with asyncio.timeout(min(settings.timeout, settings.deadline)) as limit:
             response = await transport.handle_async_request(outgoing)
+            received = dict(response.headers.items())
+            if "set-cookie" in received:
+                received["set-cookie"] = "\n".join(response.headers.get_list("set-cookie"))
+            head.append(Reply(response.status_code, received, b""))
             try:
                 if int(response.headers.get("content-length", 0)) > self._max_bytes:
                     raise self._too_large()
@@ -112,9 +121,6 @@ class Wire:
                     raise Transient("the compressed reply was cut off", bytes(body))
             finally:
                 await response.aclose()
-        received = dict(response.headers.items())
-        if "set-cookie" in received:
-            received["set-cookie"] = "\n".join(response.headers.get_list("set-cookie"))
         return Reply(response.status_code, received, bytes(body))
 
     def _too_large(self) -> TooLarge:

@@ -3,11 +3,13 @@
 import asyncio
 from dataclasses import replace
 
-from certpipe.collect.link import connect, proxies_for
+from certpipe.collect.link import connect, proxies_for, routed
 from certpipe.collect.runtime import Runtime
 from certpipe.model.errors import Cause, RegistryError, RequestFailed
-from certpipe.model.finding import REPORT_IT, Exam
-from certpipe.model.source import Source
+from certpipe.model.finding import REPORT_IT, Exam, Outcome
+from certpipe.model.source import Feed, Source
+from certpipe.operations import open_data
+from certpipe.sources.ru_opendata import OpenData
 from certpipe.store import records
 
 _ASSUMPTIONS = {
@@ -19,10 +21,12 @@ _ASSUMPTIONS = {
 }
 
 
-async def examine(runtime: Runtime, source: Source, number: str | None = None) -> tuple[Exam, bool]:
+async def examine(runtime: Runtime, source: Feed, number: str | None = None) -> tuple[Exam, bool]:
     """The examination, and whether the registry could be read at all."""
     # Some checks expect an error, and are not worth a run's patience.
     settings = runtime.settings.model_copy(update={"attempts": min(2, runtime.settings.attempts)})
+    if not isinstance(source, Source):
+        return await _examine_feed(replace(runtime, settings=settings), source)
     numbers = [number] if number else []
     if source.partitioning.probed:
         numbers += await asyncio.to_thread(records.latest_numbers, runtime.database, source.name)
@@ -47,6 +51,17 @@ async def examine(runtime: Runtime, source: Source, number: str | None = None) -
     return exam, reached
 
 
+async def _examine_feed(runtime: Runtime, feed: Feed) -> tuple[Exam, bool]:
+    async with routed(runtime, feed) as fetcher:
+        exam = Exam(fetcher=fetcher, today=feed.day_at(runtime.clock()))
+        try:
+            await (open_data.examine(runtime, exam) if isinstance(feed, OpenData) else feed.examine(exam))
+            _note_access(exam, runtime, feed)
+        except RegistryError as error:
+            exam.failed(_ASSUMPTIONS.get(error.cause, "route"), str(error), _advice(feed, error.cause))
+    return exam, any(finding.outcome is Outcome.HOLDS for finding in exam.findings)
+
+
 async def _control(exam: Exam, source: Source) -> bool:
     """One closed or empty register does not end the examination of the others."""
     client, failures = source.connect(exam), []
@@ -61,7 +76,7 @@ async def _control(exam: Exam, source: Source) -> bool:
     return False
 
 
-def _note_access(exam: Exam, runtime: Runtime, source: Source) -> None:
+def _note_access(exam: Exam, runtime: Runtime, source: Feed) -> None:
     listed, url = proxies_for(runtime.settings, source), source.settings.base_url
     exam.passed(
         "route", f"{url} answers {f'through a list of {len(listed.proxies)} proxies' if listed else 'directly'}"
@@ -74,11 +89,11 @@ def _note_access(exam: Exam, runtime: Runtime, source: Source) -> None:
         exam.passed("login", "the credentials are accepted")
 
 
-def _advice(source: Source, cause: Cause) -> str:
-    prefix, own = f"CERTPIPE_{source.name.upper()}__", type(source.settings).model_fields
+def _advice(source: Feed, cause: Cause) -> str:
+    prefix, own = f"CERTPIPE_{source.site().upper()}__", type(source.settings).model_fields
     if cause is Cause.FORMAT_CHANGED:
         return f"Check {prefix}BASE_URL. If it is right: {REPORT_IT}"
     if cause is Cause.LIST_CLOSED:
         return "Check in a browser that the register is still public, and that your access covers it."
     paths = [f" The path is {prefix}{name.upper()}." for name in own if name.startswith("path")]
-    return cause.advice(source.name) + "".join(paths if cause is Cause.URL_CHANGED else ())
+    return cause.advice(source.site()) + "".join(paths if cause is Cause.URL_CHANGED else ())

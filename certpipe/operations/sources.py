@@ -2,18 +2,20 @@
 
 import shutil
 from collections.abc import Callable
+from typing import TypeVar
 
 from certpipe.model.errors import CertpipeError
-from certpipe.model.source import Source
+from certpipe.model.source import Feed, Source
 from certpipe.settings import Settings
 from certpipe.sources import SOURCES, source_named
 from certpipe.store import switches
 from certpipe.store.database import Database
 
 LEAST_FREE_BYTES = 16 << 20
+F = TypeVar("F", bound=Feed)
 
 
-def checked_source(settings: Settings, source_type: type[Source], warn: Callable[[str], None]) -> Source:
+def checked_source(settings: Settings, source_type: type[F], warn: Callable[[str], None]) -> F:
     """Fails before the first request, where it can be known that a run would."""
     from certpipe.collect.link import check_settings
 

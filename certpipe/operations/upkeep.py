@@ -2,12 +2,15 @@
 
 import asyncio
 from collections.abc import Callable, Iterable
+from datetime import timedelta
 
 from certpipe.collect.runtime import Runtime
 from certpipe.collect.upkeep.promotion import Promotion, promote
 from certpipe.collect.upkeep.refresh import Refreshed, refresh
 from certpipe.model.errors import CertpipeError, SettingsError
 from certpipe.model.source import Source
+from certpipe.monitor.status_age import A_DAYS_WORK, requests_in
+from certpipe.operations import watchlists
 from certpipe.operations.mend import mend
 from certpipe.operations.sources import checked_source
 
@@ -28,6 +31,16 @@ def promote_all(
     return results, problems
 
 
+def refresh_source(runtime: Runtime, source: Source, budget: int, rest: timedelta = timedelta(0)) -> Refreshed:
+    """The watched numbers go first."""
+    spent = watchlists.confirm(runtime, type(source), budget)
+    result = (
+        asyncio.run(refresh(runtime, source, budget - spent, rest)) if spent < budget else Refreshed(exhausted=True)
+    )
+    result.requests += spent
+    return result
+
+
 def refresh_all(
     runtime: Runtime,
     sources: Iterable[type[Source]],
@@ -42,7 +55,8 @@ def refresh_all(
         try:
             ready = checked_source(runtime.settings, source, warn)
             mend(runtime, [source])
-            results[source.name] = asyncio.run(refresh(runtime, ready, budget or runtime.settings.refresh_budget))
+            ceiling = runtime.settings.refresh_ceiling or requests_in(runtime.settings, source, A_DAYS_WORK)
+            results[source.name] = refresh_source(runtime, ready, budget or ceiling)
         except SettingsError as error:
             wrong.append(str(error))
     return results, wrong

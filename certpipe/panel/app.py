@@ -7,24 +7,35 @@ from pathlib import Path
 import uvicorn
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
-from starlette.routing import Mount
+from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from certpipe.model.clock import Clock, system_clock
 from certpipe.model.errors import CertpipeError
 from certpipe.panel.guard import Access, Guard
-from certpipe.panel.pages import bodies, check, documents, overview, partition, upkeep
+from certpipe.panel.json_api import build_api
+from certpipe.panel.pages import bodies, check, documents, overview, partition, upkeep, watchlists
 from certpipe.panel.visit import Panel
 from certpipe.settings import Settings
 from certpipe.store.migrate import open_store
 
-PAGES = [*overview.PAGES, *partition.PAGES, *bodies.PAGES, *documents.PAGES, *check.PAGES, *upkeep.PAGES]
+PAGES = [
+    *overview.PAGES,
+    *partition.PAGES,
+    *bodies.PAGES,
+    *documents.PAGES,
+    *check.PAGES,
+    *watchlists.PAGES,
+    *upkeep.PAGES,
+]
 
 
 def build_app(settings: Settings, access: Access, clock: Clock = system_clock) -> Starlette:
     panel = Panel(settings=settings, database=open_store(settings), clock=clock)
+    api, static = build_api(panel), StaticFiles(directory=Path(__file__).parent / "static")
+    for_programs = [Route(path, api) for path in ("/api/{rest:path}", "/healthz", "/metrics")]
     return Starlette(
-        routes=[*map(panel.route, PAGES), Mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))],
+        routes=[*map(panel.route, PAGES), *for_programs, Mount("/static", static)],
         middleware=[Middleware(Guard, access=access)],
         exception_handlers=dict.fromkeys((400, 403, 404, 405, 411, 413, 500), panel.refusal),
     )

@@ -12,6 +12,7 @@ from markupsafe import Markup, escape
 
 from certpipe.model.clock import horizon
 from certpipe.model.text import printable
+from certpipe.query.headings import worded
 
 
 def _count(value: int | None) -> str:
@@ -77,6 +78,7 @@ TEMPLATES.filters |= {
     "labelled": _labelled,
     "percent": "{:.1%}".format,
     "key": lambda partition: partition.partition(" ")[2],
+    "worded": worded,
     "words": lambda name: str(name).replace("_", " "),
     "segment": lambda text: quote(str(text), safe=""),
 }

@@ -17,9 +17,11 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
+from certpipe.collect.runtime import Runtime
 from certpipe.model.clock import Clock
 from certpipe.model.errors import CertpipeError, StoreError
 from certpipe.model.source import Source
+from certpipe.panel.checks import Checks
 from certpipe.panel.rendering import TEMPLATES
 from certpipe.settings import Settings
 from certpipe.sources import SOURCES
@@ -43,6 +45,11 @@ class Panel:
     clock: Clock
     # Another site can make a browser send a form here, but cannot read this from our pages.
     token: str = field(default_factory=secrets.token_urlsafe, repr=False)
+    checks: Checks = field(default_factory=Checks, repr=False)
+
+    @property
+    def runtime(self) -> Runtime:
+        return Runtime(settings=self.settings, database=self.database, clock=self.clock)
 
     def route(self, page: Page) -> Route:
         async def endpoint(request: Request) -> Response:

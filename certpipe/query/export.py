@@ -14,10 +14,10 @@ from certpipe.model.partition import Partition
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict
 from certpipe.query.filters import Filters
-from certpipe.query.headings import translated
+from certpipe.query.headings import translated, worded
 from certpipe.query.search import Search
 from certpipe.sources import SOURCES
-from certpipe.store import verdicts
+from certpipe.store import series, verdicts
 from certpipe.store.database import Database
 from certpipe.store.scope import body_partitions, days_between
 from certpipe.tabular import Cell
@@ -29,16 +29,18 @@ COLUMNS = (
     *("number", "kind", "country", "verdict", "status", "status_in_russia", "registered_on", "valid_until"),
     *("applicant_name", "applicant_tax_id", "applicant_country", "manufacturer_name", "manufacturer_country"),
     *("product", "hs_codes", "regulations", "scheme", "production", "body_code", "body_name"),
-    *("url", "last_seen", "source", "source_id"),
+    *("url", "last_seen", "source", "source_id", "as_of", "origin", "depth"),
 )
 _READERS: dict[str, Any] = {
     "registered_on": date.fromisoformat,
     "valid_until": date.fromisoformat,
     "last_seen": lambda text: datetime.fromisoformat(text[:19]),
+    "as_of": lambda text: datetime.fromisoformat(text[:19]),
     "hs_codes": ", ".join,
     "regulations": ", ".join,
     "url": Link,
 }
+_WORDED = ("kind", "verdict", "status", "status_in_russia", "production", "origin", "depth")
 _BROKEN_OFF = "The store broke off the result, so no file was written. Try again, or narrow the filters."
 
 
@@ -67,11 +69,11 @@ def export(database: Database, filters: Filters, path: Path, language: str, now:
     gaps = [gap for source in SOURCES for gap in _gaps(database, source, filters, now)]
     if as_parquet:
         _write_parquet(search.stream(COLUMNS, "Parquet", count), path)
-        return Exported(count, gaps, [])
+        return Exported(count, gaps, search.left_out())
     title, about = translated(["Documents", "About"], language)
     with writing(path) as writer:
-        writer.table(title, chain([headings], _rows(search.stream(COLUMNS, "JSONCompactEachRow", count))))
-        done = Exported(count, gaps, writer.notes)
+        writer.table(title, chain([headings], _rows(search.stream(COLUMNS, "JSONCompactEachRow", count), language)))
+        done = Exported(count, gaps, writer.notes + search.left_out())
         writer.appendix(about, _about(done, filters, language, now))
     return done
 
@@ -86,8 +88,9 @@ def _write_parquet(chunks: Iterable[bytes], path: Path) -> None:
             raise StoreError(_BROKEN_OFF)
 
 
-def _rows(chunks: Iterable[bytes]) -> Iterator[list[Cell]]:
-    readers, rest = [(COLUMNS.index(name), read) for name, read in _READERS.items()], b""
+def _rows(chunks: Iterable[bytes], language: str) -> Iterator[list[Cell]]:
+    words = dict.fromkeys(_WORDED if language == "ru" else (), lambda value: worded(value, language))
+    readers, rest = [(COLUMNS.index(name), read) for name, read in (_READERS | words).items()], b""
     for chunk in chunks:
         *lines, rest = (rest + chunk).split(b"\n")
         for line in lines:
@@ -111,7 +114,8 @@ def _gaps(database: Database, source: type[Source], filters: Filters, now: datet
         return
     reports = verdicts.current(database, source.name)
     if not reports:
-        if filters.source or (national and filters.country):
+        # The shared register is the only source for a country that has none of its own.
+        if filters.source or national or all(filters.country != each.country for each in SOURCES if not each.rank):
             yield Gap(source.name, filters.kind, "all", "not collected")
         return
     kinds = [kind for kind in source.kinds if filters.kind in ("", kind)]
@@ -124,6 +128,11 @@ def _gaps(database: Database, source: type[Source], filters: Filters, now: datet
     else:
         wanted = [partition for partition in body_partitions(database, source) if partition.kind in kinds]
         yield from (Gap(at.source, at.kind, at.key, "not collected") for at in wanted if at not in reports)
+        for at, held in series.load(database, source.name).items():
+            if at in wanted and held.floor > 1:
+                yield Gap(at.source, at.kind, at.key, "partial", f"serials below {held.floor} were not asked about")
+    held_kinds = {at.kind for at in wanted}
+    yield from (Gap(source.name, kind, "all", "not collected") for kind in kinds if wanted and kind not in held_kinds)
     for at in wanted:
         if (report := reports.get(at)) and report.verdict is not Verdict.COMPLETE:
             yield Gap(at.source, at.kind, at.key, report.verdict, report.reason)
@@ -141,7 +150,7 @@ def _about(done: Exported, filters: Filters, language: str, now: datetime) -> li
     made, documents, filtered, incomplete, notes = translated(
         ["Made at (UTC)", "Documents", "Filters", "Not complete", "Notes"], language
     )
-    russia = "A foreign document's status in Russia has no public source. Valid at home does not mean valid in Russia."
+    russia = "A foreign document may be void in Russia though it is valid at home, and though we have no word of that."
     parts: dict[str, Sequence[Sequence[Cell]]] = {
         filtered: list(filters.given().items()),
         notes: [(note, None) for note in (russia, *done.notes)],

@@ -16,6 +16,7 @@ from certpipe.sources import source_named
 COMPUTED_STATUSES = ("valid", "expired")
 STATUSES = (*COMPUTED_STATUSES, *map(str, Status))
 _LONGEST = 300
+_SHORT = {"from": "registered_from", "to": "registered_to"}  # as the command line has them
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,6 +43,7 @@ class Filters:
     @classmethod
     def read(cls, typed: Mapping[str, str | None]) -> Self:
         """From text as it was typed, by field name. Raises `UsageError` for what could only find nothing."""
+        typed = {**typed, **{name: typed[short] for short, name in _SHORT.items() if typed.get(short)}}
         text = {f.name: " ".join((typed.get(f.name) or "").split()) for f in fields(cls)}
         if max(map(len, text.values())) > _LONGEST:
             raise UsageError(f"A filter takes at most {_LONGEST} characters. To look up many numbers, check a list.")
@@ -64,6 +66,10 @@ class Filters:
             expires_from=expires[0],
             expires_to=expires[1],
         )
+
+    @classmethod
+    def names(cls) -> list[str]:
+        return [*(f.name for f in fields(cls)), *_SHORT]
 
     def given(self) -> dict[str, str | date]:
         return {f.name: value for f in fields(self) if (value := getattr(self, f.name))}

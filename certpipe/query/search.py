@@ -1,15 +1,17 @@
 """All the SQL that looks for documents. Each query finds keys in narrow columns first, and reads wide rows second."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from certpipe.model.number import candidate_keys, find_numbers, match_key
 from certpipe.query.filters import COMPUTED_STATUSES, Filters
-from certpipe.store import matches, words
+from certpipe.query.number_search import keys_and_parts
+from certpipe.store import accredited, matches, pages, words
 from certpipe.store.database import Database
 from certpipe.store.evidence import PAGE_SIZE, Found
+from certpipe.store.pages import Paged
 
 _KEY = "source, kind, source_id"
 _ORDER = f"ORDER BY registered_on DESC, {_KEY}"
@@ -22,6 +24,7 @@ _MOST_SORTED = 1_000_000  # a larger export comes in the store's order, which ne
 
 _CONDITIONS = {
     "tax_id": "(applicant_tax_id = {tax_id:String} OR manufacturer_tax_id = {tax_id:String})",
+    "ogrn": "(applicant_ogrn = {ogrn:String} OR manufacturer_ogrn = {ogrn:String})",
     "hs": "arrayExists(code -> startsWith(code, {hs:String}), hs_codes)",
     "regulation": "arrayExists(name -> endsWith(name, {regulation:String}), regulations)",
     "status": "status = {status:String}",
@@ -34,6 +37,7 @@ _CONDITIONS = {
     "expires_from": "valid_until >= {expires_from:Date32}",
     "expires_to": "valid_until <= {expires_to:Date32}",
 }
+_ON_CARDS = ["hs", "regulation", "made_in", "tax_id"]  # filters on what a listing row may not show
 _NAMES = {"company": ("applicant_name", "manufacturer_name"), "body": ("body_code", "body_name")}
 
 
@@ -63,6 +67,24 @@ class Search:
             total = len(found)
         return Found(rows, self.count() if total is None else total, page)
 
+    def after(self, columns: Sequence[str], cursor: str, limit: int) -> Paged:
+        matching, parameters = self._matching
+        return pages.by_key(self.database, ", ".join(columns), matching, _KEY.split(", "), cursor, limit, parameters)
+
+    def left_out(self) -> list[str]:
+        """How many documents fit the other filters, and lack what one of them looks at."""
+        filters, notes = self.filters, []
+        for names, unknown, what in (
+            (["made_in"], "manufacturer_country = ''", "name no country of manufacture"),
+            (_ON_CARDS, "depth = 'row' AND origin = 'registry' AND empty(hs_codes)", "have no card yet"),
+        ):
+            if given := filters.given().keys() & names:
+                blank: dict[str, Any] = dict.fromkeys(given, "")
+                matching, parameters = _matching(self.database, replace(filters, **blank))
+                if count := self.database.value(f"SELECT count() {matching} AND {unknown}", **parameters):
+                    notes.append(f"{count:,} other documents {what}, so this search may have left them out.")
+        return notes
+
     def stream(self, columns: Sequence[str], data_format: str, expected: int) -> Iterator[bytes]:
         matching, parameters = self._matching
         if expected <= _MOST_SORTED:
@@ -76,8 +98,14 @@ class Search:
 
 def _matching(database: Database, filters: Filters) -> tuple[str, dict[str, Any]]:
     parameters: dict[str, Any] = dict(filters.given())
+    if identifier := re.fullmatch(r"(?:ИНН|ОГРН(?:ИП)?|БИН|УНП)?\W*(\d{9,15})", filters.company.upper()):
+        parameters = {"tax_id": identifier[1]} | {
+            name: value for name, value in parameters.items() if name != "company"
+        }
+    if len(parameters.get("tax_id", "")) in (13, 15):
+        parameters["ogrn"] = parameters.pop("tax_id")
     known = _CONDITIONS | ({"status": "verdict = {status:String}"} if filters.status in COMPUTED_STATUSES else {})
-    conditions = [known[name] for name in parameters if name in known]
+    conditions = ["true", *(known[name] for name in parameters if name in known)]
     if not filters.source:  # one source's records are shown even where another source outranks them
         conditions.append("NOT superseded")
     for name in ("product", *_NAMES):
@@ -86,18 +114,11 @@ def _matching(database: Database, filters: Filters) -> tuple[str, dict[str, Any]
             conditions.append(typed.sql)
             parameters |= typed.parameters
     if filters.number:
-        if keys := _whole_keys(filters.number):
-            conditions.append("number_key IN {number:Array(String)}")
-        else:
-            conditions.append("position(number_key, {number:String}) > 0")
-        parameters["number"] = keys or match_key(filters.number) or match_key(f"{filters.number} 0")[:-1] or "?"
+        keys, parts = keys_and_parts(database, filters.number)
+        partly = " OR multiSearchAny(number_key, {parts:Array(String)})" * bool(parts)
+        conditions.append(f"(number_key IN {{number:Array(String)}}{partly})")
+        parameters |= {"number": keys or ["?"], "parts": parts}
     return f"FROM record_validity WHERE {' AND '.join(conditions)}", parameters
-
-
-def _whole_keys(text: str) -> list[str]:
-    """Empty for a part of a number, such as a Russian one without its year."""
-    whole = (n for n in find_numbers(text) if n.country != "RU" or n.key[-7:].isdigit())
-    return [key for number in whole for key in candidate_keys(number.text)]
 
 
 def record(database: Database, source: str, kind: str, source_id: str) -> dict[str, Any] | None:
@@ -109,5 +130,8 @@ def record(database: Database, source: str, kind: str, source_id: str) -> dict[s
     namesakes = matches.of_number(database, found[0]["number_key"])
     return found[0] | {
         "history": database.dicts(f"SELECT * FROM status_history WHERE {_ONE} ORDER BY observed_at", **key),
+        "body_status": accredited.troubled(database).get(
+            (found[0]["country"], accredited.key_of(found[0]["body_code"]))
+        ),
         "namesakes": [match for match in namesakes if match[:3] != (source, kind, source_id)],
     }

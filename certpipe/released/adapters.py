@@ -1,6 +1,7 @@
 """Released calls whose arguments meant something that the code no longer has."""
 
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 
 from certpipe.collect.cards.intake import CardIntake
 from certpipe.collect.runtime import Runtime
@@ -27,3 +28,6 @@ async def look_up(
 
 def _via(fingerprint: int) -> Via:
     return Via.UNLISTED if fingerprint == UNLISTED else Via.LOOK_UP
+
+
+REFRESH_REST = timedelta(days=7)

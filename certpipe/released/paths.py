@@ -43,6 +43,7 @@ MODULES = {
     "certpipe.reports.tables.table": "certpipe.tabular.table",
     "certpipe.reports.tables.workbook": "certpipe.tabular.workbook",
     "certpipe.reports.words": "certpipe.store.words",
+    "certpipe.sources.kz.countries": "certpipe.model.countries",
 }
 
 # By the present path of a module: the names that it was released with and no longer has, and where each is.
@@ -59,6 +60,7 @@ NAMES: dict[str, dict[str, str]] = {
     "certpipe.collect.listing.passes": {"Passer": "certpipe.collect.listing.passes:Pager"},
     "certpipe.collect.planner": {"Task": "certpipe.collect.planner:PlannedWalk"},
     "certpipe.collect.upkeep.lookups": {"look_up": "certpipe.released.adapters:look_up"},
+    "certpipe.defs.upkeep": {"REFRESH_REST": "certpipe.released.adapters:REFRESH_REST"},
     "certpipe.model.record": {
         "LOOKED_UP": "certpipe.released.adapters:LOOKED_UP",
         "UNLISTED": "certpipe.released.adapters:UNLISTED",
@@ -70,6 +72,10 @@ NAMES: dict[str, dict[str, str]] = {
         "Match": "certpipe.store.matches:Match",
         "by_number_keys": "certpipe.store.matches:by_number_keys",
         "by_source_ids": "certpipe.store.matches:by_source_ids",
+    },
+    "certpipe.store.records": {
+        "changeable": "certpipe.store.ages:changeable",
+        "stalest": "certpipe.store.ages:stalest",
     },
     "certpipe.store.runs": {"Run": "certpipe.store.runs:RunEntry"},
 }

@@ -22,8 +22,10 @@ from certpipe.simulator.fsa import Fsa
 from certpipe.simulator.incidents import INCIDENTS, Incident
 from certpipe.simulator.lies import Anothers, Blank, Capped, Deaf, Lie, Partial, Stale, WrongClock
 from certpipe.simulator.listener import Served
+from certpipe.simulator.opendata import OpenData
 from certpipe.simulator.proxy import Proxy
 from certpipe.simulator.proxy_server import serve_proxy, serve_socks
+from certpipe.simulator.reaeu import Reaeu
 from certpipe.simulator.registry import Logged, Registry
 from certpipe.simulator.server import serve
 from certpipe.simulator.swis import Swis
@@ -53,8 +55,10 @@ __all__ = [
     "Lie",
     "Logged",
     "NewShape",
+    "OpenData",
     "Partial",
     "Proxy",
+    "Reaeu",
     "Registry",
     "Request",
     "Response",

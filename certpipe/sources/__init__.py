@@ -1,13 +1,16 @@
 """The registries. A new one is a package here, and a line in `SOURCES`."""
 
 from certpipe.model.errors import UsageError
-from certpipe.model.source import Source
+from certpipe.model.source import Feed, Source
 from certpipe.sources.by import Belarus
 from certpipe.sources.eaeu import SharedRegister
 from certpipe.sources.kg import Kyrgyzstan
 from certpipe.sources.kz import Kazakhstan
 from certpipe.sources.kz_eokno import Eokno
+from certpipe.sources.reaeu import Reaeu
 from certpipe.sources.ru import Russia
+from certpipe.sources.ru_bodies import AccreditedBodies
+from certpipe.sources.ru_opendata import OpenData
 
 SOURCES: list[type[Source]] = [
     Russia,
@@ -17,10 +20,26 @@ SOURCES: list[type[Source]] = [
     Belarus,
     SharedRegister,
 ]
+# These have no partitions of documents of their own.
+FEEDS: list[type[Feed]] = [OpenData, AccreditedBodies, Reaeu]
+
+
+def feed_named(name: str) -> type[Feed]:
+    """A source, or one of the other feeds."""
+    return next((feed for feed in FEEDS if feed.name == name.strip().lower()), None) or source_named(name)
+
+
+def switched_feed(name: str) -> type[Feed]:
+    feed = feed_named(name)
+    if feed.part_of:
+        raise UsageError(f"{feed.name} has no switch of its own. It is collected while {feed.part_of} is on.")
+    return feed
 
 
 def source_named(name: str) -> type[Source]:
     for source in SOURCES:
         if source.name == name.strip().lower():
             return source
+    if any(feed.name == name.strip().lower() for feed in FEEDS):
+        raise UsageError(f"{name} has no records of its own. Give one of {', '.join(s.name for s in SOURCES)}.")
     raise UsageError(f"There is no source {name!r}. The sources are {', '.join(s.name for s in SOURCES)}.")

@@ -1,13 +1,16 @@
 """Decides which record `documents` shows when several sources hold one number."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 
-from certpipe.model.document import Kind
+from certpipe.model.document import Kind, Status
 from certpipe.model.partition import Partition
+from certpipe.model.record import NEVER
 from certpipe.store import records
 from certpipe.store.database import Database, chunks
+
+Row = dict[str, Any]
 
 
 def settle(database: Database, kind: Kind, number_keys: Collection[str]) -> None:
@@ -36,20 +39,35 @@ def _settle(database: Database, kind: Kind, keys: str, /, **parameters: Any) -> 
     for chunk in chunks(contested):
         rivals = defaultdict(list)
         for row in database.dicts(
-            "SELECT number_key, source, source_id, rank, versioned, registry_updated_at, superseded "
-            "FROM record_versions FINAL WHERE kind = {kind:String} "
-            "AND NOT reclassified AND country IN {countries:Array(String)} AND number_key IN {keys:Array(String)}",
+            "SELECT number_key, source, source_id, rank, versioned, registry_updated_at, superseded, gainsaid, as_of, "
+            "status, missing_since FROM record_versions FINAL WHERE kind = {kind:String} "
+            "AND NOT retired AND country IN {countries:Array(String)} AND number_key IN {keys:Array(String)}",
             kind=kind.value,
             keys=[key for key, _ in chunk],
             countries=list({country for _, country in chunk}),
         ):
             rivals[row["number_key"]].append(row)
-        changes = defaultdict(list)
+        changes: dict[tuple[Callable[..., None], str, bool], list[str]] = defaultdict(list)
         for group in rivals.values():
-            best = max(group, key=lambda row: (-row["rank"], row["registry_updated_at"], row["source_id"]))
+            best = max(group, key=_standing)
+            denied_at = max((row["as_of"] for row in group if _denies(row, group)), default=NEVER)
             for row in group:
                 superseded = row["rank"] > best["rank"] or (row["versioned"] and row is not best)
                 if superseded != row["superseded"]:
-                    changes[row["source"], superseded].append(row["source_id"])
-        for (source, superseded), ids in changes.items():
-            records.mark_superseded(database, source, kind, ids, superseded)
+                    changes[records.mark_superseded, row["source"], superseded].append(row["source_id"])
+                gainsaid = not superseded and row["status"] == Status.ACTIVE and denied_at > row["as_of"]
+                if gainsaid != row["gainsaid"]:
+                    changes[records.mark_gainsaid, row["source"], gainsaid].append(row["source_id"])
+        for (mark, source, value), ids in changes.items():
+            mark(database, source, kind, ids, value)
+
+
+def _standing(row: Row) -> tuple[int, int, str]:
+    return -row["rank"], row["registry_updated_at"], row["source_id"]
+
+
+def _denies(row: Row, group: list[Row]) -> bool:
+    """Whether it is a lesser source's latest word, and says that the document is not in force."""
+    outdated = row["versioned"] and any(o["rank"] == row["rank"] and _standing(o) > _standing(row) for o in group)
+    ended = row["status"] not in (Status.ACTIVE, Status.UNKNOWN)
+    return bool(row["rank"] and ended and not outdated and not row["missing_since"])

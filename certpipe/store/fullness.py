@@ -19,7 +19,7 @@ _LACKS = ", ".join(f"if({blank}, '{name}', '')" for name, blank in _BLANK.items(
 _CARDS = f"""
     SELECT source_id, fetched_at, first_seen, accepted, arrayStringConcat(arrayFilter(x -> x != '', [{_LACKS}]), ' ')
     FROM record_versions FINAL
-    WHERE source = {{source:String}} AND kind = {{kind:String}} AND depth = 'card' AND NOT reclassified
+    WHERE source = {{source:String}} AND kind = {{kind:String}} AND depth = 'card' AND NOT retired
         AND missing_since IS NULL AND match(number, {{numbers:String}})"""
 
 
@@ -52,7 +52,7 @@ def controls(database: Database, source: str, kind: str, limit: int) -> list[str
             SELECT source_id, length(arrayFilter(x -> x != '', [{_LACKS}])) AS gaps, last_seen
             FROM record_versions FINAL
             WHERE source = {{source:String}} AND kind = {{kind:String}} AND depth = 'card' AND missing_since IS NULL
-                AND NOT (card_owed OR accepted OR reclassified)
+                AND NOT (card_owed OR accepted OR retired)
             LIMIT {SAMPLE}
         ) ORDER BY gaps, last_seen DESC, source_id LIMIT {{limit:UInt32}}"""
     return [row[0] for row in database.rows(sql, source=source, kind=kind, limit=limit)]

@@ -14,10 +14,10 @@ _SQL = """
     SELECT source_id, toLowCardinality(held_as), toLowCardinality(held_in), fingerprint, fetched_at,
         toLowCardinality(held_status), unresolved, unlisted, card_owed, accepted, as_of
     FROM (
-        SELECT source_id, multiIf(reclassified, 'reclassified', depth = 'card', 'stored', 'row') AS held_as,
+        SELECT source_id, multiIf(retired, 'retired', depth = 'card', 'stored', 'row') AS held_as,
             toString(partition_key) AS held_in, fingerprint, fetched_at, toString(status) AS held_status, unresolved,
             unlisted, card_owed, accepted, last_seen AS as_of, 2 AS precedence
-        FROM record_versions FINAL WHERE {wanted}
+        FROM record_versions FINAL WHERE {wanted} AND NOT withdrawn
         UNION ALL
         SELECT source_id, 'buffered', toString(partition_key), fingerprint, fetched_at, '', false,
             unlisted, card_owed, false, fetched_at AS as_of, 1
@@ -29,7 +29,7 @@ _SQL = """
     ) ORDER BY fetched_at, precedence
 """
 _REGISTER = "source = {source:String} AND kind = {kind:String}"
-_RECORDS = (State.STORED, State.ROW, State.RECLASSIFIED)
+_RECORDS = (State.STORED, State.ROW, State.RETIRED)
 
 
 def of_ids(database: Database, source: str, kind: Kind, ids: Collection[str]) -> dict[str, Holding]:
@@ -54,7 +54,7 @@ def _newest(database: Database, ids: str, /, **parameters: Any) -> dict[str, Hol
         state = State(word)
         if state in _RECORDS:
             recorded[source_id] = state
-        elif source_id in recorded and (state is State.BUFFERED or recorded[source_id] is State.RECLASSIFIED):
+        elif source_id in recorded and (state is State.BUFFERED or recorded[source_id] is State.RETIRED):
             continue
         unresolved, unlisted, card_owed, accepted = map(bool, flags)
         held[source_id] = Holding(

@@ -72,5 +72,7 @@ def delivered_among(database: Database, channel: str, message_ids: list[str]) ->
 
 
 def took_any_since(database: Database, channel: str, since: datetime) -> bool:
-    sql = "SELECT max(delivered_at) FROM alert_deliveries WHERE channel = {channel:String}"
+    sql = (
+        "SELECT max(delivered_at) FROM alert_deliveries WHERE channel = {channel:String} AND message_id != 'watchlists'"
+    )
     return bool(database.value(sql, channel=channel) >= since)

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from datetime import date, datetime
 from typing import NamedTuple
 
+from certpipe.model.record import NEVER
 from certpipe.store.database import Database, chunks
 
 _KEY = "source, kind, source_id"
@@ -27,6 +28,12 @@ class Match(NamedTuple):
     url: str
     last_seen: datetime
     missing_since: datetime | None
+    as_of: datetime = NEVER
+    origin: str = "registry"
+    superseded: bool = False
+    disputed: bool = False
+    status_in_russia: str = ""
+    body_code: str = ""
 
 
 def by_number_keys(database: Database, keys: Collection[str]) -> list[Match]:

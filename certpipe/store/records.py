@@ -3,16 +3,18 @@
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
-from datetime import UTC, datetime
+from datetime import datetime
 from operator import attrgetter
 from typing import Any
 
 from certpipe.model.document import Document, Kind, LabTest, Party, Product, Production, Status, StatusChange
 from certpipe.model.number import match_key
 from certpipe.model.partition import Partition
-from certpipe.model.record import NEVER, Depth, Raw, Record, Via
+from certpipe.model.record import BY_NUMBER, NEVER, Depth, Raw, Record, Via
 from certpipe.model.source import Source
 from certpipe.store.database import Database, chunks
+
+FILE_RANK = 200  # of a record that is keyed by its number, which gives way to any registry's
 
 _PARTIES = ("applicant", "manufacturer")
 # Where each column is found in a `Record`.
@@ -23,13 +25,6 @@ _PATHS = {
     **{name: f"raw.{name}" for name in ("source_id", "fingerprint", "fetched_at")},
 }
 _values = attrgetter(*_PATHS.values())
-# A terminated document can be restored by a court, so only the archive and the bin are taken as final.
-# A record that only a file has shown may have no id that the registry knows.
-_MAY_CHANGE = """(last_seen < {before:DateTime64(6)} OR last_seen > {horizon:DateTime64(6)})
-    AND missing_since IS NULL AND status NOT IN ('archived', 'deleted') AND NOT reclassified
-    AND (depth = 'card' OR listed_at > 0)"""
-_UNSEEN_SINCE = "if(last_seen > {horizon:DateTime64(6)}, first_seen - INTERVAL 100 YEAR, last_seen)"
-_NO_HORIZON = datetime(2200, 1, 1, tzinfo=UTC)
 _BY_ID = "source = {source:String} AND kind = {kind:String} AND source_id IN {ids:Array(String)}"
 
 
@@ -50,7 +45,8 @@ class Past:
     partition_key: str = ""
     depth: str = Depth.CARD
     card_owed: bool = False
-    reclassified: bool = False
+    retired: bool = False
+    withdrawn: bool = False
     revision: int = 0
     generation: int = 0
     observations: int = 0
@@ -79,12 +75,15 @@ def add(database: Database, source: Source, kind: Kind, records: Sequence[Record
         "revision": source.revision,
         "written": time.time_ns() // 1000,
     }
-    database.insert("record_versions", (_row(record) | shared for record in records))
+    database.insert("record_versions", (shared | _row(record) for record in records))
 
 
 def _row(record: Record) -> dict[str, Any]:
-    derived = {"number_key": match_key(record.document.number), "as_of": record.as_of or record.last_seen}
-    return dict(zip(_PATHS, _values(record), strict=True), **derived)
+    row = dict(zip(_PATHS, _values(record), strict=True))
+    row["number_key"], row["as_of"] = match_key(record.document.number), record.as_of or record.last_seen
+    if record.raw.source_id.startswith(BY_NUMBER):
+        row["rank"], row["versioned"] = FILE_RANK, False
+    return row
 
 
 def as_observations(database: Database, source: str, kind: Kind, ids: Collection[str]) -> list[tuple[Raw, Document]]:
@@ -135,8 +134,12 @@ def mark_superseded(database: Database, source: str, kind: Kind, ids: Collection
     _amend(database, source, kind, ids, "{value:Bool} AS superseded", "true", value=superseded)
 
 
-def mark_reclassified(database: Database, source: str, kind: Kind, ids: Collection[str], reclassified: bool) -> None:
-    _amend(database, source, kind, ids, "{value:Bool} AS reclassified", "true", value=reclassified)
+def mark_gainsaid(database: Database, source: str, kind: Kind, ids: Collection[str], gainsaid: bool) -> None:
+    _amend(database, source, kind, ids, "{value:Bool} AS gainsaid", "true", value=gainsaid)
+
+
+def mark_retired(database: Database, source: str, kind: Kind, ids: Collection[str], retired: bool) -> None:
+    _amend(database, source, kind, ids, "{value:Bool} AS retired", "true", value=retired)
 
 
 def _amend(
@@ -180,32 +183,6 @@ def known_handles(database: Database, source: str, kind: Kind, limit: int) -> li
             ORDER BY last_seen DESC LIMIT {limit:UInt32}
         )"""
     return [row[0] for row in database.rows(sql, source=source, kind=kind.value, limit=limit)]
-
-
-def stalest(
-    database: Database, source: str, before: datetime, limit: int, horizon: datetime = _NO_HORIZON
-) -> Sequence[tuple[str, str, int, int]]:
-    """Partitions with records whose status can still change, longest unseen first: kind, key, such records, all."""
-    sql = f"""
-        SELECT toString(kind), toString(partition_key), countIf({_MAY_CHANGE}) AS changeable, count()
-        FROM record_versions FINAL WHERE source = {{source:String}}
-        GROUP BY kind, partition_key HAVING changeable > 0
-        ORDER BY minIf({_UNSEEN_SINCE}, {_MAY_CHANGE}), partition_key DESC, kind LIMIT {{limit:UInt32}}"""
-    return database.rows(sql, source=source, before=before, limit=limit, horizon=horizon)
-
-
-def changeable(
-    database: Database, partition: Partition, before: datetime, limit: int, horizon: datetime = _NO_HORIZON
-) -> Sequence[tuple[str, int]]:
-    """Such records of one partition, longest unseen first: id and fingerprint."""
-    sql = f"""
-        SELECT source_id, fingerprint FROM record_versions FINAL
-        WHERE source = {{source:String}} AND kind = {{kind:String}} AND partition_key = {{key:String}} AND {_MAY_CHANGE}
-        ORDER BY {_UNSEEN_SINCE}, source_id LIMIT {{limit:UInt32}}"""
-    at = partition
-    return database.rows(
-        sql, source=at.source, kind=at.kind.value, key=at.key, before=before, limit=limit, horizon=horizon
-    )
 
 
 def latest_numbers(database: Database, source: str) -> list[str]:

@@ -21,7 +21,14 @@ def load_health(database: Database, source: str) -> list[RouteHealth]:
 
 
 def renew_lease(database: Database, source: str, holder: str, run_id: str, *, released: bool = False) -> None:
-    database.insert("leases", [{"source": source, "holder": holder, "run_id": run_id, "released": released}])
+    renew_leases(database, source, [holder], run_id, released=released)
+
+
+def renew_leases(
+    database: Database, source: str, holders: Iterable[str], run_id: str, *, released: bool = False
+) -> None:
+    lease = {"source": source, "run_id": run_id, "released": released}
+    database.insert("leases", (lease | {"holder": holder} for holder in holders))
 
 
 def live_leases(database: Database, source: str) -> int:

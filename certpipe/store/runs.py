@@ -63,3 +63,9 @@ def last_success(database: Database, source: str, task: str, now: datetime | Non
 
 def _before(now: datetime | None) -> datetime:
     return now + SKEW if now else datetime(2200, 1, 1, tzinfo=UTC)
+
+
+def totals(database: Database) -> dict[str, tuple[int, int, int]]:
+    """By source: requests, failures and bans, ever."""
+    sql = "SELECT toString(source), (sum(requests), sum(failures), sum(bans)) FROM runs FINAL GROUP BY source"
+    return dict(database.rows(sql))

@@ -141,10 +141,10 @@ class Signs:
 def daily_statistics(
     database: Database, source: str, first: date, last: date, limit: int = 1000
 ) -> list[dict[str, Any]]:
-    """Rows of the view of that name, newest first."""
+    """Rows of the view of that name for the days that were collected, newest first."""
     return database.dicts(
         f"SELECT * FROM daily_statistics WHERE {_OURS} AND day BETWEEN {{first:Date32}} AND {{last:Date32}} "
-        "ORDER BY day DESC, kind DESC LIMIT {limit:UInt32}",
+        "AND verdict != 'not collected' ORDER BY day DESC, kind DESC LIMIT {limit:UInt32}",
         source=source,
         first=first,
         last=last,

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from certpipe.model.source import Source
+from certpipe.model.source import Feed, Source
 from certpipe.store.database import Database
 
 
@@ -28,9 +28,9 @@ def record(database: Database, subject: str, what: str, change: Change) -> None:
     database.insert("operator_changes", [row])
 
 
-def enable_source(database: Database, source: type[Source], since: date | None, change: Change) -> date | None:
+def enable_source(database: Database, source: type[Feed], since: date | None, change: Change) -> date | None:
     """Returns the first day to collect. Without `since` it stays as it was, so the days of a pause are caught up."""
-    if source.partitioning.dated:
+    if issubclass(source, Source) and source.partitioning.dated:
         before = sources(database).get(source.name)
         today = source.day_at(change.at)
         since = since or min((before and before.since) or today, today)

@@ -16,8 +16,9 @@ def settle(database: Database, source: str, ids: Collection[str], horizon: datet
     for chunk in chunks(ids):
         twins = defaultdict(list)
         for row in database.dicts(
-            "SELECT source_id, kind, partition_key, number_key, listed_at, reclassified FROM record_versions FINAL "
-            "WHERE source = {source:String} AND kind IN {kinds:Array(String)} AND source_id IN {ids:Array(String)}",
+            "SELECT source_id, kind, partition_key, number_key, listed_at, retired FROM record_versions FINAL "
+            "WHERE source = {source:String} AND kind IN {kinds:Array(String)} AND source_id IN {ids:Array(String)} "
+            "AND NOT withdrawn",
             source=source,
             kinds=[kind.value for kind in Kind],
             ids=chunk,
@@ -27,10 +28,10 @@ def settle(database: Database, source: str, ids: Collection[str], horizon: datet
         for group in twins.values():
             newest = max(group, key=lambda row: (not horizon or row["listed_at"] <= horizon, row["listed_at"]))
             for row in group:
-                if row["reclassified"] != (row is not newest):
+                if row["retired"] != (row is not newest):
                     changes[Kind(row["kind"]), row is not newest].append(row)
-        for (kind, reclassified), rows in changes.items():
-            records.mark_reclassified(database, source, kind, [row["source_id"] for row in rows], reclassified)
+        for (kind, retired), rows in changes.items():
+            records.mark_retired(database, source, kind, [row["source_id"] for row in rows], retired)
             duplicates.settle(database, kind, {row["number_key"] for row in rows})
             moved |= {Partition(source, kind, row["partition_key"]) for row in rows}
     return moved

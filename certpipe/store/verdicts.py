@@ -39,6 +39,11 @@ def latest(database: Database, partition: Partition) -> VerdictReport | None:
     return found[0] if found else None
 
 
+def judged(database: Database, source: str) -> set[Partition]:
+    sql = "SELECT DISTINCT kind, partition_key FROM verdicts WHERE source = {source:String}"
+    return {Partition(source, Kind(kind), key) for kind, key in database.rows(sql, source=source)}
+
+
 def current(database: Database, source: str) -> dict[Partition, VerdictReport]:
     """Every partition of a source, with the verdict and counts that `completeness` gives now."""
     reports = {report.partition: report for report in _select(database, "source = {source:String}", source=source)}

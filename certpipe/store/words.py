@@ -7,11 +7,22 @@ from typing import Any, NamedTuple
 from certpipe.store.database import Database
 
 # Each text index of `record_versions`, and what it covers.
-_INDEXES = {"by_word": "lowerUTF8(product)", "by_brand": "lowerUTF8(arrayStringConcat(brands, ' '))"}
+_INDEXES = {
+    "by_word": "lowerUTF8(product)",
+    "by_brand": "lowerUTF8(arrayStringConcat(brands, ' '))",
+    "by_item": "lowerUTF8(item_words)",
+}
 _TEXT = f"concatWithSeparator(' ', {', '.join(_INDEXES.values())})"  # its case is folded as theirs is
 _PIECE = re.compile(r"[0-9a-z\x80-\U0010ffff]+")  # the indexes split text at every other character
 _MOST_TOKENS = 300  # a piece that is in more words than this narrows too little
 _LONGEST_LIST = 15_000  # characters; a server caps the length of a parameter
+# A registry may spell out what people abbreviate, or the other way round.
+_LEGAL_FORM = re.compile(
+    r"(?<!\w)(?:(?:общество|товарищество) с ограниченной ответственностью|индивидуальный предприниматель"
+    r"|(?:(?:закрытое|открытое|публичное) )?акционерное общество"
+    r"|[озп]?ао|ооо|осоо|тоо|ип|чп|чуп|llc|ltd|inc|gmbh)(?!\w)[.,]?",
+    re.IGNORECASE,
+)
 
 
 class Condition(NamedTuple):
@@ -21,13 +32,15 @@ class Condition(NamedTuple):
 
 def in_one_of(columns: Sequence[str], text: str, name: str) -> Condition:
     """Every word occurs in one and the same column. The parameters' names start with `name`."""
+    bare = _LEGAL_FORM.sub(" ", text)
+    text = bare if re.search(r"\w", bare) else text
     words = {f"{name}{n}": _spellings(word) for n, word in enumerate(_words(text))}
     either = (" AND ".join(_occurs(column, word) for word in words) for column in columns)
     return Condition(f"({' OR '.join(either)})", words)
 
 
 def in_product(database: Database, text: str) -> Condition:
-    """Every word occurs in the description or a brand.
+    """Every word occurs in the description, a brand, or an item's name or model.
 
     The indexes know only whole words, so those that hold each typed word are first picked from their dictionaries.
     """
@@ -67,7 +80,7 @@ def _occurs(column: str, parameter: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return [word.lower()[:100] for word in re.findall(r'[^\s"«»“”„]+', text) or [text]]
+    return [word.lower()[:100] for word in re.findall(r'[^\s"«»“”„]+', text.replace("'", " ")) or [text]]
 
 
 def _spellings(word: str) -> list[str]:

@@ -15,31 +15,34 @@ _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".xlsb")
 
 
-def read_tables(path: Path) -> list[Table]:
+def read_tables(path: Path, *, prose: bool = False) -> list[Table]:
     """One table for each visible sheet that holds anything, and never none. Raises `TableError`."""
     try:
         with path.open("rb") as file:
             data = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise TableError(f"Cannot read {path}: {error.strerror}.") from None
-    return parse_tables(data, path.name)
+    return parse_tables(data, path.name, prose=prose)
 
 
-def parse_tables(data: bytes, name: str) -> list[Table]:
-    """The content decides the format, since files are often misnamed. `name` is for messages."""
+def parse_tables(data: bytes, name: str, *, prose: bool = False) -> list[Table]:
+    """The content decides the format, since files are often misnamed. `name` is for messages.
+
+    With `prose`, text whose commas are those of sentences stays in one column.
+    """
     if len(data) > MOST_BYTES:
         raise too_large(name, f"{MOST_BYTES >> 20} MB")
-    tables = [table for table in _parse(data, name) if table.rows]
+    tables = [table for table in _parse(data, name, prose) if table.rows]
     if not tables:
         raise TableError(f"{name} is empty.")
     return tables
 
 
-def _parse(data: bytes, name: str, *, nested: bool = False) -> list[Table]:
+def _parse(data: bytes, name: str, prose: bool, *, nested: bool = False) -> list[Table]:
     if data.startswith(_OLE):
         return read_workbook(data, name, None)
     if not data.startswith(_ZIP):
-        return [read_delimited(data, name)]
+        return [read_delimited(data, name, prose=prose)]
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MOST_UNPACKED_BYTES:
@@ -54,7 +57,7 @@ def _parse(data: bytes, name: str, *, nested: bool = False) -> list[Table]:
                 raise TableError(f"{name} holds {len(found)} tables. Unpack it, and give one of them.")
             if found[0].file_size > MOST_BYTES:
                 raise too_large(name, f"{MOST_BYTES >> 20} MB when unpacked")
-            return _parse(archive.read(found[0]), name, nested=True)
+            return _parse(archive.read(found[0]), name, prose, nested=True)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError):
         raise TableError(f"{name} is damaged, cut short or protected by a password. Save it again.") from None
 

@@ -20,14 +20,15 @@ _MARKUP = re.compile(r"\s*(<(\?xml|!doctype|html|table|meta)|\{\\rtf)", re.IGNOR
 csv.field_size_limit(MOST_BYTES)
 
 
-def read_delimited(data: bytes, name: str) -> Table:
-    text = _text(data, name)
+def read_delimited(data: bytes, name: str, *, prose: bool = False) -> Table:
+    text = text_of(data, name)
     require_size(name, max(text.count("\n"), text.count("\r")), 1)
     lines = io.StringIO(text, newline="").readlines()
     if lines and (hint := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', lines[0], re.IGNORECASE)):
         separator, lines = hint[1], lines[1:]
     else:
         separator = find_separator(lines)
+        separator = _NO_SEPARATOR if prose and _is_prose(lines[:_SAMPLE_LINES], separator) else separator
     require_size(name, 1, text.count(separator))
     rows: list[list[Cell]] = [[field or None for field in record] for record in _records(lines, separator)]
     return squared(name, "", rows)
@@ -44,7 +45,7 @@ def fields_of(line: str, separator: str) -> list[str]:
     return [field.strip() for field in next(_records([tidy], separator), [])]
 
 
-def _text(data: bytes, name: str) -> str:
+def text_of(data: bytes, name: str) -> str:
     if data.startswith(b"%PDF"):
         raise TableError(f"{name} is a PDF. Copy its text into a text file or a spreadsheet.")
     try:
@@ -64,6 +65,15 @@ def _text(data: bytes, name: str) -> str:
     return text
 
 
+def _is_prose(lines: list[str], separator: str) -> bool:
+    """In a sentence a space follows the mark. A table that is typed so has headings, and rows of their width."""
+    text, rows = "".join(lines), [record for record in _records(lines, separator) if "".join(record).strip()]
+    if separator not in ",;" or len(re.findall(f"{separator}\\s", text)) < 0.8 * text.count(separator):
+        return False
+    headed = len(rows) > 1 and not re.search(r"[\d.:!]", "".join(rows[0]))
+    return f"{separator} " in text and not (headed and len(set(map(len, rows))) == 1)
+
+
 def _fit(lines: list[str], separator: str) -> float:
     """How well a separator divides the lines into columns. Zero is as good as one column."""
     if separator == _NO_SEPARATOR:
@@ -79,10 +89,15 @@ def _fit(lines: list[str], separator: str) -> float:
     return (len(divided) + times) * (1 + min(usual, 10) / 100)
 
 
+def lenient_fields(line: str, separator: str) -> list[str]:
+    """A quote that does not close its field is text."""
+    mark = re.escape(separator)
+    found = re.findall(f'(?:"((?:[^"]|"")*+)"|([^{mark}]*)){mark}', line.rstrip("\r\n") + separator)
+    return [quoted.replace('""', '"') or plain for quoted, plain in found]
+
+
 def _records(lines: list[str], separator: str) -> Iterator[list[str]]:
     """A line with a stray quote is read by itself. A lenient reader would let it swallow the lines below."""
-    mark = re.escape(separator)
-    field = re.compile(f'(?:"((?:[^"]|"")*+)"|([^{mark}]*)){mark}')
     start = 0
     while start < len(lines):
         first = start
@@ -92,6 +107,5 @@ def _records(lines: list[str], separator: str) -> Iterator[list[str]]:
                 yield record
                 start = first + reader.line_num
         except csv.Error:
-            found = field.findall(lines[start].rstrip("\r\n") + separator)
-            yield [quoted.replace('""', '"') or plain for quoted, plain in found]
+            yield lenient_fields(lines[start], separator)
             start += 1

@@ -24,7 +24,7 @@ EXCEL_CHARACTERS = 32_767
 EXCEL_LINKS = 65_530
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
-_HARMLESS = re.compile(r" *(-+|[-+]\d+([.,]\d+)?) *")
+_HARMLESS = re.compile(r" *(-+|[-+] ?\(?\d[\d \u00a0().,-]*(%|₽|руб\.?|°[CС]?)?) *")  # a figure, or a telephone
 _LINK = re.compile(r"https?://[!-~]{1,2000}")
 _NOTES = {
     "cut": f"Cells cut at Excel's limit of {EXCEL_CHARACTERS:,} characters: {{:,}}. CSV and Parquet keep them whole.",
@@ -113,7 +113,8 @@ class _Csv(Writer):
             return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
         if isinstance(cell, date):
             return cell.strftime("%d.%m.%Y %H:%M:%S" if isinstance(cell, datetime) else "%d.%m.%Y")
-        return "" if cell is None else str(cell).replace(".", ",")
+        # A spreadsheet keeps 15 digits, and the rest is the noise of binary fractions.
+        return "" if cell is None else (f"{cell:.15g}" if isinstance(cell, float) else str(cell)).replace(".", ",")
 
 
 class _Xlsx(Writer):

@@ -1,6 +1,7 @@
 """A table as it stands in its file, and the limits on its size."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import date, time
 
 from certpipe.model.errors import CertpipeError
@@ -9,6 +10,7 @@ MOST_BYTES = 50 << 20
 MOST_UNPACKED_BYTES = 300 << 20
 MOST_ROWS = 500_000
 MOST_CELLS = 10_000_000
+MOST_CHARACTERS = 200_000_000
 
 Cell = str | int | float | bool | date | time | None
 
@@ -26,6 +28,9 @@ class Table:
 
     sheet: str  # empty for text
     rows: list[list[Cell]]
+    merges: Sequence[tuple[int, int, int, int]] = ()  # the first and last row, and the first and last column
+    links: Mapping[tuple[int, int], str] = field(default_factory=dict)  # by row and column
+    workbook: bytes = field(default=b"", repr=False, compare=False)  # the xlsx that it is a sheet of
 
     def texts(self) -> list[list[str]]:
         return [[cell_text(cell) for cell in row] for row in self.rows]
@@ -47,12 +52,19 @@ def require_size(name: str, height: int, width: int) -> None:
         raise too_large(name, f"{MOST_CELLS:,} cells")
 
 
+def require_text_size(name: str, characters: int) -> None:
+    """Many cells can share one long string, which a small file then holds once."""
+    if characters > MOST_CHARACTERS:
+        raise too_large(name, f"{MOST_CHARACTERS:,} characters in its cells")
+
+
 def squared(name: str, sheet: str, rows: list[list[Cell]]) -> Table:
     """Pads short rows, and drops the blank ones at the end."""
     while rows and not any(map(cell_text, rows[-1])):
         rows.pop()
     width = max(map(len, rows), default=0)
     require_size(name, len(rows), width)
+    require_text_size(name, sum(len(cell) for row in rows for cell in row if type(cell) is str))
     for row in rows:
         row += [None] * (width - len(row))
     return Table(sheet, rows)

@@ -2,7 +2,9 @@
 
 import html
 import re
+from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime, time
 from typing import Any
 from xml.etree import ElementTree
@@ -10,11 +12,19 @@ from zipfile import ZipFile
 
 import fastexcel
 
-from certpipe.tabular.table import Cell, Table, TableError, require_size, squared
+from certpipe.tabular.table import MOST_CHARACTERS, Cell, Table, require_size, require_text_size, squared
+from certpipe.tabular.xls import damaged, read_xls
 
 _FILLED = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
 _NEVER_CALCULATED = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*><f[^>]*>([^<]+)</f>(?:<v ?/>|<v></v>)?</c>')
 _ERROR = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]* t="e"[^>]*>(?:<f[^>]*>(?:[^<]*</f>)?)?<v>([^<]+)</v>')
+_ITEM_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si ?/>")
+_SHARED = re.compile(rb' t=["\']s["\'][^>]*>\s*<(?:\w+:)?v>(\d+)<')
+_MERGE = re.compile(rb"<(?:\w+:)?mergeCell [^>]*>")
+_HYPERLINK = re.compile(rb"<(?:\w+:)?hyperlink [^>]*>")
+_RANGE = re.compile(rb' ref="([A-Z]+)(\d+)(?::([A-Z]+)(\d+))?"')
+_RELATION = re.compile(rb':id="([^"]+)"')
+_LINK_FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*><f[^>]*>[^<]*?HYPERLINK\((?:"|&quot;)([^<"]+?)(?:"|&quot;)')
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?")
 
 Texts = dict[tuple[int, int], str]
@@ -22,28 +32,67 @@ Texts = dict[tuple[int, int], str]
 
 def read_workbook(data: bytes, name: str, archive: ZipFile | None) -> list[Table]:
     """A formula gives the value that Excel saved with it, or else its own text."""
+    if archive is None:
+        return read_xls(data, name)
     try:
-        texts = {sheet: _survey(name, xml) for sheet, xml in _sheet_files(archive).items()} if archive else {}
+        files = _sheet_files(archive)
+        _require_short_strings(name, archive, [xml for xml, _ in files.values()])
+        texts = {sheet: _survey(name, xml) for sheet, (xml, _) in files.items()}
         reader = fastexcel.read_excel(data)
-        return [squared(name, sheet, _rows(reader, sheet, texts.get(sheet, {}))) for sheet in reader.sheet_names]
+        tables = [squared(name, sheet, _rows(reader, sheet, texts.get(sheet, {}))) for sheet in reader.sheet_names]
+        return [_with_layout(table, *files[table.sheet], data) if table.sheet in files else table for table in tables]
     except (fastexcel.FastExcelError, ElementTree.ParseError, KeyError):
-        raise TableError(
-            f"{name} is damaged, is protected by a password, or is no workbook. Open it, and save it as xlsx."
-        ) from None
+        raise damaged(name) from None
 
 
-def _sheet_files(archive: ZipFile) -> dict[str, bytes]:
+def _sheet_files(archive: ZipFile) -> dict[str, tuple[bytes, dict[str, str]]]:
+    """Each sheet's XML, and the addresses that it refers to by id."""
     members = {member.lower(): member for member in archive.namelist()}  # 1C capitalises some names
     if "xl/workbook.xml" not in members:
         return {}
-    links = ElementTree.fromstring(archive.read(members["xl/_rels/workbook.xml.rels"]))
-    targets = {link.attrib["Id"]: link.attrib["Target"].lower().removeprefix("/").removeprefix("xl/") for link in links}
-    return {
-        sheet.attrib["name"]: archive.read(members[f"xl/{targets[value]}"])
+
+    def relations(path: str) -> dict[str, str]:
+        folder, _, file = path.rpartition("/")
+        member = members.get(f"{folder}/_rels/{file}.rels")
+        links = ElementTree.fromstring(archive.read(member)) if member else ()
+        return {link.attrib["Id"]: link.attrib["Target"] for link in links}
+
+    targets = relations("xl/workbook.xml")
+    paths = {
+        sheet.attrib["name"]: f"xl/{targets[value].lower().removeprefix('/').removeprefix('xl/')}"
         for sheet in ElementTree.fromstring(archive.read(members["xl/workbook.xml"])).iterfind(".//{*}sheet")
         for key, value in sheet.attrib.items()
         if key.endswith("}id") and value in targets
     }
+    return {sheet: (archive.read(members[path]), relations(path)) for sheet, path in paths.items()}
+
+
+def _require_short_strings(name: str, archive: ZipFile, sheets: list[bytes]) -> None:
+    """The reader copies a shared string for each cell that uses it."""
+    shared = b"".join(archive.read(each) for each in archive.namelist() if each.lower().endswith("sharedstrings.xml"))
+    lengths = [len(item) for item in _ITEM_END.split(shared)]
+    if max(lengths) * sum(xml.count(b"<") for xml in sheets) > MOST_CHARACTERS:
+        uses = Counter(int(index) for xml in sheets for index in _SHARED.findall(xml))
+        require_text_size(
+            name, sum(lengths[index] * count for index, count in uses.items() if index < len(lengths)) // 2
+        )
+
+
+def _with_layout(table: Table, xml: bytes, addresses: dict[str, str], workbook: bytes) -> Table:
+    links = {}
+    for letters, row, address in _LINK_FORMULA.findall(xml) if b"HYPERLINK" in xml else ():
+        links[int(row) - 1, _column(letters)] = html.unescape(address.decode(errors="replace"))
+    for element in _HYPERLINK.findall(xml):
+        span, relation = _RANGE.search(element), _RELATION.search(element)
+        if span and relation and (address := addresses.get(relation[1].decode())):
+            first, last, column, _ = _bounds(*span.groups())
+            links |= {(row, column): address for row in range(first, min(last + 1, len(table.rows)))}
+    merges = [_bounds(*span.groups()) for element in _MERGE.findall(xml) if (span := _RANGE.search(element))]
+    return replace(table, merges=merges, links=links, workbook=workbook)
+
+
+def _bounds(left: bytes, top: bytes, right: bytes | None, bottom: bytes | None) -> tuple[int, int, int, int]:
+    return int(top) - 1, int(bottom or top) - 1, _column(left), _column(right or left)
 
 
 def _survey(name: str, xml: bytes) -> Texts:

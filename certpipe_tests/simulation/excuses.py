@@ -127,7 +127,7 @@ EXCUSES = {
     "Cards that are thin from the first": (
         {"false"},
         _thin_at_first_sight,
-        "Some documents really lack a field. A few such cards, or a small store's many, have nothing to be held against.",
+        "Some documents really lack a field. A few such cards, or a small store's many, have no yardstick.",
     ),
     "The same lie on a later day": (
         {"back", "behind", "false"},

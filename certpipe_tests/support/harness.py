@@ -15,7 +15,7 @@ from certpipe.model.document import Kind
 from certpipe.model.partition import OTHER, Partition
 from certpipe.settings import Settings
 from certpipe.simulator import serve, serve_proxy
-from certpipe.sources import SOURCES, source_named
+from certpipe.sources import FEEDS, SOURCES, source_named
 from certpipe.store.migrate import open_store
 from certpipe.store.scope import body_partitions
 
@@ -52,7 +52,7 @@ class Harness(ExitStack):
             "CERTPIPE_RETRY_WAIT": "0.01",
             "CERTPIPE_RU__PASSWORD": "simulated-password",
         }
-        for source in SOURCES:
+        for source in (*SOURCES, *(feed for feed in FEEDS if not feed.part_of)):
             self.configure(source.name, base_url=NOWHERE, rate=5000, lanes=8)
         self._database = database
         self.started_a_process = False

@@ -1,4 +1,4 @@
-"""`certpipe check`."""
+"""`certpipe check` and `lookup`."""
 
 import sys
 from pathlib import Path
@@ -12,6 +12,7 @@ from certpipe.model.errors import UsageError
 
 def register(app: typer.Typer) -> None:
     app.command()(check)
+    app.command()(lookup)
 
 
 def check(
@@ -20,10 +21,18 @@ def check(
     column: Annotated[str, typer.Option(help="The numbers' column: its heading, letter or place.")] = "",
     sheet: Annotated[str, typer.Option(help="The sheet's name, if several hold numbers.")] = "",
     headings: Headings = None,
+    live: Annotated[
+        bool, typer.Option("--live", help="Ask the registries about what we lack, or hold too old.")
+    ] = False,
+    max_age: Annotated[
+        float | None, typer.Option(metavar="DAYS", min=0, help="An older status is not enough. With --live, 1.")
+    ] = None,
 ) -> None:
-    """Give a verdict for each number in a list, from the store. Up to 50 MB and 500,000 rows."""
+    """Give a verdict for each number in a list. Up to 50 MB and 500,000 rows."""
     from certpipe.cli.context import load_settings
-    from certpipe.cli.output import print_table, say, warn
+    from certpipe.cli.output import print_table, progress_bar, say, warn
+    from certpipe.collect.runtime import Runtime
+    from certpipe.operations.checking import check_list
     from certpipe.query import check as lists
     from certpipe.store.migrate import open_store
     from certpipe.tabular import MOST_BYTES, parse_tables, read_tables
@@ -33,12 +42,56 @@ def check(
     format_of(out, lists.FORMATS)
     if out.exists() and file.exists() and out.samefile(file):
         raise UsageError("--out names the list itself, which would be overwritten. Give another name.")
-    tables = parse_tables(sys.stdin.buffer.read(MOST_BYTES + 1), "The input") if str(file) == "-" else read_tables(file)
+    if max_age != max_age:
+        raise UsageError("--max-age takes a number of days.")
+    if str(file) == "-":
+        tables = parse_tables(sys.stdin.buffer.read(MOST_BYTES + 1), "The input", prose=True)
+    else:
+        tables = read_tables(file, prose=True)
     layout = lists.find_layout(tables, column=column.strip(), sheet=sheet.strip())
-    checked = lists.check(open_store(settings), layout)
+    with progress_bar() as bar:
+        bar.start("Checking")
+        runtime = Runtime(settings=settings, database=open_store(settings), progress=bar)
+        checked = check_list(runtime, layout, live=live, max_age=max_age)
     for note in checked.write(out, headings or settings.headings):
         warn(note)
     say(f"Checked {layout}, and wrote {out}.")
     print_table(["verdict", "rows"], checked.counts.items())
     if "not in our copy" in checked.counts:
-        say('"Not in our copy" says nothing against a document: the copy may be behind or partial.')
+        say('"Not in our copy" says nothing against a document: the copy may be behind or partial. Try --live.')
+    if dates := [answer.last_checked for answer in checked.answers if answer and answer.verdict == "valid"]:
+        say(f"The oldest status behind a `valid` is of {min(filter(None, dates)):%Y-%m-%d %H:%M} UTC.")
+
+
+def lookup(
+    numbers: Annotated[list[str], typer.Argument(metavar="NUMBER...", help="In any spelling, or registry links.")],
+    as_json: Annotated[bool, typer.Option("--json", help="A JSON array, with the columns of a checked list.")] = False,
+) -> None:
+    """Ask the registries about some numbers, unless we have heard from them within a day."""
+    import orjson
+
+    from certpipe.cli.context import load_settings
+    from certpipe.cli.output import print_table, progress_bar, say
+    from certpipe.collect.runtime import Runtime
+    from certpipe.operations.checking import check_numbers
+    from certpipe.store.migrate import open_store
+
+    settings = load_settings()
+    with progress_bar() as bar:
+        bar.start("Asking")
+        runtime = Runtime(settings=settings, database=open_store(settings), progress=bar)
+        found = check_numbers(runtime, numbers, live=True)
+    if as_json:
+        items = [{"given": given, **answer._asdict()} for given, answer in zip(numbers, found, strict=True)]
+        sys.stdout.buffer.write(orjson.dumps(items, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+        return
+    print_table(
+        ["number", "verdict", "valid until", "applicant", "as of (UTC)"],
+        (
+            [a.number_as_registered or given, a.verdict, a.valid_until, a.applicant_name[:50], a.last_checked]
+            for given, a in zip(numbers, found, strict=True)
+        ),
+    )
+    for given, answer in zip(numbers, found, strict=True):
+        if answer.note or answer.url:
+            say(f"{given}: {answer.note} {answer.url}".replace("  ", " "))

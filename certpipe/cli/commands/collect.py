@@ -33,11 +33,18 @@ def collect(
     from certpipe.cli.output import say
     from certpipe.model.clock import system_clock
     from certpipe.model.partition import Partition
-    from certpipe.sources import source_named
+    from certpipe.sources import FEEDS, feed_named, source_named
     from certpipe.store import verdicts
     from certpipe.store.migrate import open_store
     from certpipe.store.scope import days_between
 
+    if feed_named(name) in FEEDS:
+        from certpipe.cli.feeds import collect_feed
+
+        if body or sweep or rows_only:
+            raise UsageError(f"{name} takes none of --body, --sweep and --rows-only.")
+        whole = collect_feed(feed_named(name), kind, first, last, force=force or full, dry_run=dry_run)
+        raise typer.Exit(0 if whole else NOT_WHOLE)
     source = source_named(name)
     kinds = parse_kinds(source, kind)
     if rows_only and not source.rows_suffice:

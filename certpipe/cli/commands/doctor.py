@@ -34,16 +34,15 @@ def doctor(
     from certpipe.collect.runtime import Runtime
     from certpipe.model.finding import Outcome
     from certpipe.model.number import parse_number
+    from certpipe.model.probing import ProbedSource
     from certpipe.monitor import masked_replies
     from certpipe.operations.doctor import examine
-    from certpipe.sources import source_named
+    from certpipe.sources import feed_named
     from certpipe.store.migrate import open_store
 
-    source_type = source_named(name)
-    if number is not None and not source_type.partitioning.probed:
-        raise UsageError(
-            f"{source_type.name} is {source_type.partitioning.label}, and needs no number. Leave out --number."
-        )
+    source_type = feed_named(name)
+    if number is not None and not issubclass(source_type, ProbedSource):
+        raise UsageError(f"{source_type.name} needs no number. Leave out --number.")
     if number is not None and not ((read := parse_number(number)) and read.country == source_type.country):
         raise UsageError(f"--number {number!r} is no document number of {source_type.title}.")
     if folder and folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

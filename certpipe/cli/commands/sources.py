@@ -25,14 +25,14 @@ def list_sources() -> None:
     """Show each source and its switch."""
     from certpipe.cli.context import load_settings
     from certpipe.cli.output import print_table
-    from certpipe.sources import SOURCES
+    from certpipe.sources import FEEDS, SOURCES
     from certpipe.store import switches
     from certpipe.store.migrate import open_store
 
     settings = load_settings()
     known = switches.sources(open_store(settings))
     rows = []
-    for source in SOURCES:
+    for source in (*SOURCES, *(feed for feed in FEEDS if not feed.part_of)):
         switch, own = known.get(source.name), settings.source(source).settings
         state = "on" if switch and switch.enabled else "off"
         rows.append([source.name, source.title, state, switch and switch.since, own.base_url, own.rate])
@@ -48,14 +48,15 @@ def enable(
     from certpipe.cli.context import change_now, load_settings, ready_source
     from certpipe.cli.output import say, warn
     from certpipe.model.errors import SettingsError
+    from certpipe.model.source import Source
     from certpipe.settings import first_day_setting
-    from certpipe.sources import source_named
+    from certpipe.sources import switched_feed
     from certpipe.store import switches
     from certpipe.store.migrate import open_store
 
-    source, change = source_named(name), change_now()
-    if since and not source.partitioning.dated:
-        raise UsageError(f"{source.name} is {source.partitioning.label}. Leave out --since.")
+    source, change = switched_feed(name), change_now()
+    if since and not (issubclass(source, Source) and source.partitioning.dated):
+        raise UsageError(f"{source.name} is not collected by day. Leave out --since.")
     first = source_day(source, since, "--since", source.day_at(change.at)) if since else None
     settings = load_settings()
     if first:
@@ -75,10 +76,10 @@ def disable(name: SourceName) -> None:
     """Stop all automatic requests to a source."""
     from certpipe.cli.context import change_now, load_settings
     from certpipe.cli.output import say
-    from certpipe.sources import source_named
+    from certpipe.sources import switched_feed
     from certpipe.store import switches
     from certpipe.store.migrate import open_store
 
-    source = source_named(name)
+    source = switched_feed(name)
     switches.disable_source(open_store(load_settings()), source.name, change_now())
     say(f"{source.name} is off.")

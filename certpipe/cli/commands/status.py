@@ -32,6 +32,7 @@ def status(
     name: AnySource = None,
     days: Annotated[int, typer.Option(min=0, help="How many of the latest days to show.")] = 7,
     checks: Annotated[bool, typer.Option("--checks", help="Also run each source's checks now.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="For scripts.")] = False,
 ) -> None:
     """Show the state of collection."""
     from certpipe.cli.context import load_settings
@@ -39,15 +40,25 @@ def status(
     from certpipe.model.clock import system_clock
     from certpipe.monitor.alerts.incidents import standing
     from certpipe.monitor.health import examine
+    from certpipe.monitor.health.problem import some
     from certpipe.monitor.overview import source_state
+    from certpipe.monitor.status_age import status_age
     from certpipe.sources import SOURCES, source_named
-    from certpipe.store import damage
+    from certpipe.sources.ru import Russia
+    from certpipe.store import damage, loaded_files, records
     from certpipe.store.migrate import open_store
     from certpipe.store.signs import daily_statistics
 
     sources = [source_named(name)] if name else SOURCES
     settings = load_settings()
     database, now = open_store(settings), system_clock()
+    if as_json:
+        import orjson
+
+        from certpipe.monitor.figures import figures
+
+        print(orjson.dumps(figures(database, settings, sources, now), option=orjson.OPT_INDENT_2).decode())
+        return
     states = [source_state(database, source, now) for source in sources]
     print_table(
         ["source", "switch", "stored", "missing", "buffered", "complete", "not whole", "to collect", "last success"]
@@ -73,7 +84,16 @@ def status(
     for state in states:
         for line in state.catch_up.lines(settings.rate(state.source), now) if state.catch_up else ():
             say(f"{state.source.name}, catching up. {line}")
-    if not any(state.reports for state in states):
+    ages = [age for source in sources if (age := status_age(database, settings, source, now))]
+    for age in ages:
+        say(f"{age.source.name}: {age.summary}", "yellow" if age.problem else "")
+    for kind in Russia.kinds if Russia in sources else ():
+        if months := [each for each in loaded_files.months(database).values() if each.kind == kind]:
+            gaps = [f"{each.month} ({each.state})" for each in months if each.state != "loaded"]
+            say(
+                f"Open data of {kind}s: {months[0].month} to {months[-1].month}{', but for ' * bool(gaps)}{some(gaps)}."
+            )
+    if not any(state.reports for state in states) and not records.holds_any(database, Russia.name, Russia.kinds[0]):
         say("\nNothing has been collected yet. Try `certpipe demo`, or `certpipe collect --help`.")
     for state in (state for state in states if state.reports):
         source = state.source

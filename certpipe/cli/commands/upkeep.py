@@ -68,9 +68,16 @@ def refresh(
         runtime = Runtime(settings=settings, database=database, progress=bar)
         results, wrong = refresh_all(runtime, sources_with_data(database, name), budget, bar.start, warn)
     print_table(
-        ["source", "lists read", "cards fetched", "requests", "left for next time"],
+        ["source", "days swept", "lists read", "cards fetched", "requests", "left for next time"],
         (
-            [source, done.partitions_listed, done.cards_fetched, done.requests, "some" if done.exhausted else "nothing"]
+            [
+                source,
+                done.days_swept,
+                done.partitions_listed,
+                done.cards_fetched,
+                done.requests,
+                "some" if done.exhausted else "nothing",
+            ]
             for source, done in results.items()
         ),
     )

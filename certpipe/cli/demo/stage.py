@@ -11,7 +11,7 @@ from filelock import FileLock
 from certpipe import simulator
 from certpipe.model.errors import CertpipeError
 from certpipe.settings import PREFIX, Settings
-from certpipe.sources import SOURCES
+from certpipe.sources import FEEDS, SOURCES
 from certpipe.store.embedded import launcher
 
 
@@ -44,7 +44,10 @@ def staged(home: Path) -> Iterator[Stage]:
         "RU__PASSWORD": ru.password,
         "KZ__TOKEN": kz.token,
     }
-    for source in SOURCES:  # a source that the simulator lacks is pointed at a closed port
+    for source in (
+        *SOURCES,
+        *(feed for feed in FEEDS if not feed.part_of),
+    ):  # a source that the simulator lacks is pointed at a closed port
         own = {"BASE_URL": "http://127.0.0.1:9", "RATE": "2000", "LANES": "8", "TIMEOUT": "5"}
         values |= {f"{source.name.upper()}__{name}": value for name, value in own.items()}
     home.parent.mkdir(parents=True, exist_ok=True)

@@ -167,7 +167,7 @@ class CardIntake:
 
     def _is_due(self, holding: Holding) -> bool:
         """Whether an id needs attention though its row is unchanged."""
-        if self._force or holding.state is State.RECLASSIFIED or holding.as_of > horizon(self._clock()):
+        if self._force or holding.state is State.RETIRED or holding.as_of > horizon(self._clock()):
             return True
         if holding.state is State.UNREADABLE:
             return not self._rows_only and self._clock() - holding.fetched_at >= QUARANTINE_REST

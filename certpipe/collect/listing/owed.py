@@ -11,7 +11,7 @@ from certpipe.collect.listing.survey import Survey
 from certpipe.model.partition import Partition
 from certpipe.model.record import Holding, State, Via
 from certpipe.model.verdict import Verdict
-from certpipe.store import holdings, listed, records
+from certpipe.store import holdings, listed, records, witnessed
 from certpipe.store.database import Database, chunks
 
 ASKED_AGAIN = 25  # cards in one walk, of documents that an earlier list left out too
@@ -34,12 +34,17 @@ async def fetch_owed(job: WalkJob, surveys: Sequence[Survey], *, list_is_whole: 
     here = {i: holding for i, holding in held.items() if holding.partition_key == key}
     suspected = list_is_whole and bool(handles) and silence.needs_proof(shown, handles.keys())
     if suspected:
-        dropped = {i for i in here.keys() - shown if here[i].state is not State.RECLASSIFIED}
+        dropped = {i for i in here.keys() - shown if here[i].state is not State.RETIRED}
         gone |= {i for i in dropped if not here[i].unlisted}
         # These keep the partition unverified until they are listed again, or have ended or vanished.
         gone.update(sorted(i for i in dropped - foreign if _in_force(here[i], key))[:ASKED_AGAIN])
     await intake.ask_for({i: (key, handles.get(i, "")) for i in sorted(intake.passed_over(here) - gone)})
-    known = len(handles)
+    unlisted = await asyncio.to_thread(witnessed.unlisted_ids, job.database, job.partition)
+    witnesses = await asyncio.to_thread(
+        holdings.of_ids, job.database, job.partition.source, job.partition.kind, unlisted
+    )
+    await intake.ask_for(dict.fromkeys(sorted(intake.passed_over(witnesses)), (key, "")))
+    known = len(handles) + len(witnesses)
     for chunk in chunks(sorted(gone), 25):
         await intake.ask_for({i: (key, handles.get(i, "")) for i in chunk}, Via.UNLISTED)
         await intake.drain()

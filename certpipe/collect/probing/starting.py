@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from certpipe.model.document import Kind
 from certpipe.model.partition import Body, Partition
 from certpipe.model.probing import Place, ProbedSource
 from certpipe.model.record import NEVER
@@ -10,6 +11,8 @@ from certpipe.store import bodies, serials, series, switches, witnessed
 from certpipe.store.database import Database
 from certpipe.store.series import Series
 from certpipe.store.switches import Change
+
+LONGEST_STEP = 100  # between two imported serials of one run. Each serial between them costs a search
 
 
 def unstarted_bodies(database: Database, source: type[Source]) -> dict[Partition, Place]:
@@ -28,6 +31,36 @@ def reveal_bodies(database: Database, source: type[Source], now: datetime) -> No
             start_series(
                 database, source, place, None, Change(now, "certpipe", "the shared register holds this number")
             )
+
+
+def imported_places(
+    database: Database, source: type[ProbedSource], kind: Kind, body: str = ""
+) -> dict[str, dict[str, dict[int, Place]]]:
+    """The numbers that only a file has shown, by body, counter and serial."""
+    found: dict[str, dict[str, dict[int, Place]]] = {}
+    for number in witnessed.imported(database, source, kind, body):
+        if (place := source.numbering.typed(number)) and place.serial and place.kind is kind:
+            counters = found.setdefault(place.body, {})
+            counters.setdefault(source.numbering.counter(place.spelling), {})[place.serial] = place
+    return found
+
+
+def start_imported(database: Database, source: type[ProbedSource], now: datetime) -> list[Series]:
+    """Starts each new body at the end of its longest run of imported serials. A stray one may be mistyped."""
+    known, started = series.load(database, source.name), []
+    for kind in source.kinds:
+        for body, counters in imported_places(database, source, kind).items():
+            if Body(source.name, kind, body).partition in known:
+                continue
+            places = max(counters.values(), key=len)
+            runs: list[list[int]] = []
+            for serial in sorted(places):
+                if not runs or serial - runs[-1][-1] > LONGEST_STEP:
+                    runs.append([])
+                runs[-1].append(serial)
+            run, change = max(reversed(runs), key=len), Change(now, "certpipe", "an import holds this number")
+            started.append(start_series(database, source, places[run[-1]], None, change, floor=run[0]))
+    return started
 
 
 def start_series(

@@ -11,7 +11,7 @@ from certpipe.collect.probing.guesses import Effort, Guesses
 from certpipe.collect.probing.ledger import Ledger
 from certpipe.collect.probing.matrix import Matrix
 from certpipe.collect.probing.search import Search
-from certpipe.collect.probing.starting import reveal_bodies
+from certpipe.collect.probing.starting import imported_places, reveal_bodies
 from certpipe.model.clock import age
 from certpipe.model.errors import Cause, RegistryError, RequestFailed, UsageError
 from certpipe.model.probing import Place, ProbedSource, Spelling
@@ -63,6 +63,11 @@ class _Walk:
             for number in witnessed.of_body(database, source, settings.kind, settings.body)
             if (place := numbering.typed(number)) and place.serial and numbering.counter(place.spelling) == counter
         }
+        imported = (
+            imported_places(database, source, settings.kind, settings.body).get(settings.body, {}).get(counter, {})
+        )
+        self._imported = {serial for serial in imported if serial < settings.start}  # known, so they cost no search
+        self._witnessed |= {serial: place for serial, place in imported.items() if serial >= settings.start}
         for hint in (answer for answer in answers if answer.spelling and not answer.number):
             given = Place(body=settings.body, kind=settings.kind, serial=hint.serial, spelling=Spelling(hint.spelling))
             self._witnessed.setdefault(hint.serial, replace(given, country=hint.country))
@@ -111,7 +116,12 @@ class _Walk:
         }
         owed = known.keys() - self._ledger.shown - (set() if job.options.force else settled)
         owed |= job.intake.passed_over(held) & known.keys()
-        await job.intake.ask_for({source_id: (key, known[source_id]) for source_id in sorted(owed)})
+        unlisted = await asyncio.to_thread(witnessed.unlisted_ids, job.database, job.partition)
+        shown = await asyncio.to_thread(
+            holdings.of_ids, job.database, job.partition.source, job.partition.kind, unlisted
+        )
+        owed |= job.intake.passed_over(shown)
+        await job.intake.ask_for({source_id: (key, known.get(source_id, "")) for source_id in sorted(owed)})
 
     async def _find(self, serial: int, effort: Effort) -> bool:
         place, start = self._witnessed.get(serial), self._series.start
@@ -273,7 +283,7 @@ class _Walk:
     async def _fill(self) -> None:
         """Asks for what is unanswered below the frontier: a crossed gap, a failed card, or history on request."""
         ledger = self._ledger
-        for serial in reversed(ledger.unanswered()):
+        for serial in sorted(set(ledger.unanswered()) - self._imported, reverse=True):
             await self._find(serial, Effort.NEAR if ledger.is_near(serial, self._series.look_ahead) else Effort.BRIEF)
 
     def _conclude(self) -> None:
@@ -290,6 +300,8 @@ class _Walk:
         reason = f"each serial from {self._series.floor} to {ledger.frontier} is stored or is a recorded hole"
         if ledger.frontier < self._series.floor:
             reason = f"there is no document yet from serial {self._series.floor} on"
+        if known := sum(serial >= self._series.floor for serial in self._imported):
+            reason += f"; {known} of them are held from an import, and were not asked about"
         reason += f"; it looked as far as serial {max(self._combed_to, ledger.frontier + self._series.look_ahead)}"
         if self._series.floor > 1:
             reason += f"; serials below {self._series.floor} were not asked about"

@@ -7,12 +7,13 @@ from certpipe.collect.job import Options
 from certpipe.collect.run import collect
 from certpipe.collect.runtime import Runtime
 from certpipe.collect.upkeep.lookups import fetch_again
+from certpipe.collect.upkeep.sweep import sweep
 from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
 from certpipe.model.partition import OTHER, Partition
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict
-from certpipe.store import records, switches, verdicts
+from certpipe.store import ages, switches, verdicts
 
 _OVERHEAD = 2  # requests for a login and for the dictionaries
 
@@ -24,15 +25,21 @@ class Refreshed:
     requests: int = 0
     exhausted: bool = False
     problems: list[str] = field(default_factory=list)
+    days_swept: int = 0
 
 
 async def refresh(runtime: Runtime, source: Source, budget: int, rest: timedelta = timedelta(0)) -> Refreshed:
     """Records that were seen within `rest` are left alone."""
     database, before, result = runtime.database, runtime.clock() - rest, Refreshed()
+    if source.sweeps:
+        swept = await sweep(runtime, source, before, budget)
+        result.days_swept, result.cards_fetched, result.requests = swept.days, swept.cards, swept.requests
+        for doubt in swept.doubts:
+            runtime.log.warning("%s. Those days are read in the long way.", doubt)
+        if swept.error:
+            runtime.log.warning("The sweep failed, so the lists are read in the long way: %s", swept.error)
     skipped = switches.disabled_bodies(database, source.name) if runtime.automatic else set()
-    for kind, key, changeable, stored in records.stalest(
-        database, source.name, before, budget, horizon(runtime.clock())
-    ):
+    for kind, key, changeable, stored in ages.stalest(database, source.name, before, budget, horizon(runtime.clock())):
         if key in skipped:
             continue
         partition = Partition(source.name, Kind(kind), key)
@@ -66,7 +73,7 @@ async def _by_card(
 ) -> bool:
     """Takes whatever a listing has not just shown. False when it is time to stop."""
     room = budget - result.requests - _OVERHEAD
-    wanted = records.changeable(runtime.database, partition, before, max(room, 0) + 1, horizon(runtime.clock()))
+    wanted = ages.changeable(runtime.database, partition, before, max(room, 0) + 1, horizon(runtime.clock()))
     result.exhausted = bool(wanted) and len(wanted) > room
     if ids := [source_id for source_id, _ in wanted[: max(room, 0)]]:
         run = (await fetch_again(runtime, source, partition.kind, ids, "refresh")).run

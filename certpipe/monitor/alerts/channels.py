@@ -5,7 +5,7 @@ import logging
 import os
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime, timedelta
@@ -58,9 +58,8 @@ class Channel:
             )
         )
 
-    def _catch_up(self, database: Database, now: datetime) -> bool:
+    def _catch_up(self, database: Database, pending: list[Message], now: datetime) -> bool:
         """Sends what this channel has not had, oldest first. Returns whether the channel works."""
-        pending = incidents.undelivered(database, self.key, now - RETRY_FOR)
         failed, hung = [], False
         while pending:
             # After a hang only the newest is tried, in case the fault lay with the message.
@@ -106,11 +105,16 @@ def require_valid(found: list[Channel]) -> None:
 
 def deliver(database: Database, settings: Settings, now: datetime) -> list[str]:
     """Sends the outbox to all channels at once, and returns those that failed. What is left is tried next time."""
-    found = channels(settings)
+    owed = {each: incidents.undelivered(database, each.key, now - RETRY_FOR) for each in channels(settings)}
+    return deliver_each(database, owed, now)
+
+
+def deliver_each(database: Database, owed: Mapping[Channel, list[Message]], now: datetime) -> list[str]:
+    found = list(owed)
     if not found:
         return []
     with _through(found[0]._proxy), ThreadPoolExecutor(len(found)) as senders:
-        working = list(senders.map(lambda channel: channel._catch_up(database, now), found))
+        working = list(senders.map(lambda channel: channel._catch_up(database, owed[channel], now), found))
     return [channel.name for channel, works in zip(found, working, strict=True) if not works]
 
 

@@ -23,7 +23,8 @@ def find(visit: Visit) -> Response:
     found = search.Search(visit.database, filters).page(visit.count("page"))
     if found.page > last_page(found.total):
         found = search.Search(visit.database, filters).page(last_page(found.total))
-    return visit.render("documents.html", problem="", found=found, given=filters.given(), **choices)
+    left_out = search.Search(visit.database, filters).left_out()
+    return visit.render("documents.html", problem="", found=found, left_out=left_out, given=filters.given(), **choices)
 
 
 def export_found(visit: Visit) -> Response:

@@ -10,6 +10,7 @@ from certpipe.model.source import Source
 from certpipe.monitor.alerts.incidents import standing
 from certpipe.monitor.health.collection import STALE_ROUNDS
 from certpipe.monitor.overview import SourceState, source_state
+from certpipe.monitor.status_age import status_age
 from certpipe.panel import charts
 from certpipe.panel.visit import Page, Visit
 from certpipe.query.filters import read_day
@@ -41,6 +42,7 @@ def overview(visit: Visit) -> Response:
         incidents=open_incidents,
         damages=damage.outstanding(visit.database, visit.now),
         chosen=chosen,
+        age=status_age(visit.database, visit.panel.settings, chosen.source, visit.now),
         rate=visit.panel.settings.rate(chosen.source),
         top=charts.scale(shown["bars"]),
         **shown,

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from certpipe.model.memory import rare_collections
 from certpipe.query.check.answers import COLUMNS, VERDICTS, Answer, answers
-from certpipe.query.check.layout import Layout, find_layout
+from certpipe.query.check.layout import find_layout
+from certpipe.query.check.rows import Layout
 from certpipe.query.headings import translated
 from certpipe.store.database import Database
 from certpipe.tabular import Cell
-from certpipe.tabular.sheets import FORMATS, writing
+from certpipe.tabular.own_workbook import NotKept, add_columns
+from certpipe.tabular.sheets import FORMATS, format_of, writing
 
 __all__ = ["FORMATS", "Checked", "Layout", "check", "find_layout"]
 
@@ -19,7 +21,7 @@ __all__ = ["FORMATS", "Checked", "Layout", "check", "find_layout"]
 @dataclass(frozen=True)
 class Checked:
     layout: Layout
-    answers: list[Answer | None]  # for each row under the headings; None for a blank one
+    answers: list[Answer | None]  # for each row under the headings; None for one that is no item
 
     @property
     def counts(self) -> dict[str, int]:
@@ -28,10 +30,21 @@ class Checked:
 
     @rare_collections()
     def write(self, path: Path, language: str) -> list[str]:
-        """Returns what Excel's limits did to it."""
+        """A workbook is given back with our columns added. Returns what was lost on the way."""
+        layout, notes = self.layout, []
+        if layout.table.workbook and format_of(path, FORMATS) == "xlsx":
+            rows = {
+                place: found.worded(language) for place, found in enumerate(self.answers, layout.first_row) if found
+            }
+            try:
+                return add_columns(layout.table, path, translated(COLUMNS, language), layout.heading_row, rows)
+            except NotKept as reason:
+                notes.append(
+                    f"The workbook is too large or odd to keep: {reason}. Its sheet is written as plain values."
+                )
         with writing(path) as writer:
             writer.table(translated(["Checked"], language)[0], self._rows(language), self.layout.heading_row or 0)
-        return writer.notes
+        return notes + writer.notes
 
     def _rows(self, language: str) -> Iterator[Sequence[Cell]]:
         table = self.layout.table
@@ -44,9 +57,9 @@ class Checked:
             yield from ([*row, *blank] for row in table.rows[:heading_row])
             yield [*table.rows[heading_row], *ours]
         for row, answer in zip(self.layout.rows, self.answers, strict=True):
-            yield [*row, *(answer or blank)]
+            yield [*row, *(answer.worded(language) if answer else blank)]
 
 
 @rare_collections()
 def check(database: Database, layout: Layout) -> Checked:
-    return Checked(layout, answers(database, [layout.mentions(row) for row in layout.rows]))
+    return Checked(layout, answers(database, layout.all_mentions()))

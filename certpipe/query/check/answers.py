@@ -1,20 +1,26 @@
 """The verdict on each row, from what the store holds. The view `record_validity` judges a single record."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
 
-from certpipe.query.check.mentions import Mention, same_page
+from certpipe.model.record import Origin
+from certpipe.query.check.mentions import Mention
+from certpipe.query.check.notes import Text, guessed, in_russian, joined, note, term
+from certpipe.query.check.resolving import Meant, resolve
+from certpipe.store import accredited, russian_statuses
 from certpipe.store.database import Database
-from certpipe.store.matches import Match, by_number_keys, by_source_ids
+from certpipe.store.matches import Match
 from certpipe.tabular.sheets import Link
 
 # A row with several numbers gets the first of these that any of them has.
-VERDICTS = ("terminated", "expired", "suspended", "ambiguous", "unreadable", "not in our copy", "valid")
-
-_NOT_HELD = "Our copy may be behind or partial, so this says nothing against the document. Look it up in the registry."
-_ABROAD = "This is its status in the issuing country. Its status in Russia has no public source."
+VERDICTS = (
+    *("terminated", "not valid in Russia", "expired", "suspended", "not in the registry", "ambiguous", "unreadable"),
+    *("source unavailable", "not in our copy", "valid"),
+)
+_VOID = ("terminated", "invalid", "suspended", "partly_suspended")
+_ENDED = VERDICTS[:4]
 
 
 class Answer(NamedTuple):
@@ -25,95 +31,158 @@ class Answer(NamedTuple):
     valid_until: date | str | None = None
     applicant_name: str = ""
     url: str = ""
-    last_checked: datetime | None = None
+    last_checked: datetime | None = None  # when its origin last vouched for the status
     note: str = ""
+
+    def worded(self, language: str) -> "Answer":
+        if language != "ru":
+            return self
+        statuses = "; ".join(term(status).russian for status in self.registry_status.split("; "))
+        return self._replace(verdict=term(self.verdict).russian, registry_status=statuses, note=in_russian(self.note))
 
 
 COLUMNS = Answer._fields
+Misses = Mapping[
+    Mention, str
+]  # for which a look-up found nothing: why not, or empty if the registry has no such number
 
 
-def answers(database: Database, rows: Sequence[Sequence[Mention] | None]) -> list[Answer | None]:
-    mentions = {mention for row in rows for mention in row or ()}
-    by_key, by_id = defaultdict(list), defaultdict(list)
-    for match in by_number_keys(database, {key for m in mentions for key in (m.verbatim, *m.keys)}):
-        by_key[match.number_key].append(match)
-    for match in by_source_ids(database, {source_id for m in mentions for source_id in m.ids}):
-        by_id[match.source_id].append(match)
-
-    def matches(mention: Mention) -> list[Match]:
-        if mention.ids:
-            held = (match for source_id in set(mention.ids) for match in by_id.get(source_id, ()))
-            return [match for match in held if same_page(mention.text, match.url, match.source_id)]
-        if mention.verbatim and mention.verbatim not in mention.keys and mention.verbatim in by_key:
-            return by_key[mention.verbatim]
-        return [match for key in mention.keys for match in by_key.get(key, ())]
-
-    found = {mention: _answer(mention, matches(mention)) for mention in mentions}
-    return [None if row is None else _combined([(mention, found[mention]) for mention in row]) for row in rows]
+def answers(
+    database: Database,
+    rows: Sequence[Sequence[Mention] | None],
+    fresh_since: datetime | None = None,
+    misses: Misses | None = None,
+) -> list[Answer | None]:
+    """A status that is older than `fresh_since` is not enough for `valid`."""
+    resolved = resolve(database, {mention for row in rows for mention in row or ()})
+    judge = _Judge(russian_statuses.standing(database), accredited.troubled(database), fresh_since, misses or {})
+    found = {mention: judge.answer(mention, meant) for mention, meant in resolved.items()}
+    return [None if row is None else _of_row([(mention, found[mention]) for mention in row]) for row in rows]
 
 
-def _answer(mention: Mention, matches: Sequence[Match]) -> Answer:
-    if not matches:
-        if mention.readable:
-            return Answer("not in our copy", note=_NOT_HELD)
-        return Answer("unreadable", note="This does not read as a document number or a registry link.")
-    # One country can keep a document in two registers.
-    one_document = len({m.source for m in matches}) == len(matches) and (
-        len({(m.number_key, m.kind, m.verdict) for m in matches}) == 1
-    )
-    if not one_document:
-        listed = sorted(f"{m.number} ({m.verdict}, {m.url or m.source})" for m in matches)
-        return Answer("ambiguous", note=f"It matches {len(matches)} documents: {'; '.join(listed[:10])}")
-    match = max(matches, key=lambda m: m.last_seen)
-    return Answer(
-        verdict=match.verdict,
-        number_as_registered=match.number,
-        registry_status=match.status,
-        registered_on=match.registered_on,
-        valid_until=match.valid_until,
-        applicant_name=match.applicant_name,
-        url=Link(match.url),
-        last_checked=match.last_seen.replace(microsecond=0),
-        note=_note(match),
-    )
+@dataclass(frozen=True)
+class _Judge:
+    in_russia: Mapping[str, str]
+    bodies: Mapping[tuple[str, str], tuple[str, datetime]]
+    fresh_since: datetime | None
+    misses: Misses
+
+    def answer(self, mention: Mention, meant: Meant) -> Answer:
+        answer = self._of_matches(meant) if meant.matches else self._unheld(mention)
+        problem, match = self.misses.get(mention), min(meant.matches, key=lambda m: m.as_of, default=None)
+        if problem is not None:
+            verdict = "source unavailable" if problem else "not in the registry"
+            said = note("unavailable", problem) if problem else note("denied")
+            rest = answer.note if answer.verdict != "not in our copy" else ""
+            return answer._replace(
+                verdict=answer.verdict if answer.verdict in _ENDED else verdict, note=joined([said, rest])
+            )
+        if match and answer.verdict == "valid" and self.fresh_since and match.as_of < self.fresh_since:
+            return answer._replace(verdict="ambiguous", note=joined([note("old", match.as_of), answer.note]))
+        return answer
+
+    def _unheld(self, mention: Mention) -> Answer:
+        if void := next((status for key in mention.keys if (status := self.in_russia.get(key)) in _VOID), None):
+            return Answer("not valid in Russia", note=note("in Russia", term(void)))
+        return (
+            Answer("not in our copy", note=note("not held"))
+            if mention.readable
+            else Answer("unreadable", note=note("unreadable"))
+        )
+
+    def _of_matches(self, meant: Meant) -> Answer:
+        matches, linked = meant.matches, meant.linked
+        if linked and linked.verdict in _ENDED and any(match.verdict == "valid" for match in matches):
+            matches = [*matches, linked]
+        # One country can keep a document in two registers.
+        if (
+            len({m.source for m in matches}) < len(matches)
+            or len({(m.number_key, m.kind, m.verdict) for m in matches}) > 1
+        ):
+            listed = (
+                joined([m.number, " (", term(m.verdict), f", {m.url or m.source})"], "")
+                for m in sorted(matches, key=lambda m: (m.number, m.url))[:10]
+            )
+            return Answer("ambiguous", note=note("several", len(matches), joined(listed, "; ")))
+        match = max(matches, key=lambda m: m.as_of)
+        notes = [
+            guessed(meant.guesses) if meant.guesses else "",
+            note("outranked") if linked else "",
+            *self._notes(match),
+        ]
+        return Answer(
+            verdict=match.verdict,
+            number_as_registered=match.number,
+            registry_status=match.status,
+            registered_on=match.registered_on,
+            valid_until=match.valid_until,
+            applicant_name=match.applicant_name,
+            url=Link(match.url),
+            last_checked=match.as_of.replace(microsecond=0),
+            note=joined(notes) if any(notes) else "",
+        )
+
+    def _notes(self, match: Match) -> list[Text]:
+        notes, abroad = [], match.status_in_russia if match.country != "RU" else ""
+        unknown_abroad = abroad in ("no public source", "no information")
+        if match.missing_since:
+            notes.append(note("vanished", match.missing_since))
+        elif match.verdict == "ambiguous" and match.status != "active":
+            notes.append(note("not in force"))
+        elif match.verdict == "ambiguous" and (match.disputed or unknown_abroad or abroad in ("", "active")):
+            notes.append(note("disputed" if match.disputed else "damaged"))
+        if match.expired and match.verdict == "suspended":
+            notes.append(note("term over"))
+        if match.origin != Origin.REGISTRY:
+            notes.append(note("from a file", match.as_of))
+        if abroad:
+            notes.append(note(abroad) if unknown_abroad else note("in Russia", term(abroad)))
+        if body := self.bodies.get((match.country, accredited.key_of(match.body_code))):
+            notes.append(note("body", term(body[0])))
+        return notes
 
 
-def _note(match: Match) -> str:
-    notes = []
-    if match.missing_since:
-        notes.append(f"The registry has not shown it since {match.missing_since:%d.%m.%Y}.")
-    elif match.verdict == "ambiguous":
-        notes.append("The registry's status does not say that it is in force.")
-    if match.expired and match.verdict == "suspended":
-        notes.append("Its term has also ended.")
-    if match.country != "RU":
-        notes.append(_ABROAD)
-    return " ".join(notes)
+def _of_row(found: Sequence[tuple[Mention, Answer]]) -> Answer:
+    """A number elsewhere in the row, as in a remark, can cast doubt and no more. A link that we lack casts none."""
+    if len(found) == 1:
+        return found[0][1]
+    answer = _combined([(mention, each) for mention, each in found if not mention.aside])
+    for mention, other in found:
+        is_doubt = (
+            mention.aside and other.verdict != "valid" and not (mention.ids and other.verdict == "not in our copy")
+        )
+        if is_doubt and answer.verdict == "valid":
+            doubt = note("aside", other.number_as_registered or mention.text, term(other.verdict))
+            return answer._replace(verdict="ambiguous", note=joined([doubt, answer.note]))
+    return answer
 
 
 def _combined(found: Sequence[tuple[Mention, Answer]]) -> Answer:
-    if len(found) < 2:
-        return found[0][1] if found else Answer("unreadable", note="This row has no number.")
+    if not found:
+        return Answer("unreadable", note=note("no number"))
     # A number and the link to the same document are one answer.
-    distinct = {(answer, "" if answer.last_checked else mention.text): mention for mention, answer in found}
-    each = [answer for answer, _ in distinct]
+    distinct: dict[tuple[Answer, str], tuple[Mention, Answer]] = {}
+    for mention, answer in found:
+        distinct.setdefault((answer._replace(note=""), "" if answer.last_checked else mention.text), (mention, answer))
+    each = [answer for _, answer in distinct.values()]
     if len(each) == 1:
         return each[0]
 
-    def joined(name: str) -> str:
+    def listed(name: str) -> str:
         values = [getattr(answer, name) for answer in each]
-        texts = (f"{value:%d.%m.%Y}" if isinstance(value, date) else value or "-" for value in values)
-        return "; ".join(texts) if any(values) else ""
+        return str(joined((value or "-" for value in values), "; ")) if any(values) else ""
 
-    verdicts = "; ".join(f"{mention.text}: {answer.verdict}" for (answer, _), mention in distinct.items())
+    verdicts = joined(
+        (joined([mention.text, term(answer.verdict)], ": ") for mention, answer in distinct.values()), "; "
+    )
     return Answer(
         verdict=min((answer.verdict for answer in each), key=VERDICTS.index),
-        number_as_registered=joined("number_as_registered"),
-        registry_status=joined("registry_status"),
-        registered_on=joined("registered_on"),
-        valid_until=joined("valid_until"),
-        applicant_name=joined("applicant_name"),
-        url=joined("url"),
+        number_as_registered=listed("number_as_registered"),
+        registry_status=listed("registry_status"),
+        registered_on=listed("registered_on"),
+        valid_until=listed("valid_until"),
+        applicant_name=listed("applicant_name"),
+        url=listed("url"),
         last_checked=min((answer.last_checked for answer in each if answer.last_checked), default=None),
-        note=" ".join([f"The worst of {len(each)}. {verdicts}.", *dict.fromkeys(a.note for a in each if a.note)]),
+        note=joined([note("worst", len(each), verdicts), *dict.fromkeys(answer.note for answer in each)]),
     )

@@ -3,14 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from xlsxwriter.utility import xl_col_to_name
 
-from certpipe.query.check.mentions import Mention, mentions_in
+from certpipe.model.typed_number import may_hold_number
+from certpipe.query.check.rows import Layout, linked, read_cell
 from certpipe.tabular import Cell, Table, TableError, cell_text
 
-_SAMPLE = 500
 _TOP = 50  # rows in which the headings are looked for
 _NUMBER_HEADING = re.compile(
     r"(?!.*(\d|\b(нет?|без|not|отказное)\b|\bno \w)).*?(номер|№|number|\bno\.?$)"
@@ -20,38 +19,10 @@ _NO_HEADING = re.compile(r"\d\d|^(нет|не|без|б/н|отказное|n/a|
 _DOCUMENT_HEADING = re.compile("сертиф|деклар|certif|declar")
 _REMARK_HEADING = re.compile("примеч|коммент|note|comment|remark")
 
+_OTHER_HEADING = re.compile("бланк|аттестат|орган|протокол|дата|срок")
+_SUCCESSION = re.compile(r"стар[ыа]|нов[ыа]|прежн|предыдущ|замен|\b(old|new|previous)\b")
+
 Sightings = dict[int, dict[int, set[str]]]  # by column and then row, the numbers' keys without their series
-
-
-@dataclass(frozen=True)
-class Layout:
-    table: Table
-    heading_row: int | None
-    columns: Sequence[int]  # read together
-    spare: Sequence[int] = ()  # read where those give no number
-
-    @property
-    def rows(self) -> list[list[Cell]]:
-        return self.table.rows[0 if self.heading_row is None else self.heading_row + 1 :]
-
-    def __str__(self) -> str:
-        sheet = f" of the sheet {self.table.sheet!r}" if self.table.sheet else ""
-        return f"column {' and '.join(map(self.name, self.columns))}{sheet}"
-
-    def heading(self, column: int) -> str:
-        return "" if self.heading_row is None else cell_text(self.table.rows[self.heading_row][column])
-
-    def name(self, column: int) -> str:
-        heading = self.heading(column)
-        return str(xl_col_to_name(column)) + (f" ({heading[:60]})" if heading else "")
-
-    def mentions(self, row: Sequence[Cell]) -> list[Mention] | None:
-        """None for a blank row."""
-        cells = [mentions_in(cell_text(row[column])) for column in self.columns]
-        found = [mention for cell in cells if _readable(cell) for mention in cell]
-        spares = (mentions_in(cell_text(row[column])) for column in self.spare)
-        found = found or next(filter(_readable, spares), []) or next(filter(None, cells), [])
-        return found if found or any(map(cell_text, row)) else None
 
 
 def find_layout(tables: Sequence[Table], *, column: str = "", sheet: str = "") -> Layout:
@@ -64,19 +35,28 @@ def find_layout(tables: Sequence[Table], *, column: str = "", sheet: str = "") -
     if not ranked:
         return _without_numbers(table)
     layout = Layout(table, _heading_row(table, ranked[0], min(seen[ranked[0]])), ranked[:1])
-    if layout.heading_row is None:
-        return Layout(table, None, sorted(ranked))
-    best, *others = [c for c in ranked if not _REMARK_HEADING.search(layout.heading(c).lower())] or ranked
-    if rivals := [c for c in others if _disagree(seen[best], seen[c])]:
+    headings = [layout.heading(place).lower() for place in range(len(table.rows[0]))]
+    plain = [c for c in ranked if not _REMARK_HEADING.search(headings[c])] or ranked
+    named = (c for c, text in enumerate(headings) if _DOCUMENT_HEADING.search(text) and _NUMBER_HEADING.match(text))
+    columns = {plain[0], *(c for c in plain if _holds_numbers(layout, c, seen[c]))}
+    columns |= {c for c in named if not _OTHER_HEADING.search(headings[c]) and any(seen.get(c, {0: {""}}).values())}
+    rivals = [c for c in columns if _disagree(seen[plain[0]], seen.get(c, {}))]
+    if rivals and any(_SUCCESSION.search(headings[c]) for c in (plain[0], *rivals)):
         raise TableError(
-            f"Columns {' and '.join(map(layout.name, sorted([best, *rivals])))} hold different document numbers. "
+            f"Columns {' and '.join(map(layout.name, sorted([plain[0], *rivals])))} hold different document numbers. "
             "Say which to check, with --column."
         )
-    return Layout(table, layout.heading_row, [best], others)
+    return Layout(table, layout.heading_row, sorted(columns), [c for c in ranked if c not in columns])
 
 
-def _readable(mentions: Sequence[Mention]) -> bool:
-    return any(mention.readable for mention in mentions)
+def _holds_numbers(layout: Layout, column: int, seen: dict[int, set[str]]) -> bool:
+    """As against a column of links, or one of descriptions that quote a number now and then."""
+    numbers = sum(map(bool, seen.values()))
+    return numbers > 0 and numbers * 2 >= sum(not _is_wordy(row[column]) for row in layout.rows)
+
+
+def _is_wordy(cell: Cell) -> bool:
+    return len(cell_text(cell)) < 12  # blank, or «нет»
 
 
 def _choose_sheet(tables: Sequence[Table], name: str) -> tuple[Table, Sightings]:
@@ -92,18 +72,18 @@ def _choose_sheet(tables: Sequence[Table], name: str) -> tuple[Table, Sightings]
 
 
 def _sightings(table: Table) -> Sightings:
-    """From the top and a spread of the rest, or from every row if those show nothing."""
-    height = len(table.rows)
-    sample = sorted({*range(min(height, _SAMPLE)), *range(0, height, height // _SAMPLE + 1)})
+    """From every row, since a column may be empty for most of them."""
     seen: Sightings = defaultdict(dict)
-    for rows in (sample, range(_SAMPLE, height)):
-        for row in rows:
-            for column, cell in enumerate(table.rows[row]):
-                if isinstance(cell, str) and len(cell) > 10 and _readable(found := mentions_in(cell.strip())):
-                    seen[column][row] = {m.keys[0].rpartition(":")[2] for m in found if m.readable and m.keys}
-        if seen:
-            break
-    return seen
+    for row, column in table.links:
+        if row < len(table.rows) and column < len(table.rows[0]) and linked(table, row, column):
+            seen[column][row] = set()
+    for row, cells in enumerate(table.rows):
+        for column, cell in enumerate(cells):
+            if isinstance(cell, str) and len(cell) > 10 and ("/" in cell or may_hold_number(cell)):
+                found = [mention for mention in read_cell(cell.strip()) if mention.readable]
+                if found:
+                    seen[column][row] = {(m.keys or m.guesses[0])[0].rpartition(":")[2] for m in found if not m.ids}
+    return dict(seen)
 
 
 def _disagree(first: dict[int, set[str]], second: dict[int, set[str]]) -> bool:

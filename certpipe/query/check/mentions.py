@@ -3,46 +3,68 @@
 import re
 from functools import cache
 from typing import NamedTuple
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
-from certpipe.model.number import Number, candidate_keys, find_numbers, match_key
+from certpipe.model.number import candidate_keys, match_key
+from certpipe.model.typed_number import Reading, TypedNumber, completed, read_numbers
+from certpipe.query.check.leftovers import like_a_number, pieces
 from certpipe.sources import SOURCES
 
-_LONGEST_CELL = 20_000
+_LONGEST_CELL = 100_000
 _LINK = re.compile(r"(?<![\w.@-])(?:https?://)?((?:[a-z0-9-]+\.)+[a-z]{2,}(?::\d+)?)/[^\s\"<>;,]+", re.IGNORECASE)
 _ID = re.compile(r"(?<=[/=])(?=[a-f-]*\d)[0-9a-f-]+(?!\w)", re.IGNORECASE)
-_LIKE_A_NUMBER = re.compile(r"(?<![^\W_])(ЕАЭС|EAEU|РОСС|RU|KG|KZ|BY)(?![^\W\d_]).*\d\d", re.IGNORECASE)
 
 
 class Mention(NamedTuple):
     text: str
     readable: bool = True  # one that is not may still be how a registry spelt a number
-    keys: tuple[str, ...] = ()  # of the numbers that it may mean
+    keys: tuple[str, ...] = ()  # of the numbers that it may mean as it is spelt
     verbatim: str = ""  # the key of the whole cell, for a registered number that runs on past the usual shape
     ids: tuple[str, ...] = ()  # of a link: whatever in it may be the registry's id
+    guesses: tuple[Reading, ...] = ()  # what it may mean if it has a slip
+    words: bool = False  # nothing in it looks like a number: «нет», «не подлежит»
+    aside: bool = False  # it stands elsewhere in the row, so it can cast doubt and no more
 
 
 def mentions_in(text: str) -> list[Mention]:
     """Nothing for an empty cell, and at least one for any other."""
     if len(text) > _LONGEST_CELL:
         return [Mention(text[:100], readable=False)]
-    found = []
+    if not any(map(str.isdigit, text)):
+        return [Mention(text, readable=False, words=True)] if text else []
+    given, links = text, []
     for link in _LINK.finditer(text) if "/" in text else ():
         if f".{link[1].lower()}".endswith(_registry_domains()) and (ids := _ID.findall(link[0])):
-            found.append(Mention(link[0], ids=(*ids, *map(str.lower, ids), *map(str.upper, ids))))
+            links.append(Mention(link[0], ids=(*ids, *map(str.lower, ids), *map(str.upper, ids))))
             text = text.replace(link[0], ";")
-    numbers = find_numbers(text)
+        elif "%" in link[0]:  # a scan is often named after its number
+            text = text.replace(link[0], unquote(link[0]))
+    text, numbers = read_numbers(text)
     if len(numbers) == 1 and numbers[0].text == text:
-        return [Mention(text, keys=_keys(numbers[0]))]
-    if not numbers and not found:
-        return [Mention(text, readable=False, keys=tuple(candidate_keys(text)))] if text else []
-    found += [Mention(n.text, keys=_keys(n), verbatim=match_key(text) if len(numbers) == 1 else "") for n in numbers]
-    # A mangled number beside a good one must not pass under the good one's verdict.
-    for number in numbers:
-        text = text.replace(number.text, ";")
-    rest = (part.strip() for part in re.split(r"[;,\n]", text) if _LIKE_A_NUMBER.search(part[:200]))
-    mangled = (part for part in rest if not _LINK.search(part) and not find_numbers(part))
-    return found + [Mention(part, readable=False, keys=tuple(candidate_keys(part))) for part in mangled]
+        return [_of(numbers[0])]
+    if not numbers and not links:
+        return [_unread(given)._replace(words=not like_a_number(text))]
+    found = _beside(None, text[: numbers[0].start] if numbers else text)
+    for number, end in zip(numbers, [*(later.start for later in numbers[1:]), None], strict=False):
+        found += [_of(number), *_beside(number, text[number.start + len(number.text) : end])]
+    verbatim = match_key(text) if len(numbers) == 1 else ""
+    return links + [mention._replace(verbatim=verbatim) for mention in found]
+
+
+def _beside(number: TypedNumber | None, gap: str) -> list[Mention]:
+    found: list[Mention] = []
+    for piece, words in pieces(gap, after_number=number is not None):
+        further = [other for word in words if number and (other := completed(number, word))]
+        found += map(_of, further) if words and len(further) == len(words) else [_unread(piece)]
+    return found
+
+
+def _of(number: TypedNumber) -> Mention:
+    return Mention(number.text, keys=number.keys, guesses=number.guesses)
+
+
+def _unread(text: str) -> Mention:
+    return Mention(text, readable=False, keys=tuple(candidate_keys(text)) if len(text) < 200 else ())
 
 
 def same_page(link: str, url: str, source_id: str) -> bool:
@@ -54,11 +76,6 @@ def same_page(link: str, url: str, source_id: str) -> bool:
         for text in (link.lower(), url.lower())
     }
     return len(stems) == 1 and "" not in stems
-
-
-def _keys(number: Number) -> tuple[str, ...]:
-    """Reading a number again is slow, and only a missing or optional series needs it."""
-    return (number.key,) if number.series and number.country != "KG" else tuple(candidate_keys(number.text))
 
 
 @cache

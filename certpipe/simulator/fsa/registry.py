@@ -12,6 +12,7 @@ import orjson
 from certpipe.simulator.documents import Document
 from certpipe.simulator.faults import Route
 from certpipe.simulator.fsa import captures
+from certpipe.simulator.fsa.accredited import Accredited
 from certpipe.simulator.fsa.cards import card
 from certpipe.simulator.fsa.dictionaries import Dictionaries, identifiers
 from certpipe.simulator.fsa.entries import Entry, make_entry
@@ -26,7 +27,7 @@ from certpipe.simulator.wire import Json, Request, Response, html_reply, json_re
 
 _SERVICES: dict[str, Kind] = {"rds": "declaration", "rss": "certificate"}
 _API = re.compile(r"/api/v1/(rds|rss)/common/(identifiers|(?:declarations|certificates)/(get|\d+))")
-_DICTIONARY = re.compile(r"/nsi/api/(multi|\w+/get)")
+_DICTIONARY = re.compile(r"/nsi/api/(multi|(tree/)?\w+/get)|/api/v1/ral/common/showcases/get")
 _CHALLENGE = "<!DOCTYPE html><html><body><noscript>Включите JavaScript</noscript><script>check()</script></body></html>"
 
 
@@ -45,6 +46,7 @@ class Fsa(Registry):
         super().__init__(seed=seed, now=now)
         self.password = password
         self.switches = FsaSwitches()
+        self.accredited = Accredited()
         self._tokens = Tokens(self._chance)
         self._dictionaries = Dictionaries()
         self._entries: dict[str, Entry] = {}
@@ -112,6 +114,8 @@ class Fsa(Registry):
 
     def _enter(self, entry: Entry) -> str:
         self._entries[entry.document.source_id] = entry
+        if entry.document.body and entry.document.body not in self.accredited:
+            self.accredited.set(entry.document.body)
         return self._add(entry.document)
 
     def _changed(self, document: Document) -> None:
@@ -163,6 +167,10 @@ class Fsa(Registry):
                 return (
                     self._listing(route.kind, body) if route.what == "listing" else json_reply(identifiers(route.kind))
                 )
+            if "/ral/" in request.path:
+                return self.accredited.listing(body, self.switches.max_pages)
+            if "/tree/" in request.path:
+                return self.accredited.regions(body)
             if request.path.endswith("/multi"):
                 return self._dictionaries.multi(body)
             return self._dictionaries.whole(request.path.split("/")[-2], body)

@@ -1,5 +1,6 @@
 """Belarus: the register that BelGISS keeps."""
 
+import re
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -7,6 +8,7 @@ from certpipe.model.document import Document, Kind
 from certpipe.model.errors import Unreadable
 from certpipe.model.fetch import Fetcher, load_json
 from certpipe.model.finding import Exam
+from certpipe.model.lookup import Search
 from certpipe.model.partitioning import BY_BODY
 from certpipe.model.source import Dictionary, Source
 from certpipe.sources.by import doctor, numbers
@@ -38,6 +40,14 @@ class Belarus(Source):
     @classmethod
     def body_code(cls, typed: str) -> str:
         return numbers.typed_body(typed)
+
+    @classmethod
+    def searches(cls, key: str, typed: str) -> list[list[Search]]:
+        """By the body and the serial, and then by the serial alone. The rest is spaced in many ways."""
+        if not key.rpartition(":")[2].startswith("BY112"):
+            return []
+        body = re.search(r"(?<![\d.])(\d{3}(?:\.\d\d)?)\s*\d{5}$", typed)
+        return [[Search(None, text)] for text in (*([f"{body[1]} {key[-5:]}"] if body else []), key[-5:])]
 
     def connect(self, fetcher: Fetcher) -> BelgissClient:
         return BelgissClient(fetcher, self.settings)

@@ -5,11 +5,16 @@ from contextlib import suppress
 from certpipe.model.document import Kind
 from certpipe.model.errors import RequestFailed
 from certpipe.model.fetch import Fetcher, load_json
+from certpipe.model.lookup import Finds, Search, Shown
+from certpipe.model.partition import body_slug
 from certpipe.model.source import Client
 from certpipe.sources.by.api import Api
 from certpipe.sources.by.listing import BodyListing
-from certpipe.sources.by.protocol import BySettings, details_of
+from certpipe.sources.by.numbers import body_of
+from certpipe.sources.by.protocol import BySettings, details_of, record_id
 from certpipe.sources.eec import kinds
+
+MOST_PAGES = 10  # of a search for one number
 
 
 class BelgissClient(Client):
@@ -25,6 +30,19 @@ class BelgissClient(Client):
 
     async def shows_anything(self, kind: Kind) -> bool:
         return bool((await self.api.rows("control query", (), page=1, size=1)).items)
+
+    async def find(self, search: Search) -> Finds:
+        listing, size, rows = BodyListing(self.api, Kind.CERTIFICATE, ""), self.api.settings.page_size, []
+        for page in range(1, MOST_PAGES + 1):
+            filters = [("filter[DocId][like]", search.text)] * bool(search.text)
+            found = await self.api.rows(f"search {search.text}", filters, page=page, size=size)
+            for item in filter(record_id, found.items):
+                number = str(item.get("DocId") or "")
+                kind = kinds.by_number(number) or Kind.CERTIFICATE
+                rows.append(Shown(number, kind, body_slug(body_of(number)), listing.row_of(item)))
+            if not search.text or (len(found.items) < size if found.total is None else len(rows) >= found.total):
+                return Finds(rows)
+        return Finds(rows, "the search found too many rows to read")
 
     async def kind_of(self, card: bytes) -> Kind:
         """Public clients disagree on what the codes mean, so the registry's own name for a code comes before it."""

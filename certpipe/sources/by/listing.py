@@ -84,7 +84,7 @@ class BodyListing(Listing):
         if any(record_id(item) and self._body not in _number(item) for item in found.items):
             raise RequestFailed(Cause.FORMAT_CHANGED, f"{label}: the filter by number was ignored")
         last = None if found.pages is None else query.index + 1 >= found.pages
-        return Page(rows=[self._row(item) for item in found.items], total=found.total, last=last)
+        return Page(rows=[self.row_of(item) for item in found.items], total=found.total, last=last)
 
     async def control(self) -> bool | None:
         """The newest rows of the register name another body to search for."""
@@ -98,7 +98,7 @@ class BodyListing(Listing):
         text = numbers.search_text(bodies[0]) if bodies else found[0]
         return bool((await self._api.rows("control query", [(_LIKE, text)], page=1, size=1)).items)
 
-    def _row(self, item: Any) -> Row:
+    def row_of(self, item: Any) -> Row:
         # Empty members come and go, which is no change in the document.
         raw = orjson.dumps(plain(item), option=orjson.OPT_SORT_KEYS)
         if not (source_id := record_id(item)):

@@ -1,11 +1,13 @@
 """The shared register of the Eurasian Economic Union, through its open API."""
 
+import re
 from zoneinfo import ZoneInfo
 
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import Unreadable
 from certpipe.model.fetch import Fetcher, load_json
 from certpipe.model.finding import Exam
+from certpipe.model.lookup import Search
 from certpipe.model.partitioning import BY_DAY
 from certpipe.model.source import Dictionary, Source
 from certpipe.sources.eaeu import doctor
@@ -21,12 +23,19 @@ class SharedRegister(Source):
     zone = ZoneInfo("Europe/Moscow")
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
     partitioning = BY_DAY
+    sweeps = "changed"
     rank = 2
     versioned = True
     revision = 2
     one_id_space = True
     settings_type = EaeuSettings
     settings: EaeuSettings
+
+    @classmethod
+    def searches(cls, key: str, typed: str) -> list[list[Search]]:
+        """The register matches whole numbers only, so an Armenian one is spelt as it is stored there."""
+        parts = re.fullmatch(r"AM(\d{3})([A-Z])([A-Z])(\d{4})(\d{4})", key.rpartition(":")[2])
+        return [[Search(None, "AM-{}/{}.{}-{}-{}".format(*parts.groups()) if parts else typed)]]
 
     def connect(self, fetcher: Fetcher) -> EaeuClient:
         return EaeuClient(fetcher, self.settings)

@@ -71,7 +71,7 @@ class DayListing(Listing):
         if not all(map(self._is_of_day, found.records)):
             detail = f"{self._label(query)}: the date filter was ignored, and records of other days came back"
             raise RequestFailed(Cause.FORMAT_CHANGED, detail)
-        rows = [self._row(record) for record in found.records]
+        rows = [self.row_of(record) for record in found.records]
         if by_key and not _in_order(query, found.records):
             # Paging by key skips records unless both the sort and the filter by id are honoured. Offsets need neither.
             self.keys_work = False
@@ -88,7 +88,7 @@ class DayListing(Listing):
             for span in (near, ANY_DAY):
                 found = await self._api.find("control query", [span, *of_kind(self._kind)], limit=5, descending=True)
                 dated = [record for record in found.records if start_of(record)]
-                if any(self._is_of_day(record) and not self._row(record).owner for record in dated):
+                if any(self._is_of_day(record) and not self.row_of(record).owner for record in dated):
                     return False
                 if dated:
                     self._example = dated[0]
@@ -96,7 +96,7 @@ class DayListing(Listing):
         if not (start := start_of(self._example)):
             return None
         other = DayListing(self._api, self._kind, start.astimezone(ZONE).date())
-        country = self._row(self._example).facets[COUNTRY] or ""
+        country = self.row_of(self._example).facets[COUNTRY] or ""
         other.countries = (country,) if self.countries and country in MEMBERS else ()
         return bool((await other._ask(PageQuery(size=1), True, 0)).records)
 
@@ -129,7 +129,7 @@ class DayListing(Listing):
         moment = start_of(record)
         return moment is not None and self._after < moment <= self._until
 
-    def _row(self, record: Any) -> Row:
+    def row_of(self, record: Any) -> Row:
         raw = stable_bytes(record)
         if not (source_id := record_id(record)):
             return Row(source_id=f"no-id-{hashlib.sha256(raw).hexdigest()[:16]}", raw=raw, whole=True)

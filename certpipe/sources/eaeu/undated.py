@@ -42,8 +42,8 @@ class UndatedListing(DayListing):
     def _is_of_day(self, record: Any) -> bool:
         return True
 
-    def _row(self, record: Any) -> Row:
-        row, start = super()._row(record), start_of(record)
+    def row_of(self, record: Any) -> Row:
+        row, start = super().row_of(record), start_of(record)
         if row.owner or not record_id(record):
             return row
         if start and _FIRST < start <= _LAST:

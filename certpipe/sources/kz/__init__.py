@@ -6,13 +6,14 @@ from certpipe.model.document import Document, Kind
 from certpipe.model.errors import SettingsError
 from certpipe.model.fetch import Fetcher
 from certpipe.model.finding import Exam
+from certpipe.model.lookup import Search
 from certpipe.model.partitioning import BY_BODY
 from certpipe.model.source import Dictionary, Source
 from certpipe.sources.kz import doctor, parser
 from certpipe.sources.kz.client import SynergyClient
 from certpipe.sources.kz.field_map import FieldMap, load_field_map
 from certpipe.sources.kz.protocol import KzSettings
-from certpipe.sources.kz.vocabulary import ALMATY, typed_body
+from certpipe.sources.kz.vocabulary import ALMATY, searched_digits, typed_body
 
 
 class Kazakhstan(Source):
@@ -41,6 +42,14 @@ class Kazakhstan(Source):
                 "entitled to use: the word Basic, a space, and the base64 of login:password."
             )
         _ = self.field_map  # a wrong map is reported before the first request
+
+    @classmethod
+    def searches(cls, key: str, typed: str) -> list[list[Search]]:
+        return (
+            [[Search(kind, text) for kind in (Kind.CERTIFICATE, Kind.DECLARATION)]]
+            if (text := searched_digits(key))
+            else []
+        )
 
     def connect(self, fetcher: Fetcher) -> SynergyClient:
         return SynergyClient(fetcher, self.settings, self.field_map)

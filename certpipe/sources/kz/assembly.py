@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from certpipe.model.codes import distinct, hs_codes_in, regulations_in
 from certpipe.model.company import identify
+from certpipe.model.countries import country_named
 from certpipe.model.dates import DateReader
 from certpipe.model.document import Document, LabTest, Party, Production, Status
-from certpipe.sources.kz.countries import country_named
 from certpipe.sources.kz.vocabulary import ALMATY, NUMBER, body_of, plain, status_of
 
 _PRODUCTION_WORDS = {"сери": Production.SERIAL, "парти": Production.BATCH, "единич": Production.SINGLE}

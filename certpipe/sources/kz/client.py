@@ -1,5 +1,6 @@
 """What can be asked of the registry."""
 
+import asyncio
 from collections.abc import Collection
 from contextlib import suppress
 from urllib.parse import quote
@@ -7,6 +8,8 @@ from urllib.parse import quote
 from certpipe.model.document import Kind
 from certpipe.model.errors import RequestFailed
 from certpipe.model.fetch import Fetcher, Reply, Unrecognised
+from certpipe.model.lookup import Finds, Search, Shown
+from certpipe.model.partition import body_slug
 from certpipe.model.source import Client, DictionaryKey, Entries
 from certpipe.sources.kz.api import Api, Refusal
 from certpipe.sources.kz.field_map import FieldMap
@@ -29,6 +32,8 @@ class SynergyClient(Client):
         self.api = Api(fetcher, settings)
         self._field_map = field_map
         self._open_extras: set[str] = set()
+        self._searched: dict[Kind, list[Register]] = {}
+        self._opening = asyncio.Lock()
 
     def register(self, kind: Kind, code: str = "") -> Register:
         return Register(self.api, kind, code or MAIN_REGISTERS[kind], self._field_map)
@@ -86,6 +91,34 @@ class SynergyClient(Client):
     async def shows_anything(self, kind: Kind) -> bool:
         register = self.register(kind)
         return bool(register.granted(await register.open() or register.sample).items)
+
+    async def find(self, search: Search) -> Finds:
+        assert search.kind
+        rows, doubt = [], ""
+        for register in await self._registers(search.kind):
+            field = register.number_field()
+            if not field and not register.sample.items:
+                continue
+            field_id = field.id if field else next(iter(self._field_map.ids[search.kind]["number"]), "")
+            wanted = [("field", field_id), ("condition", "CONTAINS"), ("value", search.text)]
+            found = register.granted(await register.ask(extra=wanted)) if search.text else register.sample
+            for item in found.items:
+                number = next((each.string for each in register.numbers(item).values()), "")
+                row = BodyListing(register, "").row_of(item)
+                rows.append(Shown(number, search.kind, body_slug(register.body(item)), row))
+            if not found.items and (register.only_in_force or await self.hides_ended_documents(register)):
+                doubt = f"{register.code} lists only documents in force with this token"
+            elif (found.total or 0) > len(found.items):
+                doubt = "the search found too many rows to read"
+        return Finds(rows, doubt)
+
+    async def _registers(self, kind: Kind) -> list[Register]:
+        async with self._opening:
+            if kind not in self._searched:
+                main, *extras = (self.register(kind, code) for code in ("", *self.api.settings.extras(kind)))
+                main.granted(await main.open() or main.sample)
+                self._searched[kind] = [main, *[extra for extra in extras if not await extra.open()]]
+        return self._searched[kind]
 
     async def entries(self, keys: Collection[DictionaryKey]) -> Entries:
         """An id that is no column gets a blank label, so that it is not asked after again."""

@@ -100,7 +100,7 @@ class BodyListing(Listing):
                 return await self.page(query)
             self._narrow = not self._filter_decides and _UNFILTERED.format(self.name) not in self.warnings
         found = self._register.granted(answer)
-        rows = [self._row(item) for item in found.items]
+        rows = [self.row_of(item) for item in found.items]
         for item, row in zip(found.items, rows, strict=True):
             self._note(item, row)
         self._found_any |= any(row.owner is None for row in rows)
@@ -169,7 +169,7 @@ class BodyListing(Listing):
             return False
         return bool(await self.control())
 
-    def _row(self, item: dict[str, Any]) -> Row:
+    def row_of(self, item: dict[str, Any]) -> Row:
         raw = orjson.dumps(item, option=orjson.OPT_SORT_KEYS)
         body = self._register.body(item)
         ours = body == self._body or (self._filter_decides and not body)

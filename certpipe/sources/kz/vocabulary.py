@@ -6,6 +6,7 @@ from zoneinfo import ZoneInfo
 
 from certpipe.model.document import Status
 from certpipe.model.errors import UsageError
+from certpipe.model.text import folded
 
 ALMATY = ZoneInfo("Asia/Almaty")
 NUMBER = re.compile(r"(?:\w{2,4}\s+)?KZ[. ]*\d{4}(?P<body>\d{3})\.(?P<form>\d\d\.\d\d)\.\d{4,8}")
@@ -78,8 +79,7 @@ _STATUSES = [
 
 def plain(text: str) -> str:
     """Lower case, with single spaces for punctuation and between the words of an id."""
-    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower().replace("ё", "е")
-    return re.sub(r"(?:[^\w№]|_)+", " ", spaced).strip()
+    return folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text))
 
 
 @lru_cache(maxsize=4096)
@@ -110,3 +110,9 @@ def typed_body(typed: str) -> str:
     if not (code := body_of(typed)):
         raise UsageError("The body is blank. Give its accreditation number, such as KZ.O.02.E0533.")
     return code
+
+
+def searched_digits(key: str) -> str:
+    """The part of a number that both registers spell alike; empty for another country's key."""
+    parts = re.fullmatch(r"KZ(\d{7})(\d\d)(\d\d)(\d{5,7})", key.rpartition(":")[2])
+    return ".".join(parts.groups()) if parts else ""

@@ -5,9 +5,10 @@ from datetime import timedelta
 from certpipe.model.document import Document, Kind
 from certpipe.model.fetch import Fetcher
 from certpipe.model.finding import Exam
+from certpipe.model.lookup import Search
 from certpipe.model.partitioning import BY_BODY
 from certpipe.model.source import Dictionary, Source
-from certpipe.sources.kz.vocabulary import ALMATY, typed_body
+from certpipe.sources.kz.vocabulary import ALMATY, searched_digits, typed_body
 from certpipe.sources.kz_eokno import doctor, parser
 from certpipe.sources.kz_eokno.client import EoknoClient
 from certpipe.sources.kz_eokno.protocol import EoknoSettings
@@ -30,6 +31,10 @@ class Eokno(Source):
     @classmethod
     def body_code(cls, typed: str) -> str:
         return typed_body(typed)
+
+    @classmethod
+    def searches(cls, key: str, typed: str) -> list[list[Search]]:
+        return [[Search(None, text)]] if (text := searched_digits(key)) else []
 
     def connect(self, fetcher: Fetcher) -> EoknoClient:
         return EoknoClient(fetcher, self.settings)

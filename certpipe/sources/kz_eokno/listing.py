@@ -140,7 +140,7 @@ class BodyListing(Listing):
             lines = []
         ended = not lines and (first % _ROUND != 0 or not first)
         total = table.total if table.total is not None and table.total >= len(table.lines) else None
-        return Page(rows=[self._row(line) for line in lines], total=total, last=ended or None)
+        return Page(rows=[self.row_of(line) for line in lines], total=total, last=ended or None)
 
     async def _filter_finds_others(self) -> bool:
         """Nothing is believed only of a filter that finds a row which the page has shown."""
@@ -151,7 +151,7 @@ class BodyListing(Listing):
             return False
         return bool((await self._visit.rows(0, USUAL_PAGE, example)).lines)
 
-    def _row(self, line: Line) -> Row:
+    def row_of(self, line: Line) -> Row:
         owner = owner_of(line)
         # A row that only counts the table's lines would change with each new document.
         cells = {heading: text for heading, text in line.cells.items() if not heading.startswith(("#", "№ п"))}

@@ -8,7 +8,9 @@ from typing import Any
 from certpipe.model.document import Kind
 from certpipe.model.errors import RequestFailed
 from certpipe.model.fetch import Fetcher, Reply, Unrecognised
+from certpipe.model.lookup import Finds, Search, Span
 from certpipe.model.source import Client, DictionaryKey, Entries
+from certpipe.sources.ru import searches
 from certpipe.sources.ru.api import Api
 from certpipe.sources.ru.listing import DayListing
 from certpipe.sources.ru.protocol import REGISTERS, RuSettings
@@ -41,6 +43,12 @@ class FsaClient(Client):
 
     async def shows_anything(self, kind: Kind) -> bool:
         return bool(await DayListing(self.api, kind, None, {}).head())
+
+    async def find(self, search: Search) -> Finds:
+        return await searches.find(self.api, search)
+
+    async def sweep(self, kind: Kind, span: Span) -> Finds:
+        return await searches.Sweep(self.api, kind, span.today).read(span)
 
     async def entries(self, keys: Collection[DictionaryKey]) -> Entries:
         found: Entries = {}

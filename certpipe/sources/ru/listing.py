@@ -63,6 +63,7 @@ class DayListing(Listing):
         self.date_keys: str = api.settings.certificate_date_keys if kind is Kind.CERTIFICATE else "minDate"
         self._other_keys_tried = kind is Kind.DECLARATION
         self.sorts_by_id: bool | None = None
+        self.statuses: list[int] = []  # to list no others
         choices = [Choice(key, _names(identifiers, groups)) for key, groups, _ in CHOICES[kind]]
         digits = [Digits(depth) for depth in (1, 2, 3, 4)]
         ends: list[Axis] = [EndDates(day)] if day else []
@@ -111,12 +112,12 @@ class DayListing(Listing):
         if not self._day:
             return None
         if not self._other_day:
-            rows = await self._like(self._day - CONTROL_DAYS, self._day).head() or await self._like(None, None).head()
+            rows = await self.like(self._day - CONTROL_DAYS, self._day).head() or await self.like(None, None).head()
             days = {date.fromisoformat(day) for row in rows if (day := row.facets.get("day"))}
             if not days or self._day in days:
                 return False if days else None
             self._other_day = max(days)
-        return bool(await self._like(self._other_day, self._other_day).head())
+        return bool(await self.like(self._other_day, self._other_day).head())
 
     async def is_cut(self, shown: Mapping[str, Facets]) -> bool:
         """A search for one digit reaches beyond a cut, if the register heeds it."""
@@ -125,7 +126,7 @@ class DayListing(Listing):
         part = min(found, key=lambda part: len(found[part]))
         return not found[part].issuperset(row.source_id for row in await self.head([Cut(digits.name, part)], PAGE_SIZE))
 
-    def _like(self, since: date | None, day: date | None) -> "DayListing":
+    def like(self, since: date | None, day: date | None) -> "DayListing":
         other = DayListing(self._api, self._kind, day, {})
         other._since, other.date_keys = since, self.date_keys
         return other
@@ -140,6 +141,8 @@ class DayListing(Listing):
             "endDate": {first: unset, last: unset},
             "columnsSearch": [],
         }
+        if self.statuses:
+            conditions["status"] = self.statuses
         for axis, value in query.cuts:
             if axis == Digits.name:
                 item: dict[str, Any] = {self._register.search_key: "number", "search": value}

@@ -22,10 +22,22 @@ ALTER TABLE record_versions
     ADD COLUMN IF NOT EXISTS accepted Bool,
     -- A reply that is not believed says that it is no longer in force.
     ADD COLUMN IF NOT EXISTS disputed Bool,
-    -- The registry has since given its id another kind.
-    ADD COLUMN IF NOT EXISTS reclassified Bool,
+    -- Another record of its number has since shown that it is not in force.
+    ADD COLUMN IF NOT EXISTS gainsaid Bool,
+    -- No view shows it: the registry has given its id another kind, or the only files that showed it are withdrawn.
+    ADD COLUMN IF NOT EXISTS retired Bool,
+    ADD COLUMN IF NOT EXISTS withdrawn Bool,
     ADD COLUMN IF NOT EXISTS generation UInt32 CODEC(ZSTD(1)),
     ADD COLUMN IF NOT EXISTS observations UInt32 CODEC(ZSTD(1));
+
+-- The items' names and models, for search. A name that only repeats the description is left out.
+ALTER TABLE record_versions ADD COLUMN IF NOT EXISTS item_words String MATERIALIZED arrayStringConcat(arrayDistinct(
+    arrayFilter(words -> words != '' AND words != product, arrayFlatten(arrayMap(item -> [item.1, item.3, item.4], products)))
+), ' ') CODEC(ZSTD(1));
+
+ALTER TABLE record_versions ADD INDEX IF NOT EXISTS by_item lowerUTF8(item_words) TYPE text(tokenizer = splitByNonAlpha);
+
+ALTER TABLE record_versions MATERIALIZE INDEX by_item SETTINGS mutations_sync = 1;
 
 -- No clock decides which version stands. A writer reads the generation, then the archive, and writes the next
 -- generation; of two who do so at once, the one who saw more observations wins. Generation 0 is format 1.
@@ -69,8 +81,14 @@ CREATE TABLE IF NOT EXISTS change_log (
     new String CODEC(ZSTD(1)),
     noticed_at DateTime64(6, 'UTC') CODEC(Delta, ZSTD(1)),
     backfilled Bool,
+    -- It happened long before we learned of it, so it is no news.
+    historic Bool DEFAULT backfilled,
+    -- With the file that showed it.
+    withdrawn Bool,
     logged_at DateTime64(6, 'UTC') DEFAULT now64(6) CODEC(Delta, ZSTD(1)),
-    earliness UInt64 MATERIALIZED bitNot(toUInt64(toUnixTimestamp64Micro(logged_at))) CODEC(Delta, ZSTD(1)),
+    amendments UInt8,
+    earliness UInt64 MATERIALIZED bitShiftLeft(bitNot(toUInt64(toUnixTimestamp64Micro(logged_at))), 8) + amendments
+        CODEC(Delta, ZSTD(1)),
     INDEX by_noticed_at noticed_at TYPE minmax GRANULARITY 1,
     INDEX by_logged_at logged_at TYPE minmax GRANULARITY 1
 ) ENGINE = ReplacingMergeTree(earliness) ORDER BY (source, kind, source_id, change, shown_by) SETTINGS $DURABLE;

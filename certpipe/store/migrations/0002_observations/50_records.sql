@@ -1,3 +1,22 @@
+-- `vouched_at` is `as_of`, or the time of a later sweep that has compared the record with the registry's lists.
+CREATE OR REPLACE VIEW current_records AS
+WITH (
+    SELECT (groupArray(concat(source, kind, partition_key)), groupArray(toUnixTimestamp64Micro(swept_at)),
+        groupArray(toInt64(written) * 2 + open_ended))
+    FROM (SELECT * FROM status_sweeps FINAL UNION ALL SELECT '', '', '', toDateTime64(0, 6, 'UTC'), false, 0)
+) AS sweeps,
+    concat(source, kind, partition_key) AS day_key,
+    transform(day_key, assumeNotNull(sweeps).1, assumeNotNull(sweeps).3, toInt64(0)) AS sweep
+SELECT *, brands, item_words, if(
+    written < intDiv(sweep, 2) AND (valid_until IS NOT NULL OR sweep % 2 = 1) AND listed_at > 0 AND origin = 'registry'
+        AND status != 'unknown' AND missing_since IS NULL AND NOT (unlisted OR disputed),
+    greatest(as_of, fromUnixTimestamp64Micro(
+        transform(day_key, assumeNotNull(sweeps).1, assumeNotNull(sweeps).2, toInt64(0)), 'UTC'
+    )),
+    as_of
+) AS vouched_at
+FROM record_versions FINAL WHERE NOT retired;
+
 -- `accepted_by` names a person, so only `signatories` shows it.
 CREATE OR REPLACE VIEW records AS
 SELECT
@@ -15,14 +34,19 @@ SELECT
     product, products, brands, product_groups, hs_codes, okpd2_codes, regulations, standards,
     body_code, body_name, labs, replaces, replaced_by, url,
     partition_key, first_seen, last_seen, status_since, previous_status, missing_since,
-    superseded, unread_fields, warnings, origin, depth, as_of, disputed
-FROM record_versions FINAL WHERE NOT reclassified;
+    superseded, unread_fields, warnings, origin, depth, vouched_at AS as_of,
+    CAST(disputed OR gainsaid AS Bool) AS disputed, item_words
+FROM current_records;
 
 CREATE OR REPLACE VIEW documents AS SELECT * FROM records WHERE NOT superseded;
 
 -- Only `active` is ever valid: a status that is not known to be in force is ambiguous.
+-- Russia can void a foreign document that stays valid at home. No entry there is no proof that it has not.
 CREATE OR REPLACE VIEW record_validity AS
-SELECT *,
+WITH (
+    SELECT (arrayPushBack(groupArray(number_key), '?'), arrayPushBack(groupArray(standing), '')) FROM russian_standing
+) AS entries,
+    transform(number_key, assumeNotNull(entries).1, assumeNotNull(entries).2, '') AS entry,
     multiIf(
         status IN ('terminated', 'invalid', 'deleted'), 'terminated',
         status IN ('suspended', 'partly_suspended'), 'suspended',
@@ -31,10 +55,25 @@ SELECT *,
         status = 'active' AND missing_since IS NULL AND NOT disputed
             AND NOT (SELECT damaged FROM store_state), 'valid',
         'ambiguous'
+    ) AS at_home
+SELECT *,
+    multiIf(
+        country = 'RU' OR entry IN ('', 'active') OR at_home NOT IN ('valid', 'ambiguous'), at_home,
+        entry IN ('terminated', 'invalid', 'suspended', 'partly_suspended'), 'not valid in Russia',
+        'ambiguous'
     ) AS verdict,
-    -- Russia can void a foreign document that stays valid at home, and publishes no list of those.
-    if(country = 'RU', verdict, 'no public source') AS status_in_russia
+    multiIf(
+        country = 'RU', at_home,
+        entry != '', entry,
+        assumeNotNull((SELECT count() FROM feed_log WHERE feed = 'reaeu' AND event = 'applied')) > 0, 'no information',
+        'no public source'
+    ) AS status_in_russia
 FROM records;
+
+CREATE OR REPLACE VIEW validity AS
+SELECT source, kind, source_id, number, number_key, country, verdict, status, status_in_russia, registered_on,
+    valid_until, applicant_name, applicant_tax_id, url, last_seen, as_of
+FROM record_validity WHERE NOT superseded;
 
 -- A reply leaves the quarantine when it, or a later one, has been read and believed.
 CREATE OR REPLACE VIEW quarantine AS
@@ -52,7 +91,8 @@ LEFT JOIN (
 WHERE aside.fetched_at > parsed.read_at OR (aside.state = 'suspect' AND aside.fetched_at = parsed.read_at);
 
 CREATE OR REPLACE VIEW changes AS
-SELECT source, kind, source_id, number, change, old, new, noticed_at, backfilled FROM change_log FINAL;
+SELECT source, kind, source_id, number, change, old, new, noticed_at, backfilled FROM change_log FINAL
+WHERE NOT withdrawn;
 
 -- Grouped, since a filter on the key does not get past a window function, and would read every record's history.
 CREATE OR REPLACE VIEW status_history AS

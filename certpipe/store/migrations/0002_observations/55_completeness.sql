@@ -4,7 +4,7 @@ SELECT source, kind, partition_key, sum(in_records) AS stored, sum(in_buffer) AS
 FROM (
     SELECT source, kind, partition_key, countIf(depth = 'card') AS in_records, 0 AS in_buffer,
         count() - in_records AS with_no_card
-    FROM record_versions FINAL WHERE NOT reclassified GROUP BY source, kind, partition_key
+    FROM record_versions FINAL WHERE NOT retired GROUP BY source, kind, partition_key
     UNION ALL
     SELECT source, kind, partition_key, 0, count(), 0 FROM buffer GROUP BY source, kind, partition_key
 ) GROUP BY source, kind, partition_key;
@@ -13,14 +13,19 @@ FROM (
 CREATE OR REPLACE VIEW completeness AS
 WITH toInt64(v.held_count) - toInt64(live.stored + live.buffered) AS lost_cards,
     greatest(lost_cards, lost_cards + toInt64(v.held_rows) - toInt64(live.row_count), 0) AS lost,
-    v.verdict IN ('complete', 'listed') AND assumeNotNull((SELECT damaged FROM store_state)) AS in_doubt
+    v.verdict IN ('complete', 'listed') AND assumeNotNull((SELECT damaged FROM store_state)) AS in_doubt,
+    -- A file or a look-up has since shown ids whose cards nobody has asked for.
+    v.verdict = 'complete' AND live.row_count > v.held_rows AS witnessed
 SELECT
     source, kind, partition_key,
-    multiIf(lost > 0 AND v.verdict != 'unverified', 'short', in_doubt, 'unverified', toString(v.verdict)) AS verdict,
+    multiIf(
+        lost > 0 AND v.verdict != 'unverified', 'short', in_doubt, 'unverified', witnessed, 'listed', toString(v.verdict)
+    ) AS verdict,
     multiIf(
         lost > 0 AND v.verdict != 'unverified',
         concat(toString(lost), if(lost = 1, ' record has', ' records have'), ' left this partition since it was checked'),
         in_doubt, 'the store is damaged; `certpipe collect` or `replay` mends it',
+        witnessed, 'a file or a look-up has shown documents that its lists did not, and their cards are not yet fetched',
         v.reason
     ) AS reason,
     v.registry_count AS registry_count,

@@ -1,25 +1,27 @@
-"""Countries by the names that Kazakh forms give them."""
+"""Countries by the names that forms and files give them."""
 
 import gettext
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 import pycountry
 
-from certpipe.sources.kz.vocabulary import plain
+from certpipe.model.text import folded
 
 # Everyday names that ISO 3166 and its translations lack.
 _ALIASES = {
     "россия": "RU", "рф": "RU", "ресей": "RU", "рк": "KZ", "кыргызстан": "KG", "кыргызская республика": "KG",
     "белоруссия": "BY", "кнр": "CN", "сша": "US", "ақш": "US", "англия": "GB", "великобритания": "GB",
     "корея": "KR", "южная корея": "KR", "республика корея": "KR", "оаэ": "AE", "turkey": "TR", "russia": "RU",
+    "корея республика": "KR", "тайвань китай": "TW", "соединенное королевство": "GB", "киргизия": "KG",
 }  # fmt: skip
 
 
+@lru_cache(4096)
 def country_named(text: str) -> str:
     """ISO alpha-2 for a name in Russian, Kazakh or English, or a code in letters; empty for any other text."""
     names = _names()
-    return next(filter(None, (names.get(plain(part)) for part in (text, *re.split(r"[,;(]| - ", text)))), "")
+    return next(filter(None, (names.get(folded(part)) for part in (text, *re.split(r"[,;(]| - ", text)))), "")
 
 
 @cache
@@ -29,5 +31,5 @@ def _names() -> dict[str, str]:
     for country in pycountry.countries:
         english = [name for form in ("name", "official_name", "common_name") if (name := getattr(country, form, ""))]
         spellings = english + [translate(name) for name in english for translate in translations]
-        names |= {plain(name): country.alpha_2 for name in (*spellings, country.alpha_2, country.alpha_3)}
+        names |= {folded(name): country.alpha_2 for name in (*spellings, country.alpha_2, country.alpha_3)}
     return names | _ALIASES

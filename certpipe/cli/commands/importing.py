@@ -1,0 +1,98 @@
+"""`certpipe import`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from certpipe.cli.arguments import parse_day
+from certpipe.model.errors import CertpipeError, UsageError
+
+if TYPE_CHECKING:
+    from certpipe.ingest.files import Loaded
+
+
+def register(app: typer.Typer) -> None:
+    app.command("import")(import_files)
+
+
+def import_files(
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="CSV, xlsx, Parquet, JSON lines, 7z or zip.")],
+    map_file: Annotated[Path | None, typer.Option("--map", metavar="FILE", help="Says which column is which.")] = None,
+    as_of: Annotated[str | None, typer.Option(metavar="DAY", help="The day on which its statuses were true.")] = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would be read.")] = False,
+    source: Annotated[str | None, typer.Option(metavar="reaeu", help="The table holds statuses in Russia.")] = None,
+    withdraw: Annotated[bool, typer.Option("--withdraw", help="Take back all that was imported from it.")] = False,
+) -> None:
+    """Load FSA's open data, an export of certpipe, or any table by a map."""
+    from certpipe.cli.context import load_settings
+    from certpipe.cli.output import progress_bar, say
+    from certpipe.collect.runtime import Runtime
+    from certpipe.model.clock import system_clock
+    from certpipe.operations import importing, maps
+    from certpipe.store.migrate import open_store
+
+    day = parse_day(as_of, "--as-of") if as_of else None
+    if day and (day - system_clock().date()).days > 1:
+        raise UsageError(f"--as-of {day} is in the future. Give the day on which the file was made.")
+    if withdraw and (dry_run or source):
+        raise UsageError("--withdraw takes only the files.")
+    if source is not None and (source.lower() != "reaeu" or map_file or len(files) > 1):
+        raise UsageError("--source takes only `reaeu`, with one file and no map. A map names any other source itself.")
+    for path in files:
+        if not path.is_file():
+            raise CertpipeError(f"There is no file {path}.")
+    layouts, settings = [maps.read_map(map_file)] if map_file else maps.KNOWN, load_settings()
+    unread = []
+    with progress_bar() as bar:
+        runtime = Runtime(settings=settings, database=open_store(settings), progress=bar)
+        if source:
+            from certpipe.cli.feeds import import_russian_statuses
+
+            import_russian_statuses(runtime, files[0], day, dry_run=dry_run)
+            return
+        for path in files:
+            bar.start(path.name)
+            if withdraw:
+                say(f"{path.name} is withdrawn{'' if importing.withdraw_file(runtime, path) else ' already'}.")
+                continue
+            try:
+                for loaded in importing.import_file(runtime, path, layouts, day, dry_run=dry_run):
+                    _show(loaded, dry_run=dry_run)
+                    unread += [loaded.name] * (loaded.rejected > 0 and not loaded.rows)
+            except importing.NeedsMap as error:
+                say(error.proposal)
+                raise
+    if unread:
+        raise CertpipeError(f"No row of {', '.join(unread)} could be read. Correct the map or the file.")
+
+
+def _show(loaded: "Loaded", *, dry_run: bool) -> None:
+    from certpipe.cli.output import print_table, say, warn
+    from certpipe.model.text import counted
+
+    if loaded.repeated:
+        say(f"{loaded.name} is loaded already.")
+        return
+    verb = "would be" if dry_run else "were"
+    say(f"{loaded.name} ({loaded.layout}): {loaded.rows:,} rows {verb} loaded, and {loaded.rejected:,} quarantined.")
+    if dry_run:
+        print_table(["column", "heading"], loaded.columns.items())
+        print_table(
+            ["id", "number", "status", "registered", "until", "applicant"],
+            ([i, d.number, d.status, d.registered_on, d.valid_until, d.applicant.name[:40]] for i, d in loaded.sample),
+            "The first rows",
+        )
+    if loaded.replaced:
+        say("Its earlier import, by another map or date, is withdrawn.")
+    for fault in loaded.faults:
+        warn(fault)
+    if loaded.rejected > len(loaded.faults) and not dry_run:
+        warn("The view `quarantine` has the other bad rows.")
+    for word, count in loaded.unknown_statuses.most_common(5):
+        what = f"the unknown status {word!r}; name it under `statuses` in a map" if word else "no status"
+        warn(f"Never valid: {counted(count, 'row')} with {what}.")
+    if loaded.undated:
+        warn(
+            "The file has no date, so each status counts as old as its document. Import it with --as-of DAY to date it."
+        )

@@ -1,0 +1,171 @@
+"""The feeds beside the registers: FSA's open data, the statuses in Russia, and the accredited bodies."""
+
+from collections.abc import Callable
+from typing import Any
+
+import dagster as dg
+
+from certpipe.collect.link import check_settings
+from certpipe.collect.runtime import Runtime
+from certpipe.defs.automation import SCHEDULE_ON, SENSOR_ON, Job
+from certpipe.defs.claims import UNFINISHED
+from certpipe.defs.internals import DATA_VERSION_TAG
+from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG, ProxyPool, Wiring, plain_failures
+from certpipe.defs.upkeep import NO_TIME_LIMIT
+from certpipe.model.document import Kind
+from certpipe.model.errors import SettingsError
+from certpipe.model.source import Feed
+from certpipe.operations import accredited, open_data, reaeu
+from certpipe.sources.reaeu import Reaeu
+from certpipe.sources.ru import Russia
+from certpipe.sources.ru_bodies import AccreditedBodies
+from certpipe.sources.ru_opendata import OpenData
+from certpipe.store import loaded_files, switches
+from certpipe.store.loaded_files import Month
+
+STATUSES_IN_RUSSIA = dg.AssetKey([Reaeu.name, "status_in_russia"])
+BODIES = dg.AssetKey("accredited_bodies")
+
+
+def build_open_data(wiring: Wiring) -> dg.Definitions:
+    start = wiring.first_day(OpenData).replace(day=1).isoformat()
+    months = dg.MonthlyPartitionsDefinition(start_date=start, timezone=OpenData.zone.key)
+
+    def asset_of(kind: Kind) -> dg.AssetsDefinition:
+        @dg.asset(
+            key=[OpenData.name, kind.value],
+            description=f"FSA's monthly file of the {kind}s that were registered or changed. A month that has no file "
+            "says so in `state`, and is not waited for.",
+            partitions_def=months,
+            group_name=Russia.name,
+            kinds={"clickhouse"},
+            pool=OpenData.name,
+        )
+        def load(
+            context: dg.AssetExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]
+        ) -> dg.MaterializeResult[None]:
+            key = context.partition_key[:7]
+            with plain_failures():
+                ((month, problem),) = open_data.collect_months(
+                    proxy_pool.runtime(context.run, context.log), kind, key, key
+                )
+            if problem:
+                raise dg.Failure(problem, allow_retries=False)
+            return dg.MaterializeResult(metadata=_metadata(month), data_version=dg.DataVersion(_version(month)))
+
+        return load
+
+    @dg.op(pool=OpenData.name)
+    def load_new_months(context: dg.OpExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]) -> None:
+        """Loads each file of open data that is new, or has been uploaded again."""
+        runtime = proxy_pool.runtime(context.run, context.log)
+        with plain_failures():
+            problems = [why for kind in Russia.kinds for _, why in open_data.collect_months(runtime, kind) if why]
+        if problems:
+            raise dg.Failure("\n".join(problems[:10]), allow_retries=False)
+
+    @dg.job(description=load_new_months.description, run_tags=NO_TIME_LIMIT | {SOURCE_TAG: OpenData.name})
+    def collect_ru_opendata() -> None:
+        load_new_months()
+
+    @dg.sensor(minimum_interval_seconds=120, default_status=SENSOR_ON)
+    def follow_open_data(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        """Shows the months that the daily job or the command line has loaded."""
+        stored = [each for each in loaded_files.months(wiring.database).values() if each.state != open_data.FAILED]
+        known, events = set(months.get_partition_keys()) if stored else set(), []
+        for kind in Russia.kinds if stored else ():
+            key = dg.AssetKey([OpenData.name, kind.value])
+            shown = context.instance.event_log_storage.get_latest_tags_by_partition(
+                key, dg.DagsterEventType.ASSET_MATERIALIZATION, [DATA_VERSION_TAG]
+            )
+            for month in (each for each in stored if each.kind == kind):
+                tags, day = {DATA_VERSION_TAG: _version(month)}, f"{month.month}-01"
+                if day in known and shown.get(day) != tags:
+                    events.append(dg.AssetMaterialization(key, None, _metadata(month), day, tags))
+        return dg.SensorResult(asset_events=events, skip_reason=None if events else "Nothing differs.")
+
+    return dg.Definitions(
+        assets=[asset_of(kind) for kind in Russia.kinds],
+        jobs=[collect_ru_opendata],
+        schedules=[_daily(wiring, OpenData, collect_ru_opendata, "40 3 * * *")],
+        sensors=[follow_open_data],
+    )
+
+
+def build_standing(wiring: Wiring) -> dg.Definitions:
+    """What bears on a document from outside its own register."""
+
+    def statuses(runtime: Runtime) -> dict[str, Any]:
+        files = reaeu.collect(runtime).files
+        counts = {name: sum(getattr(done, name) for done in files.values()) for name in ("new", "lifted")}
+        return {"files": ", ".join(files) or "none is newer"} | counts
+
+    def bodies(runtime: Runtime) -> dict[str, Any]:
+        return {"dagster/row_count": accredited.collect(runtime)}
+
+    return dg.Definitions.merge(
+        _whole(
+            wiring, Reaeu, STATUSES_IN_RUSSIA, "What Russia says of other states' documents.", statuses, "30 5 * * *"
+        ),
+        _whole(
+            wiring,
+            AccreditedBodies,
+            BODIES,
+            "Russia's certification bodies, with their statuses.",
+            bodies,
+            "10 4 * * *",
+        ),
+    )
+
+
+def _whole(
+    wiring: Wiring,
+    feed: type[Feed],
+    key: dg.AssetKey,
+    description: str,
+    work: Callable[[Runtime], dict[str, Any]],
+    cron: str,
+) -> dg.Definitions:
+    @dg.asset(key=key, description=description, group_name=Russia.name, kinds={"clickhouse"}, pool=feed.name)
+    def read(context: dg.AssetExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]) -> dg.MaterializeResult[None]:
+        with plain_failures():
+            return dg.MaterializeResult(metadata=work(proxy_pool.runtime(context.run, context.log)))
+
+    job = dg.define_asset_job(f"collect_{feed.name}", [read], run_tags={SOURCE_TAG: feed.name})
+    return dg.Definitions(assets=[read], jobs=[job], schedules=[_daily(wiring, feed, job, cron)])
+
+
+def _daily(wiring: Wiring, feed: type[Feed], job: Job, cron: str) -> dg.ScheduleDefinition:
+    def evaluate(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        if not switches.is_on(wiring.database, feed.site()):
+            return dg.SkipReason(f"It is off. `certpipe sources enable {feed.site()}` switches it on.")
+        try:
+            check_settings(wiring.settings, wiring.settings.source(feed))
+        except SettingsError as error:
+            return dg.SkipReason(str(error))
+        if context.instance.get_runs_count(dg.RunsFilter(job_name=job.name, statuses=UNFINISHED)):
+            return dg.SkipReason("The last run has not ended.")
+        return dg.RunRequest(tags={AUTOMATIC_TAG: "daily"})
+
+    return dg.ScheduleDefinition(
+        name=f"{feed.name}_daily",
+        job=job,
+        cron_schedule=cron,
+        execution_timezone=feed.zone.key,
+        execution_fn=evaluate,
+        default_status=SCHEDULE_ON,
+    )
+
+
+def _metadata(month: Month) -> dict[str, Any]:
+    archives = ", ".join(month.archives) or "none"
+    return {
+        "state": month.state,
+        "archives": archives,
+        "dagster/partition_row_count": month.rows,
+        "quarantined": month.rejected,
+    }
+
+
+def _version(month: Month) -> str:
+    return month.archives[-1] if month.archives else month.state.replace(" ", "-")

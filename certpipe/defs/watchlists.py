@@ -1,0 +1,47 @@
+"""The asset that sends each watchlist its news."""
+
+import dagster as dg
+
+from certpipe.defs.automation import SCHEDULE_ON
+from certpipe.defs.claims import UNFINISHED
+from certpipe.defs.feeds import BODIES, STATUSES_IN_RUSSIA
+from certpipe.defs.resources import ProxyPool, Wiring, plain_failures
+from certpipe.defs.views import DOCUMENTS
+from certpipe.operations import watchlists
+from certpipe.store.watchlists import load
+
+
+def build_watchlists(wiring: Wiring) -> dg.Definitions:
+    @dg.asset(
+        key="watchlists",
+        description="Sends one message for each watchlist that has news.",
+        deps=[DOCUMENTS, STATUSES_IN_RUSSIA, BODIES],
+        group_name="market",
+        kinds={"report"},
+        pool="watchlists",
+        metadata={"panel": dg.MetadataValue.url(f"{wiring.panel_url}/watchlists")},
+    )
+    def send(context: dg.AssetExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]) -> dg.MaterializeResult[None]:
+        with plain_failures():
+            sent = watchlists.run(proxy_pool.runtime(context.run, context.log))
+        if sent.failed:
+            raise dg.Failure(
+                f"Could not send to {', '.join(sent.failed)}. The next run tries again.", allow_retries=False
+            )
+        counts = {
+            "lists with news": len(sent.news),
+            "items": sum(map(len, sent.news.values())),
+            "channels": sent.channels,
+        }
+        return dg.MaterializeResult(metadata=counts)
+
+    job = dg.define_asset_job("send_watchlists", [send], run_tags={"dagster/priority": "5"})
+
+    @dg.schedule(job=job, cron_schedule="50 * * * *", default_status=SCHEDULE_ON)
+    def watchlists_hourly(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        running = context.instance.get_runs_count(dg.RunsFilter(job_name=job.name, statuses=UNFINISHED))
+        return (
+            dg.RunRequest() if load(wiring.database) and not running else dg.SkipReason("There is no list, or it runs.")
+        )
+
+    return dg.Definitions(assets=[send], jobs=[job], schedules=[watchlists_hourly])

@@ -1,0 +1,170 @@
+"""A file's row, archived as JSON under the names of the columns of `records`, as a document."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from datetime import date
+from typing import Any
+
+import orjson
+from stdnum.ru import inn
+
+from certpipe.model.codes import country_code, distinct, hs_codes_in
+from certpipe.model.company import identify
+from certpipe.model.countries import country_named
+from certpipe.model.dates import parse_date
+from certpipe.model.document import Document, Kind, LabTest, Party, Product, Production, Status
+from certpipe.model.number import parse_number
+from certpipe.model.record import BY_NUMBER
+from certpipe.model.regulations import regulations_named
+from certpipe.model.source import Source
+
+Values = Mapping[str, str]
+
+_TEXTS = (
+    *("number", "status_raw", "status_basis", "scheme", "batch_size", "blank_number", "applicant_role", "product"),
+    *("body_code", "body_name", "replaces", "replaced_by"),
+)
+_PRODUCTION = {"серийн": Production.SERIAL, "партия": Production.BATCH, "единичн": Production.SINGLE}
+_PRODUCTION |= {each.value: each for each in Production}
+_OKPD2 = re.compile(r"(?<![\d.])\d\d(?:\.\d{1,2}){1,2}(?:\.\d{3})?(?![\d.])")
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+?\d+", re.IGNORECASE)  # what a spreadsheet leaves of a long number
+_WHOLE = re.compile(r"(\d+)[.,]0+")
+_CAPTION = re.compile(r"адрес[^:]*:", re.IGNORECASE)
+_DATED_BY = {
+    Status.SUSPENDED: ("suspended_on",),
+    Status.PARTLY_SUSPENDED: ("suspended_on",),
+    Status.TERMINATED: ("terminated_on",),
+    Status.ACTIVE: ("resumed_on", "extended_on"),
+}
+
+
+def parse(source: type[Source], kind: Kind, source_id: str, row: bytes) -> Document:
+    values: dict[str, str] = orjson.loads(row)
+    get, warnings = values.get, []
+    for name in ("hs_codes", "applicant_tax_id", "applicant_ogrn", "manufacturer_tax_id", "manufacturer_ogrn"):
+        if _ROUNDED.fullmatch(get(name, "")):
+            warnings.append(f"a spreadsheet has rounded {name} to {values.pop(name)}")
+    status = Status(get("status", Status.UNKNOWN))
+    if status is Status.UNKNOWN and get("status_raw"):
+        warnings.append(f"unknown status {values['status_raw']}")
+    codes = whole(get("hs_codes", ""))
+    hs_codes = hs_codes_in(codes if re.fullmatch(r"\d{4}( \d+)+", codes) else _OKPD2.sub("", codes))
+    changed = [values[name] for name in ("status_changed_on", *_DATED_BY.get(status, ())) if name in values]
+    texts: dict[str, Any] = {name: get(name, "") for name in _TEXTS}
+    production = get("production", "").lower()
+    return Document(
+        country=_country(get("country", "")) or _issuer(source, texts["number"]),
+        status=status,
+        status_changed_on=_day(max(changed, default=None)),
+        registered_on=_day(get("registered_on")),
+        valid_until=_day(get("valid_until")),
+        production=next(
+            (each for word, each in _PRODUCTION.items() if production.startswith(word)), Production.UNKNOWN
+        ),
+        applicant=_party(values, "applicant", source),
+        manufacturer=_party(values, "manufacturer", source),
+        production_sites=[site for site in _list(get("production_sites")) if not _CAPTION.fullmatch(site)],
+        products=_products(values, hs_codes),
+        product_groups=_list(get("product_groups")),
+        hs_codes=hs_codes,
+        okpd2_codes=distinct(_OKPD2.findall(f"{get('okpd2_codes', '')}; {codes}")),
+        regulations=list(regulations_named(get("regulations", ""))),
+        standards=_list(get("standards")),
+        labs=_labs(values, source),
+        url=get("url") or ("" if source_id.startswith(BY_NUMBER) else source.page_of(kind, source_id)),
+        warnings=warnings,
+        **texts,
+    )
+
+
+def whole(text: str) -> str:
+    """Without the decimals that a spreadsheet or a data frame gives to a code."""
+    return match[1] if (match := _WHOLE.fullmatch(text)) else text
+
+
+def _day(text: str | None) -> date | None:
+    return date.fromisoformat(text) if text else None
+
+
+def _list(text: str | None) -> list[str]:
+    return distinct(text.split(";")) if text else []
+
+
+def _country(text: str) -> str:
+    return (country_code(whole(text)) if len(text) <= 5 and text.isascii() else "") or country_named(text)
+
+
+def _issuer(source: type[Source], number: str) -> str:
+    """Only a shared register holds other countries' documents."""
+    read = parse_number(number) if source.rank or "RU" not in number else None
+    return read.country if read else source.country
+
+
+def _party(values: Values, role: str, source: type[Source]) -> Party:
+    stated = {each.name: values.get(f"{role}_{each.name}", "") for each in fields(Party)}
+    party = Party(name=stated["name"], address=stated["address"], country=_country(stated["country"]))
+    tax_id, ogrn = (whole(stated[name].partition(";")[0].strip()) for name in ("tax_id", "ogrn"))
+    russian = source.country == "RU" and (role == "applicant" or party.country in ("RU", "")) and tax_id.isdecimal()
+    if russian and len(tax_id) in (9, 11) and inn.is_valid(f"0{tax_id}"):
+        tax_id = f"0{tax_id}"  # a spreadsheet drops the zero
+    if stated["tax_id_type"] or (russian and len(tax_id) in (10, 12) and party.country in ("RU", "")):
+        party.tax_id, party.tax_id_type = tax_id, (stated["tax_id_type"] or "inn") * bool(tax_id)
+    else:
+        identify(party, tax_id)
+    party.ogrn, party.okpo = ogrn or party.ogrn, whole(stated["okpo"]) or party.okpo
+    return party
+
+
+def _objects(text: str) -> list[dict[str, Any]]:
+    """A column of `records` that holds tuples, as JSON lines and Parquet give it."""
+    items: list[dict[str, Any]] = orjson.loads(text) if text.startswith('[{"') else []
+    return items
+
+
+def _products(values: Values, hs_codes: list[str]) -> list[Product]:
+    get = values.get
+    if items := _objects(get("products", "")):
+        return [
+            Product(**{each.name: item[each.name] for each in fields(Product) if item.get(each.name)}) for item in items
+        ]
+    item = Product(
+        name=get("products", ""), brand=get("brands", ""), model=get("model", ""), article=get("article", "")
+    )
+    item.hs_codes, item.gtins = hs_codes, _list(get("gtins"))
+    return [item]
+
+
+def _labs(values: Values, source: type[Source]) -> list[LabTest]:
+    """Lists of different lengths cannot be paired, so a report gets a laboratory or a date only where that is plain."""
+    get = values.get
+    if items := _objects(get("labs", "")):
+        dated: Iterable[dict[str, Any]] = (
+            item | {"protocol_date": _report_day(item.get("protocol_date"), source)} for item in items
+        )
+        return [
+            LabTest(**{each.name: item[each.name] for each in fields(LabTest) if item.get(each.name)}) for item in dated
+        ]
+    numbers, days, labs = (
+        [part.strip() for part in text.split(";")] if (text := get(name)) else []
+        for name in ("protocol_numbers", "protocol_dates", "lab_accreditations")
+    )
+
+    def of(parts: list[str], place: int) -> str:
+        return parts[place] if len(parts) == len(numbers) else parts[0] if len(set(parts)) == 1 else ""
+
+    tests = [
+        LabTest(accreditation=of(labs, n), protocol_number=number, protocol_date=_report_day(of(days, n), source))
+        for n, number in enumerate(numbers)
+    ]
+    unpaired = [lab for lab in distinct(labs) if all(test.accreditation != lab for test in tests)]
+    return (
+        tests + [LabTest(accreditation=lab) for lab in unpaired] + [LabTest(name=name) for name in _list(get("labs"))]
+    )
+
+
+def _report_day(value: object, source: type[Source]) -> date | None:
+    try:
+        return parse_date(str(value or ""), source.zone)
+    except ValueError:
+        return None

@@ -1,0 +1,72 @@
+"""Takes in statuses in Russia, from a user's table or from the API, and logs what they change."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from certpipe.model.change import Change
+from certpipe.model.document import Kind, Status
+from certpipe.model.number import candidate_keys
+from certpipe.model.typed_number import read_numbers
+from certpipe.sources.reaeu.exports import Entry
+from certpipe.store import change_log, russian_statuses
+from certpipe.store.database import Database
+
+NO_INFORMATION = "no information"
+
+
+class Applied(NamedTuple):
+    entries: int
+    new: int
+    lifted: int
+
+
+def keys_of(number: str) -> list[str]:
+    """Of each document that it may mean. The numbers are untidy, and a missed one would pass for valid."""
+    read = read_numbers(number)[1]
+    keys = [key for each in read for key in (*each.keys, *(guess for guess, _ in each.guesses))]
+    return list(dict.fromkeys([*keys, *candidate_keys(number)]))
+
+
+def apply(database: Database, origin: str, entries: Iterable[Entry], as_of: datetime, *, whole: bool) -> Applied:
+    """With `whole`, what the origin said before and does not say now is lifted."""
+    before, count = russian_statuses.held(database, origin), 0
+    stated: dict[russian_statuses.Key, russian_statuses.Entry] = {}
+    known = {entry_id for entry_id, _ in before}
+    for entry in entries:
+        count += bool(entry.status)
+        for key in keys_of(entry.number) if entry.status or entry.entry_id in known else ():
+            earlier = stated.get((entry.entry_id, key))
+            # Where a table names a number twice, the worse status stands.
+            if not (earlier and not entry.entry_id and earlier.status not in ("", Status.ACTIVE)):
+                stated[entry.entry_id, key] = russian_statuses.Entry(entry.number, entry.status)
+    if whole:
+        stated = {at: entry._replace(status="") for at, entry in before.items()} | stated
+    changed = {at: entry for at, entry in stated.items() if entry.status != (before[at].status if at in before else "")}
+    russian_statuses.write(database, origin, changed, as_of)
+    new, lifted = ({e.number for e in changed.values() if bool(e.status) is given} for given in (True, False))
+    return Applied(count, len(new), len(lifted))
+
+
+def log_changes(database: Database, now: datetime) -> None:
+    """Compares the statuses with the log itself, so that it also makes up for a run that was killed."""
+    standing, logged = russian_statuses.standing(database), russian_statuses.logged(database)
+    changes = defaultdict(list)
+    for source, kind, source_id, number, key in russian_statuses.records_of(
+        database, russian_statuses.ever_listed(database)
+    ):
+        old, new = logged.get((source, kind, source_id), NO_INFORMATION), standing.get(key, NO_INFORMATION)
+        if old != new:
+            change = Change(
+                source_id=source_id,
+                change="status_in_russia",
+                shown_by=now,
+                noticed_at=now,
+                number=number,
+                old=old,
+                new=new,
+            )
+            changes[source, Kind(kind)].append(change)
+    for (name, of_kind), found in changes.items():
+        change_log.add(database, name, of_kind, found)

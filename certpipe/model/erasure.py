@@ -1,0 +1,102 @@
+"""Knows an erased person by salted hashes, and takes their data out of a document."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass, fields, is_dataclass, replace
+from typing import Any
+
+from certpipe.model.document import Document, Party
+from certpipe.model.text import folded
+
+ERASED = "[erased]"
+_TITLE = re.compile(
+    r"^(?:(?:ип|чп|кфх|глава|индивидуальный|частный|предприниматель|крестьянского|фермерского|хозяйства) )+"
+)
+_DIGITS = re.compile(r"(?<!\d)\d{9,15}(?!\d)")
+_FULL_NAME = re.compile(r"(?<![\w-])[\w-]+\s+\w+\s+\w+(?:ич|вна|чна|ызы|улы|оглы)(?!\w)", re.IGNORECASE)
+_CONTACT = re.compile(r"[\w.+-]+@[\w.-]+|(?<!\w)(?:\+\d{1,3}|8)[\s(-]*\d{3}[\s)-]*\d{3}[\s-]?\d\d[\s-]?\d\d(?!\d)")
+_KEPT = ("number", "status_raw", "url", "hs_codes", "okpd2_codes", "regulations", "replaces", "replaced_by")
+
+
+def bare_name(name: str) -> str:
+    return _TITLE.sub("", folded(name))
+
+
+def mark_of(salt: str, text: str) -> str:
+    return hashlib.blake2b(text.encode(), key=salt.encode(), digest_size=16).hexdigest()
+
+
+@dataclass(frozen=True)
+class Erased:
+    marks: Mapping[str, Set[str]]  # by salt
+
+    def __bool__(self) -> bool:
+        return bool(self.marks)
+
+    def knows(self, text: str) -> bool:
+        return bool(text) and any(mark_of(salt, text) in marks for salt, marks in self.marks.items())
+
+    def is_named_in(self, payload: bytes) -> bool:
+        return any(map(self.knows, set(_DIGITS.findall(payload.decode("latin-1")))))
+
+    def is_party(self, party: Party) -> bool:
+        """A namesake with another tax id is another person."""
+        return self.knows(party.tax_id) if party.tax_id else self.knows(party.ogrn) or self.knows(bare_name(party.name))
+
+    def without(self, document: Document, *, known: Iterable[Party] = ()) -> Document:
+        """The same object if it names nobody who is erased. `known` are such people in other parts of its reply."""
+        parties = {"applicant": document.applicant, "manufacturer": document.manufacturer}
+        people = [*known, *filter(self.is_party, parties.values())]
+        if not people and any(self.knows(bare_name(party.name)) for party in parties.values()):
+            return document
+        names = {bare_name(person.name) for person in people} - {""}
+        gone = {
+            role
+            for role, party in parties.items()
+            if self.is_party(party)
+            or (bare_name(party.name) in names and party.tax_id in ("", *(p.tax_id for p in people)))
+        }
+        terms = _pattern(people)
+        clean = replace(
+            document,
+            **{
+                f.name: self._cleaned(getattr(document, f.name), terms) for f in fields(document) if f.name not in _KEPT
+            },
+        )
+        for role in gone:
+            setattr(clean, role, Party(name=ERASED, country=parties[role].country))
+        clean.accepted_by = "" if "applicant" in gone else clean.accepted_by
+        clean.production_sites = [] if "manufacturer" in gone else clean.production_sites
+        return document if clean == document else clean
+
+    def _cleaned(self, value: Any, terms: re.Pattern[str] | None) -> Any:
+        if type(value) is str:
+            value = _DIGITS.sub(lambda found: ERASED if self.knows(found[0]) else found[0], value)
+            value = _FULL_NAME.sub(lambda found: ERASED if self.knows(folded(found[0])) else found[0], value)
+            return terms.sub(ERASED, value) if terms else value
+        if type(value) is list:
+            return [self._cleaned(item, terms) for item in value]
+        if is_dataclass(value) and not isinstance(value, type):
+            return replace(value, **{f.name: self._cleaned(getattr(value, f.name), terms) for f in fields(value)})
+        return value
+
+
+def _pattern(people: Iterable[Party]) -> re.Pattern[str] | None:
+    """Their ids, addresses and any contact, and their names in any case and with initials."""
+    parts = []
+    for person in people:
+        parts += [
+            r"\W*".join(map(re.escape, re.findall(r"\w+", text)))
+            for text in (person.address, person.tax_id, person.ogrn)
+            if len(text) > 8
+        ]
+        if words := [word for word in bare_name(person.name).split() if word != "erased"]:
+            stems = [
+                re.escape(word.rstrip("аяйь") if len(word) > 4 else word).replace("е", "[её]") + r"\w{0,3}"
+                for word in words
+            ]
+            given = rf"(?:{'|'.join([*stems[1:], *(f'{re.escape(word[0])}[.]' for word in words[1:])]) or '(?!)'})"
+            parts.append(rf"(?<!\w)(?:{given}\s*){{0,2}}{stems[0]}(?!\w)(?:\s*{given}){{0,3}}")
+        parts.append(_CONTACT.pattern)
+    return re.compile("|".join(parts), re.IGNORECASE) if parts else None

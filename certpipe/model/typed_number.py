@@ -1,0 +1,185 @@
+"""Numbers as people type them. A slip is never folded into a key: it gives more keys to try, each marked as a guess.
+
+`Д-РУ` shows why. It is a slip for `Д-RU`, and once folded it is also the right spelling of `Д-PY`, from Paraguay.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import StrEnum
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
+
+from certpipe.model.number import GAP, LETTER, SERIES_OF, SHAPES, SIGN, candidate_keys, fold, in_any_series, normalised
+
+ANY_YEAR = "??"  # ends a key in place of the year's two digits
+
+
+class Guess(StrEnum):
+    ZERO = "zero"
+    SOUND = "sound"
+    COUNTRY = "country"
+    NO_LETTER = "no letter"
+    LONG_YEAR = "long year"
+    NO_YEAR = "no year"
+    LABEL = "label"
+    SHORTENED = "shortened"
+
+
+Reading = tuple[str, tuple[Guess, ...]]  # a key or a part of one, and the guesses that it took
+
+
+class TypedNumber(NamedTuple):
+    text: str
+    start: int
+    serial: tuple[int, int]  # where it lies in `text`
+    keys: tuple[str, ...]  # as it is spelt
+    guesses: tuple[Reading, ...] = ()
+
+
+_SOUNDS = dict(
+    pair.split("=")
+    for pair in """
+        A=А B=Б V=В W=В G=Г D=Д E=ЕЭ YE=Е EH=Э YO=Ё ZH=Ж J=ЖЙ Z=З I=ИЙ Y=ЙЫ K=К L=Л M=М N=Н O=О P=П R=Р S=С T=Т U=УЮ
+        F=Ф H=Х KH=Х X=Х C=Ц TS=Ц TC=Ц CH=Ч SH=ШЩ SCH=Щ SHH=Щ SHCH=Щ YU=Ю IU=Ю JU=Ю YA=Я IA=Я JA=Я
+    """.split()  # noqa: SIM905
+)
+_TYPE_LETTERS = "ABCDEHKMPTY"  # folded; one of them stands before a Russian serial
+_TYPE_SOUNDS = {"V": "B", "W": "B", "N": "H", "S": "C", "R": "P", "U": "Y"}
+
+_DIGIT = r"[\dO]"
+_END = rf"(?!\d)(?:(?<!O)|(?!{LETTER}))"  # the О of a following «от» is no zero
+_SERIES = "|".join(SERIES_OF).replace("O", "[O0]")
+_RUSSIAN = (
+    rf"(?:(?:(?P<issuer>RU|PY){GAP})?(?P<kind>[CDS]){GAP})?(?P<origin>[A-Z]{{2}}){GAP}"
+    rf"(?P<letters>{LETTER}{{2,6}}|{LETTER}0|0{LETTER}){GAP}(?P<code>{_DIGIT}{{2,3}})"
+    rf"(?:{GAP}(?P<type>{LETTER}){GAP}|(?(series)|(?(kind)|(?!)))[\W_]{{1,6}})(?P<count>{_DIGIT}{{5,7}}){_END}"
+    rf"(?:(?:\s?[/\\_.-]\s?|\s(?=\d\d\s*(?:$|[,;]|OT\b)))(?P<year>(?:2[0O])?{_DIGIT}{{2}})(?!\.?\d))?"
+)
+_WITH_SCHEME = rf"BY{GAP}112{GAP}\d\d{GAP}\d\d?{GAP}\d{GAP}[CDS]{GAP}(?:\d{{2,3}}{GAP}){{1,3}}?\d{{5}}"
+_FOREIGN = "|".join([*(SHAPES[country] for country in SHAPES if country != "RU"), _WITH_SCHEME]).replace(r"\d", _DIGIT)
+_NUMBER = re.compile(rf"(?<![^\W_])(?:(?P<series>{_SERIES}){GAP})?{SIGN}(?:{_RUSSIAN}|(?P<foreign>{_FOREIGN})){_END}")
+_LETTER_O = re.compile(rf"OCП|NO|(?<=\d[\W_])[A-Z]{{2}}(?=[\W_]{_DIGIT}{{2}}[\W_])(?<!OO)|(O)")
+_LAST_DIGITS = re.compile(r"\d+$")
+
+_PARTED = "\u200a"  # normalised text has no hair space, so one marks where a label was parted from its number
+_LABELS = fold("СЕРТИФИКАТ|ДЕКЛАРАЦИЯ|СООТВЕТСТВИЯ|СООТВЕТСТВИИ|НОМЕР|СЕРТ|ДЕКЛ|CERTIFICATE|DECLARATION|СС|ДС")
+_GLUED = re.compile(
+    rf"(?<![^\W_])(?:{_LABELS})(?=(?:{_SERIES}|RU|KG|KZ|BY|AM|[CD]-|NO?\W))"
+    rf"|[^\W_](?=EAЭC|EAEU|EAES|POCC{GAP}[A-Z]{{2}}\W|ROSS\W|KG{GAP}417|BY{GAP}112)"
+)
+_INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+_SERIAL = re.compile(r"\d[\dOОoо]{3}|417")
+
+
+def may_hold_number(text: str) -> bool:
+    """A quick test that passes over most other text."""
+    return _SERIAL.search(text) is not None
+
+
+def read_numbers(text: str) -> tuple[str, list[TypedNumber]]:
+    """The text once tidied, and every number in it, in order."""
+    text = normalised(_INVISIBLE.sub("", text))
+    folded = fold(text)
+    if whole := _NUMBER.fullmatch(folded):
+        return text, [_typed(whole, text)]
+    if cuts := [label.end() for label in _GLUED.finditer(folded)]:
+        text = _PARTED.join(text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True))
+        folded = fold(text)
+    return text.replace(_PARTED, " "), [_typed(match, text) for match in _NUMBER.finditer(folded)]
+
+
+def completed(number: TypedNumber, tail: str) -> TypedNumber | None:
+    """What `00012/23` or `РА02.В.00012/23` means after a whole number, or None if it is no such ending."""
+    start, end = number.serial
+    ending = re.fullmatch(rf"(.*?)(?<![\dO]){_DIGIT}{{{end - start}}}(?:\s?[/_]\s?(?:20)?\d\d)?", fold(tail))
+    if not ending or start == end or len(ending[1]) >= start:
+        return None
+    whole = number.text[: start - len(ending[1])] + tail
+    if not (match := _NUMBER.fullmatch(fold(whole))):
+        return None
+    return _guessed(_typed(match, whole), Guess.SHORTENED)._replace(text=tail)
+
+
+def _typed(match: re.Match[str], text: str) -> TypedNumber:
+    start, given = match.start(), text[match.start() : match.end()].replace(_PARTED, " ")
+    if match["foreign"]:
+        mended = _LETTER_O.sub(lambda found: "0" if found[1] else found[0], match[0])
+        digits = _LAST_DIGITS.search(mended)
+        serial = digits.span() if digits and len(digits[0]) > 4 else (0, 0)  # an Armenian one ends in its year
+        guesses = [(key, (Guess.ZERO,)) for key in candidate_keys(mended)] if mended != match[0] else []
+        number = TypedNumber(given, start, serial, tuple(candidate_keys(given)), tuple(guesses))
+    else:
+        readings = list(_russian(match, text))
+        number = TypedNumber(
+            given,
+            start,
+            (match.start("count") - start, match.end("count") - start),
+            tuple(key for key, guesses in readings if not guesses),
+            tuple(reading for reading in readings if reading[1]),
+        )
+    return _guessed(number, Guess.LABEL) if text[start - 1 : start] == _PARTED else number
+
+
+def _guessed(number: TypedNumber, guess: Guess) -> TypedNumber:
+    readings = (*((key, ()) for key in number.keys), *number.guesses)
+    return number._replace(keys=(), guesses=tuple((key, (guess, *guesses)) for key, guesses in readings))
+
+
+def _russian(match: re.Match[str], text: str) -> Iterator[Reading]:
+    series = SERIES_OF.get((match["series"] or "").replace("0", "O"))
+    origin, letters = (text[slice(*match.span(part))].upper() for part in ("origin", "letters"))
+    heads = _heads(match["issuer"], match["kind"], origin, letters, match["code"], match["type"])
+    for (head, first), (tail, second) in product(heads, _tails(match["count"], match["year"], bool(match["kind"]))):
+        guesses = first + second
+        for key in (f"{series}:{head}{tail}",) if series else in_any_series(head + tail):
+            yield key, guesses
+
+
+@lru_cache(4096)
+def _heads(
+    issuer: str | None, kind: str | None, origin: str, letters: str, code: str, type_: str | None
+) -> list[Reading]:
+    """The readings of all that stands before the serial."""
+    parts = [
+        _either(issuer or "RU", "RU", Guess.COUNTRY) if kind else [("", ())],
+        _either(kind or "", (kind or "").replace("S", "C"), Guess.SOUND),
+        _either(fold(origin), "RU" if origin == "РУ" else fold(origin), Guess.COUNTRY),
+        _body_letters(letters),
+        _either(code, code.replace("O", "0"), Guess.ZERO),
+        _either(type_, _TYPE_SOUNDS.get(type_, type_), Guess.SOUND)
+        if type_
+        else [("", ()), *((letter, (Guess.NO_LETTER,)) for letter in _TYPE_LETTERS)],
+    ]
+    return [
+        ("".join(text for text, _ in chosen), tuple(guess for _, guesses in chosen for guess in guesses))
+        for chosen in product(*parts)
+    ]
+
+
+def _tails(serial: str, year: str | None, dated: bool) -> list[Reading]:
+    """Only the form with `С-` or `Д-` has years, and only since 2018."""
+    typed = serial + (year or "")
+    digits = typed.replace("O", "0")
+    readings = _either(typed, digits, Guess.ZERO)
+    taken = readings[-1][1]
+    if year and len(year) == 4:
+        readings.append((digits[:-4] + digits[-2:], (*taken, Guess.LONG_YEAR)))
+    elif not year and dated and len(serial) < 7:
+        readings.append((digits + ANY_YEAR, (*taken, Guess.NO_YEAR)))
+    return readings
+
+
+def _either(typed: str, meant: str, guess: Guess) -> list[Reading]:
+    return [(typed, ())] if typed == meant else [(typed, ()), (meant, (guess,))]
+
+
+def _body_letters(typed: str) -> list[Reading]:
+    """They are two Cyrillic letters. A Latin `B` may be `В` by its look, or `Б` by its sound."""
+
+    def letters(part: str) -> str:
+        return fold(_SOUNDS.get(part, "") + (part.replace("0", "O") if len(part) == 1 else ""))
+
+    pairs = {a + b for cut in range(1, len(typed)) for a in letters(typed[:cut]) for b in letters(typed[cut:])}
+    guess = Guess.ZERO if "0" in typed else Guess.SOUND
+    return [(fold(typed), ()), *((pair, (guess,)) for pair in sorted(pairs - {fold(typed)}))]

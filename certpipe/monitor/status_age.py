@@ -1,0 +1,67 @@
+"""How old a source's statuses are, against the age that the operator has asked for."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from certpipe.model.source import Source
+from certpipe.monitor.health.problem import Problem
+from certpipe.settings import Settings
+from certpipe.store import ages
+from certpipe.store.database import Database
+
+AN_HOURS_WORK = timedelta(minutes=30)  # refreshing leaves the other half to fresh documents
+A_DAYS_WORK = 24 * AN_HOURS_WORK
+DUE_AT = 0.7  # of the age, so that a status is read again before it is too old
+
+
+def requests_in(settings: Settings, source: type[Source], time: timedelta) -> int:
+    return min(max(int(settings.rate(source) * time.total_seconds()), 1), 2**31)
+
+
+@dataclass(frozen=True)
+class StatusAge:
+    source: type[Source]
+    goal: timedelta
+    reached: timedelta
+    changeable: int
+    overdue: int
+    from_files: int
+    needed: int  # requests a day
+    allowed: int
+
+    @property
+    def summary(self) -> str:
+        reached, goal = (f"{span / timedelta(days=1):.3g}" for span in (self.reached, self.goal))
+        text = (
+            f"the oldest of {self.changeable:,} statuses that can change is {reached} days old, and the goal is {goal}"
+        )
+        text += f"; {self.overdue:,} are older than that" * bool(self.overdue)
+        text += f"; {self.from_files:,} more come from files alone, until their days are collected" * bool(
+            self.from_files
+        )
+        if self.needed > self.allowed:
+            text += f". The goal cannot be met: it needs about {self.needed:,} requests a day, and has {self.allowed:,}"
+        return f"{text}."
+
+    @property
+    def problem(self) -> Problem | None:
+        if self.needed > self.allowed:
+            step = f"Raise CERTPIPE_STATUS_AGE, CERTPIPE_{self.source.name.upper()}__RATE or CERTPIPE_REFRESH_BUDGET."
+        else:
+            step = "They are read again while the source is on, or by `certpipe refresh`."
+        late = self.overdue or self.needed > self.allowed
+        return Problem(summary=self.summary, next_step=step, alerts=False, holds=False) if late else None
+
+
+def status_age(database: Database, settings: Settings, source: type[Source], now: datetime) -> StatusAge | None:
+    """None if the source has no status that can change."""
+    goal = settings.age_of_statuses(source)
+    found = ages.of_source(database, source.name, now - goal)
+    if found.oldest is None:
+        return None
+    # Requests for each record: a sweep lists one in twenty twice, a list all twice, and a probe has no list.
+    each = 1 / 900 if source.sweeps else 1 if source.partitioning.probed else 1 / 40
+    needed = int(found.changeable * each / DUE_AT / (goal / timedelta(days=1)))
+    allowed = settings.refresh_ceiling or requests_in(settings, source, A_DAYS_WORK)
+    reached = max(now - found.oldest, timedelta(0))
+    return StatusAge(source, goal, reached, found.changeable, found.overdue, found.from_files, needed, allowed)

@@ -1,0 +1,112 @@
+"""Verdicts on numbers: from the store, and on request from the registries."""
+
+import asyncio
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+
+from certpipe.collect.runtime import Progress, Runtime
+from certpipe.model.document import Kind
+from certpipe.model.memory import rare_collections
+from certpipe.model.record import BY_NUMBER
+from certpipe.model.source import Source
+from certpipe.query.check import Checked, Layout
+from certpipe.query.check.answers import Answer, answers
+from certpipe.query.check.mentions import Mention, mentions_in, same_page
+from certpipe.query.check.resolving import Meant, resolve
+from certpipe.sources import SOURCES
+
+_ISSUERS = {"KG": r"KG417", "KZ": r"KZ\d", "BY": r"BY112", "AM": r"AM\d"}
+
+
+def check_list(runtime: Runtime, layout: Layout, *, live: bool = False, max_age: float | None = None) -> Checked:
+    return Checked(layout, _answers(runtime, layout.all_mentions(), live, max_age))
+
+
+def check_numbers(
+    runtime: Runtime, numbers: Iterable[str], *, live: bool = False, max_age: float | None = None
+) -> list[Answer]:
+    """One answer for each, in order. Each text is read as a cell of a list is."""
+    rows = [mentions_in(number.strip()) for number in numbers]
+    return [answer for answer in _answers(runtime, rows, live, max_age) if answer]
+
+
+@rare_collections()
+def _answers(
+    runtime: Runtime, rows: Sequence[Sequence[Mention] | None], live: bool, max_age: float | None
+) -> list[Answer | None]:
+    days = 1 if live and max_age is None else max_age
+    since = None if days is None else runtime.clock() - timedelta(days=min(days, 36_500))
+    misses = (
+        ask_registries(runtime, {mention for row in rows for mention in row or ()}, since) if live and since else {}
+    )
+    return answers(runtime.database, rows, since, misses)
+
+
+def ask_registries(
+    runtime: Runtime,
+    mentions: Collection[Mention],
+    fresh_since: datetime,
+    sources: Sequence[type[Source]] = SOURCES,
+    most: int | None = None,
+) -> dict[Mention, str]:
+    """About each number that we lack, or hold with an older status. Returns those that were not found, with why not."""
+    from certpipe.collect.live import Outcome, Sought, look_up
+
+    wanted: dict[tuple[type[Source], ...], dict[Mention, Sought]] = defaultdict(dict)
+    for mention, meant in sorted(resolve(runtime.database, mentions).items(), key=lambda pair: pair[0].text):
+        if min((match.as_of for match in meant.matches), default=fresh_since) < fresh_since or not meant.matches:
+            keys, held = _keys(mention, meant), _held(mention, meant)
+            registers = tuple(source for source in _registers(keys, held) if source in sources)
+            if registers and (mention.readable or meant.matches) and sum(map(len, wanted.values())) != most:
+                text = meant.matches[0].number if len(meant.matches) == 1 else mention.text
+                wanted[registers][mention] = Sought(text, keys, held)
+    total, done = sum(len(set(each.values())) for each in wanted.values()), 0
+
+    quiet = replace(runtime, progress=lambda _: None)  # the progress is of numbers, not of cards
+
+    def count(more: int) -> None:
+        nonlocal done
+        done = min(done + more, total)
+        runtime.progress(Progress(total, done, 0))
+
+    async def ask(registers: Sequence[type[Source]], numbers: dict[Mention, Sought]) -> dict[Mention, str]:
+        """A country's registers in turn. One that cannot be read leaves a miss in the others unproved."""
+        missed = dict.fromkeys(numbers.values(), "")
+        for source in registers:
+            outcomes: dict[Sought, Outcome] = await look_up(quiet, source, list(missed), count) if missed else {}
+            missed = {each: missed[each] or outcome.problem for each, outcome in outcomes.items() if not outcome.found}
+        return {mention: missed[sought] for mention, sought in numbers.items() if sought in missed}
+
+    async def ask_all() -> list[dict[Mention, str]]:
+        return await asyncio.gather(*(ask(registers, numbers) for registers, numbers in wanted.items()))
+
+    count(0)
+    return {mention: problem for found in asyncio.run(ask_all()) for mention, problem in found.items()}
+
+
+def _keys(mention: Mention, meant: Meant) -> tuple[str, ...]:
+    if meant.matches and (mention.ids or not mention.guesses):
+        return tuple(dict.fromkeys([*(match.number_key for match in meant.matches), *mention.keys]))
+    return tuple(dict.fromkeys([*mention.keys, *(key for key, _ in mention.guesses)]))
+
+
+def _held(mention: Mention, meant: Meant) -> tuple[tuple[str, Kind, str], ...]:
+    """The records that we hold of it, or else the one that its link names."""
+    if meant.matches:
+        return tuple(
+            (m.source, Kind(m.kind), m.source_id) for m in meant.matches if not m.source_id.startswith(BY_NUMBER)
+        )
+    pages = ((source, kind, i) for i in set(mention.ids) for source in SOURCES for kind in source.kinds)
+    return tuple((s.name, kind, i) for s, kind, i in pages if same_page(mention.text, s.page_of(kind, i), i))
+
+
+def _registers(keys: Sequence[str], held: Sequence[tuple[str, Kind, str]]) -> list[type[Source]]:
+    """The issuing country's own, or the shared register for a country that has none."""
+    if not keys:
+        return [source for source in SOURCES if any(name == source.name for name, *_ in held)]
+    core = keys[0].rpartition(":")[2]
+    country = next((country for country, start in _ISSUERS.items() if re.match(start, core)), "RU")
+    return [s for s in SOURCES if s.country == country and not s.rank] or [s for s in SOURCES if s.rank and s.sweeps]

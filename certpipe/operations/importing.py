@@ -1,0 +1,111 @@
+"""Imports files: FSA's open data and our own exports unaided, and any other table by a map."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date
+from itertools import islice
+from pathlib import Path
+
+from certpipe.collect.judge import recheck
+from certpipe.collect.probing.starting import start_imported
+from certpipe.collect.runtime import Progress, Runtime
+from certpipe.ingest.file_reading import TOP, Dating, Reading
+from certpipe.ingest.files import Loaded, Loader
+from certpipe.model.errors import UsageError
+from certpipe.model.file_layout import FileLayout, heading_key
+from certpipe.model.partition import Partition
+from certpipe.model.probing import ProbedSource
+from certpipe.model.record import Origin
+from certpipe.operations.maps import KNOWN, proposed_map
+from certpipe.sources import SOURCES
+from certpipe.sources.ru_opendata.folder import speaks_for
+from certpipe.store import loaded_files, verdicts
+from certpipe.store.loaded_files import Loading
+from certpipe.tabular.stream import Line, sheets_of
+from certpipe.tabular.table import TableError
+from certpipe.tabular.unpack import Member, unpacked
+
+
+class NeedsMap(UsageError):
+    def __init__(self, name: str, proposal: str) -> None:
+        super().__init__(
+            f"{name} is neither FSA's open data nor an export of certpipe, so it needs a map. Nothing was loaded from "
+            "it. Save the proposed map, correct it, and give it with --map."
+        )
+        self.proposal = proposal
+
+
+def import_file(
+    runtime: Runtime,
+    path: Path,
+    layouts: Sequence[FileLayout] = KNOWN,
+    as_of: date | None = None,
+    *,
+    dry_run: bool = False,
+) -> Iterator[Loaded]:
+    """One result for each table in the file."""
+    loader = _loader(runtime, lambda rows: runtime.progress(Progress(0, rows, 0)))
+    with unpacked(path, runtime.settings.home / "downloads") as members:
+        for member in members:
+            name = member.name if member.path == path else f"{path.name}/{member.name}"
+            for sheet, reading in _readings(member, name, layouts):
+                period = speaks_for(member.name, path.name) if reading.layout.origin is Origin.OPEN_DATA else None
+                dating = Dating(day=as_of) if as_of else Dating(moment=period)
+                title = f"{name}, sheet {sheet}" if sheet else name
+                if dry_run:
+                    yield loader.preview(title, reading, dating)
+                    continue
+                result = loader.load(title, _content(member, sheet), reading, dating)
+                _follow_up(runtime, result.touched)
+                for source in SOURCES:
+                    if issubclass(source, ProbedSource) and (result.repeated or source in result.sources):
+                        start_imported(runtime.database, source, runtime.clock())
+                yield result
+
+
+def withdraw_file(runtime: Runtime, path: Path) -> int:
+    """Takes back all that was loaded from the file. Returns how many tables that was."""
+    with unpacked(path, runtime.settings.home / "downloads") as members:
+        hashes = [_content(each, sheet.name) for each in members for sheet in sheets_of(each.path, each.name)]
+    loads = [each for content in hashes for each in loaded_files.with_content(runtime.database, content)]
+    standing = [each for each in loads if each.state != Loading.WITHDRAWN]
+    if not loads:
+        raise UsageError(f"{path.name} has not been imported. A file is known by its content, so give it unchanged.")
+    for load in standing:
+        _follow_up(runtime, _loader(runtime).withdraw(load))
+    return len(standing)
+
+
+def _loader(runtime: Runtime, progress: Callable[[int], None] = lambda _: None) -> Loader:
+    return Loader(runtime.database, runtime.settings, runtime.clock(), progress)
+
+
+def _content(member: Member, sheet: str) -> str:
+    with member.path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() + sheet
+
+
+def _readings(member: Member, name: str, layouts: Sequence[FileLayout]) -> list[tuple[str, Reading]]:
+    """The sheets that have one of the layouts. Others, such as an export's notes, are passed over."""
+    sheets = [(sheet, list(islice(sheet.lines, TOP))) for sheet in sheets_of(member.path, name)]
+    found = [(sheet.name, reading) for sheet, top in sheets if (reading := Reading.of(top, sheet.lines, layouts, name))]
+    if found:
+        return found
+    headings = max((line for _, top in sheets for line in top), key=_filled, default=Line(0, [])).cells
+    if layouts is KNOWN:
+        raise NeedsMap(name, proposed_map(headings))
+    wanted = (layouts[0].columns[column][0] for column in layouts[0].required)
+    lacking = [heading for heading in wanted if heading_key(heading) not in map(heading_key, headings)]
+    shown = ", ".join(repr(heading[:40]) for heading in headings[:60] if heading.strip())
+    raise TableError(f"{name} has no column {' or '.join(map(repr, lacking))}. Its headings are: {shown}.")
+
+
+def _filled(line: Line) -> int:
+    return sum(bool(cell.strip()) for cell in line.cells)
+
+
+def _follow_up(runtime: Runtime, touched: set[Partition]) -> None:
+    """A file is a witness: a partition that it has added to is judged again."""
+    for source in {partition.source for partition in touched}:
+        for partition in sorted(touched & verdicts.judged(runtime.database, source)):
+            recheck(runtime.database, partition, runtime.clock())

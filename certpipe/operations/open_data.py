@@ -1,0 +1,149 @@
+"""Downloads and loads FSA's monthly files, and tests what is assumed of them."""
+
+import asyncio
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+
+from certpipe.collect.download import download
+from certpipe.collect.link import connect, routed
+from certpipe.collect.runtime import Runtime
+from certpipe.ingest.parsing import Parsed, parse
+from certpipe.model.document import Document, Kind
+from certpipe.model.errors import CertpipeError, RegistryError, SettingsError
+from certpipe.model.fetch import Fetcher, Request
+from certpipe.model.file_layout import FileLayout
+from certpipe.model.finding import Exam
+from certpipe.model.number import match_key
+from certpipe.model.record import Raw, Via
+from certpipe.operations.importing import import_file
+from certpipe.sources.ru import Russia
+from certpipe.sources.ru_opendata import OpenData
+from certpipe.sources.ru_opendata.folder import FOLDERS, Archive, archives
+from certpipe.sources.ru_opendata.layouts import LAYOUTS
+from certpipe.store import loaded_files
+from certpipe.store.loaded_files import Month
+from certpipe.tabular.table import TableError
+from certpipe.tabular.unpack import SEVEN_ZIP
+
+LOADED, NEVER_PUBLISHED, NOT_YET, FAILED = "loaded", "never published", "not published yet", "failed"
+
+
+def months_between(first: str, last: str) -> list[str]:
+    start, end = (int(month[:4]) * 12 + int(month[5:7]) - 1 for month in (first, last))
+    return [f"{count // 12}-{count % 12 + 1:02}" for count in range(start, end + 1)]
+
+
+def published(runtime: Runtime, kind: Kind) -> list[Archive]:
+    async def ask() -> list[Archive]:
+        async with routed(runtime, feed) as fetcher:
+            return await archives(fetcher, kind, feed.settings.base_url)
+
+    feed = runtime.settings.source(OpenData)
+    try:
+        return asyncio.run(ask())
+    except RegistryError as error:
+        raise CertpipeError(f"{error}. {error.cause.advice(feed.name)}") from None
+
+
+def collect_months(
+    runtime: Runtime, kind: Kind, first: str = "", last: str = "", *, force: bool = False
+) -> Iterator[tuple[Month, str]]:
+    """Each month, oldest first, with what went wrong. One that is loaded is passed over until it is uploaded anew."""
+    database, found = runtime.database, published(runtime, kind)
+    known, newest = loaded_files.months(database), found[-1].month
+    first = first or max(found[0].month, f"{runtime.settings.first_day(OpenData):%Y-%m}")
+    for month in months_between(first, last or max(newest, first)):
+        own, before, problem = [each for each in found if each.month == month], known.get((kind, month)), ""
+        if before and before.state == LOADED and (not own or (before.archives == [a.name for a in own] and not force)):
+            yield before, ""
+            continue
+        result = Month(kind=kind, month=month, state=NEVER_PUBLISHED if month < newest else NOT_YET)
+        try:
+            result = _load(runtime, kind, month, own) if own else result
+        except (RegistryError, TableError) as error:
+            advice = f". {error.cause.advice(OpenData.name)}" if isinstance(error, RegistryError) else ""
+            result, problem = Month(kind=kind, month=month, state=FAILED), f"{error}{advice}"
+        if result != before:
+            loaded_files.save_month(database, result)
+        yield result, problem
+
+
+def _load(runtime: Runtime, kind: Kind, month: str, own: Sequence[Archive]) -> Month:
+    async def fetch(archive: Archive) -> Path:
+        async with routed(runtime, runtime.settings.source(OpenData)) as fetcher:
+            return await _download(runtime, fetcher, kind, archive)
+
+    rows = rejected = 0
+    for archive in own:
+        path = asyncio.run(fetch(archive))
+        try:
+            for result in import_file(runtime, path, _layouts(kind)):
+                if result.rejected > result.rows:
+                    raise TableError(f"Most rows of {result.name} cannot be read, such as {result.faults[0]}.")
+                rows, rejected = rows + result.rows, rejected + result.rejected
+        except TableError:
+            path.unlink()  # the next try starts from a fresh copy
+            raise
+        path.unlink()
+    return Month(kind=kind, month=month, state=LOADED, archives=[a.name for a in own], rows=rows, rejected=rejected)
+
+
+def _layouts(kind: Kind) -> list[FileLayout]:
+    return [layout for layout in LAYOUTS if layout.kind is kind]
+
+
+async def _download(runtime: Runtime, fetcher: Fetcher, kind: Kind, archive: Archive) -> Path:
+    referer = runtime.settings.source(OpenData).settings.base_url + FOLDERS[kind]
+    request = Request(label=f"archive {archive.name}", path=FOLDERS[kind] + archive.name, headers={"Referer": referer})
+    return await download(fetcher, request, runtime.settings.home / "downloads" / kind / archive.name, SEVEN_ZIP)
+
+
+async def examine(runtime: Runtime, exam: Exam) -> None:
+    """Reads the newest file of each set, and asks the registry for the cards of a few of its rows."""
+    site = runtime.settings.source(OpenData).settings.base_url
+    for kind in FOLDERS:
+        found = await archives(exam, kind, site)
+        exam.passed(f"{kind} files", f"{len(found)} archives, from {found[0].month} to {found[-1].month}")
+        if gaps := sorted(set(months_between(found[0].month, found[-1].month)) - {each.month for each in found}):
+            exam.note(f"{kind} months", f"never published: {', '.join(gaps[-12:])}")
+        with exam.step(f"{kind} layout") as name:
+            path = await _download(runtime, exam.fetcher, kind, found[-1])
+            try:
+                (read,) = islice(import_file(runtime, path, _layouts(kind), dry_run=True), 1)
+            except TableError as error:
+                exam.failed(name, str(error))
+                continue
+            finally:
+                path.unlink()
+            seen = f"{read.rows} rows are read, and {read.rejected} are not{''.join(f': {f}' for f in read.faults[:1])}"
+            exam.judge(name, read.rejected * 100 <= read.rows and not read.unknown_statuses, seen, seen)
+            await _compare_ids(runtime, exam, kind, read.sample)
+
+
+async def _compare_ids(runtime: Runtime, exam: Exam, kind: Kind, sample: Sequence[tuple[str, Document]]) -> None:
+    name, same = f"{kind} ids", 0
+    try:
+        source = runtime.settings.source(Russia)
+        async with connect(runtime, source) as link:
+            for source_id, row in sample:
+                card = await link.client.card(kind, source_id) or b""
+                at = runtime.clock()
+                raw = Raw(
+                    source_id=source_id,
+                    partition_key="",
+                    fetched_at=at,
+                    fingerprint=0,
+                    handle="",
+                    row=b"",
+                    card=card,
+                    via=Via.LOOK_UP,
+                )
+                read = parse(source, kind, raw, {})
+                same += isinstance(read, Parsed) and match_key(read.document.number) == match_key(row.number)
+    except (SettingsError, RegistryError) as error:
+        exam.skip(name, f"the registry itself cannot be asked: {error}")
+        return
+    seen = f"{same} of {len(sample)} ids lead to a card with the file's number"
+    advice = "A file's row is never merged with a card of another number. Send this finding with a bug report."
+    exam.judge(name, same == len(sample), seen, seen, advice)

@@ -1,0 +1,154 @@
+"""Statuses in Russia: from the user's table, and from the keyed API."""
+
+import asyncio
+from dataclasses import dataclass, field, replace
+from datetime import UTC, date, datetime, time, timedelta
+from itertools import chain, islice
+from pathlib import Path
+
+from certpipe.collect.link import routed
+from certpipe.collect.runtime import Runtime
+from certpipe.ingest.russian_statuses import Applied, apply, keys_of, log_changes
+from certpipe.model.document import Status
+from certpipe.model.errors import Cause, CertpipeError, RegistryError, RequestFailed, UsageError
+from certpipe.model.file_layout import FileLayout
+from certpipe.net.fetcher import PoolFetcher
+from certpipe.sources.reaeu import Reaeu, exports
+from certpipe.sources.reaeu.exports import Entry, Export, Manifest
+from certpipe.store import feed_log
+from certpipe.tabular.stream import sheets_of
+from certpipe.tabular.table import TableError
+from certpipe.tabular.unpack import unpacked
+
+DOWNLOADS_A_DAY = 3  # of full files, and as many of deltas
+TABLE = FileLayout(
+    title="statuses in Russia",
+    columns={"number": ["number", "numberDoc", "Номер"], "status": ["id_status_in_rf", "idStatusInRF", "Статус в РФ"]},
+    required=("number", "status"),
+)
+_DAY = timedelta(days=1)
+
+
+@dataclass
+class Updated:
+    files: dict[str, Applied] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+
+def import_table(runtime: Runtime, path: Path, day: date | None = None, *, dry_run: bool = False) -> Updated:
+    """It replaces the table before it. A row that cannot be read lifts nothing, and its number is not valid."""
+    database, now, result = runtime.database, runtime.clock(), Updated()
+    as_of = min(datetime.combine(day, time.max, UTC), now) if day else now
+    earlier = [each.detail for each in feed_log.entries(database, Reaeu.name, "applied") if each.subject == "table"]
+    if earlier and str(as_of.date()) < earlier[-1] <= str(now.date()):
+        raise UsageError(f"A table of {earlier[-1]} is loaded, and {path.name} is older. Nothing was changed.")
+    entries = _read_table(runtime, path, result.warnings)
+    if dry_run:
+        result.files[path.name] = Applied(len(entries), 0, 0)
+        return result
+    result.files[path.name] = apply(database, "table", entries, as_of, whole=True)
+    feed_log.add(database, Reaeu.name, "applied", now, "table", str(as_of.date()))
+    log_changes(database, now)
+    return result
+
+
+def _read_table(runtime: Runtime, path: Path, warnings: list[str]) -> list[Entry]:
+    entries, found = [], False
+    with unpacked(path, runtime.settings.home / "downloads") as members:
+        for sheet in (sheet for member in members for sheet in sheets_of(member.path, member.name)):
+            places = next(filter(None, (TABLE.places(line.cells) for line in islice(sheet.lines, 50))), None)
+            found = found or bool(places)
+            for line in sheet.lines if places else ():
+                assert places
+                cells = [*line.cells, *[""] * (max(chain(*places.values())) + 1)]
+                number, code = (cells[places[name][0]].strip() for name in TABLE.required)
+                if not keys_of(number):  # a shifted row has it in another cell
+                    number, code = next((cell for cell in line.cells if len(cell) > 12 and keys_of(cell)), ""), ""
+                if number:
+                    entries.append(Entry("", number, exports.status_of(code)))
+                if (line.fault or any(map(str.strip, line.cells))) and (
+                    not number or entries[-1].status == Status.UNKNOWN
+                ):
+                    what = "its status is unknown, so its document is ambiguous" if number else "it has no number"
+                    warnings.append(f"{path.name}, line {line.number}: {what}.")
+    if not found:
+        raise TableError(f"{path.name} needs the headings `number` and `id_status_in_rf`. Nothing was changed.")
+    if warnings and not entries:
+        raise TableError(f"{warnings[0]} No row can be read, so nothing was changed.")
+    return entries
+
+
+def collect(runtime: Runtime) -> Updated:
+    feed = runtime.settings.source(Reaeu)
+    feed.require_settings()
+    once = runtime.settings.model_copy(update={"attempts": 1})  # a retry would use up the quota
+    try:
+        return asyncio.run(_collect(replace(runtime, settings=once), feed))
+    except RegistryError as error:
+        advice = "Run it again tomorrow." if error.cause is Cause.THROTTLED else error.cause.advice(feed.name)
+        raise CertpipeError(f"{error}. {advice}") from None
+    finally:
+        log_changes(runtime.database, runtime.clock())
+
+
+async def _collect(runtime: Runtime, feed: Reaeu) -> Updated:
+    result = Updated()
+    async with routed(runtime, feed) as fetcher:
+        due, gap = _plan(runtime, await exports.manifest(fetcher, feed.key))
+        for export in due:
+            data, now = await _download(runtime, fetcher, feed, export), runtime.clock()
+            entries = exports.entries(export, data)
+            result.files[export.name] = await asyncio.to_thread(
+                apply, runtime.database, "api", entries, now, whole=export.method == "full"
+            )
+            feed_log.add(runtime.database, feed.name, "applied", now, export.method, f"{export.day} {export.sha256}")
+    if gap:
+        raise CertpipeError(
+            f"The delta of {gap} is missing, and no newer full file covers it yet. Run it again tomorrow."
+        )
+    return result
+
+
+def _plan(runtime: Runtime, manifest: Manifest) -> tuple[list[Export], date | None]:
+    """The files to apply, and the first day that none of them covers."""
+    log = [each for each in feed_log.entries(runtime.database, Reaeu.name, "applied") if each.subject != "table"]
+    starts = [place for place, each in enumerate(log) if each.subject == "full"]
+    done = [(date.fromisoformat(each.detail[:10]), each.detail[11:]) for each in log[starts[-1] :]] if starts else []
+    full = manifest.full
+    if done:
+        latest = max((day for day, _ in done[1:]), default=done[0][0] - _DAY)
+        pending = [each for each in manifest.deltas if (each.day, each.sha256) not in done and each.day >= latest]
+        covered = {day for day, _ in done[1:]} | {each.day for each in pending}
+        is_new = full is not None and full.sha256 != done[0][1]
+        # A full file holds the days before its own. Whether a delta of its own day follows is not known.
+        first = done[0][0] if is_new else done[0][0] + _DAY
+        gap = _first_gap(first, max([*covered, *([full.day - _DAY] if full else [])], default=first - _DAY), covered)
+        if not is_new or (pending and not gap and len(pending) <= DOWNLOADS_A_DAY):
+            return pending, gap
+        if full and not gap and not pending and done[1:]:
+            return [], None
+    if full is None:
+        raise CertpipeError("The manifest has no full file of reaeu yet. Run `certpipe doctor reaeu`.")
+    days = {each.day for each in manifest.deltas}
+    return [full, *manifest.deltas], _first_gap(full.day + _DAY, max(days, default=full.day), days)
+
+
+def _first_gap(first: date, last: date, covered: set[date]) -> date | None:
+    days = (first + n * _DAY for n in range((last - first).days + 1))
+    return next((day for day in days if day not in covered), None)
+
+
+async def _download(runtime: Runtime, fetcher: PoolFetcher, feed: Reaeu, export: Export) -> bytes:
+    """It is counted before it is made, so that a killed run has used up its share too."""
+    database, now = runtime.database, runtime.clock()
+    made = feed_log.entries(database, feed.name, "download")
+    recent = [each for each in made if each.subject == export.method and abs(now - each.at) < _DAY]
+    if len(recent) >= DOWNLOADS_A_DAY:
+        raise RequestFailed(Cause.THROTTLED, f"{export.name}: the quota of {DOWNLOADS_A_DAY} downloads a day is spent")
+    feed_log.add(database, feed.name, "download", now, export.method)
+    before = fetcher.tally.requests
+    try:
+        return await exports.download(fetcher, feed.key, export)
+    finally:
+        for _ in range(fetcher.tally.requests - before - 1):  # other routes that were tried
+            feed_log.add(database, feed.name, "download", runtime.clock(), export.method)

@@ -1,0 +1,163 @@
+"""Watchlists: keeping them, confirming their numbers, and sending their news."""
+
+import hashlib
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from typing import Any
+from urllib.parse import quote
+
+from certpipe.collect.runtime import Runtime
+from certpipe.ingest.russian_statuses import log_changes
+from certpipe.model.errors import UsageError
+from certpipe.model.number import fold
+from certpipe.model.source import Source
+from certpipe.monitor.alerts import channels
+from certpipe.operations.checking import ask_registries
+from certpipe.query.check.mentions import Mention, mentions_in
+from certpipe.query.check.resolving import guessed_keys, resolve
+from certpipe.query.filters import Filters
+from certpipe.query.watchlist_news import fresh_items
+from certpipe.settings import Settings
+from certpipe.sources.kg.numbering import body_code
+from certpipe.store import change_log, feed_log, incidents, runs, watchlists
+from certpipe.store.database import Database
+from certpipe.store.incidents import Message
+from certpipe.store.watchlists import Item, Watchlist
+
+LONGEST_MESSAGE = 3500  # characters, which fit one message of Telegram
+CONFIRM_EVERY = timedelta(hours=23)
+_FEED = "watchlists"
+_RUSSIAN_BODY = re.compile(r"(?:RU\W*(?:0001\W*)?\d\d|^\d\d|^)([^\W\d_]{2}\d\d)$")
+
+
+@dataclass
+class Sent:
+    news: dict[str, list[Item]] = field(default_factory=dict)
+    channels: int = 0
+    failed: list[str] = field(default_factory=list)
+
+
+def add(
+    runtime: Runtime,
+    name: str,
+    mentions: Iterable[Mention] = (),
+    tax_ids: Sequence[str] = (),
+    bodies: Sequence[str] = (),
+    hs_prefixes: Sequence[str] = (),
+) -> Watchlist:
+    """Makes the list, or adds to it. Its news begin now."""
+    database, name = runtime.database, " ".join(name.split())
+    if not re.fullmatch(r"[^/\\]{1,80}", name) or not name.isprintable() or not name.strip("."):
+        raise UsageError("Give the list a name of at most 80 characters, with no slash.")
+    since = change_log.settled_to(database)
+    found = resolve(database, {mention._replace(aside=False) for mention in mentions})
+    found = {mention: meant for mention, meant in found.items() if mention.readable or meant.matches}
+    if not (found or tax_ids or bodies or hs_prefixes):
+        raise UsageError("There is nothing to watch. Give a file of numbers, --tax-id, --body or --hs.")
+    if wrong := [each for each in tax_ids if not re.fullmatch(r"\w{8,15}", each.replace(" ", ""), re.ASCII)]:
+        raise UsageError(f"{wrong[0]!r} is not a tax id. Give its 8 to 15 digits.")
+    awaited = [
+        key
+        for m, meant in found.items()
+        if not meant.matches
+        for key in (*m.keys, *(key for key, _ in guessed_keys(m)))
+    ]
+    before = watchlists.load(database).get(name)
+    if before is None:
+        watchlists.advance(database, [name], since)
+        before = Watchlist(name=name, created_at=runtime.clock())
+    additions = {
+        "numbers": [meant.matches[0].number if len(meant.matches) == 1 else m.text for m, meant in found.items()],
+        "keys": [match.number_key for meant in found.values() for match in meant.matches] + awaited,
+        "awaited": awaited,
+        "tax_ids": [each.replace(" ", "") for each in tax_ids],
+        "bodies": list(map(_body, bodies)),
+        "hs_prefixes": [Filters.read({"hs": each or "?"}).hs for each in hs_prefixes],
+    }
+    merged: dict[str, Any] = {
+        what: sorted({*getattr(before, what), *values} - {""}) for what, values in additions.items()
+    }
+    watchlists.save(database, watchlist := replace(before, **merged))
+    return watchlist
+
+
+def _body(typed: str) -> str:
+    """As `body_code` has it. A Russian body goes by the four characters that all its numbers share."""
+    text = typed.strip()
+    if russian := _RUSSIAN_BODY.search(fold(text)):
+        return russian[1].translate(str.maketrans("ABEKMHOPCTYXD", "АВЕКМНОРСТУХД"))
+    if not text:
+        raise UsageError("--body needs a body's code, such as RA.RU.11АЯ46 or KG417/046.")
+    return body_code(text) if "417" in text[:6] or re.fullmatch(r"\d{1,3}", text) else text
+
+
+def named(database: Database, name: str) -> Watchlist:
+    found = watchlists.load(database).get(" ".join(name.split()))
+    if found is None:
+        raise UsageError(f"There is no watchlist {name!r}. `certpipe watchlist list` shows them.")
+    return found
+
+
+def remove(database: Database, name: str) -> None:
+    watchlist = named(database, name)
+    watchlists.save(database, Watchlist(name=watchlist.name, created_at=watchlist.created_at, removed=True))
+
+
+def run(runtime: Runtime) -> Sent:
+    """The news are stored, then the cursors move, and then each channel is sent what it has not had."""
+    database, settings, now = runtime.database, runtime.settings, runtime.clock()
+    lists, result = watchlists.load(database), Sent()
+    if not lists:
+        return result
+    targets = channels.channels(
+        settings.model_copy(update={"alert_urls": settings.watchlist_urls or settings.alert_urls})
+    )
+    for channel in targets:
+        if not incidents.delivered_among(database, channel.key, [_FEED]):
+            incidents.delivered(database, _FEED, channel.key, now)  # from here on it is owed every message
+    log_changes(database, now)
+    settled_to = change_log.settled_to(database)
+    result.news = fresh_items(database, lists.values(), settled_to, now)
+    for name, items in result.news.items():
+        digest = hashlib.sha256(repr((name, lists[name].created_at, sorted(items))).encode()).hexdigest()[:24]
+        watchlists.post(database, lists[name], f"watchlist {digest}", items, now)
+    watchlists.advance(database, lists, settled_to)
+    owed = {each: [_message(settings, *m) for m in watchlists.undelivered(database, each.key)] for each in targets}
+    result.channels, result.failed = len(targets), channels.deliver_each(database, owed, now)
+    return result
+
+
+def _message(settings: Settings, message_id: str, name: str, at: datetime, items: Sequence[Item]) -> Message:
+    lines = [f"{item.subject}: {item.text}" for item in items]
+    link = f"{settings.panel_url.rstrip('/')}/watchlists/{quote(name, safe='')}"
+    if len("\n".join(lines)) > LONGEST_MESSAGE:
+        counts = ", ".join(f"{topic}: {count}" for topic, count in Counter(item.topic for item in items).most_common())
+        urgent = sorted(items, key=lambda item: not item.topic.startswith(("status", "body")))
+        lines = [f"{counts}. The first of them:", *(f"{item.subject}: {item.text}"[:150] for item in urgent[:15])]
+    title = f"certpipe watchlist {name}: {len(items)} {'change' if len(items) == 1 else 'changes'}"
+    return Message(id=message_id, created_at=at, level="info", title=title, body="\n".join([*lines, link]))
+
+
+def confirmation_is_due(database: Database, source: type[Source], now: datetime) -> bool:
+    made = [each.at for each in feed_log.entries(database, _FEED, source.name)]
+    return not any(abs(now - at) < CONFIRM_EVERY for at in made) and any(
+        each.numbers for each in watchlists.load(database).values()
+    )
+
+
+def confirm(runtime: Runtime, source: type[Source], most: int) -> int:
+    """Asks the source about the watched numbers that it has not vouched for lately. Returns the requests made."""
+    database, now = runtime.database, runtime.clock()
+    if runtime.automatic and not confirmation_is_due(database, source, now):
+        return 0
+    numbers = {number for each in watchlists.load(database).values() for number in each.numbers}
+    if not numbers:
+        return 0
+    fresh_since = now - timedelta(hours=1) if runtime.automatic else now
+    ask_registries(runtime, {m for number in numbers for m in mentions_in(number)}, fresh_since, [source], most)
+    feed_log.add(database, _FEED, source.name, now)
+    last = runs.recent(database, source.name, "look_up", source.kinds[0], 1, runtime.clock())
+    return sum(run.requests for run in last if run.ended_at >= now)

@@ -1,0 +1,135 @@
+"""The JSON API, `/healthz` and `/metrics`. The guard has let the request in."""
+
+from datetime import date, datetime
+from typing import Annotated, Any
+
+from fastapi import FastAPI, Query, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse, PlainTextResponse, Response
+from prometheus_client import CONTENT_TYPE_LATEST
+from pydantic import BaseModel, ConfigDict, Field, create_model
+from starlette.exceptions import HTTPException
+
+from certpipe.model.errors import CertpipeError, StoreError
+from certpipe.monitor.figures import figures, prometheus_text
+from certpipe.operations.checking import check_numbers
+from certpipe.panel.visit import Panel
+from certpipe.query.export import COLUMNS
+from certpipe.query.filters import Filters
+from certpipe.query.search import Search
+from certpipe.sources import SOURCES
+from certpipe.store import pages
+
+MOST_NUMBERS = 10_000
+MOST_ITEMS = 10_000
+
+
+class Numbers(BaseModel):
+    numbers: list[Annotated[str, Field(max_length=2000)]] = Field(max_length=MOST_NUMBERS)
+
+
+class CheckedNumber(BaseModel):
+    given: str
+    verdict: str
+    number_as_registered: str
+    registry_status: str
+    registered_on: date | str | None
+    valid_until: date | str | None
+    applicant_name: str
+    url: str
+    last_checked: datetime | None
+    note: str
+
+
+class CheckedNumbers(BaseModel):
+    items: list[CheckedNumber]
+
+
+class Paging(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt filter would give every document
+
+    limit: int = Field(default=1000, ge=1, le=MOST_ITEMS)
+    after: str = Field(default="", max_length=2000, description="The `next` of the page before.")
+
+
+class Items(BaseModel):
+    items: list[dict[str, Any]]
+    next: str | None = Field(description="Null after the last page. The changes have no last page.")
+
+
+class Error(BaseModel):
+    error: str
+
+
+_FILTERS: dict[str, Any] = dict.fromkeys(Filters.names(), (str, ""))
+Filtered = create_model("Filtered", __base__=Paging, **_FILTERS)
+_ERRORS: dict[int | str, dict[str, Any]] = {code: {"model": Error} for code in (400, 401, 403, 413, 422, 503)}
+
+
+def build_api(panel: Panel) -> FastAPI:
+    api = FastAPI(
+        title="certpipe",
+        version="1",
+        openapi_url="/api/v1/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        responses=_ERRORS,
+    )
+    database = panel.database
+
+    @api.post("/api/v1/check")
+    def check(asked: Numbers) -> CheckedNumbers:
+        """A verdict for each number, in order, from the store."""
+        found = zip(asked.numbers, check_numbers(panel.runtime, asked.numbers), strict=True)
+        return CheckedNumbers(items=[CheckedNumber(given=given, **answer._asdict()) for given, answer in found])
+
+    @api.get("/api/v1/documents")
+    def documents(asked: Annotated[Filtered, Query()]) -> Items:
+        """The columns and the filters of an export."""
+        given = dict(asked)
+        return Items(**Search(database, Filters.read(given)).after(COLUMNS, given["after"], given["limit"])._asdict())
+
+    @api.get("/api/v1/completeness")
+    def completeness(asked: Annotated[Paging, Query()]) -> Items:
+        """Each day's and each body's verdict."""
+        key = ("source", "kind", "partition_key")
+        return Items(
+            **pages.by_key(database, "*", "FROM completeness WHERE true", key, asked.after, asked.limit, {})._asdict()
+        )
+
+    @api.get("/api/v1/changes")
+    def changes(asked: Annotated[Paging, Query()]) -> Items:
+        """A reader who keeps `next` gets each change exactly once."""
+        return Items(**pages.changes(database, asked.after, asked.limit)._asdict())
+
+    @api.get("/healthz", include_in_schema=False)
+    def healthz() -> Response:
+        try:
+            database.value("SELECT 1")
+        except StoreError:
+            return PlainTextResponse("down", 503)
+        return PlainTextResponse("up")
+
+    @api.get("/metrics", include_in_schema=False)
+    def metrics() -> Response:
+        return Response(
+            prometheus_text(figures(database, panel.settings, SOURCES, panel.clock())), media_type=CONTENT_TYPE_LATEST
+        )
+
+    for kind in (HTTPException, RequestValidationError, CertpipeError, Exception):
+        api.add_exception_handler(kind, _error)
+    return api
+
+
+def _error(_: Request, error: Exception) -> Response:
+    status, text, headers = 500, "This is a fault in certpipe. The panel's log has the details.", None
+    if isinstance(error, HTTPException):
+        status, text, headers = error.status_code, error.detail, error.headers
+    elif isinstance(error, RequestValidationError):
+        status, text = (
+            422,
+            "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5]),
+        )
+    elif isinstance(error, CertpipeError):
+        status, text = 503 if isinstance(error, StoreError) else 400, str(error)
+    return JSONResponse({"error": text.encode(errors="replace").decode()}, status, headers)

@@ -1,0 +1,112 @@
+"""What each watchlist has to be told."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from certpipe.store import accredited, watchlists
+from certpipe.store.database import Database
+from certpipe.store.watchlists import Item, Watchlist
+
+ENDS_WITHIN = timedelta(days=30)
+_TOLD = {
+    "status": "status changed from {old} to {new}",
+    "status_in_russia": "status in Russia changed from {old} to {new}",
+    "valid_until": "last day changed from {old} to {new}",
+    "number": "number changed from {old}",
+    "vanished": "the registry has stopped showing it",
+}
+Row = Mapping[str, Any]
+
+
+def fresh_items(
+    database: Database, lists: Collection[Watchlist], settled_to: datetime, now: datetime
+) -> dict[str, list[Item]]:
+    """By list, what the log has gained up to `settled_to`, and what time has brought about."""
+    interests, told, cursors = _Interests(lists), watchlists.told(database), watchlists.cursors(database)
+    found: dict[str, dict[str, Item]] = defaultdict(dict)
+    for name, item in _items(database, interests, cursors, settled_to, now):
+        if (name, item.item_id) not in told:
+            found[name].setdefault(item.item_id, item)
+    return {name: list(items.values()) for name, items in found.items()}
+
+
+class _Interests:
+    def __init__(self, lists: Collection[Watchlist]) -> None:
+        self.lists = {each.name: each for each in lists}
+        self.prefixes = sorted({prefix for each in lists for prefix in each.hs_prefixes})
+        self.awaited = {(each.name, key) for each in lists for key in each.awaited}
+        self._names: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for each in lists:
+            for what in ("keys", "tax_ids", "bodies", "hs_prefixes"):
+                for value in getattr(each, what):
+                    self._names[what, value].add(each.name)
+
+    def of(self, what: str, *values: str) -> set[str]:
+        return {name for value in values for name in self._names.get((what, value), ())}
+
+    def in_document(self, row: Row) -> set[str]:
+        starts = (code[:length] for code in row["hs_codes"] for length in range(1, len(code) + 1))
+        return (
+            self.of("keys", row["number_key"])
+            | self.of("tax_ids", row["applicant_tax_id"], row["manufacturer_tax_id"])
+            | self.of("bodies", row["body_code"], row["body_code"][-4:])
+            | self.of("hs_prefixes", *starts)
+        )
+
+
+def _items(
+    database: Database, interests: _Interests, cursors: Mapping[str, datetime], to: datetime, now: datetime
+) -> Iterator[tuple[str, Item]]:
+    since, prefixes = min(cursors[name] for name in interests.lists), interests.prefixes
+    for row in watchlists.changes(database, since, to, prefixes):
+        for name in interests.in_document(row):
+            if row["logged_at"] >= cursors[name] and (item := _of_change(interests, name, row)):
+                yield name, item
+    for row in watchlists.ending(database, now.date(), now.date() + ENDS_WITHIN, prefixes):
+        item = Item(
+            f"ends {_document(row)} {row['valid_until']}", "ends soon", row["number"], f"ends on {row['valid_until']}"
+        )
+        yield from ((name, item) for name in interests.in_document(row))
+    oldest = min(each.created_at for each in interests.lists.values())
+    bodies = {key: found for (_, key), found in accredited.troubled(database).items() if found[1] > oldest}
+    hit = [(key, interests.of("bodies", key[-4:])) for key in bodies]
+    for row in watchlists.issued_by(database, list(bodies), prefixes) if bodies else ():
+        hit.append((accredited.key_of(row["body_code"]), interests.in_document(row)))
+    for key, names in hit:
+        status, at = bodies[key]
+        item = Item(f"body {key} {at.isoformat()}", "body", f"The certification body {key}", f"is now {status}")
+        yield from ((name, item) for name in names if at > interests.lists[name].created_at)
+
+
+def _document(row: Row) -> str:
+    """The same for all records of one document."""
+    return f"{row['kind']} {row['number_key'] or row['source_id']}"
+
+
+def _of_change(interests: _Interests, name: str, row: Row) -> Item | None:
+    change, number = row["change"], row["number"] or f"{row['source']} {row['source_id']}"
+    if change != "new":
+        item_id = f"{change} {row['source']} {row['kind']} {row['source_id']} {row['shown_by'].isoformat()}"
+        return Item(
+            item_id,
+            change.replace("_", " "),
+            number,
+            _TOLD[change].format(old=row["old"] or "none", new=row["new"] or "none"),
+        )
+    if (name, row["number_key"]) in interests.awaited:
+        return Item(f"new {_document(row)} {row['new']}", "appeared", number, f"has appeared, and is {row['new']}")
+    if name in interests.of("keys", row["number_key"]):
+        # A record that outranks the one that we held may say something else.
+        ended = row["new"] != "active"
+        return (
+            Item(f"new {_document(row)} {row['new']}", "status", number, f"the registry shows it as {row['new']}")
+            if ended
+            else None
+        )
+    return (
+        None
+        if row["historic"]
+        else Item(f"new {_document(row)}", "new", number, f"a new {row['kind'].replace('_', ' ')}")
+    )

@@ -1,0 +1,95 @@
+"""Adds columns to a person's own workbook, and leaves the rest of it as it is."""
+
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Mapping, Sequence
+from copy import copy
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+import openpyxl
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.styles import Font
+from openpyxl.utils import get_column_letter
+
+from certpipe.tabular.sheets import EXCEL_CHARACTERS, Link, drafted
+from certpipe.tabular.table import Cell, Table
+
+MOST_CELLS = 500_000  # ours included. The library holds each as an object
+_DROPPED = re.compile(r"xl/(slicer|activeX|ctrlProps|embeddings|threadedComments|vbaProject|richData)", re.IGNORECASE)
+
+
+class NotKept(Exception):
+    """Says why the workbook cannot be given back."""
+
+
+def add_columns(
+    table: Table, path: Path, headings: Sequence[str], heading_row: int | None, rows: Mapping[int, Sequence[Cell]]
+) -> list[str]:
+    """`rows` are by their places in the table. Returns what was not as it should be."""
+    with zipfile.ZipFile(io.BytesIO(table.workbook)) as archive:
+        sheets = [archive.read(name) for name in archive.namelist() if "worksheets/" in name.lower()]
+        notes = ["Its macros, form controls or embedded objects are not kept."] * any(
+            map(_DROPPED.match, archive.namelist())
+        )
+    merged = sum((bottom - top + 1) * (right - left + 1) for top, bottom, left, right in table.merges)
+    if sum(xml.count(b"<c ") for xml in sheets) + merged + len(rows) * len(headings) > MOST_CELLS:
+        raise NotKept(f"it would have over {MOST_CELLS:,} cells")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            workbook = openpyxl.load_workbook(io.BytesIO(table.workbook), rich_text=True)
+        sheet = workbook[table.sheet]
+    except Exception:  # the library has no error of its own for what it does not understand
+        raise NotKept("its formatting cannot be read") from None
+    start = max([len(table.rows[0]), *(right + 1 for *_, right in table.merges)]) + 1
+    shift = 1
+    if heading_row is None and not (table.merges or table.links or any(b"<f" in xml for xml in sheets)):
+        sheet.insert_rows(1)  # which moves nothing that refers to a cell
+        shift, heading_row = 2, -1
+    if heading_row is None:
+        notes.append(f"The sheet has no row of headings. The added columns are: {', '.join(headings)}.")
+    else:
+        _write_headings(sheet, heading_row + shift, start, headings)
+    for place, cells in rows.items():
+        for column, value in enumerate(cells, start):
+            _write(sheet.cell(place + shift, column), value)
+    _widen(sheet, start, [*rows.values()][:200], headings)
+    with drafted(path) as draft:
+        workbook.save(draft)
+    return notes
+
+
+def _write_headings(sheet: Any, row: int, start: int, headings: Sequence[str]) -> None:
+    model = next((cell for cell in reversed(sheet[row][: start - 1]) if cell.value is not None), None)
+    for column, heading in enumerate(headings, start):
+        cell = sheet.cell(row, column, heading)
+        if model and model.has_style:
+            cell._style = copy(model._style)
+        else:
+            cell.font = Font(bold=True)
+
+
+def _write(cell: Any, value: Cell) -> None:
+    if isinstance(value, date):
+        timed = isinstance(value, datetime)
+        cell.value = value.replace(tzinfo=None) if isinstance(value, datetime) else value
+        cell.number_format = "dd.mm.yyyy hh:mm" if timed else "dd.mm.yyyy"
+    elif value:
+        cell.value = ILLEGAL_CHARACTERS_RE.sub("\ufffd", str(value))[: EXCEL_CHARACTERS // 2]
+        cell.data_type, cell.number_format = "s", "@"  # never a formula
+        if type(value) is Link and re.fullmatch(r"https?://[!-~]{1,2000}", value):
+            cell.hyperlink = str(value)
+
+
+def _widen(sheet: Any, start: int, sample: Sequence[Sequence[Cell]], headings: Sequence[str]) -> None:
+    for letter, span in list(sheet.column_dimensions.items()):  # one entry can span the columns up to the last
+        if span.min and span.min >= start:
+            del sheet.column_dimensions[letter]
+        elif span.max:
+            span.max = min(span.max, start - 1)
+    for place, heading in enumerate(headings):
+        longest = max(len(str(cell or "")) for cell in (heading, *(row[place] for row in sample)))
+        sheet.column_dimensions[get_column_letter(start + place)].width = min(longest, 45) + 3
