@@ -143,7 +143,7 @@ FROM (
         argMaxIf(quarantined_count, ended_at, NOT by_day), sum(requests), sum(failures), sum(bans), false
     FROM runs FINAL GROUP BY source, kind, partition_key, day
     UNION ALL
-    SELECT source, kind, first + arrayJoin(range(toUInt32(last - first) + 1)), '', 0, 0, 0, 0, 0, 0, 0, 0, true FROM (
+    SELECT source, kind, first + arrayJoin(range(toUInt32(dateDiff('day', first, last)) + 1)), '', 0, 0, 0, 0, 0, 0, 0, 0, true FROM (
         SELECT source, groupUniqArray(kind) AS kinds, min(toDate32OrZero(partition_key)) AS first,
             max(toDate32OrZero(partition_key)) AS last
         FROM verdicts WHERE by_day GROUP BY source
