@@ -16,6 +16,7 @@ from certpipe_tests.support import old_engine
 from certpipe_tests.support.databases import Databases
 from certpipe_tests.support.guard import sitecustomize as guard
 from certpipe_tests.support.harness import Harness
+from certpipe_tests.support.real_server import RealServer
 
 _ROOT = Path(__file__).parent.parent
 os.environ["PYTHONPATH"] = os.pathsep.join([str(Path(guard.__file__).parent), str(_ROOT)])
@@ -38,15 +39,31 @@ def captures():
 
 
 @pytest.fixture(scope="session")
-def clickhouse_server():
-    """The server in CERTPIPE_TEST_CLICKHOUSE_URL, or else one embedded store for the whole session."""
+def real_server():
+    library = os.environ.get("CERTPIPE_TEST_SERVER_LIBRARY")
+    if not library:
+        pytest.skip("it needs ClickHouse's own server: run `make test-server`")
+    with _quick_folder() as folder, RealServer(library, folder) as server:
+        yield server
+
+
+def _quick_folder():
+    """Thousands of small, synced writes cost far less in memory. The `embedded` fixture's stores are on disk."""
+    memory = Path("/dev/shm")
+    roomy = os.access(memory, os.W_OK) and shutil.disk_usage(memory).free > 4 << 30
+    return tempfile.TemporaryDirectory(prefix="certpipe-test-", dir=memory if roomy else None)
+
+
+@pytest.fixture(scope="session")
+def clickhouse_server(request):
+    """The server in CERTPIPE_TEST_CLICKHOUSE_URL, or `make test-server`'s, or one embedded store for the session."""
     if url := os.environ.get("CERTPIPE_TEST_CLICKHOUSE_URL"):
         yield url.rstrip("/")
         return
-    # Thousands of small, synced writes cost far less in memory. The `embedded` fixture's stores are on disk.
-    memory = Path("/dev/shm")
-    roomy = os.access(memory, os.W_OK) and shutil.disk_usage(memory).free > 4 << 30
-    with tempfile.TemporaryDirectory(prefix="certpipe-test-", dir=memory if roomy else None) as home:
+    if os.environ.get("CERTPIPE_TEST_SERVER_LIBRARY"):
+        yield request.getfixturevalue("real_server").url()
+        return
+    with _quick_folder() as home:
         if build := os.environ.get("CERTPIPE_TEST_OLD_ENGINE"):
             with old_engine.served(build, home) as url:
                 yield url

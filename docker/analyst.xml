@@ -16,6 +16,11 @@
             <default_database>certpipe</default_database>
             <grants>
                 <query>GRANT SELECT ON certpipe.*</query>
+                <!-- People's contacts and names, and the hashes of those who were erased. -->
+                <query>REVOKE SELECT ON certpipe.raw_replies</query>
+                <query>REVOKE SELECT ON certpipe.erased_marks</query>
+                <query>REVOKE SELECT ON certpipe.signatories</query>
+                <query>REVOKE SELECT(accepted_by) ON certpipe.record_versions</query>
             </grants>
         </analyst>
     </users>

@@ -11,7 +11,6 @@ x-health: &health
   timeout: 30s
   retries: 3
   start_period: 3m
-  start_interval: 5s
 
 x-image: &image
   <<: *service
@@ -51,6 +50,7 @@ services:
     volumes:
       - clickhouse:/var/lib/clickhouse
       - ./analyst.xml:/etc/clickhouse-server/users.d/analyst.xml:ro
+      - ./server.xml:/etc/clickhouse-server/config.d/certpipe.xml:ro
     ulimits:
       nofile: 262144
     stop_grace_period: 2m

@@ -12,17 +12,17 @@ from urllib.parse import unquote, urlsplit
 import clickhouse_connect
 import orjson
 from clickhouse_connect.driver import Client, httputil
-from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalError, StreamFailureError
+from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalError, ProgrammingError, StreamFailureError
 from urllib3.exceptions import HTTPError
 
 from certpipe.model.errors import SettingsError, StoreError
 from certpipe.settings import Settings
+from certpipe.store import limits
 from certpipe.store.embedded import launcher
 from certpipe.store.embedded.folder import USER
 
 T = TypeVar("T")
 
-# Older servers cap one parameter at 128 KB.
 IDS_PER_QUERY = 2000
 DISK_FULL = re.compile(r"NOT_ENOUGH_SPACE|No space left|Cannot reserve|disk is full|File too large|quota exceeded")
 
@@ -32,6 +32,10 @@ logging.getLogger("urllib3.connectionpool").setLevel(logging.ERROR)
 
 class BrokenOff(StoreError):
     """A result ended before its end."""
+
+
+class NotPermitted(StoreError):
+    """The server's user lacks a right."""
 
 
 class Database:
@@ -50,10 +54,10 @@ class Database:
         return self._run(_is_read_only)
 
     def rows(self, sql: str, /, **parameters: Any) -> Sequence[Any]:
-        return self._run(lambda client: client.query(sql, _bound(parameters)).result_rows)
+        return self._run(lambda client: client.query(*_bound(sql, parameters)).result_rows)
 
     def dicts(self, sql: str, /, **parameters: Any) -> list[dict[str, Any]]:
-        return self._run(lambda client: list(client.query(sql, _bound(parameters)).named_results()))
+        return self._run(lambda client: list(client.query(*_bound(sql, parameters)).named_results()))
 
     def value(self, sql: str, /, **parameters: Any) -> Any:
         """The first cell, or None if there is no row."""
@@ -61,7 +65,7 @@ class Database:
         return rows[0][0] if rows else None
 
     def execute(self, sql: str, /, **parameters: Any) -> None:
-        self._run(lambda client: client.command(sql, _bound(parameters)))
+        self._run(lambda client: client.raw_query(*_bound(sql, parameters)))
 
     def create(self) -> None:
         self._run(lambda client: client.command(f"CREATE DATABASE IF NOT EXISTS {self.name}", use_database=False))
@@ -73,13 +77,15 @@ class Database:
         """Returns once the rows are on disk."""
         # Without these, a NULL or a misnamed column would silently become an empty value.
         strict = {"async_insert": 0, "input_format_null_as_default": 0, "input_format_skip_unknown_fields": 0}
+        if block and self.read_only:
+            raise NotPermitted("The user in CERTPIPE_CLICKHOUSE_URL may only read, and this command writes.")
         if block:
             self._run(lambda client: client.raw_insert(table, columns, block, strict, data_format))
 
     def stream(self, sql: str, data_format: str, /, *, trusted: bool = False, **parameters: Any) -> Iterator[bytes]:
         """A result in any ClickHouse format. Only our own `trusted` SQL may change settings or reach files."""
         settings = {} if trusted or self.read_only else {"readonly": 1}  # such a user may not change `readonly`
-        reply: Any = self._run(lambda client: client.raw_stream(sql, _bound(parameters), settings, data_format))
+        reply: Any = self._run(lambda client: client.raw_stream(*_bound(sql, parameters), settings, data_format))
         try:
             while chunk := reply.read(1 << 18):
                 yield chunk
@@ -96,6 +102,8 @@ class Database:
             except (ClickHouseError, StreamFailureError, HTTPError) as error:
                 attempts -= 1
                 if "Code: " in str(error) or "code: " in str(error):
+                    raise self._refusal(str(error)) from None
+                if isinstance(error, ProgrammingError):  # the driver's own refusal, with nothing sent
                     raise self._refusal(str(error)) from None
                 if not attempts or not isinstance(error, OperationalError | StreamFailureError | HTTPError):
                     raise StoreError(self._unreachable()) from None
@@ -119,6 +127,9 @@ class Database:
                     query_retries=0,
                     pool_mgr=httputil.get_pool_manager(maxsize=16),  # of our own, which ignores HTTP_PROXY
                 )
+                for name, value in limits.settings_for(client.server_version or "").items():
+                    if not client.server_settings[name].readonly:
+                        client.set_client_setting(name, value)
                 client.database = self.name  # set afterwards, since it may not exist yet
                 self._client = client
             return self._client
@@ -138,6 +149,8 @@ class Database:
         if re.search(r"[Cc]ode: (516|194)\b", message):
             return StoreError("ClickHouse refused the login. Check the user and password in CERTPIPE_CLICKHOUSE_URL.")
         text = re.sub(r"\s*\((for url|version) .*", "", message.rpartition("DB::Exception: ")[2], flags=re.DOTALL)
+        if re.search(r"[Cc]ode: 497\b", message):
+            return NotPermitted(f"ClickHouse does not let the user in CERTPIPE_CLICKHOUSE_URL do this: {text[:500]}")
         return StoreError(f"ClickHouse refused the statement: {text.strip()[:1500]}")
 
 
@@ -151,10 +164,11 @@ def _is_read_only(client: Client) -> bool:
     return client.server_settings["readonly"].value != "0"
 
 
-def _bound(parameters: Mapping[str, Any]) -> dict[str, Any] | None:
+def _bound(sql: str, parameters: Mapping[str, Any]) -> tuple[str, dict[str, Any] | None]:
     """Instants go as Unix time, which keeps the microseconds and needs no zone."""
+    sql, parameters = limits.split_long_lists(sql, parameters)
     bound = {k: f"{v.timestamp():.6f}" if isinstance(v, datetime) else v for k, v in parameters.items()}
-    return bound or None
+    return sql, bound or None
 
 
 def _server_address(url: str) -> dict[str, Any]:

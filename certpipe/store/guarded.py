@@ -11,7 +11,7 @@ from clickhouse_connect.driver import Client
 from certpipe.model.errors import StoreError
 from certpipe.settings import Settings
 from certpipe.store import damage, parts
-from certpipe.store.database import BrokenOff, Database
+from certpipe.store.database import BrokenOff, Database, NotPermitted
 
 T = TypeVar("T")
 
@@ -24,18 +24,21 @@ class GuardedDatabase(Database):
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
         self._looking = threading.RLock()
-        self._watching = False
+        self.watching = False
         self._looked: tuple[Client | None, float] = (None, 0)
 
     def watch(self) -> None:
         """Call it once the schema is there. A user who may not write leaves the looking to those who may."""
-        self._watching = not self.read_only
+        self.watching = not self.read_only
 
     def verify(self, condition: str = "true") -> set[str]:
         """Reads every part against its checksums. Returns the tables that had a broken one."""
         if self.read_only:
             return set()
-        tables = parts.detach_broken(self._ask, f"database = currentDatabase() AND {condition}")
+        try:
+            tables = parts.detach_broken(self._ask, f"database = currentDatabase() AND {condition}")
+        except NotPermitted:
+            return set()
         self._looked = (None, 0)
         self._connected()
         return tables
@@ -67,10 +70,12 @@ class GuardedDatabase(Database):
         client = super()._connected()
         with self._looking:
             before, at = self._looked
-            if self._watching and (client is not before or time.monotonic() - at > LOOK_EVERY):
+            if self.watching and (client is not before or time.monotonic() - at > LOOK_EVERY):
                 self._looked = (client, time.monotonic())
                 try:
                     damage.notice(self)
+                except NotPermitted:
+                    self.watching = False
                 except BaseException:
                     self._looked = (None, 0)
                     raise

@@ -57,6 +57,9 @@ def add_columns(
         for column, value in enumerate(cells, start):
             _write(sheet.cell(place + shift, column), value)
     _widen(sheet, start, [*rows.values()][:200], headings)
+    for each in workbook.worksheets:
+        each.sheet_view.tabSelected = each is sheet
+    workbook.active = sheet
     with drafted(path) as draft:
         workbook.save(draft)
     return notes

@@ -24,7 +24,8 @@ EXCEL_CHARACTERS = 32_767
 EXCEL_LINKS = 65_530
 
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
-_HARMLESS = re.compile(r" *(-+|[-+] ?\(?\d[\d \u00a0().,-]*(%|₽|руб\.?|°[CС]?)?) *")  # a figure, or a telephone
+# Dashes, a figure with its unit, or a telephone.
+_HARMLESS = re.compile(r" *(-+|[-+] ?\d[\d \u00a0.,]*(%|₽|руб\.?|°[CС]?)?|\+\d[\d ()-]{8,}\d) *")
 _LINK = re.compile(r"https?://[!-~]{1,2000}")
 _NOTES = {
     "cut": f"Cells cut at Excel's limit of {EXCEL_CHARACTERS:,} characters: {{:,}}. CSV and Parquet keep them whole.",

@@ -66,7 +66,13 @@ def test_every_spelling_finds_the_number_as_registered(app):
 
 def test_another_series_year_register_or_site_is_no_match(app):
     stock(app, record(1))
-    others = [number(1, "РОСС"), number(1, year=23), ONE[:-3], link(11), link(1).replace("rds/declaration", "rss/cert")]
+    others = [
+        number(1, "РОСС"),
+        number(1, year=23),
+        number(1).replace("РА01", "РА02"),
+        link(11),
+        link(1).replace("rds/declaration", "rss/cert"),
+    ]
     found = answers(app, *others, link(1).replace("fsa.gov.ru", "example.com"), "Отказное письмо", "")
     assert [answer.verdict for answer in found] == ["not in our copy"] * 5 + ["unreadable"] * 3
     assert {answer.number_as_registered for answer in found} == {""}
@@ -148,7 +154,7 @@ def test_two_columns_of_different_numbers_need_a_choice():
         layout_of("Товар;Цена\nЧай;5")
 
 
-def test_a_workbook_comes_back_with_its_own_cells_and_no_formula(app, tmp_path):
+def test_a_workbook_comes_back_with_its_own_cells(app, tmp_path):
     stock(app, record(1))
     workbook = openpyxl.Workbook()
     workbook.active.append(["Как пользоваться"])
@@ -170,8 +176,7 @@ def test_a_workbook_comes_back_with_its_own_cells_and_no_formula(app, tmp_path):
     check(app.database, find_layout(tables, sheet="июнь")).write(tmp_path / "out.xlsx", "ru")
     result = openpyxl.load_workbook(tmp_path / "out.xlsx").active
     assert [list(row[:4]) for row in result.values] == rows
-    assert [row[4] for row in result.values] == [None, "Результат проверки", "valid", None, "unreadable"]
-    assert result["A5"].data_type == "s"
+    assert [row[4] for row in result.values] == [None, "Результат проверки", "действителен", None, "номер не распознан"]
     assert (result["I3"].value.date(), result["K3"].hyperlink.target) == (FAR, link(1))
 
 

@@ -31,7 +31,7 @@ def test_a_workbook_has_codes_as_text_dates_as_dates_and_links(app, tmp_path):
     assert (values["verdict"], values["status_in_russia"]) == ("valid", "no public source")
     assert cells["url"].hyperlink.target == link(1)
     assert not {"дом 1", "Подписант"} & set(values.values())
-    assert ("hs", "02") in list(about.values)
+    assert ("hs", "02") in [row[:2] for row in about.values]
 
 
 def test_no_cell_becomes_a_formula_or_a_script_link(app, tmp_path):

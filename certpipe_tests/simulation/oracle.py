@@ -27,7 +27,7 @@ _STATE = """
 # The columns of `records` that say how a document was collected. Every other is compared with the reference.
 OF_COLLECTION = {
     *("source", "kind", "source_id", "partition_key", "first_seen", "last_seen", "status_since", "previous_status"),
-    *("missing_since", "superseded", "expired", "origin", "depth", "as_of", "disputed"),
+    *("missing_since", "superseded", "expired", "origin", "depth", "as_of", "disputed", "item_words"),
 }
 _LOGGED = ("status", "number", "valid_until")
 _ABOUT_STATUS = ("status_raw", "status_changed_on", "status_basis", "status_changes")

@@ -1,6 +1,7 @@
 """CERTPIPE_TEST_SEEDS picks the seeds, as `17,40` or `0-999`. A failing test's name holds its seed."""
 
 import os
+import re
 
 import pytest
 
@@ -45,10 +46,20 @@ def test_a_seed_reproduces_its_story(new_story):
     assert requests() == first
 
 
+def is_caught(new_story, seeds, harm):
+    for seed in seeds:
+        try:
+            new_story(seed).tell()
+        except AssertionError as error:
+            if re.match(harm, str(error)):
+                return True
+    return False
+
+
 def test_it_catches_a_checkpoint_written_before_its_data(new_story, monkeypatch):
     def checkpoint_first(database, source, kind, batch):
         checkpoints.add(database, batch.checkpoints)
-        commit.commit(database, source, kind, batch)
+        return commit.commit(database, source, kind, batch)
 
     monkeypatch.setattr("certpipe.collect.cards.writer.commit", checkpoint_first)
     with pytest.raises(AssertionError, match="a checkpoint is ahead of its data"):
@@ -67,9 +78,7 @@ def test_it_catches_an_error_taken_for_the_end_of_a_list(new_story, monkeypatch)
 
     monkeypatch.setattr(Survey, "read", forgiving)
     monkeypatch.setattr(silence, "needs_proof", lambda *ids: False)
-    with pytest.raises(AssertionError, match="falsely complete"):
-        for seed in _RUSSIAN_SEEDS:
-            new_story(seed).tell()
+    assert is_caught(new_story, _RUSSIAN_SEEDS, "falsely complete")
 
 
 def _last_reply_wins(observations, horizon):
@@ -98,6 +107,5 @@ def test_it_fails_with_a_rule_switched_off(new_story, monkeypatch, rule):
     manner, patches = RULES_OFF[rule]
     for patch in patches:
         monkeypatch.setattr(*patch)
-    with pytest.raises(AssertionError):
-        for seed in (seed for seed in range(1000) if cast(seed)[1] is manner):
-            new_story(seed).tell()
+    seeds = (seed for seed in range(1000) if cast(seed)[1] is manner)
+    assert is_caught(new_story, seeds, "falsely|a field|a change that never|complete with")

@@ -48,7 +48,8 @@ class Daemon:
 
     def sense(self, name):
         context = dg.build_sensor_context(self.instance, self._cursors.get(name), repository_def=self.repository)
-        result = self.repository.get_sensor_def(name).evaluate_tick(context)
+        with partition_loading_context(dynamic_partitions_store=self.instance):
+            result = self.repository.get_sensor_def(name).evaluate_tick(context)
         self._cursors[name] = result.cursor
         for request in result.dynamic_partitions_requests:
             self.instance.add_dynamic_partitions(request.partitions_def_name, request.partition_keys)

@@ -15,6 +15,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from certpipe.store.embedded.engine import Engine
 from certpipe.store.embedded.folder import USER
+from certpipe.store.limits import FIELD_BYTES, FIELDS
 
 _TRANSPORT_KEYS = {
     "buffer_size",
@@ -127,6 +128,9 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers.get_content_type() == "multipart/form-data":
             fields |= _form_fields(self.headers["Content-Type"], body)
             body = b""
+        if len(fields) > FIELDS or any(len(value.encode()) > FIELD_BYTES for value in fields.values()):
+            self._reply(500, b"Code: 1000. HTML Form Exception: Field value too long, or too many fields", code="1000")
+            return
         if query := fields.pop("query", ""):
             body = query.encode() + b"\n" + body
         database = fields.pop("database", "")

@@ -144,8 +144,7 @@ FROM (
     FROM runs FINAL GROUP BY source, kind, partition_key, day
     UNION ALL
     SELECT source, kind, first + arrayJoin(range(toUInt32(dateDiff('day', first, last)) + 1)), '', 0, 0, 0, 0, 0, 0, 0, 0, true FROM (
-        SELECT source, groupUniqArray(kind) AS kinds, min(toDate32OrZero(partition_key)) AS first,
-            max(toDate32OrZero(partition_key)) AS last
-        FROM verdicts WHERE by_day GROUP BY source
-    ) ARRAY JOIN kinds AS kind
+        SELECT source, kind, min(toDate32OrZero(partition_key)) AS first, max(toDate32OrZero(partition_key)) AS last
+        FROM verdicts WHERE by_day GROUP BY source, kind
+    )
 ) GROUP BY source, kind, day;

@@ -1,0 +1,105 @@
+import asyncio
+from datetime import timedelta
+
+import pytest
+
+from certpipe.collect.upkeep.refresh import refresh
+from certpipe.monitor.status_age import status_age
+from certpipe.simulator import Blank, Capped, Deaf, Eaeu
+from certpipe.sources.ru import Russia
+from certpipe_tests.support.harness import DAY
+
+
+def refreshed(app, registry, budget=5000):
+    registry.log.clear()
+    return asyncio.run(refresh(app.runtime(), app.source(registry.source), budget))
+
+
+def changed_day(app, fsa, size, **options):
+    ids = fsa.add_day("declaration", DAY, size)
+    for source_id in ids[:30]:
+        fsa.set_status(source_id, "suspended")
+    app.collect(**options)
+    app.clock.advance(days=3)
+    for source_id, status in zip(ids[28:33], ["active", "active", "suspended", "terminated", "archived"], strict=True):
+        fsa.set_status(source_id, status)
+    return ids
+
+
+def stale(app):
+    return app.sql(
+        "SELECT source_id FROM records WHERE as_of < {at:DateTime64(6)}", at=app.clock() - timedelta(hours=1)
+    )
+
+
+def test_a_day_of_3700_is_vouched_for_in_a_few_requests_and_with_few_writes(app, fsa):
+    ids = changed_day(app, fsa, 3700, rows_only=True)
+    assert status_age(app.database, app.settings, Russia, app.clock()).overdue == 3700
+    before = app.database.value("SELECT max(written) FROM record_versions")
+    refreshed(app, fsa)
+    assert len(fsa.log) <= 37
+    assert app.ids("changes", "change = 'status'") == sorted(ids[28:33])
+    assert (stale(app), len(app.ids("record_versions", f"written > {before + 9}"))) == ([], 5)
+    assert status_age(app.database, app.settings, Russia, app.clock()).problem is None
+
+
+FAULTS = {
+    "the filter is ignored": lambda fsa, ids: fsa.until_healed(ignored_filters={"status"}),
+    "a silent cap": lambda fsa, ids: fsa.lies.append(Capped(rows=20, times=2)),
+    "a cap, and one order": lambda fsa, ids: fsa.lies.extend([Capped(rows=20, times=2), Deaf(to=["order"], times=2)]),
+    "a silence": lambda fsa, ids: fsa.lies.append(Blank(faces=["row"], times=3)),
+    "a row is left out": lambda fsa, ids: fsa.lies.append(Blank(faces=["row"], ids=[ids[0], ids[30]], times=2)),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_sweep_that_is_not_proved_vouches_for_nothing_and_the_lists_are_read(app, fsa, fault):
+    ids = changed_day(app, fsa, 60)
+    FAULTS[fault](fsa, ids)
+    result = refreshed(app, fsa)
+    assert (result.days_swept, result.partitions_listed, stale(app)) == (0, 1, [])
+    app.assert_store_equals(fsa)
+
+
+def test_a_range_past_the_cap_is_halved_and_a_day_keeps_its_verdict(app, fsa):
+    app.configure("ru", max_pages=1)
+    fsa.switches.max_pages = 1
+    days = [DAY - timedelta(back) for back in range(3)]
+    ids = [source_id for day in days for source_id in fsa.add_day("declaration", day, 45)]
+    for day in days:
+        app.collect(key=day)
+    app.clock.advance(days=2)
+    for source_id in ids[:110]:
+        fsa.set_status(source_id, "terminated")
+    assert (refreshed(app, fsa).days_swept, stale(app)) == (3, [])
+    app.assert_store_equals(fsa)
+    assert {row["verdict"] for row in app.sql("SELECT verdict FROM completeness")} == {"complete"}
+
+
+def test_documents_that_can_no_longer_change_cost_nothing(app, fsa):
+    archived, expired = fsa.add_day("declaration", DAY, 2)
+    fsa.set_status(archived, "archived")
+    fsa.set_end(expired, DAY)
+    app.collect()
+    app.clock.advance(days=60)
+    assert refreshed(app, fsa).requests == 0
+
+
+def test_the_shared_register_is_followed_by_its_time_of_change(app):
+    eaeu = app.serve(Eaeu(now=app.clock))
+    days = [DAY - timedelta(back) for back in range(4)]
+    ids = [source_id for day in days for source_id in eaeu.add_day("AM", "certificate", day, 5)]
+    app.clock.advance(days=5)
+    for day in days:
+        app.collect("eaeu", "certificate", day)
+    app.clock.advance(days=2)
+    eaeu.set_status(ids[7], "suspended")
+    assert (refreshed(app, eaeu).days_swept, len(eaeu.log), stale(app)) == (4, 1, [])
+    assert app.ids(where="status = 'suspended'") == [ids[7]]
+
+
+def test_a_goal_that_the_rate_cannot_meet_is_said(app, fsa):
+    fsa.add_day("declaration", DAY, 20)
+    app.collect(rows_only=True)
+    app.configure(status_age=0.001, refresh_budget=5)
+    assert "cannot be met" in status_age(app.database, app.settings, Russia, app.clock()).problem.summary

@@ -1,0 +1,165 @@
+"""What bears on a document from outside its own register: its status in Russia, and its body's."""
+
+import asyncio
+from datetime import date
+
+import openpyxl
+import pytest
+
+from certpipe.model.errors import CertpipeError, SettingsError
+from certpipe.operations import accredited, reaeu
+from certpipe.operations.checking import check_numbers
+from certpipe.operations.doctor import examine
+from certpipe.simulator import Reaeu
+from certpipe.sources import FEEDS
+from certpipe_tests.support.harness import DAY, requests_for
+from certpipe_tests.support.imports import save
+from certpipe_tests.support.stock import record, stock
+
+ONE, TWO, THREE = (f"ЕАЭС KG417/044.CN.02.0000{serial}" for serial in (1, 2, 3))
+
+
+@pytest.fixture(autouse=True)
+def kyrgyz(app):
+    made = (record(n, number=number, country="KG", body_code="044") for n, number in enumerate((ONE, TWO)))
+    stock(app, *made, source="kg", kind="certificate")
+
+
+@pytest.fixture
+def api(app):
+    served = app.serve(Reaeu(now=app.clock))
+    app.configure("reaeu", key=served.key)
+    return served
+
+
+def standing(app):
+    return [
+        tuple(row)
+        for row in app.database.rows(
+            "SELECT verdict, status_in_russia FROM validity WHERE source = 'kg' ORDER BY number"
+        )
+    ]
+
+
+def logged(app):
+    return [tuple(row) for row in app.database.rows("SELECT number, old, new FROM changes ORDER BY noticed_at, number")]
+
+
+def load(app, *rows, day=None):
+    lines = ["number;reg_date;id_status_in_rf", *(f"{number};;{status}" for number, status in rows)]
+    return reaeu.import_table(app.runtime(), save(app, "table.csv", "\n".join(lines)), day)
+
+
+def test_a_table_voids_a_document_in_russia_and_a_newer_one_lifts_that(app):
+    assert standing(app) == [("valid", "no public source")] * 2
+    book = openpyxl.Workbook()
+    for row in (
+        ["number", "reg_date", "id_status_in_rf"],
+        ["KG 417/44.CN.02.00001.", date(2024, 3, 1), 15],
+        [THREE, None, 14],
+    ):
+        book.active.append(row)
+    book.save(save(app, "table.xlsx", b""))
+    assert app.run("import", "table.xlsx", "--source", "reaeu", "--as-of", "2026-10-01").returncode == 0
+    assert standing(app) == [("not valid in Russia", "suspended"), ("valid", "no information")]
+    assert [a.verdict for a in check_numbers(app.runtime(), [ONE, THREE])] == ["not valid in Russia"] * 2
+    assert app.one("SELECT not_valid_in_russia_count AS n FROM body_risk")["n"] == 1
+    with pytest.raises(CertpipeError, match="is older"):
+        load(app, day=date(2026, 9, 1))
+    app.clock.advance(days=900)
+    assert "line 2" in load(app, (TWO, "?")).warnings[0]
+    assert standing(app) == [("valid", "no information"), ("ambiguous", "unknown")]
+    assert logged(app) == [
+        (ONE, "no information", "suspended"),
+        (ONE, "suspended", "no information"),
+        (TWO, "no information", "unknown"),
+    ]
+
+
+def test_a_file_that_is_no_such_table_lifts_nothing(app):
+    load(app, (ONE, 14))
+    for content in ("Товар;Цена\nЧай;5", "number;id_status_in_rf\nмусор;14"):
+        with pytest.raises(CertpipeError, match="othing was changed"):
+            reaeu.import_table(app.runtime(), save(app, "other.csv", content))
+    assert standing(app)[0] == ("not valid in Russia", "terminated")
+
+
+def morning(app, api, *decisions, full=False):
+    app.clock.advance(days=1)
+    for decision in decisions:
+        api.decide(*decision)
+    api.make_files(full=full)
+
+
+def test_the_api_gives_the_full_file_then_deltas_and_the_full_file_again_after_a_gap(app, api):
+    morning(app, api, (ONE, "terminated"), (TWO, None))
+    assert list(reaeu.collect(app.runtime()).files) == ["reaeu-full.jsonl.gz"]
+    assert standing(app) == [("not valid in Russia", "terminated"), ("valid", "no information")]
+    morning(app, api, (ONE, None), (TWO, "suspended"))
+    assert [list(reaeu.collect(app.runtime()).files) for _ in "12"] == [["reaeu-delta-2026-10-10.jsonl.gz"], []]
+    assert standing(app) == [("valid", "no information"), ("not valid in Russia", "suspended")]
+    morning(app, api, (TWO, None))
+    for day in range(9):
+        morning(app, api, full=day == 7)
+    assert list(reaeu.collect(app.runtime()).files) == ["reaeu-full.jsonl.gz", "reaeu-delta-2026-10-20.jsonl.gz"]
+    assert (standing(app), len(logged(app))) == ([("valid", "no information")] * 2, 4)
+
+
+def test_a_gap_that_no_full_file_covers_is_an_error(app, api):
+    api.switches.deltas_kept = 1
+    morning(app, api)
+    reaeu.collect(app.runtime())
+    for _ in range(4):
+        morning(app, api, (ONE, "terminated"))
+    with pytest.raises(CertpipeError, match="is missing"):
+        reaeu.collect(app.runtime())
+    assert standing(app)[0][0] == "not valid in Russia"
+
+
+def test_a_wrong_checksum_changes_nothing_and_the_quota_outlives_the_process(app, api):
+    morning(app, api, (ONE, "terminated"))
+    api.switches.corrupt = True
+    for cause in ["checksum"] * 3 + ["quota"] * 2:
+        with pytest.raises(CertpipeError, match=cause):
+            reaeu.collect(app.runtime())
+    assert (len(requests_for(api, "card")), standing(app)[0]) == (3, ("valid", "no public source"))
+    api.heal()
+    app.clock.advance(days=1)
+    reaeu.collect(app.runtime())
+    assert standing(app)[0] == ("not valid in Russia", "terminated")
+
+
+def test_with_no_key_it_says_what_it_needs_and_a_wrong_one_is_not_shown(app, api):
+    app.configure("reaeu", key="")
+    with pytest.raises(SettingsError, match="CERTPIPE_REAEU__KEY"):
+        reaeu.collect(app.runtime())
+    app.configure("reaeu", key="mistaken-key")
+    with pytest.raises(CertpipeError, match="token rejected") as refusal:
+        reaeu.collect(app.runtime())
+    assert "mistaken-key" not in str(refusal.value)
+
+
+def test_a_suspended_body_gives_a_note_and_no_other_verdict(app, fsa):
+    app.configure("ru", max_pages=1)
+    fsa.switches.max_pages = 1
+    fsa.add_day("certificate", DAY, 1)
+    (document,) = fsa.truth()
+    app.collect(kind="certificate")
+    for serial in range(450):
+        fsa.accredited.set(f"RA.RU.{11 if serial < 90 else 21}ЯЯ{serial:02}", "active" if serial % 9 else "terminated")
+    fsa.accredited.set(document.body, "suspended")
+    assert accredited.collect(app.runtime()) == len(app.sql("SELECT * FROM accredited_bodies")) == 91
+    (answer,) = check_numbers(app.runtime(), [document.number])
+    assert (answer.verdict, answer.note) == ("valid", "Its certification body is suspended.")
+    assert app.one("SELECT body_status FROM body_risk WHERE country = 'RU'")["body_status"] == "suspended"
+
+
+def test_the_doctors_find_nothing_wrong_with_the_simulators(app, fsa, api):
+    for serial in range(120):
+        fsa.accredited.set(f"RA.RU.11ЯЯ{serial:02}")
+    morning(app, api)
+    morning(app, api)
+    for feed in FEEDS[1:]:
+        exam, reached = asyncio.run(examine(app.runtime(), app.settings.source(feed)))
+        assert reached and {finding.outcome for finding in exam.findings} == {"holds", "noted"}
+    assert requests_for(api, "card") == []

@@ -1,0 +1,118 @@
+import random
+from collections import Counter
+from contextlib import suppress
+from datetime import timedelta
+
+import pytest
+
+from certpipe.operations import accredited, watchlists
+from certpipe.operations.upkeep import refresh_source
+from certpipe.query.check.mentions import mentions_in
+from certpipe_tests.support.crash import Crash, MortalDatabase
+from certpipe_tests.support.harness import DAY
+from certpipe_tests.support.imports import load, save, table
+from certpipe_tests.support.stock import number
+from certpipe_tests.support.webhook import webhook
+
+
+@pytest.fixture
+def hook(app):
+    server = app.enter_context(webhook())
+    app.configure(watchlist_urls=server.url, alert_urls="json://127.0.0.1:9/never")
+    return server
+
+
+def watch(app, *numbers, name="ours", **interests):
+    return watchlists.add(app.runtime(), name, [m for each in numbers for m in mentions_in(each)], **interests)
+
+
+def lines(hook):
+    return [line for message in hook.messages for line in message["message"].splitlines()[:-1]]
+
+
+def test_a_week_of_changes_is_told_once_each_through_a_dead_channel_and_killed_runs(app, fsa, hook):
+    chance, ids = random.Random(5), fsa.add_day("declaration", DAY, 20)
+    app.collect()
+    watched = {each.source_id: each for each in fsa.truth()[:10]}
+    watch(app, *(each.number for each in watched.values()))
+    states, expected = dict.fromkeys(ids, "active"), []
+    for day in range(7):
+        app.clock.advance(days=1)
+        for source_id in chance.sample(ids, 5):
+            old, new = states[source_id], "suspended" if states[source_id] == "active" else "active"
+            fsa.set_status(source_id, new)
+            states[source_id] = new
+            expected += (
+                [f"{watched[source_id].number}: status changed from {old} to {new}"] if source_id in watched else []
+            )
+        app.collect()
+        hook.status = 500 if 1 <= day <= 5 else 200
+        with suppress(Crash):
+            watchlists.run(app.runtime(database=MortalDatabase(app.database, day % 2 + 1, landed=day % 3 > 0)))
+        assert bool(watchlists.run(app.runtime()).failed) == (hook.status == 500)
+    assert watchlists.run(app.runtime()).news == {}
+    assert len(expected) > 10 and Counter(lines(hook)) == Counter(expected)
+
+
+def test_each_kind_of_news_is_told_and_history_is_not(app, fsa, hook):
+    ending, _ = fsa.add_day("certificate", DAY, 2)
+    fsa.set_end(ending, DAY + timedelta(40))
+    app.collect(kind="certificate")
+    accredited.collect(app.runtime())
+    first = fsa.truth()[0]
+    (old,) = fsa.add_day("declaration", DAY - timedelta(400), 1)
+    fsa.add_day("declaration", DAY, 1)
+    *_, awaited, fresh = fsa.truth()
+    watch(app, first.number, awaited.number)
+    watch(app, name="by company", tax_ids=[fresh.applicant_tax_id, "7700000016"])
+    watch(app, name="by goods", hs_prefixes=[fresh.hs_codes[0][:6]])
+    watch(app, name="by body", bodies=[first.body])
+    assert watchlists.run(app.runtime()).news == {}
+    for year, status in ((2023, "ok"), (2024, "Прекращен")):
+        load(app, table((5, number(5), status, "01.03.2022", "", "7700000016")), as_of=DAY.replace(year=year))
+    for day in (DAY, DAY - timedelta(400)):
+        app.collect(key=day)
+    app.clock.advance(days=8)
+    fsa.accredited.set(first.body, "suspended")
+    accredited.collect(app.runtime())
+    news = {
+        name: {(item.topic, item.subject) for item in items}
+        for name, items in watchlists.run(app.runtime()).news.items()
+    }
+    common = {("ends soon", first.number), ("body", f"The certification body {first.body[-6:]}")}
+    assert (news["ours"], news["by body"]) == (common | {("appeared", awaited.number)}, common)
+    assert news["by company"] == news["by goods"] == {("new", fresh.number)}
+    app.clock.advance(days=1)
+    assert (watchlists.run(app.runtime()).news, len(hook.messages), old in app.ids()) == ({}, 4, True)
+
+
+def test_a_long_message_is_a_summary_with_a_link(app, fsa, hook):
+    fsa.add_day("declaration", DAY, 90)
+    watch(app, *(each.number for each in fsa.truth()), name="Прайс мая")
+    app.collect(rows_only=True)
+    watchlists.run(app.runtime())
+    (message,) = hook.messages
+    assert message["message"].startswith("appeared: 90.") and len(message["message"]) < 3500
+    assert message["message"].endswith("/watchlists/%D0%9F%D1%80%D0%B0%D0%B9%D1%81%20%D0%BC%D0%B0%D1%8F")
+
+
+def test_watched_numbers_are_confirmed_first_and_once_a_day(app, fsa):
+    ids = fsa.add_day("declaration", DAY, 5)
+    app.collect()
+    watch(app, fsa.truth()[3].number)
+    app.clock.advance(days=1)
+    for source_id in ids:
+        fsa.set_status(source_id, "suspended")
+    refresh_source(app.runtime(), app.source("ru"), 2)
+    assert app.ids(where="status = 'suspended'") == [ids[3]]
+    assert not watchlists.confirmation_is_due(app.database, type(app.source("ru")), app.clock())
+
+
+def test_the_commands(app, hook):
+    save(app, "list.csv", f"Товар;Номер\nЧай;{number(1)}\nСоль;нет")
+    assert "numbers: 1, HS prefixes: 1" in app.run("watchlist", "add", "tea", "list.csv", "--hs", "0902").stdout
+    load(app, table((1, number(1), "ok", "01.03.2024", "", "")))
+    assert (app.run("watchlist", "run").returncode, lines(hook)) == (0, [f"{number(1)}: has appeared, and is active"])
+    assert "valid: 1" in app.run("watchlist", "show", "tea").stdout
+    assert app.run("watchlist", "remove", "tea").returncode == 0
+    assert "tea" not in app.run("watchlist", "list").stdout
