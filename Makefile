@@ -2,8 +2,13 @@
 PYTHON ?= python3
 UV := .uv/bin/uv
 BIN := .venv/bin
+NEWEST_PYTHON ?= python3.14
+SERVER := .venv/server/package/libchdb.so
+# What meets the store. The other tests would learn nothing from another engine.
+STORE_TESTS := $(addprefix certpipe_tests/,store query released operations collect/test_changes.py \
+	collect/test_listing_walk.py collect/test_buffer.py collect/probing/test_declarations.py)
 
-.PHONY: install demo test test-slow test-large test-oldest lint soak bench bench-scale
+.PHONY: install demo test test-slow test-large test-oldest test-newest test-server lint soak bench bench-history bench-scale
 
 install: $(BIN)/.installed
 
@@ -21,7 +26,15 @@ test-large: install
 
 test-oldest: install
 	$(UV) pip install --quiet --python $(BIN)/python --no-deps --target .venv/oldest chdb-core==26.3.0
-	CERTPIPE_TEST_OLD_ENGINE="$(CURDIR)/.venv/oldest" $(BIN)/pytest -n 2 --dist worksteal -q -rsf
+	CERTPIPE_TEST_OLD_ENGINE="$(CURDIR)/.venv/oldest" $(BIN)/pytest -n 2 --dist worksteal -q -rsf $(STORE_TESTS)
+
+test-newest: | $(UV)
+	UV_PROJECT_ENVIRONMENT=.venv/newest $(UV) sync --quiet --locked --all-extras --compile-bytecode --python $(NEWEST_PYTHON)
+	.venv/newest/bin/pytest -n 2 --dist worksteal -q -rf
+
+test-server: install $(SERVER)
+	CERTPIPE_TEST_SERVER_LIBRARY="$(CURDIR)/$(SERVER)" $(BIN)/pytest -n 2 --dist worksteal -q -rsf -m 'not large' \
+		$(STORE_TESTS) $(addprefix certpipe_tests/production/test_,users.py farm.py upgrade.py)
 
 lint: install
 	$(BIN)/ruff check
@@ -38,9 +51,19 @@ bench: install
 	$(BIN)/python benchmarks/collection.py
 	$(BIN)/python benchmarks/list_check.py
 	$(BIN)/python benchmarks/kz_listing.py
+	$(BIN)/python benchmarks/serving.py
+
+bench-history: install
+	$(BIN)/python benchmarks/history.py
+	$(BIN)/python benchmarks/dagster_home.py
 
 bench-scale: install
 	$(BIN)/python benchmarks/scale.py
+
+# chdb's makers publish a build of ClickHouse that can listen, for Linux on x86-64.
+$(SERVER): | $(BIN)/.installed
+	mkdir -p .venv/server
+	cd .venv/server && tar xzf "$$(npm pack --silent @chdb/lib-linux-x64-gnu@26.7.3-stable.1)" && rm *.tgz
 
 $(UV):
 	$(PYTHON) -m venv .uv

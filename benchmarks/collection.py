@@ -6,10 +6,21 @@ python benchmarks/collection.py [requests] [speed] [size] [replay] [incidents] [
 import math
 import subprocess
 import sys
+from collections.abc import Callable
 from datetime import date
-from functools import partial
 
-from rig import best_of, row, run_collector, scratch_home, settings_for, simulator, wait_for_merges
+from rig import (
+    choose,
+    row,
+    run_collector,
+    run_command,
+    scratch_home,
+    settings_for,
+    simulator,
+    spread,
+    timed,
+    wait_for_merges,
+)
 
 from certpipe.collect.runtime import Runtime
 from certpipe.model.document import Kind
@@ -20,6 +31,8 @@ from certpipe.store import archive
 from certpipe.store.migrate import open_store
 
 DAY, USUAL = "2026-10-06", 3700
+RUNS = 3
+TABLES = ("raw_replies", "record_versions", "status_observations", "change_log", "listed_ids", "verdicts")
 LEAST = USUAL + math.ceil(USUAL / 100)
 
 
@@ -34,39 +47,39 @@ def requests() -> None:
 
 
 def speed() -> None:
-    """Each collector gets an empty store with the dictionaries in it, and the best of three runs counts."""
+    """The two take turns, each into an empty store that has the dictionaries."""
     days = {f"2026-09-{day:02}": 1900 for day in (1, 2, 3)}
-    results = {}
+    ours, spider = [], []
     with simulator(days) as url, scratch_home() as home:
         settings = settings_for(home, url)
         run_collector("ours.py", settings, *days)
-        for script in ("ours.py", "spider.py") * 3:
-            for table in ("raw_replies", "record_versions", "status_observations", "listed_ids", "verdicts"):
+        for script, results in (("ours.py", ours), ("spider.py", spider)) * RUNS:
+            for table in TABLES:
                 open_store(settings).execute(f"TRUNCATE TABLE {table}")
-            result = run_collector(script, settings, *days)
-            assert result["documents"] == open_store(settings).value("SELECT count() FROM records") == 5700
-            results[script] = min(result, results.get(script, result), key=lambda r: r["seconds"])
-    ours, spider = (5700 / results[script]["seconds"] for script in ("ours.py", "spider.py"))
-    row("Documents a second, against Scrapy", f"{ours:.0f}", f"{spider:.0f}", f"{ours / spider:.2f}")
-    ours, spider = (1000 * results[script]["cpu"] / 5700 for script in ("ours.py", "spider.py"))
-    row("Collector's CPU for each", f"{ours:.2f} ms", f"{spider:.2f} ms", f"{ours / spider:.2f}")
+            results.append(run_collector(script, settings, *days))
+            assert results[-1]["documents"] == open_store(settings).value("SELECT count() FROM records") == 5700
+    compare("Documents a second, against Scrapy", ours, spider, lambda result: 5700 / result["seconds"], ".0f")
+    compare("Collector's CPU for each, ms", ours, spider, lambda result: result["cpu"] / 5.7, ".2f")
+
+
+def compare(name: str, ours: list[dict], others: list[dict], figure: Callable[[dict], float], form: str) -> None:
+    ratios = (figure(one) / figure(other) for one, other in zip(ours, others, strict=True))
+    row(name, spread(map(figure, ours), form), spread(map(figure, others), form), spread(ratios))
 
 
 def size() -> None:
-    results = []
-    for count in (10 * USUAL, USUAL):
+    large, usual = [], []
+    for count, results in ((10 * USUAL, large), (USUAL, usual)) * RUNS:
         with simulator({DAY: count}) as url, scratch_home() as home:
             results.append(run_collector("ours.py", settings_for(home, url), DAY))
         assert results[-1]["claims_success"] and results[-1]["documents"] == count
-    large, usual = (result["peak_mb"] for result in results)
-    row("Peak memory, a day of 37,000", f"{large:.0f} MB", f"{usual:.0f} MB", f"{large / usual:.2f}")
-    large, usual = (1000 * result["seconds"] / result["documents"] for result in results)
-    row("Time for each document in it", f"{large:.2f} ms", f"{usual:.2f} ms", f"{large / usual:.2f}")
+    compare("Peak memory on a day of 37,000, MB", large, usual, lambda result: result["peak_mb"], ".0f")
+    compare("Time for each document in it, ms", large, usual, lambda r: 1000 * r["seconds"] / r["documents"], ".2f")
 
 
 def replay() -> None:
     """The archive of one collected day is copied under new ids, to the size of a real replay."""
-    copies, kind = 140, Kind.CERTIFICATE
+    copies, kind = 30, Kind.CERTIFICATE
     with simulator({DAY: 1}, "--certificates", "1850") as url, scratch_home() as home:
         settings = settings_for(home, url)
         command = [sys.executable, "-m", "certpipe.cli", "collect", "ru", "--from", DAY, "--kind", kind]
@@ -80,16 +93,16 @@ def replay() -> None:
             )
         wait_for_merges(database)
         runtime, count = Runtime(settings=settings, database=database), copies * len(raws)
-        ours = count / best_of(1, lambda: replay_archive(runtime, settings.source(Russia), kind))
+        ours = [count / each for each in timed(RUNS, lambda: replay_archive(runtime, settings.source(Russia), kind))]
         assert database.value("SELECT count() FROM records") == count
 
     def validate() -> None:
         for raw in raws:
             replies.Card.model_validate_json(raw.card), replies.ListRow.model_validate_json(raw.row)
 
-    alone = len(raws) / best_of(3, validate)
-    row("Replay, against pydantic alone", f"{ours:.0f}/s", f"{alone:.0f}/s", f"{ours / alone:.2f}")
-    row(f"Replay of {count:,} certificates", f"{count / ours:.0f} s", "", "")
+    alone = [len(raws) / each for each in timed(RUNS, validate)]
+    ratios = (one / other for one, other in zip(ours, alone, strict=True))
+    row("Replay, certificates a second", spread(ours, ".0f"), spread(alone, ".0f"), spread(ratios))
 
 
 def incidents() -> None:
@@ -104,7 +117,7 @@ def incidents() -> None:
                 incident.start(registry)
                 with serve(registry) as served:
                     settings = settings_for(home, served.url, ru__timeout=5)
-                    for table in ("record_versions", "listed_ids", "verdicts", "route_health"):
+                    for table in (*TABLES, "set_aside", "route_health"):
                         open_store(settings).execute(f"TRUNCATE TABLE {table}")
                     result = run_collector(script, settings, DAY)
                 truth = len(registry.truth())
@@ -118,14 +131,16 @@ def commands() -> None:
     with simulator({DAY: 300}) as url, scratch_home() as home:
         settings = settings_for(home, url)
         run_collector("ours.py", settings, DAY)
+        open_store(settings).execute(
+            "INSERT INTO verdicts SELECT one.* REPLACE (['declaration', 'certificate'][n % 2 + 1] AS kind, "
+            f"toString(toDate('{DAY}') - intDiv(n, 2) - 1) AS partition_key, 0 AS listed_count, 0 AS stored_count, "
+            "0 AS held_count) "
+            "FROM (SELECT * FROM verdicts FINAL) AS one, (SELECT number AS n FROM numbers(8752)) AS copies"
+        )
         for argument in ("--help", "status"):
-            command = [sys.executable, "-m", "certpipe.cli", argument]
-            run = partial(subprocess.run, command, env=settings.environment(), capture_output=True, check=True)
-            row(f"`certpipe {argument}`", f"{best_of(5, run):.2f} s", "", "")
+            row(f"`certpipe {argument}`, s", spread(run_command(settings, argument)[0] for _ in range(5)), "", "")
 
 
 if __name__ == "__main__":
-    measures = {each.__name__: each for each in (requests, speed, size, replay, commands, incidents)}
     row("Measure", "certpipe", "Baseline", "Ratio")
-    for chosen in sys.argv[1:] or measures:
-        measures[chosen]()
+    choose(requests, speed, size, replay, commands, incidents)

@@ -1,17 +1,19 @@
 """What the benchmarks share: a simulator in its own process, a scratch store, and collectors in theirs."""
 
 import json
+import os
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from certpipe.settings import Settings
-from certpipe.sources import SOURCES
+from certpipe.sources import FEEDS, SOURCES
 from certpipe.store.database import Database
 from certpipe.store.embedded import launcher
 
@@ -41,7 +43,7 @@ def scratch_home() -> Iterator[Path]:
 
 
 def settings_for(home: Path, url: str = "", **more: object) -> Settings:
-    values = {f"{source.name}__base_url": "http://127.0.0.1:9" for source in SOURCES}
+    values = {f"{source.name}__base_url": "http://127.0.0.1:9" for source in (*SOURCES, *FEEDS) if not source.part_of}
     values |= {"home": home, "retry_wait": 0.02, "ru__password": "simulated-password", "ru__rate": 1e6}
     values |= {"ru__base_url": url or "http://127.0.0.1:9", **more}
     return Settings.of({f"CERTPIPE_{name.upper()}": str(value) for name, value in values.items()})
@@ -60,13 +62,36 @@ def wait_for_merges(database: Database) -> None:
         time.sleep(1)
 
 
-def best_of(times: int, work: Callable[[], object]) -> float:
+def timed(times: int, work: Callable[[], object]) -> list[float]:
     seconds = []
     for _ in range(times):
         started = time.perf_counter()
         work()
         seconds.append(time.perf_counter() - started)
-    return min(seconds)
+    return seconds
+
+
+def spread(values: Iterable[float], form: str = ".2f") -> str:
+    """The median, and the range."""
+    ordered = sorted(values)
+    middle = f"{statistics.median(ordered):{form}}"
+    return middle if len(ordered) == 1 else f"{middle} ({ordered[0]:{form}} to {ordered[-1]:{form}})"
+
+
+def run_command(settings: Settings, *arguments: object) -> tuple[float, float]:
+    """The seconds that `certpipe` takes, and its peak memory in MB."""
+    command, started = [sys.executable, "-m", "certpipe.cli", *map(str, arguments)], time.perf_counter()
+    process = subprocess.Popen(command, env=settings.environment(), stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, arguments
+    return time.perf_counter() - started, usage.ru_maxrss / 1024
+
+
+def choose(*measures: Callable[[], None]) -> None:
+    """Runs those that the command line names, or all."""
+    named = {each.__name__: each for each in measures}
+    for name in sys.argv[1:] or named:
+        named[name]()
 
 
 def row(*cells: object) -> None:

@@ -7,7 +7,7 @@ python benchmarks/scale.py [MILLIONS ...]
 import sys
 from pathlib import Path
 
-from rig import best_of, row, run_collector, scratch_home, settings_for, simulator, wait_for_merges
+from rig import row, run_collector, scratch_home, settings_for, simulator, spread, timed, wait_for_merges
 from starlette.testclient import TestClient
 
 from certpipe.model.number import match_key
@@ -29,6 +29,7 @@ SELECT template.* EXCEPT slot REPLACE (
     day AS registered_on, day + (template.valid_until::Nullable(Int32) - template.registered_on::Int32) AS valid_until,
     day AS status_changed_on, toString(day) AS partition_key,
     toDateTime64(day, 6, 'UTC') AS first_seen, toDateTime64(day, 6, 'UTC') AS last_seen,
+    toDateTime64(day, 6, 'UTC') AS as_of,
     toDateTime64(day, 6, 'UTC') AS status_since, toDateTime64(day, 6, 'UTC') AS fetched_at,
     toString(7700000000 + firm) AS applicant_tax_id,
     concat(template.applicant_name, ' ', toString(firm)) AS applicant_name,
@@ -49,9 +50,15 @@ JOIN (
 COMPANIONS = [
     """INSERT INTO listed_ids SELECT 'ru', 'declaration', toString(toDate32('2026-08-31') - intDiv(number, 5000)),
         toString(100000000 + number), '' FROM numbers($FIRST, $COUNT)""",
-    """INSERT INTO status_observations SELECT 'ru', 'declaration', toString(100000000 + number),
+    """INSERT INTO status_observations (source, kind, source_id, observed_at, status, status_raw, revision)
+        SELECT 'ru', 'declaration', toString(100000000 + number),
         toDateTime64(toDate32('2026-08-31') - intDiv(number, 5000), 6, 'UTC'), 'active', '6', 1
         FROM numbers($FIRST, $COUNT)""",
+    # Each record was new once, and one in twenty has changed within the last year.
+    """INSERT INTO change_log (source, kind, source_id, change, noticed_at, backfilled)
+        SELECT 'ru', 'declaration', toString(100000000 + number),
+        arrayJoin(if(number % 20, ['new'], ['new', 'status'])) AS c,
+        now() - toIntervalDay(if(c = 'new', 400, cityHash64(number) % 365)), c = 'new' FROM numbers($FIRST, $COUNT)""",
     """INSERT INTO verdicts (source, kind, partition_key, checked_at, verdict, basis, listed_count, stored_count,
         held_count) SELECT 'ru', 'declaration', toString(toDate32('2026-08-31') - intDiv(number, 5000)), now(),
         'complete', 'complete', 5000, 5000, 5000 FROM numbers($FIRST, $COUNT) WHERE number % 5000 = 0""",
@@ -90,19 +97,19 @@ def fill(database: Database, first: int, last: int) -> None:
     wait_for_merges(database)
 
 
-def measure(settings: Settings, day: str, millions: int) -> dict[str, float]:
+def measure(settings: Settings, day: str, millions: int) -> dict[str, list[float]]:
     database = open_store(settings)
-    times = {"Collect and check a day": run_collector("ours.py", settings, day)["seconds"]}
+    times = {"Collect and check a day": [run_collector("ours.py", settings, day)["seconds"]]}
     numbers = [f"ЕАЭС N RU Д-CN.РА{n % (10 * millions):03}.В.{n * 199:05}/24" for n in range(500)]
     keys = set(map(match_key, numbers))
     assert len(matches.by_number_keys(database, keys)) == 500
-    times["1. Are these 500 valid? As `check` asks"] = best_of(2, lambda: matches.by_number_keys(database, keys))
+    times["1. Are these 500 valid? As `check` asks"] = timed(5, lambda: matches.by_number_keys(database, keys))
     plain = {"1. The same in plain SQL": f"SELECT * FROM validity WHERE number IN {numbers}"}
     for name, sql in (plain | QUERIES).items():
-        times[name] = best_of(2, lambda sql=sql: b"".join(database.stream(sql, "Native")))
+        times[name] = timed(5, lambda sql=sql: b"".join(database.stream(sql, "Native")))
     with TestClient(build_app(settings, Access.of(settings, "127.0.0.1", ())), base_url="http://127.0.0.1") as panel:
         for path in PAGES:
-            times[f"Panel `{path}`"] = best_of(2, lambda path=path: panel.get(path).raise_for_status())
+            times[f"Panel `{path}`"] = timed(5, lambda path=path: panel.get(path).raise_for_status())
     return times
 
 
@@ -122,7 +129,7 @@ def run(home: Path, sizes: list[int]) -> None:
             results.append(measure(settings, day, size))
     row("Seconds", *(f"{size} million" for size in sizes))
     for name in results[0]:
-        row(name, *(f"{times[name]:.2f}" for times in results))
+        row(name, *(spread(times[name]) for times in results))
     print(f"Collect and check a day, into an empty store: {empty:.2f} s")
     for table in ("record_versions", "raw_replies", "status_observations", "listed_ids"):
         print(f"{table}: {megabytes_a_million(database, table):.0f} MB a million rows")

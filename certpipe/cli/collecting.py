@@ -8,6 +8,7 @@ from certpipe.defs.launch import materialising
 from certpipe.model.estimate import Estimate, duration
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
+from certpipe.model.text import counted
 from certpipe.model.verdict import VerdictReport
 from certpipe.operations.partitions import collect_in_turn
 from certpipe.settings import Settings
@@ -34,7 +35,7 @@ def show_estimate(work: Estimate, rate: float, *, rows_only: bool) -> None:
         say(f"Each that has not been read is taken to hold {work.basis}.")
     if work.unsized:
         say(f"Nothing is known yet of the size of {work.unsized} of them, so they come on top of these figures.")
-    say(f"About {work.documents:,} records. At {rate:g} requests a second:")
+    say(f"About {counted(work.documents, 'record')}. At {rate:g} requests a second:")
     say(f"  the rows: {work.list_requests:,} requests, {duration(work.list_requests, rate)}")
     cards = f"{work.card_requests:,} requests, {duration(work.card_requests, rate)}" if work.card_requests else "none"
     say(f"  the cards{', later' * rows_only}: {cards}")

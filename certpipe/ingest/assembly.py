@@ -11,6 +11,7 @@ from certpipe.ingest.precedence import Statement, Weight
 from certpipe.model.document import Document, Status
 from certpipe.model.number import match_key
 from certpipe.model.record import (
+    BY_NUMBER,
     NEVER,
     UNDATED,
     Depth,
@@ -61,6 +62,8 @@ def assemble(dossier: Dossier, judged: Sequence[Judged], shown: list[Statement],
         generation=past.generation + 1 if past else 1,
         observations=dossier.archived,
     )
+    if latest.raw.source_id.startswith(BY_NUMBER) and latest.raw.doubt == UNDATED:
+        record.last_seen = latest.raw.fetched_at  # what it says may be as new as that
     _heed_doubts(record, judged, spell[-1], horizon if is_sane(spell[-1].as_of) else None)
     row = next((each for each in reversed(shown) if listed and each.raw is listed[-1]), None)
     in_step = row and not record.unlisted and not record.disputed and _same_vitals(row.document, record.document)

@@ -28,7 +28,7 @@ def folded(text: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def scrubbed(text: str, secrets: Iterable[str]) -> str:

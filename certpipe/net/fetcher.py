@@ -97,22 +97,6 @@ class PoolFetcher:
         self, request: Request, read: Callable[[Reply], T], *, auth: Auth | None = None, session: Session | None = None
     ) -> T:
         call = _Call(request, read, auth, session)
-        try:
-            try:
-                return await self._attempt(call)  # most end here, and setting up the retries is not cheap
-            except _RETRIED as failure:
-                return await self._retry(call, failure)
-        except BadReply as error:
-            raise RequestFailed(error.cause, f"{request.label}: {self._scrubbed(error)}", call.partial) from None
-
-    async def _retry(self, call: _Call[T], first_failure: BadReply) -> T:
-        failures = [first_failure]
-
-        async def attempt() -> T:
-            if failures:
-                raise failures.pop()
-            return await self._attempt(call)
-
         retrying = AsyncRetrying(
             sleep=asyncio.sleep,
             stop=stop_after_attempt(self._attempts),
@@ -120,7 +104,10 @@ class PoolFetcher:
             retry=retry_if_exception_type(_RETRIED),
             reraise=True,
         )
-        return await retrying(attempt)
+        try:
+            return await retrying(self._attempt, call)
+        except BadReply as error:
+            raise RequestFailed(error.cause, f"{request.label}: {self._scrubbed(error)}", call.partial) from None
 
     def _back_off(self, state: RetryCallState) -> float:
         return self._retry_wait * 2.0 ** (state.attempt_number - 1) * self._chance.uniform(1, 1.25)

@@ -17,6 +17,7 @@ from certpipe.model.erasure import Erased, bare_name, mark_of
 from certpipe.model.errors import UsageError
 from certpipe.model.record import Raw
 from certpipe.model.source import Source
+from certpipe.model.text import counted
 from certpipe.sources import source_named
 from certpipe.store import archive, dictionaries, erasures, records, switches
 from certpipe.store.database import chunks
@@ -52,7 +53,8 @@ def prepare(runtime: Runtime, typed: str) -> Erasure:
     names = {name for person in people if len((name := bare_name(person.name)).split()) > 1}
     terms = sorted({tax_id, *names, *(person.ogrn for person in people if len(person.ogrn) == 15)})
     marks = {mark_of(salt, term) for term in terms}
-    spelt = [*terms, *(person.name for person in people if bare_name(person.name) in names)]
+    words = (re.findall(r"[\w-]+", person.name) for person in people if bare_name(person.name) in names)
+    spelt = [*terms, *{" ".join(each[-3:]) for each in words}]  # as they are written, with `ё`
     erased, ids, replies = Erased({salt: marks}), erasures.work(database), 0
     for (name, kind), found in erasures.naming(database, spelt).items():
         source = runtime.settings.source(source_named(name))
@@ -82,7 +84,7 @@ def carry_out(runtime: Runtime, erasure: Erasure, change: Change) -> None:
             for partition in commit(database, source, kind, batch).unsettled:
                 recheck(database, partition, runtime.clock())
     erasures.purge(database, erasure.terms, started)
-    switches.record(database, "store", f"erased a person from {erasure.records} records", change)
+    switches.record(database, "store", f"erased a person from {counted(erasure.records, 'record')}", change)
 
 
 def _is_a_person(tax_id: str, people: list[Party]) -> bool:

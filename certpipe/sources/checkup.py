@@ -9,6 +9,7 @@ from certpipe.model.errors import Junk, Unreadable
 from certpipe.model.finding import REPORT_IT, Exam
 from certpipe.model.listing import Row
 from certpipe.model.source import Client, Dictionary, Entries, Source
+from certpipe.model.text import counted
 
 CARDS = 3
 COSTS_REQUESTS = "Nothing to change: the collector works round it, with more requests."
@@ -126,8 +127,10 @@ def _judge_documents(exam: Exam, kind: Kind, documents: Sequence[Document], advi
     faults = [f"no {name}" for name, part in parts.items() if not any(map(part, documents))]
     warnings = distinct(warning for document in documents for warning in document.warnings)
     faults += [warning for warning in warnings if warning.startswith(("unreadable date", "unknown status"))]
-    seen = f"{len(documents)} records give their status, dates, applicant and product"
-    exam.judge(f"{kind} cards", not faults, seen, f"{len(documents)} records give: {'; '.join(faults[:5])}", advice)
+    seen = f"status, dates, applicant and product are read from {counted(len(documents), 'record')}"
+    exam.judge(
+        f"{kind} cards", not faults, seen, f"in {counted(len(documents), 'record')}: {'; '.join(faults[:5])}", advice
+    )
     if unread := distinct(name for document in documents for name in document.unread_fields):
         more = f", and {len(unread) - 8} more" if len(unread) > 8 else ""
         exam.note(f"{kind} unmapped fields", ", ".join(unread[:8]) + more)

@@ -40,7 +40,7 @@ def _settle(database: Database, kind: Kind, keys: str, /, **parameters: Any) -> 
         rivals = defaultdict(list)
         for row in database.dicts(
             "SELECT number_key, source, source_id, rank, versioned, registry_updated_at, superseded, gainsaid, as_of, "
-            "status, missing_since FROM record_versions FINAL WHERE kind = {kind:String} "
+            "last_seen, status, missing_since FROM record_versions FINAL WHERE kind = {kind:String} "
             "AND NOT retired AND country IN {countries:Array(String)} AND number_key IN {keys:Array(String)}",
             kind=kind.value,
             keys=[key for key, _ in chunk],
@@ -50,7 +50,9 @@ def _settle(database: Database, kind: Kind, keys: str, /, **parameters: Any) -> 
         changes: dict[tuple[Callable[..., None], str, bool], list[str]] = defaultdict(list)
         for group in rivals.values():
             best = max(group, key=_standing)
-            denied_at = max((row["as_of"] for row in group if _denies(row, group)), default=NEVER)
+            denied_at = max(
+                (max(row["as_of"], row["last_seen"]) for row in group if _denies(row, group)), default=NEVER
+            )
             for row in group:
                 superseded = row["rank"] > best["rank"] or (row["versioned"] and row is not best)
                 if superseded != row["superseded"]:

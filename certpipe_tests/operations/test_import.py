@@ -25,7 +25,7 @@ from certpipe_tests.support.stock import number
 
 HEADINGS = ["id", "Номер", "Статус", "Дата", "До", "ИНН"]
 ROWS = [
-    [7, number(1), "Действует", date(2024, 3, 1), date(2099, 1, 31), "0100000003"],
+    [7, number(1), "Действует", date(2024, 3, 1), date(2099, 1, 31), "0100000004"],
     [8, number(2), "Прекращён", date(2024, 3, 14), None, "7700000016"],
 ]
 EXPECTED = [("7", number(1), "active", *ROWS[0][3:]), ("8", number(2), "terminated", *ROWS[1][3:])]
@@ -72,7 +72,7 @@ FORMS = {
     "DOS": text().encode("cp866") + b"\x1a",
     "Unicode text": text("\t").encode("utf-16"),
     "old Mac": text("|", end="\r"),
-    "American Excel": text(",", "{0.month}/{0.day}/{0.year}").replace(",0100000003", ",100000003"),
+    "American Excel": text(",", "{0.month}/{0.day}/{0.year}").replace(",0100000004", ",100000004"),
     "British Excel": text(",", "{:%d/%m/%y}"),
     "separator hint": "sep=;\n" + text(),
     "title, blanks, joined": "Выгрузка;;;;;\n;;;;;\n" + text(rows=ROWS[:1]) + "\n\ufeff" + text(rows=ROWS[1:]),
@@ -258,8 +258,9 @@ def test_an_export_loads_into_another_store_unaided(new_harness, app, fsa, tmp_p
     other.clock.advance(days=30)
     load(other, (tmp_path / name).read_bytes(), name, by=None)
     query = """
-        SELECT source_id, kind, number, verdict, status, valid_until, applicant_name, applicant_tax_id, product, hs_codes,
-            regulations, manufacturer_country, production, url, toStartOfSecond(as_of) FROM record_validity ORDER BY 1"""
+        SELECT source_id, kind, number, verdict, status, valid_until, applicant_name, applicant_tax_id, product,
+            hs_codes, regulations, manufacturer_country, production, url, toStartOfSecond(as_of)
+        FROM record_validity ORDER BY 1"""
     assert other.sql(query) == app.sql(query)
     assert other.sql("SELECT * FROM completeness") == []
 

@@ -32,6 +32,8 @@ def lines(hook):
 
 def test_a_week_of_changes_is_told_once_each_through_a_dead_channel_and_killed_runs(app, fsa, hook):
     chance, ids = random.Random(5), fsa.add_day("declaration", DAY, 20)
+    for source_id in ids:
+        fsa.set_status(source_id, "active")
     app.collect()
     watched = {each.source_id: each for each in fsa.truth()[:10]}
     watch(app, *(each.number for each in watched.values()))

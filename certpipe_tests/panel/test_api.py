@@ -34,7 +34,8 @@ def test_numbers_come_back_in_order_with_the_columns_of_a_checked_list(app, pane
 
 def test_the_lists_are_paged_and_filtered(app, fsa, panel):
     ids = fsa.add_day("declaration", DAY, 20)
-    fsa.set_status(ids[0], "suspended")
+    for source_id in ids:
+        fsa.set_status(source_id, "suspended" if source_id == ids[0] else "active")
     app.collect()
     documents, end = read_all(panel, "documents")
     assert ([item["source_id"] for item in documents], end) == (sorted(ids), None)

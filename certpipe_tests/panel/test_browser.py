@@ -1,25 +1,18 @@
-"""What the operator and the analyst do, in a real browser."""
+"""What the operator does, in a real browser."""
 
 from concurrent.futures import ThreadPoolExecutor
 
 import dagster as dg
-import openpyxl
 
 from certpipe.defs.build import build_definitions
 from certpipe.defs.instance import open_instance
 from certpipe.defs.resources import Wiring
-from certpipe.model.document import Party, Status
 from certpipe.simulator import Swis
 from certpipe.sources import source_named
 from certpipe.store import switches
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.kyrgyz import collect_all, start, views
-from certpipe_tests.support.stock import HOSTILE, csv_rows, link, number, record, stock
-
-
-def press(page, name, role="button"):
-    with page.expect_navigation():
-        page.get_by_role(role, name=name, exact=True).first.click()
+from certpipe_tests.support.pages import press
 
 
 def aside(work, *arguments):
@@ -117,32 +110,3 @@ def test_a_body_is_switched_off_and_given_a_start_number(app, browse):
     press(page, "Collect now")
     assert aside(run_orders, app, "kg") == [("collect_kg_certificate", "046")]
     app.assert_store_equals(swis)
-
-
-def test_a_document_is_found_opened_and_exported_and_a_list_is_checked(app, browse, tmp_path):
-    hostile = {"product": HOSTILE, "applicant": Party(name=HOSTILE), "url": "javascript:alert(3)"}
-    stock(app, record(1), record(2, status=Status.SUSPENDED, **hostile))
-    page = browse("/documents")
-    assert "<script>alert(1)</script>" in page.inner_text("tbody")
-    press(page, number(2), "link")
-    assert page.locator("main img, main script, a[href^='javascript']").count() == 0
-    press(page, "Documents", "link")
-    page.get_by_label("Number").fill("ru d-cn.pa01.b.00001/24")
-    press(page, "Search")
-    assert page.inner_text("h2") == "1 document"
-    with page.expect_download() as exported:
-        page.get_by_role("button", name="Export CSV").click()
-    assert [row[0] for row in csv_rows(exported.value.path())] == ["number", number(1)]
-    press(page, number(1), "link")
-    assert page.get_by_role("link", name="Open in the registry").get_attribute("href") == link(1)
-
-    press(page, "Check a list", "link")
-    page.get_by_label("paste numbers").fill(f"{number(1)}\n{number(2)}\n{number(3)}\n</textarea>{HOSTILE}")
-    press(page, "Check")
-    assert page.locator("td .badge").all_inner_texts() == ["valid", "suspended", "not in our copy", "unreadable"]
-    (tmp_path / "list.csv").write_text(f"Товар;Номер\nЧай;{number(2)}", encoding="cp1251")
-    page.get_by_label("A file").set_input_files(tmp_path / "list.csv")
-    with page.expect_download() as checked:
-        page.get_by_role("button", name="download Excel").click()
-    checked.value.save_as(tmp_path / "out.xlsx")
-    assert list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.values)[1][:3] == ("Чай", number(2), "suspended")

@@ -98,3 +98,27 @@ def test_pages_neither_repeat_nor_skip(app):
 def test_a_filter_that_could_only_find_nothing_is_refused(typed, message):
     with pytest.raises(UsageError, match=message):
         Filters.read(typed)
+
+
+def test_what_people_type_is_found_and_what_is_left_out_is_counted(app):
+    kettle = [Product(name="Чайник электрический", model="KT-200")]
+    stock(
+        app,
+        record(1, applicant=Party(name="ОБЩЕСТВО С ОГРАНИЧЕННОЙ ОТВЕТСТВЕННОСТЬЮ «РОМАШКА»", ogrn="1027700000019")),
+        record(2, applicant=Party(name="Выдумкин Пётр Ильич"), product="Приборы бытовые", products=kettle),
+        record(3, number="ЕАЭС KG417/046.Д.0000012", country="KG", manufacturer=Party(name="Tea", country="CN")),
+    )
+    cases = [
+        ({"company": 'ООО "Ромашка"'}, "1"),
+        ({"company": "ИП Выдумкин"}, "2"),
+        ({"company": "ОГРН 1027700000019"}, "1"),
+        ({"tax_id": "1027700000019"}, "1"),
+        ({"number": "https://pub.fsa.gov.ru/rds/declaration/view/2/common"}, "2"),
+        ({"number": "046.Д.0000012"}, "3"),
+        ({"number": "KG417/046"}, "3"),
+        ({"product": "чайник"}, "2"),
+        ({"product": "kt-200"}, "2"),
+    ]
+    searches = [Search(app.database, Filters.read(typed)) for typed, _ in cases]
+    assert ["".join(row["source_id"] for row in each.page(0).rows) for each in searches] == [ids for _, ids in cases]
+    assert Search(app.database, Filters(made_in="CN")).left_out()[0].startswith("2 other documents name no country")

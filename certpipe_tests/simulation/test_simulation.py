@@ -1,6 +1,3 @@
-"""CERTPIPE_TEST_SEEDS picks the seeds, as `17,40` or `0-999`. A failing test's name holds its seed."""
-
-import os
 import re
 
 import pytest
@@ -13,11 +10,10 @@ from certpipe.model.errors import RegistryError
 from certpipe.model.listing import Page
 from certpipe.simulator import Blank, Deaf, Partial, WrongClock
 from certpipe.store import checkpoints
+from certpipe_tests.simulation.seeds import SEEDS
 from certpipe_tests.simulation.simulation import Story, cast
 from certpipe_tests.simulation.worlds import WORLDS
 
-_RANGES = [part.partition("-") for part in os.environ.get("CERTPIPE_TEST_SEEDS", "0-15").split(",")]
-_SEEDS = [seed for first, _, last in _RANGES for seed in range(int(first), int(last or first) + 1)]
 _RUSSIAN_SEEDS = range(0, 60 * len(WORLDS), len(WORLDS))
 
 
@@ -26,7 +22,7 @@ def new_story(new_harness, monkeypatch):
     return lambda seed: Story(new_harness(), seed, monkeypatch)
 
 
-@pytest.mark.parametrize("seed", _SEEDS)
+@pytest.mark.parametrize("seed", SEEDS)
 def test_nothing_is_lost_doubled_or_falsely_complete(new_story, seed):
     story = new_story(seed)
     try:

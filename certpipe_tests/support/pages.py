@@ -1,4 +1,4 @@
-"""Reads and sends the panel's pages without a browser."""
+"""Reads and sends the panel's pages."""
 
 import html
 import re
@@ -13,3 +13,9 @@ def text_of(reply, pattern="<main>(.*)</main>"):
 def send(panel, path, **fields):
     token = re.search('name="csrf_token" value="([^"]+)"', panel.get("/check").text)[1]
     return panel.post(path, data={"csrf_token": token, **fields}, follow_redirects=True)
+
+
+def press(page, name, role="button"):
+    """In a browser."""
+    with page.expect_navigation():
+        page.get_by_role(role, name=name, exact=True).first.click()

@@ -27,13 +27,14 @@ def link(source_id):
 
 def record(serial, /, *, seen=SEEN, collected=None, **changes):
     """A valid Russian declaration, unless `changes` say otherwise. `collected` overrides facts of its collection."""
+    place = serial if isinstance(serial, int) else 0
     usual = {
-        "number": number(serial),
+        "number": number(place),
         "country": "RU",
         "status": Status.ACTIVE,
         "registered_on": date(2024, 3, 1),
         "valid_until": FAR,
-        "applicant": Party(name=f"ООО «Фирма {serial}»", tax_id=f"01{serial:08}", country="RU"),
+        "applicant": Party(name=f"ООО «Фирма {serial}»", tax_id=f"01{place:08}", country="RU"),
         "url": link(serial),
     }
     raw = Raw(source_id=str(serial), partition_key="", fetched_at=seen, fingerprint=0, handle="", row=b"", card=b"")

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from certpipe.cli.arguments import Headings, KindName
+from certpipe.model.text import counted
 
 _GAPS_SHOWN = 5
 
@@ -57,4 +58,4 @@ def export(
         warn(f"Documents may be lacking: {gap.source}/{gap.kind or 'all'} {gap.where} is {gap.verdict}.")
     if rest := done.gaps[_GAPS_SHOWN:]:
         warn(f"And {len(rest):,} more like these. An xlsx export lists them all, on its second sheet.")
-    say(f"Wrote {done.count:,} document{'' if done.count == 1 else 's'} to {out}.")
+    say(f"Wrote {counted(done.count, 'document')} to {out}.")

@@ -134,7 +134,7 @@ def replay(
                 runtime = Runtime(settings=settings, database=database, progress=bar)
                 done = replaying.replay(runtime, settings.source(source), each, keys)
             unreadable += done.unreadable
-            say(f"Parsed {done.replies} replies; {done.unreadable} records are still unreadable.")
+            say(f"Replies parsed: {done.replies}. Still unreadable: {done.unreadable}.")
             if done.unresolved:
                 say(f"{done.unresolved} lack a code that is not in the stored dictionaries; `collect` asks for it.")
     if unreadable:

@@ -16,6 +16,7 @@ from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.model.partition import Partition
 from certpipe.model.verdict import VerdictReport
 from certpipe.operations.bodies import add_body
+from certpipe.operations.open_data import collect_months
 from certpipe.operations.partitions import chosen_bodies
 from certpipe.settings import Settings
 from certpipe.simulator import INCIDENTS
@@ -65,10 +66,26 @@ class _Demo:
         self._stage.proxies[2].mode = "ok"
         for age, name in enumerate(("dies-mid-walk", "all-banned"), 2):
             self.incident(name, today - timedelta(days=age), 231)
+        self._history(today)
         self._by_number()
         self._by_body()
         self._shared_register(today)
         self._promotion()
+
+    def _history(self, today: date) -> None:
+        stage, listed, filed = self._stage, today - timedelta(days=4), today - timedelta(days=45)
+        stage.ru.add_day("declaration", listed, 400)
+        say("\nHistory comes in steps. A day's rows alone can be checked at once, and its cards follow later.", "bold")
+        partition = Partition("ru", Kind.DECLARATION, str(listed))
+        show_reports(self._run("ru", [partition], rows_only=True))
+        assert stage.open_data
+        stage.ru.add_day("declaration", filed, 200)
+        stage.open_data.publish("declaration", filed)
+        month, runtime = f"{filed:%Y-%m}", Runtime(settings=stage.settings, database=self._database)
+        for loaded, _ in collect_months(runtime, Kind.DECLARATION, month, month):
+            say(f"FSA's open data for {month}: {loaded.state}, {loaded.rows} rows.")
+        depths = self._database.rows("SELECT origin, depth, count() FROM records GROUP BY ALL ORDER BY ALL")
+        print_table(["origin", "depth", "records"], map(list, depths))
 
     def _by_number(self) -> None:
         kg, source = self._stage.kg, source_named("kg")
@@ -141,5 +158,6 @@ class _Demo:
         show_reports(reports)
         return reports
 
-    def _run(self, source: str, partitions: Iterable[Partition]) -> list[VerdictReport]:
-        return run_partitions(self._stage.settings, self._database, source_named(source), partitions, Options())
+    def _run(self, source: str, partitions: Iterable[Partition], *, rows_only: bool = False) -> list[VerdictReport]:
+        options = Options(rows_only=rows_only)
+        return run_partitions(self._stage.settings, self._database, source_named(source), partitions, options)

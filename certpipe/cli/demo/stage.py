@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
 from filelock import FileLock
@@ -25,6 +26,7 @@ class Stage:
     kz_eokno: simulator.Eokno
     by: simulator.Belgiss
     eaeu: simulator.Eaeu
+    open_data: simulator.OpenData | None = None
 
     @property
     def registries(self) -> list[simulator.Registry]:
@@ -36,6 +38,7 @@ def staged(home: Path) -> Iterator[Stage]:
     """Empties `home` first. None of the user's settings is taken over, so their store and proxies stay untouched."""
     ru, kz = simulator.Fsa(), simulator.Synergy()
     kg, eokno, by, eaeu = simulator.Swis(), simulator.Eokno(), simulator.Belgiss(), simulator.Eaeu()
+    files = simulator.OpenData(ru)
     proxies = [simulator.Proxy(name, user="demo", password="simulated") for name in ("ru-1", "ru-2", "de-1")]
     values = {
         "HOME": str(home),
@@ -44,10 +47,11 @@ def staged(home: Path) -> Iterator[Stage]:
         "RU__PASSWORD": ru.password,
         "KZ__TOKEN": kz.token,
     }
-    for source in (
-        *SOURCES,
-        *(feed for feed in FEEDS if not feed.part_of),
-    ):  # a source that the simulator lacks is pointed at a closed port
+    week_ago = ru.today() - timedelta(days=7)
+    values |= {"RU__FIRST_DAY": str(week_ago), "EAEU__FIRST_DAY": str(week_ago)}
+    values["RU_OPENDATA__FIRST_DAY"] = str(week_ago - timedelta(days=60))
+    for source in (*SOURCES, *(feed for feed in FEEDS if not feed.part_of)):
+        # A feed that is not simulated here is pointed at a closed port.
         own = {"BASE_URL": "http://127.0.0.1:9", "RATE": "2000", "LANES": "8", "TIMEOUT": "5"}
         values |= {f"{source.name.upper()}__{name}": value for name, value in own.items()}
     home.parent.mkdir(parents=True, exist_ok=True)
@@ -56,7 +60,7 @@ def staged(home: Path) -> Iterator[Stage]:
             stack.enter_context(FileLock(home.with_suffix(".lock")).acquire(blocking=False))
         except TimeoutError:
             raise CertpipeError(f"Another demo is running in {home}. Stop it first.") from None
-        for registry in (ru, kg, kz, eokno, by, eaeu):
+        for registry in (ru, kg, kz, eokno, by, eaeu, files):
             values[f"{registry.source.upper()}__BASE_URL"] = stack.enter_context(simulator.serve(registry)).url
         settings = Settings.of({PREFIX + name: value for name, value in values.items()})
         launcher.stop(settings)
@@ -65,4 +69,4 @@ def staged(home: Path) -> Iterator[Stage]:
         lines = [f"{stack.enter_context(simulator.serve_proxy(proxy)).url} {proxy.name[:2]}\n" for proxy in proxies]
         (home / "proxies.txt").write_text("".join(lines))
         stack.callback(launcher.stop, settings)
-        yield Stage(settings, proxies, ru, kg, kz, eokno, by, eaeu)
+        yield Stage(settings, proxies, ru, kg, kz, eokno, by, eaeu, files)

@@ -117,7 +117,8 @@ class Reader:
             size = min(self._plan.page_size, survey.served_size or self._plan.page_size)
             query = PageQuery(cuts=_cuts(steps), size=size, descending=descending, by_id=by_id)
             pager = Pager(survey, query, lambda rows: _check(steps, rows))
-            return await pager.run(stop_if_large=lossless, stop_if_flawed=axis is not None, meet=meet)
+            may_be_large = lossless and not self._is_known_small(steps)
+            return await pager.run(stop_if_large=may_be_large, stop_if_flawed=axis is not None, meet=meet)
 
         by_id = not self._is_first or survey.unstable or (bool(steps) and not lossless)
         done = await run(descending, by_id)
@@ -137,6 +138,17 @@ class Reader:
         if survey.careful and axis and done.end is End.WHOLE and len(done.lengths) > 1 and self._skipped(steps, done):
             done.end = End.GAPPED
         return done
+
+    def _is_known_small(self, steps: Sequence[_Step]) -> bool:
+        """An earlier reading tells how large a slice is, which saves the request that would."""
+        limit = self._survey.listing.split_at
+        if self._is_first or not limit or not steps:
+            return False
+        fitting = sum(
+            all(step.axis.admits(step.value, facets) is not False for step in steps)
+            for facets in self._survey.seen.values()
+        )
+        return fitting < 0.9 * limit
 
     def _skipped(self, steps: Sequence[_Step], done: Pass) -> bool:
         """A last page that lost rows looks like any last page. But another reading has shown those rows."""

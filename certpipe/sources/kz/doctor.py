@@ -7,6 +7,7 @@ from certpipe.model.errors import Unreadable
 from certpipe.model.finding import Exam
 from certpipe.model.listing import PageQuery
 from certpipe.model.source import Source
+from certpipe.model.text import counted
 from certpipe.sources.checkup import COSTS_REQUESTS, Sheet, check_absence, check_cards, check_paging, check_the_end
 from certpipe.sources.kz.client import SynergyClient
 from certpipe.sources.kz.form import Field, read_form, row_cells
@@ -30,14 +31,16 @@ async def examine(exam: Exam, source: Source, client: SynergyClient) -> None:
             elif not register.sample.items:
                 exam.skip(name, f"{register.code} is open, and empty")
             else:
-                exam.passed(name, f"{register.code} lists {register.sample.total} records")
+                exam.passed(name, f"{register.code} lists {counted(register.sample.total or 0, 'record')}")
                 filled.append(register)
                 await _register(exam, source, client, register)
         for code in client.api.settings.extras(kind):
             with exam.step(code):
                 extra = client.register(kind, code)
                 refusal = await extra.open()
-                exam.note(code, f"not collected: {refusal.detail}" if refusal else f"{extra.sample.total} records")
+                exam.note(
+                    code, f"not collected: {refusal.detail}" if refusal else counted(extra.sample.total or 0, "record")
+                )
     if filled:  # one platform pages them all
         await _paging(exam, max(filled, key=lambda register: register.sample.total or 0))
         await check_absence(exam, client, filled[0].kind, "0")

@@ -19,14 +19,18 @@ async def goes_further(visit: Visit, wanted: Filter | None, rows: int) -> bool:
     return bool({line.key for line in after.lines} - {line.key for line in before.lines})
 
 
-async def parts_end(visit: Visit, wanted: Filter | None, numbers: Mapping[str, str]) -> bool:
-    """Whether each part of the list, which is shorter than any cap on the whole, ends with a row that was shown."""
+async def parts_go_on(visit: Visit, wanted: Filter | None, numbers: Mapping[str, str]) -> bool | None:
+    """Whether a part of the list, which is shorter than any cap on the whole, has a row that was not shown.
+
+    None if the search is not heeded, and so tells nothing.
+    """
     for text in _beginnings(list(numbers.values())):
         inside = [key for key, number in numbers.items() if text in number]
         table = await visit.rows(max(len(inside) - 1, 0), USUAL_PAGE, wanted, ("number", text))
-        if [line.key for line in table.lines][-1:] != inside[-1:]:
-            return False
-    return True
+        keys = [line.key for line in table.lines]
+        if keys[-1:] != inside[-1:]:
+            return None if any(text not in numbers.get(key, text) for key in keys) else True
+    return False
 
 
 def _beginnings(numbers: Sequence[str]) -> list[str]:

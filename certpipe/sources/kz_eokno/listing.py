@@ -109,7 +109,7 @@ class BodyListing(Listing):
         if len(shown) == 1 or not any(column.meaning == "number" and column.filter for column in self._front.columns):
             return None
         numbers = {key: facets.get("number") or "" for key, facets in shown.items()}
-        return not await cap.parts_end(self._visit, self._filter, numbers)
+        return await cap.parts_go_on(self._visit, self._filter, numbers)
 
     async def page(self, query: PageQuery) -> Page:
         # Pages are asked by offset, so one that is silently cut short would leave a gap before the next.
