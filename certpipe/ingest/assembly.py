@@ -20,6 +20,7 @@ from certpipe.model.record import (
     Record,
     Via,
 )
+from certpipe.store.records import Past
 
 
 def assemble(dossier: Dossier, judged: Sequence[Judged], shown: list[Statement], horizon: datetime | None) -> Record:
@@ -76,7 +77,15 @@ def assemble(dossier: Dossier, judged: Sequence[Judged], shown: list[Statement],
             record.missing_since = past.missing_since
         if dossier.stands_in and not before and past.status == record.document.status:
             record.status_since, record.previous_status = past.status_since, past.previous_status
+        if _restates(record, past):
+            record.status_written = past.status_written
     return record
+
+
+def _restates(record: Record, past: Past) -> bool:
+    """Whether nothing new was observed, and nothing that a status sweep compares is read otherwise."""
+    now = (record.observations, record.partition_key, record.document.status, record.document.valid_until)
+    return not past.disputed and now == (past.observations, past.partition_key, past.status, past.valid_until)
 
 
 def _heed_doubts(record: Record, judged: Sequence[Judged], vouching: Statement, horizon: datetime | None) -> None:

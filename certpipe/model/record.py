@@ -97,6 +97,7 @@ class Record:
     withdrawn: bool = False  # with the only files that showed it
     generation: int = 0
     observations: int = 0
+    status_written: int = 0  # of the last version, if a sweep that vouched for that one holds for this one too
 
 
 class State(StrEnum):

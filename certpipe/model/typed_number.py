@@ -89,6 +89,13 @@ def read_numbers(text: str) -> tuple[str, list[TypedNumber]]:
     return text.replace(_PARTED, " "), [_typed(match, text) for match in _NUMBER.finditer(folded)]
 
 
+def without_label(text: str) -> str:
+    """For a registered number of no usual shape, which only its whole spelling can find."""
+    text = normalised(text)
+    label = re.match(rf"(?:(?:{_LABELS})\W*)+", fold(text))
+    return text[label.end() :] if label else text
+
+
 def completed(number: TypedNumber, tail: str) -> TypedNumber | None:
     """What `00012/23` or `РА02.В.00012/23` means after a whole number, or None if it is no such ending."""
     start, end = number.serial

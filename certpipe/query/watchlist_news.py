@@ -60,16 +60,17 @@ def _items(
     database: Database, interests: _Interests, cursors: Mapping[str, datetime], to: datetime, now: datetime
 ) -> Iterator[tuple[str, Item]]:
     since, prefixes = min(cursors[name] for name in interests.lists), interests.prefixes
-    for row in watchlists.changes(database, since, to, prefixes):
+    oldest = min(each.created_at for each in interests.lists.values())
+    for row in watchlists.changes(database, since, to, prefixes, oldest):
         for name in interests.in_document(row):
-            if row["logged_at"] >= cursors[name] and (item := _of_change(interests, name, row)):
+            owed = row["logged_at"] >= cursors[name] or row["noticed_at"] > interests.lists[name].created_at
+            if owed and (item := _of_change(interests, name, row)):
                 yield name, item
     for row in watchlists.ending(database, now.date(), now.date() + ENDS_WITHIN, prefixes):
         item = Item(
             f"ends {_document(row)} {row['valid_until']}", "ends soon", row["number"], f"ends on {row['valid_until']}"
         )
         yield from ((name, item) for name in interests.in_document(row))
-    oldest = min(each.created_at for each in interests.lists.values())
     bodies = {key: found for (_, key), found in accredited.troubled(database).items() if found[1] > oldest}
     hit = [(key, interests.of("bodies", key[-4:])) for key in bodies]
     for row in watchlists.issued_by(database, list(bodies), prefixes) if bodies else ():

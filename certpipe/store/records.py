@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, fields
-from datetime import datetime
+from datetime import date, datetime
 from operator import attrgetter
 from typing import Any
 
@@ -50,6 +50,9 @@ class Past:
     revision: int = 0
     generation: int = 0
     observations: int = 0
+    valid_until: date | None = None
+    disputed: bool = False
+    status_written: int = 0
 
     @classmethod
     def of(cls, record: Record, number_key: str) -> "Past":
@@ -67,20 +70,22 @@ class Past:
 
 
 def add(database: Database, source: Source, kind: Kind, records: Sequence[Record]) -> None:
+    written = time.time_ns() // 1000
     shared = {
         "source": source.name,
         "kind": kind,
         "rank": source.rank,
         "versioned": source.versioned,
         "revision": source.revision,
-        "written": time.time_ns() // 1000,
+        "written": written,
     }
-    database.insert("record_versions", (shared | _row(record) for record in records))
+    database.insert("record_versions", (shared | _row(record, written) for record in records))
 
 
-def _row(record: Record) -> dict[str, Any]:
+def _row(record: Record, written: int) -> dict[str, Any]:
     row = dict(zip(_PATHS, _values(record), strict=True))
     row["number_key"], row["as_of"] = match_key(record.document.number), record.as_of or record.last_seen
+    row["status_written"] = record.status_written or written
     if record.raw.source_id.startswith(BY_NUMBER):
         row["rank"], row["versioned"] = FILE_RANK, False
     return row

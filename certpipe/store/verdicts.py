@@ -17,9 +17,8 @@ def save(database: Database, report: VerdictReport, *, only_after: int | None = 
     at = report.partition
     # A sequence, not a time, orders verdicts: a slow clock on one worker must not keep an old `complete` on top.
     held, rows, sequence = database.rows(
-        f"SELECT (SELECT sum(stored + buffered) FROM partition_counts WHERE {_ONE}), "
-        f"(SELECT sum(row_count) FROM partition_counts WHERE {_ONE}), "
-        f"(SELECT max(sequence) FROM verdicts WHERE {_ONE})",
+        f"SELECT sum(stored + buffered), sum(row_count), (SELECT max(sequence) FROM verdicts WHERE {_ONE}) "
+        f"FROM partition_counts WHERE {_ONE}",
         source=at.source,
         kind=at.kind.value,
         key=at.key,

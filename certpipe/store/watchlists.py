@@ -59,17 +59,26 @@ def advance(database: Database, names: Iterable[str], to: datetime) -> None:
     database.insert("watchlist_cursors", ({"name": name, "read_to": to} for name in names))
 
 
-def changes(database: Database, since: datetime, to: datetime, prefixes: Sequence[str]) -> list[dict[str, Any]]:
-    """Those of any list's documents, oldest first. History counts only as the arrival of a watched number."""
-    logged = """FROM change_log FINAL WHERE logged_at >= {since:DateTime64(6)} AND logged_at < {to:DateTime64(6)}
+def changes(
+    database: Database, since: datetime, to: datetime, prefixes: Sequence[str], oldest: datetime
+) -> list[dict[str, Any]]:
+    """Those of any list's documents, oldest first. History counts only as the arrival of a watched number.
+
+    A row shows no tax id and no HS code, so a record that has just got its card brings its changes since `oldest`.
+    """
+    carded = f"""SELECT {_KEY} FROM record_versions
+        WHERE depth = 'card' AND written >= toUnixTimestamp64Micro({{since:DateTime64(6)}} - INTERVAL 1 HOUR)"""
+    logged = f"""FROM change_log FINAL WHERE logged_at < {{to:DateTime64(6)}} AND (logged_at >= {{since:DateTime64(6)}}
+            OR NOT historic AND noticed_at > {{oldest:DateTime64(6)}} AND ({_KEY}) IN ({carded}))
         AND NOT withdrawn AND change != 'details' AND (change = 'new' OR NOT historic)"""
     return database.dicts(
-        f"""SELECT {_ABOUT}, change, old, new, shown_by, historic, logged_at
+        f"""SELECT {_ABOUT}, change, old, new, shown_by, historic, noticed_at, logged_at
         FROM (SELECT {_ABOUT} FROM records WHERE {_CONCERNS} AND ({_KEY}) IN (SELECT {_KEY} {logged})) AS held
         JOIN (SELECT {_KEY}, change, old, new, shown_by, historic, noticed_at, logged_at {logged}) AS log USING ({_KEY})
         WHERE NOT historic OR number_key IN {_all("keys")} ORDER BY noticed_at, number""",
         since=since,
         to=to,
+        oldest=oldest,
         prefixes=list(prefixes),
     )
 

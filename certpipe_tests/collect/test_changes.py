@@ -61,7 +61,13 @@ def test_history_keeps_a_return_to_an_earlier_status_through_a_replay(app, fsa, 
     assert app.ids(where="previous_status = 'suspended' AND status_since > first_seen") == ids[:1]
 
 
-def test_a_large_day_is_refreshed_by_its_list_and_a_tiny_one_by_its_cards(app, fsa, ids):
+@pytest.fixture
+def no_sweep(monkeypatch):
+    """As in the registries that cannot list by status."""
+    monkeypatch.setattr(Russia, "sweeps", False)
+
+
+def test_a_large_day_is_refreshed_by_its_list_and_a_tiny_one_by_its_cards(app, fsa, ids, no_sweep):
     fsa.set_status(ids[0], "terminated")
     done = refresh_now(app)
     changeable = len(app.ids(where=f"partition_key = '{NEXT_DAY}' AND status != 'archived'"))
@@ -70,7 +76,7 @@ def test_a_large_day_is_refreshed_by_its_list_and_a_tiny_one_by_its_cards(app, f
     app.assert_store_equals(fsa)
 
 
-def test_a_card_that_a_refresh_found_unchanged_is_not_fetched_by_the_next_walk(app, fsa):
+def test_a_card_that_a_refresh_found_unchanged_is_not_fetched_by_the_next_walk(app, fsa, no_sweep):
     changed, *others = fsa.add_day("declaration", DAY, 4)
     for source_id in (changed, *others):
         fsa.set_status(source_id, "active")
@@ -82,7 +88,7 @@ def test_a_card_that_a_refresh_found_unchanged_is_not_fetched_by_the_next_walk(a
     assert [entry.source_id for entry in requests_for(fsa, "card")] == [changed]
 
 
-def test_a_refresh_keeps_to_its_budget_and_goes_on_where_it_stopped(app, fsa, ids):
+def test_a_refresh_keeps_to_its_budget_and_goes_on_where_it_stopped(app, fsa, ids, no_sweep):
     assert refresh_now(app, budget=10).exhausted
     assert len(fsa.log) <= 10
     refresh_now(app, budget=10)

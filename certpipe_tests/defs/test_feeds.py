@@ -50,5 +50,7 @@ def test_each_feed_is_an_asset_that_runs_only_once_it_is_switched_on(app, fsa):
     fsa.add_day("declaration", DAY, 1)
     watchlists.add(app.runtime(), "ours", tax_ids=[fsa.truth()[-1].applicant_tax_id])
     assert daemon.run("collect_ru_declaration_rows", DAY).success and not requests_for(fsa, "card")
+    assert daemon.run("send_watchlists").success and not hook.messages  # a row shows no tax id
+    assert daemon.run("collect_ru_declaration", DAY).success
     assert daemon.fire("watchlists_hourly") and daemon.run("send_watchlists").success
     assert [fsa.truth()[-1].number in message["message"] for message in hook.messages] == [True]

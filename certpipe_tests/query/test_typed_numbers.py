@@ -65,8 +65,8 @@ def test_a_guess_never_joins_two_registered_numbers(app):
     twins = ["РОСС RU.ФМ05.Д70001", "РОСС RU.ФМО5.Д70001", number(1, year=23), number(1)]
     stock(app, *(record(n, number=each) for n, each in enumerate(twins)))
     answers = check_numbers(app.runtime(), [*twins, number(1).removesuffix("/24")])
-    assert [a.number_as_registered for a in answers] == [*twins, ""]
-    assert answers[-1].verdict == "ambiguous"
+    assert [a.number_as_registered for a in answers] == [twins[0], "", *twins[2:], ""]
+    assert answers[1].verdict == answers[-1].verdict == "ambiguous"
 
 
 @pytest.mark.parametrize("rest", [", 00002/24", "; 00002", " и 00002/24", "\n00002/24", ", В.00002/24", ", РА77-5/24"])

@@ -111,5 +111,5 @@ def test_many_cells_that_share_one_long_string_are_refused_quickly():
         for name in source.namelist():
             content = source.read(name).decode()
             target.writestr(name, content.replace("</sheetData>", rows[rows.index('<row r="2"') :] + "</sheetData>"))
-    with pytest.raises(TableError, match="text"):
+    with pytest.raises(TableError, match="characters in its cells"):
         parse_tables(bomb.getvalue(), "list.xlsx")

@@ -38,6 +38,8 @@ def released_views(tmp_path_factory):
             "SELECT table, groupArray(name) FROM system.columns WHERE database = currentDatabase() AND table IN "
             "(SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View') GROUP BY table"
         )
+        # The release showed a gain in share after a month that it had not collected.
+        views = [(view, [name for name in columns if name != "share_gain"]) for view, columns in views]
         found = {view: (columns, read_view(unmigrated, view, columns)) for view, columns in views}
         launcher.stop(app.settings)
     assert all(found[view][1] for view in ("records", "buffer", "quarantine", "completeness", "holes"))

@@ -75,9 +75,8 @@ def _show(loaded: "Loaded", *, dry_run: bool) -> None:
         say(f"{loaded.name} is loaded already.")
         return
     verb = "would be" if dry_run else "were"
-    say(
-        f"{loaded.name} ({loaded.layout}): {counted(loaded.rows, 'row')} {verb} loaded, and {loaded.rejected:,} quarantined."
-    )
+    rows = counted(loaded.rows, "row")
+    say(f"{loaded.name} ({loaded.layout}): {rows} {verb} loaded, and {loaded.rejected:,} quarantined.")
     if dry_run:
         print_table(["column", "heading"], loaded.columns.items())
         print_table(

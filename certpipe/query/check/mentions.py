@@ -6,7 +6,7 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from certpipe.model.number import candidate_keys, match_key
-from certpipe.model.typed_number import Reading, TypedNumber, completed, read_numbers
+from certpipe.model.typed_number import Guess, Reading, TypedNumber, completed, read_numbers, without_label
 from certpipe.query.check.leftovers import like_a_number, pieces
 from certpipe.sources import SOURCES
 
@@ -43,7 +43,9 @@ def mentions_in(text: str) -> list[Mention]:
     if len(numbers) == 1 and numbers[0].text == text:
         return [_of(numbers[0])]
     if not numbers and not links:
-        return [_unread(given)._replace(words=not like_a_number(text))]
+        whole, unlabelled = _unread(given), _unread(without_label(given))
+        guesses = tuple((key, (Guess.LABEL,)) for key in unlabelled.keys if key not in whole.keys)
+        return [whole._replace(words=not like_a_number(text), guesses=guesses)]
     found = _beside(None, text[: numbers[0].start] if numbers else text)
     for number, end in zip(numbers, [*(later.start for later in numbers[1:]), None], strict=False):
         found += [_of(number), *_beside(number, text[number.start + len(number.text) : end])]

@@ -27,6 +27,8 @@ ALTER TABLE record_versions
     -- No view shows it: the registry has given its id another kind, or the only files that showed it are withdrawn.
     ADD COLUMN IF NOT EXISTS retired Bool,
     ADD COLUMN IF NOT EXISTS withdrawn Bool,
+    -- As `written`, but kept by a replay that finds the same status.
+    ADD COLUMN IF NOT EXISTS status_written UInt64 DEFAULT written CODEC(Delta, ZSTD(1)),
     ADD COLUMN IF NOT EXISTS generation UInt32 CODEC(ZSTD(1)),
     ADD COLUMN IF NOT EXISTS observations UInt32 CODEC(ZSTD(1));
 

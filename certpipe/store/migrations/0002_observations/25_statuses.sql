@@ -6,7 +6,7 @@ CREATE TABLE IF NOT EXISTS status_sweeps (
     swept_at DateTime64(6, 'UTC'),
     -- Whether it speaks for records with no end date too.
     open_ended Bool,
-    -- In the terms of `record_versions.written`. A record that is written later was not compared.
+    -- In the terms of `record_versions.status_written`. A record that is written later was not compared.
     written UInt64
 ) ENGINE = ReplacingMergeTree(written) ORDER BY (source, kind, partition_key) SETTINGS $DURABLE;
 

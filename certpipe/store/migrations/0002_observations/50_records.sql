@@ -8,8 +8,8 @@ WITH (
     concat(source, kind, partition_key) AS day_key,
     transform(day_key, assumeNotNull(sweeps).1, assumeNotNull(sweeps).3, toInt64(0)) AS sweep
 SELECT * EXCEPT accepted_by, brands, item_words, if(
-    written < intDiv(sweep, 2) AND (valid_until IS NOT NULL OR sweep % 2 = 1) AND listed_at > 0 AND origin = 'registry'
-        AND status != 'unknown' AND missing_since IS NULL AND NOT (unlisted OR disputed),
+    status_written < intDiv(sweep, 2) AND (valid_until IS NOT NULL OR sweep % 2 = 1) AND listed_at > 0
+        AND origin = 'registry' AND status != 'unknown' AND missing_since IS NULL AND NOT (unlisted OR disputed),
     greatest(as_of, fromUnixTimestamp64Micro(
         transform(day_key, assumeNotNull(sweeps).1, assumeNotNull(sweeps).2, toInt64(0)), 'UTC'
     )),
