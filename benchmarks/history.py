@@ -91,7 +91,8 @@ def insert_bare(database: Database, table: Path) -> None:
     columns = ", ".join(f"`{name}` String" for name in frame.columns)
     database.execute(f"CREATE TABLE bare ({columns}) ENGINE = MergeTree ORDER BY id")
     for part in frame.iter_slices(50_000):
-        database.client.insert_df_arrow("bare", part)
+        block = part.write_ipc_stream(None, compat_level=pl.CompatLevel.oldest())
+        database.insert_block("bare", block.getvalue(), "ArrowStream")
     database.execute("DROP TABLE bare SYNC")
 
 

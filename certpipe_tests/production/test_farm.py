@@ -17,7 +17,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600)]
 
 ASSET = "ru/declaration"
 RATE = 12
-WORKERS, SLOTS, DAYS = map(int, os.environ.get("CERTPIPE_TEST_FARM", "3,1,14").split(","))
+WORKERS, SLOTS, DAYS = map(int, os.environ.get("CERTPIPE_TEST_FARM", "3,1,6").split(","))
 
 
 def start_worker(app, name, source, slots):

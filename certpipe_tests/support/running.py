@@ -75,10 +75,17 @@ class DagsterUi:
             assetPartitionStatuses { ... on TimePartitionStatuses { ranges { status startKey endKey } } } } } }""",
             path=asset.split("/"),
         )["assetPartitionStatuses"]["ranges"]
-        return {
-            day: next((each["status"] for each in ranges if each["startKey"] <= day <= each["endKey"]), "MISSING")
-            for day in days
-        }
+        return _by_day(ranges, days)
+
+    def checks(self, asset, days):
+        found = self.ask(
+            """query($path: [String!]!) { assetNodeOrError(assetKey: {path: $path}) { ... on AssetNode {
+            assetChecksOrError { ... on AssetChecks { checks { name partitionStatuses {
+            ... on AssetCheckTimePartitionStatuses { ranges { status startKey endKey } } } } } } } } }""",
+            path=asset.split("/"),
+        )["assetChecksOrError"]["checks"]
+        (check,) = (each for each in found if each["name"] == "registry_against_store")
+        return _by_day(check["partitionStatuses"]["ranges"], days)
 
     def backfill_failed_and_missing(self, asset, days):
         """Returns the days that it chose."""
@@ -109,6 +116,13 @@ class DagsterUi:
         both = f"sensors {{ state: sensorState {ticks} }} schedules {{ state: scheduleState {ticks} }}"
         (found,) = self.ask("{ repositoriesOrError { ... on RepositoryConnection { nodes {" + both + "} } } }")["nodes"]
         return [each["state"] for each in found["sensors"] + found["schedules"] if each["state"]["ticks"]]
+
+
+def _by_day(ranges, days):
+    return {
+        day: next((each["status"] for each in ranges if each["startKey"] <= day <= each["endKey"]), "MISSING")
+        for day in days
+    }
 
 
 def publish_days(registry, count, size):
