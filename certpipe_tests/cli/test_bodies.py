@@ -22,6 +22,7 @@ def import_file(app, path):
     return [*warnings, *body_list.apply(app.database, entries, change(app))]
 
 
+@pytest.mark.slow
 def test_add_then_collect_is_all_that_it_takes_and_a_body_that_is_off_is_left_alone(app):
     swis = app.serve(Swis())
     swis.populate(2, declarations=3, certificates=0, irregular=False)

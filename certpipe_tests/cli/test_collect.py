@@ -65,6 +65,7 @@ def test_days_go_through_a_proxy_into_the_store_and_no_secret_is_left_anywhere(e
         assert not any(secret.encode() in place for place in places)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("victim", ["collector", "store"])
 def test_a_kill_loses_and_doubles_nothing_and_repeats_one_batch_at_most(embedded, victim):
     fsa = embedded.serve(Fsa())
@@ -100,6 +101,7 @@ def test_wrong_usage_is_explained_before_anything_starts(embedded, arguments, wo
     assert not (embedded.home / "store").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("setting", "value", "status", "words"),
     [
@@ -118,6 +120,7 @@ def test_what_stops_a_run_is_named_with_its_remedy(app, setting, value, status, 
     assert "hunter2" not in done.stderr
 
 
+@pytest.mark.slow
 def test_a_disk_that_fills_up_gives_one_message_and_the_next_run_finishes(embedded):
     embedded.home.mkdir()
     if subprocess.run(
@@ -146,6 +149,7 @@ def test_a_disk_that_fills_up_gives_one_message_and_the_next_run_finishes(embedd
     embedded.assert_store_equals(fsa)
 
 
+@pytest.mark.slow
 def test_a_forced_collection_is_sized_first_and_waits_for_approval(app, fsa):
     fsa.add_day("declaration", DAY, 7)
     app.collect()
@@ -162,6 +166,7 @@ def test_a_table_shows_registry_text_as_text_and_a_bad_query_gets_its_reason(app
     assert_one_message(app.run("sql", "SELECT nope FROM records"), 1, "nope")
 
 
+@pytest.mark.slow
 def test_the_demo_plays_an_incident_and_leaves_the_users_store_alone(embedded):
     embedded.configure(clickhouse_url="http://127.0.0.1:9")
     assert_one_message(embedded.run("demo", "--incident", "silence"), 0, "silent", "complete", "Lost: 0. Doubled: 0.")

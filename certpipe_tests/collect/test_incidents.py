@@ -30,6 +30,7 @@ def world(app):
     return world
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", INCIDENTS)
 def test_an_incident_ends_whole_or_with_its_cause(world, app, name):
     world.write_list({"first": "DE" if name == "geo-block" else "RU"})

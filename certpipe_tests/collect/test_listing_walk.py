@@ -30,6 +30,7 @@ def test_a_day_is_stored_whole_and_other_days_are_left_alone(app, fsa, kind):
     }
 
 
+@pytest.mark.slow
 def test_a_weekday_costs_little_more_than_its_cards_and_a_repeat_fetches_none(app, fsa):
     fsa.add_day("declaration", DAY, 3700)
     report = app.collect()
@@ -42,6 +43,7 @@ def test_a_weekday_costs_little_more_than_its_cards_and_a_repeat_fetches_none(ap
     assert len(app.ids()) == 3700
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("max_pages", "page_size", "cap", "count"),
     [
@@ -103,6 +105,7 @@ def test_rows_that_a_believable_count_includes_and_no_list_shows_leave_the_day_u
     assert "counts 30 rows" in report.reason
 
 
+@pytest.mark.slow
 def test_rows_with_no_number_are_found_even_in_a_slice_that_needs_digits(app, fsa):
     fsa.switches.max_pages = 2
     fsa.add_day("declaration", DAY, 1800, numberless=25)
@@ -111,6 +114,7 @@ def test_rows_with_no_number_are_found_even_in_a_slice_that_needs_digits(app, fs
     app.assert_store_equals(fsa)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "switches",
     [

@@ -1,5 +1,7 @@
 from datetime import date, timedelta
 
+import pytest
+
 from certpipe.collect.planner import Why, plan
 from certpipe.model.estimate import estimate
 from certpipe.model.partition import Partition
@@ -13,6 +15,7 @@ from certpipe_tests.support.harness import DAY, requests_for
 from certpipe_tests.support.kyrgyz import change
 
 
+@pytest.mark.slow
 def test_the_real_rows_answer_check_with_no_card_and_their_cards_change_nothing(app, fsa, captures):
     fsa.load_captures(captures)
     truth = [each for each in fsa.truth() if each.number]
@@ -26,6 +29,7 @@ def test_the_real_rows_answer_check_with_no_card_and_their_cards_change_nothing(
     assert (len(requests_for(fsa, "card")), app.sql("SELECT * FROM changes ORDER BY ALL")) == (994, changes)
 
 
+@pytest.mark.slow
 def test_a_day_of_3700_costs_a_request_for_35_documents_and_a_search_says_what_it_cannot_see(app, fsa):
     fsa.add_day("declaration", DAY, 3700)
     report = app.collect(rows_only=True)

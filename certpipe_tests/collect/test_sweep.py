@@ -32,6 +32,7 @@ def stale(app):
     )
 
 
+@pytest.mark.slow
 def test_a_day_of_3700_is_vouched_for_in_a_few_requests_and_with_few_writes(app, fsa):
     ids = changed_day(app, fsa, 3700, rows_only=True)
     assert status_age(app.database, app.settings, Russia, app.clock()).overdue == 3700

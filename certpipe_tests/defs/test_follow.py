@@ -49,6 +49,7 @@ def test_a_restore_into_a_new_home_shows_every_verdict_with_no_request(app, fsa,
     assert (follow(Daemon(new, [Russia]), days), fsa.log) == ([WHOLE, FAILED, MISSING, WHOLE], [])
 
 
+@pytest.mark.slow
 def test_a_loss_fails_a_day_and_a_replay_makes_it_whole_again_and_again(app, fsa, on_disk):
     ids = fsa.add_day("declaration", DAY, 3)
     on_disk.run(JOB, DAY)

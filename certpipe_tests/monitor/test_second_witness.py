@@ -19,6 +19,7 @@ def finding(app, source):
     return examine(app.database, source_named(source), app.clock())["second_witness"]
 
 
+@pytest.mark.slow
 def test_a_missing_number_alerts_once_every_body_was_walked_again_and_clears_when_it_comes(app, shared):
     national = app.serve(Belgiss(now=app.clock))
     national.add("018", "declaration", 1, day=DAY)

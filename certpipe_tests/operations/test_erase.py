@@ -94,6 +94,7 @@ def test_a_killed_erasure_goes_on(app, scene):
     assert (writes > 10, traces(app)) == (True, set())
 
 
+@pytest.mark.slow
 def test_a_namesake_keeps_their_data_and_a_company_is_refused(app, fsa):
     publish(fsa, applicant=TRADER)
     namesake = publish(fsa, applicant=replace(TRADER, tax_id="990000000210", registration_id="300990000000021"))

@@ -110,6 +110,7 @@ def test_watched_numbers_are_confirmed_first_and_once_a_day(app, fsa):
     assert not watchlists.confirmation_is_due(app.database, type(app.source("ru")), app.clock())
 
 
+@pytest.mark.slow
 def test_the_commands(app, hook):
     save(app, "list.csv", f"Товар;Номер\nЧай;{number(1)}\nСоль;нет")
     assert "numbers: 1, HS prefixes: 1" in app.run("watchlist", "add", "tea", "list.csv", "--hs", "0902").stdout

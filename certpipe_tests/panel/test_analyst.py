@@ -14,6 +14,7 @@ def is_in_sight(page, selector):
     return 0 <= box["x"] <= width - box["width"] and page.evaluate("document.documentElement.scrollWidth") <= width
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [1280, 375], ids=["laptop", "phone"])
 def test_a_document_is_found_opened_and_exported_and_a_list_is_checked(app, browse, tmp_path, width):
     hostile = {"product": HOSTILE, "applicant": Party(name=HOSTILE), "url": "javascript:alert(3)"}

@@ -87,6 +87,7 @@ def test_who_may_call(app, start_panel):
     assert statuses(panel, headers=TOKEN | {"Host": "other.example"}) == [400] * 4
 
 
+@pytest.mark.slow
 def test_a_reader_gets_each_change_once_while_two_processes_write(app, fsa, panel):
     days = [DAY - timedelta(back) for back in range(6)]
     ids = [source_id for day in days for source_id in fsa.add_day("declaration", day, 60)]
@@ -125,6 +126,7 @@ def test_the_metrics_and_the_status_agree_with_the_store(app, fsa, panel):
     assert (ru["stored"], ru["partitions"]["complete"], ru["not_whole"]) == (3, 1, [])
 
 
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(app, panel, tmp_path):
     stock(app, record(1))
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{panel.base_url}/api/v1/openapi.json"]
@@ -133,6 +135,7 @@ def test_schemathesis_finds_no_server_error(app, panel, tmp_path):
     assert done.returncode == 0 and "Tested: 4" in done.stdout, done.stdout[-3000:]
 
 
+@pytest.mark.slow
 def test_the_examples_of_the_docs_run_and_python_needs_no_dagster(app, fsa, panel):
     fsa.add_day("declaration", DAY, 3)
     app.collect()

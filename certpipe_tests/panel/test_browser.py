@@ -3,6 +3,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import dagster as dg
+import pytest
 
 from certpipe.defs.build import build_definitions
 from certpipe.defs.instance import open_instance
@@ -42,6 +43,7 @@ def run_orders(app, source):
     return [(asked.job_name, asked.partition_key) for asked in requests]
 
 
+@pytest.mark.slow
 def test_a_source_is_switched_and_a_short_day_is_collected_again(app, fsa, browse):
     lost, *_ = fsa.add_day("declaration", DAY, 5)
     app.collect()
@@ -75,6 +77,7 @@ def test_a_source_is_switched_and_a_short_day_is_collected_again(app, fsa, brows
     ]
 
 
+@pytest.mark.slow
 def test_a_body_is_switched_off_and_given_a_start_number(app, browse):
     swis = app.serve(Swis(now=app.clock))
     swis.add_body("046")

@@ -112,6 +112,7 @@ def test_dagster_s_tables_are_migrated_once_for_a_new_version(postgres_url, app)
         assert spy.call_count == 1
 
 
+@pytest.mark.slow
 def test_moving_from_the_embedded_store_to_a_server_keeps_everything_and_fetches_no_card_again(embedded, app):
     fsa = embedded.serve(Fsa(now=embedded.clock))
     fsa.add_day("declaration", DAY, 8, numberless=1)

@@ -59,6 +59,7 @@ def test_a_backfill_from_the_ui_fills_days_a_short_one_alerts_and_a_hang_stalls_
     assert processes_of(app.home) == {}
 
 
+@pytest.mark.slow
 def test_a_service_that_dies_is_started_again_and_none_outlives_a_killed_supervisor(app):
     up = Command(app, "up", "up", "--only", "panel", "--panel-port", 0).ready()
 

@@ -73,6 +73,7 @@ def test_every_view_shows_what_it_showed_and_the_walk_resumes(opened, released_v
     assert [(report.verdict, report.fetched) for report in kyrgyz.collect_all(opened)] == [("complete", 0)]
 
 
+@pytest.mark.slow
 def test_a_migration_that_is_killed_again_and_again_ends_whole_with_its_changes(embedded, released_views):
     unpack(embedded.home)
     unmigrated = Database(embedded.settings)

@@ -63,7 +63,7 @@ class Story:
     def read_bodies(self, runtime):
         accredited.collect(runtime)
 
-    def a_day_passes(self):
+    def a_day_passes(self, *, full_export=False):
         app, chance = self.app, self.chance
         app.clock.advance(days=1, hours=1)
         for source_id in chance.sample(self.ids, 2):
@@ -71,7 +71,7 @@ class Story:
             self.spells[source_id].append((app.clock(), status))
         self.in_russia.append(chance.choice(STATES))
         self.api.decide(FOREIGN, self.in_russia[-1])
-        self.api.make_files(full=chance.random() < 0.2)
+        self.api.make_files(full=full_export or chance.random() < 0.2)
         self.body.append(chance.choice(STATES))
         self.fsa.accredited.set(BODY, self.body[-1])
 
@@ -120,7 +120,7 @@ def test_no_feed_leaves_anything_false_and_a_calm_day_makes_all_true(app, fsa, s
         print(step.__name__)
         story.under_a_fault(step)
         story.assert_nothing_is_false()
-    story.a_day_passes()
+    story.a_day_passes(full_export=True)  # the quota would spread a week of deltas over several days
     for step in story.steps:
         step(app.runtime())
     story.assert_nothing_is_false()

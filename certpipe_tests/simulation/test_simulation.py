@@ -52,6 +52,7 @@ def is_caught(new_story, seeds, harm):
     return False
 
 
+@pytest.mark.slow
 def test_it_catches_a_checkpoint_written_before_its_data(new_story, monkeypatch):
     def checkpoint_first(database, source, kind, batch):
         checkpoints.add(database, batch.checkpoints)
@@ -63,6 +64,7 @@ def test_it_catches_a_checkpoint_written_before_its_data(new_story, monkeypatch)
             new_story(seed).tell()
 
 
+@pytest.mark.slow
 def test_it_catches_an_error_taken_for_the_end_of_a_list(new_story, monkeypatch):
     read = Survey.read
 

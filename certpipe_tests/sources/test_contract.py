@@ -141,6 +141,7 @@ def test_through_a_proxy_the_store_equals_the_truth_with_no_secret_and_a_repeat_
     app.assert_store_equals(driver.registry, driver.columns)
 
 
+@pytest.mark.slow
 def test_an_outage_a_notice_or_silence_is_never_complete_and_one_run_repairs_it(app, driver):
     registry = driver.registry
     for kind in KINDS:
@@ -162,6 +163,7 @@ def test_an_outage_a_notice_or_silence_is_never_complete_and_one_run_repairs_it(
         driver.assert_whole()
 
 
+@pytest.mark.slow
 def test_status_changes_reach_the_history_and_a_replay_gives_equal_views_with_no_request(app, driver):
     changing, *_ = driver.publish("declaration", 3)
     driver.publish("certificate", 2)
@@ -181,6 +183,7 @@ def test_status_changes_reach_the_history_and_a_replay_gives_equal_views_with_no
     assert (views(app), driver.registry.log) == (before, [])
 
 
+@pytest.mark.slow
 def test_a_record_without_a_number_waits_in_the_buffer_until_it_has_one_or_five_days_pass(app, driver):
     numbered_later, *_ = driver.publish("certificate", 3, numberless=1)
     never_numbered, *_ = driver.publish("declaration", 2, numberless=1)

@@ -90,6 +90,7 @@ def test_no_verdict_rests_on_damaged_records(scene, how, tmp_path):
     assert len(app.sql("SELECT * FROM changes WHERE change = 'status'")) == 10
 
 
+@pytest.mark.slow
 def test_what_the_archive_has_lost_too_is_not_valid_until_it_is_fetched_again(scene):
     app, parts = scene.app, scene.terminate_ten()
     scene.harm(truncate, parts["record_versions"] + parts["raw_replies"])
@@ -101,6 +102,7 @@ def test_what_the_archive_has_lost_too_is_not_valid_until_it_is_fetched_again(sc
     assert set(app.ids("validity", "verdict = 'terminated'")) == scene.terminated
 
 
+@pytest.mark.slow
 def test_a_withdrawn_document_does_not_come_back_with_the_mending(scene):
     withdrawn = scene.valid.pop()
     scene.fsa.remove(withdrawn)
@@ -109,6 +111,7 @@ def test_a_withdrawn_document_does_not_come_back_with_the_mending(scene):
     assert scene.answers()[1] == scene.valid
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [("replay", "ru"), ("collect", "ru", "--from", DAY, "--kind", "declaration")])
 def test_status_names_damage_and_either_command_mends_it(scene, command):
     app = scene.app

@@ -52,6 +52,7 @@ def test_a_new_body_starts_from_the_pooled_order_and_a_sloppy_one_keeps_to_it():
     assert (known.likely()[0], known.likely(general=True)[0]) == ("JP", "PE")
 
 
+@pytest.mark.slow
 def test_a_rare_country_and_a_slip_are_found_by_the_next_run_and_junk_is_quarantined(app, exact):
     issue(exact, "PE")
     issue(exact, "TR", slip="dot-for-slash")
@@ -63,6 +64,7 @@ def test_a_rare_country_and_a_slip_are_found_by_the_next_run_and_junk_is_quarant
     app.assert_store_equals(exact)
 
 
+@pytest.mark.slow
 def test_an_odd_newest_document_is_found_by_the_daily_look_or_at_once_in_sloppy_mode(app, exact):
     collect(app, exact)
     issue(exact, "PE")

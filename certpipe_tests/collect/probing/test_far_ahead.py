@@ -37,6 +37,7 @@ def test_a_first_pass_finds_a_short_run_after_a_gap_and_says_how_far_it_looked(a
     assert report.reason.endswith("it looked as far as serial 488; serials below 305 were not asked about")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("days", "options"), [(0, {"sweep": True}), (7, {})])
 def test_a_sweep_and_a_weekly_pass_ask_for_each_of_the_next_hundred(app, swis, begun, days, options):
     collect(app, swis)

@@ -4,6 +4,7 @@ from certpipe.simulator import Swis
 from certpipe_tests.support.kyrgyz import collect_all, start
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("matching", ["partial", "exact"])
 def test_irregular_bodies_end_equal_to_the_truth_after_an_outage(app, matching):
     swis = app.serve(Swis(seed=3, now=app.clock))

@@ -72,6 +72,7 @@ def test_bodies_are_discovered_and_their_counts_add_up_to_the_register(app, belg
     assert len(requests_for(belgiss, "card")) == 145
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "switches",
     [
@@ -131,6 +132,7 @@ def test_rows_that_get_their_numbers_move_to_their_body(app, belgiss):
     assert app.sql("SELECT DISTINCT verdict FROM completeness") == [{"verdict": "complete"}]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("switches", "undated", "arrivals"),
     [

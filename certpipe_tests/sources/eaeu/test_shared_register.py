@@ -34,6 +34,7 @@ def fill(eaeu, count=12):
             eaeu.add_day(country, kind, DAY, count)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "switches",
     [

@@ -80,6 +80,7 @@ def test_a_routine_pass_costs_a_few_requests_and_finds_what_is_new(app, kz):
     assert collect(app, B).stored_count == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "switches",
     [

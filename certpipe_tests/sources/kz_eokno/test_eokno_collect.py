@@ -44,6 +44,7 @@ def test_one_table_is_shared_out_by_kind_and_body(app, eokno):
     assert len(eokno.log) < 40
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "switches",
     [
