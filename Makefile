@@ -7,6 +7,7 @@ SERVER := .venv/server/package/libchdb.so
 # What meets the store. The other tests would learn nothing from another engine.
 STORE_TESTS := $(addprefix certpipe_tests/,store query released operations collect/test_changes.py \
 	collect/test_listing_walk.py collect/test_buffer.py collect/probing/test_declarations.py)
+ON_SERVER := CERTPIPE_TEST_SERVER_LIBRARY="$(CURDIR)/$(SERVER)" $(BIN)/pytest -n 2 --dist worksteal -q -rsf
 
 .PHONY: install demo test test-slow test-large test-oldest test-newest test-server lint soak bench bench-history bench-scale
 
@@ -16,10 +17,10 @@ demo: install
 	$(BIN)/certpipe demo
 
 test: install
-	$(BIN)/pytest -n 2 --dist worksteal -q -rs
+	$(BIN)/pytest -n 2 --dist worksteal -q -rsf
 
 test-slow: install
-	$(BIN)/pytest -m slow -n 2 -q -rs
+	$(BIN)/pytest -m slow -n 2 --dist worksteal -q -rsf
 
 test-large: install
 	$(BIN)/pytest -m large -n 2 -q -rs
@@ -33,8 +34,8 @@ test-newest: | $(UV)
 	.venv/newest/bin/pytest -n 2 --dist worksteal -q -rf
 
 test-server: install $(SERVER)
-	CERTPIPE_TEST_SERVER_LIBRARY="$(CURDIR)/$(SERVER)" $(BIN)/pytest -n 2 --dist worksteal -q -rsf -m 'not large' \
-		$(STORE_TESTS) $(addprefix certpipe_tests/production/test_,users.py farm.py upgrade.py)
+	$(ON_SERVER) $(STORE_TESTS) certpipe_tests/production/test_users.py
+	$(ON_SERVER) -m slow certpipe_tests/production/test_farm.py certpipe_tests/production/test_upgrade.py
 
 lint: install
 	$(BIN)/ruff check
