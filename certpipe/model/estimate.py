@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from statistics import fmean
 
 from certpipe.model.document import Kind
@@ -54,3 +55,10 @@ def duration(requests: int, rate: float) -> str:
     if hours < 1:
         return counted(max(1, round(hours * 60)), "minute")
     return f"{hours:.1f} hours" if hours < 72 else f"{hours / 24:.1f} days ({hours:.0f} hours)"
+
+
+def span_in_words(span: timedelta) -> str:
+    minutes = round(span / timedelta(minutes=1))
+    if minutes < 120:
+        return counted(minutes, "minute")
+    return counted(round(minutes / 60), "hour") if minutes < 72 * 60 else counted(round(minutes / 1440), "day")

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from certpipe.model.estimate import span_in_words
 from certpipe.model.source import Source
 from certpipe.monitor.health.problem import Problem
 from certpipe.settings import Settings
@@ -31,10 +32,8 @@ class StatusAge:
 
     @property
     def summary(self) -> str:
-        reached, goal = (f"{span / timedelta(days=1):.3g}" for span in (self.reached, self.goal))
-        text = (
-            f"the oldest of {self.changeable:,} statuses that can change is {reached} days old, and the goal is {goal}"
-        )
+        reached, goal = map(span_in_words, (self.reached, self.goal))
+        text = f"the oldest of {self.changeable:,} statuses that can change is {reached} old, and the goal is {goal}"
         text += f"; {self.overdue:,} are older than that" * bool(self.overdue)
         text += f"; {self.from_files:,} more come from files alone, until their days are collected" * bool(
             self.from_files

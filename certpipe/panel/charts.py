@@ -41,7 +41,8 @@ class Bar:
     @property
     def held(self) -> dict[str, int]:
         """From the foot of the bar up."""
-        return {"stored": self.stored, "buffered": self.buffered, "quarantined": self.quarantined}
+        rows = sum(report.row_count for report in self.reports)
+        return {"stored": self.stored, "cardless": rows, "buffered": self.buffered, "quarantined": self.quarantined}
 
     @property
     def lag(self) -> int:

@@ -103,4 +103,5 @@ def test_a_goal_that_the_rate_cannot_meet_is_said(app, fsa):
     fsa.add_day("declaration", DAY, 20)
     app.collect(rows_only=True)
     app.configure(status_age=0.001, refresh_budget=5)
-    assert "cannot be met" in status_age(app.database, app.settings, Russia, app.clock()).problem.summary
+    summary = status_age(app.database, app.settings, Russia, app.clock()).problem.summary
+    assert "and the goal is 1 minute" in summary and "cannot be met" in summary

@@ -47,6 +47,14 @@ def test_a_day_with_one_kind_collected_is_not_drawn_as_complete(app, fsa, panel)
     assert "No certificates are" not in page.text
 
 
+def test_rows_that_wait_for_their_cards_are_not_drawn_as_missing(app, fsa, panel):
+    fsa.add_day("declaration", DAY, 4)
+    app.collect("ru", "declaration", DAY, rows_only=True)
+    chart = panel.get("/")
+    assert "4 on the site, 0 stored, 4 cardless, 0 buffered, 0 quarantined, lag 0" in text_of(chart)
+    assert '<rect class="lag"' not in chart.text
+
+
 def test_a_body_says_which_kind_and_serials_it_lacks_and_its_junk_is_not_missing(app, swis, panel):
     swis.issue("046", "declaration", 1, junk=True)
     swis.issue("046", "certificate", 1)

@@ -15,6 +15,14 @@ from certpipe.settings import PREFIX, Settings
 from certpipe.sources import FEEDS, SOURCES
 from certpipe.store.embedded import launcher
 
+# What an operator would take from `certpipe doctor kz`: the simulator's field ids that are not public.
+_KZ_FIELDS = """\
+manufacturer_country: listbox_country
+regulations: textarea_regulations
+lab_name: textbox_lab_name
+lab_accreditation: textbox_lab_number
+"""
+
 
 @dataclass(frozen=True)
 class Stage:
@@ -46,6 +54,7 @@ def staged(home: Path) -> Iterator[Stage]:
         "RETRY_WAIT": "0.05",
         "RU__PASSWORD": ru.password,
         "KZ__TOKEN": kz.token,
+        "KZ__FIELD_MAP": str(home / "kz-fields.yaml"),
     }
     week_ago = ru.today() - timedelta(days=7)
     values |= {"RU__FIRST_DAY": str(week_ago), "EAEU__FIRST_DAY": str(week_ago)}
@@ -68,5 +77,6 @@ def staged(home: Path) -> Iterator[Stage]:
         home.mkdir()
         lines = [f"{stack.enter_context(simulator.serve_proxy(proxy)).url} {proxy.name[:2]}\n" for proxy in proxies]
         (home / "proxies.txt").write_text("".join(lines))
+        (home / "kz-fields.yaml").write_text(_KZ_FIELDS)
         stack.callback(launcher.stop, settings)
         yield Stage(settings, proxies, ru, kg, kz, eokno, by, eaeu, files)
