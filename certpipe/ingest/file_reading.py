@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from itertools import chain, islice
 from typing import NamedTuple, Self
+from unicodedata import normalize
 from zoneinfo import ZoneInfo
 
 import orjson
@@ -28,7 +29,7 @@ TOP = 50  # lines in which the headings are looked for
 _SAMPLE = 2000  # lines from which the order of day and month is learned
 _DATES = ("registered_on", "valid_until", "status_changed_on", *STATUS_DATES)
 _SLASHED = re.compile(r"(\d\d?)/(\d\d?)/(\d\d(?:\d\d)?)(?:\s.*)?")
-_SHORT_YEAR = re.compile(r"(\d\d?\.\d\d?\.)(\d\d)(?:\s.*)?")
+_SHORT_YEAR = re.compile(r"(\d\d?\.\d\d?\.|\d\d?[ -][^\W\d]+\.?[ -])(\d\d)(?:\s.*)?")
 _EXCEL_DAY = re.compile(r"([3-7]\d{4})(?:[.,]\d+)?")
 _EARLIEST = date(2000, 1, 1)
 _KINDS = {"деклар": Kind.DECLARATION, "сертиф": Kind.CERTIFICATE, "акт": Kind.IDENTIFICATION_ACT}
@@ -122,7 +123,8 @@ class Reading:
             raise BadRow(line.fault)
         if len(cells) != width and (any(cells[width:]) or any(self.headings[len(cells) :])):
             raise BadRow(f"it has {len(cells)} cells, and the headings have {width}")
-        values = {name: text for name, at in self.places.items() if (text := cells[at].strip()) and text not in _NULLS}
+        texts = ((name, normalize("NFC", cells[at]).replace("\xa0", " ").strip()) for name, at in self.places.items())
+        values = {name: text for name, text in texts if text and text not in _NULLS}
         if self.layout.guarded:
             values = {name: re.sub(r"^'(?=\s*[-=+@])", "", text) for name, text in values.items()}
             for name in values.keys() & {"kind", "status", "verdict", "production"}:

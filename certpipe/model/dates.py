@@ -12,8 +12,11 @@ _NO_DATE = re.compile(r"[-—–_\s]*|00\.00\.0000|0000-00-00.*|бессрочн
 _YEAR_FIRST = re.compile(r"(\d{4})[-./](\d{1,2})[-./](\d{1,2})(?:[t\s].*)?")
 _ZONED = re.compile(r".*t.*(z|[+-]\d\d:?\d\d)")
 _DAY_FIRST = re.compile(r"(\d{1,2})[-./](\d{1,2})[-./](\d{4})(?:\s*г\w*\.?)?(?:,?\s+\d\d?:\d\d.*)?")
-_NAMED_MONTH = re.compile(r"[«\"]?(\d{1,2})[»\"]?\s+([а-я]+)\.?\s+(\d{4})(?:\s*г\w*\.?)?")
-_MONTHS = ("янв", "фев", "мар", "апр", "май", "июн", "июл", "авг", "сен", "окт", "ноя", "дек")
+_NAMED_MONTH = re.compile(r"[«\"]?(\d{1,2})[»\"]?[\s-]+([a-zа-я]+)\.?[\s-]+(\d{4})(?:\s*г\w*\.?)?")
+_MONTHS = (
+    *("янв", "фев", "мар", "апр", "май", "июн", "июл", "авг", "сен", "окт", "ноя", "дек"),
+    *("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"),
+)
 
 
 def parse_date(value: str | int | None, zone: tzinfo) -> date | None:
@@ -46,7 +49,7 @@ def _read(text: str, zone: tzinfo) -> date:
     if match := _DAY_FIRST.fullmatch(text):
         return date(int(match[3]), int(match[2]), int(match[1]))
     if match := _NAMED_MONTH.fullmatch(text):
-        return date(int(match[3]), _MONTHS.index(match[2][:3].replace("мая", "май")) + 1, int(match[1]))
+        return date(int(match[3]), _MONTHS.index(match[2][:3].replace("мая", "май")) % 12 + 1, int(match[1]))
     if re.fullmatch(r"-?\d{11,15}", text):
         return datetime.fromtimestamp(int(text) / 1000, zone).date()
     raise ValueError("not a date")

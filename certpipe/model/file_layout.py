@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from unicodedata import normalize
 
 from certpipe.model.document import Document, Kind, Party, Status
 from certpipe.model.record import Origin
@@ -22,7 +23,7 @@ STATUS_DATES = ("suspended_on", "terminated_on", "resumed_on", "extended_on")
 
 
 def heading_key(heading: str) -> str:
-    return re.sub(r"\s+", "", heading.casefold().replace("ё", "е"))
+    return re.sub(r"\s+", "", normalize("NFC", heading).casefold().replace("ё", "е"))
 
 
 @dataclass(frozen=True, kw_only=True)

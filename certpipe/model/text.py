@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from unicodedata import normalize
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _ASCII_START = re.compile(rb"(?:[\t\n\r -~]{4})*+")
@@ -24,7 +25,7 @@ def decode_text(data: bytes) -> str:
 
 def folded(text: str) -> str:
     """Lower case, with single spaces in place of punctuation."""
-    return re.sub(r"(?:[^\w№]|_)+", " ", text.lower().replace("ё", "е")).strip()
+    return re.sub(r"(?:[^\w№]|_)+", " ", normalize("NFC", text).lower().replace("ё", "е")).strip()
 
 
 def counted(count: int, noun: str) -> str:

@@ -3,6 +3,7 @@ import io
 import json
 import zipfile
 from datetime import date, timedelta
+from unicodedata import normalize
 
 import openpyxl
 import polars as pl
@@ -74,6 +75,9 @@ FORMS = {
     "old Mac": text("|", end="\r"),
     "American Excel": text(",", "{0.month}/{0.day}/{0.year}").replace(",0100000004", ",100000004"),
     "British Excel": text(",", "{:%d/%m/%y}"),
+    "named months": text(day="{:%d %b %Y}"),
+    "Excel's named months": text(day="{:%d-%b-%y}"),
+    "decomposed letters, hard spaces": normalize("NFD", text()).replace(" ", "\xa0"),
     "separator hint": "sep=;\n" + text(),
     "title, blanks, joined": "Выгрузка;;;;;\n;;;;;\n" + text(rows=ROWS[:1]) + "\n\ufeff" + text(rows=ROWS[1:]),
     "padded": text(" ; ").replace("Номер", "НОМЕР\u00a0"),
