@@ -76,7 +76,7 @@ def test_it_catches_an_error_taken_for_the_end_of_a_list(new_story, monkeypatch)
 
     monkeypatch.setattr(Survey, "read", forgiving)
     monkeypatch.setattr(silence, "needs_proof", lambda *ids: False)
-    assert is_caught(new_story, _RUSSIAN_SEEDS, "falsely complete")
+    assert is_caught(new_story, [104, *_RUSSIAN_SEEDS], "falsely complete")
 
 
 def _last_reply_wins(observations, horizon):
@@ -96,6 +96,8 @@ RULES_OFF = {
         [(doubts, "doubts_about", lambda *replies: ("", "")), (thin, "find", lambda *arguments: {})],
     ),
 }
+# Where the search begins, to save minutes.
+_CAUGHT_BY = {"two readings must be two": 159, "suspect replies overwrite nothing": 86}
 
 
 @pytest.mark.slow
@@ -105,5 +107,6 @@ def test_it_fails_with_a_rule_switched_off(new_story, monkeypatch, rule):
     manner, patches = RULES_OFF[rule]
     for patch in patches:
         monkeypatch.setattr(*patch)
-    seeds = (seed for seed in range(1000) if cast(seed)[1] is manner)
+    first = _CAUGHT_BY.get(rule, 0)
+    seeds = (seed for seed in [*range(first, 1000), *range(first)] if cast(seed)[1] is manner)
     assert is_caught(new_story, seeds, "falsely|a field|a change that never|complete with")
