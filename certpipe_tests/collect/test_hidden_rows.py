@@ -2,6 +2,7 @@
 
 import pytest
 
+from certpipe.model.partition import OTHER
 from certpipe.simulator import Anothers, Belgiss, Blank, Capped, Deaf, Eaeu, Eokno, Partial, Synergy
 from certpipe_tests.support.harness import DAY, requests_for
 
@@ -33,16 +34,25 @@ def test_declarations_list_nothing_while_certificates_answer(app, fsa, form):
     assert_never_falsely_complete(app, fsa, lambda: [app.collect(kind=kind) for kind in ("certificate", "declaration")])
 
 
-def test_the_same_rows_come_back_whatever_the_sort_and_the_filters(app, fsa):
+@pytest.mark.parametrize("also_ignored", [set(), {"endDate"}])
+def test_the_same_rows_come_back_whatever_the_sort_and_the_filters(app, fsa, also_ignored):
     fsa.add_day("declaration", DAY, 400)
     fsa.lies += [Deaf(to=["order", "number", "type"]), Capped(rows=250)]
+    fsa.until_healed(ignored_filters=also_ignored)
     assert_never_falsely_complete(app, fsa, lambda: [app.collect()])
 
 
-def test_only_one_bodys_filter_is_blank(app, kz):
-    kz.add(BODY, "declaration", 12)
+@pytest.mark.parametrize("held", [0, 12])
+@pytest.mark.parametrize("newest", [BODY, NEIGHBOUR])
+def test_only_one_bodys_filter_is_blank(app, kz, held, newest):
+    for source_id in kz.add(BODY, "declaration", held):
+        kz.set_status(source_id, "terminated")
     app.collect_bodies("kz")
     kz.add(BODY, "declaration", 8)
+    app.clock.advance(days=1)
+    kz.add(newest, "declaration", 1)
+    for key in (NEIGHBOUR,) if held else (OTHER, NEIGHBOUR):  # `_other` discovers the body
+        app.collect("kz", "declaration", key, full=True)
     kz.lies.append(Blank(faces=["row"], form="body", body=BODY))
     assert_never_falsely_complete(app, kz, lambda: [app.collect("kz", "declaration", BODY)])
 
