@@ -1,6 +1,7 @@
 """What has changed in a document, as against what we have merely learned of it."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import fields, is_dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -84,11 +85,17 @@ def _details(before: Statement, after: Statement) -> Iterator[tuple[str, str, st
     old, new = (
         content(each.document, coded=coded) | {"registered_on": each.document.registered_on} for each in (before, after)
     )
-    if names := [name for name in old if old[name] and new.get(name) and _plain(old[name]) != _plain(new[name])]:
+    if names := [name for name in old if old[name] and new.get(name) and not _keeps(old[name], new[name])]:
         was, now = (orjson.dumps({name: values[name] for name in names}).decode() for values in (old, new))
         yield "details", was, now
 
 
-def _plain(value: Any) -> Any:
-    """The order of a list means nothing."""
-    return sorted(map(repr, value)) if isinstance(value, list) else value
+def _keeps(old: Any, new: Any) -> bool:
+    """Whether the new value only fills blanks of the old. The order of a list means nothing."""
+    if old == new or not old:
+        return True
+    if is_dataclass(old):
+        return all(_keeps(getattr(old, each.name), getattr(new, each.name)) for each in fields(old))
+    if not isinstance(old, list) or len(old) != len(new):
+        return False
+    return sorted(map(repr, old)) == sorted(map(repr, new)) or all(map(_keeps, old, new))

@@ -95,16 +95,13 @@ def _from_own(dossier: Dossier, horizon: datetime | None, promoted_at: datetime 
             result.history.append((each.raw, statement.document))
         else:
             result.disbelieved.append((each.raw, each.document))
-    # Until something is believed, the last row is better than nothing. It is no ground for a later change.
-    shown = (
-        statements
-        or [
-            Statement(each.item, each.raw, each.item.row, Weight.ROW, each.raw.as_of)
-            for each in judged
-            if each.item.row
-        ][-1:]
-    )
-    if not shown:
+    # Until something is believed, the last row is better than nothing. Readers have seen it, so the log starts from it.
+    stopgaps = [
+        Statement(each.item, each.raw, each.item.row, Weight.ROW, each.raw.as_of)
+        for each in judged[: stated.index(statements[0]) if statements else None]
+        if each.item.row
+    ]
+    if not (shown := statements or stopgaps[-1:]):
         return result
     record = assemble(dossier, judged, shown, horizon)
     if not record.document.number:
@@ -123,7 +120,7 @@ def _from_own(dossier: Dossier, horizon: datetime | None, promoted_at: datetime 
         vouched, carded = (
             (corrected or earlier) if horizon and at > horizon else at for at in (past.as_of, past.fetched_at)
         )
-        result.changes += changes.since(statements, min(vouched, _unheard_since(dossier)), carded)
+        result.changes += changes.since(stopgaps + statements, min(vouched, _unheard_since(dossier)), carded)
     else:
         result.changes.append(changes.arrival(record, promoted_at or shown[-1].raw.seen_at))
     return result

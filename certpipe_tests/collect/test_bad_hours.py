@@ -2,7 +2,7 @@
 
 import pytest
 
-from certpipe.simulator import Belgiss, Partial, Stale
+from certpipe.simulator import Anothers, Belgiss, Partial, Stale
 from certpipe_tests.support.harness import DAY, requests_for
 
 
@@ -40,6 +40,25 @@ def test_a_stale_card_under_a_terminated_row_is_never_valid(app, fsa, ids):
     assert repeat(app, fsa) == ended
     changes = app.database.rows("SELECT source_id, old, new FROM changes WHERE change != 'new' ORDER BY ALL")
     assert list(map(tuple, changes)) == [(source_id, "active", "terminated") for source_id in sorted(ended)]
+
+
+def test_a_change_is_logged_although_no_card_was_believed_before_it(app, fsa, ids):
+    fsa.lies.append(Anothers(faces=["card"], ids=ids[:1], keeps_id=True))
+    assert app.collect().verdict == "short"
+    fsa.set_status(ids[0], "suspended")
+    repeat(app, fsa)
+    changes = app.database.rows("SELECT source_id, old, new FROM changes WHERE change != 'new'")
+    assert list(map(tuple, changes)) == [(ids[0], "active", "suspended")]
+
+
+def test_codes_that_a_later_card_adds_to_its_products_are_no_change(app, fsa, ids):
+    fsa.lies.append(Partial(faces=["card"], lacks=["hs_codes"], ids=ids[:1]))
+    app.collect()
+    fsa.heal()
+    app.clock.advance(hours=1)
+    app.collect(force=True)
+    app.assert_store_equals(fsa)
+    assert app.ids("changes", "change != 'new'") == []
 
 
 @pytest.mark.parametrize("lacks", ["product", "hs_codes"])
