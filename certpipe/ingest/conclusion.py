@@ -120,7 +120,10 @@ def _from_own(dossier: Dossier, horizon: datetime | None, promoted_at: datetime 
         vouched, carded = (
             (corrected or earlier) if horizon and at > horizon else at for at in (past.as_of, past.fetched_at)
         )
-        result.changes += changes.since(stopgaps + statements, min(vouched, _unheard_since(dossier)), carded)
+        vouched = min(vouched, _unheard_since(dossier))
+        if stopgaps and len(statements) == 1:  # an accepted card may be as old as the row that stood in for it
+            vouched = min(vouched, stopgaps[-1].as_of)
+        result.changes += changes.since(stopgaps + statements, vouched, carded)
     else:
         result.changes.append(changes.arrival(record, promoted_at or shown[-1].raw.seen_at))
     return result

@@ -2,7 +2,7 @@
 
 import pytest
 
-from certpipe.simulator import Anothers, Belgiss, Partial, Stale
+from certpipe.simulator import Anothers, Belgiss, Blank, Partial, Stale
 from certpipe_tests.support.harness import DAY, requests_for
 
 
@@ -59,6 +59,38 @@ def test_codes_that_a_later_card_adds_to_its_products_are_no_change(app, fsa, id
     app.collect(force=True)
     app.assert_store_equals(fsa)
     assert app.ids("changes", "change != 'new'") == []
+
+
+def test_a_change_that_an_accepted_card_brings_is_logged(app, fsa, ids):
+    fsa.lies.append(Stale(faces=["row"], snapshot=fsa.snapshot()))
+    fsa.set_status(ids[0], "suspended")
+    assert app.collect().verdict == "short"
+    app.clock.advance(days=1)
+    assert app.collect().verdict == "complete"
+    assert app.ids("changes", "change = 'status'") == ids[:1]
+
+
+def test_the_surname_of_a_companys_head_does_not_stand_for_its_name(app, fsa, ids):
+    company = next(each.source_id for each in fsa.truth() if '"' in each.applicant_name)
+    fsa.lies.append(Partial(faces=["card"], lacks=["applicant"], ids=[company]))
+    assert app.collect().verdict == "short"
+    assert repeat(app, fsa) == {company}
+
+
+@pytest.mark.parametrize("manner", ["stale", "blank"])
+def test_a_belarusian_card_is_held_against_its_rows_end_date(app, manner):
+    belgiss = app.serve(Belgiss(now=app.clock))
+    ended = belgiss.add("010.02", "declaration", 6)[0]
+    belgiss.set_status(ended, "active")
+    stale = Stale(faces=["card"], snapshot=belgiss.snapshot())
+    belgiss.set_end(ended, DAY)
+    belgiss.lies.append(stale if manner == "stale" else Blank(faces=["card"], ids=[ended]))
+    assert "short" in {report.verdict for report in app.collect_bodies("by")}
+    assert ended not in valid(app)
+    belgiss.heal()
+    app.clock.advance(minutes=10)
+    assert {report.verdict for report in app.collect_bodies("by")} == {"complete"}
+    assert app.ids("records", f"valid_until = '{DAY}' AND depth = 'card'") == [ended]
 
 
 @pytest.mark.parametrize("lacks", ["product", "hs_codes"])

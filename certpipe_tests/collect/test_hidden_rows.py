@@ -2,8 +2,10 @@
 
 import pytest
 
-from certpipe.model.partition import OTHER
+from certpipe.model.document import Kind
+from certpipe.model.partition import OTHER, Body
 from certpipe.simulator import Anothers, Belgiss, Blank, Capped, Deaf, Eaeu, Eokno, Partial, Synergy
+from certpipe.store import bodies
 from certpipe_tests.support.harness import DAY, requests_for
 
 BODY, NEIGHBOUR = "KZ.O.01.9101", "KZ.O.02.9102"
@@ -81,6 +83,27 @@ def test_eokno_under_a_silent_cap(app, row_count):
     eokno.add(BODY, "declaration", 45)
     eokno.lies.append(Capped(rows=30))
     assert_never_falsely_complete(app, eokno, lambda: app.collect_bodies("kz_eokno"))
+
+
+def test_eokno_caps_its_count_too_and_serves_pages_of_five(app):
+    eokno = app.serve(Eokno(now=app.clock))
+    eokno.switches.row_count, eokno.switches.max_rows = True, 5
+    eokno.add(BODY, "declaration", 13)
+    bodies.add(app.database, [Body("kz_eokno", Kind.DECLARATION, BODY)])
+    eokno.lies.append(Capped(rows=10))
+    assert_never_falsely_complete(app, eokno, lambda: [app.collect("kz_eokno", "declaration", BODY, full=True)])
+
+
+@pytest.mark.parametrize(("source", "simulator"), [("kz", Synergy), ("kz_eokno", Eokno)])
+def test_a_bodys_filter_shows_only_other_bodies(app, source, simulator):
+    registry = app.serve(simulator(now=app.clock))
+    if source == "kz":
+        app.configure("kz", token=registry.token)
+    ours = registry.add(BODY, "declaration", 6)
+    registry.add(NEIGHBOUR, "declaration", 4)
+    bodies.add(app.database, [Body(source, Kind.DECLARATION, BODY)])
+    registry.lies.append(Anothers(faces=["row"], form="body"))
+    assert (app.collect(source, "declaration", BODY).verdict, app.ids()) == ("complete", sorted(ours))
 
 
 def test_a_blank_body_filter_in_belarus(app):

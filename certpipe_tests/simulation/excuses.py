@@ -82,13 +82,18 @@ def _thin_at_first_sight(file, column):
     return False
 
 
+def _old_name_at_first_sight(file, column):
+    stale = (run for run, lie in file.lies("card") if isinstance(lie, Stale))
+    return column.startswith("applicant") and any(not file.had("applicant_name", before=run) for run in stale)
+
+
 def _repeated(file, column):
     times = [run.began for run, lie in file.lies() if isinstance(lie, Stale | Partial | WrongClock)]
     return bool(times) and max(times) - min(times) >= timedelta(hours=12)
 
 
 def _plausible_date(file, column):
-    return column in _DATED and any(isinstance(lie, WrongClock) for _, lie in file.lies())
+    return column in (*_DATED, "warnings") and any(isinstance(lie, WrongClock) for _, lie in file.lies())
 
 
 # What the oracle saw go wrong: a document is `missing` from a complete partition or has `vanished`; a field is
@@ -123,6 +128,11 @@ EXCUSES = {
         {"back", "behind"},
         _rollback,
         "It looks like a change back. So does a row that says 'not in force', which has no date.",
+    ),
+    "A first card with an old name": (
+        {"behind", "false"},
+        _old_name_at_first_sight,
+        "A row may word a name in its own way.",
     ),
     "Cards that are thin from the first": (
         {"false"},

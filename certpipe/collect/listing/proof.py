@@ -91,7 +91,7 @@ async def _count_may_be_capped(survey: Survey, reading: Reading) -> bool:
     page = await survey.read(query)
     await survey.take(page.rows)
     ids = [row.source_id for row in page.rows]
-    if ids == reading.head:
+    if ids and ids == reading.head[: len(ids)]:
         return bool(await survey.is_cut())
     return page.total == total and not reading.ids.issuperset(ids)
 

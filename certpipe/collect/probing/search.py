@@ -49,6 +49,12 @@ class Search:
         self._sought, tried = serial, self.tried[serial]
         await self._by_numbers(serial, [number for number in self._guesses.respellings(serial) if number not in tried])
 
+    async def show_again(self, source_id: str, number: str) -> None:
+        """Gets a known document a fresh row, and with it a fresh card."""
+        self.requests += 1
+        hits = await self._client.search(self._kind, number)
+        await self._job.intake.offer(self._job.partition, [hit.row for hit in hits if hit.row.source_id == source_id])
+
     async def glance(self, serial: int, open_digits: int) -> None:
         """Takes what the first page shows of a block of serials. Only for a site on which tails work."""
         spelling, country = self._guesses.spelling, ""

@@ -17,7 +17,7 @@ from certpipe.model.errors import Cause, RegistryError, RequestFailed, UsageErro
 from certpipe.model.probing import Place, ProbedSource, Spelling
 from certpipe.model.record import State
 from certpipe.model.verdict import Verdict
-from certpipe.store import country_switches, holdings, serials, series, witnessed
+from certpipe.store import country_switches, holdings, records, serials, series, witnessed
 
 LOOK_EVERY = timedelta(days=1)
 LOOK_EVERY_PASSES = 4
@@ -114,12 +114,16 @@ class _Walk:
             for source_id, holding in held.items()
             if holding.state is not State.UNREADABLE or job.started - holding.fetched_at < QUARANTINE_REST
         }
+        # It may be the row that was wrong, and a card alone cannot show that.
+        suspect = sorted(i for i in job.intake.passed_over(held) if held[i].state is State.SUSPECT)
+        name, kind = job.partition.source, job.partition.kind
+        for raw, document in await asyncio.to_thread(records.as_observations, job.database, name, kind, suspect):
+            if document.number:
+                await self._search.show_again(raw.source_id, document.number)
         owed = known.keys() - self._ledger.shown - (set() if job.options.force else settled)
         owed |= job.intake.passed_over(held) & known.keys()
         unlisted = await asyncio.to_thread(witnessed.unlisted_ids, job.database, job.partition)
-        shown = await asyncio.to_thread(
-            holdings.of_ids, job.database, job.partition.source, job.partition.kind, unlisted
-        )
+        shown = await asyncio.to_thread(holdings.of_ids, job.database, name, kind, unlisted)
         owed |= job.intake.passed_over(shown)
         await job.intake.ask_for({source_id: (key, known.get(source_id, "")) for source_id in sorted(owed)})
 

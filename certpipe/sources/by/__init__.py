@@ -20,6 +20,7 @@ from certpipe.sources.eec.notation import plain
 _SHOWN_IN_A_ROW = {
     "docId": "docId",
     "certdecltr_DocStartDate": "docStartDate",
+    "certdecltr_DocValidityDate": "docValidityDate",
     "certdecltr_DocStatusDetails": "docStatusDetails",
 }
 
@@ -56,10 +57,13 @@ class Belarus(Source):
         await doctor.examine(exam, self, self.connect(exam))
 
     def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
-        details = details_of(load_json(card))
-        if not details:
+        details = details_of(reply := load_json(card))
+        # A member that is gone, or has another shape, is a change of format. One that is blank is only a bad reply.
+        if not details and not (isinstance(reply, dict) and DETAILS in reply and not reply[DETAILS]):
             raise Unreadable(f"the card has no {DETAILS}")
-        return self._document(source_id, row, details)
+        document = self._document(source_id, row, details)
+        document.doubts += ["the card is empty"] * (not details)
+        return document
 
     def parse_row(self, kind: Kind, source_id: str, row: bytes, dictionary: Dictionary) -> Document:
         return self._document(source_id, row, {})

@@ -162,12 +162,20 @@ class BodyListing(Listing):
         if found.items:
             if bodies != {self._body} and found.total == whole:
                 self.warnings.append(_UNFILTERED.format(self.name))
-            return True
+                return True
+            return any(self._fits(item) for item in found.items)
         if not register.sample.items:
             return isinstance(answer, Rows)
         if isinstance(answer, Refusal) or not field.example or field.text(field.example) == field.text(self._body):
             return False
         return bool(await self.control())
+
+    def _fits(self, item: dict[str, Any]) -> bool:
+        """A list in which no row fits the filter is the reply to some other query."""
+        named, numbers = self._register.body(item), self._register.numbers(item).values()
+        if self._first:
+            return any(f"{self._body[-3:]}." in number[0] for number in numbers)
+        return named == self._body or self._may_be_ours(item, named)
 
     def row_of(self, item: dict[str, Any]) -> Row:
         raw = orjson.dumps(item, option=orjson.OPT_SORT_KEYS)

@@ -118,7 +118,7 @@ class BodyListing(Listing):
         table = await self._visit.rows(first, max(step, USUAL_PAGE), self._filter)
         if self._filter and not self._settled:
             self._settled = True
-            if not table.lines and not await self._filter_finds_others():
+            if not await self._filter_works(self._filter, table):
                 if self._first and (self._front.total or _AFFORDABLE + 1) > _AFFORDABLE:
                     self._dead = True
                     self.warnings.append(_NO_SECOND_LIST)
@@ -141,6 +141,15 @@ class BodyListing(Listing):
         ended = not lines and (first % _ROUND != 0 or not first)
         total = table.total if table.total is not None and table.total >= len(table.lines) else None
         return Page(rows=[self.row_of(line) for line in lines], total=total, last=ended or None)
+
+    async def _filter_works(self, wanted: Filter, table: Table) -> bool:
+        """A list in which no row fits the filter is the reply to some other query."""
+        if not table.lines:
+            return await self._filter_finds_others()
+        return any(
+            owner_of(line).body == self._owner.body or any(wanted[1] in cell for cell in line.cells.values())
+            for line in table.lines
+        )
 
     async def _filter_finds_others(self) -> bool:
         """Nothing is believed only of a filter that finds a row which the page has shown."""

@@ -1,7 +1,9 @@
+from datetime import date
+
 import pytest
 
 from certpipe.operations import bodies
-from certpipe.simulator import Status
+from certpipe.simulator import Stale, Status
 from certpipe.sources.kg import Kyrgyzstan
 from certpipe_tests.support.harness import requests_for
 from certpipe_tests.support.kyrgyz import change, queries, start, views
@@ -213,3 +215,15 @@ def test_a_start_number_that_does_not_exist_is_not_called_complete(app, swis, ma
     report = collect(app, swis)
     assert report.verdict == "unverified"
     assert reason in report.reason
+
+
+def test_a_stale_row_under_a_true_card_heals_by_a_plain_repeat(app, swis):
+    ids = swis.issue("049", KIND, 3)
+    swis.lies.append(Stale(faces=["row"], snapshot=swis.snapshot()))
+    swis.set_end(ids[1], date(2040, 1, 1))
+    start(app, number(1))
+    assert collect(app, swis).verdict == "short"
+    swis.heal()
+    app.clock.advance(minutes=10)
+    assert collect(app, swis).verdict == "complete"
+    assert app.ids("records", "valid_until = '2040-01-01'") == [ids[1]]
