@@ -7,14 +7,14 @@ from itertools import takewhile
 
 from certpipe.ingest.commit import Batch, commit
 from certpipe.ingest.dossier import gather
-from certpipe.ingest.doubts import judge
+from certpipe.ingest.doubts import is_anothers, judge
 from certpipe.ingest.parsing import Parsed
 from certpipe.ingest.precedence import in_order
 from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
 from certpipe.model.record import Judgement
 from certpipe.model.source import Source
-from certpipe.store import dictionaries
+from certpipe.store import dictionaries, fullness
 from certpipe.store.database import Database, chunks
 
 APART = timedelta(hours=12)  # midnight does not end a bad hour
@@ -23,7 +23,11 @@ APART = timedelta(hours=12)  # midnight does not end a bad hour
 def repeated(
     database: Database, source: Source, kind: Kind, ids: Collection[str], since: datetime, now: datetime
 ) -> list[Parsed]:
-    """The doubted cards that came after `since`, and are the same as on an earlier day."""
+    """The doubted cards that came after `since`, and are the same as on an earlier day.
+
+    Cards with other documents' numbers count only where some card has been sound.
+    """
+    any_sound = bool(fullness.controls(database, source.name, kind, 1))
     entries, found = dictionaries.load(database, source.name), []
     for chunk in chunks(sorted(ids)):
         for dossier in gather(database, source, kind, chunk, [], lambda: entries, None).values():
@@ -32,7 +36,7 @@ def repeated(
             if not doubted or not since <= (at := doubted[0].raw.as_of) <= horizon(now):
                 continue
             last = doubted[0]
-            if any(
+            if (any_sound or not is_anothers(last.document, dossier.observations)) and any(
                 each.document == last.document
                 and at - each.raw.as_of >= APART
                 and source.day_at(each.raw.as_of) < source.day_at(at)

@@ -56,6 +56,12 @@ def strangers(observations: Sequence[Parsed]) -> list[Parsed]:
     return [item for item in rows if shown and match_key(item.document.number) not in shown]
 
 
+def is_anothers(card: Document, observations: Sequence[Parsed]) -> bool:
+    """Whether no row of this id has had the card's number."""
+    rows = [item.row for item in observations if item.row and item.row.number]
+    return bool(rows) and all(_numbers_differ(card, row) for row in rows)
+
+
 def _judge_card(item: Parsed, row: Document | None, held: Judged | None, accepted: set[str]) -> Judged:
     raw, card = item.raw, item.document
     contradiction, gap = doubts_about(item, row, held)
@@ -71,7 +77,7 @@ def _judge_card(item: Parsed, row: Document | None, held: Judged | None, accepte
 def doubts_about(item: Parsed, row: Document | None, held: Judged | None) -> tuple[str, str]:
     """What the card contradicts, and what it lacks. Both are empty for a sound one."""
     card, before = item.document, held.document if held else None
-    contradiction = (row and _against_row(card, row)) or (before and _against_record(item, before)) or ""
+    contradiction = (row and _against_row(card, row)) or (held and _against_record(item, held)) or ""
     if row and held and not contradiction:
         contradiction = _left_behind(card, row, held)
     if card.doubts:
@@ -108,11 +114,11 @@ def _left_behind(card: Document, row: Document, held: Judged) -> str:
     return ""
 
 
-def _against_record(item: Parsed, before: Document) -> str:
-    card = item.document
+def _against_record(item: Parsed, held: Judged) -> str:
+    card, before = item.document, held.document
     if item.raw.via is not Via.LIST and _numbers_differ(card, before):
         return f"the record has the number {before.number}, and the card {card.number}"
-    latest = item.raw.as_of + timedelta(days=1)  # a stamp in the future outranks nothing
+    latest = min(item.raw.as_of, held.raw.as_of) + timedelta(days=1)  # a stamp that came early outranks nothing
     if card.registry_updated_at and before.registry_updated_at:
         older = card.registry_updated_at < before.registry_updated_at <= latest.timestamp()
     elif before.status_changes:
@@ -149,7 +155,7 @@ def _challenger(unconfirmed: Parsed | None, item: Parsed) -> Document | None:
 
 def _with_caution(card: Document, row: Document | None, doubt: str) -> Document:
     """An accepted card does not overrule its row in what would make the document valid, or another one."""
-    if row and card.doubts and _numbers_differ(card, row):
+    if row and _numbers_differ(card, row):
         card = row
     elif row:
         ends = [day for day in (card.valid_until, row.valid_until) if day]

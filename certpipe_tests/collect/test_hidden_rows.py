@@ -106,6 +106,17 @@ def test_a_bodys_filter_shows_only_other_bodies(app, source, simulator):
     assert (app.collect(source, "declaration", BODY).verdict, app.ids()) == ("complete", sorted(ours))
 
 
+def test_the_whole_register_lists_one_kind_no_more(app):
+    eokno = app.serve(Eokno(now=app.clock))
+    eokno.add(BODY, "declaration", 6)
+    eokno.add(BODY, "certificate", 3)
+    app.collect_bodies("kz_eokno")
+    eokno.lies.append(Blank(faces=["row"], kind="declaration"))
+    assert app.collect("kz_eokno", "declaration", OTHER, full=True).verdict == "unverified"
+    eokno.heal()
+    assert app.collect("kz_eokno", "declaration", OTHER).verdict == "complete"
+
+
 def test_a_blank_body_filter_in_belarus(app):
     belgiss = app.serve(Belgiss(now=app.clock))
     belgiss.add("010.02", "declaration", 12)

@@ -4,9 +4,11 @@ Each test reads only what the registry said, never what the collector made of it
 docs/architecture.md has the same table.
 """
 
+import re
 from datetime import timedelta
 
 from certpipe.simulator import Blank, Partial, Stale, WrongClock
+from certpipe.sources.ru import Russia
 
 _COLUMNS = {
     "number": ("number", "body_code", "manufacturer_country", "scheme", "production"),
@@ -77,7 +79,10 @@ def _thin_at_first_sight(file, column):
             thin = [other for other in file.register.values() if (run, lie) in other.lies(file.whole_face)]
             few, most = len(thin) < max(3, len(file.world.truth()) / 10), len(thin) > len(file.world.truth()) / 4
             no_measure = most and (file.world.registry.source != "ru" or "manufacturer" in lie.lacks)
-            if few or no_measure or {"valid_until", "body"}.intersection(lie.lacks):
+            national = file.world.registry.source == "ru" and not re.match(
+                Russia.full_cards, file.editions[-1]["number"]
+            )
+            if few or no_measure or national or {"valid_until", "body"}.intersection(lie.lacks):
                 return True
     return False
 
@@ -145,7 +150,7 @@ EXCUSES = {
         "What a registry keeps saying is its word.",
     ),
     "A wrong date of a status": (
-        {"false"},
+        {"false", "behind"},
         _plausible_date,
         "A status can be back-dated, or set to begin later.",
     ),

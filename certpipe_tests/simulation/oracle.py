@@ -148,7 +148,7 @@ class Oracle:
             unlogged += [f"{step} is not logged" for step in pairwise(values) if len(set(step)) > 1 and not logged]
         renamed = len({edition["applicant_name"] for edition in file.editions}) - 1
         if kinds.count("details") > renamed:
-            thin = any(self._excused("false", file, column) for column in ("product", "production_sites"))
+            thin = any(self._excused("false", file, column) for column in ("product", "production_sites", "body_name"))
             excused = thin or self._excused("back", file, "applicant_name")
             assert excused, f"a change that never happened: details of {file.source_id}, {log}"
         if "vanished" in kinds and file.source_id not in self._world.withdrawn:

@@ -8,10 +8,10 @@ from certpipe.collect.cards.intake import mass_threshold
 from certpipe.collect.job import WalkJob
 from certpipe.collect.listing import hidden
 from certpipe.collect.listing.survey import Survey
-from certpipe.model.partition import Partition
+from certpipe.model.partition import OTHER, Partition
 from certpipe.model.record import Holding, State, Via
 from certpipe.model.verdict import Verdict
-from certpipe.store import holdings, listed, records, witnessed
+from certpipe.store import fullness, holdings, listed, records, witnessed
 from certpipe.store.database import Database, chunks
 
 ASKED_AGAIN = 25  # cards in one walk, of documents that an earlier list left out too
@@ -54,6 +54,13 @@ async def fetch_owed(job: WalkJob, surveys: Sequence[Survey], *, list_is_whole: 
         job.interrupt(doubt)
     elif job.report.basis is Verdict.COMPLETE and (reason := await _doubt(job, surveys, shown | foreign, suspected)):
         job.unverified(reason)
+    elif list_is_whole and key == OTHER and await asyncio.to_thread(_shows_none_known, job, shown | foreign):
+        job.unverified("the list of the whole register shows none of the documents that it is known to have")
+
+
+def _shows_none_known(job: WalkJob, shown: Set[str]) -> bool:
+    known = fullness.controls(job.database, job.partition.source, job.partition.kind, fullness.SAMPLE)
+    return len(known) > 1 and shown.isdisjoint(known)
 
 
 def expected_ids(database: Database, partition: Partition) -> set[str]:

@@ -49,12 +49,11 @@ def parse(kind: Kind, source_id: str, row_bytes: bytes, card_bytes: bytes, dicti
     if card.card_id is not None and str(card.card_id) != source_id:
         document.doubts.append(f"the card is that of document {card.card_id}")
     named, goods = card.applicant, card.product
-    # On a company's card, the surname is its head's.
-    person = named.surname if named and text(named.surname).lower() in text(row.applicant_name).lower() else ""
     parts = {
         "number": (text(row.number), text(card.number)),
         "status": (row.id_status, card.id_status),
-        "applicant": (meant(row.applicant_name), named and text(named.full_name, named.short_name, person)),
+        # A surname alone names nobody: on a company's card it is its head's.
+        "applicant": (meant(row.applicant_name), named and text(named.full_name, named.short_name, named.inn)),
         "product": (meant(row.product_full_name), goods and text(goods.full_name, goods.identification)),
     }
     if lacking := [name for name, (listed, own) in parts.items() if listed and not own]:

@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from certpipe.operations import bodies
-from certpipe.simulator import Stale, Status
+from certpipe.simulator import Anothers, Stale, Status
 from certpipe.sources.kg import Kyrgyzstan
 from certpipe_tests.support.harness import requests_for
 from certpipe_tests.support.kyrgyz import change, queries, start, views
@@ -227,3 +227,14 @@ def test_a_stale_row_under_a_true_card_heals_by_a_plain_repeat(app, swis):
     app.clock.advance(minutes=10)
     assert collect(app, swis).verdict == "complete"
     assert app.ids("records", "valid_until = '2040-01-01'") == [ids[1]]
+
+
+@pytest.mark.parametrize(("spoilt", "verdict"), [(1, "complete"), (4, "short")])
+def test_a_card_that_is_anothers_on_two_days_gives_its_record_nothing(app, swis, spoilt, verdict):
+    ids = swis.issue("049", KIND, 4)[:spoilt]
+    swis.lies.append(Anothers(faces=["card"], ids=ids))
+    start(app, number(1))
+    collect(app, swis)
+    app.clock.advance(days=1)
+    assert collect(app, swis).verdict == verdict
+    assert app.ids("records", "applicant_address = ''") == sorted(ids)
