@@ -127,6 +127,12 @@ def test_a_blank_body_filter_in_belarus(app):
     assert_never_falsely_complete(app, belgiss, lambda: [app.collect("by", "declaration", "010.02", full=True)])
 
 
+def test_a_count_is_believed_though_one_year_has_all_of_it(app):
+    belgiss = app.serve(Belgiss(now=app.clock))
+    belgiss.lies.append(Blank(faces=["row"], ids=belgiss.add("010.02", "declaration", 6)[:3], counted=True))
+    assert_never_falsely_complete(app, belgiss, lambda: app.collect_bodies("by"))
+
+
 def test_records_of_the_shared_register_with_no_start_date(app):
     eaeu = app.serve(Eaeu(now=app.clock))
     eaeu.undated.update(eaeu.add_day("AM", "declaration", DAY, 9)[:3])

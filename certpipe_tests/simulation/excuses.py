@@ -60,6 +60,12 @@ def _unshown_change(file, column):
     return file.editions[file.proven][column] != file.editions[-1][column]
 
 
+def _came_back(file, column):
+    carded = [told.edition for _, told in file.told if told.face == "card" and told.edition is not None]
+    since = [edition["status"] for edition in file.editions[max(carded, default=len(file.editions)) :]]
+    return column.startswith("status_") and len(set(since)) > 1 and since[0] == since[-1]
+
+
 def _rollback(file, column):
     for run, told in file.told:
         if any(isinstance(lie, Stale) for lie in told.lies) and told.edition is not None:
@@ -128,6 +134,11 @@ EXCUSES = {
         {"behind"},
         _unshown_change,
         "No reply that was asked for has had the new value.",
+    ),
+    "A status that came back between two walks": (
+        {"behind", "false"},
+        _came_back,
+        "The row is as it was, so the card with the new date is not asked for.",
     ),
     "An old state with no date": (
         {"back", "behind"},

@@ -68,6 +68,7 @@ class Reader:
         self._used_roots = {reading.root.axis.name for reading in earlier[-1:] if reading.root.axis}
         self._total = earlier[0].total if earlier else None
         self._root_pass: Pass | None = None
+        self._claims_all: dict[Slice, tuple[Slice, set[str]]] = {}  # by slice, its first part with the whole's count
 
     async def read(self) -> Reading:
         root = await self._slice(())
@@ -125,7 +126,10 @@ class Reader:
         if not steps:
             self._root_pass = done
         elif done.total and done.total == self._root_total() and done.end is End.WHOLE and not done.matches_count:
-            survey.counts_are_constant = True  # a part of the list claims as many rows as the whole
+            # One part may hold the whole list. Two that share no row cannot.
+            cuts = _cuts(steps)
+            other, ids = self._claims_all.setdefault(cuts[:-1], (cuts, set(done.ids)))
+            survey.counts_are_constant |= other != cuts and ids.isdisjoint(done.ids)
         both_ends = not lossless and done.end in (End.CAPPED, End.ROUND)
         if not by_id and (both_ends or (done.end is End.REPEATED and axis is not None)):
             survey.unstable |= done.end is End.REPEATED
