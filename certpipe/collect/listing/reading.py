@@ -128,8 +128,8 @@ class Reader:
         elif done.total and done.total == self._root_total() and done.end is End.WHOLE and not done.matches_count:
             # One part may hold the whole list. Two that share no row cannot.
             cuts = _cuts(steps)
-            other, ids = self._claims_all.setdefault(cuts[:-1], (cuts, set(done.ids)))
-            survey.counts_are_constant |= other != cuts and ids.isdisjoint(done.ids)
+            other, its_ids = self._claims_all.setdefault(cuts[:-1], (cuts, set(done.ids)))
+            survey.counts_are_constant |= other != cuts and its_ids.isdisjoint(done.ids)
         both_ends = not lossless and done.end in (End.CAPPED, End.ROUND)
         if not by_id and (both_ends or (done.end is End.REPEATED and axis is not None)):
             survey.unstable |= done.end is End.REPEATED
