@@ -30,6 +30,7 @@ def assert_one_message(done, status, *words):
     assert all(word in done.stderr + done.stdout for word in words), done.stderr + done.stdout
 
 
+@pytest.mark.slow
 def test_days_go_through_a_proxy_into_the_store_and_no_secret_is_left_anywhere(embedded):
     fsa = embedded.serve(Fsa())
     fsa.add_day("declaration", DAY, 30)

@@ -78,6 +78,7 @@ def test_the_surname_of_a_companys_head_does_not_stand_for_its_name(app, fsa, id
 
 
 @pytest.mark.parametrize("manner", ["stale", "blank"])
+@pytest.mark.slow
 def test_a_belarusian_card_is_held_against_its_rows_end_date(app, manner):
     belgiss = app.serve(Belgiss(now=app.clock))
     ended = belgiss.add("010.02", "declaration", 6)[0]
@@ -129,6 +130,7 @@ def test_a_blank_wipes_nothing_and_makes_no_history(app, fsa, ids, lacks):
     assert app.ids("changes", "change != 'new'") == []
 
 
+@pytest.mark.slow
 def test_a_record_that_changes_kind_is_one_document(app):
     belgiss = app.serve(Belgiss(now=app.clock))
     moved = belgiss.add("010.02", "declaration", 6)[0]

@@ -186,6 +186,7 @@ def test_the_proposed_field_map_makes_all_hold(clinic, tmp_path):
     assert (told(exam, FAILS), exam.proposals) == ("", {})
 
 
+@pytest.mark.slow
 def test_the_command_says_by_its_exit_status_how_bad_it_is(app, tmp_path):
     registry = app.serve(build(app, "by"))
     done = app.run("doctor", "by", "--save", tmp_path / "saved")

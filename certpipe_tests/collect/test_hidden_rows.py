@@ -46,6 +46,7 @@ def test_the_same_rows_come_back_whatever_the_sort_and_the_filters(app, fsa, als
 
 @pytest.mark.parametrize("held", [0, 12])
 @pytest.mark.parametrize("newest", [BODY, NEIGHBOUR])
+@pytest.mark.slow
 def test_only_one_bodys_filter_is_blank(app, kz, held, newest):
     for source_id in kz.add(BODY, "declaration", held):
         kz.set_status(source_id, "terminated")
@@ -59,6 +60,7 @@ def test_only_one_bodys_filter_is_blank(app, kz, held, newest):
     assert_never_falsely_complete(app, kz, lambda: [app.collect("kz", "declaration", BODY)])
 
 
+@pytest.mark.slow
 def test_rows_lose_their_body(app, kz):
     kz.lies.append(Partial(lacks=["body"], ids=kz.add(BODY, "declaration", 12)[:5]))
     assert_never_falsely_complete(app, kz, lambda: app.collect_bodies("kz"))
@@ -76,6 +78,7 @@ def test_a_list_of_documents_in_force_only(app, kz):
 
 
 @pytest.mark.parametrize("row_count", [True, False])
+@pytest.mark.slow
 def test_eokno_under_a_silent_cap(app, row_count):
     eokno = app.serve(Eokno(now=app.clock))
     app.configure("kz_eokno", page_size=20)
@@ -85,6 +88,7 @@ def test_eokno_under_a_silent_cap(app, row_count):
     assert_never_falsely_complete(app, eokno, lambda: app.collect_bodies("kz_eokno"))
 
 
+@pytest.mark.slow
 def test_eokno_caps_its_count_too_and_serves_pages_of_five(app):
     eokno = app.serve(Eokno(now=app.clock))
     eokno.switches.row_count, eokno.switches.max_rows = True, 5
@@ -106,6 +110,7 @@ def test_a_bodys_filter_shows_only_other_bodies(app, source, simulator):
     assert (app.collect(source, "declaration", BODY).verdict, app.ids()) == ("complete", sorted(ours))
 
 
+@pytest.mark.slow
 def test_the_whole_register_lists_one_kind_no_more(app):
     eokno = app.serve(Eokno(now=app.clock))
     eokno.add(BODY, "declaration", 6)

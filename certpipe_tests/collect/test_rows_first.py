@@ -38,6 +38,7 @@ def test_a_day_of_3700_costs_a_request_for_35_documents_and_a_search_says_what_i
     assert "3,700 other documents have no card yet" in Search(app.database, Filters(hs="09")).left_out()[0]
 
 
+@pytest.mark.slow
 def test_all_rows_come_before_any_old_card_and_cards_go_newest_first(app, fsa):
     days = [DAY - timedelta(back) for back in range(3)]
     for day in days:

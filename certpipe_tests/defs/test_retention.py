@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import dagster as dg
+import pytest
 from dagster._core.test_utils import create_run_for_test
 
 from certpipe.defs.instance import dagster_home
@@ -11,6 +12,7 @@ from certpipe_tests.support.harness import DAY
 JOB, KEY = "collect_ru_declaration", dg.AssetKey(["ru", "declaration"])
 
 
+@pytest.mark.slow
 def test_old_runs_and_their_files_go_and_each_partition_keeps_its_state(app, fsa, on_disk):
     instance = on_disk.instance
     theirs = create_run_for_test(instance, job_name="a_job_of_the_team", status=dg.DagsterRunStatus.SUCCESS)

@@ -282,6 +282,7 @@ def test_imported_kyrgyz_numbers_start_their_body_and_cost_no_search(app):
     assert set(kyrgyz.queries(swis)).isdisjoint(held[:28])
 
 
+@pytest.mark.slow
 def test_the_command_proposes_a_map_that_then_loads_the_file(app):
     save(app, "old.csv", text().replace("До", "Дата окончания"))
     asked = app.run("import", "old.csv")

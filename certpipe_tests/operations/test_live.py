@@ -97,6 +97,7 @@ def test_a_look_up_is_a_witness_against_a_complete_day_and_finds_every_record_of
     assert (app.collect().verdict, len(requests_for(fsa, "card"))) == ("complete", 2)
 
 
+@pytest.mark.slow
 def test_every_other_registry_is_asked_in_its_own_way(app):
     kg, kz, eokno, by = (app.serve(kind(now=app.clock)) for kind in (Swis, Synergy, Eokno, Belgiss))
     eaeu = app.serve(Eaeu(now=app.clock))
@@ -119,6 +120,7 @@ def test_every_other_registry_is_asked_in_its_own_way(app):
     assert app.sql("SELECT * FROM completeness") == []
 
 
+@pytest.mark.slow
 def test_the_commands_ask_and_show(app, fsa):
     fsa.add_day("certificate", DAY, 2)
     first, second = (each.number for each in fsa.truth())

@@ -127,6 +127,7 @@ def test_a_card_of_another_number_is_never_merged_and_the_doctor_says_so(app, fs
     assert app.ids("records", "startsWith(source_id, 'number:')") and not app.ids("changes", "change = 'number'")
 
 
+@pytest.mark.slow
 def test_the_command_loads_the_months_that_it_is_given(app, fsa, files):
     for day in (JULY, SEPTEMBER):
         for kind in ("declaration", "certificate"):

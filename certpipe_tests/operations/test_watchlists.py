@@ -30,6 +30,7 @@ def lines(hook):
     return [line for message in hook.messages for line in message["message"].splitlines()[:-1]]
 
 
+@pytest.mark.slow
 def test_a_week_of_changes_is_told_once_each_through_a_dead_channel_and_killed_runs(app, fsa, hook):
     chance, ids = random.Random(5), fsa.add_day("declaration", DAY, 20)
     for source_id in ids:

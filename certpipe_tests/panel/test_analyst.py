@@ -54,6 +54,7 @@ def test_a_document_is_found_opened_and_exported_and_a_list_is_checked(app, brow
     assert [row[:3] for row in rows[1:]] == [("Чай", number(2), "приостановлен")]
 
 
+@pytest.mark.slow
 def test_the_registry_is_asked_and_the_list_is_watched(app, fsa, browse):
     (source_id,) = fsa.add_day("declaration", DAY, 1)
     fsa.set_status(source_id, "suspended")

@@ -1,6 +1,7 @@
 import re
 
 import httpx
+import pytest
 
 from certpipe.panel import visit
 from certpipe.store import switches
@@ -57,6 +58,7 @@ def test_a_list_that_is_too_large_or_unreadable_is_refused_with_the_cause(panel,
     assert (reply.status_code, "the limit is 50 MB" in reply.text) == (413, True)
 
 
+@pytest.mark.slow
 def test_the_command_serves_on_loopback_and_nowhere_else_without_a_password(app):
     refused = app.run("panel", "--host", "0.0.0.0")
     assert (refused.returncode, "Set CERTPIPE_PANEL_PASSWORD" in refused.stderr) == (1, True)

@@ -81,6 +81,7 @@ def test_an_order_whose_run_fails_before_its_walk_is_no_longer_queued(app, fsa, 
 
 
 @pytest.mark.parametrize("action", ["switch", "remove"])
+@pytest.mark.slow
 def test_a_failing_body_that_is_switched_off_or_removed_has_not_recovered(app, swis, panel, action):
     kyrgyz.start(app, MISTAKE)
     kyrgyz.collect_all(app)

@@ -71,6 +71,7 @@ def test_a_malformed_broker_url_is_explained(url):
         require_broker(url)
 
 
+@pytest.mark.slow
 def test_a_worker_will_not_collect_into_a_store_of_its_own(embedded):
     assert "A worker needs CERTPIPE_BROKER_URL" in embedded.run("worker").stderr
     embedded.configure(broker_url="redis://127.0.0.1:9")

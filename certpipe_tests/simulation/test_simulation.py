@@ -31,6 +31,7 @@ def test_nothing_is_lost_doubled_or_falsely_complete(new_story, seed):
         print(story)  # pytest shows it for a failure
 
 
+@pytest.mark.slow
 def test_a_seed_reproduces_its_story(new_story):
     def requests():
         story = new_story(6 * len(WORLDS))

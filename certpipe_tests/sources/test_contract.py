@@ -120,6 +120,7 @@ def everything_stored(app):
     return "\n".join(str(row["row"]) for row in app.sql(union))
 
 
+@pytest.mark.slow
 def test_through_a_proxy_the_store_equals_the_truth_with_no_secret_and_a_repeat_fetches_no_card(app, driver):
     app.use_proxies(Proxy("only", user="collector", password=PROXY_PASSWORD))
     driver.publish("declaration", 14)

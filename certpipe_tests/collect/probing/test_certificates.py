@@ -32,6 +32,7 @@ def exact(app, swis):
     return swis
 
 
+@pytest.mark.slow
 def test_countries_are_tried_most_frequent_first_until_a_hit_and_for_eleven_serials(app, exact):
     collect(app, exact)
     issue(exact, "CN")
@@ -75,6 +76,7 @@ def test_an_odd_newest_document_is_found_by_the_daily_look_or_at_once_in_sloppy_
     assert collect(app, exact).stored_count == 8
 
 
+@pytest.mark.slow
 def test_the_bodys_own_spelling_is_learned_from_a_start_number_typed_another_way(app, swis):
     swis.switches.matching = "exact"
     swis.add_body("018", spaced=True, unpadded=True, countries={"CN": 1})
@@ -160,6 +162,7 @@ def test_a_document_that_turns_up_while_the_page_size_is_measured_is_stored(app,
     assert far in app.ids()
 
 
+@pytest.mark.slow
 def test_a_body_that_writes_the_space_by_turns_is_whole_after_one_pass(app, exact):
     for spaced, countries in ((True, "DE TR"), (False, "CN"), (True, "TR JP")):
         exact.bodies["049"].spaced = spaced

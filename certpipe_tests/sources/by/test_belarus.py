@@ -157,6 +157,7 @@ def test_a_large_body_is_split_by_dates_and_loses_no_row(app, belgiss, switches,
     assert any(entry.request.param("filter[DocStartDate][lte]") for entry in belgiss.log)
 
 
+@pytest.mark.slow
 def test_a_routine_pass_costs_a_few_requests_and_a_week_later_the_list_is_read_whole(app, belgiss):
     app.configure("by", page_size=20)
     belgiss.add(BODY, "declaration", 150)

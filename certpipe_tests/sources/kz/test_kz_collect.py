@@ -63,6 +63,7 @@ def test_bodies_are_discovered_and_every_kind_is_stored_with_its_values(app, kz)
     assert app.sql("SELECT warnings FROM records WHERE notEmpty(warnings)") == []
 
 
+@pytest.mark.slow
 def test_a_routine_pass_costs_a_few_requests_and_finds_what_is_new(app, kz):
     kz.add(A, "declaration", 130)
     collect_all(app)
