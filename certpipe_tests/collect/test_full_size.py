@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from datetime import UTC, datetime
 
 import pytest
 
@@ -28,6 +29,7 @@ def test_fifty_thousand_in_one_page_that_breaks_off_are_kept_in_part_and_finishe
     assert (status, app.one("SELECT verdict FROM completeness")) == (3, {"verdict": "unverified"})
     assert megabytes < 1024
     assert len(app.ids()) > 10_000
+    app.clock.at = datetime.now(UTC)  # the command had the real clock, and a card from the future is fetched again
     fsa.heal()
     fsa.until_healed(max_pages=20)
     assert app.collect().verdict == "complete"

@@ -2,6 +2,7 @@
 
 import importlib
 import json
+from enum import EnumType
 from functools import reduce
 from pathlib import Path
 
@@ -39,6 +40,8 @@ def test_every_released_name_imports_and_takes_the_same_arguments():
             owner = reduce(getattr, owners, module)
             if not (hasattr(owner, last) or last in vars(owner)):
                 broken.append(f"{path}.{name} is gone")
+            elif isinstance(getattr(owner, last, None), EnumType):
+                continue  # its signature is Python's own, and differs by version; its members are names like others
             elif not accepts_the_same_calls(released, present := surface.parameters(getattr(owner, last, None))):
                 broken.append(f"{path}.{name} took ({released}) and takes ({present})")
     assert broken == []
