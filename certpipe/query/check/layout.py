@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from xlsxwriter.utility import xl_col_to_name
 
+from certpipe.model.memory import rare_collections
 from certpipe.model.typed_number import may_hold_number
 from certpipe.query.check.rows import Layout, linked, read_cell
 from certpipe.tabular import Cell, Table, TableError, cell_text
@@ -25,6 +26,7 @@ _SUCCESSION = re.compile(r"стар[ыа]|нов[ыа]|прежн|предыду
 Sightings = dict[int, dict[int, set[str]]]  # by column and then row, the numbers' keys without their series
 
 
+@rare_collections()
 def find_layout(tables: Sequence[Table], *, column: str = "", sheet: str = "") -> Layout:
     """Raises `TableError` rather than guess between columns or sheets."""
     table, seen = _choose_sheet(tables, sheet)

@@ -43,8 +43,9 @@ def mentions_in(text: str) -> list[Mention]:
     if len(numbers) == 1 and numbers[0].text == text:
         return [_of(numbers[0])]
     if not numbers and not links:
-        whole, unlabelled = _unread(given), _unread(without_label(given))
-        guesses = tuple((key, (Guess.LABEL,)) for key in unlabelled.keys if key not in whole.keys)
+        whole, rest = _unread(given), without_label(given)
+        unlabelled = _unread(rest).keys if rest != given else ()
+        guesses = tuple((key, (Guess.LABEL,)) for key in unlabelled if key not in whole.keys)
         return [whole._replace(words=not like_a_number(text), guesses=guesses)]
     found = _beside(None, text[: numbers[0].start] if numbers else text)
     for number, end in zip(numbers, [*(later.start for later in numbers[1:]), None], strict=False):
