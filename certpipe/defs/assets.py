@@ -16,6 +16,7 @@ from certpipe.defs.internals import DATA_VERSION_TAG, PARTITION_NAME_TAG
 from certpipe.defs.partitions import partitions_of, register_bodies
 from certpipe.defs.registers import CHECK, Register, Shown
 from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG, VERDICT_TAG, ProxyPool, Wiring, plain_failures
+from certpipe.defs.retries import retried_if_interrupted
 from certpipe.model.document import Kind
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict, VerdictReport
@@ -52,7 +53,7 @@ def build_asset(wiring: Wiring, source: type[Source], kind: Kind, *, rows: bool 
             context.instance.add_run_tags(run.run_id, {SOURCE_TAG: source.name})
         runtime = proxy_pool.runtime(run, context.log)
         database, clock = runtime.database, runtime.clock
-        with plain_failures():
+        with plain_failures(), retried_if_interrupted(context):
             excuse = why_not(database, partition, clock()) if runtime.automatic else ""
             catching_up = run.tags.get(AUTOMATIC_TAG) in (Why.CATCH_UP.tag, Why.CARDS.tag)
             if catching_up and is_caught_up(database, partition, rows_only=rows):

@@ -11,6 +11,7 @@ from certpipe.defs.automation import SCHEDULE_ON, SENSOR_ON, Job
 from certpipe.defs.claims import UNFINISHED
 from certpipe.defs.internals import DATA_VERSION_TAG
 from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG, ProxyPool, Wiring, plain_failures
+from certpipe.defs.retries import retried_if_interrupted
 from certpipe.defs.upkeep import NO_TIME_LIMIT
 from certpipe.model.document import Kind
 from certpipe.model.errors import SettingsError
@@ -45,7 +46,7 @@ def build_open_data(wiring: Wiring) -> dg.Definitions:
             context: dg.AssetExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]
         ) -> dg.MaterializeResult[None]:
             key = context.partition_key[:7]
-            with plain_failures():
+            with plain_failures(), retried_if_interrupted(context):
                 ((month, problem),) = open_data.collect_months(
                     proxy_pool.runtime(context.run, context.log), kind, key, key
                 )

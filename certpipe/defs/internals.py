@@ -6,6 +6,7 @@ from dagster._core.definitions.run_request import InstigatorType
 from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
 from dagster._core.events import AssetMaterializationPlannedData
 from dagster._core.execution.backfill import BulkActionsFilter, BulkActionStatus, PartitionBackfill
+from dagster._core.execution.retries import auto_reexecution_should_retry_run
 from dagster._core.instance.utils import RUNLESS_RUN_ID
 from dagster._core.launcher import LaunchRunContext
 from dagster._core.scheduler.instigation import ScheduleInstigatorData, SensorInstigatorData, TickStatus
@@ -19,7 +20,7 @@ from dagster._core.storage.event_log.schema import (
 from dagster._core.storage.partition_status_cache import AssetPartitionStatus
 from dagster._core.storage.schedules import SqlScheduleStorage
 from dagster._core.storage.schedules.schema import JobTickTable
-from dagster._core.storage.tags import BACKFILL_ID_TAG, GRPC_INFO_TAG, PARTITION_NAME_TAG
+from dagster._core.storage.tags import BACKFILL_ID_TAG, GRPC_INFO_TAG, PARTITION_NAME_TAG, WILL_RETRY_TAG
 from dagster._serdes import ConfigurableClassData
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "GRPC_INFO_TAG",
     "PARTITION_NAME_TAG",
     "RUNLESS_RUN_ID",
+    "WILL_RETRY_TAG",
     "AssetCheckEvaluationTargetMaterializationData",
     "AssetCheckExecutionRecordStatus",
     "AssetCheckExecutionsTable",
@@ -49,4 +51,5 @@ __all__ = [
     "SqliteEventLogStorage",
     "TickStatus",
     "UnresolvedAssetJobDefinition",
+    "auto_reexecution_should_retry_run",
 ]

@@ -14,6 +14,7 @@ from certpipe.defs.health import check_result, check_specs, health_spec, report
 from certpipe.defs.orders import note_failed_orders
 from certpipe.defs.resources import SOURCE_TAG, Wiring, plain_failures
 from certpipe.defs.retention import forget_old_runs
+from certpipe.defs.retries import announce_retry
 from certpipe.model.clock import SKEW
 from certpipe.model.errors import SettingsError, StoreError
 from certpipe.model.source import Source
@@ -113,6 +114,7 @@ def build_watch(wiring: Wiring, watched: dg.Definitions | None = None) -> dg.Def
 def _watch(wiring: Wiring, context: dg.AssetExecutionContext) -> alerting.Findings:
     instance, database, settings, now = context.instance, wiring.database, wiring.settings, wiring.clock()
     for run in failures.dead_runs(instance, database):
+        announce_retry(instance, run)
         instance.report_run_failed(run, "Its worker stopped renewing its lease, and is taken for dead.")
     findings: dict[str, dict[str, Problem | None]] = {"dagster": {"ticks": failures.failing_ticks(instance)}}
     for source in wiring.sources:
