@@ -1,7 +1,6 @@
 """What the benchmarks share: a simulator in its own process, a scratch store, and collectors in theirs."""
 
 import json
-import os
 import statistics
 import subprocess
 import sys
@@ -18,6 +17,10 @@ from certpipe.store.database import Database
 from certpipe.store.embedded import launcher
 
 HERE = Path(__file__).parent
+# A process inherits its parent's peak memory, so a small one stands between the benchmark and the command.
+_PEAK = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"""
 
 
 @contextmanager
@@ -81,10 +84,8 @@ def spread(values: Iterable[float], form: str = ".2f") -> str:
 def run_command(settings: Settings, *arguments: object) -> tuple[float, float]:
     """The seconds that `certpipe` takes, and its peak memory in MB."""
     command, started = [sys.executable, "-m", "certpipe.cli", *map(str, arguments)], time.perf_counter()
-    process = subprocess.Popen(command, env=settings.environment(), stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, arguments
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    peak = subprocess.check_output([sys.executable, "-Sc", _PEAK, *command], env=settings.environment())
+    return time.perf_counter() - started, int(peak) / 1024
 
 
 def choose(*measures: Callable[[], None]) -> None:

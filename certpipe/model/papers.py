@@ -7,6 +7,8 @@ too, so text about goods needs more evidence than text about a party.
 import re
 from enum import Enum, auto
 
+from pydantic_core import SchemaValidator, core_schema
+
 
 class Subject(Enum):
     """What a text is about."""
@@ -19,12 +21,15 @@ def _pattern(text: str) -> re.Pattern[str]:
     return re.compile(text, re.IGNORECASE | re.VERBOSE)
 
 
-# Every opening holds one of these, so that nearly all text is passed without a regular expression.
-_STEMS = (
-    *("пас", "пaс", "паc", "пac", "папорт", "pasp", "passp", "жительств", "внж", "рвп", "проживан", "удост", "личн"),
-    *("уд/л", "в/у", "билет", "миграц", "куәлі", "card", "карт", "permit", "снилс", "страхов", "рожд", "род.", "родил"),
-    *("г.р", "г. р", "г/р", "д.р", "д/р", "birth", "выд", "сер", "подразд", "персональн"),
-)
+# Every opening holds one of these, so nearly all text is passed without `re`. The engine in pydantic's core reads text
+# tens of times faster, but has no look-around.
+_HINTS = r"""(?ix)
+    п[аa](?:[сc]{1,2}п[оoа]?[рp]?т|сорт|порт) | (?:^|[^а-я])пасп?(?:[^а-я]|$) | pass?port | жительство | внж | рвп
+    | проживание | уд(?:ост\S*|-ние)?\.?\s*личн | уд/л | удостоверени | билет | миграционн | куәлік | card | permit
+    | снилс | страхово | в/у | id[\s-]*карт | идентификационн | (?:личный|персональный)\s | сер(?:и[яий]|\.)?[\s:]*\d
+    | выд(?:ан|\.) | подразделения | рожд | д[./]р | род\. | родил | birth | г[./]\s?р(?:[^а-я]|$)
+"""
+_HINTED = SchemaValidator(core_schema.str_schema(pattern=_HINTS.replace(r"\s", r"[\s\x1c-\x1f]")))  # `re`'s spaces
 
 _SIGN = r"(?: № | \#(?!\d+;) | &\#8470; | номер\w? | \bном\b | \bn[oо°]?(?![a-z]) )"
 _SERIES = r"\bсер(?:и[яий]|\.|(?![а-я]))"
@@ -137,8 +142,7 @@ _ADDRESS = _pattern(rf"""
 
 
 def may_hold_papers(text: str) -> bool:
-    lowered = text.lower()
-    return any(stem in lowered for stem in _STEMS)
+    return _HINTED.isinstance_python(text.encode(errors="replace"))
 
 
 def without_papers(text: str, subject: Subject) -> str:

@@ -69,7 +69,7 @@ _GLUED = re.compile(
     rf"|[^\W_](?=EAЭC|EAEU|EAES|POCC{GAP}[A-Z]{{2}}\W|ROSS\W|KG{GAP}417|BY{GAP}112)"
 )
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
-_SERIAL = re.compile(r"\d[\dOОoо]{3}|417")
+_SERIAL = re.compile(r"[\dOОoо]{2}.{1,80}?\d[\dOОoо]{3}|417", re.DOTALL)  # a body's code, and later a serial
 
 
 def may_hold_number(text: str) -> bool:

@@ -4,7 +4,10 @@ from copy import deepcopy
 from datetime import date
 
 import pytest
+from hypothesis import given as given_any
+from hypothesis import settings, strategies
 
+from certpipe.model import papers
 from certpipe.model.document import Document, LabTest, Party, Product, Status, StatusChange
 from certpipe.model.tidy import tidied
 
@@ -208,3 +211,14 @@ def test_placeholders_and_blank_entries_go(blank):
         products=[Product(), Product(name=blank), *products],
     )
     assert tidied(given) == document(labs=labs, products=products)
+
+
+@settings(max_examples=300)
+@given_any(strategies.from_regex(papers._OPENING, fullmatch=True, alphabet=strategies.characters(max_codepoint=0x4FF)))
+def test_the_quick_test_passes_over_no_paper(text):
+    assert papers.may_hold_papers(text)
+
+
+def test_the_quick_test_passes_over_everyday_words_and_reads_past_a_broken_character():
+    assert not papers.may_hold_papers("Серийный выпуск, картон, паста томатная; о безопасности упаковки 005/2011")
+    assert papers.may_hold_papers("\ud800 паспорт 0098 700123")
