@@ -1,5 +1,7 @@
 # Each target sets up what it needs, on a machine that has only Python, make and git.
 PYTHON ?= python3
+# The tests start hundreds of processes, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 UV := .uv/bin/uv
 BIN := .venv/bin
 NEWEST_PYTHON ?= python3.14

@@ -22,11 +22,9 @@ from rig import (
     wait_for_merges,
 )
 
-from certpipe.collect.runtime import Runtime
 from certpipe.model.document import Kind
-from certpipe.operations.replay import replay as replay_archive
 from certpipe.simulator import INCIDENTS, Fsa, serve
-from certpipe.sources.ru import Russia, replies
+from certpipe.sources.ru import replies
 from certpipe.store import archive
 from certpipe.store.migrate import open_store
 
@@ -88,13 +86,16 @@ def replay() -> None:
         raws = list(archive.latest(database, "ru", kind, archive.ids(database, "ru", kind)).values())
         for copy in range(1, copies):
             database.execute(
-                f"INSERT INTO raw_replies SELECT * REPLACE (concat('{copy:03}-', source_id) AS source_id) "
-                "FROM (SELECT * FROM raw_replies WHERE source_id NOT LIKE '%-%')"
+                "INSERT INTO raw_replies SELECT * EXCEPT (old, new) REPLACE (new AS source_id, "
+                "replaceAll(row, old, new) AS row, replaceAll(card, old, new) AS card) "
+                f"FROM (SELECT *, source_id AS old, concat('{copy}00', source_id) AS new FROM raw_replies "
+                "WHERE source_id IN {ids:Array(String)})",
+                ids=[raw.source_id for raw in raws],
             )
         wait_for_merges(database)
-        runtime, count = Runtime(settings=settings, database=database), copies * len(raws)
-        ours = [count / each for each in timed(RUNS, lambda: replay_archive(runtime, settings.source(Russia), kind))]
-        assert database.value("SELECT count() FROM records") == count
+        count = copies * len(raws)
+        ours = [count / run_command(settings, "replay", "ru", "--kind", kind)[0] for _ in range(RUNS)]
+        assert database.value("SELECT count() FROM records WHERE depth = 'card'") == count
 
     def validate() -> None:
         for raw in raws:

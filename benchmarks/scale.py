@@ -1,11 +1,13 @@
 """Queries, panel pages and one day's collection, on an empty store and at 2 and 20 million records.
 
-The rows are made in SQL from one simulated day: each copy has its own id, number, dates and applicant.
+The rows are made in SQL from one simulated day: each copy has its own id, number, dates, applicant and maker. Its
+description gains nine made-up words, drawn by Zipf's law from a million, since a thousand real ones hold 5,400 words.
 python benchmarks/scale.py [MILLIONS ...]
 """
 
 import sys
 from pathlib import Path
+from string import Template
 
 from rig import row, run_collector, scratch_home, settings_for, simulator, spread, timed, wait_for_merges
 from starlette.testclient import TestClient
@@ -33,15 +35,20 @@ SELECT template.* EXCEPT slot REPLACE (
     toDateTime64(day, 6, 'UTC') AS status_since, toDateTime64(day, 6, 'UTC') AS fetched_at,
     toString(7700000000 + firm) AS applicant_tax_id,
     concat(template.applicant_name, ' ', toString(firm)) AS applicant_name,
-    concat(template.product, ', артикул x', toString(cityHash64(n) % 2000000)) AS product,
+    concat(template.manufacturer_name, ' ', toString(cityHash64(firm, n % 3) % 2000000)) AS manufacturer_name,
+    concat(template.product, ' ', words, ', артикул x', toString(cityHash64(n) % 2000000)) AS product,
+    template.written + $STEP AS written,
     if(n % 4 = 0, concat('RA.RU.11АБ', toString(n % 97)), '') AS body_code,
     concat('https://pub.fsa.gov.ru/rds/declaration/view/', toString(100000000 + n), '/common') AS url
 )
 FROM (
     SELECT number AS n, n % 3700 AS slot, toDate32('2026-08-31') - intDiv(n, 5000) AS day,
         leftPad(toString(intDiv(n, 100000)), 3, '0') AS block, leftPad(toString(n % 100000), 5, '0') AS serial,
-        intDiv(cityHash64(n) % 1000000, 1 + cityHash64(n, 1) % 8) AS firm
-    FROM numbers($FIRST, $COUNT)
+        intDiv(cityHash64(n) % 1000000, 1 + cityHash64(n, 1) % 8) AS firm,
+        translateUTF8(arrayStringConcat(arrayMap(
+            place -> toString(intHash32(toUInt32(pow(1e6, cityHash64(n, place) / pow(2, 64)))) % 10000000), range(2, 11)
+        ), ' '), '0123456789', 'аеиобвлнрт') AS words
+    FROM numbers($FIRST, $COUNT) WHERE n % $STEP = 0
 ) AS serials
 JOIN (
     SELECT *, row_number() OVER () - 1 AS slot FROM record_versions FINAL WHERE partition_key = '2026-09-01'
@@ -91,9 +98,13 @@ PAGES = [
 
 
 def fill(database: Database, first: int, last: int) -> None:
-    for start in range(first, last, 500_000):
-        for sql in (FILL, *COMPANIONS):
-            database.execute(sql.replace("$FIRST", str(start)).replace("$COUNT", "500000"))
+    """Every fifth record gets a second version later, and every twentieth a third."""
+    for step in (1, 5, 20):
+        count = min(250_000 * step, last - first)
+        for start in range(first, last, count):
+            values = {"FIRST": start, "COUNT": min(count, last - start), "STEP": step}
+            for sql in (FILL, *COMPANIONS) if step == 1 else (FILL,):
+                database.execute(Template(sql).substitute(values))
     wait_for_merges(database)
 
 

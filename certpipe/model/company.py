@@ -12,6 +12,7 @@ _LABELLED = re.compile(
     r"(?P<value>\d{8,15})(?:\s*[/\\]\s*\d{9})?(?!\d)",
     re.IGNORECASE,
 )
+_LONG_NUMBER = re.compile(r"\d{8}")  # far quicker to look for, and most text has none
 _OGRN = re.compile(r"[15][0-9]{12}|3[0-9]{14}")
 _FOREIGN_INN = "9909"  # the Russian tax service gives these to foreign companies
 
@@ -34,7 +35,8 @@ def identify(party: Party, *identifiers: str | None) -> Party:
 
 def identify_from_text(party: Party, *texts: str | None) -> Party:
     """Fills the empty identifiers of `party` with those that the texts label, as in "ООО «Пример», ИНН 0000008088"."""
-    for match in _LABELLED.finditer("\n".join(filter(None, texts))):
+    text = "\n".join(filter(None, texts))
+    for match in _LABELLED.finditer(text) if _LONG_NUMBER.search(text) else ():
         label, value = (match["label"] or "").upper(), match["value"]
         if not label or not value.strip("0"):
             continue
@@ -49,10 +51,9 @@ def identify_from_text(party: Party, *texts: str | None) -> Party:
 
 
 def without_identifiers(name: str) -> str:
-    rest, found = _LABELLED.subn("\0", name)
-    if not found:
+    if not (_LONG_NUMBER.search(name) and _LABELLED.search(name)):
         return name
-    rest = re.sub(r"\([\0\s,;/]+\)", "\0", rest)
+    rest = re.sub(r"\([\0\s,;/]+\)", "\0", _LABELLED.sub("\0", name))
     return re.sub(r"[\s,;/]*\0", "", rest).strip(" ,;")
 
 

@@ -1,11 +1,11 @@
 """What is done to every source's documents after parsing, because clerks of every country have the same habits."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass, replace
 from functools import cache
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from certpipe.model.company import identify_from_text, is_russian, without_identifiers
 from certpipe.model.document import Document, Party
@@ -25,18 +25,19 @@ def tidied(document: Document) -> Document:
         # A country alone is the form's default, and names no laboratory.
         labs=[t for t in document.labs if t.protocol_date or meant(t.name, t.accreditation, t.protocol_number)],
     )
-    if not may_hold_papers("\n".join(_texts(document))):
-        return document
-    clean = {
-        name: _cleaned(getattr(document, name), Subject.PARTY if name in _ABOUT_PARTIES else Subject.GOODS)
-        for name in (field.name for field in fields(document))
-    }
-    return Document(**clean)
+    if _is_suspect(document):
+        for name in _layout(Document).holding_text:
+            if (value := getattr(document, name)) and _is_suspect(value):
+                setattr(document, name, _cleaned(value, Subject.PARTY if name in _ABOUT_PARTIES else Subject.GOODS))
+    return document
 
 
 def meant(*candidates: str | None) -> str:
     """The first that says something, trimmed. A dash, or "нет", only gets a clerk past a required field."""
-    return next((text.strip() for text in candidates if text and not _PLACEHOLDER.fullmatch(text)), "")
+    for text in candidates:
+        if text and not _PLACEHOLDER.fullmatch(text):
+            return text.strip()
+    return ""
 
 
 def _party(stated: Party) -> Party:
@@ -48,28 +49,41 @@ def _party(stated: Party) -> Party:
     return party
 
 
+class _Layout(NamedTuple):
+    strings: Callable[[Any], tuple[str, ...]]
+    nested: list[str]
+    holding_text: list[str]
+
+
 def _strings(value: Any) -> tuple[str, ...]:
-    return _layout(value.__class__)[0](value)
+    return _layout(value.__class__).strings(value)
 
 
 @cache
-def _layout(shape: type) -> tuple[Callable[[Any], tuple[str, ...]], list[str]]:
+def _layout(shape: type) -> _Layout:
     """Read from the class, so that a field that is added later is searched too."""
     plain = [field.name for field in fields(shape) if field.type is str]
     nested = [f.name for f in fields(shape) if is_dataclass(f.type) or getattr(f.type, "__origin__", None) is list]
-    return attrgetter(plain[0], *plain), nested  # with one name, attrgetter would give no tuple
+    return _Layout(attrgetter(plain[0], *plain), nested, plain + nested)  # one name alone would give no tuple
 
 
-def _texts(value: Any) -> Iterator[str]:
-    strings, nested = _layout(value.__class__)
-    yield from strings(value)
-    for name in nested:
-        member = getattr(value, name)
-        for part in member if type(member) is list else (member,):
-            if isinstance(part, str):
-                yield part
-            else:
-                yield from _texts(part)
+def _is_suspect(value: Any) -> bool:
+    return may_hold_papers("\n".join(_texts(value, [])))
+
+
+def _texts(value: Any, found: list[str]) -> list[str]:
+    if isinstance(value, str):
+        found.append(value)
+    elif type(value) is list:
+        for item in value:
+            _texts(item, found)
+    else:
+        strings, nested, _ = _layout(value.__class__)
+        found += strings(value)
+        for name in nested:
+            if member := getattr(value, name):
+                _texts(member, found)
+    return found
 
 
 def _cleaned(value: Any, subject: Subject) -> Any:

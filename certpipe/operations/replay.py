@@ -1,20 +1,29 @@
 """Rebuilds records from the raw archive, with no request to any registry."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, fields
+from functools import partial
 
 from certpipe.collect.judge import recheck
 from certpipe.collect.runtime import Progress, Runtime
-from certpipe.ingest.commit import Batch, Committed, commit
+from certpipe.ingest.commit import Batch, commit
 from certpipe.ingest.parsing import Parsed, parse
+from certpipe.model.clock import Clock, system_clock
 from certpipe.model.document import Kind
 from certpipe.model.memory import rare_collections
 from certpipe.model.partition import Partition
-from certpipe.model.record import State
+from certpipe.model.record import Raw, State
 from certpipe.model.source import Source
+from certpipe.operations.processes import worker_processes
+from certpipe.settings import Settings
 from certpipe.store import archive, dictionaries
+from certpipe.store.database import Database, chunks
+from certpipe.store.migrate import open_store
 from certpipe.store.set_aside import Aside
+
+SHARE = 4000  # ids that a worker takes at a time
 
 
 @dataclass(slots=True)
@@ -24,6 +33,13 @@ class Replayed:
     unreadable: int = 0
     unresolved: int = 0  # they need dictionary entries that were never fetched
 
+    def add(self, other: "Replayed") -> None:
+        for each in fields(self):
+            setattr(self, each.name, getattr(self, each.name) + getattr(other, each.name))
+
+
+_Outcome = tuple[Replayed, set[Partition]]  # the partitions whose verdicts have to be given again
+
 
 def replay(runtime: Runtime, source: Source, kind: Kind, partition_keys: Sequence[str] | None = None) -> Replayed:
     return replay_ids(
@@ -31,15 +47,52 @@ def replay(runtime: Runtime, source: Source, kind: Kind, partition_keys: Sequenc
     )
 
 
-@rare_collections()
-def replay_ids(runtime: Runtime, source: Source, kind: Kind, ids: Sequence[str], result: Replayed) -> Replayed:
-    """Adds its counts to `result`."""
-    database = runtime.database
-    entries = dictionaries.load(database, source.name)
+def replay_ids(
+    runtime: Runtime, source: Source, kind: Kind, ids: Sequence[str], result: Replayed, processes: int = 1
+) -> Replayed:
+    """Adds its counts to `result`. With several `processes`, the program's main module must be safe to import."""
     touched: set[Partition] = set()
-    writing: Future[Committed] | None = None
+    shares = list(chunks(sorted(ids), SHARE))
+    with ExitStack() as stack:
+        if processes > 1 and len(shares) > 2:
+            pool = stack.enter_context(worker_processes(min(processes, len(shares))))
+            outcomes = pool.map(partial(_in_worker, runtime.settings, source, kind), shares)
+        else:
+            outcomes = _replayed(runtime.database, source, kind, runtime.clock, ids)
+        for counts, partitions in outcomes:
+            result.add(counts)
+            touched |= partitions
+            runtime.progress(Progress(len(ids), result.records, 0))
+    for partition in sorted(touched):
+        recheck(runtime.database, partition, runtime.clock())
+    return result
+
+
+def _in_worker(settings: Settings, source: Source, kind: Kind, ids: Sequence[str]) -> _Outcome:
+    total, touched = Replayed(), set()
+    for counts, partitions in _replayed(open_store(settings), source, kind, system_clock, ids):
+        total.add(counts)
+        touched |= partitions
+    return total, touched
+
+
+def _replayed(database: Database, source: Source, kind: Kind, clock: Clock, ids: Sequence[str]) -> Iterator[_Outcome]:
+    """While one batch is parsed, the next is read and the last is written."""
+    entries = dictionaries.load(database, source.name)
+
+    def write(raws: list[Raw], batch: Batch) -> _Outcome:
+        counts = Replayed(
+            records=len({raw.source_id for raw in raws}),
+            replies=len(raws),
+            unreadable=sum(aside.state is State.UNREADABLE for aside in batch.asides),
+            unresolved=sum(bool(item.misses) for item in batch.parsed),
+        )
+        read = {Partition(source.name, kind, key) for key in {raw.partition_key for raw in raws}}
+        return counts, read | commit(database, source, kind, batch).unsettled
+
+    writing: Future[_Outcome] | None = None
     batches = archive.replies(database, source.name, kind, ids)
-    with ThreadPoolExecutor(2) as store:  # while one batch is parsed, the next is read and the last is written
+    with rare_collections(), ThreadPoolExecutor(2) as store:
         reading = store.submit(next, batches, None)
         while (raws := reading.result()) is not None:
             reading = store.submit(next, batches, None)
@@ -47,20 +100,11 @@ def replay_ids(runtime: Runtime, source: Source, kind: Kind, ids: Sequence[str],
             batch = Batch(
                 parsed=[item for item in results if isinstance(item, Parsed)],
                 asides=[item for item in results if isinstance(item, Aside)],
-                now=runtime.clock(),
+                now=clock(),
                 entries=entries,
             )
             if writing:
-                touched |= writing.result().unsettled
-            writing = store.submit(commit, database, source, kind, batch)
-            touched |= {Partition(source.name, kind, key) for key in {raw.partition_key for raw in raws}}
-            result.records += len({raw.source_id for raw in raws})
-            result.replies += len(raws)
-            result.unreadable += sum(aside.state is State.UNREADABLE for aside in batch.asides)
-            result.unresolved += sum(bool(item.misses) for item in batch.parsed)
-            runtime.progress(Progress(len(ids), result.records, 0))
+                yield writing.result()
+            writing = store.submit(write, raws, batch)
         if writing:
-            touched |= writing.result().unsettled
-    for partition in sorted(touched):
-        recheck(database, partition, runtime.clock())
-    return result
+            yield writing.result()

@@ -46,7 +46,8 @@ class Shape(BaseModel):
         extra, values = self.__pydantic_extra__ or {}, self.__dict__
         found = set() if self.ignored.issuperset(extra) else {prefix + key for key in extra.keys() - self.ignored}
         for name in _nesting_fields(type(self)):
-            value = values[name]
+            if not (value := values[name]):
+                continue
             for part in value if type(value) is list else (value,):
                 if hasattr(part, "unread"):
                     found |= part.unread(f"{prefix}{name}.")

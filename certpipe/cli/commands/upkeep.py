@@ -105,8 +105,9 @@ def replay(
     from certpipe.collect.runtime import Runtime
     from certpipe.model.clock import system_clock
     from certpipe.model.partition import OTHER, body_slug
-    from certpipe.operations import replay as replaying
     from certpipe.operations.mend import mend
+    from certpipe.operations.processes import usable_cores
+    from certpipe.operations.replay import Replayed, replay_ids
     from certpipe.sources import source_named
     from certpipe.store import archive
     from certpipe.store.migrate import open_store
@@ -126,13 +127,13 @@ def replay(
             bar.start("the store")
             mend(Runtime(settings=settings, database=database, progress=bar), [])
     for each in kinds:
-        size = len(archive.ids(database, source.name, each, keys))
-        say(f"{source.name}/{each}: {counted(size, 'record')} to replay.")
+        ids = archive.ids(database, source.name, each, keys)
+        say(f"{source.name}/{each}: {counted(len(ids), 'record')} to replay.")
         if not dry_run:
             with progress_bar() as bar:
                 bar.start(f"{source.name}/{each}")
                 runtime = Runtime(settings=settings, database=database, progress=bar)
-                done = replaying.replay(runtime, settings.source(source), each, keys)
+                done = replay_ids(runtime, settings.source(source), each, ids, Replayed(), usable_cores())
             unreadable += done.unreadable
             say(f"Replies parsed: {done.replies}. Still unreadable: {done.unreadable}.")
             if done.unresolved:
