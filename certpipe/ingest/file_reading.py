@@ -16,11 +16,12 @@ from certpipe.ingest.file_rows import whole
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind, Status
 from certpipe.model.file_layout import STATUS_DATES, FileLayout, heading_key
-from certpipe.model.number import match_key, parse_number
-from certpipe.model.record import BY_NUMBER, UNDATED, Depth, Raw, Via
+from certpipe.model.number import find_numbers, match_key, parse_number
+from certpipe.model.record import BY_NUMBER, UNDATED, Depth, Origin, Raw, Via
 from certpipe.model.source import Source
 from certpipe.model.status_words import status_named
 from certpipe.model.text import folded
+from certpipe.model.typed_number import without_label
 from certpipe.sources import SOURCES
 from certpipe.tabular.stream import Line
 from certpipe.tabular.table import TableError
@@ -30,6 +31,9 @@ _SAMPLE = 2000  # lines from which the order of day and month is learned
 _DATES = ("registered_on", "valid_until", "status_changed_on", *STATUS_DATES)
 _SLASHED = re.compile(r"(\d\d?)/(\d\d?)/(\d\d(?:\d\d)?)(?:\s.*)?")
 _SHORT_YEAR = re.compile(r"(\d\d?\.\d\d?\.|\d\d?[ -][^\W\d]+\.?[ -])(\d\d)(?:\s.*)?")
+_ANY_DATE = re.compile(r"\d{1,4}[./-]\d\d?[./-]\d{2,4}")
+_DATED = re.compile(r"(?:[\s,(]+(?:(?:от|с|до|по)\s*)?\d\d?\.\d\d\.\d{2,4}(?:\s*г\w*\.?)?\)?){1,2}$", re.IGNORECASE)
+_DRESSED = re.compile(r"^(?:серт|декл|номер|[сд]с\b|cert|decl)|\d\.\d\d\.\d", re.IGNORECASE)
 _EXCEL_DAY = re.compile(r"([3-7]\d{4})(?:[.,]\d+)?")
 _EARLIEST = date(2000, 1, 1)
 _KINDS = {"деклар": Kind.DECLARATION, "сертиф": Kind.CERTIFICATE, "акт": Kind.IDENTIFICATION_ACT}
@@ -81,11 +85,19 @@ class Reading:
         """Joined files repeat their headings."""
         return bool(line.fault or (line.cells != self.headings and any(map(str.strip, line.cells))))
 
+    def adopts(self, line: Line) -> bool:
+        """Joined files may have their columns in different orders."""
+        found = self.layout.places(line.cells)
+        if found:
+            self.headings, self.places = line.cells, {column: first for column, (first, *_) in found.items()}
+        return bool(found)
+
     def observed(self, line: Line, file_id: str, loaded_at: datetime, dating: Dating) -> Observed:
         """Raises `BadRow`."""
         values = self._values(line)
         source = _source(values.pop("source", "") or self.layout.source)
-        number = values.get("number", "")
+        typed = self.layout.origin is Origin.IMPORT and not self.layout.guarded  # by people, and not by a registry
+        number = values["number"] = _bare(values.get("number", "")) if typed else values.get("number", "")
         kind = self._kind(source, values.pop("kind", ""), number)
         source_id = _id(source, values.pop("source_id", ""), number)
         if word := values.pop("status", ""):
@@ -93,6 +105,8 @@ class Reading:
         for name in _DATES:
             if name in values:
                 values[name] = self._day(name, values[name], source.zone)
+        if typed and values.get("registered_on", "") > str((loaded_at + timedelta(days=1)).date()):
+            raise BadRow(f"registered_on {values['registered_on']} is in the future")
         as_of, doubt = self._as_of(values, source, dating)
         if values.pop("verdict", "") == "ambiguous":
             doubt = "it was ambiguous when it was exported"
@@ -181,6 +195,14 @@ def _source(name: str) -> type[Source]:
     raise BadRow(f"there is no source {name[:40]!r}")
 
 
+def _bare(cell: str) -> str:
+    """Without a label or dates, which would make it another number."""
+    if not _DRESSED.search(cell):
+        return cell
+    bare = _DATED.sub("", without_label(cell))
+    return bare if (read := parse_number(bare)) and read.text == bare else cell
+
+
 def _id(source: type[Source], text: str, number: str) -> str:
     key = match_key(number)
     if number and not key:
@@ -188,6 +210,8 @@ def _id(source: type[Source], text: str, number: str) -> str:
     if not text or text.startswith(BY_NUMBER):
         if not key:
             raise BadRow("it has no number")
+        if len(number) > 30 and len(find_numbers(number)) > 1:
+            raise BadRow("it has several numbers; give each a row")
         return BY_NUMBER + key
     source_id = whole(re.sub(r"\s", "", text))
     if not re.fullmatch(source.id_pattern, source_id):
@@ -197,6 +221,8 @@ def _id(source: type[Source], text: str, number: str) -> str:
 
 @lru_cache(16384)
 def _iso_day(text: str, zone: ZoneInfo, month_first: bool | None) -> str:
+    if len(_ANY_DATE.findall(text)) > 1:
+        raise ValueError("it is a period")
     if slashed := _SLASHED.fullmatch(text):
         day, month = (slashed[2], slashed[1]) if month_first else (slashed[1], slashed[2])
         if month_first is None and int(day) != int(month):

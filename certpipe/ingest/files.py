@@ -138,7 +138,8 @@ class Loader:
                     if isinstance(item := parse(source, kind, raw, {}), Aside):
                         raise BadRow(item.reason)
                 except BadRow as error:
-                    asides.append(_rejected(file, line.number, str(error)))
+                    if not reading.adopts(line):
+                        asides.append(_rejected(file, line.number, str(error)))
                 else:
                     batches[source, kind].append(item)
                     _count(result, item)

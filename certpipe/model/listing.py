@@ -128,6 +128,7 @@ class Listing(ABC):
         """For a list that was empty: whether a query of the same form finds other rows, and none of this list.
 
         None if the register shows nothing to build such a query from. `Client.shows_anything` decides then.
+        If a source that is collected by day has no control of its own, the walker asks for other days.
         """
         return None
 

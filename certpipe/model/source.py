@@ -134,6 +134,7 @@ class Feed:
 
     async def examine(self, exam: Exam) -> None:
         """Tests its own assumptions for `certpipe doctor`, asking through `exam`."""
+        exam.skip("lists and cards", "this source has no checks of its own, so collect one partition and look at it")
 
 
 class Source(Feed, ABC):

@@ -54,7 +54,8 @@ _RUSSIAN = (
     rf"(?:(?:(?P<issuer>RU|PY){GAP})?(?P<kind>[CDS]){GAP})?(?P<origin>[A-Z]{{2}}){GAP}"
     rf"(?P<letters>{LETTER}{{2,6}}|{LETTER}0|0{LETTER}){GAP}(?P<code>{_DIGIT}{{2,3}})"
     rf"(?:{GAP}(?P<type>{LETTER}){GAP}|(?(series)|(?(kind)|(?!)))[\W_]{{1,6}})(?P<count>{_DIGIT}{{5,7}}){_END}"
-    rf"(?:(?:\s?[/\\_.-]\s?|\s(?=\d\d\s*(?:$|[,;]|OT\b)))(?P<year>(?:2[0O])?{_DIGIT}{{2}})(?!\.?\d))?"
+    rf"(?:(?:\s?[/\\_.-]\s?|\s(?=\d\d\s*(?:$|[,;]|OT\b)))(?P<year>(?:2[0O])?{_DIGIT}{{2}})"
+    r"(?:(?!\.?\d)|(?=\.\d\d\.\d\d\.\d)))?"
 )
 _WITH_SCHEME = rf"BY{GAP}112{GAP}\d\d{GAP}\d\d?{GAP}\d{GAP}[CDS]{GAP}(?:\d{{2,3}}{GAP}){{1,3}}?\d{{5}}"
 _FOREIGN = "|".join([*(SHAPES[country] for country in SHAPES if country != "RU"), _WITH_SCHEME]).replace(r"\d", _DIGIT)

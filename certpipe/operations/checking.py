@@ -109,5 +109,7 @@ def _registers(keys: Sequence[str], held: Sequence[tuple[str, Kind, str]]) -> li
         return [source for source in SOURCES if any(name == source.name for name, *_ in held)]
     core = keys[0].rpartition(":")[2]
     country = next((country for country, start in _ISSUERS.items() if re.match(start, core)), "RU")
+    holders = [source for source in SOURCES if not source.rank and any(name == source.name for name, *_ in held)]
+    country = holders[0].country if holders else country
     shared = [source for source in SOURCES if source.rank and source.sweeps]
     return [source for source in SOURCES if source.country == country and source not in shared] or shared

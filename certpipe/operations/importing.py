@@ -17,6 +17,7 @@ from certpipe.model.partition import Partition
 from certpipe.model.probing import ProbedSource
 from certpipe.model.record import Origin
 from certpipe.operations.maps import KNOWN, proposed_map
+from certpipe.query.headings import translated
 from certpipe.sources import SOURCES
 from certpipe.sources.ru_opendata.folder import speaks_for
 from certpipe.store import loaded_files, verdicts
@@ -42,13 +43,17 @@ def import_file(
     as_of: date | None = None,
     *,
     dry_run: bool = False,
+    passed_over: Callable[[str], None] = lambda _: None,
 ) -> Iterator[Loaded]:
     """One result for each table in the file."""
     loader = _loader(runtime, lambda rows: runtime.progress(Progress(0, rows, 0)))
     with unpacked(path, runtime.settings.home / "downloads") as members:
         for member in members:
             name = member.name if member.path == path else f"{path.name}/{member.name}"
-            for sheet, reading in _readings(member, name, layouts):
+            readings, others = _readings(member, name, layouts)
+            for sheet in others:
+                passed_over(f"{name}, sheet {sheet}")
+            for sheet, reading in readings:
                 period = speaks_for(member.name, path.name) if reading.layout.origin is Origin.OPEN_DATA else None
                 dating = Dating(day=as_of) if as_of else Dating(moment=period)
                 title = f"{name}, sheet {sheet}" if sheet else name
@@ -85,12 +90,13 @@ def _content(member: Member, sheet: str) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest() + sheet
 
 
-def _readings(member: Member, name: str, layouts: Sequence[FileLayout]) -> list[tuple[str, Reading]]:
-    """The sheets that have one of the layouts. Others, such as an export's notes, are passed over."""
+def _readings(member: Member, name: str, layouts: Sequence[FileLayout]) -> tuple[list[tuple[str, Reading]], list[str]]:
+    """The sheets that have one of the layouts, and the names of the others but an export's notes."""
     sheets = [(sheet, list(islice(sheet.lines, TOP))) for sheet in sheets_of(member.path, name)]
     found = [(sheet.name, reading) for sheet, top in sheets if (reading := Reading.of(top, sheet.lines, layouts, name))]
     if found:
-        return found
+        known = {*dict(found), "About", *translated(["About"], "ru")}
+        return found, [sheet.name for sheet, _ in sheets if sheet.name not in known]
     headings = max((line for _, top in sheets for line in top), key=_filled, default=Line(0, [])).cells
     if layouts is KNOWN:
         raise NeedsMap(name, proposed_map(headings))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from certpipe.model.record import NEVER
 from certpipe.store.database import Database, chunks
+from certpipe.store.records import FILE_RANK
 
 _KEY = "source, kind, source_id"
 
@@ -48,6 +49,11 @@ def by_source_ids(database: Database, ids: Collection[str]) -> list[Match]:
 def of_number(database: Database, key: str) -> list[Match]:
     """Superseded records too."""
     return _matches(database, "number_key", [key], "true")
+
+
+def holds_unidentified(database: Database) -> bool:
+    """Whether any record is keyed by its number."""
+    return bool(database.value(f"SELECT 1 FROM record_versions WHERE rank = {FILE_RANK} LIMIT 1"))
 
 
 def _matches(database: Database, column: str, values: Collection[str], condition: str) -> list[Match]:

@@ -43,6 +43,14 @@ def judged(database: Database, source: str) -> set[Partition]:
     return {Partition(source, Kind(kind), key) for kind, key in database.rows(sql, source=source)}
 
 
+def fullest(database: Database, besides: Partition) -> list[str]:
+    """The key of the register's partition that has listed the most, if any other has listed anything."""
+    sql = """
+        SELECT partition_key FROM verdicts FINAL WHERE source = {source:String} AND kind = {kind:String}
+            AND partition_key != {key:String} AND listed_count > 0 ORDER BY listed_count DESC LIMIT 1"""
+    return [key for (key,) in database.rows(sql, source=besides.source, kind=besides.kind.value, key=besides.key)]
+
+
 def current(database: Database, source: str) -> dict[Partition, VerdictReport]:
     """Every partition of a source, with the verdict and counts that `completeness` gives now."""
     reports = {report.partition: report for report in _select(database, "source = {source:String}", source=source)}

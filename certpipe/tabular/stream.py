@@ -15,7 +15,7 @@ import polars as pl
 from certpipe.model.text import encoding_of
 from certpipe.tabular import MOST_BYTES, parse_tables
 from certpipe.tabular.delimited import find_separator, lenient_fields, text_of
-from certpipe.tabular.table import TableError
+from certpipe.tabular.table import Table, TableError
 
 _SAMPLE = 1 << 20
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -39,7 +39,7 @@ def sheets_of(path: Path, name: str) -> list[Sheet]:
         start = file.read(_SAMPLE)
         if start.startswith(_WORKBOOKS):
             tables = parse_tables(start + file.read(MOST_BYTES), name)
-            return [Sheet(table.sheet, _of_rows(table.rows)) for table in tables]
+            return [Sheet(table.sheet, _of_sheet(table)) for table in tables]
         start += file.readline(MOST_BYTES)
         start += file.read(-len(start) % 4 if b"\0" in start else 0)
     if start.startswith(b"PAR1"):
@@ -63,7 +63,12 @@ def _text(value: Any) -> str:
     return "" if value is None else value.isoformat() if isinstance(value, datetime) else str(value)
 
 
-def _of_rows(rows: list[list[Any]]) -> Iterator[Line]:
+def _of_sheet(table: Table) -> Iterator[Line]:
+    """A merged cell is read for each row that it spans."""
+    rows = table.rows
+    for top, bottom, left, _ in table.merges:
+        for row in rows[top + 1 : bottom + 1] if left < len(rows[0]) else ():
+            row[left] = rows[top][left]
     return (Line(number, list(map(_text, row))) for number, row in enumerate(rows, 1))
 
 
@@ -149,4 +154,4 @@ def _of_csv(path: Path, name: str, encoding: str, sample: list[str]) -> Iterator
 
 def _holds_rows(lines: list[str], separator: str, width: int) -> bool:
     """Two stray quotes can pair up into one well-formed cell, with whole rows inside it."""
-    return width > 1 and all(line.count(separator) >= width - 1 for line in lines)
+    return width > 1 and all(line.count(separator) >= width - 1 for line in (lines[0], lines[-1]))

@@ -12,6 +12,7 @@ from zipfile import ZipFile
 
 import fastexcel
 
+from certpipe.tabular.link_formulas import formula_links
 from certpipe.tabular.table import MOST_CHARACTERS, Cell, Table, require_size, require_text_size, squared
 from certpipe.tabular.xls import damaged, read_xls
 
@@ -24,7 +25,6 @@ _MERGE = re.compile(rb"<(?:\w+:)?mergeCell [^>]*>")
 _HYPERLINK = re.compile(rb"<(?:\w+:)?hyperlink [^>]*>")
 _RANGE = re.compile(rb' ref="([A-Z]+)(\d+)(?::([A-Z]+)(\d+))?"')
 _RELATION = re.compile(rb':id="([^"]+)"')
-_LINK_FORMULA = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*><f[^>]*>[^<]*?HYPERLINK\((?:"|&quot;)([^<"]+?)(?:"|&quot;)')
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?")
 
 Texts = dict[tuple[int, int], str]
@@ -79,9 +79,7 @@ def _require_short_strings(name: str, archive: ZipFile, sheets: list[bytes]) -> 
 
 
 def _with_layout(table: Table, xml: bytes, addresses: dict[str, str], workbook: bytes) -> Table:
-    links = {}
-    for letters, row, address in _LINK_FORMULA.findall(xml) if b"HYPERLINK" in xml else ():
-        links[int(row) - 1, _column(letters)] = html.unescape(address.decode(errors="replace"))
+    links = formula_links(xml, table.rows)
     for element in _HYPERLINK.findall(xml):
         span, relation = _RANGE.search(element), _RELATION.search(element)
         if span and relation and (address := addresses.get(relation[1].decode())):

@@ -195,3 +195,34 @@ def test_the_command_writes_csv_for_russian_excel(app):
     pasted = app.start("check", "-", "--out", "out.csv", stdin=subprocess.PIPE)
     pasted.communicate(ONE)
     assert [row[:2] for row in csv_rows(app.home / "out.csv")] == [["given", "verdict"], [ONE, "valid"]]
+
+
+@pytest.mark.parametrize(
+    ("heading", "cell", "verdict"),
+    [
+        ("СС", "ЕАЭС RU С-RU.РА01.В.0011/25", "ambiguous"),
+        ("Доп. документ", "00002/24", "ambiguous"),
+        ("Примечание", "также 00002/24", "ambiguous"),
+        ("Примечание", f"{ONE}, 2/24", "ambiguous"),
+        ("Примечание", "по заказу 12345/24, ТР ЕАЭС 037/2016, орган РОСС RU.0001.11АБ01", "valid"),
+        ("Артикул", "12345/24", "valid"),
+        ("Цена", "123456", "valid"),
+    ],
+)
+def test_an_unread_number_in_another_column_keeps_the_row_from_valid(app, heading, cell, verdict):
+    stock(app, record(1))
+    layout = layout_of(f"Товар\tДС\t{heading}\nчай\t{ONE}\t{cell}\nсоль\t{ONE}\t\nмёд\t{ONE}\t")
+    assert [answer.verdict for answer in check(app.database, layout).answers] == [verdict, "valid", "valid"]
+
+
+def test_a_link_swallows_nothing_that_follows_it(app):
+    stock(app, record(1), record(2, status=Status.TERMINATED), record(11))
+    glued = [f"{link(1)}{gap}{link(2)}" for gap in ("|", "", "/")]
+    glued += [f"{link(1)}({TWO})", f"{link(1)}_RU_D-CN.PA01.B.00002/24"]
+    assert verdicts(app, *glued) == ["terminated"] * 5
+    assert verdicts(app, f"({link(1)})", f"{link(1).removesuffix('/common')} {link(11)}") == ["valid"] * 2
+
+
+def test_a_date_glued_to_the_year_does_not_hide_the_year(app):
+    stock(app, record(1))
+    assert verdicts(app, f"{number(1, year=23)}.01.03.2023", f"{ONE}.01.03.2024") == ["not in our copy", "valid"]

@@ -10,6 +10,7 @@ import xlsxwriter
 from certpipe.model.document import Status
 from certpipe.query.check import check, find_layout
 from certpipe.tabular import TableError, parse_tables, read_tables
+from certpipe.tabular.link_formulas import formula_links
 from certpipe_tests.support.stock import csv_rows, link, number, record, stock
 
 
@@ -113,3 +114,58 @@ def test_many_cells_that_share_one_long_string_are_refused_quickly():
             target.writestr(name, content.replace("</sheetData>", rows[rows.index('<row r="2"') :] + "</sheetData>"))
     with pytest.raises(TableError, match="characters in its cells"):
         parse_tables(bomb.getvalue(), "list.xlsx")
+
+
+@pytest.mark.parametrize("ending", ["xlsx", "csv"])
+def test_a_corrected_list_is_checked_afresh_and_its_old_result_is_replaced(checked, tmp_path, ending):
+    (tmp_path / "in.csv").write_text(f"Товар;Номер\nчай;{number(1)}\nсоль;{number(2)}\nмёд;{number(1)}")
+    book = openpyxl.load_workbook(checked("in.csv", "once.xlsx"))
+    book.active["B2"], book.active["B3"], book.active["L1"] = "нет", number(3), "Моё"
+    book.save(tmp_path / "once.xlsx")
+    (table,) = read_tables(checked("once.xlsx", f"twice.{ending}"))
+    assert [(row[2], row[3], row[11:]) for row in table.rows] == [
+        ("verdict", "number_as_registered", ["Моё"]),
+        *(("unreadable", None, [None]), ("valid", number(3), [None]), ("valid", number(1), [None])),
+    ]
+    assert (1, 8) not in table.links
+
+
+def test_the_address_of_a_link_formula_is_worked_out(checked, tmp_path):
+    start, end = link(2).split("/2/")
+    formulas = [f' "{link(2)}"', f'"{start}/"&C3&"/{end}"', f'CONCATENATE("{start}/",$C$4,"/{end}")', "D5"]
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["Товар", "Номер", "id", "Адрес"])
+        for row, formula in enumerate(formulas, 1):
+            sheet.write_row(row, 0, ["чай", None, 2])
+            sheet.write_formula(row, 1, f'=HYPERLINK({formula},"{number(1)}")', value=number(1))
+        sheet.write_string("D5", link(2))
+    assert read_tables(tmp_path / "in.xlsx")[0].links == {(row, 1): link(2) for row in range(1, 5)}
+    assert [row[4] for row in csv_rows(checked("in.xlsx", "out.csv"))[1:]] == ["ambiguous"] * 4
+    filled_down = b'<c r="B1"><f t="shared" ref="B1:B2" si="0">HYPERLINK("x/"&amp;A1&amp;A$1,"y")</f></c>'
+    assert formula_links(filled_down, [[7, "y"], [8, "y"]]) == {(0, 1): "x/77", (1, 1): "x/87"}
+
+
+def test_odd_cells_and_a_title_across_the_whole_sheet_stay_as_they_are(checked, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        sheet, day, bold = book.add_worksheet(), book.add_format({"num_format": 14}), book.add_format({"bold": True})
+        sheet.merge_range("A1:XFD1", "Прайс")
+        sheet.write_row("A2", ["Товар", "Номер", "Штрихкод", "Срок"])
+        sheet.write_rich_string("A3", bold, "Чай", " ", bold, "чёрный")
+        sheet.write("B3", number(1))
+        sheet.write_row("C3", [4601234567890, 60], day)
+    out = checked("in.xlsx", "out.xlsx")
+    xml = zipfile.ZipFile(out).read("xl/worksheets/sheet1.xml").decode()
+    assert "<v>4601234567890</v>" in xml and "<v>60</v>" in xml and "<t> </t>" not in xml
+    row = read_tables(out)[0].rows[2]
+    assert (row[0], row[4]) == ("Чай чёрный", "valid")
+
+
+def test_no_row_of_headings_is_inserted_above_a_hidden_row(checked, tmp_path):
+    book = openpyxl.Workbook()
+    for serial in (1, 2, 3):
+        book.active.append([number(serial)])
+    book.active.row_dimensions[2].hidden = True
+    book.save(tmp_path / "in.xlsx")
+    sheet = openpyxl.load_workbook(checked("in.xlsx", "out.xlsx")).active
+    assert (sheet.row_dimensions[2].hidden, sheet["A2"].value, sheet["B2"].value) == (True, number(2), "terminated")

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from datetime import timedelta
 from pathlib import Path
 from types import ModuleType
 
@@ -21,6 +22,7 @@ class Invented(Registry):
 
     def __init__(self):
         super().__init__()
+        self.finds_days, self.row_states = True, {}
         self.cards = [
             {"id": n, "number": f"EX-{n:04}", "day": str(DAY), "state": "valid", "applicantName": f"Company {n}"}
             for n in range(120)
@@ -33,10 +35,11 @@ class Invented(Registry):
     def _answer(self, request, route):
         if route.source_id:
             return json_reply(self.cards[int(route.source_id)])
-        cards = [card for card in self.cards if request.param("day") in ("", card["day"])]
+        cards = [card for card in self.cards if request.param("day") in ("", card["day"] * self.finds_days)]
         ordered = cards[:: -1 if request.param("order") == "desc" else 1]
         page = ordered[int(request.param("offset")) :][: int(request.param("limit"))]
         rows = [{key: card[key] for key in ("id", "day", "state")} for card in page]
+        rows = [row | {"state": self.row_states.get(row["id"], row["state"])} for row in rows]
         return json_reply({"total": len(cards), "rows": rows})
 
 
@@ -66,3 +69,20 @@ def test_the_example_collects_a_day_follows_a_change_and_is_not_fooled_by_a_noti
 
     registry.faults.append(HtmlPage())
     assert app.collect("example", "certificate").verdict == "unverified"
+
+
+def test_an_empty_day_needs_another_day_that_shows_rows(app, registry):
+    assert app.collect("example", "certificate", DAY - timedelta(2)).verdict == "complete"
+    far = DAY - timedelta(100)
+    assert app.collect("example", "certificate", far).verdict == "unverified"
+    app.collect("example", "certificate")
+    assert app.collect("example", "certificate", far).verdict == "complete"
+
+    registry.finds_days = False
+    assert app.collect("example", "certificate", DAY + timedelta(1)).verdict == "unverified"
+
+
+def test_the_example_holds_a_card_against_its_row(app, registry):
+    registry.row_states[7] = "withdrawn"
+    assert app.collect("example", "certificate").verdict == "short"
+    assert (app.ids("quarantine"), app.ids("records", "source_id = '7'")) == (["7"], [])

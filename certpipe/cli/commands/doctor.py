@@ -7,6 +7,7 @@ import typer
 
 from certpipe.cli.arguments import SourceName
 from certpipe.model.errors import UsageError
+from certpipe.model.text import counted
 
 if TYPE_CHECKING:
     from certpipe.model.finding import Exam
@@ -76,6 +77,12 @@ def _show(exam: "Exam", reached: bool) -> None:
     for advice in dict.fromkeys(finding.advice for finding in failed):
         say(f"{', '.join(finding.assumption for finding in failed if finding.advice == advice)}: {advice}", "red")
     held, untested = (sum(f.outcome is outcome for f in exam.findings) for outcome in (Outcome.HOLDS, Outcome.UNTESTED))
-    verdict = f"Assumptions that fail: {len(failed)}; that hold: {held}" if failed else f"All {held} assumptions hold"
+    verdict = (
+        f"Assumptions that fail: {len(failed)}; that hold: {held}" if failed else f"Tested assumptions hold: {held}"
+    )
     rest = f"; {untested} more could not be tested" if untested else ""
-    say(f"{verdict}{rest}. It took {len(exam.exchanges)} requests." if reached else "The registry cannot be read.")
+    say(
+        f"{verdict}{rest}. It took {counted(len(exam.exchanges), 'request')}."
+        if reached
+        else "The registry cannot be read."
+    )

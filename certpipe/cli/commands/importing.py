@@ -57,7 +57,7 @@ def import_files(
                 say(f"{path.name} is withdrawn{'' if importing.withdraw_file(runtime, path) else ' already'}.")
                 continue
             try:
-                for loaded in importing.import_file(runtime, path, layouts, day, dry_run=dry_run):
+                for loaded in importing.import_file(runtime, path, layouts, day, dry_run=dry_run, passed_over=_name):
                     _show(loaded, dry_run=dry_run)
                     unread += [loaded.name] * (loaded.rejected > 0 and not loaded.rows)
             except importing.NeedsMap as error:
@@ -65,6 +65,12 @@ def import_files(
                 raise
     if unread:
         raise CertpipeError(f"No row of {', '.join(unread)} could be read. Correct the map or the file.")
+
+
+def _name(sheet: str) -> None:
+    from certpipe.cli.output import warn
+
+    warn(f"{sheet} lacks the headings, and is not loaded. If it holds documents, give it the same ones.")
 
 
 def _show(loaded: "Loaded", *, dry_run: bool) -> None:

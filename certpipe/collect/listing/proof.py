@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from certpipe.collect import silence
 from certpipe.collect.job import WalkJob
 from certpipe.collect.listing import agreement
+from certpipe.collect.listing.control import confirm_empty
 from certpipe.collect.listing.landmarks import Landmarks, catch_up, with_tail
 from certpipe.collect.listing.reading import Reader, Reading
 from certpipe.collect.listing.survey import Survey
-from certpipe.model.errors import Cause, SourcePaused
 from certpipe.model.listing import PageQuery
 from certpipe.model.verdict import Verdict
 
@@ -73,13 +73,8 @@ async def read_until_sure(job: WalkJob, survey: Survey) -> Outcome:
 
 
 async def _control_if_empty(job: WalkJob, survey: Survey) -> None:
-    if not silence.needs_proof(survey.seen):
-        return
-    borne_out = await survey.listing.control()
-    if borne_out is None:
-        await job.confirm_register()
-    elif not borne_out:
-        raise SourcePaused(Cause.SILENT, "the list is empty, and a control query shows that its filter hides documents")
+    if silence.needs_proof(survey.seen):
+        await confirm_empty(job, survey.listing)
 
 
 async def _count_may_be_capped(survey: Survey, reading: Reading) -> bool:

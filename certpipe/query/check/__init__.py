@@ -37,7 +37,8 @@ class Checked:
                 place: found.worded(language) for place, found in enumerate(self.answers, layout.first_row) if found
             }
             try:
-                return add_columns(layout.table, path, translated(COLUMNS, language), layout.heading_row, rows)
+                headings = translated(COLUMNS, language)
+                return add_columns(layout.table, path, headings, layout.heading_row, rows, layout.earlier)
             except NotKept as reason:
                 notes.append(
                     f"The workbook is too large or odd to keep: {reason}. Its sheet is written as plain values."
@@ -47,17 +48,21 @@ class Checked:
         return notes + writer.notes
 
     def _rows(self, language: str) -> Iterator[Sequence[Cell]]:
-        table = self.layout.table
+        table, earlier = self.layout.table, self.layout.earlier
+
+        def joined(row: Sequence[Cell], added: Sequence[Cell]) -> list[Cell]:
+            return [*row[: earlier.start], *added, *row[earlier.stop :]] if earlier else [*row, *added]
+
         given, *ours = translated(["given", *COLUMNS], language)
         heading_row, blank = self.layout.heading_row, [None] * len(ours)
         if heading_row is None:
             width = len(table.rows[0])
-            yield [*([given] if width == 1 else (f"{given} {n + 1}" for n in range(width))), *ours]
+            yield joined([given] if width == 1 else [f"{given} {n + 1}" for n in range(width)], ours)
         else:
-            yield from ([*row, *blank] for row in table.rows[:heading_row])
-            yield [*table.rows[heading_row], *ours]
+            yield from (joined(row, blank) for row in table.rows[:heading_row])
+            yield joined(table.rows[heading_row], ours)
         for row, answer in zip(self.layout.rows, self.answers, strict=True):
-            yield [*row, *(answer.worded(language) if answer else blank)]
+            yield joined(row, answer.worded(language) if answer else blank)
 
 
 @rare_collections()

@@ -72,7 +72,7 @@ class _Judge:
         problem, match = self.misses.get(mention), min(meant.matches, key=lambda m: m.as_of, default=None)
         if problem is not None:
             verdict = "source unavailable" if problem else "not in the registry"
-            said = note("unavailable", problem) if problem else note("denied")
+            said = note("unavailable", problem.rstrip(".")) if problem else note("denied")
             rest = answer.note if answer.verdict != "not in our copy" else ""
             return answer._replace(
                 verdict=answer.verdict if answer.verdict in _ENDED else verdict, note=joined([said, rest])

@@ -3,12 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 
 from xlsxwriter.utility import xl_col_to_name
 
 from certpipe.model.memory import rare_collections
 from certpipe.model.typed_number import may_hold_number
+from certpipe.query.check.answers import COLUMNS
+from certpipe.query.check.leftovers import like_a_document
 from certpipe.query.check.rows import Layout, linked, read_cell
+from certpipe.query.headings import translated
 from certpipe.tabular import Cell, Table, TableError, cell_text
 
 _TOP = 50  # rows in which the headings are looked for
@@ -21,6 +25,9 @@ _DOCUMENT_HEADING = re.compile("сертиф|деклар|certif|declar")
 _REMARK_HEADING = re.compile("примеч|коммент|note|comment|remark")
 
 _OTHER_HEADING = re.compile("бланк|аттестат|орган|протокол|дата|срок")
+_CODE_HEADING = re.compile(
+    r"\bарт|\bкод|модел|заказ|сч[её]т|накладн|договор|парти|протокол|sku|code|model|order|invoice"
+)
 _SUCCESSION = re.compile(r"стар[ыа]|нов[ыа]|прежн|предыдущ|замен|\b(old|new|previous)\b")
 
 Sightings = dict[int, dict[int, set[str]]]  # by column and then row, the numbers' keys without their series
@@ -29,7 +36,28 @@ Sightings = dict[int, dict[int, set[str]]]  # by column and then row, the number
 @rare_collections()
 def find_layout(tables: Sequence[Table], *, column: str = "", sheet: str = "") -> Layout:
     """Raises `TableError` rather than guess between columns or sheets."""
-    table, seen = _choose_sheet(tables, sheet)
+    earlier = {table.sheet: _earlier_result(table, column) for table in tables}
+    table, seen = _choose_sheet([_blanked(table, earlier[table.sheet]) for table in tables], sheet)
+    return replace(_in_sheet(table, seen, column), earlier=earlier[table.sheet])
+
+
+def _earlier_result(table: Table, asked_for: str) -> range:
+    """A list that was corrected and is checked again has our own columns, with the numbers as they were."""
+    for ours in (translated(COLUMNS, language) for language in ("en", "ru")):
+        for row in table.rows[:_TOP] if asked_for not in ours else ():
+            if ours[0] in row and row[(start := row.index(ours[0])) : start + len(ours)] == ours:
+                return range(start, start + len(ours))
+    return range(0)
+
+
+def _blanked(table: Table, columns: range) -> Table:
+    if not columns:
+        return table
+    rows = [[None if column in columns else cell for column, cell in enumerate(row)] for row in table.rows]
+    return replace(table, rows=rows, links={at: link for at, link in table.links.items() if at[1] not in columns})
+
+
+def _in_sheet(table: Table, seen: Sightings, column: str) -> Layout:
     if column:
         return _named(table, column, seen)
     # Numbers outrank links: a link that is out of date can lead to another document.
@@ -48,7 +76,9 @@ def find_layout(tables: Sequence[Table], *, column: str = "", sheet: str = "") -
             f"Columns {' and '.join(map(layout.name, sorted([plain[0], *rivals])))} hold different document numbers. "
             "Say which to check, with --column."
         )
-    return Layout(table, layout.heading_row, sorted(columns), [c for c in ranked if c not in columns])
+    rest = (c for c, text in enumerate(headings) if c not in seen and not _CODE_HEADING.search(text))
+    unread = [c for c in rest if any(like_a_document(cell_text(row[c])) for row in table.rows)]
+    return Layout(table, layout.heading_row, sorted(columns), [c for c in (*ranked, *unread) if c not in columns])
 
 
 def _holds_numbers(layout: Layout, column: int, seen: dict[int, set[str]]) -> bool:

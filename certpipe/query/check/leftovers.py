@@ -33,6 +33,13 @@ _LIKE_A_NUMBER = re.compile(
     r"|(?<![^\W_])(?:(?i:ЕАЭС|EAEU|РОСС|RU|KG|KZ|ТС|BY(?=\W*112))|BY|POCC)(?![^\W\d_]).{0,40}\d\d"
     r"|(?<![^\W_])(?i:[ДDСC]-[A-ZА-Я]{2})\W.{0,20}\d\d"
 )
+# Other columns are full of codes and prices, so there it takes a document's own beginning or ending.
+_LIKE_A_DOCUMENT = re.compile(
+    r"(?<![\d,/])\d{5}\s?/\s?\d\d(?![\d/])|(?<![^\W_])(?:(?:ЕАЭС|EAEU|РОСС|ТС)[\WN]{1,6}(?:RU|KG|KZ|BY|AM)"
+    r"|RU\W[ДDСC]-|[ДDСC]-[A-ZА-Я]{2}\.\w\w\d\d|KG\W?417|BY\W?112).{0,40}\d\d",
+    re.IGNORECASE,
+)
+_ENDING = re.compile(r"[\W_]*\d{1,6}\s?/\s?\d\d[\W_]*")
 _BARE = re.compile(r"[\W_]*\d{1,9}[\W_]*")
 _DIVIDER = re.compile(r"[;\n&+]|(?<!\d),|,(?!\d\d?(?![\d/]))|(?<!\w)(?:и|или|and|or)(?!\w)", re.IGNORECASE)
 _RUNS_ON = re.compile(r"\s*[/\\–—-]|\s*(?:\.\.|…|по\b|to\b)")
@@ -40,6 +47,12 @@ _RUNS_ON = re.compile(r"\s*[/\\–—-]|\s*(?:\.\.|…|по\b|to\b)")
 
 def like_a_number(text: str) -> bool:
     return bool(_LIKE_A_NUMBER.search(text) and _LIKE_A_NUMBER.search(_EXPLAINED.sub(" ", text)))
+
+
+def like_a_document(text: str, *, beside_number: bool = False) -> bool:
+    if beside_number and _ENDING.fullmatch(text):
+        return True
+    return bool(_LIKE_A_DOCUMENT.search(text) and _LIKE_A_DOCUMENT.search(_EXPLAINED.sub(" ", text)))
 
 
 def pieces(gap: str, *, after_number: bool) -> Iterator[tuple[str, list[str]]]:

@@ -11,7 +11,9 @@ from certpipe.query.check.leftovers import like_a_number, pieces
 from certpipe.sources import SOURCES
 
 _LONGEST_CELL = 100_000
-_LINK = re.compile(r"(?<![\w.@-])(?:https?://)?((?:[a-z0-9-]+\.)+[a-z]{2,}(?::\d+)?)/[^\s\"<>;,]+", re.IGNORECASE)
+_LINK = re.compile(
+    r"(?<![\w.@-])(?:https?://)?((?:[a-z0-9-]+\.)+[a-z]{2,}(?::\d+)?)/(?:(?!https?://)[^\s\"<>;,|()])+", re.IGNORECASE
+)
 _ID = re.compile(r"(?<=[/=])(?=[a-f-]*\d)[0-9a-f-]+(?!\w)", re.IGNORECASE)
 
 
@@ -32,13 +34,7 @@ def mentions_in(text: str) -> list[Mention]:
         return [Mention(text[:100], readable=False)]
     if not any(map(str.isdigit, text)):
         return [Mention(text, readable=False, words=True)] if text else []
-    given, links = text, []
-    for link in _LINK.finditer(text) if "/" in text else ():
-        if f".{link[1].lower()}".endswith(_registry_domains()) and (ids := _ID.findall(link[0])):
-            links.append(Mention(link[0], ids=(*ids, *map(str.lower, ids), *map(str.upper, ids))))
-            text = text.replace(link[0], ";")
-        elif "%" in link[0]:  # a scan is often named after its number
-            text = text.replace(link[0], unquote(link[0]))
+    given, (text, links) = text, _without_links(text)
     text, numbers = read_numbers(text)
     if len(numbers) == 1 and numbers[0].text == text:
         return [_of(numbers[0])]
@@ -52,6 +48,20 @@ def mentions_in(text: str) -> list[Mention]:
         found += [_of(number), *_beside(number, text[number.start + len(number.text) : end])]
     verbatim = match_key(text) if len(numbers) == 1 else ""
     return links + [mention._replace(verbatim=verbatim) for mention in found]
+
+
+def _without_links(text: str) -> tuple[str, list[Mention]]:
+    links = []
+
+    def taken(link: re.Match[str]) -> str:
+        plain = unquote(link[0])  # a scan is often named after its number
+        if not (f".{link[1].lower()}".endswith(_registry_domains()) and (ids := _ID.findall(link[0]))):
+            return plain
+        links.append(Mention(link[0], ids=(*ids, *map(str.lower, ids), *map(str.upper, ids))))
+        tidy, glued = read_numbers(plain)
+        return f";{tidy[glued[0].start :]}" if glued else ";"
+
+    return _LINK.sub(taken, text) if "/" in text else text, links
 
 
 def _beside(number: TypedNumber | None, gap: str) -> list[Mention]:

@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 
 from xlsxwriter.utility import xl_col_to_name
 
+from certpipe.query.check.leftovers import like_a_document
 from certpipe.query.check.mentions import Mention, mentions_in
 from certpipe.tabular import Cell, Table, cell_text
 
@@ -23,6 +24,7 @@ class Layout:
     heading_row: int | None
     columns: Sequence[int]  # read together
     spare: Sequence[int] = ()  # read where those give no number, and able to cast doubt where they do
+    earlier: range = range(0)  # the columns of an earlier check, which the new ones replace
 
     @property
     def rows(self) -> list[list[Cell]]:
@@ -51,17 +53,16 @@ class Layout:
         """None for a row that is no item: a blank one, a title or a total. With its `place`, merges and links count."""
         own = [mention for column in self.columns for mention in read_cell(self._text(row, place, column))]
         links = [link for column in self.columns for link in linked(self.table, place, column)]
-        others = [
-            mention
-            for column in self.spare
-            for mention in (*read_cell(self._text(row, place, column)), *linked(self.table, place, column))
-            if mention.readable
-        ]
+        others, unread = [], []
+        for column in self.spare:
+            cell = read_cell(self._text(row, place, column))
+            others += [*(mention for mention in cell if mention.readable), *linked(self.table, place, column)]
+            unread += [m for m in cell if not m.readable and like_a_document(m.text, beside_number=_readable(cell))]
         numbers = [mention for mention in own if not mention.words]
         if _readable(numbers):
-            return numbers + [mention._replace(aside=True) for mention in (*links, *others) if mention not in numbers]
+            return numbers + [m._replace(aside=True) for m in (*links, *others, *unread) if m not in numbers]
         if links or others:
-            return [*links, *others, *(mention._replace(aside=True) for mention in numbers)]
+            return [*links, *others, *(mention._replace(aside=True) for mention in (*numbers, *unread))]
         return numbers or (None if self._is_no_item(row, place) else own[:1])
 
     def _text(self, row: Sequence[Cell], place: int, column: int) -> str:

@@ -51,7 +51,7 @@ class Reaeu(Feed):
         """It reads the manifest alone, since each download counts against a small quota."""
         manifest = await exports.manifest(exam, self.key)
         full, advice = manifest.full, "Ask FSA for the level of access that covers exports."
-        seen = f"it was made on {full.day}, and has {full.records} records" if full else ""
+        seen = f"it was made on {full.day}, and its count of records is {full.records}" if full else ""
         exam.judge("full export", full is not None, seen, "the manifest has no reaeuFull", advice)
         if not manifest.deltas:
             exam.skip("deltas", "the manifest lists none for reaeu")

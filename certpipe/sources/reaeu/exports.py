@@ -89,9 +89,11 @@ def entries(export: Export, data: bytes) -> Iterator[Entry]:
                 status = "" if code in (None, "") else status_of(code)
                 yield Entry(str(item.get("id") or item.get("objectId") or ""), number, status)
     except (ValueError, KeyError, AttributeError, OSError, EOFError, zlib.error):
-        raise RequestFailed(Cause.FORMAT_CHANGED, f"{export.name}: it cannot be read after {count} records") from None
+        raise RequestFailed(Cause.FORMAT_CHANGED, f"{export.name}: it cannot be read after record {count}") from None
     if export.records not in (None, count):
-        raise RequestFailed(Cause.FORMAT_CHANGED, f"{export.name}: it has {count} records, and not {export.records}")
+        raise RequestFailed(
+            Cause.FORMAT_CHANGED, f"{export.name}: its count of records is {count}, not {export.records}"
+        )
 
 
 def _export(method: str, entry: dict[str, Any], dated_by: str) -> Export:
