@@ -7,6 +7,7 @@ from datetime import datetime
 from certpipe.ingest import precedence
 from certpipe.ingest.dossier import Dossier
 from certpipe.ingest.doubts import Judged, with_status_of
+from certpipe.ingest.fields import has_status, not_in_force
 from certpipe.ingest.precedence import Statement, Weight
 from certpipe.model.document import Document, Status
 from certpipe.model.number import match_key
@@ -21,6 +22,8 @@ from certpipe.model.record import (
     Via,
 )
 from certpipe.store.records import Past
+
+_FINAL = (Status.TERMINATED, Status.INVALID)
 
 
 def assemble(dossier: Dossier, judged: Sequence[Judged], shown: list[Statement], horizon: datetime | None) -> Record:
@@ -66,6 +69,11 @@ def assemble(dossier: Dossier, judged: Sequence[Judged], shown: list[Statement],
     if latest.raw.source_id.startswith(BY_NUMBER) and latest.raw.doubt == UNDATED:
         record.last_seen = latest.raw.fetched_at  # what it says may be as new as that
     _heed_doubts(record, judged, spell[-1], horizon if is_sane(spell[-1].as_of) else None)
+    if record.document.status is Status.ACTIVE:
+        unheard = any(is_sane(at) and at > spell[-1].as_of for at in dossier.unreadable)
+        # A termination is final as a rule, so a row that undoes a card's is more likely stale than right.
+        undone = bool(card and card.document.status in _FINAL and card.as_of < spell[0].as_of)
+        record.disputed |= unheard or undone
     row = next((each for each in reversed(shown) if listed and each.raw is listed[-1]), None)
     in_step = row and not record.unlisted and not record.disputed and _same_vitals(row.document, record.document)
     fingerprint = listed[-1].fingerprint if in_step else 0
@@ -107,7 +115,8 @@ def _heed_doubts(record: Record, judged: Sequence[Judged], vouching: Statement, 
 
 
 def _speaks_against(said: Document, held: Document) -> bool:
-    ended = said.status is not Status.ACTIVE and (said.status is not Status.UNKNOWN or bool(said.status_raw))
+    history = [] if has_status(said) else said.status_changes[-1:]
+    ended = not_in_force(said) or any(change.status is not Status.ACTIVE for change in history)
     sooner = said.valid_until and (not held.valid_until or said.valid_until < held.valid_until)
     another = said.number and match_key(said.number) != match_key(held.number)
     return held.status is Status.ACTIVE and bool(ended or sooner or another)

@@ -27,6 +27,7 @@ class Dossier:
     redated: list[Raw] = field(default_factory=list)
     stands_in: Raw | None = None  # the record itself, for a card that is lost or can no longer be read
     unread: list[Parsed] = field(default_factory=list)  # the rows of cards that cannot be read
+    unreadable: list[datetime] = field(default_factory=list)  # when the registry said something that cannot be read
 
 
 def gather(
@@ -57,9 +58,11 @@ def gather(
     for raws in archive.replies(database, source.name, kind, wanting):
         others = [raw for raw in raws if raw.fetched_at not in known[raw.source_id]]
         for raw, result in zip(others, _parsed(source, kind, others, entries()), strict=True):
+            dossier = found[raw.source_id]
             if result:
-                dossier = found[raw.source_id]
                 (dossier.observations if result.raw is raw else dossier.unread).append(result)
+            if not (result and result.raw is raw) and raw.origin is Origin.REGISTRY:
+                dossier.unreadable.append(raw.as_of)
     _stand_in(database, source, kind, found)
     for dossier in found.values():
         if dossier.past or dossier.observations:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from operator import attrgetter
 
-from certpipe.ingest.fields import DATES, content, has_status
+from certpipe.ingest.fields import DATES, content, has_status, lost_in_items, not_in_force
 from certpipe.ingest.parsing import Parsed
 from certpipe.model.document import Document, Status
 from certpipe.model.number import match_key
@@ -87,6 +87,8 @@ def doubts_about(item: Parsed, row: Document | None, held: Judged | None) -> tup
     if held and before:
         coded = not item.misses
         lacking = _lacks(card, before) + sorted(content(before, coded=coded).keys() - content(card).keys())
+        lacking += lost_in_items(before, card) if coded else []
+        lacking += ["applicant_address"] * _has_only_the_rows_address(card, row, held)
         lacking += ["status"] * (held.item.vouches and not item.vouches)
         if lacking:
             return contradiction, f"the card lacks what the record has: {', '.join(dict.fromkeys(lacking))}"
@@ -98,6 +100,8 @@ def _against_row(card: Document, row: Document) -> str:
         return f"its row has the number {row.number}, and the card {card.number}"
     if card.status is not row.status and Status.UNKNOWN not in (card.status, row.status):
         return f"its row says {row.status}, and the card {card.status}"
+    if card.status is Status.ACTIVE and not_in_force(row):
+        return f"its row has the unknown status {row.status_raw}, and the card says {card.status}"
     for name in DATES:
         listed, own = getattr(row, name), getattr(card, name)
         if listed and own and listed != own:
@@ -112,6 +116,12 @@ def _left_behind(card: Document, row: Document, held: Judged) -> str:
         if held.item.row and get(row) and get(row) != get(card) == get(held.document) == get(held.item.row) != "":
             return f"its row has a new {name.replace('.', ' ')}, and the card the old one"
     return ""
+
+
+def _has_only_the_rows_address(card: Document, row: Document | None, held: Judged) -> bool:
+    """A parser falls back on the row, which hides that the card has lost its own."""
+    get = attrgetter("applicant.address")
+    return bool(row and held.item.row and get(held.document) != get(card) == get(row) == get(held.item.row) != "")
 
 
 def _against_record(item: Parsed, held: Judged) -> str:
@@ -148,7 +158,7 @@ def _challenger(unconfirmed: Parsed | None, item: Parsed) -> Document | None:
         return None
     row, card = unconfirmed.row, item.document
     changed_since = card.status_changed_on and card.status_changed_on >= unconfirmed.raw.as_of.date()
-    revives = card.status is Status.ACTIVE and row.status not in (Status.ACTIVE, Status.UNKNOWN) and not changed_since
+    revives = card.status is Status.ACTIVE and not_in_force(row) and not changed_since
     outlasts = card.valid_until and row.valid_until and card.valid_until > row.valid_until and not changed_since
     return row if revives or outlasts or _numbers_differ(card, row) else None
 
@@ -160,7 +170,7 @@ def _with_caution(card: Document, row: Document | None, doubt: str) -> Document:
     elif row:
         ends = [day for day in (card.valid_until, row.valid_until) if day]
         card = replace(card, number=row.number or card.number, valid_until=min(ends, default=None))
-        if card.status is Status.ACTIVE and row.status not in (Status.ACTIVE, Status.UNKNOWN):
+        if card.status is Status.ACTIVE and not_in_force(row):
             card = with_status_of(card, row)
     return replace(card, warnings=[*card.warnings, f"accepted, since it was the same on a later day: {doubt}"])
 

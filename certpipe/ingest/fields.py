@@ -41,6 +41,22 @@ def has_status(document: Document) -> bool:
     return document.status is not Status.UNKNOWN or bool(document.status_raw)
 
 
+def not_in_force(document: Document) -> bool:
+    return has_status(document) and document.status is not Status.ACTIVE
+
+
+def lost_in_items(old: Document, new: Document) -> list[str]:
+    """The fields of goods and tests that have gone blank, unless their items have gone with them."""
+    lost = []
+    for name in ("products", "labs"):
+        before, after = getattr(old, name), getattr(new, name)
+        for each in fields(before[0]) if before and after and before != after else ():
+            was, now = (sum(bool(getattr(item, each.name)) for item in items) for items in (before, after))
+            if now < was and (not now or len(after) == len(before)):
+                lost.append(f"{name}.{each.name}")
+    return lost
+
+
 def content(document: Document, *, coded: bool = True) -> dict[str, Any]:
     """The fields that are filled. Without `coded`, only those that a gap in a dictionary cannot touch."""
     values = ((name, get(document)) for name, get in _CONTENT.items() if coded or name not in _FROM_DICTIONARIES)

@@ -11,7 +11,7 @@ from certpipe.model.record import Judgement
 from certpipe.model.source import Source
 from certpipe.store import archive, dictionaries, fullness
 from certpipe.store.database import Database
-from certpipe.store.fullness import FIELDS, Card
+from certpipe.store.fullness import FIELDS, MINOR, Card
 
 NEARLY_ALL = 0.95
 BASELINE = 20  # cards, below which a share says nothing
@@ -56,12 +56,14 @@ def _run(cards: Sequence[Card], name: str, since: datetime) -> list[Card]:
         return []
     fetched = [card for card in cards if card.fetched_at >= since]
     new = [card for card in fetched if card.first_seen >= since]
-    for some, least, share in ((cards, 2, 0.1), (new, 3, 0.1), (fetched, 3, 0.5)):
+    limits = [(cards, 2, 0.1), (new, 3, 0.1), (fetched, 3, 0.5)]
+    for some, least, share in [(cards, 5, 0.5), (new, 5, 0.5)] if name in MINOR else limits:
         if len(lacking(some)) >= max(least, share * len(some)):
             return lacking(some)
     # A bad minute is a small part of a large day.
     stretches = (lacking(cards[start : start + STRETCH]) for start, card in enumerate(cards) if name in card.lacks)
-    return list({card: None for stretch in stretches if len(stretch) >= STRETCH / 2 for card in stretch})
+    enough = STRETCH if name in MINOR else STRETCH / 2
+    return list({card: None for stretch in stretches if len(stretch) >= enough for card in stretch})
 
 
 def _is_expected(
@@ -77,6 +79,8 @@ def _is_expected(
             return True
         if not source.full_cards:
             return False
+    if name in MINOR:
+        return False
     # With nothing to compare with, the source's own word counts, or the partition's majority.
     demanded = bool(source.full_cards) and name != "manufacturer"
     return demanded or _share(cards, name) >= (0.75 if name in ("hs_codes", "manufacturer") else 0.5)

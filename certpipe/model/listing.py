@@ -109,6 +109,7 @@ class Listing(ABC):
     annexes: Sequence["Listing"] = ()  # further lists of the same partition, each read and proved by itself
     name = ""  # tells an annex from the rest
     overlaps = False  # an annex that seeks the rows of another list in a second way
+    heeds_order = True  # until a reply shows otherwise. Rows that are merely shuffled make no second reading
     all_in_force = False  # the register's own counts say that it lists no document that has ended
     warnings: Sequence[str] = ()  # what the source found out while the list was read
 

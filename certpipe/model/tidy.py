@@ -19,6 +19,7 @@ def tidied(document: Document) -> Document:
     """The document without identity papers, placeholders and blank entries, and with what its parties' text reveals."""
     document = replace(
         document,
+        number=meant(document.number),
         applicant=_party(document.applicant),
         manufacturer=_party(document.manufacturer),
         products=[item for item in document.products if item.hs_codes or item.gtins or meant(*_strings(item))],

@@ -43,9 +43,11 @@ _HEADINGS = {
     }.items()
     for heading in headings.split()
 }
+_GROUPS, _GROUPED = ("auth", "credentials", "geo", "location"), ("user", "password", "country")  # in JSON
 
 # After the proxy: a link that changes its exit address; a place after a bar; a country, alone or heading some flags.
-_LINK = re.compile(r"\s*\[https?://[^\]]*\]")
+_LINK = re.compile(r"\s*\[https?://[^\]]*\]|(?<=\S)\s*[|:]\s*https?://[^\s|]+")
+_SCHEME = re.compile(r"\s*[|:]\s*(socks\w{0,2}|https?)(?=\s*(?:\||$)|\s)", re.IGNORECASE)
 _PLACE = re.compile(r"(.*?)(?:\s+\|\s*|\|(?=[A-Z]{2}(?:\s*\||$)))([^|]*)(?:\|.*)?")
 _TAG = re.compile(r"(.*?);?\s+(?:country=)?([A-Za-z]{2})(?:-[A-Z!-]+)?(?:\s+[+-])?")
 
@@ -179,6 +181,8 @@ def _is_proxy(item: Any) -> bool:
 def _json_entry(item: Any) -> str | Mapping[str, Any]:
     if not isinstance(item, dict):
         return str(item)
+    nested = (inner for key, inner in item.items() if key.lower() in _GROUPS and isinstance(inner, dict))
+    item = {key: value for inner in nested for key, value in inner.items() if _column(key) in _GROUPED} | item
     # Where a vendor gives both, `host` is the one to connect to, and `ip` is the exit. A code outranks a name.
     keys = sorted(item, key=lambda key: key.lower() == "host" or "code" in key.lower())
     entry = {_column(key): item[key] for key in keys if item[key]}
@@ -224,9 +228,11 @@ def _from_text(line: str) -> Proxy:
         text = text[1:-1].replace('""', '"').rstrip(";")
     country = ""
     text = _LINK.sub("", text)
+    scheme = ""
+    if (named := _SCHEME.search(text)) and (text[: named.start()].count(":") != 2 or "|" in named[0]):  # no password
+        text, scheme = _SCHEME.sub("", text, 1), named[1] if named[1].lower().startswith("socks") else ""
     if tagged := _PLACE.fullmatch(text) or _TAG.fullmatch(text):
         text, country = tagged[1], tagged[2]
-    scheme = ""
     if prefixed := re.fullmatch(r"([A-Za-z0-9]+)://(.*?)(?:(?<=\d)/)?", text):
         scheme, text = prefixed[1], prefixed[2]
     if re.search(r"\s", text):

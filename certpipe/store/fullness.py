@@ -13,7 +13,15 @@ _BLANK = {
     "manufacturer": "manufacturer_name = '' AND manufacturer_address = ''",
     "applicant": "applicant_name = '' AND applicant_tax_id = ''",
 }
-FIELDS = tuple(_BLANK)
+# Many sound cards lack these.
+_MINOR = {
+    "regulations": "empty(regulations) AND NOT unresolved",
+    "tax_id": "applicant_tax_id = ''",
+    "address": "applicant_address = ''",
+    "labs": "empty(labs)",
+}
+_BLANK |= _MINOR
+FIELDS, MINOR = tuple(_BLANK), tuple(_MINOR)
 SAMPLE = 2000
 _LACKS = ", ".join(f"if({blank}, '{name}', '')" for name, blank in _BLANK.items())
 _CARDS = f"""

@@ -127,3 +127,23 @@ def test_a_bad_line_of_json_lines_spoils_no_other():
     good = '{"host": "127.0.0.2", "port": 80}'
     found = parse_proxy_list(f'{good}\n{{"host": "127.0.0.3", "port": 80, "type": "socks4"}}\n{good[:20]}')
     assert (len(found.proxies), [problem[:6] for problem in found.problems]) == (1, ["Line 2", "Line 3"])
+
+
+@pytest.mark.parametrize(
+    ("line", "scheme", "password", "country"),
+    [
+        ("127.0.0.2:8080:me:pw | SOCKS5 | RU", "socks5", "pw", "RU"),
+        ("127.0.0.2:8080:me:pw:socks5", "socks5", "pw", ""),
+        ("127.0.0.2:8080:me:pw:http", "http", "pw", ""),
+        ("127.0.0.2:8080:me:socks5", "http", "socks5", ""),
+        ("127.0.0.2:8080:me:pw|http://127.0.0.3/rotate?key=1", "http", "pw", ""),
+        ("127.0.0.2:8080:me:pw:https://127.0.0.3/rotate", "http", "pw", ""),
+        (
+            '{"ip": "127.0.0.2", "port": 8080, "auth": {"login": "me", "password": "pw"},'
+            ' "geo": {"country": {"iso": "RU"}}}',
+            *("http", "pw", "RU"),
+        ),
+    ],
+)
+def test_what_follows_the_password_is_no_part_of_it(line, scheme, password, country):
+    assert list(map(parts, parse_proxy_list(line).proxies)) == [(scheme, "127.0.0.2", 8080, "me", password, country)]

@@ -7,16 +7,17 @@ from certpipe.collect.listing.reading import Reading
 from certpipe.model.listing import Facets
 
 
-def two_agree(readings: Sequence[Reading], seen: Mapping[str, Facets]) -> bool:
-    return any(are_two(first, second) for first, second in agreeing(readings, seen))
+def two_agree(readings: Sequence[Reading], seen: Mapping[str, Facets], ordered: bool = True) -> bool:
+    return any(are_two(first, second, ordered) for first, second in agreeing(readings, seen))
 
 
-def are_two(first: Reading, second: Reading) -> bool:
+def are_two(first: Reading, second: Reading, ordered: bool = True) -> bool:
     """Whether the replies show that the second was sliced or ordered in another way, and not merely asked so.
 
     A register that ignores both the filter and the order sends the same rows twice, and would cut both at one place.
     """
-    return not first.ids or (first.runs != second.runs and all(rows == 1 for rows, _ in first.runs & second.runs))
+    one, other = (first.runs, second.runs) if ordered else (first.sets, second.sets)
+    return not first.ids or (one != other and all(rows == 1 for rows, _ in one & other))
 
 
 def agreeing(readings: Sequence[Reading], seen: Mapping[str, Facets]) -> Iterator[tuple[Reading, Reading]]:
@@ -41,8 +42,7 @@ def agreeing(readings: Sequence[Reading], seen: Mapping[str, Facets]) -> Iterato
 def disagreement(readings: Sequence[Reading], seen: Mapping[str, Facets]) -> str:
     if any(agreeing(readings, seen)):
         return (
-            f"the same {len(seen)} rows came in the same order however they were asked for, so the list may be cut "
-            "short without a sign"
+            f"the same {len(seen)} rows came however they were asked for, so the list may be cut short without a sign"
         )
     found = ", ".join(str(len(reading.ids)) for reading in readings)
     problem = next((problem for reading in reversed(readings) for problem in reading.problems), "")

@@ -86,7 +86,7 @@ async def _count_may_be_capped(survey: Survey, reading: Reading) -> bool:
     page = await survey.read(query)
     await survey.take(page.rows)
     ids = [row.source_id for row in page.rows]
-    if ids and ids == reading.head[: len(ids)]:
+    if ids and (ids == reading.head[: len(ids)] or not survey.listing.heeds_order):
         return bool(await survey.is_cut())
     return page.total == total and not reading.ids.issuperset(ids)
 
@@ -99,12 +99,12 @@ def _count_proves(survey: Survey, readings: list[Reading], total: int, steady: b
         return False
     # Flawed readings can still add up. And if each pages differently and has the same surplus, the rows are doubles.
     doubled = all((reading.rows, len(reading.ids)) == (total, found) for reading in readings[-2:])
-    return found == total or (doubled and agreement.are_two(*readings[-2:]))
+    return found == total or (doubled and agreement.are_two(readings[-2], readings[-1], survey.listing.heeds_order))
 
 
 async def _readings_prove(survey: Survey, readings: list[Reading], *, counted: bool) -> bool:
     """Readings that showed the same rows in the same order need the count, or the source's own test for a cap."""
-    if agreement.two_agree(readings, survey.seen):
+    if agreement.two_agree(readings, survey.seen, survey.listing.heeds_order):
         return True
     if not any(agreement.agreeing(readings, survey.seen)):
         return False

@@ -44,6 +44,7 @@ class Reading:
         self.rows = sum(node.rows for node in nodes)
         self.twins = sum(node.twins for node in nodes)
         self.runs = {(len(node.ids), node.order) for node in nodes if node.ids}  # what the replies looked like
+        self.sets = {(len(node.ids), hash(frozenset(node.ids))) for node in nodes if node.ids}  # whatever the order
         self.problems = [node.problem for node in nodes if node.problem]
 
 

@@ -36,8 +36,8 @@ _NOTES = {
         "Статус в реестре не говорит, что он действует.",
     ),
     "disputed": (
-        "Another reply, file or register says otherwise, and the registry has not settled it yet.",
-        "Другой ответ, файл или реестр говорит иное, и реестр этого пока не опроверг.",
+        "Another reply, file or register says otherwise or cannot be read, and the registry has not settled it yet.",
+        "Другой ответ, файл или реестр говорит иное или не читается, и реестр этого пока не опроверг.",
     ),
     "damaged": (
         "The store is damaged, so nothing is valid until it is mended.",

@@ -89,6 +89,9 @@ class DayListing(Listing):
             return await self.page(query)
         if by_id and not page.capped:
             self.sorts_by_id = True
+        if query.by_id:
+            ids = [int(row.source_id) for row in page.rows if row.source_id.isdecimal()]
+            self.heeds_order &= by_id and ids == sorted(ids, reverse=query.descending)
         if all(map(self._is_of_day, page.rows)):
             return page
         if not self._other_keys_tried:

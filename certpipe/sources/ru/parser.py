@@ -77,7 +77,7 @@ def _document(kind: Kind, source_id: str, row: replies.ListRow, card: replies.Ca
     day = DateReader(MOSCOW, warnings)
     product = card.product or replies.Product()
     items = product.identifications
-    status_id = card.id_status if card.id_status is not None else row.id_status
+    status_id = card.id_status or row.id_status or None  # 0 is a blank
     changes = _changes(card.status_changes, day)
     current = changes[-1] if changes and changes[-1].status == _status(status_id) else None
     applicant, manufacturer = _parties(card, row, dictionary)
@@ -145,8 +145,10 @@ def _changes(changes: Sequence[replies.Change], day: DateReader) -> list[StatusC
 
 
 def _looked_up(dictionary: Dictionary, name: str, ids: Iterable[int | None], field: str) -> list[str]:
-    """Cards hold dictionary ids, which look like codes and are not."""
-    return distinct(str(dictionary.get(name, i).get(field) or "") for i in ids if i is not None)
+    """Cards hold dictionary ids, which look like codes and are not. A hollow entry is asked for again."""
+    found = {str(i): dictionary.get(name, i).get(field) for i in ids if i is not None}
+    dictionary.misses.update((name, i) for i, value in found.items() if not value)
+    return distinct(str(value) for value in found.values() if value)
 
 
 def _country(code: str | None, dictionary: Dictionary) -> str:
