@@ -69,7 +69,9 @@ def test_a_guess_never_joins_two_registered_numbers(app):
     assert answers[1].verdict == answers[-1].verdict == "ambiguous"
 
 
-@pytest.mark.parametrize("rest", [", 00002/24", "; 00002", " и 00002/24", "\n00002/24", ", В.00002/24", ", РА77-5/24"])
+@pytest.mark.parametrize(
+    "rest", [", 00002/24", "; 00002", " и 00002/24", "\n00002/24", ", В.00002/24", ", РА77-5/24", " №2"]
+)
 def test_a_shortened_or_unread_second_number_keeps_the_row_from_valid(app, rest):
     stock(app, record(1), record(2, status=Status.TERMINATED))
     assert check_numbers(app.runtime(), [number(1) + rest])[0].verdict in ("terminated", "unreadable", "ambiguous")

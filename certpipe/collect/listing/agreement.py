@@ -20,6 +20,11 @@ def are_two(first: Reading, second: Reading, ordered: bool = True) -> bool:
     return not first.ids or (one != other and all(rows == 1 for rows, _ in one & other))
 
 
+def is_round(readings: Sequence[Reading], rows: int) -> bool:
+    """A cap that comes before the sort cuts both orders alike. With no slices, only the list's length betrays it."""
+    return rows >= 100 and rows % 50 == 0 and not any(reading.root.axis for reading in readings)
+
+
 def agreeing(readings: Sequence[Reading], seen: Mapping[str, Facets]) -> Iterator[tuple[Reading, Reading]]:
     """The pairs of clean readings that each hold every row that any page showed, bar those out of its reach.
 

@@ -104,7 +104,8 @@ def _count_proves(survey: Survey, readings: list[Reading], total: int, steady: b
 
 async def _readings_prove(survey: Survey, readings: list[Reading], *, counted: bool) -> bool:
     """Readings that showed the same rows in the same order need the count, or the source's own test for a cap."""
-    if agreement.two_agree(readings, survey.seen, survey.listing.heeds_order):
+    suspect = agreement.is_round(readings, len(survey.seen))
+    if agreement.two_agree(readings, survey.seen, survey.listing.heeds_order) and not suspect:
         return True
     if not any(agreement.agreeing(readings, survey.seen)):
         return False

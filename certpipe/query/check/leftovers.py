@@ -42,7 +42,7 @@ _LIKE_A_DOCUMENT = re.compile(
 _ENDING = re.compile(r"[\W_]*\d{1,6}\s?/\s?\d\d[\W_]*")
 _BARE = re.compile(r"[\W_]*\d{1,9}[\W_]*")
 _DIVIDER = re.compile(r"[;\n&+]|(?<!\d),|,(?!\d\d?(?![\d/]))|(?<!\w)(?:и|или|and|or)(?!\w)", re.IGNORECASE)
-_RUNS_ON = re.compile(r"\s*[/\\–—-]|\s*(?:\.\.|…|по\b|to\b)")
+_RUNS_ON = re.compile(r"\s*[/\\–—№-]|\s*(?:\.\.|…|по\b|to\b)")
 
 
 def like_a_number(text: str) -> bool:
