@@ -106,8 +106,7 @@ def _events(
     shown = register.shown(report, register.source.day_at(wiring.clock()))
     # A day that ended during its walk must fail no backfill. The sensor `follow_store` then takes it back.
     passed = shown is Shown.MATERIALISED or (collected and report.verdict is Verdict.OPEN)
-    result = dg.AssetCheckResult(passed=passed, check_name=CHECK, description=report.reason, metadata=metadata)
-    checked = [result] if context.selected_asset_check_keys else []
+    checked = [register.result(report, passed, metadata)] if context.selected_asset_check_keys else []
     if collected and passed:
         yield dg.MaterializeResult(
             asset_key=register.key, metadata=metadata, check_results=checked, data_version=dg.DataVersion(version)

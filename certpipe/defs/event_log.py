@@ -51,6 +51,7 @@ def report_check(
             check_name=key.name,
             partition=partition,
             passed=result.passed,
+            severity=result.severity,
             description=result.description,
             metadata=result.metadata,
             target_materialization_data=next(iter(targets), None),
@@ -74,14 +75,17 @@ def fail_partition(instance: dg.DagsterInstance, failed: dg.DagsterRun, key: dg.
     instance.report_dagster_event(event, failed.run_id)
 
 
-def forget_partitions(instance: dg.DagsterInstance, key: dg.AssetCheckKey, partitions: Collection[str]) -> None:
-    """They become missing, with no check result. Their observations stay."""
-    storage = _storage(instance)
+def forget_partitions(instance: dg.DagsterInstance, key: dg.AssetKey, partitions: Collection[str]) -> None:
+    """They become missing, with no check result. Their observations stay.
+
+    Report an observation first. It keeps SQLite from giving the deleted events' ids to new ones, which cursors miss.
+    """
+    storage, name = _storage(instance), key.to_string()
     with storage.index_transaction() as connection:
-        ours = (_EVENTS.c.asset_key == key.asset_key.to_string()) & _EVENTS.c.partition.in_(partitions)
+        ours = (_EVENTS.c.asset_key == name) & _EVENTS.c.partition.in_(partitions)
         _delete_events(connection, ours & _EVENTS.c.dagster_event_type.in_([_MATERIALISED, _PLANNED]))
-        connection.execute(_CHECKS.delete().where(_of_check(key, partitions)))
-    storage.wipe_asset_cached_status(key.asset_key)
+        connection.execute(_CHECKS.delete().where((_CHECKS.c.asset_key == name) & _CHECKS.c.partition.in_(partitions)))
+    storage.wipe_asset_cached_status(key)
 
 
 def deciding_runs(instance: dg.DagsterInstance, keys: Iterable[dg.AssetKey]) -> set[str]:

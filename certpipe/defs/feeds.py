@@ -7,6 +7,7 @@ import dagster as dg
 
 from certpipe.collect.link import check_settings
 from certpipe.collect.runtime import Runtime
+from certpipe.defs import event_log
 from certpipe.defs.automation import SCHEDULE_ON, SENSOR_ON, Job
 from certpipe.defs.claims import UNFINISHED
 from certpipe.defs.internals import DATA_VERSION_TAG
@@ -71,11 +72,16 @@ def build_open_data(wiring: Wiring) -> dg.Definitions:
 
     @dg.sensor(minimum_interval_seconds=120, default_status=SENSOR_ON)
     def follow_open_data(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        """Shows the months that the daily job or the command line has loaded."""
+        """Shows the months that the daily job or the command line has loaded, and no others."""
         stored = [each for each in loaded_files.months(wiring.database).values() if each.state != open_data.FAILED]
         known, events = set(months.get_partition_keys()) if stored else set(), []
-        for kind in Russia.kinds if stored else ():
+        for kind in Russia.kinds:
             key = dg.AssetKey([OpenData.name, kind.value])
+            held = {f"{each.month}-01" for each in stored if each.kind == kind}
+            if lost := sorted(context.instance.get_materialized_partitions(key) - held):
+                reason = {"reason": "It has to be collected: the store does not hold it."}
+                context.instance.report_runless_asset_event(dg.AssetObservation(key, None, reason, lost[0]))
+                event_log.forget_partitions(context.instance, key, lost)
             shown = context.instance.event_log_storage.get_latest_tags_by_partition(
                 key, dg.DagsterEventType.ASSET_MATERIALIZATION, [DATA_VERSION_TAG]
             )

@@ -11,7 +11,7 @@ from certpipe.defs.automation import SENSOR_ON
 from certpipe.defs.claims import Claims
 from certpipe.defs.failures import SILENT_SECONDS
 from certpipe.defs.internals import DATA_VERSION_TAG, AssetPartitionStatus
-from certpipe.defs.partitions import partitions_of, register_bodies
+from certpipe.defs.partitions import partitions_of, register_bodies, register_name, removed_bodies
 from certpipe.defs.registers import Register, Shown, registers_of
 from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG, Wiring
 from certpipe.model.source import Source
@@ -47,23 +47,36 @@ def corrections(wiring: Wiring, instance: dg.DagsterInstance, source: type[Sourc
     for register in registers_of(source):
         own = {partition.key: report for partition, report in reports.items() if partition.kind is register.kind}
         left_alone = {key for kind, key in busy if kind is register.kind}
-        yield from _Follower(wiring, instance, register).correct(own, left_alone)
+        follower = _Follower(wiring, instance, register)
+        yield from follower.drop_removed(left_alone)
+        yield from follower.correct(own, left_alone)
 
 
 class _Follower:
     def __init__(self, wiring: Wiring, instance: dg.DagsterInstance, register: Register) -> None:
         self._wiring, self._instance, self._register = wiring, instance, register
 
+    def drop_removed(self, busy: set[str]) -> Iterator[str]:
+        """Bodies that an operator has removed."""
+        instance, register, source = self._instance, self._register, self._register.source
+        name = register_name(source.name, register.kind)
+        if source.partitioning.dated or not (known := set(instance.get_dynamic_partitions(name)) - busy):
+            return
+        for key in self._forget(sorted(known & removed_bodies(self._wiring.database, source, register.kind)), {}):
+            instance.delete_dynamic_partition(name, key)
+            yield key
+
     def correct(self, reports: Mapping[str, VerdictReport], busy: set[str]) -> Iterator[str]:
         instance, register, source = self._instance, self._register, self._register.source
-        statuses = self._statuses((reports.keys() | instance.get_materialized_partitions(register.key)) - busy)
+        checks = event_log.current_checks(instance, register.check_key)
+        shown_now = instance.get_materialized_partitions(register.key).union(filter(None, checks))
+        statuses = self._statuses((reports.keys() | shown_now) - busy)
         if not statuses:
             return
-        checks = event_log.current_checks(instance, register.check_key)
         today = source.day_at(self._wiring.clock())
         wanted = {key: register.shown(reports[key], today) if key in reports else Shown.MISSING for key in statuses}
         # What looks whole and is not goes first.
-        unknown = [key for key in statuses if wanted[key] is Shown.MISSING and (statuses[key] or checks.get(key))]
+        unknown = [key for key in statuses if wanted[key] is Shown.MISSING and (statuses[key] or key in checks)]
         yield from self._forget(unknown, reports)
         for shown, status, event_type in (
             (Shown.FAILED, AssetPartitionStatus.FAILED, dg.DagsterEventType.ASSET_OBSERVATION),
@@ -77,7 +90,7 @@ class _Follower:
                 changed = moved or stamps.get(key) != register.stamp(report)
                 if moved and not whole:
                     event_log.fail_partition(instance, self._failed_run(report), register.key, key)
-                if changed or checks.get(key) is not whole:
+                if changed or checks.get(key) is not register.passes(report, whole):
                     self._report(report, whole=whole, changed=changed)
                     yield key
 
@@ -94,12 +107,11 @@ class _Follower:
     def _forget(self, keys: list[str], reports: Mapping[str, VerdictReport]) -> list[str]:
         register = self._register
         for key in keys[:1] + [key for key in keys[1:] if key in reports]:
-            # This also keeps SQLite from giving the deleted events' ids to new ones, which cursors would then miss.
             why = f"the store calls it {reports[key].verdict}" if key in reports else "the store has no verdict for it"
             metadata = {"reason": f"It has to be collected: {why}."}
             self._instance.report_runless_asset_event(dg.AssetObservation(register.key, None, metadata, key))
         if keys:
-            event_log.forget_partitions(self._instance, register.check_key, keys)
+            event_log.forget_partitions(self._instance, register.key, keys)
         return keys
 
     def _report(self, report: VerdictReport, *, whole: bool, changed: bool) -> None:
@@ -109,8 +121,7 @@ class _Follower:
             event = dg.AssetMaterialization if whole else dg.AssetObservation
             tags = {DATA_VERSION_TAG: register.data_version(report)}
             self._instance.report_runless_asset_event(event(register.key, "As the store has it.", metadata, key, tags))
-        result = dg.AssetCheckResult(passed=whole, description=report.reason, metadata=metadata)
-        event_log.report_check(self._instance, register.check_key, key, result)
+        event_log.report_check(self._instance, register.check_key, key, register.result(report, whole, metadata))
 
     def _failed_run(self, report: VerdictReport) -> dg.DagsterRun:
         run = self._instance.get_run_by_id(report.run_id) if report.run_id else None

@@ -7,7 +7,9 @@ import dagster as dg
 
 from certpipe.collect.probing.starting import unstarted_bodies
 from certpipe.model.document import Kind
+from certpipe.model.partition import Partition, body_slug
 from certpipe.model.source import Source
+from certpipe.store import bodies
 from certpipe.store.database import Database
 from certpipe.store.scope import body_partitions
 
@@ -33,8 +35,7 @@ def unregistered_bodies(instance: dg.DagsterInstance, database: Database, source
     """The keys that the store knows and Dagster does not, by the name of their partitions definition."""
     if source.partitioning.dated:
         return {}
-    wanted = body_partitions(database, source) + list(unstarted_bodies(database, source))
-    found = {}
+    wanted, found = _wanted(database, source), {}
     for kind in source.kinds:
         name = register_name(source.name, kind)
         known = set(instance.get_dynamic_partitions(name))
@@ -46,3 +47,13 @@ def unregistered_bodies(instance: dg.DagsterInstance, database: Database, source
 def register_bodies(instance: dg.DagsterInstance, database: Database, source: type[Source]) -> None:
     for name, keys in unregistered_bodies(instance, database, source).items():
         instance.add_dynamic_partitions(name, keys)
+
+
+def removed_bodies(database: Database, source: type[Source], kind: Kind) -> set[str]:
+    """The keys of those that were removed, and have not come back."""
+    keys = set(map(body_slug, bodies.ever_removed(database, source.name)))
+    return keys and keys - {partition.key for partition in _wanted(database, source) if partition.kind is kind}
+
+
+def _wanted(database: Database, source: type[Source]) -> list[Partition]:
+    return body_partitions(database, source) + list(unstarted_bodies(database, source))

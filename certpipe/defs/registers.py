@@ -62,6 +62,17 @@ class Register:
             return Shown.MISSING
         return Shown.MISSING if report.verdict is Verdict.LISTED and not self.rows else Shown.MATERIALISED
 
+    def passes(self, report: VerdictReport, materialised: bool) -> bool:
+        return materialised and not (report.verdict is Verdict.OPEN and report.missing_count)
+
+    def result(self, report: VerdictReport, materialised: bool, metadata: dict[str, Any]) -> dg.AssetCheckResult:
+        """An open day that lacks documents is a warning, since its next walk asks for them."""
+        passed = self.passes(report, materialised)
+        severity = dg.AssetCheckSeverity.WARN if materialised and not passed else dg.AssetCheckSeverity.ERROR
+        return dg.AssetCheckResult(
+            passed=passed, check_name=CHECK, severity=severity, description=report.reason, metadata=metadata
+        )
+
     def data_version(self, report: VerdictReport) -> str:
         return f"{self.stamp(report)}-{report.checked_at:%Y%m%dT%H%M%S}"
 

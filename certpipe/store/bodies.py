@@ -36,6 +36,12 @@ def remove(database: Database, source: str, slug: str, code: str) -> None:
         database.execute(sql, source=source, value=value)
 
 
+def ever_removed(database: Database, source: str) -> list[str]:
+    """Their codes."""
+    sql = "SELECT DISTINCT subject FROM operator_changes WHERE change = 'removed' AND startsWith(subject, {of:String})"
+    return [subject.partition(" ")[2] for (subject,) in database.rows(sql, of=f"{source} ")]
+
+
 def load(database: Database, source: str) -> list[Body]:
     sql = "SELECT kind, code, name FROM known_bodies FINAL WHERE source = {source:String} ORDER BY kind, slug"
     return [Body(source, Kind(kind), code, name) for kind, code, name in database.rows(sql, source=source)]

@@ -38,6 +38,9 @@ def test_each_feed_is_an_asset_that_runs_only_once_it_is_switched_on(app, fsa):
     list(open_data.collect_months(app.runtime(), Kind.DECLARATION))
     daemon.sense("follow_open_data")
     assert daemon.instance.get_materialized_partitions(MONTHS) == {"2026-07-01", "2026-08-01", "2026-09-01"}
+    app.database.execute("DELETE FROM open_data_months WHERE month = '2026-09'")
+    daemon.sense("follow_open_data")
+    assert daemon.instance.get_materialized_partitions(MONTHS) == {"2026-07-01", "2026-08-01"}
 
     switches.enable_source(app.database, Russia, DAY, change(app))
     assert daemon.fire("ru_bodies_daily") and daemon.run("collect_ru_bodies").success

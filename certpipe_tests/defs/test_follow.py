@@ -4,11 +4,14 @@ import dagster as dg
 import pytest
 
 from certpipe.defs.registers import CHECK
-from certpipe.simulator import Belgiss, Status
+from certpipe.operations.bodies import remove_body
+from certpipe.simulator import Belgiss, Status, Swis
 from certpipe.sources.by import Belarus
+from certpipe.sources.kg import Kyrgyzstan
 from certpipe.sources.ru import Russia
 from certpipe.store import backup
 from certpipe.store.switches import Change
+from certpipe_tests.support import kyrgyz
 from certpipe_tests.support.daemon import Daemon
 from certpipe_tests.support.harness import DAY
 
@@ -74,8 +77,19 @@ def test_an_open_day_is_missing_once_it_is_over_and_until_it_is_closed(app, fsa,
     assert follow(daemon, [today]) == [WHOLE]
 
 
-def test_a_day_that_the_store_no_longer_knows_is_missing(app, fsa, daemon):
-    fsa.add_day("declaration", DAY, 2)
+def test_an_open_day_that_lacks_a_document_fails_no_run_and_its_check_warns(app, fsa, daemon):
+    today = app.clock().date()
+    fsa.faults.append(Status(500, ids=fsa.add_day("declaration", today, 3)[:1]))
+    assert daemon.run(JOB, today).success
+    assert (follow(daemon, [today]), check_of(daemon).severity.name) == ([("MATERIALIZED", "FAILED")], "WARN")
+    fsa.faults.clear()
+    app.collect(key=today)
+    assert follow(daemon, [today]) == [WHOLE]
+
+
+@pytest.mark.parametrize("failing", [0, 1])
+def test_a_day_that_the_store_no_longer_knows_is_missing(app, fsa, daemon, failing):
+    fsa.faults += [Status(500, ids=[each]) for each in fsa.add_day("declaration", DAY, 2)[:failing]]
     daemon.run(JOB, DAY)
     app.database.execute("TRUNCATE TABLE verdicts")
     assert follow(daemon, [DAY]) == [MISSING]
@@ -97,3 +111,17 @@ def test_bodies_that_only_the_store_knows_become_partitions(app):
     app.serve(Belgiss(now=app.clock)).add("004.02", "certificate", 2)
     keys = [report.partition.key for report in app.collect_bodies("by") if report.partition.kind == "certificate"]
     assert follow(Daemon(app, [Belarus]), keys, "by/certificate") == [WHOLE, WHOLE]
+
+
+def test_a_removed_body_loses_its_partition_until_it_is_added_again(app):
+    daemon, number = Daemon(app, [Kyrgyzstan]), "ЕАЭС KG417/099.Д.0000001"
+    app.serve(Swis())
+    kyrgyz.start(app, number)
+    kyrgyz.collect_all(app)
+    assert follow(daemon, ["099"], "kg/declaration") == [FAILED]
+    remove_body(app.database, Kyrgyzstan, "099", kyrgyz.change(app))
+    follow(daemon, [], "kg/declaration")
+    assert daemon.instance.get_dynamic_partitions("kg_declaration") == []
+    kyrgyz.start(app, number)
+    assert follow(daemon, ["099"], "kg/declaration") == [MISSING]
+    assert daemon.instance.get_dynamic_partitions("kg_declaration") == ["099"]

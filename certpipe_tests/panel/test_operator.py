@@ -132,6 +132,21 @@ def test_a_day_is_acknowledged_with_a_reason(app, fsa, panel):
     assert f"Not repaired, but accepted by an operator: declaration {DAY}." in watch(app, Russia)[-1]["body"]
 
 
+def test_an_acknowledgement_does_not_cover_a_loss_after_the_day_was_whole(app, fsa, panel):
+    ids = fsa.add_day("declaration", DAY, 4)
+    fsa.faults.append(Status(500, ids=ids[:2]))
+    app.collect()
+    day = f"/sources/ru/{DAY}"
+    assert "has accepted this verdict" in send(panel, f"{day}/acknowledge", kind="declaration", reason="lost").text
+    app.collect()
+    assert "has accepted this verdict" in panel.get(day).text
+    fsa.faults.clear()
+    assert app.collect().verdict == "complete"
+    app.database.execute("DELETE FROM record_versions WHERE source_id = {id:String}", id=ids[-1])
+    assert "has accepted this verdict" not in panel.get(day).text
+    assert f"declaration {DAY}" in watch(app, Russia)[-1]["body"]
+
+
 def test_a_day_before_the_partitions_is_refused_with_the_setting_to_change(app, start_panel):
     app.configure("ru", first_day="2026-10-07")
     panel = start_panel()
