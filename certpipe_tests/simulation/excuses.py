@@ -8,6 +8,7 @@ import re
 from datetime import timedelta
 
 from certpipe.simulator import Blank, Partial, Stale, WrongClock
+from certpipe.sources.kz.client import ALL_IN_FORCE_IS_ODD
 from certpipe.sources.ru import Russia
 
 _COLUMNS = {
@@ -40,6 +41,13 @@ def _hidden_by(file):
 def _never_shown(file, column):
     picks = (isinstance(lie, Stale) or lie.ids is not None or lie.body is not None for lie in _hidden_by(file))
     return any(picks)
+
+
+def _ended_unseen(file, column):
+    ended = [other for other in file.register.values() if other.editions[-1]["status"] != "active"]
+    hiding = file.last_run.storm.quirks.get("only_in_force")
+    unseen = any(other is file for other in ended) and not any(other.shown for other in ended)
+    return bool(hiding) and unseen and len(file.register) - len(ended) < ALL_IN_FORCE_IS_ODD
 
 
 def _empty_register(file, column):
@@ -107,13 +115,18 @@ def _plausible_date(file, column):
     return column in (*_DATED, "warnings") and any(isinstance(lie, WrongClock) for _, lie in file.lies())
 
 
-# What the oracle saw go wrong: a document is `missing` from a complete partition or has `vanished`; a field is
-# `behind` the truth, went `back`, or is `false`.
+# What the oracle saw go wrong: a document is `missing` from a complete partition, is `cardless` in one, or has
+# `vanished`; a field is `behind` the truth, went `back`, or is `false`.
 EXCUSES = {
     "A document that is never shown": (
         {"missing"},
         _never_shown,
         "Every list and count agrees that it is not there, and the controls answer: it might be unpublished.",
+    ),
+    "A small register that has never shown an ended document": (
+        {"missing"},
+        _ended_unseen,
+        "All its documents might be in force.",
     ),
     "A register that has never shown a row": (
         {"missing"},
@@ -126,7 +139,7 @@ EXCUSES = {
         "A serial that is not found, before a control that is, looks like any hole.",
     ),
     "A card that is denied twice": (
-        {"missing", "vanished", "behind"},
+        {"missing", "vanished", "cardless", "behind"},
         _denied,
         "While other cards answer, that is how a withdrawn document looks.",
     ),

@@ -12,6 +12,7 @@ class File:
     editions: list  # the true columns of each state in turn
     told: list = field(default_factory=list)  # pairs of a run and a `Told`
     held: list = field(default_factory=list)  # pairs of a run and the record that it left
+    last_run: Any = None
     proven: int = 0  # the latest state that the collector is known to have been given
 
     @property
@@ -41,6 +42,7 @@ class File:
 
     def hear(self, run, told, *, complete):
         """A row counts as given once its card is asked for, or its list is called complete."""
+        self.last_run = run
         self.told += [(run, each) for each in told]
         rows_count = not self.world.probed and (complete or any(each.face == "card" for each in told))
         honest = [each for each in told if each.intact and not each.lies and not run.crashed]

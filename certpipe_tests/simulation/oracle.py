@@ -121,7 +121,8 @@ class Oracle:
                 assert not complete or self._excused("behind", file, column), f"complete with an old field: {said}"
             elif complete or not self._may_be_owed(file, record, column, bool(earlier and before[column])):
                 wrong = "a field is lost" if earlier else "a field is false"
-                assert self._excused("false", file, column), f"{wrong}{', and complete' * complete}: {said}"
+                cardless = record["depth"] == "row" and not earlier and self._excused("cardless", file)
+                assert cardless or self._excused("false", file, column), f"{wrong}{', and complete' * complete}: {said}"
 
     def _may_be_owed(self, file, record, column, was_true):
         """While its partition says that it is not whole, a record may lack what the store has never had."""

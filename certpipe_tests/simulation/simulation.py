@@ -71,6 +71,11 @@ class Story:
         for _ in range(CALM_RUNS):
             if not (differences := self._run(Storm(), calm=True)):
                 return self.reached
+        if any(isinstance(lie, WrongClock) and lie.told for run in self.runs for lie in run.storm.lies):
+            # After a stamp that was too late, the true card looks like an old one. It is accepted on a later day.
+            self.app.clock.advance(days=1)
+            if not (differences := self._run(Storm(), calm=True)):
+                return self.reached
         raise AssertionError(f"no convergence: {differences[:4]}")
 
     def __str__(self):
