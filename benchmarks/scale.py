@@ -78,6 +78,7 @@ QUERIES = {
     "Search for a common word": "SELECT count() FROM documents WHERE hasToken(lowerUTF8(product), 'косметические')",
     "Search for a part of a word": "SELECT count() FROM documents WHERE lowerUTF8(product) LIKE '%космети%'",
     "2. What changed?": "SELECT * FROM latest_changes WHERE noticed_at >= today() AND change != 'new'",
+    "2. The same from `changes`": "SELECT * FROM changes WHERE noticed_at >= today() AND change != 'new'",
     "3. What expires?": "SELECT * FROM expiring_documents WHERE days_left <= 30 AND NOT likely_renewed LIMIT 1000",
     "4. Bodies' shares": f"SELECT * FROM body_market_share WHERE {YEAR}",
     "5. Flows between countries": f"SELECT * FROM issuing_flows WHERE {YEAR}",

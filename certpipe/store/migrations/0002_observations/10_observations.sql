@@ -32,6 +32,9 @@ ALTER TABLE record_versions
     ADD COLUMN IF NOT EXISTS generation UInt32 CODEC(ZSTD(1)),
     ADD COLUMN IF NOT EXISTS observations UInt32 CODEC(ZSTD(1));
 
+-- Each search by a card's field counts the records that have no card.
+ALTER TABLE record_versions ADD INDEX IF NOT EXISTS by_depth depth TYPE set(2) GRANULARITY 1;
+
 -- The items' names and models, for search. A name that only repeats the description is left out.
 ALTER TABLE record_versions ADD COLUMN IF NOT EXISTS item_words String MATERIALIZED arrayStringConcat(arrayDistinct(
     arrayFilter(words -> words != '' AND words != product, arrayFlatten(arrayMap(item -> [item.1, item.3, item.4], products)))
