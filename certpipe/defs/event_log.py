@@ -1,7 +1,7 @@
 """What Dagster has no call for: to set one partition's state outside a run, and to drop events but keep that state."""
 
 import uuid
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -75,11 +75,16 @@ def fail_partition(instance: dg.DagsterInstance, failed: dg.DagsterRun, key: dg.
     instance.report_dagster_event(event, failed.run_id)
 
 
-def forget_partitions(instance: dg.DagsterInstance, key: dg.AssetKey, partitions: Collection[str]) -> None:
-    """They become missing, with no check result. Their observations stay.
-
-    Report an observation first. It keeps SQLite from giving the deleted events' ids to new ones, which cursors miss.
-    """
+def forget_partitions(
+    instance: dg.DagsterInstance, key: dg.AssetKey, partitions: Sequence[str], reasons: Mapping[str, str]
+) -> None:
+    """They become missing, with no check result. Their observations stay, and each reason becomes one."""
+    if not partitions:
+        return
+    # At least one observation keeps SQLite from giving the deleted events' ids to new ones, which cursors miss.
+    for partition, why in (reasons or {partitions[0]: "the store does not hold it"}).items():
+        metadata = {"reason": f"It has to be collected: {why}."}
+        instance.report_runless_asset_event(dg.AssetObservation(key, None, metadata, partition))
     storage, name = _storage(instance), key.to_string()
     with storage.index_transaction() as connection:
         ours = (_EVENTS.c.asset_key == name) & _EVENTS.c.partition.in_(partitions)

@@ -78,10 +78,8 @@ def build_open_data(wiring: Wiring) -> dg.Definitions:
         for kind in Russia.kinds:
             key = dg.AssetKey([OpenData.name, kind.value])
             held = {f"{each.month}-01" for each in stored if each.kind == kind}
-            if lost := sorted(context.instance.get_materialized_partitions(key) - held):
-                reason = {"reason": "It has to be collected: the store does not hold it."}
-                context.instance.report_runless_asset_event(dg.AssetObservation(key, None, reason, lost[0]))
-                event_log.forget_partitions(context.instance, key, lost)
+            lost = sorted(context.instance.get_materialized_partitions(key) - held)
+            event_log.forget_partitions(context.instance, key, lost, reasons={})
             shown = context.instance.event_log_storage.get_latest_tags_by_partition(
                 key, dg.DagsterEventType.ASSET_MATERIALIZATION, [DATA_VERSION_TAG]
             )

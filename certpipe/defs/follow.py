@@ -44,11 +44,12 @@ def corrections(wiring: Wiring, instance: dg.DagsterInstance, source: type[Sourc
         alive = routes.live_runs(wiring.database, SILENT_SECONDS)  # they may be runs of another Dagster instance
         busy |= {(report.partition.kind, report.partition.key) for report in walking if report.run_id in alive}
     register_bodies(instance, wiring.database, source)
+    removed = removed_bodies(wiring.database, source)
     for register in registers_of(source):
         own = {partition.key: report for partition, report in reports.items() if partition.kind is register.kind}
         left_alone = {key for kind, key in busy if kind is register.kind}
         follower = _Follower(wiring, instance, register)
-        yield from follower.drop_removed(left_alone)
+        yield from follower.drop({each.key for each in removed if each.kind is register.kind} - left_alone)
         yield from follower.correct(own, left_alone)
 
 
@@ -56,13 +57,13 @@ class _Follower:
     def __init__(self, wiring: Wiring, instance: dg.DagsterInstance, register: Register) -> None:
         self._wiring, self._instance, self._register = wiring, instance, register
 
-    def drop_removed(self, busy: set[str]) -> Iterator[str]:
+    def drop(self, removed: set[str]) -> Iterator[str]:
         """Bodies that an operator has removed."""
-        instance, register, source = self._instance, self._register, self._register.source
-        name = register_name(source.name, register.kind)
-        if source.partitioning.dated or not (known := set(instance.get_dynamic_partitions(name)) - busy):
-            return
-        for key in self._forget(sorted(known & removed_bodies(self._wiring.database, source, register.kind)), {}):
+        instance, register = self._instance, self._register
+        name = register_name(register.source.name, register.kind)
+        keys = sorted(removed.intersection(instance.get_dynamic_partitions(name))) if removed else []
+        event_log.forget_partitions(instance, register.key, keys, reasons={})
+        for key in keys:
             instance.delete_dynamic_partition(name, key)
             yield key
 
@@ -77,7 +78,9 @@ class _Follower:
         wanted = {key: register.shown(reports[key], today) if key in reports else Shown.MISSING for key in statuses}
         # What looks whole and is not goes first.
         unknown = [key for key in statuses if wanted[key] is Shown.MISSING and (statuses[key] or key in checks)]
-        yield from self._forget(unknown, reports)
+        reasons = {key: f"the store calls it {reports[key].verdict}" for key in unknown if key in reports}
+        event_log.forget_partitions(instance, register.key, unknown, reasons)
+        yield from unknown
         for shown, status, event_type in (
             (Shown.FAILED, AssetPartitionStatus.FAILED, dg.DagsterEventType.ASSET_OBSERVATION),
             (Shown.MATERIALISED, AssetPartitionStatus.MATERIALIZED, dg.DagsterEventType.ASSET_MATERIALIZATION),
@@ -103,16 +106,6 @@ class _Follower:
         known = sorted(keys.intersection(partitions.get_partition_keys(dynamic_partitions_store=instance)))
         found = instance.get_status_by_partition(register.key, known, partitions) or dict.fromkeys(known)
         return {key: status for key, status in found.items() if status is not AssetPartitionStatus.IN_PROGRESS}
-
-    def _forget(self, keys: list[str], reports: Mapping[str, VerdictReport]) -> list[str]:
-        register = self._register
-        for key in keys[:1] + [key for key in keys[1:] if key in reports]:
-            why = f"the store calls it {reports[key].verdict}" if key in reports else "the store has no verdict for it"
-            metadata = {"reason": f"It has to be collected: {why}."}
-            self._instance.report_runless_asset_event(dg.AssetObservation(register.key, None, metadata, key))
-        if keys:
-            event_log.forget_partitions(self._instance, register.key, keys)
-        return keys
 
     def _report(self, report: VerdictReport, *, whole: bool, changed: bool) -> None:
         register, key = self._register, report.partition.key

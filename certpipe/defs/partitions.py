@@ -49,10 +49,11 @@ def register_bodies(instance: dg.DagsterInstance, database: Database, source: ty
         instance.add_dynamic_partitions(name, keys)
 
 
-def removed_bodies(database: Database, source: type[Source], kind: Kind) -> set[str]:
-    """The keys of those that were removed, and have not come back."""
-    keys = set(map(body_slug, bodies.ever_removed(database, source.name)))
-    return keys and keys - {partition.key for partition in _wanted(database, source) if partition.kind is kind}
+def removed_bodies(database: Database, source: type[Source]) -> set[Partition]:
+    """Those that have not come back."""
+    codes = [] if source.partitioning.dated else bodies.ever_removed(database, source.name)
+    removed = {Partition(source.name, kind, body_slug(code)) for code in codes for kind in source.kinds}
+    return removed and removed.difference(_wanted(database, source))
 
 
 def _wanted(database: Database, source: type[Source]) -> list[Partition]:

@@ -152,8 +152,7 @@ def remove_body(database: Database, source: type[Source], body: str, change: Cha
         )
     if any(report.walking for report in reports) and routes.live_leases(database, source.name):
         raise UsageError(f"Body {first.code} is being collected. Switch it off, and remove it once its run has ended.")
-    switches.record(database, f"{source.name} {first.code}", "removed", change)
-    bodies.remove(database, source.name, key, first.code)
+    bodies.remove(database, first, change)
 
 
 def name_body(database: Database, source: type[Source], body: str, name: str) -> None:

@@ -24,6 +24,15 @@ def add(database: Database, report: VerdictReport, change: Change) -> None:
     database.insert("acknowledgements", [row | row_of_why])
 
 
+def end(database: Database, partition: Partition) -> None:
+    """For when the trouble is over, or the acknowledgement would cover the next one too."""
+    rows = """acknowledgements WHERE source = {source:String} AND kind = {kind:String}
+        AND partition_key = {key:String} AND verdict IN ('short', 'unverified')"""
+    one = {"source": partition.source, "kind": partition.kind.value, "key": partition.key}
+    if database.value(f"SELECT count() FROM {rows}", **one):  # a deletion is slow even when it finds nothing
+        database.execute(f"DELETE FROM {rows}", **one)
+
+
 def in_force(database: Database, source: str, reports: Mapping[Partition, VerdictReport]) -> set[Partition]:
     """An acknowledgement lapses when the verdict changes, or more documents go missing."""
     sql = (

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 
 from certpipe.model.document import Kind
 from certpipe.model.partition import Body
+from certpipe.store import switches
 from certpipe.store.database import Database
+from certpipe.store.switches import Change
 
 
 def add(database: Database, bodies: Iterable[Body]) -> None:
@@ -21,8 +23,10 @@ def add(database: Database, bodies: Iterable[Body]) -> None:
     )
 
 
-def remove(database: Database, source: str, slug: str, code: str) -> None:
+def remove(database: Database, body: Body, change: Change) -> None:
     """Forgets the body, its settings and its verdicts. Its documents stay, as does all that the registry answered."""
+    source, slug, code = body.source, body.partition.key, body.code
+    switches.record(database, f"{source} {code}", "removed", change)
     for table, column, value in (
         ("collection_orders", "partition_key", slug),
         ("acknowledgements", "partition_key", slug),

@@ -6,11 +6,11 @@ from typing import Any
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.model.verdict import Verdict, VerdictReport
+from certpipe.store import acknowledgements
 from certpipe.store.database import Database
 
 _COLUMNS = [f.name for f in fields(VerdictReport) if f.name != "partition"]
 _ONE = "source = {source:String} AND kind = {kind:String} AND partition_key = {key:String}"
-_ACCEPTED = f"acknowledgements WHERE {_ONE} AND verdict IN ('short', 'unverified')"
 
 
 def save(database: Database, report: VerdictReport, *, only_after: int | None = None) -> None:
@@ -18,13 +18,13 @@ def save(database: Database, report: VerdictReport, *, only_after: int | None = 
     at = report.partition
     # A sequence, not a time, orders verdicts: a slow clock on one worker must not keep an old `complete` on top.
     one = {"source": at.source, "kind": at.kind.value, "key": at.key}
-    held, rows, sequence, accepted = database.rows(
-        f"SELECT sum(stored + buffered), sum(row_count), (SELECT max(sequence) FROM verdicts WHERE {_ONE}), "
-        f"(SELECT count() FROM {_ACCEPTED}) FROM partition_counts WHERE {_ONE}",
+    held, rows, sequence = database.rows(
+        f"SELECT sum(stored + buffered), sum(row_count), (SELECT max(sequence) FROM verdicts WHERE {_ONE}) "
+        f"FROM partition_counts WHERE {_ONE}",
         **one,
     )[0]
-    if accepted and not report.verdict.needs_repair:  # or it would cover the next trouble too
-        database.execute(f"DELETE FROM {_ACCEPTED}", **one)
+    if not report.verdict.needs_repair:
+        acknowledgements.end(database, at)
     row = {name: getattr(report, name) for name in _COLUMNS}
     # Never less than what was judged, so that a loss between the judgement and this count still shows.
     held_count = max(held or 0, report.stored_count + report.buffered_count)

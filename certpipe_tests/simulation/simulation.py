@@ -68,12 +68,10 @@ class Story:
             self._run(storm.continued())
         if storm.skew or chance.random() < 0.3:
             self._change()
-        for _ in range(CALM_RUNS):
-            if not (differences := self._run(Storm(), calm=True)):
-                return self.reached
-        if any(isinstance(lie, WrongClock) and lie.told for run in self.runs for lie in run.storm.lies):
-            # After a stamp that was too late, the true card looks like an old one. It is accepted on a later day.
-            self.app.clock.advance(days=1)
+        # After a stamp that was too late, the true card looks like an old one. It is accepted on a later day.
+        misdated = any(isinstance(lie, WrongClock) and lie.told for run in self.runs for lie in run.storm.lies)
+        for days_before in [0] * CALM_RUNS + [1] * misdated:
+            self.app.clock.advance(days=days_before)
             if not (differences := self._run(Storm(), calm=True)):
                 return self.reached
         raise AssertionError(f"no convergence: {differences[:4]}")
