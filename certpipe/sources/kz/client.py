@@ -64,10 +64,10 @@ class SynergyClient(Client):
                 annexes.append(BodyListing(extra, scope))
         listing.annexes = [*annexes, *filter(None, (each.by_number() for each in (listing, *annexes)))]
         listing.all_in_force = main.only_in_force or await self._counts_all_in_force(main)
-        if listing.all_in_force and (main.only_in_force or (main.sample.total or 0) >= ALL_IN_FORCE_IS_ODD):
+        if listing.all_in_force:
             listing.warnings.append(
-                f"{main.code} seems to list only documents in force: those that ended before they were first seen "
-                "cannot be collected with this token"
+                f"{main.code} lists only documents in force. If it hides the others from this token, those that ended "
+                "before they were first seen are missing"
             )
         if scope and kind is Kind.IDENTIFICATION_ACT and not main.body_field(scope) and main.sample.items:
             listing.warnings.append("the acts name their bodies in another way; collect them with no --body")

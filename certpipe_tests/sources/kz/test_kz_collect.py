@@ -132,6 +132,15 @@ def test_a_list_of_documents_in_force_is_said_to_be_one_and_what_drops_out_is_re
     assert app.ids(where="status = 'terminated'") == [ids[30]]
 
 
+def test_a_small_register_says_that_it_may_hide_ended_documents_until_it_shows_one(app, kz):
+    ids = kz.add(A, "declaration", 4)
+    for source_id in ids:
+        kz.set_status(source_id, "active")
+    assert all("only documents in force" in report.warnings[0] for report in collect_all(app).values())
+    kz.set_status(ids[0], "terminated")
+    assert [report.warnings for report in collect_all(app).values()] == [[], []]
+
+
 def test_the_national_register_is_read_beside_the_main_one(app, kz, monkeypatch):
     monkeypatch.setitem(platform._REGISTERS, "certificates_reg_rk", "declaration")  # its rows stand in for national
     kz.add(A, "certificate", 30)
@@ -251,7 +260,7 @@ def test_rows_that_show_neither_prove_no_body_empty_and_get_a_warning(app, few_c
     report = collect(app, A)
     assert report.verdict == "unverified"
     assert "do not name their bodies by accreditation number" in report.reason
-    assert "show no status" in collect(app, "_other").warnings[0]
+    assert "show no status" in collect(app, "_other").warnings[-1]
 
 
 @pytest.mark.parametrize(
