@@ -24,7 +24,7 @@ def _pattern(text: str) -> re.Pattern[str]:
 # Every opening holds one of these, so nearly all text is passed without `re`. The engine in pydantic's core reads text
 # tens of times faster, but has no look-around.
 _HINTS = r"""(?ix)
-    п[аa](?:[сc]{1,2}п[оoа]?[рp]?т|сорт|порт) | (?:^|[^а-я])пасп?(?:[^а-я]|$) | pass?port | жительство | внж | рвп
+    п[аa](?:[сc]{1,2}п[оoа]?[рp]?т|сорт|порт) | (?:^|[^а-я])(?:пасп?|внж|рвп)(?:[^а-я]|$) | pass?port | жительство
     | проживание | уд(?:ост\S*|-ние)?\.?\s*личн | уд/л | удостоверени | билет | миграционн | куәлік | card | permit
     | снилс | страхово | в/у | id[\s-]*карт | идентификационн | (?:личный|персональный)\s | сер(?:и[яий]|\.)?[\s:]*\d
     | выд(?:ан|\.) | подразделения | рожд | д[./]р | род\. | родил | birth | г[./]\s?р(?:[^а-я]|$)
