@@ -35,6 +35,8 @@ def status(
     as_json: Annotated[bool, typer.Option("--json", help="For scripts.")] = False,
 ) -> None:
     """Show the state of collection."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from certpipe.cli.context import load_settings
     from certpipe.cli.output import print_table, say
     from certpipe.model.clock import system_clock
@@ -59,7 +61,9 @@ def status(
 
         print(orjson.dumps(figures(database, settings, sources, now), option=orjson.OPT_INDENT_2).decode())
         return
-    states = [source_state(database, source, now) for source in sources]
+    with ThreadPoolExecutor() as pool:  # most of the time is spent waiting for the store
+        aging = pool.map(lambda source: status_age(database, settings, source, now), sources)
+        states = list(pool.map(lambda source: source_state(database, source, now), sources))
     print_table(
         ["source", "switch", "stored", "missing", "buffered", "complete", "not whole", "to collect", "last success"]
         + ["no card"] * any(s.rows for s in states),
@@ -84,8 +88,7 @@ def status(
     for state in states:
         for line in state.catch_up.lines(settings.rate(state.source), now) if state.catch_up else ():
             say(f"{state.source.name}, catching up. {line}")
-    ages = [age for source in sources if (age := status_age(database, settings, source, now))]
-    for age in ages:
+    for age in filter(None, aging):
         say(f"{age.source.name}: {age.summary}", "yellow" if age.problem else "")
     for kind in Russia.kinds if Russia in sources else ():
         if months := [each for each in loaded_files.months(database).values() if each.kind == kind]:
