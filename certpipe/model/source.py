@@ -164,6 +164,8 @@ class Source(Feed, ABC):
             )
         elif "walk" in vars(cls):
             cls.partitioning = {each.label: each for each in (BY_DAY, BY_BODY, BY_NUMBER)}[cls.walk.value]
+        if cls.rows_suffice and cls.parse_row is Source.parse_row:
+            raise TypeError(f"{cls.__name__} sets rows_suffice, so it needs a parse_row of its own")
 
     @classmethod
     def body_code(cls, typed: str) -> str:

@@ -7,6 +7,7 @@ import pytest
 
 from certpipe.collect.upkeep.promotion import promote
 from certpipe.collect.upkeep.refresh import refresh
+from certpipe.model.source import Source
 from certpipe.operations.bodies import add_body
 from certpipe.operations.replay import replay
 from certpipe.simulator import Belgiss, Eaeu, Eokno, Fsa, HtmlPage, Proxy, Status, Swis, Synergy
@@ -199,3 +200,8 @@ def test_a_record_without_a_number_waits_in_the_buffer_until_it_has_one_or_five_
     driver.run(promote)
     assert (app.ids("buffer"), app.ids("records", "number_missing")) == ([], [never_numbered])
     assert len(app.ids("documents")) == 5
+
+
+def test_a_source_whose_rows_suffice_must_be_able_to_read_one():
+    with pytest.raises(TypeError, match="Hasty sets rows_suffice, so it needs a parse_row"):
+        type("Hasty", (Source,), {"rows_suffice": True})
