@@ -25,6 +25,13 @@ def is_round(readings: Sequence[Reading], rows: int) -> bool:
     return rows >= 100 and rows % 50 == 0 and not any(reading.root.axis for reading in readings)
 
 
+def silent_cap(readings: Sequence[Reading], seen: Mapping[str, Facets]) -> int | None:
+    """The length of the longest slices, if one of them ended cleanly without a row that it was bound to show."""
+    longest = max(node.rows for reading in readings for node in reading.root.nodes())
+    short = (node for each in readings for i in seen.keys() - each.ids for node in each.root.slices_for(seen[i]))
+    return longest if longest > 1 and any(node.rows == longest and not node.problem for node in short) else None
+
+
 def agreeing(readings: Sequence[Reading], seen: Mapping[str, Facets]) -> Iterator[tuple[Reading, Reading]]:
     """The pairs of clean readings that each hold every row that any page showed, bar those out of its reach.
 

@@ -119,6 +119,8 @@ class Pager:
         full = survey.full_length(size)
         if len(result.lengths) > 1 and full < size and not survey.listing.by_key:
             survey.served_size = full
+        if result.end is End.WHOLE and result.rows == survey.silent_cap:
+            result.end = End.CAPPED
         if result.end is not End.WHOLE or result.matches_count or survey.listing.by_key:
             return result
         if any(length < full for length in result.lengths[:-1]):

@@ -39,6 +39,7 @@ async def read_until_sure(job: WalkJob, survey: Survey) -> Outcome:
         reading = await Reader(survey, plan, readings).read()
         readings.append(reading)
         await _control_if_empty(job, survey)  # after each, or an outage's end could vouch for its start
+        _look_for_cap(survey, readings)
         first, landmarks = readings[0], None
         total = reading.total
         if reading is first and await _count_may_be_capped(survey, reading):
@@ -75,6 +76,14 @@ async def read_until_sure(job: WalkJob, survey: Survey) -> Outcome:
 async def _control_if_empty(job: WalkJob, survey: Survey) -> None:
     if silence.needs_proof(survey.seen):
         await confirm_empty(job, survey.listing)
+
+
+def _look_for_cap(survey: Survey, readings: list[Reading]) -> None:
+    """A cap within one page shows only once another reading has found what it hid. Any slice of its length is cut."""
+    if survey.silent_cap is None and (cap := agreement.silent_cap(readings, survey.seen)):
+        survey.silent_cap = cap
+        for reading in readings:
+            reading.doubt_slices_of(cap)
 
 
 async def _count_may_be_capped(survey: Survey, reading: Reading) -> bool:

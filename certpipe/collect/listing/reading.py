@@ -28,10 +28,15 @@ class Node:
 
     def reaches(self, facets: Facets) -> bool:
         """Whether this slicing is bound to show a row."""
-        axis = self.axis
-        return axis is None or any(
-            axis.admits(v, facets) and child.reaches(facets) for v, child in self.children.items()
-        )
+        return any(self.slices_for(facets))
+
+    def slices_for(self, facets: Facets) -> Iterator["Node"]:
+        if self.axis is None:
+            yield self
+            return
+        for value, child in self.children.items():
+            if self.axis.admits(value, facets):
+                yield from child.slices_for(facets)
 
 
 class Reading:
@@ -46,6 +51,10 @@ class Reading:
         self.runs = {(len(node.ids), node.order) for node in nodes if node.ids}  # what the replies looked like
         self.sets = {(len(node.ids), hash(frozenset(node.ids))) for node in nodes if node.ids}  # whatever the order
         self.problems = [node.problem for node in nodes if node.problem]
+
+    def doubt_slices_of(self, rows: int) -> None:
+        if any(node.rows == rows for node in self.root.nodes()):
+            self.problems.append(f"a slice has {rows} rows, and the registry cuts its lists there without a sign")
 
 
 @dataclass(slots=True)

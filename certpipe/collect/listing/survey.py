@@ -35,6 +35,7 @@ class Survey:
         self.careful = False  # readings have disagreed, so only an empty page ends a slice
         self.resumed = False
         self.counts_are_constant = False
+        self.silent_cap: int | None = None  # the length at which a slice has been seen to stop short
         self.served_size: int | None = None
         self._cut: tuple[int, bool | None] | None = None
         self._longest: dict[int, int] = {}
