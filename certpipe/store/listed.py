@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
-from certpipe.store.database import Database, chunks
+from certpipe.store.database import IDS_PER_QUERY, Database, chunks
 
 
 class Listed(NamedTuple):
@@ -41,6 +41,14 @@ def any_listed(database: Database, source: str, kind: Kind) -> bool:
     sql = "SELECT 1 FROM {table} WHERE source = {{source:String}} AND kind = {{kind:String}} LIMIT 1"
     tables = ("listed_ids", "record_versions")
     return any(database.value(sql.format(table=table), source=source, kind=kind.value) for table in tables)
+
+
+def sample(database: Database, source: str, kind: Kind) -> list[str]:
+    """Some of the ids that the register has shown, from all over it."""
+    sql = """
+        SELECT DISTINCT source_id FROM listed_ids WHERE source = {source:String} AND kind = {kind:String}
+        ORDER BY cityHash64(source_id) LIMIT {limit:UInt32}"""
+    return [row[0] for row in database.rows(sql, source=source, kind=kind.value, limit=IDS_PER_QUERY)]
 
 
 def elsewhere(database: Database, partition: Partition, ids: Collection[str]) -> set[str]:

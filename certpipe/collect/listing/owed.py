@@ -11,7 +11,7 @@ from certpipe.collect.listing.survey import Survey
 from certpipe.model.partition import OTHER, Partition
 from certpipe.model.record import Holding, State, Via
 from certpipe.model.verdict import Verdict
-from certpipe.store import fullness, holdings, listed, records, witnessed
+from certpipe.store import holdings, listed, records, witnessed
 from certpipe.store.database import Database, chunks
 
 ASKED_AGAIN = 25  # cards in one walk, of documents that an earlier list left out too
@@ -59,8 +59,11 @@ async def fetch_owed(job: WalkJob, surveys: Sequence[Survey], *, list_is_whole: 
 
 
 def _shows_none_known(job: WalkJob, shown: Set[str]) -> bool:
-    known = fullness.controls(job.database, job.partition.source, job.partition.kind, fullness.SAMPLE)
-    return len(known) > 1 and shown.isdisjoint(known)
+    source, kind = job.partition.source, job.partition.kind
+    if not shown.isdisjoint(known := listed.sample(job.database, source, kind)):
+        return False
+    held = holdings.of_ids(job.database, source, kind, known)
+    return sum(i not in held or hidden.exists(held[i], held[i].partition_key) for i in known) > 1
 
 
 def expected_ids(database: Database, partition: Partition) -> set[str]:
