@@ -91,7 +91,7 @@ class Page:
 
 
 class BrokenPage(Exception):
-    """A page was cut off. The rows that arrived whole are still worth having."""
+    """A page was cut off, or its filter was ignored. The rows that are whole and fit are still worth having."""
 
     def __init__(self, rows: Sequence[Row], error: RequestFailed) -> None:
         self.rows = rows

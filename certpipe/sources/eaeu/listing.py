@@ -7,7 +7,7 @@ from typing import Any
 
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RequestFailed
-from certpipe.model.listing import Axis, Facets, Listing, Owner, Page, PageQuery, Plan, Row, Slice
+from certpipe.model.listing import Axis, BrokenPage, Facets, Listing, Owner, Page, PageQuery, Plan, Row, Slice
 from certpipe.sources.eaeu.api import Api, Condition, Found, iso_date, object_id, stable_bytes
 from certpipe.sources.eaeu.protocol import MEMBERS, kind_of, record_id
 from certpipe.sources.eec import kinds
@@ -70,7 +70,8 @@ class DayListing(Listing):
         found = await self._ask(query, by_key, offset)
         if not all(map(self._is_of_day, found.records)):
             detail = f"{self._label(query)}: the date filter was ignored, and records of other days came back"
-            raise RequestFailed(Cause.FORMAT_CHANGED, detail)
+            fitting = map(self.row_of, filter(self._is_of_day, found.records))
+            raise BrokenPage(list(fitting), RequestFailed(Cause.FORMAT_CHANGED, detail))
         rows = [self.row_of(record) for record in found.records]
         if by_key and not _in_order(query, found.records):
             # Paging by key skips records unless both the sort and the filter by id are honoured. Offsets need neither.
