@@ -128,6 +128,8 @@ def _against_record(item: Parsed, held: Judged) -> str:
     card, before = item.document, held.document
     if item.raw.via is not Via.LIST and _numbers_differ(card, before):
         return f"the record has the number {before.number}, and the card {card.number}"
+    if item.raw.via is not Via.LIST and not before.number and _is_of_others(card, before):
+        return "the record has no number to tell it by, and the card names another applicant and other goods"
     latest = min(item.raw.as_of, held.raw.as_of) + timedelta(days=1)  # a stamp that came early outranks nothing
     if card.registry_updated_at and before.registry_updated_at:
         older = card.registry_updated_at < before.registry_updated_at <= latest.timestamp()
@@ -150,6 +152,10 @@ def _numbers_differ(one: Document, other: Document) -> bool:
     return bool(
         one.number and other.number and one.number != other.number and match_key(one.number) != match_key(other.number)
     )
+
+
+def _is_of_others(card: Document, before: Document) -> bool:
+    return all("" != get(card) != get(before) != "" for get in map(attrgetter, ("applicant.name", "product")))
 
 
 def _challenger(unconfirmed: Parsed | None, item: Parsed) -> Document | None:

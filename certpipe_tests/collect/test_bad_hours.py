@@ -94,6 +94,17 @@ def test_a_belarusian_card_is_held_against_its_rows_end_date(app, manner):
     assert app.ids("records", f"valid_until = '{DAY}' AND depth = 'card'") == [ended]
 
 
+def test_a_document_with_no_number_does_not_take_anothers_card(app):
+    belgiss = app.serve(Belgiss(now=app.clock))
+    (waiting,) = belgiss.add(None, "declaration", 1, numberless=1)
+    belgiss.add("010.02", "declaration", 4)
+    app.collect_bodies("by")
+    belgiss.lies += [Blank(faces=["row"], ids=[waiting]), Anothers(faces=["card"], ids=[waiting], keeps_id=True)]
+    assert app.collect("by", "declaration", "_other", full=True).verdict == "short"
+    assert "another applicant and other goods" in app.one("SELECT reason FROM quarantine")["reason"]
+    assert (app.ids("buffer"), waiting in app.ids()) == ([waiting], False)
+
+
 @pytest.mark.parametrize("lacks", ["product", "hs_codes"])
 @pytest.mark.parametrize("count", [5, 40])
 def test_a_run_of_thin_cards_is_asked_for_again(app, fsa, ids, lacks, count):

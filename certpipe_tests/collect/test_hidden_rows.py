@@ -122,6 +122,37 @@ def test_the_whole_register_lists_one_kind_no_more(app):
     assert app.collect("kz_eokno", "declaration", OTHER).verdict == "complete"
 
 
+def test_a_register_that_hides_a_kind_and_its_cards_is_doubted_on_each_walk(app):
+    belgiss = app.serve(Belgiss(now=app.clock))
+    belgiss.add("010.02", "declaration", 4)
+    belgiss.add("010.02", "certificate", 2)
+    app.collect_bodies("by")
+    belgiss.lies.append(Blank(kind="declaration"))
+    app.collect("by", "declaration", "010.02", full=True)  # which leaves no card that is not suspect
+    assert app.collect("by", "declaration", OTHER, full=True).verdict == "unverified"
+
+
+@pytest.mark.parametrize(("cap", "count", "numberless", "verdict"), [(3, 38, 0, "unverified"), (10, 26, 3, "listed")])
+def test_a_silent_cap_within_the_first_page_is_learned_and_read_around(app, fsa, cap, count, numberless, verdict):
+    fsa.switches.certificate_total = 10_000_000
+    ids = fsa.add_day("certificate", DAY, count, numberless=numberless)
+    fsa.lies.append(Capped(faces=["row"], rows=cap))
+    report = app.collect(kind="certificate", rows_only=True)
+    assert (report.verdict, report.listed_count) == (verdict, len(ids))
+
+
+def test_a_register_is_not_empty_after_it_has_shown_rows_under_an_ignored_filter(app):
+    eaeu = app.serve(Eaeu(now=app.clock))
+    ids = eaeu.add_day("AM", "declaration", DAY, 3)
+    eaeu.add_day("AM", "declaration", DAY.replace(day=1), 3)
+    eaeu.add_day("AM", "certificate", DAY, 3)
+    eaeu.lies.append(Deaf(faces=["row"], to=["day"], after=1))
+    assert (app.collect("eaeu").cause, app.ids()) == ("format changed", sorted(ids))
+    eaeu.heal()
+    eaeu.lies.append(Blank(kind="declaration", denied=True))
+    assert app.collect("eaeu").verdict == "unverified"
+
+
 def test_a_blank_body_filter_in_belarus(app):
     belgiss = app.serve(Belgiss(now=app.clock))
     belgiss.add("010.02", "declaration", 12)
