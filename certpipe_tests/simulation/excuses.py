@@ -43,6 +43,10 @@ def _never_shown(file, column):
     return any(picks)
 
 
+def _published_behind(file, column):
+    return file.published_in is file.last_run and not file.told
+
+
 def _ended_unseen(file, column):
     ended = [other for other in file.register.values() if other.editions[-1]["status"] != "active"]
     hiding = file.last_run.storm.quirks.get("only_in_force")
@@ -108,6 +112,7 @@ def _old_name_at_first_sight(file, column):
 
 def _repeated(file, column):
     times = [run.began for run, lie in file.lies() if isinstance(lie, Stale | Partial | WrongClock)]
+    times += [run.began for run, lie in file.lies("card") if isinstance(lie, Blank) and not lie.denied]
     return bool(times) and max(times) - min(times) >= timedelta(hours=12)
 
 
@@ -122,6 +127,11 @@ EXCUSES = {
         {"missing"},
         _never_shown,
         "Every list and count agrees that it is not there, and the controls answer: it might be unpublished.",
+    ),
+    "A document that is published behind the last reading": (
+        {"missing"},
+        _published_behind,
+        "No reply has shown it. Recent days are walked again.",
     ),
     "A small register that has never shown an ended document": (
         {"missing"},

@@ -13,6 +13,7 @@ class File:
     told: list = field(default_factory=list)  # pairs of a run and a `Told`
     held: list = field(default_factory=list)  # pairs of a run and the record that it left
     last_run: Any = None
+    published_in: Any = None  # the run, unless it was there before one began
     proven: int = 0  # the latest state that the collector is known to have been given
 
     @property

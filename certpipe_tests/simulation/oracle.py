@@ -42,6 +42,7 @@ class Oracle:
 
     def examine(self, run):
         """Asserts safety, and returns what keeps the store from being equal to the truth."""
+        before = set(self.reference.editions)
         self.reference.update()
         state = self._app.one(_STATE, run=run.name)
         rows = self._app.sql("SELECT * FROM records")
@@ -58,6 +59,8 @@ class Oracle:
         owners = {document.source_id: self._world.key_of(document) for document in self._world.truth()}
         complete = {source_id for source_id, key in owners.items() if key in state["complete"]}
         self._file_away(run, complete)
+        for source_id in self._files.keys() - before:
+            self._files[source_id].published_in = run
         self._world.check_cursor(lambda source_id: self._excused("missing", self._files[source_id]))
         lost = sorted(i for i in complete - held if not self._excused("missing", self._files[i]))
         assert not lost, f"falsely complete, without {len(lost)} of {len(complete)}, such as {lost[0]}"
@@ -66,7 +69,7 @@ class Oracle:
         for source_id, *change in state["changes"]:
             logs[source_id].append(change)
         verdicts = self._verdicts(records)
-        differences = [f"{r.partition.key} is {r.verdict}" for r in run.reports if r.verdict != "complete"]
+        differences = [f"{r.partition.key} is {r.verdict}" for r in run.reports if not self._is_as_sure_as_can_be(r)]
         differences += [f"{i} is not held" for i in owners.keys() - held]
         differences += [f"{i} is in the buffer" for i in state["buffer"] if i in owners and self._now(i)["number"]]
         for source_id, record in records.items():
@@ -81,6 +84,12 @@ class Oracle:
             elif source_id in self._world.withdrawn and verdicts.get(source_id) == "valid":
                 differences.append(f"{source_id} is withdrawn, and valid")
         return differences
+
+    def _is_as_sure_as_can_be(self, report):
+        """A register that is all in force, with gaps in its serials, looks like one that hides ended documents."""
+        return report.verdict == "complete" or (
+            "only documents in force" in report.reason and self._world.all_in_force()
+        )
 
     def _now(self, source_id):
         return self.reference.editions[source_id][-1]

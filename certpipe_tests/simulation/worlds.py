@@ -74,6 +74,9 @@ class World:
     def truth(self):
         return [d for d in self.registry.truth() if d.kind == self.kind and self.key_of(d) and not d.junk]
 
+    def all_in_force(self):
+        return all(each.status == "active" for each in self.registry.truth() if each.kind == self.kind)
+
     def check_cursor(self, excused):
         """Only a source that is probed has one."""
 
