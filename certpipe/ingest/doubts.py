@@ -30,6 +30,7 @@ def judge(observations: Sequence[Parsed]) -> list[Judged]:
     """Takes them oldest first. Each card is held against its row and against the last card that was believed."""
     verdicts: list[Judged] = []
     held: Judged | None = None
+    incomplete: Judged | None = None  # since `held`. It is not believed, and yet shows how far the document has got
     unconfirmed: Parsed | None = None
     accepted: set[str] = set()
     for item in observations:
@@ -37,13 +38,16 @@ def judge(observations: Sequence[Parsed]) -> list[Judged]:
         if not raw.is_card or raw.judgement is Judgement.THIN:
             judged = Judged(item, raw, item.document)
         else:
-            judged = _judge_card(item, item.row or _challenger(unconfirmed, item), held, accepted)
+            judged = _judge_card(item, item.row or _challenger(unconfirmed, item), held, incomplete, accepted)
         verdicts.append(judged)
         if raw.is_card and judged.believed:
-            held, unconfirmed = judged, None
+            held, incomplete, unconfirmed = judged, None, None
             accepted.add(judged.raw.doubt)
-        elif raw.origin is Origin.REGISTRY and item.row:
+            continue
+        if raw.origin is Origin.REGISTRY and item.row:
             unconfirmed = item
+        if raw.is_card and not judged.contradicts and item.document.number:
+            incomplete = judged
     return verdicts
 
 
@@ -62,9 +66,12 @@ def is_anothers(card: Document, observations: Sequence[Parsed]) -> bool:
     return bool(rows) and all(_numbers_differ(card, row) for row in rows)
 
 
-def _judge_card(item: Parsed, row: Document | None, held: Judged | None, accepted: set[str]) -> Judged:
+def _judge_card(
+    item: Parsed, row: Document | None, held: Judged | None, incomplete: Judged | None, accepted: set[str]
+) -> Judged:
     raw, card = item.raw, item.document
     contradiction, gap = doubts_about(item, row, held)
+    contradiction = contradiction or (_outdated(item, incomplete) if incomplete else "")
     doubt = contradiction or gap
     if not doubt and raw.judgement is not Judgement.ACCEPTED:
         return Judged(item, _marked(raw, Judgement.SOUND, ""), card)
@@ -130,6 +137,11 @@ def _against_record(item: Parsed, held: Judged) -> str:
         return f"the record has the number {before.number}, and the card {card.number}"
     if item.raw.via is not Via.LIST and not before.number and _is_of_others(card, before):
         return "the record has no number to tell it by, and the card names another applicant and other goods"
+    return _outdated(item, held)
+
+
+def _outdated(item: Parsed, held: Judged) -> str:
+    card, before = item.document, held.document
     latest = min(item.raw.as_of, held.raw.as_of) + timedelta(days=1)  # a stamp that came early outranks nothing
     if card.registry_updated_at and before.registry_updated_at:
         older = card.registry_updated_at < before.registry_updated_at <= latest.timestamp()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from certpipe.simulator import Anothers, Belgiss, Blank, Partial, Stale
+from certpipe.simulator import Anothers, Belgiss, Blank, Eaeu, Partial, Stale
 from certpipe_tests.support.harness import DAY, requests_for
 
 
@@ -92,6 +92,21 @@ def test_a_belarusian_card_is_held_against_its_rows_end_date(app, manner):
     app.clock.advance(minutes=10)
     assert {report.verdict for report in app.collect_bodies("by")} == {"complete"}
     assert app.ids("records", f"valid_until = '{DAY}' AND depth = 'card'") == [ended]
+
+
+def test_an_incomplete_card_shows_that_a_later_reply_is_stale(app):
+    eaeu = app.serve(Eaeu(now=app.clock))
+    ended, *_ = eaeu.add_day("AM", "declaration", DAY, 6)
+    eaeu.set_status(ended, "active")
+    app.collect("eaeu")
+    stale = Stale(snapshot=eaeu.snapshot())
+    app.clock.advance(minutes=10)
+    eaeu.set_status(ended, "terminated")
+    for lies, verdict in ([Partial(ids=[ended], lacks=["status"])], "short"), ([stale], "short"), ([], "complete"):
+        eaeu.lies = lies
+        app.clock.advance(minutes=10)
+        assert app.collect("eaeu").verdict == verdict
+    assert ended not in valid(app)
 
 
 def test_a_document_with_no_number_does_not_take_anothers_card(app):
