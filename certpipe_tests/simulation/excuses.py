@@ -7,7 +7,7 @@ docs/architecture.md has the same table.
 import re
 from datetime import timedelta
 
-from certpipe.simulator import Blank, Partial, Stale, WrongClock
+from certpipe.simulator import Anothers, Blank, Partial, Stale, WrongClock
 from certpipe.sources.kz.client import ALL_IN_FORCE_IS_ODD
 from certpipe.sources.ru import Russia
 
@@ -69,7 +69,7 @@ def _denied(file, column):
 
 
 def _unshown_change(file, column):
-    return file.editions[file.proven][column] != file.editions[-1][column]
+    return any(edition[column] != file.editions[-1][column] for edition in file.editions[file.proven :])
 
 
 def _came_back(file, column):
@@ -108,6 +108,15 @@ def _thin_at_first_sight(file, column):
 def _old_name_at_first_sight(file, column):
     stale = (run for run, lie in file.lies("card") if isinstance(lie, Stale))
     return column.startswith("applicant") and any(not file.had("applicant_name", before=run) for run in stale)
+
+
+def _anothers_at_first_sight(file, column):
+    with_a_row = [run for run, told in file.told if told.face == "row" and told.edition is not None]
+    return any(
+        isinstance(lie, Anothers) and lie.keeps_id and not file.had("applicant_name", before=run)
+        for run, lie in file.lies("card")
+        if not any(run is each for each in with_a_row)
+    )
 
 
 def _repeated(file, column):
@@ -172,6 +181,11 @@ EXCUSES = {
         {"behind", "false"},
         _old_name_at_first_sight,
         "A row may word a name in its own way.",
+    ),
+    "A first card that is another's, under the right id": (
+        {"false"},
+        _anothers_at_first_sight,
+        "If the list has stopped showing its row, there is nothing to hold it against.",
     ),
     "Cards that are thin from the first": (
         {"false"},

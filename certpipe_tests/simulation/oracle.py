@@ -154,7 +154,9 @@ class Oracle:
             if not _took_place(logged, history):
                 excused = self._excused("back", file, column) or self._excused("false", file, column)
                 assert excused, f"a change that never happened: {column} of {file.source_id}, {logged} in {history}"
-            values = [_text(record[column]) for _, record in file.held if record[column] not in ("", None, "unknown")]
+            # While a card and its row differ, the record shows the worse status, and the log waits to see which lied.
+            settled = [record for run, record in file.held if not any(run is lied for lied, _ in file.lies("card"))]
+            values = [_text(record[column]) for record in settled if record[column] not in ("", None, "unknown")]
             unlogged += [f"{step} is not logged" for step in pairwise(values) if len(set(step)) > 1 and not logged]
         renamed = len({edition["applicant_name"] for edition in file.editions}) - 1
         if kinds.count("details") > renamed:
