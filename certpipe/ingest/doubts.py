@@ -37,6 +37,9 @@ def judge(observations: Sequence[Parsed]) -> list[Judged]:
         raw = item.raw
         if not raw.is_card or raw.judgement is Judgement.THIN:
             judged = Judged(item, raw, item.document)
+        elif not (held or item.row) and _proved_anothers(item.document, observations):
+            doubt = "it came with no row, and its id has since been listed with another number, applicant and goods"
+            judged = Judged(item, _marked(raw, Judgement.SUSPECT, doubt), item.document, contradicts=True)
         else:
             judged = _judge_card(item, item.row or _challenger(unconfirmed, item), held, incomplete, accepted)
         verdicts.append(judged)
@@ -64,6 +67,11 @@ def is_anothers(card: Document, observations: Sequence[Parsed]) -> bool:
     """Whether no row of this id has had the card's number."""
     rows = [item.row for item in observations if item.row and item.row.number]
     return bool(rows) and all(_numbers_differ(card, row) for row in rows)
+
+
+def _proved_anothers(card: Document, observations: Sequence[Parsed]) -> bool:
+    agreed = (item for item in observations if item.row and not _numbers_differ(item.document, item.row))
+    return is_anothers(card, observations) and any(_is_of_others(card, item.document) for item in agreed)
 
 
 def _judge_card(

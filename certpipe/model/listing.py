@@ -117,6 +117,10 @@ class Listing(ABC):
         """Why even a whole reading of this list proves nothing."""
         return ""
 
+    def glimpsed(self) -> Sequence[Row]:
+        """Rows of this list that the source saw while it prepared to read it. A whole reading has to show them."""
+        return ()
+
     def is_needed(self) -> bool:
         """Asked of an annex after the lists before it were read, since they may have shown all that it could."""
         return True

@@ -56,7 +56,8 @@ def _ended_unseen(file, column):
 
 def _empty_register(file, column):
     nothing_yet = not any(other.shown for other in file.register.values())
-    blank = any(isinstance(lie, Blank) and not lie.form for lie in _hidden_by(file))
+    hiding = (lie for other in file.register.values() for lie in _hidden_by(other))
+    blank = bool(_hidden_by(file)) and any(isinstance(lie, Blank) and not lie.form for lie in hiding)
     return file.world.registry.source != "ru" and nothing_yet and blank
 
 
@@ -92,6 +93,8 @@ def _rollback(file, column):
 
 
 def _thin_at_first_sight(file, column):
+    if column == "product_groups":  # only a row names them
+        return any(isinstance(lie, Partial) and not file.had(column, before=run) for run, lie in file.lies("row"))
     for run, lie in file.lies(file.whole_face):
         if isinstance(lie, Partial) and column.startswith(spoilt_columns(lie)) and not file.had(column, before=run):
             thin = [other for other in file.register.values() if (run, lie) in other.lies(file.whole_face)]

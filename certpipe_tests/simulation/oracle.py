@@ -137,6 +137,8 @@ class Oracle:
         """While its partition says that it is not whole, a record may lack what the store has never had."""
         if column in _ABOUT_STATUS:
             return True  # a row has shown a new status, and says no more about it
+        if column == "warnings" and all(" has no entry " in warning for warning in record[column]):
+            return True  # the run ended before it had the dictionaries
         spoilt = any(column.startswith(spoilt_columns(lie)) for _, lie in file.lies())
         return not was_true and (spoilt or record["depth"] == "row" or record[column] in ("", None, [], "unknown"))
 
@@ -156,7 +158,8 @@ class Oracle:
                 assert excused, f"a change that never happened: {column} of {file.source_id}, {logged} in {history}"
             # While a card and its row differ, the record shows the worse status, and the log waits to see which lied.
             settled = [record for run, record in file.held if not any(run is lied for lied, _ in file.lies("card"))]
-            values = [_text(record[column]) for record in settled if record[column] not in ("", None, "unknown")]
+            own = (record[column] for record in settled if file.states_with("number", record["number"]))
+            values = [_text(value) for value in own if value not in ("", None, "unknown")]
             unlogged += [f"{step} is not logged" for step in pairwise(values) if len(set(step)) > 1 and not logged]
         renamed = len({edition["applicant_name"] for edition in file.editions}) - 1
         if kinds.count("details") > renamed:

@@ -15,6 +15,7 @@ from certpipe.collect.listing.survey import Runaway, Survey
 from certpipe.model.clock import age
 from certpipe.model.errors import UsageError
 from certpipe.model.partition import OTHER
+from certpipe.model.text import counted
 from certpipe.model.verdict import Verdict
 from certpipe.store import bodies, checkpoints, holdings, listed
 
@@ -37,6 +38,8 @@ async def walk_listing(job: WalkJob) -> None:
         whole = all(outcome.basis is Verdict.COMPLETE for outcome in outcomes.values())
     else:
         report.landmarks = _landmarks(outcomes)
+    if whole and (doubts := await _take_glimpsed(surveys)):
+        outcomes, whole = outcomes | doubts, False
     _conclude(job, surveys, outcomes)
     report.resume, job.counted_by_store = "", bool(caught_up)
     if whole:
@@ -97,6 +100,17 @@ async def _wider_surveys(job: WalkJob, surveys: Sequence[Survey]) -> list[Survey
     return [Survey(job, listing, {}) for listing in wider] if silence.needs_proof(shown, expected) else []
 
 
+async def _take_glimpsed(surveys: Sequence[Survey]) -> dict[Survey, Outcome]:
+    """A row that was shown a moment before its list, and is in no reading of it, is collected and casts doubt."""
+    doubts = {}
+    for survey in surveys:
+        if rows := [row for row in survey.listing.glimpsed() if all(row.source_id not in s.seen for s in surveys)]:
+            await survey.take(rows)
+            reason = f"the list leaves out {counted(len(rows), 'row')} that the registry had just shown"
+            doubts[survey] = Outcome(Verdict.UNVERIFIED, reason)
+    return doubts
+
+
 def _landmarks(outcomes: dict[Survey, Outcome]) -> str:
     """Lists that each fit on a page are read whole every time, and so are all where one has no landmarks."""
     marks = {survey: outcome.landmarks for survey, outcome in outcomes.items() if outcome.landmarks}
@@ -116,9 +130,9 @@ def _conclude(job: WalkJob, surveys: Sequence[Survey], outcomes: dict[Survey, Ou
     doubts = [Outcome(Verdict.UNVERIFIED, doubt) for survey in surveys if (doubt := survey.listing.doubt())]
     every = [*doubts, *outcomes.values()]
     worst = next((outcome for outcome in every if outcome.basis is not Verdict.COMPLETE), every[0])
-    counted = {survey: outcome.total for survey, outcome in outcomes.items() if not survey.listing.overlaps}
+    totals = {survey: outcome.total for survey, outcome in outcomes.items() if not survey.listing.overlaps}
     count = None
-    if not doubts and None not in counted.values():
+    if not doubts and None not in totals.values():
         besides = {i for survey in outcomes if survey.listing.overlaps for i in survey.seen.keys() - survey.foreign}
-        count = sum(filter(None, counted.values())) + len(besides.difference(*(survey.seen for survey in counted)))
+        count = sum(filter(None, totals.values())) + len(besides.difference(*(survey.seen for survey in totals)))
     job.conclude(worst.basis, worst.reason, count)

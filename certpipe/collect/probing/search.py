@@ -1,12 +1,13 @@
 """Asks the registry for one serial in the cheapest way that works, and checks that its silence means something."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 
 from certpipe.collect.job import WalkJob
 from certpipe.collect.probing.guesses import Effort, Guesses
 from certpipe.collect.probing.ledger import Ledger
-from certpipe.model.errors import Cause, SourcePaused
+from certpipe.model.errors import Cause, RequestFailed, SourcePaused
 from certpipe.model.probing import Hit, Numbering, SearchClient, Spelling
 from certpipe.store import serials
 
@@ -191,11 +192,19 @@ class Search:
         self.requests += 1
         hits = await self._client.search(self._kind, text, page=page, scope=scope)
         self._page_size = max(self._page_size, len(hits))
-        if hits and vouches:
+        answered = not hits or any(self._may_fit(text, hit) for hit in hits)
+        if hits and answered and vouches:
             self._ledger.believe()
         for hit in hits:
             await self._take(hit)
+        if not answered:
+            raise RequestFailed(Cause.FORMAT_CHANGED, f"search {text}: only other numbers came back")
         return hits
+
+    def _may_fit(self, text: str, hit: Hit) -> bool:
+        """Only the last digits are compared, since the site may be lenient about letters and zeros."""
+        digits, place = re.findall(r"\d+", text)[-1:], self._numbering.place(hit.number)
+        return not (digits and place) or digits[0] in hit.number or int(digits[0]) == place.serial
 
     async def _take(self, hit: Hit) -> None:
         """A search can show other numbers than the one asked for. Those of this body are as good as any."""

@@ -68,6 +68,10 @@ class BodyListing(Listing):
         second.name, second.overlaps, second._filter, second._first = f"{self.name} by number", True, field, self
         return second
 
+    def glimpsed(self) -> list[Row]:
+        register = self._register
+        return [self.row_of(item) for item in register.sample.items if self._body in ("", register.body(item))]
+
     def is_needed(self) -> bool:
         return self._first is None or self._first._narrow
 

@@ -95,6 +95,9 @@ class BodyListing(Listing):
         second.name, second.overlaps, second._filter, second._first = "by number", True, wanted, self
         return second
 
+    def glimpsed(self) -> list[Row]:
+        return [row for row in map(self.row_of, self._front.lines) if not (row.owner and self._owner.body)]
+
     def is_needed(self) -> bool:
         return self._first is None or self._first._narrow
 

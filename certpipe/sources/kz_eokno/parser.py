@@ -44,6 +44,8 @@ def parse(source_id: str, row: bytes, card: bytes) -> Document:
         document.warnings.append(f"unknown type of document {word[:60]!r}, kept among the certificates")
     if card and not any(text for _, text in lines):
         document.doubts.append("the card is empty")
+    elif card and (blank := {meaning_of(label) for label, _ in lines} & cells.keys() - found.keys()):
+        document.doubts.append(f"the card lacks what its row has: {', '.join(sorted(filter(None, blank)))}")
     document.url = f"{SITE}{CARD}?id={quote(source_id, safe='')}"
     document.unread_fields = sorted(unread)
     return document
