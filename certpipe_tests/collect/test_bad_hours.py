@@ -2,7 +2,7 @@
 
 import pytest
 
-from certpipe.simulator import Anothers, Belgiss, Blank, Eaeu, Partial, Stale
+from certpipe.simulator import Anothers, Belgiss, Blank, Eaeu, Partial, Stale, Status
 from certpipe_tests.support.harness import DAY, requests_for
 
 
@@ -92,6 +92,16 @@ def test_a_belarusian_card_is_held_against_its_rows_end_date(app, manner):
     app.clock.advance(minutes=10)
     assert {report.verdict for report in app.collect_bodies("by")} == {"complete"}
     assert app.ids("records", f"valid_until = '{DAY}' AND depth = 'card'") == [ended]
+
+
+def test_a_termination_does_not_wait_for_a_dictionary_that_fails(app, fsa, ids):
+    app.collect()
+    app.database.execute("DELETE FROM dictionary_entries WHERE dictionary = 'tnved'")
+    fsa.set_status(ids[0], "terminated")
+    fsa.faults.append(Status(500, what="dictionary"))
+    app.clock.advance(minutes=10)
+    assert (app.collect().verdict, valid(app)) == ("short", set(ids[1:]))
+    assert repeat(app, fsa) == set()
 
 
 def test_an_incomplete_card_shows_that_a_later_reply_is_stale(app):

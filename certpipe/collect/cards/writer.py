@@ -12,7 +12,7 @@ from certpipe.model.errors import RegistryError
 from certpipe.model.partition import Partition
 from certpipe.model.record import Raw
 from certpipe.model.source import DictionaryKey, Entries
-from certpipe.store import dictionaries
+from certpipe.store import dictionaries, records
 from certpipe.store.checkpoints import Checkpoint
 from certpipe.store.listed import Listed
 from certpipe.store.set_aside import Aside
@@ -114,7 +114,7 @@ class Writer:
                     self._tickets.remove(ticket)
             self.uncommitted.difference_update(done)  # a ticket that comes during the commit goes in a later batch
             self._add_lone_rows(batch)
-            if done or batch.listed or batch.raws or batch.checkpoints:
+            if done or batch.listed or batch.raws or batch.rebuilt or batch.checkpoints:
                 await self._commit(batch)
             self.committed += len(done)
             for _ in done:
@@ -159,6 +159,10 @@ class Writer:
             except RegistryError as error:
                 for item in waiting:
                     self.give_up(item.raw.source_id, error)
+                # A card may say that a record has ended, and that cannot wait for the names of its codes.
+                ids = {item.raw.source_id for item in waiting}
+                held = await asyncio.to_thread(records.past, self._database, self._link.source.name, self._kind, ids)
+                batch.rebuilt = sorted(held)
                 return
             name, now = self._link.source.name, self._link.runtime.clock()
             await asyncio.to_thread(dictionaries.add, self._database, name, found, now)
