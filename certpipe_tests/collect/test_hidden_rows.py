@@ -153,6 +153,43 @@ def test_a_register_is_not_empty_after_it_has_shown_rows_under_an_ignored_filter
     assert app.collect("eaeu").verdict == "unverified"
 
 
+def test_the_shared_register_cuts_its_list_and_its_count_and_ignores_the_sort(app):
+    eaeu = app.serve(Eaeu(now=app.clock))
+    eaeu.add_day("AM", "declaration", DAY, 25)
+    eaeu.switches.sorts = False
+    eaeu.lies.append(Capped(rows=10))
+    assert app.collect("eaeu").verdict == "unverified"
+    eaeu.lies.clear()
+    assert (app.collect("eaeu").verdict, len(app.ids())) == ("complete", 25)
+
+
+def test_a_round_count_of_a_list_that_cannot_be_turned_round_proves_nothing(app, kz):
+    kz.add(BODY, "declaration", 110)
+    bodies.add(app.database, [Body("kz", Kind.DECLARATION, BODY)])
+    kz.lies += [Capped(rows=100), Deaf(to=["order"])]
+    assert app.collect("kz", "declaration", BODY).verdict == "unverified"
+
+
+@pytest.mark.parametrize(("source", "simulator"), [("kz", Synergy), ("kz_eokno", Eokno)])
+def test_rows_that_were_shown_just_before_the_list_are_owed(app, source, simulator):
+    registry = app.serve(simulator(now=app.clock))
+    if source == "kz":
+        app.configure("kz", token=registry.token)
+    hidden = registry.add(BODY, "declaration", 2)
+    registry.add(NEIGHBOUR, "declaration", 2)
+    registry.lies.append(Blank(faces=["row"], body=BODY, after=1))
+    assert app.collect(source, "declaration", OTHER).verdict == "unverified"
+    assert (app.collect(source, "declaration", BODY).verdict, app.ids()) == ("unverified", sorted(hidden))
+
+
+def test_an_eokno_card_whose_applicant_is_blank_under_a_row_that_names_one_is_suspect(app):
+    eokno = app.serve(Eokno(now=app.clock))
+    thin, *_ = eokno.add(BODY, "declaration", 4)
+    eokno.lies.append(Partial(faces=["card"], ids=[thin], lacks=["applicant"]))
+    assert "short" in {report.verdict for report in app.collect_bodies("kz_eokno")}
+    assert app.ids("quarantine") == [thin]
+
+
 def test_a_blank_body_filter_in_belarus(app):
     belgiss = app.serve(Belgiss(now=app.clock))
     belgiss.add("010.02", "declaration", 12)

@@ -97,8 +97,10 @@ def _thin_at_first_sight(file, column):
         return any(isinstance(lie, Partial) and not file.had(column, before=run) for run, lie in file.lies("row"))
     for run, lie in file.lies(file.whole_face):
         if isinstance(lie, Partial) and column.startswith(spoilt_columns(lie)) and not file.had(column, before=run):
-            thin = [other for other in file.register.values() if (run, lie) in other.lies(file.whole_face)]
-            few, most = len(thin) < max(3, len(file.world.truth()) / 10), len(thin) > len(file.world.truth()) / 4
+            keys = {each.source_id: file.world.key_of(each) for each in file.world.truth()}
+            thin = {i for i, other in file.register.items() if (run, lie) in other.lies(file.whole_face)}
+            beside = [i for i in thin if keys.get(i) in (keys.get(file.source_id), None)]  # in its own partition
+            few, most = len(beside) < max(3, len(keys) / 10), len(thin) > len(keys) / 4
             no_measure = most and (file.world.registry.source != "ru" or "manufacturer" in lie.lacks)
             national = file.world.registry.source == "ru" and not re.match(
                 Russia.full_cards, file.editions[-1]["number"]

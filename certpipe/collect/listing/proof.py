@@ -96,7 +96,8 @@ async def _count_may_be_capped(survey: Survey, reading: Reading) -> bool:
     await survey.take(page.rows)
     ids = [row.source_id for row in page.rows]
     if ids and (ids == reading.head[: len(ids)] or not survey.listing.heeds_order):
-        return bool(await survey.is_cut())
+        cut = await survey.is_cut()
+        return agreement.is_round([reading], total) if cut is None else cut
     return page.total == total and not reading.ids.issuperset(ids)
 
 

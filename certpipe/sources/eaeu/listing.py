@@ -1,7 +1,7 @@
 """One day of one kind. Its rows are whole records, so a day costs a request for each page and no cards."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
@@ -101,13 +101,31 @@ class DayListing(Listing):
         other.countries = (country,) if self.countries and country in MEMBERS else ()
         return bool((await other._ask(PageQuery(size=1), True, 0)).records)
 
+    async def is_cut(self, shown: Mapping[str, Facets]) -> bool | None:
+        """Each half of what was shown is shorter than any cap on the whole, so its count has room for more."""
+        ids = sorted(i for i in shown if record_id({"_id": i}))
+        if len(ids) < 2:
+            return None
+        middle, label = object_id(ids[(len(ids) - 1) // 2]), f"a half of {self._day}"
+        lower, upper = [
+            await self._api.find(label, [*self._conditions(()), {"_id": {sign: middle}}], limit=1, count=True)
+            for sign in ("$lte", "$gt")
+        ]
+        if not (lower.matched and upper.matched) or lower.records == upper.records:
+            return None
+        return lower.matched + upper.matched > len(shown)
+
     def _span(self) -> list[Condition]:
         return [{START: {"$gt": iso_date(self._after), "$lte": iso_date(self._until)}}]
 
-    async def _ask(self, query: PageQuery, by_key: bool, offset: int) -> Found:
+    def _conditions(self, cuts: Slice) -> list[Condition]:
         conditions = [*self._span(), *of_kind(self._kind)]
-        if countries := [cut.value for cut in query.cuts] or self.countries:
+        if countries := [cut.value for cut in cuts] or self.countries:
             conditions.append({COUNTRY: {"$in": countries}})
+        return conditions
+
+    async def _ask(self, query: PageQuery, by_key: bool, offset: int) -> Found:
+        conditions = self._conditions(query.cuts)
         by_key = by_key and bool(record_id({"_id": query.after}))
         if by_key:
             last = object_id(query.after)

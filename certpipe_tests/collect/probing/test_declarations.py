@@ -139,6 +139,17 @@ def test_a_start_set_by_hand_skips_a_gap_takes_the_new_spelling_and_is_recorded(
     }
 
 
+def test_a_search_that_shows_only_other_numbers_answers_for_no_hole(app, swis):
+    begin(app, swis)
+    late = swis.issue("049", KIND, 2)
+    swis.switches.page_size = 1
+    swis.lies.append(Anothers(faces=["row"], ids=app.ids()))
+    report = collect(app, swis)
+    assert (report.verdict, report.cause) == ("unverified", "format changed")
+    swis.heal()
+    assert (collect(app, swis).verdict, set(late) - set(app.ids())) == ("complete", set())
+
+
 def test_a_silent_site_answers_for_no_hole_and_moves_no_cursor(app, swis):
     swis.issue("049", KIND, 1)
     late = swis.reserve("049", KIND)
