@@ -190,6 +190,20 @@ def test_an_eokno_card_whose_applicant_is_blank_under_a_row_that_names_one_is_su
     assert app.ids("quarantine") == [thin]
 
 
+def test_a_change_that_the_whole_registers_list_shows_does_not_wait_for_its_body(app, kz):
+    ended, *_ = kz.add(BODY, "declaration", 3)
+    kz.set_status(ended, "active")
+    app.collect_bodies("kz")
+    kz.set_status(ended, "terminated")
+    kz.log.clear()
+    assert app.collect("kz", "declaration", OTHER, full=True).verdict == "complete"
+    assert app.one("SELECT status, partition_key FROM records WHERE source_id = {id:String}", id=ended) == {
+        "status": "terminated",
+        "partition_key": BODY,
+    }
+    assert len(requests_for(kz, "card")) == 1
+
+
 def test_a_blank_body_filter_in_belarus(app):
     belgiss = app.serve(Belgiss(now=app.clock))
     belgiss.add("010.02", "declaration", 12)

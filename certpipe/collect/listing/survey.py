@@ -10,8 +10,8 @@ from certpipe.collect.job import WalkJob
 from certpipe.collect.listing.kinds import KindFinder
 from certpipe.model.document import Kind
 from certpipe.model.listing import BrokenPage, Facets, Listing, Owner, Page, PageQuery, Row
-from certpipe.model.partition import OTHER, Body
-from certpipe.store import bodies
+from certpipe.model.partition import OTHER, Body, body_slug
+from certpipe.store import bodies, holdings
 from certpipe.store.checkpoints import Checkpoint
 from certpipe.store.listed import Listed
 
@@ -74,9 +74,10 @@ class Survey:
         job = self._job
         strangers = [row for row in rows if row.owner and row.source_id not in self.seen]
         self.remember(rows)
+        strays = [row for row in rows if row.home and row.owner and row.owner.kind is job.partition.kind]
         if job.partition.key == OTHER and strangers:
             await self._hand_to_bodies(strangers)
-        strays = [row for row in rows if row.home and row.owner and row.owner.kind is job.partition.kind]
+            strays += await self._changed(strangers)
         for home in sorted({row.home for row in strays}):
             job.intake.writer.left_partitions.add(home)  # so that it is judged again
             await job.intake.offer(replace(job.partition, key=home), [row for row in strays if row.home == home])
@@ -120,6 +121,19 @@ class Survey:
             self._bodies |= new
             await asyncio.to_thread(bodies.add, job.database, new)
         job.intake.writer.note([Listed(body.partition, row.source_id, row.handle) for body, row in homes])
+
+    async def _changed(self, rows: Sequence[Row]) -> list[Row]:
+        """Bodies' rows that differ from their records. A routine pass of the body would not read so far back."""
+        at = self._job.partition
+        homes = {
+            r.source_id: body_slug(r.owner.body) for r in rows if r.owner and r.owner.kind is at.kind and r.owner.body
+        }
+        held = await asyncio.to_thread(holdings.of_ids, self._job.database, at.source, at.kind, homes)
+        return [
+            replace(row, home=homes[row.source_id])
+            for row in rows
+            if (holding := held.get(row.source_id)) and holding.fingerprint not in (0, row.fingerprint)
+        ]
 
 
 def _key(query: PageQuery) -> str:
