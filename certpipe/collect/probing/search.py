@@ -162,7 +162,7 @@ class Search:
     async def _may_be_full(self, rows: int) -> bool:
         if rows and rows >= self._page_size and not self._page_size_measured:
             self._page_size_measured = True
-            await self._ask(self._numbering.tails(self._guesses.spelling)[-1].rstrip("#"))
+            await self._ask(self._numbering.tails(self._guesses.spelling)[-1].rstrip("#"), vouches=False)
         return rows > 0 and rows >= self._page_size
 
     async def _learn_scope(self) -> bool:
@@ -192,19 +192,21 @@ class Search:
         self.requests += 1
         hits = await self._client.search(self._kind, text, page=page, scope=scope)
         self._page_size = max(self._page_size, len(hits))
-        answered = not hits or any(self._may_fit(text, hit) for hit in hits)
-        if hits and answered and vouches:
-            self._ledger.believe()
         for hit in hits:
             await self._take(hit)
-        if not answered:
-            raise RequestFailed(Cause.FORMAT_CHANGED, f"search {text}: only other numbers came back")
+        if hits and vouches:
+            if self._answers_another(text, hits):
+                raise RequestFailed(Cause.FORMAT_CHANGED, f"search {text}: only other numbers came back")
+            self._ledger.believe()
         return hits
 
-    def _may_fit(self, text: str, hit: Hit) -> bool:
+    def _answers_another(self, text: str, hits: Sequence[Hit]) -> bool:
         """Only the last digits are compared, since the site may be lenient about letters and zeros."""
-        digits, place = re.findall(r"\d+", text)[-1:], self._numbering.place(hit.number)
-        return not (digits and place) or digits[0] in hit.number or int(digits[0]) == place.serial
+        digits = "".join(re.findall(r"\d+", text)[-1:])
+        if any(digits in hit.number for hit in hits):
+            return False
+        shown = {place.serial for hit in hits if (place := self._numbering.place(hit.number))}
+        return bool(shown) and int(digits) not in shown
 
     async def _take(self, hit: Hit) -> None:
         """A search can show other numbers than the one asked for. Those of this body are as good as any."""

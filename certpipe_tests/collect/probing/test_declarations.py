@@ -5,6 +5,7 @@ import pytest
 from certpipe.operations import bodies
 from certpipe.simulator import Anothers, Stale, Status
 from certpipe.sources.kg import Kyrgyzstan
+from certpipe.sources.kg.client import SwisClient
 from certpipe_tests.support.harness import requests_for
 from certpipe_tests.support.kyrgyz import change, queries, start, views
 
@@ -148,6 +149,17 @@ def test_a_search_that_shows_only_other_numbers_answers_for_no_hole(app, swis):
     assert (report.verdict, report.cause) == ("unverified", "format changed")
     swis.heal()
     assert (collect(app, swis).verdict, set(late) - set(app.ids())) == ("complete", set())
+
+
+def test_a_site_that_drops_a_short_search_text_is_still_collected(app, swis, monkeypatch):
+    search = SwisClient.search
+
+    async def dropping(client, kind, text, **options):
+        return await search(client, kind, text if len(text) > 15 else "417/049", **options)
+
+    monkeypatch.setattr(SwisClient, "search", dropping)
+    swis.switches.page_size = 1
+    assert (begin(app, swis, 4).verdict, len(app.ids())) == ("complete", 4)
 
 
 def test_a_silent_site_answers_for_no_hole_and_moves_no_cursor(app, swis):
