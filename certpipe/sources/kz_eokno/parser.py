@@ -6,11 +6,13 @@ from urllib.parse import quote
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import Unreadable
 from certpipe.model.fetch import load_json
+from certpipe.model.tidy import meant
 from certpipe.sources.kz.assembly import Cell, assemble
 from certpipe.sources.kz.vocabulary import NUMBER, meaning_of
 from certpipe.sources.kz_eokno.markup import card_lines
 from certpipe.sources.kz_eokno.protocol import CARD, SITE
 
+_NAMES = ("applicant_name", "manufacturer_name", "product")
 _FORMS = {"13.12": Kind.DECLARATION, "01.01": Kind.CERTIFICATE, "05.01": Kind.CERTIFICATE}
 
 
@@ -44,8 +46,10 @@ def parse(source_id: str, row: bytes, card: bytes) -> Document:
         document.warnings.append(f"unknown type of document {word[:60]!r}, kept among the certificates")
     if card and not any(text for _, text in lines):
         document.doubts.append("the card is empty")
-    elif card and (blank := {meaning_of(label) for label, _ in lines} & cells.keys() - found.keys()):
-        document.doubts.append(f"the card lacks what its row has: {', '.join(sorted(filter(None, blank)))}")
+    elif card and not unread:  # in a layout that we do not know, a label with no text may be a heading
+        blank = {meaning_of(label) for label, _ in lines} - found.keys()
+        if lacking := [name for name in _NAMES if name in blank and name in cells and meant(cells[name][0].value)]:
+            document.doubts.append(f"the card lacks what its row has: {', '.join(lacking)}")
     document.url = f"{SITE}{CARD}?id={quote(source_id, safe='')}"
     document.unread_fields = sorted(unread)
     return document
