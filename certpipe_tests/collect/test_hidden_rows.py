@@ -163,11 +163,24 @@ def test_the_shared_register_cuts_its_list_and_its_count_and_ignores_the_sort(ap
     assert (app.collect("eaeu").verdict, len(app.ids())) == ("complete", 25)
 
 
-def test_a_round_count_of_a_list_that_cannot_be_turned_round_proves_nothing(app, kz):
-    kz.add(BODY, "declaration", 110)
-    bodies.add(app.database, [Body("kz", Kind.DECLARATION, BODY)])
-    kz.lies += [Capped(rows=100), Deaf(to=["order"])]
-    assert app.collect("kz", "declaration", BODY).verdict == "unverified"
+@pytest.mark.parametrize(("count", "verdict"), [(110, "unverified"), (100, "complete")])
+@pytest.mark.parametrize("source", ["kz", "by"])
+@pytest.mark.slow
+def test_a_round_count_of_an_unsorted_list_is_believed_only_if_a_wider_list_is_longer(app, kz, source, count, verdict):
+    registry, body = (kz, BODY) if source == "kz" else (app.serve(Belgiss(now=app.clock)), "010.02")
+    registry.add(NEIGHBOUR if source == "kz" else "018", "declaration", 3)
+    registry.add(body, "declaration", count)
+    bodies.add(app.database, [Body(source, Kind.DECLARATION, body)])
+    registry.lies += [Deaf(to=["order", "day"]), *[Capped(rows=100, form="body")] * (count > 100)]
+    assert app.collect(source, "declaration", body).verdict == verdict
+
+
+def test_a_routine_pass_owes_a_new_row_that_only_the_registers_first_page_shows(app, kz):
+    kz.add(BODY, "declaration", 25)
+    app.collect_bodies("kz")
+    (new,) = kz.add(BODY, "declaration", 1)
+    kz.lies += [Blank(faces=["row"], form=form, ids=[new]) for form in ("body", "number")]
+    assert (app.collect("kz", "declaration", BODY).verdict, new in app.ids()) == ("unverified", True)
 
 
 @pytest.mark.parametrize(("source", "simulator"), [("kz", Synergy), ("kz_eokno", Eokno)])

@@ -11,6 +11,7 @@ from certpipe.collect.listing.kinds import KindFinder
 from certpipe.model.document import Kind
 from certpipe.model.listing import BrokenPage, Facets, Listing, Owner, Page, PageQuery, Row
 from certpipe.model.partition import OTHER, Body, body_slug
+from certpipe.model.record import State
 from certpipe.store import bodies, holdings
 from certpipe.store.checkpoints import Checkpoint
 from certpipe.store.listed import Listed
@@ -78,6 +79,7 @@ class Survey:
         if job.partition.key == OTHER and strangers:
             await self._hand_to_bodies(strangers)
             strays += await self._changed(strangers)
+        checkpoint = None if strays else checkpoint  # it waits only for this partition's own rows
         for home in sorted({row.home for row in strays}):
             job.intake.writer.left_partitions.add(home)  # so that it is judged again
             await job.intake.offer(replace(job.partition, key=home), [row for row in strays if row.home == home])
@@ -132,7 +134,9 @@ class Survey:
         return [
             replace(row, home=homes[row.source_id])
             for row in rows
-            if (holding := held.get(row.source_id)) and holding.fingerprint not in (0, row.fingerprint)
+            if (holding := held.get(row.source_id))
+            and holding.state is State.STORED
+            and holding.fingerprint != row.fingerprint
         ]
 
 

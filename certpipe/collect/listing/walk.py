@@ -38,7 +38,7 @@ async def walk_listing(job: WalkJob) -> None:
         whole = all(outcome.basis is Verdict.COMPLETE for outcome in outcomes.values())
     else:
         report.landmarks = _landmarks(outcomes)
-    if whole and (doubts := await _take_glimpsed(surveys)):
+    if not caught_up and (doubts := await _take_glimpsed(surveys)) and whole:
         outcomes, whole = outcomes | doubts, False
     _conclude(job, surveys, outcomes)
     report.resume, job.counted_by_store = "", bool(caught_up)
@@ -75,7 +75,9 @@ async def _routine_pass(job: WalkJob, surveys: Sequence[Survey]) -> dict[Survey,
                 return {}
             reason = "the list has grown only at its head since it was last read whole"
             outcomes[survey] = Outcome(Verdict.COMPLETE, reason, landmarks=now)
-    return {} if (known.keys() - held.keys()).difference(*(survey.seen for survey in surveys)) else outcomes
+    glimpsed = {row.source_id for survey in surveys for row in survey.listing.glimpsed() if not row.owner}
+    owed = (known.keys() - held.keys()) | (glimpsed - known.keys())
+    return {} if owed.difference(*(survey.seen for survey in surveys)) else outcomes
 
 
 async def _read(job: WalkJob, survey: Survey) -> Outcome:

@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from functools import cache
@@ -97,6 +97,14 @@ class BodyListing(Listing):
             return False if found else None
         text = numbers.search_text(bodies[0]) if bodies else found[0]
         return bool((await self._api.rows("control query", [(_LIKE, text)], page=1, size=1)).items)
+
+    async def is_cut(self, shown: Mapping[str, Facets]) -> bool | None:
+        """It is not, if a wider list of the same form goes on past its length."""
+        if not self._body:
+            return None
+        ends = (len(shown), len(shown) + 1)
+        pages = [await self._api.rows("a wider list", [(_LIKE, "112")], page=page, size=1) for page in ends]
+        return False if len({record_id(item) for page in pages for item in page.items[:1]}) == len(pages) else None
 
     def row_of(self, item: Any) -> Row:
         # Empty members come and go, which is no change in the document.

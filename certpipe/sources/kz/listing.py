@@ -6,11 +6,12 @@ register is read, and the rows of other bodies are passed over.
 
 import hashlib
 from collections import defaultdict
+from collections.abc import Mapping
 from typing import Any
 
 import orjson
 
-from certpipe.model.listing import Listing, Owner, Page, PageQuery, Plan, Row
+from certpipe.model.listing import Facets, Listing, Owner, Page, PageQuery, Plan, Row
 from certpipe.model.partition import body_slug
 from certpipe.sources.kz.api import Refusal
 from certpipe.sources.kz.protocol import MAIN_REGISTERS
@@ -88,6 +89,15 @@ class BodyListing(Listing):
             return False if register.sample.items else None  # the same list had rows a moment ago
         control = await register.ask(size=1, extra=field.matching(field.example))
         return isinstance(control, Rows) and bool(control.items)
+
+    async def is_cut(self, shown: Mapping[str, Facets]) -> bool | None:
+        """It is not, if a wider list of the same form goes on past its length."""
+        if not self._filter:
+            return None
+        wider = [("field", self._filter.id), ("condition", "CONTAINS"), ("value", "KZ")]
+        pages = [await self._register.ask(index, 1, extra=wider) for index in (len(shown) - 1, len(shown))]
+        ids = {item.get("documentID") for page in pages if isinstance(page, Rows) for item in page.items[:1]}
+        return False if len(ids) == len(pages) else None
 
     async def page(self, query: PageQuery) -> Page:
         answer = await self._ask(query)
