@@ -48,13 +48,14 @@ def parse(kind: Kind, source_id: str, row_bytes: bytes, card_bytes: bytes, dicti
     document = _document(kind, source_id, row, card, dictionary)
     if card.card_id is not None and str(card.card_id) != source_id:
         document.doubts.append(f"the card is that of document {card.card_id}")
-    named, goods = card.applicant, card.product
+    named, goods, maker = card.applicant, card.product, _maker(card)
     parts = {
         "number": (text(row.number), text(card.number)),
         "status": (row.id_status, card.id_status),
         # A surname alone names nobody: on a company's card it is its head's.
         "applicant": (meant(row.applicant_name), named and text(named.full_name, named.short_name, named.inn)),
         "product": (meant(row.product_full_name), goods and text(goods.full_name, goods.identification)),
+        "manufacturer": (meant(row.manufacter_name), maker and _is_filled(maker)),
     }
     if lacking := [name for name, (listed, own) in parts.items() if listed and not own]:
         document.doubts.append(f"the card lacks what its row has: {', '.join(lacking)}")
@@ -162,8 +163,18 @@ def _parties(card: replies.Card, row: replies.ListRow, dictionary: Dictionary) -
     applicant = _party(card.applicant, row.applicant_name, dictionary)
     applicant.address = applicant.address or text(row.applicant_address)
     identify(applicant, row.applicant_inn)
-    maker = card.manufacturer or (card.applicant if card.manuf_is_applicant else None)
-    return applicant, _party(maker, row.manufacter_name, dictionary)
+    return applicant, _party(_maker(card), row.manufacter_name, dictionary)
+
+
+def _maker(card: replies.Card) -> replies.Party | None:
+    stated = card.manufacturer and _is_filled(card.manufacturer)
+    return card.applicant if card.manuf_is_applicant and not stated else card.manufacturer
+
+
+def _is_filled(party: replies.Party) -> bool:
+    surname = party.surname if party.id_legal_subject_type in (_SOLE_TRADER, _PRIVATE_PERSON) else None
+    addresses = (each.full_address for each in party.addresses)
+    return bool(text(party.full_name, party.short_name, surname, party.inn, *addresses))
 
 
 def _party(party: replies.Party | None, listed_name: str | None, dictionary: Dictionary) -> Party:
