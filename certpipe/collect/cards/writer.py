@@ -121,8 +121,10 @@ class Writer:
                 self.room.release()
 
     def _add_lone_rows(self, batch: Batch) -> None:
+        if self._entries is None:
+            return  # any that have come since this flush began go in the next
         rows, self._lone_rows = self._lone_rows, []
-        results = (parse(self._link.source, self._kind, row, self._entries or {}) for row in rows)
+        results = (parse(self._link.source, self._kind, row, self._entries) for row in rows)
         readable = [item for item in results if isinstance(item, Parsed)]
         batch.raws += [item.raw for item in readable]
         batch.parsed += readable
@@ -136,7 +138,7 @@ class Writer:
         self.left_kinds |= {partition for partition in done.unsettled if partition.kind is not self._kind}
 
     async def _parse(self, raws: list[Raw], batch: Batch) -> None:
-        if raws and self._entries is None:
+        if (raws or self._lone_rows) and self._entries is None:
             self._entries = await asyncio.to_thread(dictionaries.load, self._database, self._link.source.name)
         for index, raw in enumerate(raws):
             result = parse(self._link.source, self._kind, raw, self._entries or {})
