@@ -113,6 +113,8 @@ def doubts_about(item: Parsed, row: Document | None, held: Judged | None) -> tup
 def _against_row(card: Document, row: Document) -> str:
     if _numbers_differ(card, row):
         return f"its row has the number {row.number}, and the card {card.number}"
+    if _is_numbered_for_others(card, row):
+        return "its row has no number, and the card names another applicant and other goods"
     if card.status is not row.status and Status.UNKNOWN not in (card.status, row.status):
         return f"its row says {row.status}, and the card {card.status}"
     if card.status is Status.ACTIVE and not_in_force(row):
@@ -178,6 +180,11 @@ def _is_of_others(card: Document, before: Document) -> bool:
     return all("" != get(card) != get(before) != "" for get in map(attrgetter, ("applicant.name", "product")))
 
 
+def _is_numbered_for_others(card: Document, row: Document) -> bool:
+    """A row words names in its own way, so they count only where a number has come from nowhere."""
+    return bool(card.number) and not row.number and _is_of_others(card, row)
+
+
 def _challenger(unconfirmed: Parsed | None, item: Parsed) -> Document | None:
     """A look-up has no row of its own, and must not clear a stale card that a walk has just refused."""
     if not (unconfirmed and unconfirmed.row) or item.raw.as_of - unconfirmed.raw.as_of > ROW_STANDS:
@@ -186,7 +193,7 @@ def _challenger(unconfirmed: Parsed | None, item: Parsed) -> Document | None:
     changed_since = card.status_changed_on and card.status_changed_on >= unconfirmed.raw.as_of.date()
     revives = card.status is Status.ACTIVE and not_in_force(row) and not changed_since
     outlasts = card.valid_until and row.valid_until and card.valid_until > row.valid_until and not changed_since
-    return row if revives or outlasts or _numbers_differ(card, row) else None
+    return row if revives or outlasts or _numbers_differ(card, row) or _is_numbered_for_others(card, row) else None
 
 
 def _with_caution(card: Document, row: Document | None, doubt: str) -> Document:
