@@ -93,8 +93,9 @@ def _rollback(file, column):
 
 
 def _thin_at_first_sight(file, column):
-    if column == "product_groups":  # only a row names them
-        return any(isinstance(lie, Partial) and not file.had(column, before=run) for run, lie in file.lies("row"))
+    thin_rows = (run for run, lie in file.lies("row") if isinstance(lie, Partial))
+    if column == "product_groups" and any(not file.had(column, before=run) for run in thin_rows):
+        return True  # in Russia only a row names them
     for run, lie in file.lies(file.whole_face):
         if isinstance(lie, Partial) and column.startswith(spoilt_columns(lie)) and not file.had(column, before=run):
             keys = {each.source_id: file.world.key_of(each) for each in file.world.truth()}

@@ -15,6 +15,8 @@ from certpipe_tests.simulation.simulation import Story, cast
 from certpipe_tests.simulation.worlds import WORLDS
 
 _RUSSIAN_SEEDS = range(0, 60 * len(WORLDS), len(WORLDS))
+# Each needs a rule that no story of the first thousand does.
+RARE_STORIES = [1212, 1599, 2551, 2656, 2697, 2769, 2942, 2970]
 
 
 @pytest.fixture
@@ -29,6 +31,12 @@ def test_nothing_is_lost_doubled_or_falsely_complete(new_story, seed):
         assert story.tell()["complete"] or story.world.all_in_force()
     finally:
         print(story)  # pytest shows it for a failure
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", RARE_STORIES)
+def test_a_rare_story(new_story, seed):
+    assert new_story(seed).tell()["complete"]
 
 
 @pytest.mark.slow

@@ -197,6 +197,8 @@ class Search:
         if hits and vouches:
             if self._answers_another(text, hits):
                 raise RequestFailed(Cause.FORMAT_CHANGED, f"search {text}: only other numbers came back")
+            if not all(hit.number for hit in hits):
+                raise RequestFailed(Cause.FORMAT_CHANGED, f"search {text}: a row has no number to place it by")
             self._ledger.believe()
         return hits
 

@@ -196,13 +196,15 @@ class BodyListing(Listing):
         body = self._register.body(item)
         ours = body == self._body or (self._filter_decides and not body)
         handle = "" if item.get("dataUUID") is None else str(item["dataUUID"])
+        # With no body and no number, only the filter that found it says whose it is.
+        nameless = bool(self._filter) and not body and not self._register.numbers(item)
         return Row(
             source_id=str(item.get("documentID") or f"no-id-{handle or hashlib.sha256(raw).hexdigest()[:16]}"),
             raw=raw,
             handle=handle,
             whole=not handle,  # with no card to ask for, it is archived and quarantined
             owner=None if ours else Owner(self._register.kind, body),
-            home=body_slug(body) if not ours and self._may_be_ours(item, body) else "",
+            home=body_slug(body) if not ours and (nameless or self._may_be_ours(item, body)) else "",
             shows_status=self._shows_status,
         )
 
