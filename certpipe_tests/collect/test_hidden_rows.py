@@ -175,6 +175,14 @@ def test_a_round_count_of_an_unsorted_list_is_believed_only_if_a_wider_list_is_l
     assert app.collect(source, "declaration", body).verdict == verdict
 
 
+@pytest.mark.parametrize("source", ["kz", "by"])
+def test_an_unsorted_list_of_any_length_says_that_it_may_be_cut(app, kz, source):
+    registry, body = (kz, BODY) if source == "kz" else (app.serve(Belgiss(now=app.clock)), "010.02")
+    registry.add(body, "declaration", 12)
+    registry.lies += [Deaf(to=["order"]), Capped(rows=7)]
+    assert any("cut short together" in each for each in app.collect(source, "declaration", OTHER).warnings)
+
+
 def test_a_routine_pass_owes_a_new_row_that_only_the_registers_first_page_shows(app, kz):
     kz.add(BODY, "declaration", 25)
     app.collect_bodies("kz")

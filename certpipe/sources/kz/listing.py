@@ -11,7 +11,7 @@ from typing import Any
 
 import orjson
 
-from certpipe.model.listing import Facets, Listing, Owner, Page, PageQuery, Plan, Row
+from certpipe.model.listing import MAY_BE_CUT, Facets, Listing, Owner, Page, PageQuery, Plan, Row
 from certpipe.model.partition import body_slug
 from certpipe.sources.kz.api import Refusal
 from certpipe.sources.kz.protocol import MAIN_REGISTERS
@@ -92,12 +92,13 @@ class BodyListing(Listing):
 
     async def is_cut(self, shown: Mapping[str, Facets]) -> bool | None:
         """It is not, if a wider list of the same form goes on past its length."""
-        if not self._filter:
-            return None
-        wider = [("field", self._filter.id), ("condition", "CONTAINS"), ("value", "KZ")]
-        pages = [await self._register.ask(index, 1, extra=wider) for index in (len(shown) - 1, len(shown))]
-        ids = {item.get("documentID") for page in pages if isinstance(page, Rows) for item in page.items[:1]}
-        return False if len(ids) == len(pages) else None
+        if self._filter:
+            wider = [("field", self._filter.id), ("condition", "CONTAINS"), ("value", "KZ")]
+            pages = [await self._register.ask(index, 1, extra=wider) for index in (len(shown) - 1, len(shown))]
+            if len({item.get("documentID") for page in pages if isinstance(page, Rows) for item in page.items[:1]}) > 1:
+                return False
+        self.warnings += [MAY_BE_CUT] * (len(shown) > 1)
+        return None
 
     async def page(self, query: PageQuery) -> Page:
         answer = await self._ask(query)
