@@ -19,6 +19,14 @@ def kz(app):
     return registry
 
 
+@pytest.fixture(params=[Synergy, Eokno])
+def either_kazakh(app, request):
+    registry = app.serve(request.param(now=app.clock))
+    if registry.source == "kz":
+        app.configure("kz", token=registry.token)
+    return registry
+
+
 def assert_never_falsely_complete(app, registry, collect):
     reports = collect()
     if all(report.verdict == "complete" for report in reports):
@@ -98,11 +106,8 @@ def test_eokno_caps_its_count_too_and_serves_pages_of_five(app):
     assert_never_falsely_complete(app, eokno, lambda: [app.collect("kz_eokno", "declaration", BODY, full=True)])
 
 
-@pytest.mark.parametrize(("source", "simulator"), [("kz", Synergy), ("kz_eokno", Eokno)])
-def test_a_bodys_filter_shows_only_other_bodies(app, source, simulator):
-    registry = app.serve(simulator(now=app.clock))
-    if source == "kz":
-        app.configure("kz", token=registry.token)
+def test_a_bodys_filter_shows_only_other_bodies(app, either_kazakh):
+    registry, source = either_kazakh, either_kazakh.source
     ours = registry.add(BODY, "declaration", 6)
     registry.add(NEIGHBOUR, "declaration", 4)
     bodies.add(app.database, [Body(source, Kind.DECLARATION, BODY)])
@@ -191,11 +196,8 @@ def test_a_routine_pass_owes_a_new_row_that_only_the_registers_first_page_shows(
     assert (app.collect("kz", "declaration", BODY).verdict, new in app.ids()) == ("unverified", True)
 
 
-@pytest.mark.parametrize(("source", "simulator"), [("kz", Synergy), ("kz_eokno", Eokno)])
-def test_rows_that_were_shown_just_before_the_list_are_owed(app, source, simulator):
-    registry = app.serve(simulator(now=app.clock))
-    if source == "kz":
-        app.configure("kz", token=registry.token)
+def test_rows_that_were_shown_just_before_the_list_are_owed(app, either_kazakh):
+    registry, source = either_kazakh, either_kazakh.source
     hidden = registry.add(BODY, "declaration", 2)
     registry.add(NEIGHBOUR, "declaration", 2)
     registry.lies.append(Blank(faces=["row"], body=BODY, after=1))

@@ -15,7 +15,7 @@ from certpipe_tests.simulation.simulation import Story, cast
 from certpipe_tests.simulation.worlds import WORLDS
 
 _RUSSIAN_SEEDS = range(0, 60 * len(WORLDS), len(WORLDS))
-# Each needs a rule that no story of the first thousand does.
+# Each guards a rule that few stories reach.
 RARE_STORIES = [1212, 1599, 2551, 2656, 2697, 2769, 2942, 2970]
 
 
