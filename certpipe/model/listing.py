@@ -10,7 +10,6 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import RequestFailed
 
 Facets = Mapping[str, str | None]
-MAY_BE_CUT = "the list comes in one order only, so it is not known whether it and its count are cut short together"
 
 
 class Owner(NamedTuple):

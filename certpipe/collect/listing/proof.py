@@ -13,6 +13,7 @@ from certpipe.model.listing import PageQuery
 from certpipe.model.verdict import Verdict
 
 _COUNTED = "the registry's count equals the ids listed"
+_MAY_BE_CUT = "the list comes in one order only, so it is not known whether it and its count are cut short together"
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +43,7 @@ async def read_until_sure(job: WalkJob, survey: Survey) -> Outcome:
         _look_for_cap(survey, readings)
         first, landmarks = readings[0], None
         total = reading.total
-        if reading is first and await _count_may_be_capped(survey, reading):
+        if reading is first and await _count_may_be_capped(job, survey, reading):
             survey.counts_are_constant = True
         if first.total and first.head and not by_day and not survey.counts_are_constant:
             landmarks = Landmarks(first.total, first.head)
@@ -86,7 +87,7 @@ def _look_for_cap(survey: Survey, readings: list[Reading]) -> None:
             reading.doubt_slices_of(cap)
 
 
-async def _count_may_be_capped(survey: Survey, reading: Reading) -> bool:
+async def _count_may_be_capped(job: WalkJob, survey: Survey, reading: Reading) -> bool:
     """A register that cuts a list can cut its count too. One request for the list's other end tells."""
     total = reading.total or 0
     if reading.root.axis or total != len(reading.ids) or total < 2:
@@ -96,8 +97,10 @@ async def _count_may_be_capped(survey: Survey, reading: Reading) -> bool:
     await survey.take(page.rows)
     ids = [row.source_id for row in page.rows]
     if ids and (ids == reading.head[: len(ids)] or not survey.listing.heeds_order):
-        cut = await survey.is_cut()
-        return agreement.is_round([reading], total) if cut is None else cut
+        if (cut := await survey.is_cut()) is not None:
+            return cut
+        job.warn(_MAY_BE_CUT)
+        return agreement.is_round([reading], total)
     return page.total == total and not reading.ids.issuperset(ids)
 
 

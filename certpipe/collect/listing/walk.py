@@ -38,7 +38,8 @@ async def walk_listing(job: WalkJob) -> None:
         whole = all(outcome.basis is Verdict.COMPLETE for outcome in outcomes.values())
     else:
         report.landmarks = _landmarks(outcomes)
-    if not caught_up and (doubts := await _take_glimpsed(surveys)) and whole:
+    doubts = {} if caught_up else await _take_glimpsed(surveys)
+    if doubts and whole:
         outcomes, whole = outcomes | doubts, False
     _conclude(job, surveys, outcomes)
     report.resume, job.counted_by_store = "", bool(caught_up)

@@ -13,7 +13,7 @@ import orjson
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RequestFailed
-from certpipe.model.listing import MAY_BE_CUT, Axis, Facets, Listing, Owner, Page, PageQuery, Plan, Row, Slice
+from certpipe.model.listing import Axis, Facets, Listing, Owner, Page, PageQuery, Plan, Row, Slice
 from certpipe.model.partition import OTHER
 from certpipe.sources.by import numbers
 from certpipe.sources.by.api import Api
@@ -105,7 +105,6 @@ class BodyListing(Listing):
             pages = [await self._api.rows("a wider list", [(_LIKE, "112")], page=page, size=1) for page in ends]
             if len({record_id(item) for page in pages for item in page.items[:1]}) > 1:
                 return False
-        self.warnings = [MAY_BE_CUT] * (len(shown) > 1)
         return None
 
     def row_of(self, item: Any) -> Row:

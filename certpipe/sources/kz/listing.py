@@ -11,7 +11,7 @@ from typing import Any
 
 import orjson
 
-from certpipe.model.listing import MAY_BE_CUT, Facets, Listing, Owner, Page, PageQuery, Plan, Row
+from certpipe.model.listing import Facets, Listing, Owner, Page, PageQuery, Plan, Row
 from certpipe.model.partition import body_slug
 from certpipe.sources.kz.api import Refusal
 from certpipe.sources.kz.protocol import MAIN_REGISTERS
@@ -97,7 +97,6 @@ class BodyListing(Listing):
             pages = [await self._register.ask(index, 1, extra=wider) for index in (len(shown) - 1, len(shown))]
             if len({item.get("documentID") for page in pages if isinstance(page, Rows) for item in page.items[:1]}) > 1:
                 return False
-        self.warnings += [MAY_BE_CUT] * (len(shown) > 1)
         return None
 
     async def page(self, query: PageQuery) -> Page:
