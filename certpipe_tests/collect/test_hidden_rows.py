@@ -180,11 +180,11 @@ def test_a_round_count_of_an_unsorted_list_is_believed_only_if_a_wider_list_is_l
     assert app.collect(source, "declaration", body).verdict == verdict
 
 
-@pytest.mark.parametrize("source", ["kz", "by"])
+@pytest.mark.parametrize("source", ["kz", "by", "kz_eokno"])
 def test_an_unsorted_list_of_any_length_says_that_it_may_be_cut(app, kz, source):
-    registry, body = (kz, BODY) if source == "kz" else (app.serve(Belgiss(now=app.clock)), "010.02")
-    registry.add(body, "declaration", 12)
-    registry.lies += [Deaf(to=["order"]), Capped(rows=7)]
+    registry = kz if source == "kz" else app.serve({"by": Belgiss, "kz_eokno": Eokno}[source](now=app.clock))
+    registry.add("010.02" if source == "by" else BODY, "declaration", 12)
+    registry.lies += [Deaf(to=["order", "number"]), Capped(rows=7)]
     assert any("cut short together" in each for each in app.collect(source, "declaration", OTHER).warnings)
 
 
