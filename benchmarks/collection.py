@@ -55,6 +55,7 @@ def speed() -> None:
             for table in TABLES:
                 open_store(settings).execute(f"TRUNCATE TABLE {table}")
             results.append(run_collector(script, settings, *days))
+            assert results[-1]["claims_success"]
             assert results[-1]["documents"] == open_store(settings).value("SELECT count() FROM records") == 5700
     compare("Documents a second, against Scrapy", ours, spider, lambda result: 5700 / result["seconds"], ".0f")
     compare("Collector's CPU for each, ms", ours, spider, lambda result: result["cpu"] / 5.7, ".2f")
@@ -78,6 +79,11 @@ def size() -> None:
 def replay() -> None:
     """The archive of one collected day is copied under new ids, to the size of a real replay."""
     copies, kind = 30, Kind.CERTIFICATE
+
+    def validate() -> None:
+        for raw in raws:
+            replies.Card.model_validate_json(raw.card), replies.ListRow.model_validate_json(raw.row)
+
     with simulator({DAY: 1}, "--certificates", "1850") as url, scratch_home() as home:
         settings = settings_for(home, url)
         command = [sys.executable, "-m", "certpipe.cli", "collect", "ru", "--from", DAY, "--kind", kind]
@@ -93,15 +99,12 @@ def replay() -> None:
                 ids=[raw.source_id for raw in raws],
             )
         wait_for_merges(database)
-        count = copies * len(raws)
-        ours = [count / run_command(settings, "replay", "ru", "--kind", kind)[0] for _ in range(RUNS)]
+        count, ours, alone = copies * len(raws), [], []
+        for _ in range(RUNS):
+            ours.append(count / run_command(settings, "replay", "ru", "--kind", kind)[0])
+            wait_for_merges(database)
+            alone.append(len(raws) / timed(1, validate)[0])
         assert database.value("SELECT count() FROM records WHERE depth = 'card'") == count
-
-    def validate() -> None:
-        for raw in raws:
-            replies.Card.model_validate_json(raw.card), replies.ListRow.model_validate_json(raw.row)
-
-    alone = [len(raws) / each for each in timed(RUNS, validate)]
     ratios = (one / other for one, other in zip(ours, alone, strict=True))
     row("Replay, certificates a second", spread(ours, ".0f"), spread(alone, ".0f"), spread(ratios))
 

@@ -71,7 +71,7 @@ def write_table(path: Path, count: int) -> None:
 
 def importing() -> None:
     peaks = []
-    for count in (100_000, 1_000_000):
+    for count in (100_000, 100_000, 100_000, 1_000_000):
         with scratch_home() as home:
             settings, table = settings_for(home), home / "old.csv"
             write_table(table, count)
@@ -83,7 +83,7 @@ def importing() -> None:
             peaks.append(peak)
             speeds = f"{count / seconds:.0f} rows/s", f"polars {count / bare:.0f}", f"{bare / seconds:.2f}"
             row(f"Import of {count:,} rows of {table.stat().st_size // count} bytes", *speeds, f"{peak:.0f} MB")
-    row("Its memory, ten times the rows", f"{peaks[1] / peaks[0]:.2f}")
+    row("Its memory, ten times the rows", f"{peaks[-1] / peaks[0]:.2f}")
 
 
 def insert_bare(database: Database, table: Path) -> None:

@@ -5,14 +5,11 @@ python benchmarks/list_check.py [--numbers 100000] [--stored 1000000]
 
 import argparse
 import csv
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import xlsxwriter
+from rig import run_command, spread
 
 from certpipe.model.number import match_key
 from certpipe.settings import Settings
@@ -66,13 +63,12 @@ def main() -> None:
             )
             expected = write_lists(folder, options.numbers, options.stored)
             for ending in ("csv", "xlsx"):
-                command = [sys.executable, "-m", "certpipe.cli", "check", f"list.{ending}", "--out", f"out.{ending}"]
-                started, used = time.perf_counter(), sum(os.times()[2:4])
-                subprocess.run(command, cwd=folder, env=settings.environment(), check=True, stdout=subprocess.DEVNULL)
-                seconds, used = time.perf_counter() - started, sum(os.times()[2:4]) - used
-                assert [row[3] for row in read_tables(folder / f"out.{ending}")[0].rows[1:]] == expected
-                print(f"{ending}: {options.numbers:,} numbers against {options.stored:,} records in {seconds:.1f} s")
-                print(f"  the command's own processor time: {used:.1f} s")
+                listed, out, seconds = folder / f"list.{ending}", folder / f"out.{ending}", []
+                for _ in range(3):
+                    out.unlink(missing_ok=True)
+                    seconds.append(run_command(settings, "check", listed, "--out", out)[0])
+                    assert [row[3] for row in read_tables(out)[0].rows[1:]] == expected
+                print(f"{ending}: {options.numbers:,} numbers in {spread(seconds, '.0f')} s")
         finally:
             launcher.stop(settings)
 

@@ -2,9 +2,10 @@
 
 import asyncio
 import json
-import resource
+import re
 import sys
 import time
+from pathlib import Path
 
 from certpipe.collect.run import collect
 from certpipe.collect.runtime import Runtime
@@ -23,7 +24,8 @@ def main() -> None:
     result = {
         "seconds": time.perf_counter() - started,
         "cpu": time.process_time() - cpu,
-        "peak_mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+        # Not getrusage, whose peak is inherited from the parent.
+        "peak_mb": int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024,
         "requests": sum(report.requests for report in reports),
         "documents": sum(report.stored_count for report in reports),
         "claims_success": all(report.verdict == "complete" for report in reports),

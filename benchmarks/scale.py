@@ -74,7 +74,7 @@ NUMBER = "ЕАЭС N RU Д-CN.РА012.В.34567/24"
 YEAR = "month >= '2025-09-01'"
 QUERIES = {
     "Look-up by number": f"SELECT * FROM documents WHERE number = '{NUMBER}'",
-    "Search for a rare word": "SELECT count() FROM documents WHERE hasToken(lowerUTF8(product), 'x123456')",
+    "Search for a rare word": "SELECT count() FROM documents WHERE hasToken(lowerUTF8(product), 'x1150211')",
     "Search for a common word": "SELECT count() FROM documents WHERE hasToken(lowerUTF8(product), 'косметические')",
     "Search for a part of a word": "SELECT count() FROM documents WHERE lowerUTF8(product) LIKE '%космети%'",
     "2. What changed?": "SELECT * FROM latest_changes WHERE noticed_at >= today() AND change != 'new'",
@@ -109,9 +109,20 @@ def fill(database: Database, first: int, last: int) -> None:
     wait_for_merges(database)
 
 
+def collect_day(settings: Settings, day: str) -> float:
+    result = run_collector("ours.py", settings, day)
+    assert result["claims_success"] and result["documents"] == DAY_SIZE
+    return result["seconds"]
+
+
+def fruitless(database: Database) -> list[str]:
+    """A query that finds nothing would be timed as a fast one."""
+    return [name for name, sql in QUERIES.items() if not any(map(any, database.rows(f"FROM ({sql}) SELECT * LIMIT 1")))]
+
+
 def measure(settings: Settings, day: str, millions: int) -> dict[str, list[float]]:
     database = open_store(settings)
-    times = {"Collect and check a day": [run_collector("ours.py", settings, day)["seconds"]]}
+    times = {"Collect and check a day": [collect_day(settings, day)]}
     numbers = [f"ЕАЭС N RU Д-CN.РА{n % (10 * millions):03}.В.{n * 199:05}/24" for n in range(500)]
     keys = set(map(match_key, numbers))
     assert len(matches.by_number_keys(database, keys)) == 500
@@ -126,8 +137,10 @@ def measure(settings: Settings, day: str, millions: int) -> dict[str, list[float
 
 
 def megabytes_a_million(database: Database, table: str) -> float:
-    sql = "SELECT sum(bytes_on_disk) / sum(rows) FROM system.parts WHERE active AND table = {table:String}"
-    return database.value(sql, table=table)
+    """Of documents. The archive holds only those of the days that were collected."""
+    documents = database.value(f"SELECT uniq(source_id) FROM {table}")
+    sql = "SELECT sum(bytes_on_disk) FROM system.parts WHERE active AND table = {table:String}"
+    return database.value(sql, table=table) / documents
 
 
 def run(home: Path, sizes: list[int]) -> None:
@@ -135,16 +148,17 @@ def run(home: Path, sizes: list[int]) -> None:
     with simulator(dict.fromkeys(days, DAY_SIZE)) as url:
         settings = settings_for(home, url)
         database, results = open_store(settings), []
-        empty = run_collector("ours.py", settings, TEMPLATE_DAY)["seconds"]
+        empty = collect_day(settings, TEMPLATE_DAY)
         for before, size, day in zip([0, *sizes], sizes, days[1:], strict=False):
             fill(database, before * 10**6, size * 10**6)
+            assert before or not (idle := fruitless(database)), idle
             results.append(measure(settings, day, size))
     row("Seconds", *(f"{size} million" for size in sizes))
     for name in results[0]:
         row(name, *(spread(times[name]) for times in results))
     print(f"Collect and check a day, into an empty store: {empty:.2f} s")
-    for table in ("record_versions", "raw_replies", "status_observations", "listed_ids"):
-        print(f"{table}: {megabytes_a_million(database, table):.0f} MB a million rows")
+    for table in ("record_versions", "raw_replies", "status_observations", "change_log", "listed_ids"):
+        print(f"{table}: {megabytes_a_million(database, table):.0f} MB a million documents")
 
 
 if __name__ == "__main__":
