@@ -1,14 +1,9 @@
 """Collects the EAEU registries of conformity documents into ClickHouse."""
 
-import sys
 from typing import TYPE_CHECKING
-
-from certpipe.released.finder import OldPaths
 
 if TYPE_CHECKING:
     from certpipe.api import Connection
-
-sys.meta_path.insert(0, OldPaths())
 
 
 def connect() -> "Connection":

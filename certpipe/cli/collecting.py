@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from certpipe.cli.output import print_table, progress_bar, say, warn
 from certpipe.collect.job import Options
 from certpipe.defs.launch import materialising
+from certpipe.model.clock import system_clock
 from certpipe.model.estimate import Estimate, duration
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
@@ -24,7 +25,7 @@ def run_partitions(
             bar.start(str(partition))
             return materialise(partition, options)
 
-        reports, skipped = collect_in_turn(database, partitions, collect)
+        reports, skipped = collect_in_turn(database, partitions, collect, system_clock)
     if skipped:
         warn(f"{skipped} more partitions were not tried, since the registry cannot be read. Run this again later.")
     return reports

@@ -7,7 +7,7 @@ from enum import IntEnum
 from itertools import takewhile
 
 from certpipe.collect.probing.starting import unstarted_bodies
-from certpipe.model.clock import SKEW, system_clock
+from certpipe.model.clock import SKEW
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause
 from certpipe.model.partition import Partition
@@ -75,9 +75,9 @@ def plan(database: Database, source: type[Source], now: datetime, first_day: dat
     return tasks
 
 
-def paused_until(database: Database, source: str, kind: Kind, now: datetime | None = None) -> datetime | None:
+def paused_until(database: Database, source: str, kind: Kind, now: datetime) -> datetime | None:
     """When a register whose last runs could not read it may be tried again; None if it is not paused."""
-    recent = runs.recent(database, source, "collect", kind, 8, now or system_clock())
+    recent = runs.recent(database, source, "collect", kind, 8, now)
     failed = list(takewhile(lambda run: run.cause not in ("", Cause.SWITCHED_OFF), recent))
     return failed[0].ended_at + _back_off(len(failed), LONGEST_PAUSE) if failed else None
 

@@ -30,7 +30,7 @@ def repeated(
     any_sound = bool(fullness.controls(database, source.name, kind, 1))
     entries, found = dictionaries.load(database, source.name), []
     for chunk in chunks(sorted(ids)):
-        for dossier in gather(database, source, kind, chunk, [], lambda: entries, None).values():
+        for dossier in gather(database, source, kind, chunk, [], lambda: entries).values():
             cards = [each for each in judge(in_order(dossier.observations, horizon(now))) if each.raw.is_card]
             doubted = list(takewhile(lambda each: not each.believed, reversed(cards)))
             if not doubted or not since <= (at := doubted[0].raw.as_of) <= horizon(now):

@@ -26,11 +26,11 @@ from certpipe.store.records import Past
 _FINAL = (Status.TERMINATED, Status.INVALID)
 
 
-def assemble(dossier: Dossier, judged: Sequence[Judged], shown: list[Statement], horizon: datetime | None) -> Record:
+def assemble(dossier: Dossier, judged: Sequence[Judged], shown: list[Statement], horizon: datetime) -> Record:
     past = dossier.past
 
     def is_sane(at: datetime | None) -> bool:
-        return at is not None and (horizon is None or at <= horizon)
+        return at is not None and at <= horizon
 
     # An unchanged row is not archived: the record keeps the time of that sighting, and it repeats the registry's word.
     sighted = past.last_seen if past and is_sane(past.last_seen) else NEVER
@@ -68,7 +68,7 @@ def assemble(dossier: Dossier, judged: Sequence[Judged], shown: list[Statement],
     )
     if latest.raw.source_id.startswith(BY_NUMBER) and latest.raw.doubt == UNDATED:
         record.last_seen = latest.raw.fetched_at  # what it says may be as new as that
-    _heed_doubts(record, judged, spell[-1], horizon if is_sane(spell[-1].as_of) else None)
+    _heed_doubts(record, judged, spell[-1], horizon)
     if record.document.status is Status.ACTIVE:
         unheard = any(is_sane(at) and at > spell[-1].as_of for at in dossier.unreadable)
         # A termination is final as a rule, so a row that undoes a card's is more likely stale than right.
@@ -96,14 +96,14 @@ def _restates(record: Record, past: Past) -> bool:
     return not past.disputed and now == (past.observations, past.partition_key, past.status, past.valid_until)
 
 
-def _heed_doubts(record: Record, judged: Sequence[Judged], vouching: Statement, horizon: datetime | None) -> None:
+def _heed_doubts(record: Record, judged: Sequence[Judged], vouching: Statement, horizon: datetime) -> None:
     """A reply that is not believed overwrites nothing, and yet no document is called valid against it."""
     rows = [each.item.row for each in judged if each.item.row and not each.contradicts]
     record.disputed = vouching.raw.via is Via.FILE and vouching.raw.doubt not in ("", UNDATED)
     for each in judged:
         if each.raw.doubt == UNDATED and each.raw.fetched_at > vouching.as_of:
             record.disputed |= _speaks_against(each.document, record.document)
-        misdated = horizon is not None and each.raw.as_of > horizon
+        misdated = vouching.as_of <= horizon < each.raw.as_of
         if not misdated and (each.believed or each.raw.as_of < vouching.as_of):
             continue
         held, row = record.document, each.item.row

@@ -6,7 +6,7 @@ from datetime import datetime
 from functools import cache
 
 from certpipe.ingest.conclusion import Conclusion, conclude
-from certpipe.ingest.dossier import Dossier, gather
+from certpipe.ingest.dossier import Dossier, gather, redate
 from certpipe.ingest.erased import frozen
 from certpipe.ingest.parsing import Parsed, parse
 from certpipe.ingest.parsing import set_aside as aside_for
@@ -39,13 +39,13 @@ from certpipe.store.set_aside import Aside
 
 @dataclass(slots=True, kw_only=True)
 class Batch:
+    now: datetime  # shows which stored times lie in the future
     listed: list[Listed] = field(default_factory=list)
     raws: list[Raw] = field(default_factory=list)  # to archive
     parsed: list[Parsed] = field(default_factory=list)  # archived now or earlier; their ids' records are built anew
     asides: list[Aside] = field(default_factory=list)
     checkpoints: list[Checkpoint] = field(default_factory=list)
     promoted_at: datetime | None = None  # judges the buffer's wait by this moment, instead of by each fetch
-    now: datetime | None = None  # without it, no stored time is known to lie in the future
     entries: Entries | None = None  # the source's dictionaries, where the caller has them at hand
     rebuilt: Sequence[str] = ()  # further ids whose records are built anew
 
@@ -73,7 +73,7 @@ def commit(database: Database, source: Source, kind: Kind, batch: Batch) -> Comm
             replace(item, document=people.without(item.document)) if item.raw is dossier.stands_in else item
             for item in dossier.observations
         ]
-    limit = batch.now and horizon(batch.now)
+    limit = horizon(batch.now)
     ends = {source_id: conclude(dossier, limit, batch.promoted_at) for source_id, dossier in dossiers.items()}
     found = ends.values()
     archive.add(database, name, kind, [raw for end in found for raw in end.restated])
@@ -140,7 +140,10 @@ def _dossiers(database: Database, source: Source, kind: Kind, batch: Batch) -> d
 
     ids = {*batch.rebuilt, *(item.raw.source_id for item in batch.parsed)}
     ids |= {aside.source_id for aside in batch.asides if aside.state is State.UNREADABLE}
-    found = gather(database, source, kind, sorted(ids), batch.parsed, entries, batch.now if batch.raws else None)
+    found = gather(database, source, kind, sorted(ids), batch.parsed, entries)
+    if batch.raws:  # only a reply that has just come can correct the time of another
+        for dossier in found.values():
+            redate(dossier, batch.now)
     # An older parser does not undo a newer one's work, unless it has something new to add.
     return {
         source_id: dossier

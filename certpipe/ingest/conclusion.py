@@ -41,7 +41,7 @@ class Conclusion:
     strangers: list[Parsed] = field(default_factory=list)  # files' rows of other documents, keyed by their numbers
 
 
-def conclude(dossier: Dossier, horizon: datetime | None, promoted_at: datetime | None = None) -> Conclusion:
+def conclude(dossier: Dossier, horizon: datetime, promoted_at: datetime | None = None) -> Conclusion:
     withdrawn = [item for item in dossier.observations if item.raw.judgement is Judgement.WITHDRAWN]
     standing = [item for item in dossier.observations if item.raw.judgement is not Judgement.WITHDRAWN]
     strangers = doubts.strangers(standing)
@@ -82,7 +82,7 @@ def _withdrawn(item: Parsed, past: Past) -> Record:
     )
 
 
-def _from_own(dossier: Dossier, horizon: datetime | None, promoted_at: datetime | None, may_wait: bool) -> Conclusion:
+def _from_own(dossier: Dossier, horizon: datetime, promoted_at: datetime | None, may_wait: bool) -> Conclusion:
     judged = doubts.judge(precedence.in_order(dossier.observations, horizon))
     stated = [precedence.statement_of(each) for each in judged]
     statements = [each for each in stated if each]
@@ -117,9 +117,7 @@ def _from_own(dossier: Dossier, horizon: datetime | None, promoted_at: datetime 
         # A time that was wrong is replaced by the corrected one of the same replies.
         corrected = max((raw.as_of for raw in dossier.redated), default=None)
         earlier = statements[-2].as_of if len(statements) > 1 else NEVER
-        vouched, carded = (
-            (corrected or earlier) if horizon and at > horizon else at for at in (past.as_of, past.fetched_at)
-        )
+        vouched, carded = ((corrected or earlier) if at > horizon else at for at in (past.as_of, past.fetched_at))
         vouched = min(vouched, _unheard_since(dossier))
         if stopgaps and len(statements) == 1:  # an accepted card may be as old as the row that stood in for it
             vouched = min(vouched, stopgaps[-1].as_of)

@@ -37,7 +37,6 @@ def gather(
     ids: Collection[str],
     given: Sequence[Parsed],
     entries: Callable[[], Entries],
-    now: datetime | None,
 ) -> dict[str, Dossier]:
     """`given` are observations that are parsed already. Call it after archiving them.
 
@@ -67,8 +66,6 @@ def gather(
     for dossier in found.values():
         if dossier.past or dossier.observations:
             dossier.observations += dossier.unread
-        if now:
-            _redate(dossier, now)
     return found
 
 
@@ -106,7 +103,7 @@ def _stand_in(database: Database, source: Source, kind: Kind, found: dict[str, D
         found[raw.source_id].observations.append(Parsed(raw, document, raw.partition_key))
 
 
-def _redate(dossier: Dossier, now: datetime) -> None:
+def redate(dossier: Dossier, now: datetime) -> None:
     """Whichever clock was wrong, a reply that is dated in the future came before the one that has just come."""
     ours = [item for item in dossier.observations if item.raw.origin is Origin.REGISTRY]
     future = sorted((item for item in ours if item.raw.as_of > horizon(now)), key=lambda item: item.raw.as_of)

@@ -37,12 +37,12 @@ class Statement:
         return self.item.vouches and has_status(self.document)
 
 
-def in_order(observations: Iterable[Parsed], horizon: datetime | None) -> list[Parsed]:
+def in_order(observations: Iterable[Parsed], horizon: datetime) -> list[Parsed]:
     """Oldest first. A time beyond the horizon outranks nothing, and of two for one moment `active` yields."""
     return sorted(
         observations,
         key=lambda item: (
-            horizon is None or item.raw.as_of <= horizon,
+            item.raw.as_of <= horizon,
             item.raw.as_of,
             item.raw.origin is Origin.REGISTRY,
             item.document.status is not Status.ACTIVE,

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
-from enum import Enum
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 from urllib.parse import urlsplit
@@ -18,7 +17,7 @@ from certpipe.model.fetch import Fetcher
 from certpipe.model.finding import Exam
 from certpipe.model.listing import Listing
 from certpipe.model.lookup import Finds, Search, Span
-from certpipe.model.partitioning import BY_BODY, BY_DAY, BY_NUMBER, Partitioning
+from certpipe.model.partitioning import Partitioning
 
 DictionaryKey = tuple[str, str]  # the dictionary's name, and an id in it
 Entries = dict[DictionaryKey, dict[str, Any]]
@@ -49,14 +48,6 @@ class SourceSettings(BaseModel):
 
     def secrets(self) -> list[str]:
         return [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
-
-
-class Walk(Enum):
-    """The older way to name a partitioning: a source may set `walk` to one of these instead."""
-
-    BY_DAY = "listed by day"
-    BY_BODY = "listed by body"
-    BY_NUMBER = "probed by number, for each body"
 
 
 @dataclass(slots=True)
@@ -142,7 +133,6 @@ class Source(Feed, ABC):
 
     kinds: ClassVar[tuple[Kind, ...]]
     partitioning: ClassVar[Partitioning]
-    walk: ClassVar[Walk]
     rhythm: ClassVar[timedelta] = timedelta(hours=6)  # how often fresh documents are looked for
     revision: ClassVar[int] = 1  # raise it when `parse` changes its output
     rank: ClassVar[int] = 0  # `documents` shows the lowest rank that holds a number; 0 is a national register
@@ -158,12 +148,6 @@ class Source(Feed, ABC):
     full_cards: ClassVar[str] = ""  # a pattern of the numbers whose cards must name the goods and their HS codes
 
     def __init_subclass__(cls) -> None:
-        if "partitioning" in vars(cls):
-            cls.walk = (
-                Walk.BY_NUMBER if cls.partitioning.probed else Walk.BY_DAY if cls.partitioning.dated else Walk.BY_BODY
-            )
-        elif "walk" in vars(cls):
-            cls.partitioning = {each.label: each for each in (BY_DAY, BY_BODY, BY_NUMBER)}[cls.walk.value]
         if cls.rows_suffice and cls.parse_row is Source.parse_row:
             raise TypeError(f"{cls.__name__} sets rows_suffice, so it needs a parse_row of its own")
 

@@ -80,7 +80,9 @@ def carry_out(runtime: Runtime, erasure: Erasure, change: Change) -> None:
         for some in chunks(ids, 200):
             found = list(_replies(runtime, source, kind, some))
             parsed = [read for _, read in found if read]
-            batch = Batch(raws=[raw for raw, read in found if not read], parsed=parsed, rebuilt=some)
+            batch = Batch(
+                raws=[raw for raw, read in found if not read], parsed=parsed, rebuilt=some, now=runtime.clock()
+            )
             for partition in commit(database, source, kind, batch).unsettled:
                 recheck(database, partition, runtime.clock())
     erasures.purge(database, erasure.terms, started)

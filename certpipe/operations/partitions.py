@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from certpipe.collect.planner import paused_until
 from certpipe.collect.probing.starting import reveal_bodies
-from certpipe.model.clock import system_clock
+from certpipe.model.clock import Clock, system_clock
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.model.partition import OTHER, Body, Partition
@@ -24,7 +24,7 @@ class Collected(NamedTuple):
 
 
 def collect_in_turn(
-    database: Database, partitions: Iterable[Partition], collect: Callable[[Partition], VerdictReport]
+    database: Database, partitions: Iterable[Partition], collect: Callable[[Partition], VerdictReport], clock: Clock
 ) -> Collected:
     reports: list[VerdictReport] = []
     failures: dict[Kind, int] = {}
@@ -35,7 +35,7 @@ def collect_in_turn(
             skipped += 1
             continue
         reports.append(collect(partition))
-        unread = reports[-1].cause and paused_until(database, partition.source, partition.kind)
+        unread = reports[-1].cause and paused_until(database, partition.source, partition.kind, clock())
         failures[partition.kind] = failed + 1 if unread else 0
     return Collected(reports, skipped)
 

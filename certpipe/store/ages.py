@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import NamedTuple
 
 from certpipe.model.document import Kind
@@ -16,7 +16,6 @@ _CAN_CHANGE = """missing_since IS NULL AND status NOT IN ('archived', 'deleted')
 _MAY_CHANGE = f"""(vouched_at < {{before:DateTime64(6)}} OR vouched_at > {{horizon:DateTime64(6)}})
     AND {_CAN_CHANGE} AND (depth = 'card' OR listed_at > 0)"""
 _UNSEEN_SINCE = "if(vouched_at > {horizon:DateTime64(6)}, first_seen - INTERVAL 100 YEAR, vouched_at)"
-_NO_HORIZON = datetime(2200, 1, 1, tzinfo=UTC)
 _REGISTER = "source = {source:String} AND kind = {kind:String}"
 _UNUSUAL = "status NOT IN ('active', 'archived', 'unknown')"
 
@@ -37,7 +36,7 @@ class Ages(NamedTuple):
 
 
 def stalest(
-    database: Database, source: str, before: datetime, limit: int, horizon: datetime = _NO_HORIZON
+    database: Database, source: str, before: datetime, limit: int, horizon: datetime
 ) -> Sequence[tuple[str, str, int, int]]:
     """Partitions with records whose status can still change, longest unseen first: kind, key, such records, all."""
     sql = f"""
@@ -49,7 +48,7 @@ def stalest(
 
 
 def changeable(
-    database: Database, partition: Partition, before: datetime, limit: int, horizon: datetime = _NO_HORIZON
+    database: Database, partition: Partition, before: datetime, limit: int, horizon: datetime
 ) -> Sequence[tuple[str, int]]:
     """Such records of one partition, longest unseen first: id and fingerprint."""
     sql = f"""

@@ -1,9 +1,9 @@
 """The log of runs that asked a registry something: the ground for statistics, freshness and pauses."""
 
 from dataclasses import asdict, dataclass, fields
-from datetime import UTC, datetime
+from datetime import datetime
 
-from certpipe.model.clock import SKEW
+from certpipe.model.clock import horizon
 from certpipe.store.database import Database
 
 
@@ -34,15 +34,13 @@ def add(database: Database, run: RunEntry) -> None:
     database.insert("runs", [asdict(run)])
 
 
-def recent(
-    database: Database, source: str, task: str, kind: str, limit: int, now: datetime | None = None
-) -> list[RunEntry]:
-    """Newest first. With `now`, none that a wrong clock has put in the future."""
+def recent(database: Database, source: str, task: str, kind: str, limit: int, now: datetime) -> list[RunEntry]:
+    """Newest first, and none that a wrong clock has put in the future."""
     rows = database.dicts(
         f"SELECT {', '.join(f.name for f in fields(RunEntry))} FROM runs FINAL WHERE source = {{source:String}} "
         "AND task = {task:String} AND kind = {kind:String} AND ended_at < {before:DateTime64(6)} "
         "ORDER BY ended_at DESC LIMIT {limit:UInt32}",
-        before=_before(now),
+        before=horizon(now),
         source=source,
         task=task,
         kind=str(kind),
@@ -51,18 +49,14 @@ def recent(
     return [RunEntry(**row) for row in rows]
 
 
-def last_success(database: Database, source: str, task: str, now: datetime | None = None) -> dict[str, datetime]:
+def last_success(database: Database, source: str, task: str, now: datetime) -> dict[str, datetime]:
     """By kind."""
     sql = (
         "SELECT toString(kind), max(ended_at) FROM runs "
         "WHERE source = {source:String} AND task = {task:String} AND succeeded "
         "AND ended_at < {before:DateTime64(6)} GROUP BY kind"
     )
-    return dict(database.rows(sql, source=source, task=task, before=_before(now)))
-
-
-def _before(now: datetime | None) -> datetime:
-    return now + SKEW if now else datetime(2200, 1, 1, tzinfo=UTC)
+    return dict(database.rows(sql, source=source, task=task, before=horizon(now)))
 
 
 def totals(database: Database) -> dict[str, tuple[int, int, int]]:

@@ -10,7 +10,7 @@ from certpipe.store import duplicates, records
 from certpipe.store.database import Database, chunks
 
 
-def settle(database: Database, source: str, ids: Collection[str], horizon: datetime | None) -> set[Partition]:
+def settle(database: Database, source: str, ids: Collection[str], horizon: datetime) -> set[Partition]:
     """Call it after writing. Returns the partitions that have lost or regained a record."""
     moved: set[Partition] = set()
     for chunk in chunks(ids):
@@ -26,7 +26,7 @@ def settle(database: Database, source: str, ids: Collection[str], horizon: datet
             twins[row["source_id"]].append(row)
         changes = defaultdict(list)
         for group in twins.values():
-            newest = max(group, key=lambda row: (not horizon or row["listed_at"] <= horizon, row["listed_at"]))
+            newest = max(group, key=lambda row: (row["listed_at"] <= horizon, row["listed_at"]))
             for row in group:
                 if row["retired"] != (row is not newest):
                     changes[Kind(row["kind"]), row is not newest].append(row)

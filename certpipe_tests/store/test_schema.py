@@ -20,7 +20,12 @@ from certpipe_tests.support.harness import DAY, requests_for
 def store(app, source_id, at, **fields):
     raw = Raw(source_id=source_id, partition_key="p", fetched_at=at, fingerprint=5, handle="", row=b"", card=b"\xff")
     document = Document(**{"number": source_id, "country": "RU", "status": Status.ACTIVE} | fields)
-    commit(app.database, app.source("ru"), Kind.DECLARATION, Batch(raws=[raw], parsed=[Parsed(raw, document, "p")]))
+    commit(
+        app.database,
+        app.source("ru"),
+        Kind.DECLARATION,
+        Batch(raws=[raw], parsed=[Parsed(raw, document, "p")], now=app.clock()),
+    )
 
 
 def test_a_later_migration_runs_once_and_older_code_then_refuses_the_store(app, tmp_path):

@@ -96,7 +96,11 @@ class Writer:
         async with self._turn:
             self._full.clear()
             raws, self._raws = self._raws, []
-            batch = Batch(listed=self._listed, raws=[raw for raw, archived in raws if not archived])
+            batch = Batch(
+                now=self._link.runtime.clock(),
+                listed=self._listed,
+                raws=[raw for raw, archived in raws if not archived],
+            )
             self._listed = []
             now = asyncio.get_running_loop().time()
             if not self._waiting:
@@ -130,6 +134,7 @@ class Writer:
         batch.parsed += readable
 
     async def _commit(self, batch: Batch) -> None:
+        # Waiting for dictionaries may have taken long.
         batch.now, batch.entries = self._link.runtime.clock(), self._entries
         done = await asyncio.to_thread(commit, self._database, self._link.source, self._kind, batch)
         self.suspect |= done.suspect

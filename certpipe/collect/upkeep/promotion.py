@@ -57,6 +57,7 @@ def _promote_vanished(runtime: Runtime, source: Source, kind: Kind, ids: set[str
         results = (
             parse(source, kind, raw, entries) for raw in archive.latest(database, source.name, kind, ids).values()
         )
-        commit(database, source, kind, Batch(parsed=[r for r in results if isinstance(r, Parsed)], promoted_at=now))
+        parsed = [result for result in results if isinstance(result, Parsed)]
+        commit(database, source, kind, Batch(now=now, parsed=parsed, promoted_at=now))
         change_log.add_vanished(database, source.name, kind, ids, now)
         records.mark_vanished(database, source.name, kind, ids, now)
