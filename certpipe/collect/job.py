@@ -31,7 +31,6 @@ class WalkJob:
     partition: Partition
     options: Options
     started: datetime
-    previous: VerdictReport | None
     report: VerdictReport
     resuming: bool = False
     counted_by_store: bool = False  # the registry's count has been shown to equal the ids that are known

@@ -1,7 +1,6 @@
 """Gives the verdict, by comparing every id that the registry has shown with what the store holds."""
 
 from collections import Counter
-from collections.abc import Iterable
 from datetime import datetime
 
 from certpipe.collect.cards.writer import Writer
@@ -80,11 +79,6 @@ def recheck(database: Database, partition: Partition, now: datetime) -> VerdictR
             report.failed_walks, report.cause = 0, ""
     verdicts.save(database, report, only_after=report.sequence)
     return report
-
-
-def recheck_all(database: Database, source: str, kind: Kind, keys: Iterable[str], now: datetime) -> None:
-    for key in sorted(keys):
-        recheck(database, Partition(source, kind, key), now)
 
 
 def recheck_left(database: Database, source: str, kind: Kind, writer: Writer, now: datetime) -> None:

@@ -45,7 +45,7 @@ async def look_up(
     runtime: Runtime,
     source_type: type[Source],
     wanted: Sequence[Sought],
-    on_done: Callable[[int], None] = lambda _: None,
+    on_done: Callable[[int], None],
 ) -> dict[Sought, Outcome]:
     """A registry's failure, or a missing credential, is an outcome and not an error."""
     outcomes: dict[Sought, Outcome] = {}

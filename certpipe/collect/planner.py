@@ -46,7 +46,7 @@ class Why(IntEnum):
 class PlannedWalk:
     partition: Partition
     why: Why
-    rows_only: bool = False
+    rows_only: bool
 
 
 def plan(database: Database, source: type[Source], now: datetime, first_day: date | None = None) -> list[PlannedWalk]:
@@ -92,7 +92,7 @@ def why_not(database: Database, partition: Partition, now: datetime) -> str:
     return f"the register is paused until {until:%Y-%m-%d %H:%M} UTC" if until and now < until else ""
 
 
-def is_caught_up(database: Database, partition: Partition, *, rows_only: bool = False) -> bool:
+def is_caught_up(database: Database, partition: Partition, *, rows_only: bool) -> bool:
     """Whether something else has done the work of a catching-up run."""
     report = verdicts.latest(database, partition)
     return report is not None and (

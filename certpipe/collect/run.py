@@ -43,7 +43,6 @@ async def collect(
                 partition=partition,
                 options=replace(options, full=options.full or options.force),
                 started=started,
-                previous=previous,
                 report=report,
                 resuming=bool(resume),
             )

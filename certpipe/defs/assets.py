@@ -32,7 +32,7 @@ class CollectConfig(dg.Config):
     """Retry every recorded hole now."""
 
 
-def build_asset(wiring: Wiring, source: type[Source], kind: Kind, *, rows: bool = False) -> dg.AssetsDefinition:
+def build_asset(wiring: Wiring, source: type[Source], kind: Kind, *, rows: bool) -> dg.AssetsDefinition:
     register = Register(source, kind, rows)
     spec = _spec(wiring, register)
     check = dg.AssetCheckSpec(

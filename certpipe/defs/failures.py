@@ -17,9 +17,7 @@ INTERRUPTED = "DagsterExecutionInterruptedError"
 _ENDED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE]
 
 
-def dead_runs(
-    instance: dg.DagsterInstance, database: Database, silent_seconds: int = SILENT_SECONDS
-) -> list[dg.DagsterRun]:
+def dead_runs(instance: dg.DagsterInstance, database: Database) -> list[dg.DagsterRun]:
     """The default launcher cannot see a killed worker, whose run would hold its source's pool for hours."""
     now = datetime.now(UTC).timestamp()
     old = [
@@ -27,9 +25,9 @@ def dead_runs(
         for record in instance.get_run_records(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
         # A run from the UI has its source's pool from the start, and the tag only once its step begins.
         if (SOURCE_TAG in record.dagster_run.tags or pooled_source(record.dagster_run))
-        and not now - silent_seconds <= (record.start_time or 0) < now + SKEW.total_seconds()
+        and not now - SILENT_SECONDS <= (record.start_time or 0) < now + SKEW.total_seconds()
     ]
-    alive = routes.live_runs(database, silent_seconds) if old else set()
+    alive = routes.live_runs(database, SILENT_SECONDS) if old else set()
     return [run for run in old if run.run_id not in alive]
 
 

@@ -14,7 +14,6 @@ from certpipe.defs.instance import open_instance
 from certpipe.defs.partitions import register_bodies
 from certpipe.defs.registers import Register
 from certpipe.defs.resources import Wiring
-from certpipe.model.clock import Clock, system_clock
 from certpipe.model.errors import CertpipeError
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
@@ -28,12 +27,10 @@ Materialise = Callable[[Partition, Options], VerdictReport]
 
 @contextmanager
 def materialising(
-    settings: Settings, source: type[Source], progress: Callable[[Progress], None], clock: Clock = system_clock
+    settings: Settings, source: type[Source], progress: Callable[[Progress], None]
 ) -> Iterator[Materialise]:
     reports: list[VerdictReport] = []
-    wiring = Wiring(
-        sources=[source], load_settings=lambda: settings, clock=clock, progress=progress, on_result=reports.append
-    )
+    wiring = Wiring(sources=[source], load_settings=lambda: settings, progress=progress, on_result=reports.append)
     definitions = build_definitions(wiring)
 
     def materialise(partition: Partition, options: Options) -> VerdictReport:

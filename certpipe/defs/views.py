@@ -29,7 +29,7 @@ MARKET_VIEWS = {
 _BY_STANDING = ("validity", "body_risk")
 
 
-def build_views(wiring: Wiring, feeds: Iterable[dg.AssetKey], standing: Sequence[dg.AssetKey] = ()) -> dg.Definitions:
+def build_views(wiring: Wiring, feeds: Iterable[dg.AssetKey], standing: Sequence[dg.AssetKey]) -> dg.Definitions:
     """`feeds` are the assets that write records, and `standing` those that bear on validity from outside."""
     of_records = {
         "dagster/column_schema": RECORD_COLUMNS,

@@ -35,11 +35,10 @@ _STORE_DOWN = "certpipe/store_down"  # kept by Dagster, since the store cannot k
 _URGENT = {"dagster/priority": "9", "dagster/max_runtime": "900"}
 
 
-def build_watch(wiring: Wiring, watched: dg.Definitions | None = None) -> dg.Definitions:
+def build_watch(wiring: Wiring, watched: dg.Definitions) -> dg.Definitions:
     """It also removes the old runs of the `watched` definitions, and its own."""
     specs = {source: health_spec(source, wiring.panel_url) for source in wiring.sources}
     keys = {source: spec.key for source, spec in specs.items()}
-    watched = watched or dg.Definitions()
     our_jobs = {WATCH, *(job.name for job in watched.jobs or ())}
     our_keys = set(keys.values())
     for asset in watched.assets or ():

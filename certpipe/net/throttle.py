@@ -29,7 +29,7 @@ class Throttle:
                 self._next_at = max(self._next_at, loop.time() - min(_TIMER_SLACK, 4 * interval)) + interval
             return loop.time()
 
-    def slow_down(self, started_at: float, factor: float = 0.5) -> None:
+    def slow_down(self, started_at: float, factor: float) -> None:
         """Requests that were already on their way when the pace last fell say nothing new."""
         if started_at >= self._slowed_at:
             self.pace = max(_SLOWEST, self.pace * factor)

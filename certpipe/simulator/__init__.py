@@ -19,18 +19,16 @@ from certpipe.simulator.faults import (
     Trickle,
 )
 from certpipe.simulator.fsa import Fsa
-from certpipe.simulator.incidents import INCIDENTS, Incident
-from certpipe.simulator.lies import Anothers, Blank, Capped, Deaf, Lie, Partial, Stale, WrongClock
-from certpipe.simulator.listener import Served
+from certpipe.simulator.incidents import INCIDENTS
+from certpipe.simulator.lies import Anothers, Blank, Capped, Deaf, Partial, Stale, WrongClock
 from certpipe.simulator.opendata import OpenData
 from certpipe.simulator.proxy import Proxy
 from certpipe.simulator.proxy_server import serve_proxy, serve_socks
 from certpipe.simulator.reaeu import Reaeu
-from certpipe.simulator.registry import Logged, Registry
+from certpipe.simulator.registry import Registry
 from certpipe.simulator.server import serve
 from certpipe.simulator.swis import Swis
 from certpipe.simulator.synergy import ErrorCode, Synergy
-from certpipe.simulator.truth import Truth
 from certpipe.simulator.wire import Request, Response
 
 __all__ = [
@@ -51,9 +49,6 @@ __all__ = [
     "GeoBlock",
     "Hang",
     "HtmlPage",
-    "Incident",
-    "Lie",
-    "Logged",
     "NewShape",
     "OpenData",
     "Partial",
@@ -62,13 +57,11 @@ __all__ = [
     "Registry",
     "Request",
     "Response",
-    "Served",
     "Stale",
     "Status",
     "Swis",
     "Synergy",
     "Trickle",
-    "Truth",
     "WrongClock",
     "serve",
     "serve_proxy",

@@ -116,8 +116,8 @@ class Belgiss(Registry):
             document.kind = kind
             document.number = document.number.replace(*(forms if kind == "certificate" else forms[::-1]))
 
-    def populate(self, bodies: int = 12, *, documents: int = 240, days: int = 30) -> list[str]:
-        """Spreads documents over new bodies and recent days, one in fifty with no body, and returns the bodies."""
+    def populate(self, bodies: int = 12, *, documents: int = 240) -> list[str]:
+        """Spreads documents over new bodies and the last 30 days, one in fifty with no body, and returns the bodies."""
         maker = self._maker
         codes = [f"{index + 2:03}" + (f".{index % 3:02}" if index % 3 else "") for index in range(bodies)]
         shares = {code: 1 / place for place, code in enumerate(codes, 1)}
@@ -125,7 +125,7 @@ class Belgiss(Registry):
         for index in range(documents):
             body = codes[index] if index < bodies else None if index % 50 == 49 else maker.pick(shares)
             self.add(
-                body, maker.pick(kinds), 1, day=self.today() - timedelta(days * (documents - 1 - index) // documents)
+                body, maker.pick(kinds), 1, day=self.today() - timedelta(30 * (documents - 1 - index) // documents)
             )
         return codes
 

@@ -21,15 +21,15 @@ _IPV4, _NAME, _CONNECT = 1, 3, 1
 
 
 @contextmanager
-def serve_proxy(proxy: Proxy, *, port: int = 0) -> Iterator[Served]:
+def serve_proxy(proxy: Proxy) -> Iterator[Served]:
     """HTTP forwarding and CONNECT."""
-    with listen(partial(_http, proxy), tls=proxy.tls, port=port) as bound:
+    with listen(partial(_http, proxy), tls=proxy.tls, port=0) as bound:
         yield _served("https" if proxy.tls else "http", proxy, bound)
 
 
 @contextmanager
-def serve_socks(proxy: Proxy, *, port: int = 0) -> Iterator[Served]:
-    with listen(partial(_socks, proxy), tls=None, port=port) as bound:
+def serve_socks(proxy: Proxy) -> Iterator[Served]:
+    with listen(partial(_socks, proxy), tls=None, port=0) as bound:
         yield _served("socks5", proxy, bound)
 
 

@@ -31,9 +31,9 @@ class Reaeu(Registry):
     source = "reaeu"
     switches: ReaeuSwitches
 
-    def __init__(self, key: str = "simulated-key", *, now: Clock = real_time) -> None:
+    def __init__(self, *, now: Clock = real_time) -> None:
         super().__init__(now=now)
-        self.key = key
+        self.key = "simulated-key"
         self.switches = ReaeuSwitches()
         self.in_russia: dict[str, str | None] = {}
         """By number, the status as the last file gave it."""

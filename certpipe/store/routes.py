@@ -20,8 +20,8 @@ def load_health(database: Database, source: str) -> list[RouteHealth]:
     return [RouteHealth(**row) for row in database.dicts(sql, source=source)]
 
 
-def renew_lease(database: Database, source: str, holder: str, run_id: str, *, released: bool = False) -> None:
-    renew_leases(database, source, [holder], run_id, released=released)
+def renew_lease(database: Database, source: str, holder: str, run_id: str) -> None:
+    renew_leases(database, source, [holder], run_id)
 
 
 def renew_leases(

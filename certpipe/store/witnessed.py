@@ -30,7 +30,7 @@ def of_body(database: Database, source: type[ProbedSource], kind: Kind, body: st
     return _numbers(database, source, f"({_SHARED}) WHERE {_OF_BODY}", kind=kind.value, body=body)
 
 
-def imported(database: Database, source: type[ProbedSource], kind: Kind, body: str = "") -> list[str]:
+def imported(database: Database, source: type[ProbedSource], kind: Kind, body: str) -> list[str]:
     """Numbers that only a file has shown: of one body, or of all."""
     condition = _OF_BODY if body else "kind = {kind:String}"
     return _numbers(database, source, f"({_IMPORTED}) WHERE {condition}", kind=kind.value, body=body)

@@ -20,7 +20,7 @@ _MARKUP = re.compile(r"\s*(<(\?xml|!doctype|html|table|meta)|\{\\rtf)", re.IGNOR
 csv.field_size_limit(MOST_BYTES)
 
 
-def read_delimited(data: bytes, name: str, *, prose: bool = False) -> Table:
+def read_delimited(data: bytes, name: str, *, prose: bool) -> Table:
     text = text_of(data, name)
     require_size(name, max(text.count("\n"), text.count("\r")), 1)
     lines = io.StringIO(text, newline="").readlines()

@@ -5,7 +5,8 @@ import openpyxl
 import pytest
 
 from certpipe.model.document import Status
-from certpipe.query.check import check, find_layout
+from certpipe.operations.checking import check_list
+from certpipe.query.check import find_layout
 from certpipe.tabular import TableError, parse_tables, read_tables
 from certpipe_tests.support.stock import FAR, SEEN, csv_rows, link, number, record, stock, today
 
@@ -18,7 +19,7 @@ def layout_of(text, **options):
 
 def answers(app, *cells):
     text = "\n".join(["Товар\tНомер", *(f'x\t"{cell}"' for cell in cells)])
-    return check(app.database, layout_of(text)).answers
+    return check_list(app.runtime(), layout_of(text)).answers
 
 
 def verdicts(app, *cells):
@@ -140,7 +141,7 @@ def test_the_headings_and_the_column_are_found_unaided(text, heading_row, column
 def test_a_row_without_a_number_is_read_from_its_other_columns(app):
     stock(app, record(1), record(2, status=Status.SUSPENDED))
     text = f"Сертификат;Декларация;Ссылка\n{ONE};;\nнет;{TWO};\n;;{link(2)}"
-    assert check(app.database, layout_of(text)).counts == {"valid": 1, "suspended": 2}
+    assert check_list(app.runtime(), layout_of(text)).counts == {"valid": 1, "suspended": 2}
 
 
 def test_two_columns_of_different_numbers_need_a_choice():
@@ -173,7 +174,7 @@ def test_a_workbook_comes_back_with_its_own_cells(app, tmp_path):
     tables = read_tables(tmp_path / "in.xlsx")
     with pytest.raises(TableError, match="'Май' and 'Июнь' all hold document numbers"):
         find_layout(tables)
-    check(app.database, find_layout(tables, sheet="июнь")).write(tmp_path / "out.xlsx", "ru")
+    check_list(app.runtime(), find_layout(tables, sheet="июнь")).write(tmp_path / "out.xlsx", "ru")
     result = openpyxl.load_workbook(tmp_path / "out.xlsx").active
     assert [list(row[:4]) for row in result.values] == rows
     assert [row[4] for row in result.values] == [None, "Результат проверки", "действителен", None, "номер не распознан"]
@@ -212,7 +213,7 @@ def test_the_command_writes_csv_for_russian_excel(app):
 def test_an_unread_number_in_another_column_keeps_the_row_from_valid(app, heading, cell, verdict):
     stock(app, record(1))
     layout = layout_of(f"Товар\tДС\t{heading}\nчай\t{ONE}\t{cell}\nсоль\t{ONE}\t\nмёд\t{ONE}\t")
-    assert [answer.verdict for answer in check(app.database, layout).answers] == [verdict, "valid", "valid"]
+    assert [answer.verdict for answer in check_list(app.runtime(), layout).answers] == [verdict, "valid", "valid"]
 
 
 def test_a_link_swallows_nothing_that_follows_it(app):

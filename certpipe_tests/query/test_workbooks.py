@@ -8,7 +8,8 @@ import pytest
 import xlsxwriter
 
 from certpipe.model.document import Status
-from certpipe.query.check import check, find_layout
+from certpipe.operations.checking import check_list
+from certpipe.query.check import find_layout
 from certpipe.tabular import TableError, parse_tables, read_tables
 from certpipe.tabular.link_formulas import formula_links
 from certpipe_tests.support.stock import csv_rows, link, number, record, stock
@@ -19,7 +20,7 @@ def checked(app, tmp_path):
     stock(app, record(1), record(2, status=Status.TERMINATED), record(3))
 
     def run(name, out):
-        check(app.database, find_layout(read_tables(tmp_path / name))).write(tmp_path / out, "en")
+        check_list(app.runtime(), find_layout(read_tables(tmp_path / name))).write(tmp_path / out, "en")
         return tmp_path / out
 
     return run
@@ -87,7 +88,7 @@ def test_a_link_to_the_shared_register_gets_the_national_records_status(app):
     )
     stock(app, record(1, status=Status.TERMINATED))
     stock(app, record(shared[-24:], number=number(1), url=shared, collected={"superseded": True}), source="eaeu")
-    (answer,) = check(app.database, find_layout(parse_tables(shared.encode(), "list"))).answers
+    (answer,) = check_list(app.runtime(), find_layout(parse_tables(shared.encode(), "list"))).answers
     assert (answer.verdict, answer.url) == ("terminated", link(1))
 
 
@@ -96,7 +97,7 @@ def test_pasted_prose_is_text_with_numbers_in_it(app):
     letter = (
         f'Добрый день, коллеги!\nВысылаем "чай", декларация {number(1)}, и соль; её номер {number(2)}.\nС уважением'
     )
-    answers = check(app.database, find_layout(parse_tables(letter.encode(), "text", prose=True))).answers
+    answers = check_list(app.runtime(), find_layout(parse_tables(letter.encode(), "text", prose=True))).answers
     assert [(a.verdict, a.number_as_registered) for a in answers if a and a.number_as_registered] == [
         ("terminated", f"{number(1)}; {number(2)}")
     ]

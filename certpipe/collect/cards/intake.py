@@ -31,7 +31,7 @@ ACCEPTED_REST = timedelta(days=30)  # the same, for a card that was doubted and 
 class CardIntake:
     """Everything that a walker finds goes through here. Open it with `opened`."""
 
-    def __init__(self, link: Link, kind: Kind, *, force: bool = False, rows_only: bool = False) -> None:
+    def __init__(self, link: Link, kind: Kind, *, force: bool, rows_only: bool) -> None:
         self._link, self._kind, self._force, self._rows_only = link, kind, force, rows_only
         self._database, self._name, self._clock = link.runtime.database, link.source.name, link.runtime.clock
         self.writer = Writer(link, kind)

@@ -7,11 +7,11 @@ from certpipe.collect.listing.reading import Reading
 from certpipe.model.listing import Facets
 
 
-def two_agree(readings: Sequence[Reading], seen: Mapping[str, Facets], ordered: bool = True) -> bool:
+def two_agree(readings: Sequence[Reading], seen: Mapping[str, Facets], ordered: bool) -> bool:
     return any(are_two(first, second, ordered) for first, second in agreeing(readings, seen))
 
 
-def are_two(first: Reading, second: Reading, ordered: bool = True) -> bool:
+def are_two(first: Reading, second: Reading, ordered: bool) -> bool:
     """Whether the replies show that the second was sliced or ordered in another way, and not merely asked so.
 
     A register that ignores both the filter and the order sends the same rows twice, and would cut both at one place.

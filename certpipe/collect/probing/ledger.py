@@ -57,7 +57,7 @@ class Ledger:
         if len(self._unoffered) >= OFFER_AT:
             await self._offer()
 
-    def miss(self, serial: int, *, swept: bool = False, witnessed: bool = False) -> None:
+    def miss(self, serial: int, *, swept: bool, witnessed: bool) -> None:
         now = self._clock()
         hole = self._missed.get(serial) or self.holes.get(serial) or Answer(serial=serial, asked_at=now)
         # A sweep ahead of its time, on request, does not put off the later ones.

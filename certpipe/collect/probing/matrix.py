@@ -29,7 +29,7 @@ class Matrix:
         if country not in self._general:
             self._general.append(country)
 
-    def order(self, *, general: bool = False) -> list[str]:
+    def order(self, *, general: bool) -> list[str]:
         """Every country that is switched on: the body's own, most frequent first, and then those of all bodies."""
         countries = [country for country in self._general if country not in self._off]
         return countries if general else sorted(countries, key=lambda country: -self.own[country])

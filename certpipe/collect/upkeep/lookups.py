@@ -10,7 +10,6 @@ from certpipe.collect.judge import recheck_left
 from certpipe.collect.link import connect
 from certpipe.collect.runtime import Runtime
 from certpipe.model.document import Kind
-from certpipe.model.record import Via
 from certpipe.model.source import Source
 from certpipe.store import runs
 
@@ -21,14 +20,12 @@ class LookedUp:
     absent: set[str]  # by the registry's word, confirmed
 
 
-async def fetch_again(
-    runtime: Runtime, source: Source, kind: Kind, ids: Sequence[str], task: str, via: Via = Via.LOOK_UP
-) -> LookedUp:
+async def fetch_again(runtime: Runtime, source: Source, kind: Kind, ids: Sequence[str], task: str) -> LookedUp:
     loop = asyncio.get_running_loop()
     async with connect(runtime, source) as link:
         started, timer = runtime.clock(), loop.time()
         async with CardIntake.opened(link, kind) as intake:
-            await intake.ask_for(dict.fromkeys(ids, ("", "")), via)
+            await intake.ask_for(dict.fromkeys(ids, ("", "")))
             await intake.drain()
             absent = set(intake.absent)
             if await intake.settle_absent(len(ids)):

@@ -1,7 +1,7 @@
 """The evidence for one day or one body, "collect again", and the acceptance of a verdict."""
 
 from collections.abc import Mapping
-from datetime import date, datetime
+from datetime import date
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
@@ -41,10 +41,6 @@ def unmet(visit: Visit, source: type[Source], reports: Mapping[Partition, Verdic
         for at, order in orders.load(visit.database, source.name, visit.now).items()
         if at not in reports or not order.at <= reports[at].checked_at <= horizon(visit.now)
     }
-
-
-def queued(visit: Visit, source: type[Source], reports: Mapping[Partition, VerdictReport]) -> dict[Partition, datetime]:
-    return {at: order.at for at, order in unmet(visit, source, reports).items() if not order.failure}
 
 
 def show(visit: Visit) -> Response:

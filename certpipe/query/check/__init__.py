@@ -6,16 +6,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from certpipe.model.memory import rare_collections
-from certpipe.query.check.answers import COLUMNS, VERDICTS, Answer, answers
+from certpipe.query.check.answers import COLUMNS, VERDICTS, Answer
 from certpipe.query.check.layout import find_layout
 from certpipe.query.check.rows import Layout
 from certpipe.query.headings import translated
-from certpipe.store.database import Database
 from certpipe.tabular import Cell
 from certpipe.tabular.own_workbook import NotKept, add_columns
 from certpipe.tabular.sheets import FORMATS, format_of, writing
 
-__all__ = ["FORMATS", "Checked", "Layout", "check", "find_layout"]
+__all__ = ["FORMATS", "Checked", "Layout", "find_layout"]
 
 
 @dataclass(frozen=True)
@@ -63,8 +62,3 @@ class Checked:
             yield joined(table.rows[heading_row], ours)
         for row, answer in zip(self.layout.rows, self.answers, strict=True):
             yield joined(row, answer.worded(language) if answer else blank)
-
-
-@rare_collections()
-def check(database: Database, layout: Layout) -> Checked:
-    return Checked(layout, answers(database, layout.all_mentions()))

@@ -42,9 +42,9 @@ class Fsa(Registry):
     }
     switches: FsaSwitches
 
-    def __init__(self, password: str = "simulated-password", *, seed: int = 0, now: Clock = real_time) -> None:
+    def __init__(self, *, seed: int = 0, now: Clock = real_time) -> None:
         super().__init__(seed=seed, now=now)
-        self.password = password
+        self.password = "simulated-password"
         self.switches = FsaSwitches()
         self.accredited = Accredited()
         self._tokens = Tokens(self._chance)

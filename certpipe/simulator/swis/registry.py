@@ -77,9 +77,9 @@ class Swis(Registry):
         """Leaves serials unused for good."""
         self.bodies[body].serials[kind] += count
 
-    def reserve(self, body: str, kind: Kind, *, country: str | None = None) -> str:
+    def reserve(self, body: str, kind: Kind) -> str:
         with self._lock:
-            (source_id,) = self.issue(body, kind, 1, country=country)
+            (source_id,) = self.issue(body, kind, 1)
             self.remove(source_id)
             self.reserved.append(source_id)
             return source_id

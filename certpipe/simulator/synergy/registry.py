@@ -52,9 +52,9 @@ class Synergy(Registry):
     parameters: ClassVar = {"body": ("field",), "order": ("sortDesc",), "page": ("pageNumber",)}
     switches: SynergySwitches
 
-    def __init__(self, token: str = "Basic c2ltdWxhdGVkOnRva2Vu", *, seed: int = 0, now: Clock = real_time) -> None:
+    def __init__(self, *, seed: int = 0, now: Clock = real_time) -> None:
         super().__init__(seed=seed, now=now)
-        self.token = token
+        self.token = "Basic c2ltdWxhdGVkOnRva2Vu"
         self.switches = SynergySwitches()
         self.bodies: list[str] = []
         """What the register of accredited bodies shows. Take one out to make a body that nobody lists."""
