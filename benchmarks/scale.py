@@ -12,9 +12,9 @@ from string import Template
 from rig import row, run_collector, scratch_home, settings_for, simulator, spread, timed, wait_for_merges
 from starlette.testclient import TestClient
 
+from certpipe.guard import Access
 from certpipe.model.number import match_key
 from certpipe.panel.app import build_app
-from certpipe.panel.guard import Access
 from certpipe.settings import Settings
 from certpipe.store import matches
 from certpipe.store.database import Database

@@ -5,9 +5,9 @@ from rig import row, scratch_home, settings_for, spread, timed, wait_for_merges
 from starlette.testclient import TestClient
 
 from certpipe.collect.runtime import Runtime
+from certpipe.guard import Access
 from certpipe.operations import watchlists
 from certpipe.panel.app import build_app
-from certpipe.panel.guard import Access
 from certpipe.query.check.mentions import mentions_in
 from certpipe.store.migrate import open_store
 

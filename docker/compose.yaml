@@ -108,17 +108,24 @@ services:
   dagster-ui:
     <<: *certpipe
     command: [certpipe, up, --only, dagster-ui, --host, 0.0.0.0, --dagster-port, "3000"]
+    environment: &guarded
+      <<: *settings
+      CERTPIPE_PANEL_PASSWORD: ${CERTPIPE_PANEL_PASSWORD:?set it in .env}
     ports: ["127.0.0.1:3000:3000"]
     healthcheck:
       <<: *health
-      test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:3000/server_info')"]
+      test:
+        - CMD
+        - python
+        - -c
+        - >-
+          import httpx, os; login = 'health', os.environ['CERTPIPE_PANEL_PASSWORD'].strip();
+          httpx.get('http://127.0.0.1:3000/server_info', auth=login, timeout=25, trust_env=False).raise_for_status()
 
   panel:
     <<: *certpipe
     command: [certpipe, panel, --host, 0.0.0.0, --port, "8700"]
-    environment:
-      <<: *settings
-      CERTPIPE_PANEL_PASSWORD: ${CERTPIPE_PANEL_PASSWORD:?set it in .env}
+    environment: *guarded
     ports: ["127.0.0.1:8700:8700"]
     healthcheck:
       <<: *health

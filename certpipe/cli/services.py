@@ -1,17 +1,18 @@
 """What `certpipe up` runs: a code server, Dagster's daemon and UI, and the panel."""
 
 import socket
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from ipaddress import IPv4Address
 
 import yaml
 from filelock import FileLock
 
-from certpipe.cli.output import say, warn
+from certpipe.cli.output import say
 from certpipe.cli.supervisor import Service, Supervisor
 from certpipe.defs.instance import dagster_environment, dagster_home, open_instance, requeue_unstarted, upgrade
-from certpipe.model.errors import CertpipeError, SettingsError, UsageError
+from certpipe.guard import Access
+from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.monitor.alerts import channels
 from certpipe.settings import PREFIX, Settings
 from certpipe.store import switches
@@ -28,15 +29,15 @@ def run_services(
     dagster_port: int | None = None,
     panel_port: int | None = None,
     host: str = LOOPBACK,
+    names: Sequence[str] = (),
     only: Collection[str] = (),
 ) -> None:
     """Returns when it is told to stop. With `only`, something else supervises the rest, and collects the output."""
     wanted = set(only or (DAEMON, UI, PANEL))
     channels.require_valid(channels.channels(settings))
     reached_at = _reached_at(host)
-    exposed = not IPv4Address(host).is_loopback
-    if exposed and PANEL in wanted and not settings.panel_password:
-        raise SettingsError(f"The panel listens on {host} only with a password. Set CERTPIPE_PANEL_PASSWORD.")
+    if wanted & {UI, PANEL}:
+        Access.of(settings, host, names)  # so that a missing password is reported here, and not in a service's log
     with ExitStack() as stack:
         if DAEMON in wanted:
             stack.enter_context(_sole_daemon(settings))
@@ -52,10 +53,11 @@ def run_services(
         if PANEL in wanted:
             environment.setdefault(f"{PREFIX}PANEL_URL", _url(panel))
         code, workspace = _code_server(settings, "-".join(sorted(only)) or "all")
+        allowed = [f"--allow-host={name}" for name in names]
         services = [
             Service(DAEMON, ["dagster._daemon", "run", "-w", workspace]),
-            Service(UI, ["dagster_webserver", *_listen(host, ui[1]), "-w", workspace], ui),
-            Service(PANEL, ["certpipe.cli", "panel", *_listen(host, panel[1])], panel),
+            Service(UI, ["certpipe.defs.webserver", workspace, host, str(ui[1]), *names], ui),
+            Service(PANEL, ["certpipe.cli", "panel", *_listen(host, panel[1]), *allowed], panel),
         ]
         logs = settings.home / "logs"
         logs.mkdir(exist_ok=True)
@@ -70,8 +72,6 @@ def run_services(
             }
             for line in filter(lines.get, lines):
                 say(line)
-            if exposed and UI in wanted:
-                warn(f"Dagster's UI has no login, and listens on {host}. Whoever reaches it can start and end runs.")
             say(f"Collecting: {', '.join(enabled) or 'nothing yet; see `certpipe sources enable -h`'}. Ctrl-C stops.")
             supervisor.keep_running()
     with suppress(OSError):  # the terminal may be gone

@@ -10,9 +10,10 @@ from starlette.middleware import Middleware
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from certpipe.guard import Access
 from certpipe.model.clock import Clock, system_clock
 from certpipe.model.errors import CertpipeError
-from certpipe.panel.guard import Access, Guard
+from certpipe.panel.guard import PanelGuard
 from certpipe.panel.json_api import build_api
 from certpipe.panel.pages import bodies, check, documents, overview, partition, upkeep, watchlists
 from certpipe.panel.visit import Panel
@@ -36,7 +37,7 @@ def build_app(settings: Settings, access: Access, clock: Clock = system_clock) -
     for_programs = [Route(path, api) for path in ("/api/{rest:path}", "/healthz", "/metrics")]
     return Starlette(
         routes=[*map(panel.route, PAGES), *for_programs, Mount("/static", static)],
-        middleware=[Middleware(Guard, access=access)],
+        middleware=[Middleware(PanelGuard, access=access)],
         exception_handlers=dict.fromkeys((400, 403, 404, 405, 411, 413, 500), panel.refusal),
     )
 

@@ -73,9 +73,6 @@ class Panel:
         return visit.render("refusal.html", error.status_code, title=title.capitalize(), detail=detail)
 
     async def _trusted_form(self, request: Request) -> FormData:
-        origin = request.headers.get("origin")
-        if origin is not None and origin.partition("://")[2] != request.headers["host"]:
-            raise HTTPException(403, "This form was sent from another site, so nothing was changed.")
         if "transfer-encoding" in request.headers:
             raise HTTPException(411, "Send the form with a Content-Length.")
         if int(request.headers.get("content-length", 0)) > _LARGEST_FORM:

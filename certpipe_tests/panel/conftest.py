@@ -8,8 +8,8 @@ import pytest
 import uvicorn
 from playwright.sync_api import sync_playwright
 
+from certpipe.guard import Access
 from certpipe.panel import build_app
-from certpipe.panel.guard import Access
 
 QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"),

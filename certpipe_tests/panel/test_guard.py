@@ -49,6 +49,15 @@ def test_a_password_guards_every_page_and_the_name_is_recorded(app, start_panel)
     assert app.one("SELECT who FROM operator_changes") == {"who": "Анна (panel)"}
 
 
+def test_the_name_in_the_panel_s_address_is_answered_only_with_a_password_and_opens_no_api(app, start_panel):
+    app.configure(panel_url="https://panel.example/")
+    request = {"headers": {"Host": "panel.example"}, "auth": ("me", "simulated")}
+    assert start_panel().get("/check", **request).status_code == 400
+    app.configure(panel_password="simulated")
+    panel = start_panel()
+    assert [panel.get(path, **request).status_code for path in ("/check", "/api/v1/changes")] == [200, 403]
+
+
 def test_a_list_that_is_too_large_or_unreadable_is_refused_with_the_cause(panel, monkeypatch):
     form = {"csrf_token": token(panel)}
     assert "Choose a file" in panel.post("/check", data=form).text

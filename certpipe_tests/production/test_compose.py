@@ -31,6 +31,10 @@ def test_every_password_is_required_and_has_no_default():
     assert {name: value for name, value in example.items() if "PASSWORD" in name} == {name: "" for name, _ in uses}
 
 
+def test_each_service_for_people_is_given_the_password():
+    assert all("CERTPIPE_PANEL_PASSWORD" in SERVICES[name]["environment"] for name in ("dagster-ui", "panel"))
+
+
 def test_the_command_line_accepts_each_service_s_command():
     commands = typer.main.get_command(build_app()).commands
     ours = [service["command"][1:] for service in SERVICES.values() if service.get("command", [""])[0] == "certpipe"]

@@ -3,14 +3,22 @@
 import os
 import signal
 import socket
+import subprocess
 import sys
 from datetime import date
+from pathlib import Path
+from unittest.mock import Mock
 from urllib.request import urlopen
 
+import httpx
 import pytest
+import yaml
 
+from certpipe.cli import services
+from certpipe.cli.demo import play
+from certpipe.model.errors import SettingsError
 from certpipe.simulator import Eaeu, Fsa, Hang, Status
-from certpipe_tests.support.running import Command, DagsterUi, eventually, processes_of, publish_days
+from certpipe_tests.support.running import Command, DagsterUi, eventually, processes_of, publish_days, websocket_status
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="it finds left-over processes in /proc")
 
@@ -72,6 +80,46 @@ def test_a_service_that_dies_is_started_again_and_none_outlives_a_killed_supervi
     assert "panel has ended, and is started again" in up.output
     up.process.kill()
     eventually(lambda: not processes_of(app.home), "the panel's end")
+
+
+@pytest.mark.slow
+def test_the_ui_and_the_panel_have_one_guard_and_docker_s_health_check_passes_it(app):
+    app.configure(panel_password="пароль:1")
+    up = Command(app, "up", "up", "--only", "dagster-ui", "--only", "panel", "--allow-host", "ours.example", *ANY_PORTS)
+    ui, login = up.ready().address("Dagster"), ("me", "пароль:1")
+    for url in (ui, up.address("Panel")):
+        assert httpx.get(url, timeout=120).status_code == 401
+        asked = ({"Host": "ours.example"}, {"Host": "other.example"}, {"Origin": "http://other.example"})
+        assert [httpx.get(url, auth=login, headers=each, timeout=120).status_code for each in asked] == [200, 400, 403]
+    query = {"query": "{ assetNodes { assetKey { path } } }"}
+    assert httpx.post(f"{ui}/graphql", json=query).status_code == 401
+    assert '["ru","declaration"]' in httpx.post(f"{ui}/graphql", json=query, auth=login, timeout=120).text
+    assert (websocket_status(ui), websocket_status(ui, login)) == (401, 101)
+
+    stack = yaml.safe_load((Path(__file__).parents[2] / "docker/compose.yaml").read_text())
+    check = stack["services"]["dagster-ui"]["healthcheck"]["test"][-1].replace("http://127.0.0.1:3000", ui)
+    for password, code in (("пароль:1", 0), ("wrong", 1)):
+        environment = os.environ | {"CERTPIPE_PANEL_PASSWORD": password}
+        assert subprocess.run([sys.executable, "-c", check], env=environment, capture_output=True).returncode == code
+    up.stop()
+    assert "Traceback" not in up.output
+    assert processes_of(app.home) == {}
+
+
+@pytest.mark.parametrize("opening", [{"host": "0.0.0.0"}, {"names": ["ours.example"]}], ids=["host", "name"])
+def test_the_ui_alone_is_not_opened_to_other_machines_without_a_password(app, monkeypatch, opening):
+    monkeypatch.setattr(services, "_free_port", lambda *_, **__: pytest.fail("it went on to listen"))
+    with pytest.raises(SettingsError, match="Set CERTPIPE_PANEL_PASSWORD"):
+        services.run_services(app.settings, only=["dagster-ui"], **opening)
+
+
+def test_the_demo_serves_with_the_user_s_password(tmp_path, monkeypatch):
+    monkeypatch.setenv("CERTPIPE_HOME", str(tmp_path))
+    monkeypatch.setenv("CERTPIPE_PANEL_PASSWORD", "simulated")
+    monkeypatch.setattr(play, "_Demo", Mock())
+    monkeypatch.setattr(services, "run_services", served := Mock())
+    play.play(ui=True, incident=None)
+    assert served.call_args.args[0].environment().get("CERTPIPE_PANEL_PASSWORD") == "simulated"
 
 
 def test_a_taken_port_is_named(app):

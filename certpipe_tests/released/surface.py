@@ -9,8 +9,8 @@ import typer
 import certpipe
 from certpipe.cli import build_app
 from certpipe.definitions import defs
+from certpipe.guard import Access
 from certpipe.panel import app as panel
-from certpipe.panel.guard import Access
 from certpipe.settings import Settings
 from certpipe.sources import SOURCES
 

@@ -10,6 +10,8 @@ from datetime import date, timedelta
 from pathlib import Path
 from urllib.request import Request, urlopen
 
+import httpx
+
 
 def eventually(condition, what, seconds=360):
     """Other processes run on the real clock, so this polls. Returns what the condition gave."""
@@ -116,6 +118,19 @@ class DagsterUi:
         both = f"sensors {{ state: sensorState {ticks} }} schedules {{ state: scheduleState {ticks} }}"
         (found,) = self.ask("{ repositoriesOrError { ... on RepositoryConnection { nodes {" + both + "} } } }")["nodes"]
         return [each["state"] for each in found["sensors"] + found["schedules"] if each["state"]["ticks"]]
+
+
+def websocket_status(url, auth=None, headers=None):
+    """Of the handshake with Dagster's UI: 101 if the websocket was opened."""
+    upgrade = {
+        "Connection": "Upgrade",
+        "Upgrade": "websocket",
+        "Sec-WebSocket-Version": "13",
+        "Sec-WebSocket-Key": "c2ltdWxhdGVkLWtleS0xNg==",
+        "Sec-WebSocket-Protocol": "graphql-ws",
+    }
+    with httpx.stream("GET", f"{url}/graphql", auth=auth, headers=upgrade | (headers or {}), timeout=120) as reply:
+        return reply.status_code
 
 
 def _by_day(ranges, days):

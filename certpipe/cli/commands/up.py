@@ -23,7 +23,12 @@ def up(
     panel_port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="By default 8700, or a free one if that is taken.")
     ] = None,
-    host: Annotated[str, typer.Option(help="Where the UI and the panel listen. The UI has no login.")] = "127.0.0.1",
+    host: Annotated[
+        str, typer.Option(help="Where the UI and the panel listen. Beyond loopback they need CERTPIPE_PANEL_PASSWORD.")
+    ] = "127.0.0.1",
+    allow_host: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A domain name by which people reach them. Repeatable.")
+    ] = None,
     only: Annotated[
         list[Part] | None, typer.Option(help="Run just this part, with its log on the terminal, as in a container.")
     ] = None,
@@ -32,4 +37,11 @@ def up(
     from certpipe.cli.context import load_settings
     from certpipe.cli.services import run_services
 
-    run_services(load_settings(), dagster_port=dagster_port, panel_port=panel_port, host=host, only=only or ())
+    run_services(
+        load_settings(),
+        dagster_port=dagster_port,
+        panel_port=panel_port,
+        host=host,
+        names=allow_host or (),
+        only=only or (),
+    )

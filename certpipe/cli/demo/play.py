@@ -35,7 +35,8 @@ def play(*, ui: bool, incident: str | None) -> None:
         return
     if incident is not None and name not in INCIDENTS:
         raise UsageError(f"There is no incident {incident!r}. The incidents are {', '.join(INCIDENTS)}.")
-    with staged(Settings.load().home / "demo") as stage:
+    own = Settings.load()
+    with staged(own.home / "demo", own.panel_password) as stage:
         demo = _Demo(stage)
         say("Everything below is simulated, on this machine. No real registry is asked.", "bold")
         if name:

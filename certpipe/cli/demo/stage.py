@@ -8,6 +8,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from filelock import FileLock
+from pydantic import SecretStr
 
 from certpipe import simulator
 from certpipe.model.errors import CertpipeError
@@ -42,8 +43,8 @@ class Stage:
 
 
 @contextmanager
-def staged(home: Path) -> Iterator[Stage]:
-    """Empties `home` first. None of the user's settings is taken over, so their store and proxies stay untouched."""
+def staged(home: Path, panel_password: SecretStr | None = None) -> Iterator[Stage]:
+    """Empties `home` first. It takes no other setting of the user's, so their store and proxies stay untouched."""
     ru, kz = simulator.Fsa(), simulator.Synergy()
     kg, eokno, by, eaeu = simulator.Swis(), simulator.Eokno(), simulator.Belgiss(), simulator.Eaeu()
     files = simulator.OpenData(ru)
@@ -51,6 +52,7 @@ def staged(home: Path) -> Iterator[Stage]:
     values = {
         "HOME": str(home),
         "PROXIES": str(home / "proxies.txt"),
+        "PANEL_PASSWORD": panel_password.get_secret_value() if panel_password else "",
         "RETRY_WAIT": "0.05",
         "RU__PASSWORD": ru.password,
         "KZ__TOKEN": kz.token,
