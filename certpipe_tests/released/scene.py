@@ -1,4 +1,4 @@
-"""The simulated registries that the released store was collected from. A seed gives the same documents each time."""
+"""The simulated registries that the released stores were collected from. A seed gives the same documents each time."""
 
 from dataclasses import dataclass
 from datetime import timedelta

@@ -1,26 +1,37 @@
-"""Data that the release stored opens whole."""
+"""Data that a release has stored opens whole. Format 1 was written by b50f52d, and format 2 by 75bf94d."""
 
 import tarfile
+from functools import cache
 from pathlib import Path
 
 import pytest
 
-from certpipe.operations import mend
+from certpipe.operations import importing, mend, watchlists
+from certpipe.operations.replay import replay
 from certpipe.sources import SOURCES
 from certpipe.store import backup
 from certpipe.store.database import Database
 from certpipe.store.embedded import launcher
-from certpipe.store.migrate import migrate, schema_version
-from certpipe_tests.released.scene import BUFFERED, HALF_WALKED, QUARANTINED, Scene
+from certpipe.store.migrate import MIGRATIONS, migrate, schema_version
+from certpipe_tests.released import scene as format_1
+from certpipe_tests.released.format_2 import scene as format_2
+from certpipe_tests.released.format_2.scene import ERASED_NAME, ERASED_TAX_ID, KEPT_FILE, KEPT_IDS, MAP, WATCHED
+from certpipe_tests.released.promised import PROMISED
+from certpipe_tests.released.scene import BUFFERED, HALF_WALKED, QUARANTINED
 from certpipe_tests.support import kyrgyz
 from certpipe_tests.support.crash import Crash, MortalDatabase
 from certpipe_tests.support.harness import Harness, requests_for
+from certpipe_tests.support.imports import load, save
+from certpipe_tests.support.webhook import webhook
 
 HERE = Path(__file__).parent
+SCENES = {1: format_1.Scene, 2: format_2.Scene}
+# Whether these show a row depends on today's date.
+MAY_BE_EMPTY = {"expiring_documents", "body_clients"}
 
 
-def unpack(home):
-    with tarfile.open(HERE / "home.tar.xz") as archive:
+def unpack(home, version):
+    with tarfile.open(HERE / f"format_{version}" / "home.tar.xz") as archive:
         archive.extractall(home, filter="data")
 
 
@@ -28,40 +39,78 @@ def read_view(database, view, columns):
     return sorted(map(repr, database.rows(f"SELECT {', '.join(columns)} FROM {view}")))
 
 
-@pytest.fixture(scope="module")
-def released_views(tmp_path_factory):
-    """What the release's own views show today: some depend on the date, so no saved answer would stay right."""
-    with Harness(tmp_path_factory.mktemp("released")) as app:
-        unpack(app.home)
-        unmigrated = Database(app.settings)
-        views = unmigrated.rows(
-            "SELECT table, groupArray(name) FROM system.columns WHERE database = currentDatabase() AND table IN "
-            "(SELECT name FROM system.tables WHERE database = currentDatabase() AND engine = 'View') GROUP BY table"
-        )
-        # The release showed a gain in share after a month that it had not collected.
-        views = [(view, [name for name in columns if name != "share_gain"]) for view, columns in views]
-        found = {view: (columns, read_view(unmigrated, view, columns)) for view, columns in views}
-        launcher.stop(app.settings)
-    assert all(found[view][1] for view in ("records", "buffer", "quarantine", "completeness", "holes"))
-    return found
+def stores(*quick, slow=()):
+    """Gives a test `opened` for each of these, as "2 home" or "1 backup"."""
+    cases = [*quick, *(pytest.param(each, marks=pytest.mark.slow) for each in slow)]
+    return pytest.mark.parametrize("store", cases)
 
 
-@pytest.fixture(params=["home", "backup"])
-def opened(request):
-    app = request.getfixturevalue("embedded" if request.param == "home" else "app")
-    if request.param == "home":
-        unpack(app.home)
+@pytest.fixture
+def version(store):
+    return int(store.split()[0])
+
+
+@pytest.fixture
+def opened(request, store, version):
+    app = request.getfixturevalue("embedded" if store.endswith("home") else "app")
+    if store.endswith("home"):
+        unpack(app.home, version)
     else:
-        backup.restore(app.database, HERE / "backup.zip", kyrgyz.change(app))
+        backup.restore(app.database, HERE / f"format_{version}" / "backup.zip", kyrgyz.change(app))
+    app.clock.advance(hours=5)
     return app
 
 
-def test_every_view_shows_what_it_showed_and_the_walk_resumes(opened, released_views):
-    for view, (columns, rows) in released_views.items():
-        assert read_view(opened.database, view, columns) == rows, view
+@pytest.fixture
+def scene(opened, version):
+    return SCENES[version](opened)
 
-    scene, held = Scene(opened), set(opened.ids())
-    opened.clock.advance(hours=5)
+
+@pytest.fixture(scope="module")
+def released_views(tmp_path_factory):
+    """What a release's own views show today: some depend on the date, so no saved answer would stay right."""
+
+    @cache
+    def read(version):
+        with Harness(tmp_path_factory.mktemp("released")) as app:
+            unpack(app.home, version)
+            try:
+                unmigrated = Database(app.settings)
+                assert schema_version(unmigrated) == version
+                held = set(unmigrated.rows("SELECT table, name FROM system.columns WHERE database = currentDatabase()"))
+                if version == 1:  # it showed a gain in share after a month that it had not collected
+                    held.remove(("body_market_share", "share_gain"))
+                views = {view: [c for c in names if (view, c) in held] for view, names in PROMISED["views"].items()}
+                found = {view: (names, read_view(unmigrated, view, names)) for view, names in views.items() if names}
+            finally:
+                launcher.stop(app.settings)
+        filled = {"records", "buffer", "quarantine", "completeness"} if version == 1 else views.keys() - MAY_BE_EMPTY
+        assert [view for view in filled if not found[view][1]] == []
+        return found
+
+    return read
+
+
+def assert_views_equal(database, released):
+    for view, (columns, rows) in released.items():
+        assert read_view(database, view, columns) == rows, view
+
+
+def tables_that_name_the_erased(app):
+    tables = app.database.rows("SELECT name FROM system.tables WHERE database = currentDatabase() AND engine != 'View'")
+    texts = {name: b"".join(app.database.stream(f"SELECT * FROM {name}", "TSV")) for (name,) in tables}
+    traces = (ERASED_TAX_ID, ERASED_NAME.split()[0].lower())
+    return [name for name, text in texts.items() if any(t in text.decode(errors="replace").lower() for t in traces)]
+
+
+@stores("1 home", "1 backup", "2 home", "2 backup")
+def test_every_view_shows_what_it_showed(opened, version, released_views):
+    assert_views_equal(opened.database, released_views(version))
+
+
+@stores("1 backup", slow=["1 home", "2 home", "2 backup"])
+def test_the_walks_go_on_where_they_stopped(opened, scene):
+    held = set(opened.ids())
     assert 0 < len(held & set(scene.half_walked)) < len(scene.half_walked)
     assert opened.collect(key=HALF_WALKED).verdict == "complete"
     assert sorted(entry.source_id for entry in requests_for(scene.ru, "card")) == sorted(set(scene.half_walked) - held)
@@ -69,13 +118,67 @@ def test_every_view_shows_what_it_showed_and_the_walk_resumes(opened, released_v
     scene.ru.set_number(scene.buffered[0])
     opened.clock.advance(days=2)
     assert [opened.collect(key=day).verdict for day in (BUFFERED, QUARANTINED)] == ["complete", "complete"]
-    assert (opened.ids("buffer"), opened.ids("quarantine")) == (scene.buffered[1:2], [])
+    assert (opened.ids("buffer"), opened.ids("quarantine", "state != 'rejected'")) == (scene.buffered[1:2], [])
     assert [(report.verdict, report.fetched) for report in kyrgyz.collect_all(opened)] == [("complete", 0)]
+
+
+@stores("2 backup", slow=["2 home"])
+def test_the_watchlist_tells_nothing_twice_and_goes_on(opened, scene):
+    hook = opened.enter_context(webhook())
+    opened.configure(watchlist_urls=hook.url)
+
+    def told():
+        hook.messages.clear()
+        watchlists.run(opened.runtime())
+        return [line for message in hook.messages for line in message["message"].splitlines()[:-1]]
+
+    owed = [f"{scene.numbers[each]}: status changed from active to suspended" for each in (scene.unsent, scene.untold)]
+    assert (told(), told()) == (owed, [])
+
+    for source_id in (scene.sent, scene.unsent, scene.untold):
+        scene.ru.set_status(source_id, "suspended")
+    scene.ru.set_status(scene.sent, "terminated")
+    opened.collect(key=WATCHED)
+    assert told() == [f"{scene.numbers[scene.sent]}: status changed from suspended to terminated"]
+
+
+@stores("2 backup", slow=["2 home"])
+def test_the_erased_person_stays_out(opened, scene):
+    newer = scene.publish_for_trader()
+    for source_id in (scene.sent, scene.unsent, scene.untold):
+        scene.ru.set_status(source_id, "suspended")
+    assert opened.collect(key=WATCHED, force=True).verdict == "complete"
+    assert {scene.traders, newer} <= {entry.source_id for entry in requests_for(scene.ru, "card")} & set(opened.ids())
+    assert tables_that_name_the_erased(opened) == []
+
+
+@stores("2 backup", slow=["2 home"])
+def test_a_repeated_import_is_known_and_an_earlier_one_can_be_withdrawn(opened):
+    def imported():
+        return opened.ids(where="origin = 'import'"), len(opened.ids("quarantine", "state = 'rejected'"))
+
+    changes = opened.sql("SELECT * FROM changes ORDER BY ALL")
+    assert [each.repeated for each in load(opened, KEPT_FILE, "renamed.csv", by=MAP)] == [True]
+    assert (imported(), opened.sql("SELECT * FROM changes ORDER BY ALL")) == ((KEPT_IDS, 2), changes)
+
+    assert importing.withdraw_file(opened.runtime(), save(opened, "withdrawn.csv", format_2.WITHDRAWN_FILE)) == 0
+    assert importing.withdraw_file(opened.runtime(), opened.home / "renamed.csv") == 1
+    assert imported() == ([], 0)
+    assert set(opened.ids("changes")).isdisjoint(KEPT_IDS)
+
+
+@stores(slow=["2 backup"])
+def test_a_replay_brings_back_neither_the_erased_person_nor_the_withdrawn_file(opened):
+    before = opened.sql("SELECT * FROM records ORDER BY source, kind, source_id")
+    for kind in opened.source("ru").kinds:
+        assert replay(opened.runtime(), opened.source("ru"), kind).records
+    assert opened.sql("SELECT * FROM records ORDER BY source, kind, source_id") == before
+    assert tables_that_name_the_erased(opened) == []
 
 
 @pytest.mark.slow
 def test_a_migration_that_is_killed_again_and_again_ends_whole_with_its_changes(embedded, released_views):
-    unpack(embedded.home)
+    unpack(embedded.home, 1)
     unmigrated = Database(embedded.settings)
     for writes in range(2, 200, 3):
         try:
@@ -83,9 +186,8 @@ def test_a_migration_that_is_killed_again_and_again_ends_whole_with_its_changes(
             break
         except Crash:
             pass
-    assert writes > 20 and schema_version(unmigrated) == 2
-    for view, (columns, rows) in released_views.items():
-        assert read_view(embedded.database, view, columns) == rows, view
+    assert writes > 20 and schema_version(unmigrated) == max(int(path.name[:4]) for path in MIGRATIONS.glob("0*"))
+    assert_views_equal(embedded.database, released_views(1))
     assert embedded.ids("changes", "change = 'new'") == embedded.ids()
     logged = embedded.database.rows(
         "SELECT old, new FROM changes WHERE change = 'status' ORDER BY source_id, noticed_at"
@@ -93,6 +195,7 @@ def test_a_migration_that_is_killed_again_and_again_ends_whole_with_its_changes(
     assert list(map(tuple, logged)) == [("active", "suspended"), ("suspended", "active"), ("active", "terminated")]
 
 
+@stores("1 backup", slow=["1 home"])
 def test_the_newer_parser_reaches_released_records_by_itself_and_changes_nothing(opened):
     before = opened.sql("SELECT * FROM changes ORDER BY ALL")
     assert mend.is_due(opened.database, SOURCES)

@@ -1,6 +1,8 @@
-"""Writes this folder's data files. Run it in a checkout of the release: python -m certpipe_tests.released.write OUT"""
+"""Writes this folder's data files. Copy `released/` into a checkout of b50f52d, and run there:
 
-import json
+python -m certpipe_tests.released.format_1.write OUT
+"""
+
 import sys
 import tarfile
 import tempfile
@@ -10,7 +12,6 @@ from certpipe.simulator import Status
 from certpipe.sources.ru import Russia
 from certpipe.store import backup, switches
 from certpipe.store.embedded import launcher
-from certpipe_tests.released import surface
 from certpipe_tests.released.scene import BUFFERED, HALF_WALKED, QUARANTINED, WHOLE, Garbled, Scene
 from certpipe_tests.support import kyrgyz
 from certpipe_tests.support.harness import Harness
@@ -40,15 +41,18 @@ def collect(app, scene):
     app.collect(key=HALF_WALKED)
 
 
-def main(out):
+def write(out, fill):
     with tempfile.TemporaryDirectory() as home, Harness(Path(home)) as app:
-        collect(app, Scene(app))
-        backup.back_up(app.database, out / "backup.zip", app.clock())
-        (out / "names.json").write_text(json.dumps(surface.describe(app), indent=0, ensure_ascii=False) + "\n")
-        launcher.stop(app.settings)
+        try:
+            fill(app)
+            backup.back_up(app.database, out / "backup.zip", app.clock())
+        finally:
+            launcher.stop(app.settings)
+        for file in ("endpoint.json", "owner.lock", "launch.lock"):
+            (app.home / "store" / file).unlink(missing_ok=True)
         with tarfile.open(out / "home.tar.xz", "w:xz") as archive:
-            archive.add(Path(home) / "store/data", "store/data")
+            archive.add(app.home / "store", "store")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    write(Path(sys.argv[1]), lambda app: collect(app, Scene(app)))
