@@ -1,6 +1,8 @@
-"""A process that dies before or after any write."""
+"""A process that dies before or after any write, and a store that fails one."""
 
+from certpipe.model.errors import StoreError
 from certpipe.store.database import Database
+from certpipe.store.guarded import GuardedDatabase
 
 
 class Crash(BaseException):
@@ -33,5 +35,26 @@ class MortalDatabase(Database):
         if self._left != 0 or self._landed:
             write()
         if self._left == 0:
-            self.dead = True
-            raise Crash
+            self._strike()
+
+    def _strike(self):
+        self.dead = True
+        raise Crash
+
+
+class MortalStore(MortalDatabase, GuardedDatabase):
+    """The same for what `open_store` gives, which goes on looking for damage."""
+
+    struck = False
+
+    def _strike(self):
+        self.struck = True
+        super()._strike()
+
+
+class FailingStore(MortalStore):
+    """Fails its `writes`-th write and no other, so that a caller who overlooks the error can carry on."""
+
+    def _strike(self):
+        self.struck = True
+        raise StoreError("The write failed.")

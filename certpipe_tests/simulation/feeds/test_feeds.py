@@ -1,0 +1,57 @@
+"""Seeded stories of all that can be done to a store, with every door's verdict compared after each step."""
+
+from collections import Counter
+from itertools import count
+
+import pytest
+
+from certpipe_tests.simulation.feeds.known_faults import faults_in
+from certpipe_tests.simulation.feeds.steps import STEPS
+from certpipe_tests.simulation.feeds.story import FAULTS
+from certpipe_tests.simulation.seeds import SEEDS
+
+# For the one seed of `make test`: asking every door takes over a second a step.
+QUICK_STEPS = ("import_lines", "withdraw", "replay", "erase", "restore", "damage", "read_rows")
+WRITING_STEPS = [name for name in STEPS if name != "damage"]
+
+
+def conclude(story):
+    """Which seeds meet a known fault cannot be listed, so its scripted story is the strict one."""
+    story.calm_down()
+    if known := faults_in(story):
+        pytest.xfail("; ".join(each.reason for each in known))
+
+
+@pytest.mark.parametrize("seed", [seed for seed in SEEDS if seed % 10 == 0])
+def test_no_door_says_anything_false_and_a_calm_day_makes_all_true(new_story, seed):
+    story = new_story(seed)
+    story.wander(STEPS if seed else QUICK_STEPS)
+    conclude(story)
+
+
+@pytest.mark.slow
+def test_the_seeds_reach_each_step_and_each_fault(new_story):
+    reached = Counter()
+    for seed in range(1, 5):
+        story = new_story(seed)
+        story.wander()
+        faults_in(story)
+        reached += story.reached
+    assert {*STEPS, *FAULTS, "a write after the tenth"} <= reached.keys()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", WRITING_STEPS)
+def test_a_step_is_cut_off_at_each_write_in_turn(story, name):
+    """A kill before a write leaves what a kill after the one before it does."""
+    story.prepare("read_shared", "read_cards", "ask_russia")
+    for write in count(1):
+        story.world.change(story.chance, hours=[2])
+        if name == "withdraw":
+            story.prepare("import_lines")
+        if name == "mend":
+            story.take("damage", table="record_versions", asking=False)
+        if not story.take(name, ["killed before", "failed at"][write % 2], write):
+            break
+    assert story.reached[name] and story.reached[f"{name} under a fault"]
+    conclude(story)
