@@ -3,6 +3,9 @@
 A migration is a folder `migrations/NNNN_name/` of steps, run in the order of their names: SQL files, and Python files
 with a function `run(database)`. Each must be additive and safe to repeat (`IF NOT EXISTS`): that is what lets several
 processes migrate at once, lets a killed migration simply run again, and brings an older backup up to date.
+
+Views hold no data, so each stands once, in `views/`, and all are made again after the last migration. A release that
+changes only a view still needs a migration's number.
 """
 
 import re
@@ -15,6 +18,7 @@ from certpipe.store.database import Database
 from certpipe.store.guarded import GuardedDatabase
 
 MIGRATIONS = Path(__file__).parent / "migrations"
+VIEWS = Path(__file__).parent / "views"
 
 # An acknowledged insert must survive a power cut, and so must the part that a merge makes of it.
 _DURABLE = "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1"
@@ -54,7 +58,8 @@ def migrate_from(database: Database, current: int, folder: Path = MIGRATIONS) ->
             "CREATE TABLE IF NOT EXISTS schema_migrations (version UInt32, applied_at DateTime DEFAULT now()) "
             f"ENGINE = ReplacingMergeTree ORDER BY version SETTINGS {_DURABLE}"
         )
-        for file in sorted([*known[version].glob("*.sql"), *known[version].glob("*.py")]):
+        steps = sorted([*known[version].glob("*.sql"), *known[version].glob("*.py")])
+        for file in steps + sorted(VIEWS.glob("*.sql")) * (version == max(known)):
             _run_step(database, file)
         database.insert("schema_migrations", [{"version": version}])
 

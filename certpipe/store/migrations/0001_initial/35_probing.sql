@@ -45,9 +45,6 @@ CREATE TABLE IF NOT EXISTS probed_serials (
     version UInt64 MATERIALIZED bitShiftLeft(toUInt64(number != ''), 62) + toUInt64(toUnixTimestamp64Micro(asked_at))
 ) ENGINE = ReplacingMergeTree(version) ORDER BY (source, kind, body, counter, serial) SETTINGS $DURABLE;
 
-CREATE VIEW IF NOT EXISTS holes AS
-SELECT source, kind, body, counter, serial, sweeps, witnessed, asked_at FROM probed_serials FINAL WHERE number = '';
-
 CREATE TABLE IF NOT EXISTS country_switches (
     source LowCardinality(String),
     body String,

@@ -8,7 +8,3 @@ CREATE TABLE IF NOT EXISTS damaged_parts (
     bears_verdicts Bool,
     mended UInt8
 ) ENGINE = ReplacingMergeTree(mended) ORDER BY (table_name, part, detached_at) SETTINGS $DURABLE;
-
--- One row. While `damaged` is set, nothing is complete and nothing is valid: nobody knows which rows were lost.
-CREATE OR REPLACE VIEW store_state AS
-SELECT CAST(count() > 0 AS Bool) AS damaged FROM damaged_parts FINAL WHERE bears_verdicts AND NOT mended;

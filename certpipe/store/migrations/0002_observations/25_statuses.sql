@@ -41,19 +41,3 @@ CREATE TABLE IF NOT EXISTS body_versions (
     status_since DateTime64(6, 'UTC'),
     written_at DateTime64(6, 'UTC') DEFAULT now64(6)
 ) ENGINE = ReplacingMergeTree(written_at) ORDER BY (country, body_id) SETTINGS $DURABLE;
-
-CREATE OR REPLACE VIEW accredited_bodies AS SELECT country, code, name, status, as_of FROM body_versions FINAL;
-
--- A body keeps the last six characters of its number through each new accreditation, and the one in force counts.
-CREATE OR REPLACE VIEW body_standing AS
-SELECT country, rightUTF8(code, 6) AS body_key,
-    argMax((toString(status), status_since), (status = 'active', status LIKE '%suspended', toUInt64OrZero(body_id))) AS last,
-    last.1 AS body_status, last.2 AS since
-FROM body_versions FINAL WHERE code != '' GROUP BY country, body_key;
-
--- The worst that any entry says of a number.
-CREATE OR REPLACE VIEW russian_standing AS
-SELECT number_key, argMax(toString(status), (
-    status IN ('terminated', 'invalid'), status LIKE '%suspended', status != 'active', toString(status)
-)) AS standing
-FROM russian_statuses FINAL WHERE status != '' GROUP BY number_key;

@@ -36,6 +36,19 @@ JOIN (
     FROM changes WHERE NOT backfilled GROUP BY source, kind, source_id
 ) AS logged USING (source, kind, source_id);
 
+-- No registry links a renewal to the document before it, so `likely_renewed` is an inference.
+CREATE OR REPLACE VIEW expiring_documents AS
+SELECT source, kind, source_id, number, country, valid_until, dateDiff('day', today(), valid_until) AS days_left,
+    production, applicant_name, applicant_tax_id, body_code, body_name, product, replaced_by,
+    CAST(replaced_by != '' OR (applicant_tax_id, kind, manufacturer_name, left(hs_codes[1], 4)) IN (
+        SELECT applicant_tax_id, kind, manufacturer_name, arrayJoin(arrayMap(code -> left(code, 4), hs_codes))
+        FROM documents
+        WHERE registered_on >= today() - 180 AND applicant_tax_id != '' AND status = 'active'
+            AND ifNull(valid_until > today() + 90, true)
+    ) AS Bool) AS likely_renewed,
+    url
+FROM record_validity WHERE NOT superseded AND verdict = 'valid' AND valid_until <= today() + 90;
+
 -- Applicants register most Russian declarations themselves. Those have no body, and are in nobody's share.
 CREATE OR REPLACE VIEW body_market_share AS
 SELECT month, country, kind, body_code, body_name, document_count, share,
@@ -122,29 +135,8 @@ SELECT toStartOfMonth(registered_on) AS month, regulation, country, kind, scheme
 FROM documents LEFT ARRAY JOIN arrayDistinct(regulations) AS regulation
 GROUP BY month, regulation, country, kind, scheme, production;
 
--- For a source that is collected by day, `day` is the documents' day, and the counts are live. A day between the first
--- and the last that was never collected is here too.
--- For one that is collected by body, it is the day (UTC) of the runs, and the counts are those of the bodies walked.
-CREATE OR REPLACE VIEW daily_statistics AS
-WITH match(partition_key, '^\\d{4}-\\d\\d-\\d\\d$') AS by_day
-SELECT source, kind, day, if(max(day_verdict) = '' AND max(in_range), 'not collected', max(day_verdict)) AS verdict,
-    sum(site) AS on_site, sum(in_store) AS stored,
-    sum(lacking) AS missing, sum(waiting) AS buffered, sum(held_back) AS quarantined,
-    sum(asked) AS requests, sum(failed) AS failures, sum(banned) AS bans
-FROM (
-    SELECT source, kind, toDate32OrZero(partition_key) AS day, verdict AS day_verdict,
-        greatest(listed_count, ifNull(registry_count, 0)) AS site, stored_count AS in_store, missing_count AS lacking,
-        buffered_count AS waiting, quarantined_count AS held_back, 0 AS asked, 0 AS failed, 0 AS banned, false AS in_range
-    FROM completeness WHERE by_day
-    UNION ALL
-    SELECT source, kind, if(by_day, toDate32OrZero(partition_key), toDate32(ended_at)) AS day, '',
-        argMaxIf(listed_count, ended_at, NOT by_day), argMaxIf(stored_count, ended_at, NOT by_day),
-        argMaxIf(missing_count, ended_at, NOT by_day), argMaxIf(buffered_count, ended_at, NOT by_day),
-        argMaxIf(quarantined_count, ended_at, NOT by_day), sum(requests), sum(failures), sum(bans), false
-    FROM runs FINAL GROUP BY source, kind, partition_key, day
-    UNION ALL
-    SELECT source, kind, first + arrayJoin(range(toUInt32(dateDiff('day', first, last)) + 1)), '', 0, 0, 0, 0, 0, 0, 0, 0, true FROM (
-        SELECT source, kind, min(toDate32OrZero(partition_key)) AS first, max(toDate32OrZero(partition_key)) AS last
-        FROM verdicts WHERE by_day GROUP BY source, kind
-    )
-) GROUP BY source, kind, day;
+CREATE OR REPLACE VIEW lab_tests AS
+SELECT source, kind, source_id, number, registered_on, country, body_code, body_name,
+    lab.name AS lab_name, lab.accreditation AS lab_accreditation, lab.country AS lab_country,
+    lab.protocol_number AS protocol_number, lab.protocol_date AS protocol_date
+FROM documents ARRAY JOIN labs AS lab;

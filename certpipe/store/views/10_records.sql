@@ -40,40 +40,18 @@ FROM current_records;
 
 CREATE OR REPLACE VIEW documents AS SELECT * FROM records WHERE NOT superseded;
 
--- Only `active` is ever valid: a status that is not known to be in force is ambiguous.
--- Russia can void a foreign document that stays valid at home. No entry there is no proof that it has not.
-CREATE OR REPLACE VIEW record_validity AS
-WITH (
-    SELECT (arrayPushBack(groupArray(number_key), '?'), arrayPushBack(groupArray(standing), '')) FROM russian_standing
-) AS entries,
-    transform(number_key, assumeNotNull(entries).1, assumeNotNull(entries).2, '') AS entry,
-    multiIf(
-        status IN ('terminated', 'invalid', 'deleted'), 'terminated',
-        status IN ('suspended', 'partly_suspended'), 'suspended',
-        expired, 'expired',
-        status = 'archived', 'terminated',
-        status = 'active' AND missing_since IS NULL AND NOT disputed
-            AND NOT (SELECT damaged FROM store_state), 'valid',
-        'ambiguous'
-    ) AS at_home
-SELECT *,
-    multiIf(
-        country = 'RU' OR entry IN ('', 'active') OR at_home NOT IN ('valid', 'ambiguous'), at_home,
-        entry IN ('terminated', 'invalid', 'suspended', 'partly_suspended'), 'not valid in Russia',
-        'ambiguous'
-    ) AS verdict,
-    multiIf(
-        country = 'RU', at_home,
-        entry != '', entry,
-        assumeNotNull((SELECT count() FROM feed_log WHERE feed = 'reaeu' AND event = 'applied')) > 0, 'no information',
-        'no public source'
-    ) AS status_in_russia
-FROM records;
+CREATE OR REPLACE VIEW signatories AS
+SELECT source, kind, source_id, number, accepted_by FROM record_versions FINAL WHERE accepted_by != '';
 
-CREATE OR REPLACE VIEW validity AS
-SELECT source, kind, source_id, number, number_key, country, verdict, status, status_in_russia, registered_on,
-    valid_until, applicant_name, applicant_tax_id, url, last_seen, as_of
-FROM record_validity WHERE NOT superseded;
+CREATE OR REPLACE VIEW buffer AS
+SELECT source, kind, source_id, min(fetched_at) AS first_seen, max(fetched_at) AS last_seen,
+    argMax(sightings.partition_key, fetched_at) AS partition_key
+FROM buffered_sightings AS sightings
+WHERE (source, kind, source_id) NOT IN (
+    SELECT source, kind, source_id FROM record_versions
+    WHERE (source, kind, source_id) IN (SELECT source, kind, source_id FROM buffered_sightings)
+)
+GROUP BY source, kind, source_id;
 
 -- A reply leaves the quarantine when it, or a later one, has been read and believed.
 CREATE OR REPLACE VIEW quarantine AS
@@ -101,3 +79,19 @@ SELECT source, kind, source_id, state.2 AS status, state.3 AS status_raw, state.
         arrayCompact(seen -> seen.2, arraySort(groupArray((as_of, toString(status), toString(status_raw))))) AS states
     FROM status_observations FINAL WHERE believed GROUP BY source, kind, source_id
 ) ARRAY JOIN states AS state;
+
+CREATE OR REPLACE VIEW status_disagreements AS
+SELECT kind, number_key, shown.number AS number, shown.source AS source, shown.source_id AS source_id,
+    shown.status AS status, other.source AS other_source, other.source_id AS other_source_id,
+    other.status AS other_status, shown.last_seen AS last_seen, other.last_seen AS other_last_seen
+FROM (
+    SELECT kind, number_key, number, source, source_id, status, last_seen FROM documents
+    WHERE number_key IN (SELECT number_key FROM record_versions WHERE rank > 0 AND superseded)
+) AS shown
+JOIN (
+    SELECT kind, number_key, source, source_id, status, last_seen FROM record_versions FINAL
+    WHERE rank > 0 AND superseded AND missing_since IS NULL
+    ORDER BY registry_updated_at DESC, source_id DESC LIMIT 1 BY source, kind, number_key
+) AS other USING (kind, number_key)
+WHERE shown.source != other.source AND shown.status != other.status
+    AND shown.status != 'unknown' AND other.status != 'unknown';

@@ -43,3 +43,33 @@ SELECT
     toUInt32(live.row_count) AS row_count
 FROM (SELECT * FROM verdicts FINAL) AS v
 LEFT JOIN partition_counts AS live USING (source, kind, partition_key);
+
+CREATE OR REPLACE VIEW holes AS
+SELECT source, kind, body, counter, serial, sweeps, witnessed, asked_at FROM probed_serials FINAL WHERE number = '';
+
+-- For a source that is collected by day, `day` is the documents' day, and the counts are live. A day between the first
+-- and the last that was never collected is here too.
+-- For one that is collected by body, it is the day (UTC) of the runs, and the counts are those of the bodies walked.
+CREATE OR REPLACE VIEW daily_statistics AS
+WITH match(partition_key, '^\\d{4}-\\d\\d-\\d\\d$') AS by_day
+SELECT source, kind, day, if(max(day_verdict) = '' AND max(in_range), 'not collected', max(day_verdict)) AS verdict,
+    sum(site) AS on_site, sum(in_store) AS stored,
+    sum(lacking) AS missing, sum(waiting) AS buffered, sum(held_back) AS quarantined,
+    sum(asked) AS requests, sum(failed) AS failures, sum(banned) AS bans
+FROM (
+    SELECT source, kind, toDate32OrZero(partition_key) AS day, verdict AS day_verdict,
+        greatest(listed_count, ifNull(registry_count, 0)) AS site, stored_count AS in_store, missing_count AS lacking,
+        buffered_count AS waiting, quarantined_count AS held_back, 0 AS asked, 0 AS failed, 0 AS banned, false AS in_range
+    FROM completeness WHERE by_day
+    UNION ALL
+    SELECT source, kind, if(by_day, toDate32OrZero(partition_key), toDate32(ended_at)) AS day, '',
+        argMaxIf(listed_count, ended_at, NOT by_day), argMaxIf(stored_count, ended_at, NOT by_day),
+        argMaxIf(missing_count, ended_at, NOT by_day), argMaxIf(buffered_count, ended_at, NOT by_day),
+        argMaxIf(quarantined_count, ended_at, NOT by_day), sum(requests), sum(failures), sum(bans), false
+    FROM runs FINAL GROUP BY source, kind, partition_key, day
+    UNION ALL
+    SELECT source, kind, first + arrayJoin(range(toUInt32(dateDiff('day', first, last)) + 1)), '', 0, 0, 0, 0, 0, 0, 0, 0, true FROM (
+        SELECT source, kind, min(toDate32OrZero(partition_key)) AS first, max(toDate32OrZero(partition_key)) AS last
+        FROM verdicts WHERE by_day GROUP BY source, kind
+    )
+) GROUP BY source, kind, day;
