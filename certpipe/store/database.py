@@ -13,6 +13,7 @@ import clickhouse_connect
 import orjson
 from clickhouse_connect.driver import Client, httputil
 from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalError, ProgrammingError, StreamFailureError
+from clickhouse_connect.driver.external import ExternalData
 from urllib3.exceptions import HTTPError
 
 from certpipe.model.errors import SettingsError, StoreError
@@ -58,6 +59,15 @@ class Database:
 
     def dicts(self, sql: str, /, **parameters: Any) -> list[dict[str, Any]]:
         return self._run(lambda client: list(client.query(*_bound(sql, parameters)).named_results()))
+
+    def search(self, sql: str, terms: Iterable[str]) -> Sequence[Any]:
+        """The rows of a query that reads the table `terms (term)`.
+
+        A server logs each query with its parameters filled in. These go beside the query, and reach no log.
+        """
+        data = b"\n".join(orjson.dumps([term]) for term in terms)
+        table = ExternalData(file_name="terms", data=data, fmt="JSONCompactEachRow", structure=["term String"])
+        return self._run(lambda client: client.query(sql, external_data=table).result_rows)
 
     def value(self, sql: str, /, **parameters: Any) -> Any:
         """The first cell, or None if there is no row."""

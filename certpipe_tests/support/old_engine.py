@@ -1,12 +1,11 @@
 """Serves the oldest ClickHouse that certpipe supports, from an old build of chdb, for `make test-oldest`.
 
-That build cannot take an insert as a stream, and never ends `DROP ... SYNC`, so this engine goes round both.
+That build never ends `DROP ... SYNC`, so this engine goes round it.
 """
 
 import os
 import subprocess
 import sys
-import tempfile
 from contextlib import contextmanager
 
 from certpipe.store.embedded.folder import USER
@@ -31,13 +30,6 @@ def main():
     class OldEngine(engine.Engine):
         def run(self, body, *arguments):
             return super().run(body.removesuffix(b" SYNC") if body.startswith(b"DROP") else body, *arguments)
-
-        def _insert(self, insert, database, settings):
-            with tempfile.NamedTemporaryFile(dir=".") as file, self._session(database, settings, reusable=True) as link:
-                file.write(insert.string[insert.end() :])
-                file.flush()
-                link.query(f"{insert[1].decode()} FROM INFILE '{file.name}' FORMAT {insert[2].decode()}")
-            yield b""
 
     engine._STREAMED.clear()
     listener = server.Server(OldEngine(4096), PASSWORD)

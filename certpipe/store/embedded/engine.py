@@ -1,11 +1,12 @@
 """Runs one statement in chdb as a ClickHouse server would."""
 
 import re
+import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import chdb
 
@@ -30,6 +31,15 @@ _CONFIG = """<clickhouse>
 """
 
 
+class Attachment(NamedTuple):
+    """A table that comes with a query, and ends with it. ClickHouse calls this external data."""
+
+    name: str
+    structure: str
+    data_format: str
+    data: bytes
+
+
 class Engine:
     def __init__(self, memory_mb: int) -> None:
         memory = memory_mb << 20
@@ -49,7 +59,12 @@ class Engine:
         return str(self._keeper.query(sql, "TabSeparated").bytes().decode())
 
     def run(
-        self, body: bytes, database: str, settings: Mapping[str, str], parameters: Mapping[str, str]
+        self,
+        body: bytes,
+        database: str,
+        settings: Mapping[str, str],
+        parameters: Mapping[str, str],
+        attached: Sequence[Attachment],
     ) -> tuple[str, Iterator[bytes]]:
         """The result's format, and its blocks. Nothing runs until the first block is asked for."""
         if insert := _INSERT.match(body):
@@ -58,22 +73,28 @@ class Engine:
         output = "TabSeparated"
         if named := _FORMAT.search(sql):
             sql, output = sql[: named.start()], named[1]
-        return output, self._query(sql, output, database, settings, parameters)
+        return output, self._query(sql, output, database, settings, parameters, attached)
 
     def _insert(self, insert: re.Match[bytes], database: str, settings: Mapping[str, str]) -> Iterator[bytes]:
-        with (
-            self._session(database, settings, reusable=True) as session,
-            session.send_insert(insert[1].decode(), insert[2].decode()) as stream,
-        ):
-            stream.append(insert.string[insert.end() :])
-            stream.finish()
+        with self._session(database, settings, reusable=True) as session:
+            _load(session, insert[1].decode(), insert[2].decode(), memoryview(insert.string)[insert.end() :])
         yield b""
 
     def _query(
-        self, sql: str, output: str, database: str, settings: Mapping[str, str], parameters: Mapping[str, str]
+        self,
+        sql: str,
+        output: str,
+        database: str,
+        settings: Mapping[str, str],
+        parameters: Mapping[str, str],
+        attached: Sequence[Attachment],
     ) -> Iterator[bytes]:
         plain = bool(_SELECT.match(sql)) and ";" not in sql
-        with self._session(database, settings, reusable=plain and "settings" not in sql.lower()) as session:
+        reusable = plain and not attached and "settings" not in sql.lower()
+        with self._session(database, settings, reusable=reusable) as session:
+            for name, structure, data_format, data in attached:
+                session.query(f"CREATE TEMPORARY TABLE {name} ({structure})")
+                _load(session, f"INSERT INTO {name}", data_format, data)
             if "outfile" in sql.lower():
                 bare = session.query(f"SELECT normalizeQuery({_quoted(sql)})", "TSVRaw").bytes()
                 if re.search(rb"INTO\s*OUTFILE", bare, re.IGNORECASE):
@@ -110,6 +131,17 @@ class Engine:
         finally:
             if session is not None:
                 session.close()
+
+
+def _load(session: Any, statement: str, data_format: str, data: bytes | memoryview) -> None:
+    """Through a file, since chdb's `send_insert` reports its rows as written when their commit has failed.
+
+    The file has no name, so a kill leaves nothing of it.
+    """
+    with tempfile.TemporaryFile(dir=".") as spool:
+        spool.write(data)
+        spool.seek(0)
+        session.query(f"{statement} FROM INFILE '/dev/fd/{spool.fileno()}' FORMAT {data_format}")
 
 
 def _quoted(text: str, quote: str = "'") -> str:

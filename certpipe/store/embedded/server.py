@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from certpipe.store.embedded.engine import Engine
+from certpipe.store.embedded.engine import Attachment, Engine
 from certpipe.store.embedded.folder import USER
 from certpipe.store.limits import FIELD_BYTES, FIELDS
 
@@ -134,10 +134,16 @@ class _Handler(BaseHTTPRequestHandler):
         if query := fields.pop("query", ""):
             body = query.encode() + b"\n" + body
         database = fields.pop("database", "")
+        names = [key.removesuffix("_structure") for key in fields if key.endswith("_structure")]
+        attached = [
+            Attachment(name, fields.pop(f"{name}_structure"), fields.pop(f"{name}_format"), fields.pop(name).encode())
+            for name in names
+            if name in fields
+        ]
         parameters = {key[6:]: value for key, value in fields.items() if key.startswith("param_")}
         settings = {k: v for k, v in fields.items() if not k.startswith("param_") and k not in _TRANSPORT_KEYS}
         try:
-            output, blocks = self.server.engine.run(body, database, settings, parameters)
+            output, blocks = self.server.engine.run(body, database, settings, parameters, attached)
             first, second = next(blocks, b""), next(blocks, None)
         except Exception as error:
             code = re.search(r"Code: (\d+)", str(error))
