@@ -9,7 +9,7 @@ from certpipe.cli.context import load_settings, ready_source
 from certpipe.cli.output import print_table, progress_bar, say, warn
 from certpipe.collect.runtime import Runtime
 from certpipe.model.document import Kind
-from certpipe.model.errors import CertpipeError, UsageError
+from certpipe.model.errors import CertpipeError, StoreError, UsageError
 from certpipe.model.source import Feed
 from certpipe.operations import accredited, open_data, reaeu
 from certpipe.sources.reaeu import Reaeu
@@ -19,7 +19,7 @@ from certpipe.store.migrate import open_store
 
 
 def collect_feed(
-    feed: type[Feed], kind: str | None, first: str | None, last: str | None, *, force: bool, dry_run: bool
+    feed: type[Feed], kind: str | None, first: str | None, last: str | None, *, force: bool, dry_run: bool, yes: bool
 ) -> bool:
     """Whether it is whole."""
     if feed is not OpenData and (kind or first or last or dry_run):
@@ -32,20 +32,20 @@ def collect_feed(
         if feed is OpenData:
             return _collect_open_data(runtime, parse_kinds(Russia, kind), first, last, force=force, dry_run=dry_run)
         if feed is Reaeu:
-            _show_statuses(reaeu.collect(runtime))
+            _show_statuses(reaeu.collect(runtime, confirmed=yes))
         else:
             say(f"Read {accredited.collect(runtime):,} certification bodies.")
     return True
 
 
-def import_russian_statuses(runtime: Runtime, path: Path, day: date | None, *, dry_run: bool) -> None:
-    _show_statuses(reaeu.import_table(runtime, path, day, dry_run=dry_run), dry_run=dry_run)
+def import_russian_statuses(runtime: Runtime, path: Path, day: date | None, *, dry_run: bool, yes: bool) -> None:
+    _show_statuses(reaeu.import_table(runtime, path, day, dry_run=dry_run, confirmed=yes), dry_run=dry_run)
 
 
 def _show_statuses(updated: reaeu.Updated, *, dry_run: bool = False) -> None:
     for name, done in updated.files.items():
-        changes = "Nothing was changed" if dry_run else f"New or changed: {done.new:,}. Lifted: {done.lifted:,}"
-        say(f"{name}: {done.entries:,} statuses in Russia. {changes}.")
+        changes = f"New or changed: {done.new:,}. Lifted: {done.lifted:,}."
+        say(f"{name}: {done.entries:,} statuses in Russia. {changes}{' Nothing was changed.' * dry_run}")
     if not updated.files:
         say("There is no newer file.")
     for warning in updated.warnings[:20]:
@@ -83,6 +83,8 @@ def _collect_open_data(
             for month, problem in open_data.collect_months(runtime, kind, start, end, force=force):
                 rows.append([kind, month.month, month.state, month.rows, month.rejected])
                 problems += [f"{kind}s of {month.month}: {problem}"] * bool(problem)
+        except StoreError:
+            raise
         except CertpipeError as error:
             problems.append(f"{kind}s: {error}")
     print_table(["kind", "month", "state", "rows", "quarantined"], rows)

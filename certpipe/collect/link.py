@@ -144,9 +144,14 @@ async def routed(runtime: Runtime, source: Feed, *, only: Proxy | None = None) -
             yield fetcher
             heartbeat.stopping.set()
             await beating
+    except BaseException:
+        with suppress(StoreError):  # the lease runs out by itself, and the run's own error matters more
+            heartbeat.release()
+        raise
+    else:
+        heartbeat.release()
     finally:
         await wire.close()
-        heartbeat.release()
 
 
 class _Heartbeat:
@@ -182,9 +187,8 @@ class _Heartbeat:
 
     def release(self) -> None:
         database, name = self._runtime.database, self._source.site()
-        with suppress(StoreError):  # the lease runs out by itself, and the run's own error matters more
-            routes.save_health(database, name, self._pool.news())
-            routes.renew_leases(database, name, self._holders, self._runtime.run_id, released=True)
+        routes.save_health(database, name, self._pool.news())
+        routes.renew_leases(database, name, self._holders, self._runtime.run_id, released=True)
 
     def _reload_list(self) -> None:
         path = self._runtime.settings.proxies

@@ -52,7 +52,8 @@ def gather(
     times = archive.times(database, source.name, kind, ids)
     for source_id, dossier in found.items():
         dossier.observations = list(known[source_id].values())
-        dossier.archived = len(known[source_id].keys() | times.get(source_id, ()))
+        dossier.archived = len(known[source_id].keys() | times[source_id].archived)
+        dossier.unreadable += times[source_id].lost
     wanting = [source_id for source_id, dossier in found.items() if dossier.archived > len(dossier.observations)]
     for raws in archive.replies(database, source.name, kind, wanting):
         others = [raw for raw in raws if raw.fetched_at not in known[raw.source_id]]

@@ -10,8 +10,9 @@ from certpipe.model.document import Kind, Status
 from certpipe.model.number import candidate_keys
 from certpipe.model.typed_number import read_numbers
 from certpipe.sources.reaeu.exports import Entry
-from certpipe.store import change_log, russian_statuses
+from certpipe.store import change_log, damage, russian_statuses
 from certpipe.store.database import Database
+from certpipe.store.tables import Loss
 
 NO_INFORMATION = "no information"
 
@@ -22,6 +23,27 @@ class Applied(NamedTuple):
     lifted: int
 
 
+class Update(NamedTuple):
+    """What a file would change."""
+
+    origin: str
+    entries: int
+    held: int  # numbers that the origin has a status for
+    changed: dict[russian_statuses.Key, russian_statuses.Entry]
+
+    @property
+    def counts(self) -> Applied:
+        new, lifted = ({e.number for e in self.changed.values() if bool(e.status) is given} for given in (True, False))
+        return Applied(self.entries, len(new), len(lifted))
+
+    @property
+    def lifts_most(self) -> bool:
+        return 2 * self.counts.lifted > self.held
+
+    def lifting_nothing(self) -> "Update":
+        return self._replace(changed={at: entry for at, entry in self.changed.items() if entry.status})
+
+
 def keys_of(number: str) -> list[str]:
     """Of each document that it may mean. The numbers are untidy, and a missed one would pass for valid."""
     read = read_numbers(number)[1]
@@ -29,7 +51,7 @@ def keys_of(number: str) -> list[str]:
     return list(dict.fromkeys([*keys, *candidate_keys(number)]))
 
 
-def apply(database: Database, origin: str, entries: Iterable[Entry], as_of: datetime, *, whole: bool) -> Applied:
+def compare(database: Database, origin: str, entries: Iterable[Entry], *, whole: bool) -> Update:
     """With `whole`, what the origin said before and does not say now is lifted."""
     before, count = russian_statuses.held(database, origin), 0
     stated: dict[russian_statuses.Key, russian_statuses.Entry] = {}
@@ -44,20 +66,23 @@ def apply(database: Database, origin: str, entries: Iterable[Entry], as_of: date
     if whole:
         stated = {at: entry._replace(status="") for at, entry in before.items()} | stated
     changed = {at: entry for at, entry in stated.items() if entry.status != (before[at].status if at in before else "")}
-    russian_statuses.write(database, origin, changed, as_of)
-    new, lifted = ({e.number for e in changed.values() if bool(e.status) is given} for given in (True, False))
-    return Applied(count, len(new), len(lifted))
+    return Update(origin, count, len({entry.number for entry in before.values()}), changed)
+
+
+def apply(database: Database, update: Update, as_of: datetime) -> Applied:
+    russian_statuses.write(database, update.origin, update.changed, as_of)
+    return update.counts
 
 
 def log_changes(database: Database, now: datetime) -> None:
     """Compares the statuses with the log itself, so that it also makes up for a run that was killed."""
     standing, logged = russian_statuses.standing(database), russian_statuses.logged(database)
-    changes = defaultdict(list)
+    changes, damaged = defaultdict(list), damage.unmended(database, Loss.STATUSES_IN_RUSSIA)
     for source, kind, source_id, number, key in russian_statuses.records_of(
         database, russian_statuses.ever_listed(database)
     ):
         old, new = logged.get((source, kind, source_id), NO_INFORMATION), standing.get(key, NO_INFORMATION)
-        if old != new:
+        if old != new and not (damaged and new == NO_INFORMATION):  # a lost status was not lifted
             change = Change(
                 source_id=source_id,
                 change="status_in_russia",

@@ -8,19 +8,23 @@ from pathlib import Path
 
 from certpipe.collect.link import routed
 from certpipe.collect.runtime import Runtime
-from certpipe.ingest.russian_statuses import Applied, apply, keys_of, log_changes
+from certpipe.ingest.russian_statuses import Applied, apply, compare, keys_of, log_changes
 from certpipe.model.document import Status
 from certpipe.model.errors import Cause, CertpipeError, RegistryError, RequestFailed, UsageError
 from certpipe.model.file_layout import FileLayout
+from certpipe.model.text import counted
 from certpipe.net.fetcher import PoolFetcher
 from certpipe.sources.reaeu import Reaeu, exports
 from certpipe.sources.reaeu.exports import Entry, Export, Manifest
-from certpipe.store import feed_log
+from certpipe.store import damage, feed_log, russian_statuses
+from certpipe.store.damage import Damage
+from certpipe.store.tables import Loss
 from certpipe.tabular.stream import sheets_of
 from certpipe.tabular.table import TableError
 from certpipe.tabular.unpack import unpacked
 
 DOWNLOADS_A_DAY = 3  # of full files, and as many of deltas
+FEW = 5  # statuses, which the API's checked export may lift all at once
 TABLE = FileLayout(
     title="statuses in Russia",
     columns={"number": ["number", "numberDoc", "Номер"], "status": ["id_status_in_rf", "idStatusInRF", "Статус в РФ"]},
@@ -35,21 +39,51 @@ class Updated:
     warnings: list[str] = field(default_factory=list)
 
 
-def import_table(runtime: Runtime, path: Path, day: date | None = None, *, dry_run: bool = False) -> Updated:
+def import_table(
+    runtime: Runtime, path: Path, day: date | None = None, *, dry_run: bool = False, confirmed: bool = False
+) -> Updated:
     """It replaces the table before it. A row that cannot be read lifts nothing, and its number is not valid."""
     database, now, result = runtime.database, runtime.clock(), Updated()
     as_of = min(datetime.combine(day, time.max, UTC), now) if day else now
     earlier = [each.detail for each in feed_log.entries(database, Reaeu.name, "applied") if each.subject == "table"]
     if earlier and str(as_of.date()) < earlier[-1] <= str(now.date()):
         raise UsageError(f"A table of {earlier[-1]} is loaded, and {path.name} is older. Nothing was changed.")
-    entries = _read_table(runtime, path, result.warnings)
+    update = compare(database, "table", _read_table(runtime, path, result.warnings), whole=True)
     if dry_run:
-        result.files[path.name] = Applied(len(entries), 0, 0)
+        result.files[path.name] = update.counts
         return result
-    result.files[path.name] = apply(database, "table", entries, as_of, whole=True)
+    if (update.lifts_most or not update.entries) and not confirmed:
+        raise UsageError(
+            f"{path.name} has {'no rows' if not update.entries else counted(update.entries, 'row')}, and would lift "
+            f"{update.counts.lifted:,} of the {update.held:,} statuses in Russia that are loaded. Nothing was changed. "
+            "If the table is whole, add --yes."
+        )
+    result.files[path.name] = apply(database, update, as_of)
     feed_log.add(database, Reaeu.name, "applied", now, "table", str(as_of.date()))
+    _note_reloaded(runtime, "table", confirmed=confirmed)
     log_changes(database, now)
     return result
+
+
+def _note_reloaded(runtime: Runtime, origin: str, *, confirmed: bool) -> None:
+    """Nobody knows whose statuses damage has taken, so it is mended once each origin has been loaded whole again."""
+    database = runtime.database
+    if damages := damage.unmended(database, Loss.STATUSES_IN_RUSSIA):
+        feed_log.add(database, Reaeu.name, "reloaded", runtime.clock(), origin, _name_of(damages))
+        applied = feed_log.entries(database, Reaeu.name, "applied")
+        used = russian_statuses.origins(database) | {"table" if each.subject == "table" else "api" for each in applied}
+        if confirmed or not any(_awaits_reload(runtime, each) for each in used):
+            damage.mark_mended(database, damages)
+
+
+def _awaits_reload(runtime: Runtime, origin: str) -> bool:
+    damages = damage.unmended(runtime.database, Loss.STATUSES_IN_RUSSIA)
+    done = feed_log.entries(runtime.database, Reaeu.name, "reloaded")
+    return bool(damages) and (origin, _name_of(damages)) not in {(each.subject, each.detail) for each in done}
+
+
+def _name_of(damages: list[Damage]) -> str:
+    return ", ".join(each.key for each in damages)
 
 
 def _read_table(runtime: Runtime, path: Path, warnings: list[str]) -> list[Entry]:
@@ -78,12 +112,13 @@ def _read_table(runtime: Runtime, path: Path, warnings: list[str]) -> list[Entry
     return entries
 
 
-def collect(runtime: Runtime) -> Updated:
+def collect(runtime: Runtime, *, confirmed: bool = False) -> Updated:
+    """With `confirmed`, the full export is loaded anew, whatever it lifts."""
     feed = runtime.settings.source(Reaeu)
     feed.require_settings()
     once = runtime.settings.model_copy(update={"attempts": 1})  # a retry would use up the quota
     try:
-        return asyncio.run(_collect(replace(runtime, settings=once), feed))
+        return asyncio.run(_collect(replace(runtime, settings=once), feed, confirmed))
     except RegistryError as error:
         advice = "Run it again tomorrow." if error.cause is Cause.THROTTLED else error.cause.advice(feed.name)
         raise CertpipeError(f"{error}. {advice}") from None
@@ -91,17 +126,27 @@ def collect(runtime: Runtime) -> Updated:
         log_changes(runtime.database, runtime.clock())
 
 
-async def _collect(runtime: Runtime, feed: Reaeu) -> Updated:
-    result = Updated()
+async def _collect(runtime: Runtime, feed: Reaeu, confirmed: bool) -> Updated:
+    database, result, refusal = runtime.database, Updated(), ""
     async with routed(runtime, feed) as fetcher:
-        due, gap = _plan(runtime, await exports.manifest(fetcher, feed.key))
+        manifest = await exports.manifest(fetcher, feed.key)
+        due, gap = _plan(runtime, manifest, anew=confirmed or _awaits_reload(runtime, "api"))
         for export in due:
-            data, now = await _download(runtime, fetcher, feed, export), runtime.clock()
-            entries = exports.entries(export, data)
-            result.files[export.name] = await asyncio.to_thread(
-                apply, runtime.database, "api", entries, now, whole=export.method == "full"
-            )
-            feed_log.add(runtime.database, feed.name, "applied", now, export.method, f"{export.day} {export.sha256}")
+            data, now, whole = await _download(runtime, fetcher, feed, export), runtime.clock(), export.method == "full"
+            update = await asyncio.to_thread(compare, database, "api", exports.entries(export, data), whole=whole)
+            if update.lifts_most and (update.held > FEW or export.records == 0) and whole and not confirmed:
+                refusal = refusal or (
+                    f"{export.name} would lift {update.counts.lifted:,} of the {update.held:,} statuses in Russia. "
+                    "Only its new statuses were taken. If it is right, run `certpipe collect reaeu --yes`."
+                )
+                update = update.lifting_nothing()
+            result.files[export.name] = apply(database, update, now)
+            if not refusal:  # or else the next run meets the same file, and says so again
+                feed_log.add(database, feed.name, "applied", now, export.method, f"{export.day} {export.sha256}")
+    if refusal:
+        raise CertpipeError(refusal)
+    if due and due[0].method == "full" and not gap:
+        _note_reloaded(runtime, "api", confirmed=confirmed)
     if gap:
         raise CertpipeError(
             f"The delta of {gap} is missing, and no newer full file covers it yet. Run it again tomorrow."
@@ -109,13 +154,13 @@ async def _collect(runtime: Runtime, feed: Reaeu) -> Updated:
     return result
 
 
-def _plan(runtime: Runtime, manifest: Manifest) -> tuple[list[Export], date | None]:
+def _plan(runtime: Runtime, manifest: Manifest, *, anew: bool) -> tuple[list[Export], date | None]:
     """The files to apply, and the first day that none of them covers."""
     log = [each for each in feed_log.entries(runtime.database, Reaeu.name, "applied") if each.subject != "table"]
     starts = [place for place, each in enumerate(log) if each.subject == "full"]
     done = [(date.fromisoformat(each.detail[:10]), each.detail[11:]) for each in log[starts[-1] :]] if starts else []
     full = manifest.full
-    if done:
+    if done and not anew:
         latest = max((day for day, _ in done[1:]), default=done[0][0] - _DAY)
         pending = [each for each in manifest.deltas if (each.day, each.sha256) not in done and each.day >= latest]
         covered = {day for day, _ in done[1:]} | {each.day for each in pending}

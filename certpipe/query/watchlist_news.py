@@ -25,6 +25,7 @@ def fresh_items(
 ) -> dict[str, list[Item]]:
     """By list, what the log has gained up to `settled_to`, and what time has brought about."""
     interests, told, cursors = _Interests(lists), watchlists.told(database), watchlists.cursors(database)
+    cursors = {each.name: each.created_at for each in interests.lists.values()} | cursors  # damage may have taken one
     found: dict[str, dict[str, Item]] = defaultdict(dict)
     for name, item in _items(database, interests, cursors, settled_to, now):
         if (name, item.item_id) not in told:

@@ -4,7 +4,7 @@ import io
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -42,13 +42,21 @@ def latest(database: Database, source: str, kind: Kind, ids: Collection[str]) ->
     return {raw.source_id: raw for raw in raws}
 
 
-def times(database: Database, source: str, kind: Kind, ids: Collection[str]) -> dict[str, set[datetime]]:
-    """The names of each id's observations."""
-    sql = f"SELECT source_id, fetched_at FROM raw_replies WHERE {_REGISTER} AND source_id IN {{ids:Array(String)}}"
-    found = defaultdict(set)
+class Times(NamedTuple):
+    archived: set[datetime]  # the names of an id's observations
+    lost: set[datetime]  # what those spoke for that damage has taken
+
+
+def times(database: Database, source: str, kind: Kind, ids: Collection[str]) -> defaultdict[str, Times]:
+    these = f"WHERE {_REGISTER} AND source_id IN {{ids:Array(String)}}"
+    sql = (
+        f"SELECT source_id, fetched_at, 0 FROM raw_replies {these} "
+        f"UNION ALL SELECT source_id, as_of, 1 FROM lost_observations {these}"
+    )
+    found: defaultdict[str, Times] = defaultdict(lambda: Times(set(), set()))
     for chunk in chunks(ids):
-        for source_id, fetched_at in database.rows(sql, source=source, kind=kind.value, ids=chunk):
-            found[source_id].add(fetched_at)
+        for source_id, at, is_lost in database.rows(sql, source=source, kind=kind.value, ids=chunk):
+            found[source_id][is_lost].add(at)
     return found
 
 

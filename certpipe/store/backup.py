@@ -13,37 +13,28 @@ from pathlib import Path
 from typing import Any
 
 from certpipe.model.errors import CertpipeError
-from certpipe.store import switches
+from certpipe.store import damage, switches, tables
 from certpipe.store.database import Database
 from certpipe.store.guarded import GuardedDatabase
 from certpipe.store.migrate import migrate_from, schema_version
 from certpipe.store.switches import Change
+from certpipe.store.tables import TABLES
 
 FORMAT = 1
-_NOT_COPIED = ("leases", "schema_migrations")
-# In the order of a commit. A backup copies them last and in reverse, so that even while collection goes on, no
-# cursor, verdict or record in the copy is ahead of what it stands on.
-_DATA = (
-    "dictionary_entries",
-    "listed_ids",
-    "raw_replies",
-    "status_observations",
-    "change_log",
-    "buffered_sightings",
-    "record_versions",
-    "set_aside",
-)
 _BLOCK_BYTES = 32 << 20
 
 
 def back_up(database: Database, path: Path, now: datetime, on_table: Callable[[str], None] = lambda _: None) -> int:
     """Returns the number of rows. The file appears only when it is whole."""
     if isinstance(database, GuardedDatabase):
+        database.require_restored()
         database.verify()  # so that the copy holds the record of any damage, which the restored store then mends
     columns = _columns(database)
-    order = [*(table for table in columns if table not in _DATA), *reversed(_DATA)]
+    # Against the order of writing, so that even while collection goes on, no cursor, verdict or record in the copy is
+    # ahead of what it stands on.
+    order = [name for name in (*sorted(columns.keys() - TABLES.keys()), *reversed(TABLES)) if name in columns]
     draft = path.with_name(path.name + ".partial")
-    tables = []
+    copied = []
     try:
         draft.touch(mode=0o600)  # the raw archive holds personal data
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
@@ -55,9 +46,9 @@ def back_up(database: Database, path: Path, now: datetime, on_table: Callable[[s
                     for chunk in database.stream(sql, "TabSeparated", trusted=True):
                         member.write(chunk)
                         rows += chunk.count(b"\n")
-                tables.append({"name": table, "columns": columns[table], "rows": rows})
+                copied.append({"name": table, "columns": columns[table], "rows": rows})
             manifest = {"format": FORMAT, "id": uuid.uuid4().hex, "schema": schema_version(database)}
-            file.writestr("manifest.json", json.dumps(manifest | {"made_at": now.isoformat(), "tables": tables}))
+            file.writestr("manifest.json", json.dumps(manifest | {"made_at": now.isoformat(), "tables": copied}))
         draft.replace(path)
     except OSError as error:
         raise CertpipeError(
@@ -66,18 +57,21 @@ def back_up(database: Database, path: Path, now: datetime, on_table: Callable[[s
     finally:
         if draft.is_file():
             draft.unlink()
-    return sum(int(str(table["rows"])) for table in tables)
+    return sum(int(str(table["rows"])) for table in copied)
 
 
 def restore(database: Database, path: Path, change: Change, on_table: Callable[[str], None] = lambda _: None) -> int:
-    """Into an empty store. A restore that was cut off can be run again."""
+    """Into an empty store. The store counts as damaged until it has ended; one that was cut off can be run again."""
     try:
         with zipfile.ZipFile(path) as file:
             manifest = json.loads(file.read("manifest.json"))
             if file.testzip():
                 raise zipfile.BadZipFile
             _check_fits(database, manifest)
-            switches.record(database, "store", f"restore of {manifest['id']} started", change)
+            if not damage.unfinished_restores(database):
+                damage.begin_restore(database, manifest["id"], str(path.resolve()), change.at)
+            if isinstance(database, GuardedDatabase):
+                database.half_restored = False  # this connection is the one that may write
             for table in reversed(manifest["tables"]):
                 on_table(table["name"])
                 with file.open(f"{table['name']}.tsv") as member:
@@ -85,6 +79,7 @@ def restore(database: Database, path: Path, change: Change, on_table: Callable[[
                         database.insert_block(table["name"], b"".join(lines), "TabSeparated", table["columns"])
             migrate_from(database, manifest["schema"])
             switches.record(database, "store", f"restore of {manifest['id']} ended", change)
+            damage.mark_mended(database, damage.unfinished_restores(database))
             return sum(table["rows"] for table in manifest["tables"])
     except OSError as error:
         raise CertpipeError(f"Cannot read {path}: {error.strerror}.") from None
@@ -99,11 +94,10 @@ def _check_fits(database: Database, manifest: dict[str, Any]) -> None:
     for table in manifest["tables"]:
         if not set(table["columns"]) <= set(columns[table["name"]]):
             raise ValueError
-    steps = "SELECT count() FROM operator_changes FINAL WHERE change LIKE {pattern:String}"
-    unfinished = database.value(steps, pattern=f"restore of {manifest['id']} started") and not database.value(
-        steps, pattern=f"restore of {manifest['id']} ended"
-    )
-    if not unfinished and any(database.value(f"SELECT count() FROM {t}") for t in ("verdicts", "raw_replies")):
+    if begun := damage.unfinished_restores(database):
+        if not begun[0].part.startswith(manifest["id"]):
+            raise CertpipeError(f"{begun[0]} This is another backup, and needs a new CERTPIPE_HOME or database.")
+    elif any(database.value(f"SELECT count() FROM {table}") for table in ("verdicts", "raw_replies")):
         raise CertpipeError("The store is not empty. Restore into a new CERTPIPE_HOME, or a new database.")
 
 
@@ -116,6 +110,6 @@ def _columns(database: Database) -> dict[str, list[str]]:
     )
     columns: dict[str, list[str]] = {}
     for table, name in rows:
-        if table not in _NOT_COPIED:
+        if tables.named(table).backed_up:
             columns.setdefault(table, []).append(name)
     return columns

@@ -1,26 +1,16 @@
-"""The record of damage to the store's files, and what is put in doubt by it."""
+"""The record of why the store is not whole: parts that are broken or gone, and a restore that has not ended."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime, timedelta
 
-from certpipe.store import incidents
+from certpipe.store import incidents, tables
 from certpipe.store.database import Database
 from certpipe.store.incidents import Message
+from certpipe.store.tables import Loss
 
-ARCHIVE = "raw_replies"
-# What the archive gives again.
-DERIVED = {"record_versions", "status_observations", "buffered_sightings", "set_aside"}
-# What the next run makes again, or does without.
-_PASSING = {"leases", "route_health", "checkpoints", "schema_migrations", "damaged_parts", "alert_deliveries"}
-# What only a backup gives again. No verdict rests on these.
-_JOURNALS = {
-    *("switches", "acknowledgements", "operator_changes", "collection_orders"),
-    *("runs", "incident_log", "alert_messages", "change_log"),
-}
-# What people set. A walk goes by these, and cannot make them again.
-_CHOICES = {"series_settings", "country_switches"}
-SHOWN_FOR = timedelta(days=7)  # a loss that nothing but a backup makes good
+SHOWN_FOR = timedelta(days=7)  # a loss that mending does not make good
+_WHOLE_STORE = ""  # in place of a table's name, for a restore. Its `part` is the backup's id and path
 
 # ClickHouse also detaches parts for reasons that lose no row, such as `ignored` and `covered-by-broken`.
 _UNRECORDED = """
@@ -45,56 +35,66 @@ class Damage:
     mended: int = 0
 
     @property
-    def bears_verdicts(self) -> bool:
-        return self.table_name not in _PASSING | _JOURNALS
+    def is_restore(self) -> bool:
+        return self.table_name == _WHOLE_STORE
 
     @property
-    def needs_backup(self) -> bool:
-        return self.table_name in _JOURNALS | _CHOICES
+    def loss(self) -> Loss:
+        return Loss.RECORDS if self.is_restore else tables.named(self.table_name).loss
+
+    @property
+    def key(self) -> str:
+        return f"{self.table_name} {self.part} {self.detached_at}"
 
     @property
     def summary(self) -> str:
+        if self.is_restore:
+            return "The store is not whole: a restore has begun and has not ended."
         return f"The store is damaged: part {self.part} of the table {self.table_name} is broken or gone."
 
     @property
     def next_step(self) -> str:
-        if self.needs_backup:
-            return "Only a backup has its rows. Restore one, or look over your switches and bodies."
-        if self.table_name in DERIVED:
-            return "Nothing is complete or valid until `certpipe collect` or `replay` restores its rows."
-        if self.bears_verdicts:
-            return "`certpipe collect` asks the registry again for what was lost."
-        return "No document is affected, and the next `certpipe collect` makes up for it."
+        if self.is_restore:
+            return (
+                "Until it has, nothing is complete or valid, and nothing else is stored. If it is no longer running, "
+                f"run `certpipe db restore {self.part.partition(' ')[2]}` again."
+            )
+        return self.loss.value
+
+    def __str__(self) -> str:
+        return f"{self.summary} {self.next_step}"
 
 
 def notice(database: Database) -> None:
     """Records the parts that have been detached. The record comes last, so a killed process leaves no step undone."""
     found = [Damage(**row) for row in database.dicts(_UNRECORDED)]
-    if not found:
-        return
-    bearing = {damage.table_name for damage in found if damage.bears_verdicts}
-    if evidence := sorted(bearing - DERIVED - {ARCHIVE}):
+    if evidence := sorted({each.table_name for each in found if each.loss in (Loss.COVERAGE, Loss.SERIES)}):
         database.execute(_REOPEN, reason=f"damage to the store took rows of {', '.join(evidence)}; collect it again")
-    if told := [damage for damage in found if damage.table_name not in _PASSING]:
+    if told := [each for each in found if each.loss is not Loss.NOTHING]:
         incidents.post(database, _alert(told))
-    database.insert("damaged_parts", (_row(damage) for damage in found))
+    _record(database, found)
+
+
+def begin_restore(database: Database, backup_id: str, path: str, now: datetime) -> None:
+    part = f"{backup_id} {path}"
+    _record(database, [Damage(table_name=_WHOLE_STORE, part=part, detached_at=int(now.timestamp()), noticed_at=now)])
+
+
+def unfinished_restores(database: Database) -> list[Damage]:
+    return [each for each in unmended(database) if each.is_restore]
 
 
 def outstanding(database: Database, now: datetime) -> list[Damage]:
     """What the operator should know of."""
-    return [d for d in _all(database) if not d.mended or (d.needs_backup and now - d.noticed_at < SHOWN_FOR)]
+    return [d for d in _all(database) if not d.mended or (d.loss.needs_a_person and now - d.noticed_at < SHOWN_FOR)]
 
 
-def unmended(database: Database) -> list[Damage]:
-    return [damage for damage in _all(database) if not damage.mended]
+def unmended(database: Database, loss: Loss | None = None) -> list[Damage]:
+    return [each for each in _all(database) if not each.mended and loss in (None, each.loss)]
 
 
 def mark_mended(database: Database, damages: Sequence[Damage]) -> None:
-    database.insert("damaged_parts", (_row(damage) | {"mended": 1} for damage in damages))
-
-
-def withholds_verdicts(database: Database) -> bool:
-    return bool(database.value("SELECT damaged FROM store_state"))
+    _record(database, (replace(each, mended=1) for each in damages))
 
 
 def _all(database: Database) -> list[Damage]:
@@ -102,16 +102,16 @@ def _all(database: Database) -> list[Damage]:
     return [Damage(**row) for row in database.dicts(f"SELECT {columns} FROM damaged_parts FINAL ORDER BY ALL")]
 
 
-def _row(damage: Damage) -> dict[str, object]:
-    return asdict(damage) | {"bears_verdicts": damage.bears_verdicts}
+def _record(database: Database, damages: Iterable[Damage]) -> None:
+    database.insert("damaged_parts", (asdict(each) | {"bears_verdicts": each.loss.bears_verdicts} for each in damages))
 
 
 def _alert(damages: Sequence[Damage]) -> Message:
     first = min(damages, key=lambda damage: (damage.table_name, damage.part))
     return Message(
-        id=f"damage {first.table_name} {first.part} {first.detached_at}",
+        id=f"damage {first.key}",
         created_at=first.noticed_at,
         level="failure",
         title="Alert: certpipe, damage to the store",
-        body="\n".join(f"{damage.summary} {damage.next_step}" for damage in damages),
+        body="\n".join(map(str, damages)),
     )

@@ -49,6 +49,11 @@ def with_content(database: Database, content: str) -> list[LoadedFile]:
     return [LoadedFile(**row) for row in database.dicts(sql, content=content)]
 
 
+def in_state(database: Database, *states: Loading) -> list[LoadedFile]:
+    sql = "SELECT * FROM loaded_files FINAL WHERE state IN {states:Array(String)} ORDER BY loaded_at"
+    return [LoadedFile(**row) for row in database.dicts(sql, states=[state.value for state in states])]
+
+
 def first_free_moment(database: Database) -> datetime:
     """After the names of all observations that files have made."""
     moment: datetime = database.value("SELECT max(loaded_at + toIntervalMicrosecond(lines + 1)) FROM loaded_files")

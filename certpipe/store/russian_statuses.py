@@ -31,6 +31,10 @@ def write(database: Database, origin: str, entries: Mapping[Key, Entry], as_of: 
     database.insert("russian_statuses", rows)
 
 
+def origins(database: Database) -> set[str]:
+    return {row[0] for row in database.rows("SELECT DISTINCT origin FROM russian_statuses")}
+
+
 def standing(database: Database) -> dict[str, str]:
     """By the key of a number."""
     return dict(database.rows("SELECT number_key, standing FROM russian_standing"))

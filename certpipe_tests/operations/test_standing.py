@@ -10,8 +10,11 @@ from certpipe.model.errors import CertpipeError, SettingsError
 from certpipe.operations import accredited, reaeu
 from certpipe.operations.checking import check_numbers
 from certpipe.operations.doctor import examine
+from certpipe.operations.mend import mend
 from certpipe.simulator import Reaeu
 from certpipe.sources import FEEDS
+from certpipe.store import damage
+from certpipe_tests.support.damage import lose_parts
 from certpipe_tests.support.harness import DAY, requests_for
 from certpipe_tests.support.imports import save
 from certpipe_tests.support.stock import record, stock
@@ -45,9 +48,9 @@ def logged(app):
     return [tuple(row) for row in app.database.rows("SELECT number, old, new FROM changes ORDER BY noticed_at, number")]
 
 
-def load(app, *rows, day=None):
+def load(app, *rows, day=None, **options):
     lines = ["number;reg_date;id_status_in_rf", *(f"{number};;{status}" for number, status in rows)]
-    return reaeu.import_table(app.runtime(), save(app, "table.csv", "\n".join(lines)), day)
+    return reaeu.import_table(app.runtime(), save(app, "table.csv", "\n".join(lines)), day, **options)
 
 
 def test_a_table_voids_a_document_in_russia_and_a_newer_one_lifts_that(app):
@@ -67,7 +70,7 @@ def test_a_table_voids_a_document_in_russia_and_a_newer_one_lifts_that(app):
     with pytest.raises(CertpipeError, match="is older"):
         load(app, day=date(2026, 9, 1))
     app.clock.advance(days=900)
-    assert "line 2" in load(app, (TWO, "?")).warnings[0]
+    assert "line 2" in load(app, (TWO, "?"), confirmed=True).warnings[0]
     assert standing(app) == [("valid", "no information"), ("ambiguous", "unknown")]
     assert logged(app) == [
         (ONE, "no information", "suspended"),
@@ -82,6 +85,19 @@ def test_a_file_that_is_no_such_table_lifts_nothing(app):
         with pytest.raises(CertpipeError, match="othing was changed"):
             reaeu.import_table(app.runtime(), save(app, "other.csv", content))
     assert standing(app)[0] == ("not valid in Russia", "terminated")
+
+
+def test_a_table_that_is_empty_or_lifts_most_statuses_needs_a_yes(app):
+    load(app, (ONE, 14), (TWO, 14), (THREE, 15))
+    with pytest.raises(CertpipeError, match="has 1 row, and would lift 2 of the 3"):
+        load(app, (TWO, 14))
+    load(app, (ONE, 14), (TWO, 14))
+    empty = ("import", save(app, "empty.csv", "number;id_status_in_rf\n"), "--source", "reaeu")
+    refused = app.run(*empty)
+    assert (refused.returncode, "has no rows" in refused.stderr) == (2, True)
+    assert standing(app) == [("not valid in Russia", "terminated")] * 2
+    assert app.run(*empty, "--yes").returncode == 0
+    assert standing(app) == [("valid", "no information")] * 2
 
 
 def morning(app, api, *decisions, full=False):
@@ -103,6 +119,38 @@ def test_the_api_gives_the_full_file_then_deltas_and_the_full_file_again_after_a
         morning(app, api, full=day == 7)
     assert list(reaeu.collect(app.runtime()).files) == ["reaeu-full.jsonl.gz", "reaeu-delta-2026-10-20.jsonl.gz"]
     assert (standing(app), len(logged(app))) == ([("valid", "no information")] * 2, 4)
+
+
+def test_a_full_export_that_lifts_most_statuses_gives_only_its_new_ones_until_it_is_confirmed(app, api):
+    others = [f"ЕАЭС KG417/044.CN.02.0001{serial}" for serial in range(6)]
+    morning(app, api, *((number, "terminated") for number in (ONE, *others)))
+    reaeu.collect(app.runtime())
+    morning(app, api, *((number, None) for number in (ONE, *others)), (TWO, "suspended"))
+    for day in range(9):
+        morning(app, api, full=day == 7)
+    for _ in "12":
+        with pytest.raises(CertpipeError, match="would lift 7 of the"):
+            reaeu.collect(app.runtime())
+    assert [verdict for verdict, _ in standing(app)] == ["not valid in Russia"] * 2
+    reaeu.collect(app.runtime(), confirmed=True)
+    assert [verdict for verdict, _ in standing(app)] == ["valid", "not valid in Russia"]
+
+
+def test_lost_statuses_leave_foreign_documents_ambiguous_until_each_origin_is_loaded_again(app, api):
+    stock(app, record(9))
+    morning(app, api, (TWO, "suspended"))
+    reaeu.collect(app.runtime())
+    load(app, (ONE, 14))
+    lose_parts(app, "russian_statuses")
+    mend(app.runtime(), [])
+    assert [verdict for verdict, _ in standing(app)] == ["ambiguous"] * 2
+    assert app.ids("validity", "verdict = 'valid'") == ["9"]
+    assert "russian_statuses is broken or gone" in app.run("status").stdout
+    load(app, (ONE, 14))
+    assert [verdict for verdict, _ in standing(app)] == ["not valid in Russia", "ambiguous"]
+    reaeu.collect(app.runtime())
+    assert [verdict for verdict, _ in standing(app)] == ["not valid in Russia"] * 2
+    assert (damage.unmended(app.database), len(logged(app))) == ([], 2)
 
 
 def test_a_gap_that_no_full_file_covers_is_an_error(app, api):

@@ -11,9 +11,10 @@ from certpipe.model.errors import CertpipeError, StoreError
 from certpipe.model.record import Raw
 from certpipe.simulator import Status as HttpStatus
 from certpipe.sources.ru import Russia
-from certpipe.store import backup, switches
+from certpipe.store import backup, catalogue, switches
 from certpipe.store.migrate import MIGRATIONS, migrate, schema_version
 from certpipe.store.switches import Change
+from certpipe.store.tables import TABLES
 from certpipe_tests.support.harness import DAY, requests_for
 
 
@@ -31,12 +32,20 @@ def store(app, source_id, at, **fields):
 def test_a_later_migration_runs_once_and_older_code_then_refuses_the_store(app, tmp_path):
     store(app, "1", app.clock())
     shutil.copytree(MIGRATIONS, tmp_path / "newer")
-    (tmp_path / "newer/0003_more").mkdir()
-    (tmp_path / "newer/0003_more/1.sql").write_text("ALTER TABLE record_versions ADD COLUMN IF NOT EXISTS more String;")
+    (tmp_path / "newer/0099_more").mkdir()
+    (tmp_path / "newer/0099_more/1.sql").write_text("ALTER TABLE record_versions ADD COLUMN IF NOT EXISTS more String;")
     migrate(app.database, tmp_path / "newer")
-    assert (schema_version(app.database), app.ids()) == (3, ["1"])
+    assert (schema_version(app.database), app.ids()) == (99, ["1"])
     with pytest.raises(StoreError, match="Upgrade certpipe"):
         migrate(app.database)
+
+
+def test_every_table_is_declared_with_columns_that_it_has(app):
+    columns = catalogue.columns(app.database)
+    stored = app.sql("SELECT name FROM system.tables WHERE database = currentDatabase() AND engine != 'View'")
+    assert {row["name"] for row in stored} == TABLES.keys()
+    for table in TABLES.values():
+        assert set(table.personal) <= dict(columns[table.name]).keys(), table.name
 
 
 def test_a_migration_that_was_cut_off_runs_again(app):

@@ -23,7 +23,7 @@ def collect(
     sweep: Annotated[bool, typer.Option("--sweep", help="Retry every recorded hole now.")] = False,
     full: Annotated[bool, typer.Option("--full", help="Read each body's whole list, changed or not.")] = False,
     force: Annotated[bool, typer.Option("--force", help="Fetch every stored card again.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="Approve --force without being asked.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Approve --force, or whatever reaeu lifts.")] = False,
     dry_run: DryRun = False,
     rows_only: Annotated[bool, typer.Option("--rows-only", help="Read the lists, and fetch no card.")] = False,
 ) -> None:
@@ -43,7 +43,7 @@ def collect(
 
         if body or sweep or rows_only:
             raise UsageError(f"{name} takes none of --body, --sweep and --rows-only.")
-        whole = collect_feed(feed_named(name), kind, first, last, force=force or full, dry_run=dry_run)
+        whole = collect_feed(feed_named(name), kind, first, last, force=force or full, dry_run=dry_run, yes=yes)
         raise typer.Exit(0 if whole else NOT_WHOLE)
     source = source_named(name)
     kinds = parse_kinds(source, kind)

@@ -23,6 +23,7 @@ def import_files(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would be read.")] = False,
     source: Annotated[str | None, typer.Option(metavar="reaeu", help="The table holds statuses in Russia.")] = None,
     withdraw: Annotated[bool, typer.Option("--withdraw", help="Take back all that was imported from it.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Approve a table that lifts most statuses in Russia.")] = False,
 ) -> None:
     """Load FSA's open data, an export of certpipe, or any table by a map."""
     from certpipe.cli.context import load_settings
@@ -49,7 +50,7 @@ def import_files(
         if source:
             from certpipe.cli.feeds import import_russian_statuses
 
-            import_russian_statuses(runtime, files[0], day, dry_run=dry_run)
+            import_russian_statuses(runtime, files[0], day, dry_run=dry_run, yes=yes)
             return
         for path in files:
             bar.start(path.name)

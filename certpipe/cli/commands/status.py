@@ -84,7 +84,7 @@ def status(
         ),
     )
     for each in damage.outstanding(database, now):
-        say(f"{each.summary} {each.next_step}", "red")
+        say(str(each), "red")
     for state in states:
         for line in state.catch_up.lines(settings.rate(state.source), now) if state.catch_up else ():
             say(f"{state.source.name}, catching up. {line}")

@@ -1,6 +1,8 @@
 -- One row. While `damaged` is set, nothing is complete and nothing is valid: nobody knows which rows were lost.
 CREATE OR REPLACE VIEW store_state AS
-SELECT CAST(count() > 0 AS Bool) AS damaged FROM damaged_parts FINAL WHERE bears_verdicts AND NOT mended;
+SELECT CAST(countIf(bears_verdicts) > 0 AS Bool) AS damaged,
+    CAST(countIf(table_name = 'russian_statuses') > 0 AS Bool) AS lacks_russian_statuses
+FROM damaged_parts FINAL WHERE NOT mended;
 
 CREATE OR REPLACE VIEW accredited_bodies AS SELECT country, code, name, status, as_of FROM body_versions FINAL;
 
@@ -24,6 +26,7 @@ CREATE OR REPLACE VIEW record_validity AS
 WITH (
     SELECT (arrayPushBack(groupArray(number_key), '?'), arrayPushBack(groupArray(standing), '')) FROM russian_standing
 ) AS entries,
+    assumeNotNull((SELECT (damaged, lacks_russian_statuses) FROM store_state)) AS state,
     transform(number_key, assumeNotNull(entries).1, assumeNotNull(entries).2, '') AS entry,
     multiIf(
         status IN ('terminated', 'invalid', 'deleted'), 'terminated',
@@ -31,7 +34,7 @@ WITH (
         expired, 'expired',
         status = 'archived', 'terminated',
         status = 'active' AND missing_since IS NULL AND NOT disputed
-            AND NOT (SELECT damaged FROM store_state), 'valid',
+            AND NOT state.1 AND NOT (state.2 AND country != 'RU'), 'valid',
         'ambiguous'
     ) AS at_home
 SELECT *,
