@@ -7,12 +7,11 @@ from functools import cache
 
 from certpipe.ingest.conclusion import Conclusion, conclude
 from certpipe.ingest.dossier import Dossier, gather, redate
-from certpipe.ingest.erased import frozen
-from certpipe.ingest.parsing import Parsed, parse
+from certpipe.ingest.parsing import Parsed
 from certpipe.ingest.parsing import set_aside as aside_for
+from certpipe.ingest.redaction import redact
 from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
-from certpipe.model.erasure import Erased
 from certpipe.model.number import match_key
 from certpipe.model.partition import Partition
 from certpipe.model.record import Judgement, Origin, Raw, State
@@ -64,7 +63,9 @@ def commit(database: Database, source: Source, kind: Kind, batch: Batch) -> Comm
     """
     name = source.name
     if people := erasures.load(database):
-        batch = _without(people, database, source, kind, batch)
+        entries = dictionaries.load(database, name) if batch.entries is None else batch.entries
+        raws, parsed = redact(database, source, kind, entries, batch.raws, batch.parsed)
+        batch = replace(batch, raws=raws, parsed=parsed, entries=entries)
     listed.add(database, batch.listed)
     archive.add(database, name, kind, batch.raws)
     dossiers = _dossiers(database, source, kind, batch)
@@ -114,23 +115,6 @@ def commit_absence(
         records.mark_vanished(database, source, kind, ids, vanished_at)
     asides = [aside_for(raw, State.ABSENT, "the registry has no such card") for raw in denied]
     set_aside.add(database, source, kind, asides)
-
-
-def _without(people: Erased, database: Database, source: Source, kind: Kind, batch: Batch) -> Batch:
-    entries = dictionaries.load(database, source.name) if batch.entries is None else batch.entries
-    raws, parsed = {(raw.source_id, raw.fetched_at): raw for raw in batch.raws}, []
-    unparsed = raws.keys() - {(item.raw.source_id, item.raw.fetched_at) for item in batch.parsed}
-    for key in unparsed:
-        read = parse(source, kind, raws[key], entries)
-        raws[key] = frozen(
-            people, raws[key], *((read.document, read.row) if isinstance(read, Parsed) else (None, None))
-        )
-    for item in batch.parsed:
-        raw = frozen(people, item.raw, item.document, item.row)
-        if raw is not item.raw and isinstance(read := parse(source, kind, raw, entries), Parsed):
-            raws[raw.source_id, raw.fetched_at], item = raw, read
-        parsed.append(item)
-    return replace(batch, raws=list(raws.values()), parsed=parsed)
 
 
 def _dossiers(database: Database, source: Source, kind: Kind, batch: Batch) -> dict[str, Dossier]:

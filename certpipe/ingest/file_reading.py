@@ -17,6 +17,7 @@ from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind, Status
 from certpipe.model.file_layout import STATUS_DATES, FileLayout, heading_key
 from certpipe.model.number import find_numbers, match_key, parse_number
+from certpipe.model.papers import Subject, may_hold_papers, without_papers
 from certpipe.model.record import BY_NUMBER, UNDATED, Depth, Origin, Raw, Via
 from certpipe.model.source import Source
 from certpipe.model.status_words import status_named
@@ -151,7 +152,7 @@ class Reading:
         else:
             kind = self.layout.kind or (read.kind if (read := parse_number(number)) else None)
         if kind is None or kind not in source.kinds:
-            raise BadRow(f"{source.name} has no kind {word[:40]!r}" if word else "its number does not tell its kind")
+            raise BadRow(f"{source.name} has no kind {_quoted(word)}" if word else "its number does not tell its kind")
         return kind
 
     def _status(self, source: type[Source], word: str) -> Status:
@@ -164,7 +165,7 @@ class Reading:
         except ValueError:
             if name in STATUS_DATES:
                 return ""
-            raise BadRow(f"{name} {text[:40]!r} is not a date") from None
+            raise BadRow(f"{name} {_quoted(text)} is not a date") from None
 
     def _as_of(self, values: dict[str, str], source: type[Source], dating: Dating) -> tuple[datetime, str]:
         own = [text for name in ("as_of", "last_seen") if (text := values.pop(name, ""))]
@@ -174,7 +175,7 @@ class Reading:
             try:
                 clock = time.fromisoformat(f"{hour[1]:0>2}:{hour[2]}:{hour[3] or '00'}{hour[4] or 'Z'}")
             except ValueError:
-                raise BadRow(f"as_of {own[0][:40]!r} is not a time") from None
+                raise BadRow(f"as_of {_quoted(own[0])} is not a time") from None
             return datetime.combine(day, clock).astimezone(UTC), ""
         if own and (stated := self._day("as_of", own[0], source.zone)):
             day = date.fromisoformat(stated)
@@ -188,11 +189,17 @@ class Reading:
         return datetime.combine(date.fromisoformat(max(*known, str(_EARLIEST))), time.min, UTC), UNDATED
 
 
+def _quoted(cell: str) -> str:
+    """A line that has shifted can put anything in a cell. Only a word or a date is sure to be no name and no paper."""
+    harmless = len(cell) <= 20 and len(cell.split()) == 1 and not re.search(r"\d{6}|(\d\D*){9}", cell)
+    return repr(cell) if harmless else f"({len(cell)} characters, not shown)"
+
+
 def _source(name: str) -> type[Source]:
     for source in SOURCES:
         if source.name == name.lower():
             return source
-    raise BadRow(f"there is no source {name[:40]!r}")
+    raise BadRow(f"there is no source {_quoted(name)}")
 
 
 def _bare(cell: str) -> str:
@@ -205,8 +212,8 @@ def _bare(cell: str) -> str:
 
 def _id(source: type[Source], text: str, number: str) -> str:
     key = match_key(number)
-    if number and not key:
-        raise BadRow(f"{number[:40]!r} is no document number")
+    if number and (not key or (may_hold_papers(number) and without_papers(number, Subject.PARTY) != number)):
+        raise BadRow(f"{_quoted(number)} is no document number")
     if not text or text.startswith(BY_NUMBER):
         if not key:
             raise BadRow("it has no number")
@@ -215,7 +222,7 @@ def _id(source: type[Source], text: str, number: str) -> str:
         return BY_NUMBER + key
     source_id = whole(re.sub(r"\s", "", text))
     if not re.fullmatch(source.id_pattern, source_id):
-        raise BadRow(f"{text[:40]!r} is no id of the registry; a spreadsheet may have rounded it")
+        raise BadRow(f"{_quoted(text)} is no id of the registry; a spreadsheet may have rounded it")
     return source_id
 
 

@@ -117,3 +117,7 @@ class Document:
     unread_fields: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # not stored: why the parser itself distrusts the card
+
+    @property
+    def parties(self) -> tuple[Party, Party]:
+        return self.applicant, self.manufacturer

@@ -1,8 +1,9 @@
 """Knows an erased person by salted hashes, and takes their data out of a document."""
 
 import hashlib
+import json
 import re
-from collections.abc import Iterable, Mapping, Set
+from collections.abc import Collection, Iterable, Mapping, Set
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
@@ -13,6 +14,11 @@ ERASED = "[erased]"
 _TITLE = re.compile(
     r"^(?:(?:ип|чп|кфх|глава|индивидуальный|частный|предприниматель|крестьянского|фермерского|хозяйства) )+"
 )
+# A sole trader's title, a patronymic, or two bare words. For lower case, and for ClickHouse's engine too.
+PERSON = re.compile(
+    r"(^|[^а-яё])(ип|чп|кфх|предприниматель)([^а-яё]|$)|(вич|ьич|вна|чна|ызы|улы|оглы)([^а-яё]|$)|^[а-яё-]+ [а-яё-]+$"
+)
+_ESCAPED = re.compile(r"\\+u04([0-9a-f]{2})", re.IGNORECASE)  # a Cyrillic letter, as some sites write JSON
 _DIGITS = re.compile(r"(?<!\d)\d{9,15}(?!\d)")
 _FULL_NAME = re.compile(r"(?<![\w-])[\w-]+\s+\w+\s+\w+(?:ич|вна|чна|ызы|улы|оглы)(?!\w)", re.IGNORECASE)
 _CONTACT = re.compile(r"[\w.+-]+@[\w.-]+|(?<!\w)(?:\+\d{1,3}|8)[\s(-]*\d{3}[\s)-]*\d{3}[\s-]?\d\d[\s-]?\d\d(?!\d)")
@@ -21,6 +27,33 @@ _KEPT = ("number", "status_raw", "url", "hs_codes", "okpd2_codes", "regulations"
 
 def bare_name(name: str) -> str:
     return _TITLE.sub("", folded(name))
+
+
+def full_name(name: str) -> str:
+    """Empty unless it has two words: a surname alone is many people's."""
+    return bare if len((bare := bare_name(name)).split()) > 1 else ""
+
+
+def spellings(name: str) -> set[str]:
+    """What a search in any case has to look for: with `ё` and without, and escaped as in JSON."""
+    words = re.findall(r"[\w-]+", name)
+    written = next(
+        tail for at in range(len(words) + 1) if folded(tail := " ".join(words[at:])) in (full_name(name), "")
+    )
+    plain = {written or full_name(name), written.replace("ё", "е").replace("Ё", "Е"), full_name(name)} - {""}
+    return plain | {json.dumps(form)[1:-1] for each in plain for form in (each.title(), each.upper())}
+
+
+def pattern_of(terms: Collection[str]) -> re.Pattern[str]:
+    """Finds each in any case, but not within a longer number or word."""
+    ids = [term for term in terms if term.isdecimal()]
+    names = [re.escape(term).replace(r"\\", r"\\+") for term in terms if not term.isdecimal()]
+    forms = [rf"(?<!\d){each}(?!\d)" for each in ids] + [f"(?<![а-яё]){each}(?![а-яё])" for each in names]
+    return re.compile("|".join(forms) or "(?!)", re.IGNORECASE)
+
+
+def text_of(payload: bytes) -> str:
+    return _ESCAPED.sub(lambda found: chr(0x400 + int(found[1], 16)), payload.decode(errors="replace"))
 
 
 def mark_of(salt: str, text: str) -> str:
@@ -37,8 +70,15 @@ class Erased:
     def knows(self, text: str) -> bool:
         return bool(text) and any(mark_of(salt, text) in marks for salt, marks in self.marks.items())
 
-    def is_named_in(self, payload: bytes) -> bool:
-        return any(map(self.knows, set(_DIGITS.findall(payload.decode("latin-1")))))
+    def has_id(self, text: str) -> bool:
+        return any(map(self.knows, set(_DIGITS.findall(text))))
+
+    def has_name(self, text: str) -> bool:
+        return any(self.knows(folded(name)) for name in set(_FULL_NAME.findall(text)))
+
+    def is_namesakes(self, document: Document) -> bool:
+        parties = document.parties
+        return not any(map(self.is_party, parties)) and any(self.knows(bare_name(party.name)) for party in parties)
 
     def is_party(self, party: Party) -> bool:
         """A namesake with another tax id is another person."""
@@ -48,7 +88,7 @@ class Erased:
         """The same object if it names nobody who is erased. `known` are such people in other parts of its reply."""
         parties = {"applicant": document.applicant, "manufacturer": document.manufacturer}
         people = [*known, *filter(self.is_party, parties.values())]
-        if not people and any(self.knows(bare_name(party.name)) for party in parties.values()):
+        if not people and self.is_namesakes(document):
             return document
         names = {bare_name(person.name) for person in people} - {""}
         gone = {

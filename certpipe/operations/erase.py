@@ -1,92 +1,181 @@
-"""Removes a person's data from the store, and keeps it out."""
+"""Removes a person's data from the store and the home, and keeps it out."""
 
 import re
-import secrets
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from certpipe.collect.judge import recheck
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.commit import Batch, commit
-from certpipe.ingest.erased import frozen
 from certpipe.ingest.parsing import Parsed, parse
-from certpipe.model.clock import system_clock
+from certpipe.ingest.redaction import redacted
 from certpipe.model.company import identifier_type
-from certpipe.model.document import Kind, Party
-from certpipe.model.erasure import Erased, bare_name, mark_of
+from certpipe.model.document import Document, Kind, Party
+from certpipe.model.erasure import PERSON, full_name, pattern_of, spellings, text_of
 from certpipe.model.errors import UsageError
 from certpipe.model.record import Raw
 from certpipe.model.source import Source
 from certpipe.model.text import counted
+from certpipe.operations.mend import mend
 from certpipe.sources import source_named
-from certpipe.store import archive, dictionaries, erasures, records, switches
+from certpipe.store import archive, backup_erasure, dictionaries, erasures, purge, records, switches
 from certpipe.store.database import chunks
 from certpipe.store.erasures import Ids
 from certpipe.store.switches import Change
+from certpipe.tabular import scratch
 
 _SOLE_TRADER = re.compile(r"(ип|чп|индивидуальный предприниматель|частный предприниматель)\b", re.IGNORECASE)
+_SHOWN = 5
 
 
-@dataclass(frozen=True)
+@dataclass
 class Erasure:
-    names: list[str]
-    terms: list[str]
-    salt: str
-    marks: set[str]
-    ids: Ids
-    replies: int
+    tax_id: str
+    people: list[Party]  # the person, under each name that is known
+    ids: Ids = field(default_factory=lambda: defaultdict(list))
+    namesakes: set[tuple[str, ...]] = field(default_factory=set)  # the keys of their records
+    replies: int = 0
+    # With no name known: the people whom records show with no tax id, first those whose replies hold this one.
+    strangers: list[str] = field(default_factory=list)
+
+    @property
+    def names(self) -> list[str]:
+        return sorted({person.name for person in self.people if full_name(person.name)})
+
+    @property
+    def identifiers(self) -> list[str]:
+        return sorted({self.tax_id, *(person.ogrn for person in self.people if len(person.ogrn) == 15)})
+
+    @property
+    def terms(self) -> list[str]:
+        return [*self.identifiers, *sorted({each for name in self.names for each in spellings(name)})]
 
     @property
     def records(self) -> int:
         return sum(map(len, self.ids.values()))
 
 
-def prepare(runtime: Runtime, typed: str) -> Erasure:
+def prepare(runtime: Runtime, typed: str, name: str = "") -> Erasure:
     """Finds what would be touched, and changes nothing. What a killed erasure has left is in it too."""
     database, tax_id = runtime.database, re.sub(r"\s", "", typed)
     if not re.fullmatch(r"[0-9]{8,15}", tax_id):
         raise UsageError("Give the person's tax id, as its 9 to 14 digits.")
-    people = erasures.parties(database, tax_id)
-    salt = min(erasures.load(database).marks, default=secrets.token_hex(16))
-    if not erasures.load(database).knows(tax_id) and not _is_a_person(tax_id, people):
+    if name and not full_name(name):
+        raise UsageError("Give --name the person's surname and given names, as the registry has them.")
+    erased, people = erasures.load(database), erasures.parties(database, tax_id)
+    if not erased.knows(tax_id) and not _is_a_person(tax_id, people):
         raise UsageError(f"{tax_id} is a company's tax id. Only a person's data is erased.")
-    names = {name for person in people if len((name := bare_name(person.name)).split()) > 1}
-    terms = sorted({tax_id, *names, *(person.ogrn for person in people if len(person.ogrn) == 15)})
-    marks = {mark_of(salt, term) for term in terms}
-    words = (re.findall(r"[\w-]+", person.name) for person in people if bare_name(person.name) in names)
-    spelt = [*terms, *{" ".join(each[-3:]) for each in words}]  # as they are written, with `ё`
-    erased, ids, replies = Erased({salt: marks}), erasures.work(database), 0
-    for (name, kind), found in erasures.naming(database, spelt).items():
-        source = runtime.settings.source(source_named(name))
-        touched = [
-            raw.source_id
-            for raw, read in _replies(runtime, source, kind, found)
-            if _frozen(erased, raw, read) is not raw
-        ]
-        held = records.as_observations(database, name, kind, found)
-        replies += len(touched)
-        touched += [raw.source_id for raw, document in held if erased.without(document) is not document]
-        ids[name, kind] = sorted({*ids[name, kind], *touched})
-    return Erasure(sorted({person.name for person in people}), spelt, salt, marks, ids, replies)
+    unidentified = erasures.unidentified_people(database)
+    # A name whose owner was erased earlier is still known by its hash.
+    names = [name, *(each for each in unidentified if erased.knows(full_name(each)))]
+    erasure = Erasure(tax_id, people + [Party(name=each, tax_id=tax_id) for each in names if each])
+    searched: list[str] = []
+    while searched != erasure.terms:  # a reply can show a name that no record has
+        searched, erasure.ids, erasure.replies = erasure.terms, erasures.work(database), 0
+        _find(runtime, erasure)
+    if erasure.names or erased.knows(_named(tax_id)):
+        erasure.strangers = []
+    else:
+        erasure.strangers = list(dict.fromkeys([*erasure.strangers, *sorted(unidentified)]))
+    return erasure
 
 
-def carry_out(runtime: Runtime, erasure: Erasure, change: Change) -> None:
-    """The marks come first, so that from then on nothing of the person is stored. After a kill, run it again."""
-    database, started = runtime.database, system_clock()
+def carry_out(runtime: Runtime, erasure: Erasure, change: Change) -> list[str]:
+    """Returns what remains. The marks come first, so that from then on nothing of the person is stored.
+
+    After a kill, run it again.
+    """
+    database, home = runtime.database, runtime.settings.home
     erasures.add_work(database, erasure.ids)
-    erasures.add_marks(database, erasure.salt, erasure.marks)
+    named = [_named(erasure.tax_id)] * bool(erasure.names)
+    erasures.add_marks(database, erasures.load(database), erasure.names, erasure.identifiers + named)
+    mend(runtime, [])
+    purge.mentions(database, erasure.terms)  # before the records, which tell a second try the name
+    _rebuild(runtime, erasure)
+    for draft in home.glob("backups/*.partial"):
+        draft.unlink(missing_ok=True)
+    remains = [
+        f"the backup {path}, which cannot be rewritten from this store. Delete it"
+        for path in sorted(home.glob("backups/*.zip"))
+        if not backup_erasure.erase_from(database, path, erasure.terms, erasure.namesakes)
+    ]
+    purge.old_versions(database)
+    erasures.end_work(database)
+    switches.record(database, "store", f"erased a person from {counted(erasure.records, 'record')}", change)
+    again = "Run this again when that has ended"
+    remains += [f"old parts of {table}, which a query is reading. {again}" for table in purge.from_disk(database)]
+    remains += [f"{path}, which an import is reading. {again}" for path in scratch.empty(home / "downloads")]
+    return remains + _in_records(runtime, erasure)
+
+
+def _find(runtime: Runtime, erasure: Erasure) -> None:
+    pattern = pattern_of(erasure.terms)
+    for (name, kind), found in erasures.naming(runtime.database, erasure.terms).items():
+        source, theirs = runtime.settings.source(source_named(name)), set(erasure.ids[name, kind])
+        for some in chunks(found, 200):
+            texts, documents = defaultdict(list), defaultdict[str, list[Document]](list)
+            for raw, read in _replies(runtime, source, kind, some):
+                texts[raw.source_id].append(text_of(raw.row + b" " + raw.card))
+                documents[raw.source_id] += [read.document] if read else []
+            for raw, document in records.as_observations(runtime.database, name, kind, some):
+                documents[raw.source_id].append(document)
+            for source_id in some:
+                parties = [party for document in documents[source_id] for party in document.parties]
+                has_id = any(map(pattern_of(erasure.identifiers).search, [*texts[source_id], repr(parties)]))
+                if not has_id and any(party.tax_id and pattern.search(party.name) for party in parties):
+                    erasure.namesakes.add((name, kind.value, source_id))
+                    continue
+                if not any(map(pattern.search, [*texts[source_id], repr(documents[source_id])])):
+                    continue  # a longer number, or a longer name
+                theirs.add(source_id)
+                erasure.replies += sum(bool(pattern.search(text)) for text in texts[source_id])
+                known = {(each.name, each.ogrn) for each in erasure.people}
+                own = [each for each in parties if each.tax_id == erasure.tax_id]
+                erasure.people += [each for each in own if (each.name, each.ogrn) not in known][:1]
+                erasure.strangers += [p.name for p in parties if not p.tax_id and PERSON.search(p.name.lower())]
+        erasure.ids[name, kind] = sorted(theirs)
+
+
+def _rebuild(runtime: Runtime, erasure: Erasure) -> None:
+    database, pattern = runtime.database, pattern_of([term for term in erasure.terms if not term.isdecimal()])
+    erased = erasures.load(database)
+    people = [Party(name=name, tax_id=erasure.tax_id) for name in erasure.names]
     for (name, kind), ids in erasure.ids.items():
         source = runtime.settings.source(source_named(name))
+        entries = dictionaries.load(database, name)
         for some in chunks(ids, 200):
-            found = list(_replies(runtime, source, kind, some))
-            parsed = [read for _, read in found if read]
-            batch = Batch(
-                raws=[raw for raw, read in found if not read], parsed=parsed, rebuilt=some, now=runtime.clock()
-            )
+            raws = []
+            for raw, read in _replies(runtime, source, kind, some):
+                named = people if pattern.search(text_of(raw.row + b" " + raw.card)) else []
+                if (clean := redacted(erased, raw, read, named)) is not raw:
+                    raws.append(clean)
+            batch = Batch(raws=raws, rebuilt=some, entries=entries, now=runtime.clock())
             for partition in commit(database, source, kind, batch).unsettled:
                 recheck(database, partition, runtime.clock())
-    erasures.purge(database, erasure.terms, started)
-    switches.record(database, "store", f"erased a person from {counted(erasure.records, 'record')}", change)
+
+
+def _in_records(runtime: Runtime, erasure: Erasure) -> list[str]:
+    """Searches again, so that nothing is called erased on trust."""
+    left = replace(erasure, ids=defaultdict(list), strangers=[])
+    _find(runtime, left)
+    keys = [f"{name}/{kind} {source_id}" for (name, kind), ids in left.ids.items() for source_id in ids]
+    remains = [f"their name or id in {counted(len(keys), 'record')}: {_some(keys)}"] * bool(keys)
+    if erasure.strangers:
+        remains.append(
+            "perhaps their name, which no record gives beside this tax id. Records with no tax id show "
+            f'{_some(erasure.strangers)}. Run this again with --name "SURNAME GIVEN-NAME PATRONYMIC"'
+        )
+    return remains
+
+
+def _some(items: Sequence[str]) -> str:
+    return "; ".join(items[:_SHOWN]) + f"; and {len(items) - _SHOWN:,} more" * (len(items) > _SHOWN)
+
+
+def _named(tax_id: str) -> str:
+    """What is marked once the person's name is marked too."""
+    return f"named {tax_id}"
 
 
 def _is_a_person(tax_id: str, people: list[Party]) -> bool:
@@ -105,7 +194,3 @@ def _replies(runtime: Runtime, source: Source, kind: Kind, ids: list[str]) -> It
         for raw in raws:
             read = parse(source, kind, raw, entries)
             yield raw, read if isinstance(read, Parsed) else None
-
-
-def _frozen(erased: Erased, raw: Raw, read: Parsed | None) -> Raw:
-    return frozen(erased, raw, read.document if read else None, read.row if read else None)

@@ -83,9 +83,9 @@ def _load(runtime: Runtime, kind: Kind, month: str, own: Sequence[Archive]) -> M
                     raise TableError(f"Most rows of {result.name} cannot be read, such as {result.faults[0]}.")
                 rows, rejected = rows + result.rows, rejected + result.rejected
         except TableError:
-            path.unlink()  # the next try starts from a fresh copy
+            path.unlink(missing_ok=True)  # the next try starts from a fresh copy
             raise
-        path.unlink()
+        path.unlink(missing_ok=True)
     return Month(kind=kind, month=month, state=LOADED, archives=[a.name for a in own], rows=rows, rejected=rejected)
 
 
@@ -115,7 +115,7 @@ async def examine(runtime: Runtime, exam: Exam) -> None:
                 exam.failed(name, str(error))
                 continue
             finally:
-                path.unlink()
+                path.unlink(missing_ok=True)
             seen = f"{read.rows} rows are read, and {read.rejected} are not{''.join(f': {f}' for f in read.faults[:1])}"
             exam.judge(name, read.rejected * 100 <= read.rows and not read.unknown_statuses, seen, seen)
             await _compare_ids(runtime, exam, kind, read.sample)

@@ -1,17 +1,18 @@
-"""The only statements that remove data."""
+"""Who has been erased, and where a person is found. No name or id is in a statement, since a server logs those."""
 
+import secrets
 from collections import defaultdict
-from collections.abc import Collection, Iterable
-from datetime import datetime
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
 from certpipe.model.document import Kind, Party
-from certpipe.model.erasure import Erased
+from certpipe.model.erasure import PERSON, Erased, full_name, mark_of
 from certpipe.store.database import Database
+from certpipe.store.tables import TABLES, Table
 
 Ids = dict[tuple[str, Kind], list[str]]
-_KEY = "source, kind, source_id"
-_CLEAN = "startsWith(if(card = '', row, card), 'erased:')"
-_WORK = f"({_KEY}) IN (SELECT {_KEY} FROM {{database}}.erasure_work)"
+KEY = "source, kind, source_id"
+_ROLES = ("applicant", "manufacturer")
 
 
 def load(database: Database) -> Erased:
@@ -19,33 +20,43 @@ def load(database: Database) -> Erased:
     return Erased({salt: set(marks) for salt, marks in rows})
 
 
-def add_marks(database: Database, salt: str, marks: Iterable[str]) -> None:
-    database.insert("erased_marks", ({"salt": salt, "mark": mark} for mark in marks))
+def add_marks(database: Database, known: Erased, names: Iterable[str], ids: Iterable[str] = ()) -> None:
+    salt = min(known.marks, default=secrets.token_hex(16))
+    new = {text for text in (*map(full_name, names), *ids) if text and not known.knows(text)}
+    database.insert("erased_marks", ({"salt": salt, "mark": mark_of(salt, text)} for text in new))
 
 
 def parties(database: Database, tax_id: str) -> list[Party]:
     """As any version of any record has named the holder of this id."""
     selects = (
         f"SELECT DISTINCT {role}_name, toString({role}_tax_id_type), {role}_ogrn FROM record_versions "
-        f"WHERE {role}_tax_id = {{id:String}}"
-        for role in ("applicant", "manufacturer")
+        f"WHERE {role}_tax_id IN terms"
+        for role in _ROLES
     )
-    rows = database.rows(" UNION DISTINCT ".join(selects), id=tax_id)
+    rows = database.search(" UNION DISTINCT ".join(selects), [tax_id])
     return [Party(name=name, tax_id=tax_id, tax_id_type=kind, ogrn=ogrn) for name, kind, ogrn in rows]
 
 
+def unidentified_people(database: Database) -> list[str]:
+    """The names that look like a person's, and that a record gives with no tax id."""
+    selects = (
+        f"SELECT DISTINCT {role}_name FROM record_versions FINAL "
+        f"WHERE {role}_tax_id = '' AND match(lowerUTF8({role}_name), {{person:String}})"
+        for role in _ROLES
+    )
+    return [name for (name,) in database.rows(" UNION DISTINCT ".join(selects), person=PERSON.pattern)]
+
+
+def holds_a_term(table: Table) -> str:
+    """A condition for `Database.search`. Each column goes alone, since a reply is too large to copy."""
+    terms = "assumeNotNull((SELECT groupArray(term) FROM terms))"
+    return " OR ".join(f"multiSearchAnyCaseInsensitiveUTF8(toString({name}), {terms})" for name in table.personal)
+
+
 def naming(database: Database, terms: Collection[str]) -> Ids:
-    """The ids whose replies or records hold any of these, in any case. It reads the whole archive."""
-    wanted = "multiSearchAnyCaseInsensitiveUTF8({}, {{terms:Array(String)}})"
-    texts = (
-        "concat(applicant_name, ' ', applicant_tax_id, ' ', manufacturer_name, ' ', manufacturer_tax_id, ' ', product)"
-    )
-    return _ids(
-        database,
-        f"SELECT {_KEY} FROM raw_replies WHERE {wanted.format('row')} OR {wanted.format('card')} "
-        f"UNION DISTINCT SELECT {_KEY} FROM record_versions WHERE {wanted.format(texts)}",
-        terms=list(terms),
-    )
+    """The ids whose replies, records or changes hold any of these, in any case. It reads the whole archive."""
+    selects = (f"SELECT DISTINCT {KEY} FROM {t.name} WHERE {holds_a_term(t)}" for t in TABLES.values() if t.by_record)
+    return _ids(database.search(" UNION DISTINCT ".join(selects), terms))
 
 
 def add_work(database: Database, ids: Ids) -> None:
@@ -56,32 +67,15 @@ def add_work(database: Database, ids: Ids) -> None:
 
 
 def work(database: Database) -> Ids:
-    return _ids(database, f"SELECT DISTINCT {_KEY} FROM erasure_work")
+    return _ids(database.rows(f"SELECT DISTINCT {KEY} FROM erasure_work"))
 
 
-def purge(database: Database, terms: Collection[str], rebuilt_since: datetime) -> None:
-    """Removes what the rebuilt records have replaced, and each other trace. Each step rewrites the parts on disk."""
-    mine, name = _WORK.format(database=database.name), database.name
-    holds = "multiSearchAnyCaseInsensitiveUTF8({}, {{terms:Array(String)}})"
-    replaced = f"SELECT {_KEY}, fetched_at FROM {name}.raw_replies WHERE {mine} AND {_CLEAN}"
-    rebuilt = f"SELECT {_KEY} FROM {name}.record_versions WHERE {mine} AND written >= {{since:UInt64}}"
-    for statement in (
-        f"raw_replies DELETE WHERE NOT {_CLEAN} AND ({_KEY}, fetched_at) IN ({replaced})",
-        f"record_versions DELETE WHERE written < {{since:UInt64}} AND ({_KEY}) IN ({rebuilt})",
-        f"change_log UPDATE old = '', new = '' WHERE change = 'details' AND {mine}",
-        f"set_aside UPDATE reason = '' WHERE {holds.format('reason')}",
-        f"watchlists UPDATE tax_ids = arrayFilter(id -> NOT {holds.format('id')}, tax_ids) WHERE true",
-    ):
-        database.execute(
-            f"ALTER TABLE {statement} SETTINGS mutations_sync = 2, allow_nondeterministic_mutations = 1",
-            terms=list(terms),
-            since=int(rebuilt_since.timestamp() * 1e6),
-        )
+def end_work(database: Database) -> None:
     database.execute("TRUNCATE TABLE erasure_work")
 
 
-def _ids(database: Database, sql: str, **values: object) -> Ids:
+def _ids(rows: Sequence[Any]) -> Ids:
     found: Ids = defaultdict(list)
-    for source, kind, source_id in database.rows(sql, **values):
+    for source, kind, source_id in rows:
         found[source, Kind(kind)].append(source_id)
     return found

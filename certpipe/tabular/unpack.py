@@ -3,7 +3,6 @@
 import gzip
 import lzma
 import shutil
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from typing import IO, NamedTuple
 import py7zr
 from py7zr.exceptions import ArchiveError, PasswordRequired
 
+from certpipe.tabular import scratch
 from certpipe.tabular.table import TableError
 
 SEVEN_ZIP = b"7z\xbc\xaf\x27\x1c"
@@ -30,8 +30,9 @@ class Member(NamedTuple):
 
 
 @contextmanager
-def unpacked(path: Path, scratch: Path) -> Iterator[list[Member]]:
+def unpacked(path: Path, downloads: Path) -> Iterator[list[Member]]:
     """The tables in a 7z, zip or gz file. Any other file is its own only member."""
+    scratch.remove_abandoned(downloads)
     try:
         with path.open("rb") as file:
             start = file.read(6)
@@ -43,10 +44,9 @@ def unpacked(path: Path, scratch: Path) -> Iterator[list[Member]]:
             raise TableError(f"{path.name} is no 7z archive. A web page saved in its place looks like this.")
         yield [Member(path.name, path)]
         return
-    scratch.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+    with scratch.folder_in(downloads) as folder:
         try:
-            members = unpack(path, Path(folder))
+            members = unpack(path, folder)
         except (*_DAMAGE, RuntimeError):
             raise TableError(f"{path.name} is damaged, cut short or protected by a password. Get it again.") from None
         if not members:

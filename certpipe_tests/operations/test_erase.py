@@ -1,16 +1,22 @@
+import json
+import zipfile
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from certpipe.model.errors import UsageError
 from certpipe.operations import erase, watchlists
 from certpipe.operations.replay import replay
+from certpipe.simulator import Fsa
 from certpipe.simulator.documents import Company, Person
+from certpipe.store import backup
+from certpipe.store.embedded import launcher
 from certpipe.store.switches import Change
 from certpipe_tests.support.crash import Crash, MortalDatabase
-from certpipe_tests.support.harness import DAY
-from certpipe_tests.support.imports import MAP, load, table
+from certpipe_tests.support.harness import DAY, Harness
+from certpipe_tests.support.imports import MAP, load, save, table
 from certpipe_tests.support.stock import number
 
 TAX_ID, OGRN = "990000000115", "300990000000010"
@@ -37,9 +43,21 @@ def traces(app):
     return {(name, trace) for name, text in texts.items() for trace in TRACES if trace in text}
 
 
+def traces_on_disk(home):
+    found = set()
+    for file in filter(Path.is_file, home.rglob("*")):
+        if zipfile.is_zipfile(file):
+            with zipfile.ZipFile(file) as packed:
+                content = b"".join(map(packed.read, packed.namelist()))
+        else:
+            content = file.read_bytes()
+        found |= {(file.name, trace) for trace in TRACES if trace in content.decode(errors="replace").lower()}
+    return found
+
+
 def carry_out(app, **changes):
     runtime = app.runtime(**changes)
-    erase.carry_out(runtime, erase.prepare(runtime, TAX_ID), Change(app.clock(), "tester"))
+    return erase.carry_out(runtime, erase.prepare(runtime, TAX_ID), Change(app.clock(), "tester"))
 
 
 def import_theirs(app, serial):
@@ -49,6 +67,10 @@ def import_theirs(app, serial):
 
 @pytest.fixture
 def scene(app, fsa):
+    fill(app, fsa)
+
+
+def fill(app, fsa):
     fsa.add_day("declaration", DAY, 12)
     renamed = publish(fsa, applicant=TRADER, manufacturer=TRADER, product="Мёд с пасеки Стираева П.И.")
     publish(fsa, manufacturer=TRADER)
@@ -69,7 +91,8 @@ def test_nothing_of_the_person_is_left_or_comes_back_and_the_documents_stay(app,
         app.sql(KEPT),
         app.sql("SELECT * FROM records WHERE NOT match(lowerUTF8(toString(tuple(*))), 'стираев') ORDER BY source_id"),
     )
-    carry_out(app)
+    assert carry_out(app) == []
+    assert watchlists.named(app.database, "ours").tax_ids == ["7700000016"]
     assert (traces(app), app.sql(KEPT)) == (set(), kept)
     assert app.sql("SELECT * FROM records WHERE toString(tuple(*)) NOT LIKE '%[erased]%' ORDER BY source_id") == others
     assert app.one("SELECT verdict FROM completeness WHERE kind = 'declaration'")["verdict"] == "complete"
@@ -105,3 +128,102 @@ def test_a_namesake_keeps_their_data_and_a_company_is_refused(app, fsa):
     assert app.ids(where="applicant_name LIKE '%Стираев%'") == [namesake]
     with pytest.raises(UsageError, match="a company's tax id"):
         erase.prepare(app.runtime(), "7700000016")
+
+
+def test_no_file_in_the_home_holds_the_person_and_its_backup_still_restores(embedded, new_harness):
+    app = embedded
+    fill(app, app.serve(Fsa(now=app.clock)))
+    watchlists.add(app.runtime(), f"Поставщик {HEAD}", tax_ids=[TAX_ID])
+    load(app, table((7, "мусор", "ok", "", "", "")), name=f"{HEAD}.csv")
+    for file in app.home.glob("*.csv"):
+        file.unlink()  # the user's own
+    (app.home / "backups").mkdir()
+    backup.back_up(app.database, copy := app.home / "backups/certpipe-1.zip", app.clock())
+    for left in ("tmpkilled/0", "declaration/data-20260101-structure-20190917.7z.part"):
+        (app.home / "downloads" / left).parent.mkdir(parents=True)
+        save(app, f"downloads/{left}", TRADER.name)
+    (part, *_) = app.database.rows("SELECT name FROM system.parts WHERE table = 'watchlists' AND active")
+    app.database.execute(f"ALTER TABLE watchlists DETACH PART '{part[0]}'")
+    before = {path for (path,) in app.database.rows("SELECT path FROM system.parts WHERE table = 'raw_replies'")}
+    kept = app.sql(KEPT)
+
+    done = app.run("erase", "--tax-id", TAX_ID, "--yes")
+    assert done.returncode == 0, done.stderr
+    assert (traces(app), traces_on_disk(app.home)) == (set(), set())
+    assert not [path for path in before if Path(path).exists()]  # compressed, so a search would not see into them
+    assert TAX_ID not in str(app.sql("SELECT command FROM system.mutations"))
+    launcher.stop(app.settings)
+    assert app.sql("SELECT table_name FROM damaged_parts FINAL") == [{"table_name": "watchlists"}]
+
+    restored = new_harness()
+    backup.restore(restored.database, copy, Change(app.clock(), "tester"))
+    import_theirs(restored, 5)
+    assert (traces(restored), restored.sql(KEPT)) == (set(), kept)
+
+
+def test_a_backup_of_another_store_that_holds_the_person_is_named(app, scene, new_harness):
+    other = new_harness()
+    (other.home / "backups").mkdir(parents=True)
+    backup.back_up(app.database, other.home / "backups/theirs.zip", app.clock())
+    (remains,) = carry_out(other)
+    assert "theirs.zip" in remains
+
+
+def test_a_server_logs_no_name_and_no_id(real_server, tmp_path):
+    def logs():
+        app.database.execute("SYSTEM FLUSH LOGS")
+        sql = "SELECT name FROM system.tables WHERE database = 'system' AND match(name, '_log$')"
+        return [name for (name,) in app.database.rows(sql) if "metric" not in name]
+
+    with Harness(tmp_path, f"{real_server.url()}/erased") as app:
+        fill(app, app.serve(Fsa(now=app.clock)))
+        for name in logs():
+            app.database.execute(f"TRUNCATE TABLE system.{name}")  # of what other tests have searched for
+        assert carry_out(app) == []
+        streams = (app.database.stream(f"SELECT * FROM system.{name}", "TSVRaw") for name in (*logs(), "mutations"))
+        logged = b"".join(map(b"".join, streams)).decode(errors="replace").lower()
+        app.database.execute("DROP DATABASE erased SYNC")
+    assert ("erasure_work" in logged, [trace for trace in TRACES if trace in logged]) == (True, [])
+
+
+def test_a_row_does_not_tell_whose_its_filer_s_tax_id_is_so_the_name_is_asked_for(app, fsa):
+    theirs = publish(fsa, applicant=TRADER)
+    head = Person("Клиентов", "Олег", "Львович")
+    client = publish(fsa, applicant=replace(TRADER, name=f"ИП {head}", head=head, address="г. Иной"))
+    publish(fsa, "certificate", applicant=TRADER)
+    for kind in ("declaration", "certificate"):
+        app.collect(kind=kind, rows_only=True)
+    done = app.run("erase", "--tax-id", TAX_ID, "--yes")
+    assert (done.returncode, TRADER.name in done.stderr, "--name" in done.stderr) == (1, True, True)
+    assert len(carry_out(app)) == 1
+    assert app.run("erase", "--tax-id", TAX_ID, "--name", HEAD, "--yes").returncode == 0
+    assert (traces(app), carry_out(app)) == (set(), [])
+    assert theirs in app.ids(where="applicant_name = '[erased]'")
+    assert app.ids(where="applicant_name LIKE '%Клиентов%'") == [client]
+
+
+def test_a_card_that_comes_after_the_erasure_takes_the_name_out_of_its_row(app, fsa):
+    assert carry_out(app) == []
+    publish(fsa, "certificate", applicant=TRADER)
+    app.collect(kind="certificate", rows_only=True)
+    app.clock.advance(hours=1)
+    app.collect(kind="certificate")
+    app.database.execute("OPTIMIZE TABLE raw_replies FINAL")
+    app.database.execute("OPTIMIZE TABLE record_versions FINAL")
+    assert traces(app) == set()
+
+
+@pytest.mark.parametrize("escaped", [False, True])
+def test_a_name_that_no_parser_reads_goes_too(app, fsa, escaped):
+    publish(fsa, applicant=TRADER)
+    other = publish(fsa)
+    app.collect()
+    added = json.dumps({"expertFio": str(HEAD)}, ensure_ascii=escaped)[1:]
+    app.database.execute(
+        "INSERT INTO raw_replies SELECT * REPLACE (concat(left(row, -1), ',', {added:String}) AS row) "
+        "FROM (SELECT * FROM raw_replies WHERE source_id = {id:String})",
+        added=added,
+        id=other,
+    )
+    assert carry_out(app) == []
+    assert (traces(app), app.ids("raw_replies", "row LIKE '%expertFio%'")) == (set(), [])

@@ -1,6 +1,8 @@
 import gzip
 import io
 import json
+import subprocess
+import sys
 import zipfile
 from datetime import date, timedelta
 from unicodedata import normalize
@@ -293,3 +295,31 @@ def test_the_command_proposes_a_map_that_then_loads_the_file(app):
     columns = "source_id, number, status, registered_on, valid_until, applicant_tax_id"
     assert list(map(tuple, app.database.rows(f"SELECT {columns} FROM records ORDER BY 1"))) == EXPECTED
     assert {row["as_of"].date() for row in app.sql("SELECT as_of FROM records")} == {date(2025, 1, 31)}
+
+
+@pytest.mark.parametrize("paper", ["паспорт 4509 123456 выдан ОВД", "45 09 123456", "AB1234567", "123-456-789-01"])
+def test_a_shifted_line_puts_no_identity_paper_into_the_quarantine(app, paper):
+    good = [1, number(1), "ok", "01.03.2024", "01.03.2029", ""]
+    (loaded,) = load(app, table(good, *([*good[:at], paper + "x" * (not at), *good[at + 1 :]] for at in (0, 3, 4))))
+    assert loaded.rejected == 3
+    assert paper[-6:] not in str([loaded.faults, app.sql("SELECT * FROM set_aside")])
+
+
+def test_a_paper_in_place_of_the_number_is_no_id(app):
+    (loaded,) = load(app, table(("", "паспорт 4509 123456", "ok", "01.03.2024", "01.03.2029", "")))
+    assert (loaded.rejected, app.ids("raw_replies")) == (1, [])
+
+
+def test_the_next_import_removes_the_table_that_a_killed_one_unpacked_and_not_one_in_use(app):
+    packed = save(app, "old.csv.gz", gzip.compress(table((1, number(1), "ok", "", "", "")).encode()))
+    downloads = app.home / "downloads"
+    killed = (
+        "import os, pathlib, sys; from certpipe.tabular.unpack import unpacked\n"
+        "with unpacked(*map(pathlib.Path, sys.argv[1:])): os._exit(9)"
+    )
+    subprocess.run([sys.executable, "-c", killed, packed, downloads])
+    (left,) = downloads.glob("*/*")
+    with unpack.unpacked(packed, downloads) as (used,):
+        load(app, table((2, number(2), "ok", "", "", "")))
+        assert (left.exists(), used.path.exists()) == (False, True)
+    assert list(downloads.iterdir()) == []

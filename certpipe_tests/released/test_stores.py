@@ -152,6 +152,25 @@ def test_the_erased_person_stays_out(opened, scene):
     assert tables_that_name_the_erased(opened) == []
 
 
+def test_the_migration_removes_what_format_2_left_of_people_and_reopens_its_lost_statuses(embedded):
+    def files_that_name_the_erased():
+        files = (embedded.home / "store").rglob("*.txt")
+        return [file.name for file in files if ERASED_TAX_ID in file.read_text(errors="replace")]
+
+    unpack(embedded.home, 2)
+    assert files_that_name_the_erased() == ["mutation_2.txt"] * 2
+    unmigrated = Database(embedded.settings)
+    reason = "old.csv, line 9: valid_until 'паспорт 4509 123456' is not a date"
+    unmigrated.insert("set_aside", [{"source_id": "old:9", "state": "rejected", "reason": reason}])
+    unmigrated.insert(
+        "damaged_parts", [{"table_name": "russian_statuses", "detached_at": 5, "bears_verdicts": 1, "mended": 1}]
+    )
+    assert embedded.one("SELECT reason FROM set_aside WHERE source_id = 'old:9'") == {
+        "reason": "old.csv, line 9: valid_until (not shown) is not a date"
+    }
+    assert (files_that_name_the_erased(), embedded.ids("validity", "verdict = 'valid' AND country != 'RU'")) == ([], [])
+
+
 @stores("2 backup", slow=["2 home"])
 def test_a_repeated_import_is_known_and_an_earlier_one_can_be_withdrawn(opened):
     def imported():

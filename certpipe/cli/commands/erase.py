@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from certpipe.model.errors import UsageError
+from certpipe.model.errors import CertpipeError, UsageError
 
 
 def register(app: typer.Typer) -> None:
@@ -14,6 +14,9 @@ def register(app: typer.Typer) -> None:
 
 def erase(
     tax_id: Annotated[str, typer.Option(metavar="ID", help="A sole trader's or another person's.", show_default=False)],
+    name: Annotated[
+        str, typer.Option(help="Their full name, for records that show no tax id.", show_default=False)
+    ] = "",
     yes: Annotated[bool, typer.Option("--yes", help="Approve it without being asked.")] = False,
 ) -> None:
     """Remove a person's data everywhere, and keep it out. It cannot be undone."""
@@ -26,13 +29,17 @@ def erase(
 
     settings = load_settings()
     runtime = Runtime(settings=settings, database=open_store(settings))
-    erasure = erasing.prepare(runtime, tax_id)
+    erasure = erasing.prepare(runtime, tax_id, name)
     say(f"The store knows this person as: {'; '.join(erasure.names) or 'nobody'}.")
-    print_table(
-        ["register", "records"], ([f"{name}/{kind}", len(ids)] for (name, kind), ids in erasure.ids.items() if ids)
-    )
+    print_table(["register", "records"], (["/".join(at), len(ids)] for at, ids in erasure.ids.items() if ids))
     say(f"Their name, ids, address and contacts go from these, and from the archived replies ({erasure.replies}).")
+    say("The backups in the home are rewritten. Its downloads, and any damaged parts of the store, are deleted.")
     if not yes and not (sys.stdin.isatty() and typer.confirm("Erase?")):
         raise UsageError("Nothing was erased. Add --yes to approve it.")
-    erasing.carry_out(runtime, erasure, change_now())
-    say(f"Erased from {counted(erasure.records, 'record')}, and kept out from now on. Older backups still hold it.")
+    remains = erasing.carry_out(runtime, erasure, change_now())
+    say(f"Erased from {counted(erasure.records, 'record')}, and kept out from now on.")
+    if remains:
+        raise CertpipeError(
+            "\n".join(["The erasure is not finished. What remains:", *(f"- {each}." for each in remains)])
+        )
+    say("Exports, and backups outside the home, are beyond reach.")
