@@ -179,6 +179,8 @@ class Told(NamedTuple):
     lies: tuple[Lie, ...] = ()
     intact: bool = True
     """No fault spoilt the reply."""
+    false: Document | None = None
+    """What the lies showed in the document's place."""
 
 
 class Telling:
@@ -211,5 +213,6 @@ class Telling:
                 shown = false
                 lie.told += 1
                 lies.append(lie)
-        self.told.append(Told(document.source_id, self._face, shown.edition if shown else None, tuple(lies)))
+        edition = shown.edition if shown else None
+        self.told.append(Told(document.source_id, self._face, edition, tuple(lies), false=shown if lies else None))
         return shown

@@ -117,6 +117,12 @@ class Registry(ABC):
         with self._editing(source_id) as document:
             document.applicant = replace(document.applicant, name=name)
 
+    def amend(self, source_id: str, **fields: object) -> None:
+        """Any other edit, by the names of `Document`."""
+        with self._editing(source_id) as document:
+            for name, value in fields.items():
+                setattr(document, name, value)
+
     def remove(self, source_id: str) -> None:
         with self._editing(source_id) as document:
             document.published = False
@@ -136,6 +142,17 @@ class Registry(ABC):
             for name, value in (self._overridden | {each: getattr(defaults, each) for each in defaults.FAULTS}).items():
                 setattr(self.switches, name, value)
             self._overridden.clear()
+
+    @contextmanager
+    def unobserved(self) -> Iterator[None]:
+        """Requests made meanwhile leave no trace: none in the log, and none in what a seed does next."""
+        kept, chance = (self.log, self.told), self._chance.getstate()
+        self.log, self.told = [], None
+        try:
+            yield
+        finally:
+            self.log, self.told = kept
+            self._chance.setstate(chance)
 
     @abstractmethod
     def _route(self, request: Request) -> Route: ...

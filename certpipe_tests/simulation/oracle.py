@@ -1,14 +1,23 @@
 """Compares the store with the truth after each run: what must hold under any fault, and what must hold in the end."""
 
 from collections import defaultdict
-from datetime import UTC, datetime
-from itertools import pairwise
+from datetime import UTC, datetime, timedelta
 
 from certpipe.model.partition import OTHER
 from certpipe.query.check.answers import answers
 from certpipe.query.check.mentions import mentions_in
-from certpipe_tests.simulation.excuses import excuse_for, spoilt_columns
-from certpipe_tests.simulation.files import File
+from certpipe.simulator import Partial, WrongClock
+from certpipe_tests.simulation.change_log import ChangeLog
+from certpipe_tests.simulation.excuses import (
+    LATER_DAY,
+    OF_ABSENCE,
+    OF_VALUES,
+    OF_WITHDRAWAL,
+    SMALL_REGISTER,
+    excuse_among,
+)
+from certpipe_tests.simulation.files import File, is_blank
+from certpipe_tests.simulation.findings import Finding
 from certpipe_tests.simulation.reference import Reference
 
 _STATE = """
@@ -29,7 +38,6 @@ OF_COLLECTION = {
     *("source", "kind", "source_id", "partition_key", "first_seen", "last_seen", "status_since", "previous_status"),
     *("missing_since", "superseded", "expired", "origin", "depth", "as_of", "disputed", "item_words"),
 }
-_LOGGED = ("status", "number", "valid_until")
 _ABOUT_STATUS = ("status_raw", "status_changed_on", "status_basis", "status_changes")
 
 
@@ -38,10 +46,11 @@ class Oracle:
         self._app, self._world, self._reached = app, world, reached
         self.reference = Reference(app, world)
         self.reference.update()
-        self._files = {}
+        self.files, self._logs = {}, {}
+        self.findings = []  # what must not happen under any fault. The story goes on, so that one hides no other
 
     def examine(self, run):
-        """Asserts safety, and returns what keeps the store from being equal to the truth."""
+        """Adds to `findings`, and returns what keeps the store from being equal to the truth."""
         before = set(self.reference.editions)
         self.reference.update()
         state = self._app.one(_STATE, run=run.name)
@@ -58,54 +67,70 @@ class Oracle:
 
         owners = {document.source_id: self._world.key_of(document) for document in self._world.truth()}
         complete = {source_id for source_id, key in owners.items() if key in state["complete"]}
-        self._file_away(run, complete)
-        for source_id in self._files.keys() - before:
-            self._files[source_id].published_in = run
-        self._world.check_cursor(lambda source_id: self._excused("missing", self._files[source_id]))
-        lost = sorted(i for i in complete - held if not self._excused("missing", self._files[i]))
-        assert not lost, f"falsely complete, without {len(lost)} of {len(complete)}, such as {lost[0]}"
+        self._file_away(run, complete, before)
+        for source_id in self._world.passed_unseen():
+            if not self._excused(OF_ABSENCE, self.files[source_id]):
+                self._find("a cursor is ahead of its data", self.files[source_id], "it is not known")
+        for source_id in sorted(complete - held):
+            if not self._excused(OF_ABSENCE | OF_WITHDRAWAL, self.files[source_id]):
+                self._find("falsely complete", self.files[source_id], "it is not held")
 
-        logs = defaultdict(list)
+        entries = defaultdict(list)
         for source_id, *change in state["changes"]:
-            logs[source_id].append(change)
+            entries[source_id].append(change)
         verdicts = self._verdicts(records)
-        differences = [f"{r.partition.key} is {r.verdict}" for r in run.reports if not self._is_as_sure_as_can_be(r)]
-        differences += [f"{i} is not held" for i in owners.keys() - held]
-        differences += [f"{i} is in the buffer" for i in state["buffer"] if i in owners and self._now(i)["number"]]
+        differences = [(i, "it is not held") for i in sorted(owners.keys() - held)]
+        differences += [
+            (i, "it is in the buffer") for i in state["buffer"] if i in owners and self.files[i].true["number"]
+        ]
         for source_id, record in records.items():
-            file = self._files[source_id]
+            file, log, verdict = self.files[source_id], self._logs[source_id], verdicts.get(source_id)
             self._check_fields(file, record, complete=source_id in complete)
-            self._check_verdict(file, verdicts.get(source_id))
+            self._check_verdict(file, record, verdict)
+            self._check_presence(file, record)
             file.held.append((run, record))
-            unlogged = self._check_log(file, logs[source_id])
+            for change in log.invented(entries[source_id]):
+                self._find("a change that never happened", file, f"{change} in {entries[source_id]}")
             if source_id in owners:
-                found = self._differences(file, record, owners[source_id], verdicts.get(source_id)) + unlogged
-                differences += [f"{source_id}: {each}" for each in found]
-            elif source_id in self._world.withdrawn and verdicts.get(source_id) == "valid":
-                differences.append(f"{source_id} is withdrawn, and valid")
-        return differences
+                found = self._differences(file, record, owners[source_id], verdict)
+                found += [f"not logged: {change}" for change in log.lost(entries[source_id])]
+                differences += [(source_id, each) for each in found]
+            elif source_id in self._world.withdrawn and verdict == "valid":
+                differences.append((source_id, "it is withdrawn, and valid"))
+        found = [Finding("no convergence", detail, i, self.files[i].circumstances) for i, detail in differences]
+        unsettled = (report for report in run.reports if not self._is_settled(report))
+        return found + [Finding("no convergence", f"{r.partition.key} is {r.verdict}: {r.reason}") for r in unsettled]
 
-    def _is_as_sure_as_can_be(self, report):
-        """A register that is all in force, with gaps in its serials, looks like one that hides ended documents."""
-        return report.verdict == "complete" or (
-            "only documents in force" in report.reason and self._world.all_in_force()
-        )
+    def postdated(self):
+        """The ids that a reply has stamped with too late a time."""
+        lies = ((i, lie) for i, file in self.files.items() for reply in file.replies for lie in reply.lies)
+        return {i for i, lie in lies if isinstance(lie, WrongClock) and lie.by > timedelta(0)}
 
-    def _now(self, source_id):
-        return self.reference.editions[source_id][-1]
+    def _find(self, kind, file, detail):
+        self.findings.append(Finding(kind, f"{detail} after {file.run.name}", file.source_id, file.circumstances))
 
-    def _file_away(self, run, complete):
-        told = defaultdict(list)
-        for each in run.told:
-            told[each.source_id].append(each)
-        for source_id, editions in self.reference.editions.items():
-            file = self._files.setdefault(source_id, File(source_id, self._world, self._files, editions))
-            file.hear(run, told[source_id], complete=source_id in complete)
-
-    def _excused(self, wrong, file, column=""):
-        if excuse := excuse_for(wrong, file, column):
+    def _excused(self, excuses, file, *column_and_value):
+        if excuse := excuse_among(excuses, file, *column_and_value):
             self._reached[excuse] += 1
         return bool(excuse)
+
+    def _is_settled(self, report):
+        """A register that is all in force and not small looks like one that hides its ended documents."""
+        odd = self._world.may_hide_ended and self._world.all_in_force() and len(self.files) >= SMALL_REGISTER
+        return report.verdict == "complete" or (odd and report.verdict == "unverified")
+
+    def _file_away(self, run, complete, known):
+        told = defaultdict(list)
+        for each, reading in zip(run.told, self.reference.readings(run.told), strict=True):
+            told[each.source_id].append((each, reading))
+        for source_id, readings in self.reference.editions.items():
+            if source_id not in self.files:
+                published_in = None if source_id in known else run
+                self.files[source_id] = File(source_id, self._world, self.files, readings, published_in=published_in)
+                self._logs[source_id] = ChangeLog(self.files[source_id])
+            self.files[source_id].hear(run, told[source_id], complete=source_id in complete)
+        for log in self._logs.values():
+            log.follow()
 
     def _verdicts(self, records):
         """What `check` says of the number that each record bears."""
@@ -115,97 +140,89 @@ class Oracle:
 
     def _check_fields(self, file, record, *, complete):
         before = file.held[-1][1] if file.held else None
-        for column in sorted(record.keys() - OF_COLLECTION):
-            value, true = record[column], file.editions[-1][column]
-            if value == true:
-                continue
-            said = f"{column} of {file.source_id} is {value!r}, not {true!r}"
-            states, earlier = (
-                file.states_with(column, value),
-                file.states_with(column, before[column]) if before else [],
-            )
+        for column in _wrong_columns(file, record):
+            value = record[column]
+            states = file.states_with(column, value)
+            earlier = file.states_with(column, before[column]) if before else []
             if states and earlier and max(states) < min(earlier):
-                assert self._excused("back", file, column), f"a field went back: {said}"
-            elif states:
-                assert not complete or self._excused("behind", file, column), f"complete with an old field: {said}"
-            elif complete or not self._may_be_owed(file, record, column, bool(earlier and before[column])):
-                wrong = "a field is lost" if earlier else "a field is false"
-                cardless = record["depth"] == "row" and not earlier and self._excused("cardless", file)
-                assert cardless or self._excused("false", file, column), f"{wrong}{', and complete' * complete}: {said}"
+                kind = "a field went back"
+            elif complete:
+                kind = "complete with an old field" if states else "complete with a false field"
+            elif states or _is_owed(file, record, before, column):
+                continue
+            else:
+                kind = "a field is lost" if earlier else "a field is false"
+            withdrawn = complete and _is_owed(file, record, before, column) and self._excused(OF_WITHDRAWAL, file)
+            if not (withdrawn or self._excused(OF_VALUES, file, column, value)):
+                self._find(kind, file, f"{column} is {value!r}, not {file.true[column]!r}")
 
-    def _may_be_owed(self, file, record, column, was_true):
-        """While its partition says that it is not whole, a record may lack what the store has never had."""
-        if column in _ABOUT_STATUS:
-            return True  # a row has shown a new status, and says no more about it
-        if column == "warnings" and all(" has no entry " in warning for warning in record[column]):
-            return True  # the run ended before it had the dictionaries
-        spoilt = any(column.startswith(spoilt_columns(lie)) for _, lie in file.lies())
-        return not was_true and (spoilt or record["depth"] == "row" or record[column] in ("", None, [], "unknown"))
+    def _check_verdict(self, file, record, verdict):
+        """Each column that stands against `valid` needs an excuse of its own."""
+        if verdict != "valid":
+            return
+        for column in _against_valid(file.true):
+            if column in _against_valid(record) or not self._excused(OF_VALUES, file, column, record[column]):
+                self._find("falsely valid", file, f"{column} is {file.true[column]}")
 
-    def _check_verdict(self, file, verdict):
-        if verdict == "valid" and all(_verdict(each) != "valid" for each in file.editions[file.proven :]):
-            excused = self._excused("back", file, "status") or self._excused("false", file, "valid_until")
-            assert excused, f"falsely valid: {file.source_id} was shown to be {_verdict(file.editions[-1])}"
-
-    def _check_log(self, file, log):
-        """Asserts that each logged change took place. Returns those that the record shows and the log lacks."""
-        unlogged, kinds = [], [change for change, _, _ in log]
-        for column in _LOGGED:
-            logged = [(old, new) for change, old, new in log if change == column]
-            history = [_text(edition[column]) for edition in file.editions]
-            if not _took_place(logged, history):
-                excused = self._excused("back", file, column) or self._excused("false", file, column)
-                assert excused, f"a change that never happened: {column} of {file.source_id}, {logged} in {history}"
-            # While a card and its row differ, the record shows the worse status, and the log waits to see which lied.
-            settled = [record for run, record in file.held if not any(run is lied for lied, _ in file.lies("card"))]
-            own = (record[column] for record in settled if file.states_with("number", record["number"]))
-            values = [_text(value) for value in own if value not in ("", None, "unknown")]
-            unlogged += [f"{step} is not logged" for step in pairwise(values) if len(set(step)) > 1 and not logged]
-        renamed = len({edition["applicant_name"] for edition in file.editions}) - 1
-        if kinds.count("details") > renamed:
-            thin = any(self._excused("false", file, column) for column in ("product", "production_sites", "body_name"))
-            excused = thin or self._excused("back", file, "applicant_name")
-            assert excused, f"a change that never happened: details of {file.source_id}, {log}"
-        if "vanished" in kinds and file.source_id not in self._world.withdrawn:
-            assert self._excused("vanished", file), f"a change that never happened: {file.source_id} vanished"
-        assert kinds.count("new") <= 1, f"a change that never happened: {file.source_id} is new twice"
-        if file.held[-1][1]["missing_since"] and "vanished" not in kinds:
-            unlogged.append("its vanishing is not logged")
-        return unlogged + ["it is not logged as new"] * ("new" not in kinds)
+    def _check_presence(self, file, record):
+        just_gone = record["missing_since"] and not (file.held and file.held[-1][1]["missing_since"])
+        if just_gone and file.source_id not in self._world.withdrawn and not self._excused(OF_WITHDRAWAL, file):
+            self._find("falsely vanished", file, "it is still published")
 
     def _differences(self, file, record, key, verdict):
-        true, now = file.editions[-1], self._app.clock()
-        wrong = [name for name in sorted(record.keys() - OF_COLLECTION) if record[name] != true[name]]
-        found = [f"{name} is {record[name]!r}" for name in wrong if not self._excused("false", file, name)]
+        now, wrong = self._app.clock(), _wrong_columns(file, record)
+        found = [
+            f"{name} is {record[name]!r}" for name in wrong if not self._excused(OF_VALUES, file, name, record[name])
+        ]
         expected = {"origin": "registry", "depth": "card", "disputed": False, "missing_since": None}
         expected |= {"superseded": False, "partition_key": key if key != OTHER else record["partition_key"]}
         found += [f"{name} is {record[name]!r}" for name, value in expected.items() if record[name] != value]
         found += [f"{name} is in the future" for name in ("as_of", "last_seen") if record[name] > now]
         if record["previous_status"] not in {"", "unknown", *(edition["status"] for edition in file.editions)}:
             found.append(f"previous_status is {record['previous_status']}")
-        if verdict and not wrong and verdict != _verdict(true):
-            found.append(f"check says {verdict}, not {_verdict(true)}")
+        if verdict and verdict != _verdict(record):
+            found.append(f"check says {verdict}, not {_verdict(record)}")
         return found
 
 
-def _verdict(columns):
+def _wrong_columns(file, record):
+    wrong = [column for column in sorted(record.keys() - OF_COLLECTION) if record[column] != file.true[column]]
+    return [column for column in wrong if column != "warnings" or not _are_fair(record[column], file)]
+
+
+def _are_fair(warnings, file):
+    """The collector may remark on a false card, and on one that was the same on a later day."""
+    cards = [reply for reply in file.replies if reply.face == file.world.whole_face and reply.reading]
+    if not cards:
+        return False
+    first = next(card for card in cards if card.columns == cards[-1].columns)
+    repeated = cards[-1].run.began - first.run.began >= LATER_DAY
+    others = [warning for warning in warnings if not (repeated and warning.startswith("accepted"))]
+    return bool(cards[-1].lies) or others == file.true["warnings"]
+
+
+def _is_owed(file, record, before, column):
+    """Whether the value only waits for a card, as it may while its partition is not called complete."""
+    value = record[column]
+    if before and before[column] == value:
+        return True  # it was judged when it came
+    if column == "warnings" and all(" has no entry " in warning for warning in value):
+        return True  # the run ended before it had the dictionaries
+    from_a_row = any(reply.face == "row" and reply.gives(column, value) for reply in file.replies)
+    if column in _ABOUT_STATUS and before and before["status"] != record["status"]:
+        return from_a_row  # which has shown a new status, and says no more about it
+    had = before and not is_blank(before[column]) and file.states_with(column, before[column])
+    from_a_thin_card = any(reply.lies_by(Partial) and reply.gives(column, value) for reply in file.replies)
+    return not had and (is_blank(value) or from_a_row or from_a_thin_card)
+
+
+def _against_valid(columns):
     """The view takes the day from the server's clock, which no story controls."""
+    ended = bool(columns["valid_until"]) and columns["valid_until"] < datetime.now(UTC).date()
+    return ["status"] * (columns["status"] != "active") + ["valid_until"] * ended
+
+
+def _verdict(columns):
     if columns["status"] != "active":
         return columns["status"]
-    return "expired" if columns["valid_until"] and columns["valid_until"] < datetime.now(UTC).date() else "valid"
-
-
-def _text(value):
-    return "" if value is None else str(value)
-
-
-def _took_place(logged, history):
-    """Whether the changes, in some order, are steps forward through the history, with none taken twice."""
-    if not logged:
-        return True
-    return any(
-        _took_place(logged[:index] + logged[index + 1 :], history[end:])
-        for index, (old, new) in enumerate(logged)
-        for end in range(len(history))
-        if old != new and history[end] == new and old in history[:end]
-    )
+    return "expired" if _against_valid(columns) else "valid"

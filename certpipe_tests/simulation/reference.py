@@ -1,17 +1,30 @@
-"""What each record should be: every state of every document, read from the honest registry with no walk and no store.
+"""What each record should be, and what each reply said: both read from the registry with no walk and no store.
 
 The simulator's own truth has a dozen fields, and these readings are held to it. They supply the other fields.
 """
 
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import asdict, replace
+from typing import NamedTuple
 
 from certpipe.collect.link import connect
 from certpipe.model.document import Kind
+from certpipe.model.errors import CertpipeError
 from certpipe.model.number import match_key
 from certpipe.model.source import Dictionary
 from certpipe.model.tidy import tidied
+from certpipe.simulator import Anothers, Stale
 from certpipe_tests.support.harness import TRUE_COLUMNS, Clock
 from certpipe_tests.support.virtual import Virtual, run_virtually
+
+
+class Reading(NamedTuple):
+    """The columns that a row and its card give together, and that each gives alone. Empty if it cannot be read."""
+
+    whole: dict
+    row: dict
+    card: dict
 
 
 class _NoStore:
@@ -25,50 +38,94 @@ class Reference:
     def __init__(self, app, world):
         self._app, self._world, self._registry = app, world, world.registry
         self._virtual = Virtual(app, self._registry)
-        self._entries = {}
-        self.editions = {}  # by id, the columns of each state in turn
+        self._entries, self._read_at = {}, {}
+        self.editions = {}  # by id, a `Reading` of each state in turn
 
     def update(self):
         """Call it while the registry is healed, and between any two edits of a document."""
         registry = self._registry
+        documents = registry.snapshot()
         unread = {
             source_id: document.truth(registry.source)
-            for source_id, document in registry.snapshot().items()
-            if document.kind == self._world.kind and document.edition == len(self.editions.get(source_id, ()))
+            for source_id, document in documents.items()
+            if document.kind == self._world.kind and self._read_at.get(source_id) != document.edition
         }
         if not unread:
             return
         told, registry.told = registry.told, None
-        registry.until_healed(**self._world.generous)
-        for source_id, document in run_virtually(self._read(unread), Clock()).items():
-            columns = _columns(document)
+        for source_id, reading in self._read(unread).items():
+            columns = reading.whole
             # The truth has one field for whatever code the applicant was entered under.
             read = columns | {"applicant_tax_id": columns["applicant_tax_id"] or columns["applicant_okpo"]}
             for name in TRUE_COLUMNS:
                 assert _loose(read[name]) == _loose(getattr(unread[source_id], name)), f"{name} is parsed wrongly"
-            self.editions.setdefault(source_id, []).append(columns)
-        registry.heal()
+            self.editions.setdefault(source_id, []).append(reading)
+            self._read_at[source_id] = documents[source_id].edition
         registry.told = told
 
-    async def _read(self, truths):
+    def readings(self, told):
+        """A `Reading` for each `Told` of the run that has just ended, or None where a document was not shown."""
+        registry, falsehoods, read = self._registry, defaultdict(list), {}
+        for each in told:
+            if each.false and each.source_id in self.editions and each.false not in falsehoods[each.source_id]:
+                falsehoods[each.source_id].append(each.false)
+        swapped = [each.false for each in told if any(isinstance(lie, Anothers) for lie in each.lies)]
+        truths = {truth.source_id: truth for truth in registry.truth()}
+        for turn in range(max(map(len, falsehoods.values()), default=0)):
+            shown = {i: documents[turn] for i, documents in falsehoods.items() if turn < len(documents)}
+            # A row that is another's, or hollow, would spoil its list.
+            own = {i: document for i, document in shown.items() if document not in swapped and not document.hollow}
+            registry.lies += [Stale(faces=["row"], ids=own, snapshot=own), Stale(faces=["card"], snapshot=shown)]
+            with registry.unobserved():
+                read |= {(i, turn): reading for i, reading in self._read({i: truths[i] for i in shown}).items()}
+
+        def reading_of(each):
+            if each.edition is None or each.source_id not in self.editions:
+                return None
+            if each.false:
+                return read[each.source_id, falsehoods[each.source_id].index(each.false)]
+            return self.editions[each.source_id][-1]
+
+        return [reading_of(each) for each in told]
+
+    def _read(self, truths):
+        self._registry.until_healed(**self._world.generous)
+        try:
+            return run_virtually(self._fetch(truths), Clock())
+        finally:
+            self._registry.heal()
+
+    async def _fetch(self, truths):
         runtime = self._virtual.runtime(database=_NoStore())
         runtime = replace(runtime, settings=runtime.settings.model_copy(update={"proxies": None}))
         source, kind = self._app.source(self._registry.source), Kind(self._world.kind)
         async with connect(runtime, source) as link:
             rows = {row.source_id: row for row in await self._world.rows(link.client, kind, truths.values())}
-            replies = {
-                i: (b"", row.raw) if row.whole else (row.raw, await link.client.card(kind, row.handle or i))
-                for i in truths
-                if (row := rows[i])
-            }
+            replies = dict.fromkeys(truths, (b"", b""))
+            for i in filter(rows.get, truths):
+                row = rows[i]
+                replies[i] = (b"", row.raw) if row.whole else (row.raw, b"")
+                with suppress(CertpipeError):
+                    if not row.whole:
+                        replies[i] = (row.raw, await link.client.card(kind, row.handle or i))
             asked = set()
             while True:
                 dictionary = Dictionary(self._entries)
-                documents = {i: source.parse(kind, i, *reply, dictionary) for i, reply in replies.items()}
+                readings = {i: _parse(source, kind, i, *reply, dictionary) for i, reply in replies.items()}
                 if dictionary.misses <= asked:
-                    return {i: tidied(document) for i, document in documents.items()}
+                    return readings
                 asked |= dictionary.misses
                 self._entries |= await link.client.entries(dictionary.misses)
+
+
+def _parse(source, kind, source_id, row, card, dictionary):
+    def read(parse, *replies):
+        with suppress(CertpipeError):
+            return _columns(tidied(parse(kind, source_id, *replies, dictionary))) if replies[-1] else {}
+        return {}
+
+    whole = read(source.parse, row, card)
+    return Reading(whole, read(source.parse_row, row), read(source.parse, b"", card)) if row else Reading(*[whole] * 3)
 
 
 def _columns(document):

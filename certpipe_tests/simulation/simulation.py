@@ -11,6 +11,7 @@ from certpipe.collect.run import collect
 from certpipe.collect.upkeep.promotion import promote
 from certpipe.collect.upkeep.refresh import refresh
 from certpipe.simulator import Proxy, Stale, WrongClock
+from certpipe_tests.simulation.findings import Findings
 from certpipe_tests.simulation.oracle import Oracle
 from certpipe_tests.simulation.storms import MANNERS, Storm, Weather, scope_of, scopes_of
 from certpipe_tests.simulation.worlds import WORLDS
@@ -31,7 +32,7 @@ def cast(seed):
 class Run:
     name: str
     storm: Storm
-    began: datetime  # by the collector's clock
+    began: datetime  # by the true clock
     crashed: bool = False
     told: list = field(default_factory=list)
     reports: list = field(default_factory=list)
@@ -56,6 +57,7 @@ class Story:
         monkeypatch.setattr(writer, "BATCH_SECONDS", 30)
 
     def tell(self):
+        """Raises `Findings` if the oracle has any."""
         chance = self.chance
         self._change()
         # A lie does one kind of harm to an empty store, and another to a filled one.
@@ -68,13 +70,22 @@ class Story:
             self._run(storm.continued())
         if storm.skew or chance.random() < 0.3:
             self._change()
-        # After a stamp that was too late, the true card looks like an old one. It is accepted on a later day.
-        misdated = any(isinstance(lie, WrongClock) and lie.told for run in self.runs for lie in run.storm.lies)
-        for days_before in [0] * CALM_RUNS + [1] * misdated:
-            self.app.clock.advance(days=days_before)
+        differences = self._settle()
+        if findings := self._oracle.findings + differences:
+            raise Findings(findings)
+        return self.reached
+
+    def _settle(self):
+        """Calm runs. Returns what still differs from the truth after them."""
+        for _ in range(CALM_RUNS):
             if not (differences := self._run(Storm(), calm=True)):
-                return self.reached
-        raise AssertionError(f"no convergence: {differences[:4]}")
+                return []
+        # After a stamp that was too late, the true card looks like an old one. It is accepted on a later day.
+        if not (postdated := self._oracle.postdated()):
+            return differences
+        self.app.clock.advance(days=1)
+        others = [each for each in differences if each.source_id and each.source_id not in postdated]
+        return others + self._run(Storm(), calm=True)
 
     def __str__(self):
         lines = [f"{type(self.world).__name__}, {self.world.kind}, {self.registry.switches}"]
@@ -91,7 +102,7 @@ class Story:
     def _run(self, storm, *, calm=False, force=False):
         """Returns what still differs from the truth."""
         self.app.clock.advance(minutes=self.chance.choice([10, 10, 600, 1500]))
-        run = Run(f"run {len(self.runs)}", storm, self.app.clock() + storm.skew)
+        run = Run(f"run {len(self.runs)}", storm, self.app.clock())
         self.runs.append(run)
         self.registry.told = run.told
         storm.start(self.registry, self.proxies)

@@ -1,4 +1,5 @@
 import re
+from contextlib import suppress
 
 import pytest
 
@@ -10,6 +11,8 @@ from certpipe.model.errors import RegistryError
 from certpipe.model.listing import Page
 from certpipe.simulator import Blank, Deaf, Partial, WrongClock
 from certpipe.store import checkpoints
+from certpipe_tests.simulation.defects import DEFECTS, SHOWN_BY, SURVEYED, KnownDefect, unexplained
+from certpipe_tests.simulation.findings import Findings
 from certpipe_tests.simulation.seeds import SEEDS
 from certpipe_tests.simulation.simulation import Story, cast
 from certpipe_tests.simulation.worlds import WORLDS
@@ -24,19 +27,35 @@ def new_story(new_harness, monkeypatch):
     return lambda seed: Story(new_harness(), seed, monkeypatch)
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_nothing_is_lost_doubled_or_falsely_complete(new_story, seed):
-    story = new_story(seed)
+def _marked(seed):
+    if seed not in SHOWN_BY:
+        return seed
+    return pytest.param(seed, marks=pytest.mark.xfail(reason=SHOWN_BY[seed].reason, raises=KnownDefect, strict=True))
+
+
+def _tell(story, seed):
     try:
         assert story.tell()["complete"] or story.world.all_in_force()
+    except Findings as error:
+        expected = [SHOWN_BY[seed]] if seed in SHOWN_BY else [] if seed in SURVEYED else DEFECTS
+        if others := unexplained(error.findings, expected):
+            raise Findings(others) from None
+        if seed in SHOWN_BY:
+            raise KnownDefect(str(error)) from None
+        pytest.xfail(str(error))  # a soak goes on to seeds that the table does not cover
     finally:
         print(story)  # pytest shows it for a failure
 
 
+@pytest.mark.parametrize("seed", [_marked(seed) for seed in SEEDS])
+def test_nothing_is_lost_doubled_or_falsely_complete(new_story, seed):
+    _tell(new_story(seed), seed)
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", RARE_STORIES)
+@pytest.mark.parametrize("seed", [_marked(seed) for seed in sorted({*RARE_STORIES, *SHOWN_BY})])
 def test_a_rare_story(new_story, seed):
-    assert new_story(seed).tell()["complete"]
+    _tell(new_story(seed), seed)
 
 
 @pytest.mark.slow
@@ -52,11 +71,12 @@ def test_a_seed_reproduces_its_story(new_story):
 
 
 def is_caught(new_story, seeds, harm):
+    """A finding that a known defect explains does not count."""
     for seed in seeds:
         try:
             new_story(seed).tell()
-        except AssertionError as error:
-            if re.match(harm, str(error)):
+        except Findings as error:
+            if any(re.match(harm, finding.kind) for finding in unexplained(error.findings)):
                 return True
     return False
 
@@ -70,7 +90,8 @@ def test_it_catches_a_checkpoint_written_before_its_data(new_story, monkeypatch)
     monkeypatch.setattr("certpipe.collect.cards.writer.commit", checkpoint_first)
     with pytest.raises(AssertionError, match="a checkpoint is ahead of its data"):
         for seed in _RUSSIAN_SEEDS:
-            new_story(seed).tell()
+            with suppress(Findings):
+                new_story(seed).tell()
 
 
 @pytest.mark.slow

@@ -27,7 +27,7 @@ class World:
     caps = (3, 10, 10, 20)
     generous = {}  # noqa: RUF012 - the switches that put a whole list on one page
     has_cards = counts = True
-    probed = False
+    probed = may_hide_ended = False
 
     def __init__(self, app, chance, seed, needs_bodies=False):
         self.app, self.chance = app, chance
@@ -36,6 +36,11 @@ class World:
         self.other_kind = "certificate" if self.kind == "declaration" else "declaration"
         self.snapshots, self.edited, self.withdrawn = [], [], set()
         self.registry = self.build(seed)
+
+    @property
+    def whole_face(self):
+        """The reply that has every field."""
+        return "card" if self.has_cards else "row"
 
     def some(self, most):
         chance = self.chance
@@ -77,8 +82,9 @@ class World:
     def all_in_force(self):
         return all(each.status == "active" for each in self.registry.truth() if each.kind == self.kind)
 
-    def check_cursor(self, excused):
-        """Only a source that is probed has one."""
+    def passed_unseen(self):
+        """The ids that a cursor has passed, and that are not known. Only a source that is probed has one."""
+        return []
 
 
 class DailyWorld(World):
@@ -189,6 +195,7 @@ class BodyWorld(World):
 class Kazakhstan(BodyWorld):
     body, neighbour = "KZ.O.02.0042", "KZ.O.02.0117"
     generous = {"max_page_size": None}  # noqa: RUF012
+    may_hide_ended = True
 
     def make(self, seed):
         registry = Synergy(seed=seed, now=self.app.clock)
@@ -270,13 +277,13 @@ class Kyrgyzstan(World):
     def quirks(self):
         return [{"outage": True}, {"page_size": 1}]
 
-    def check_cursor(self, excused):
+    def passed_unseen(self):
         """No gap here is too long and no country is rare, so a document that the cursor passed must be known."""
         cursor, known = self.app.database.rows(
             "SELECT (SELECT max(cursor) FROM series_progress), (SELECT groupArray(source_id) FROM listed_ids)"
         )[0]
         passed = {d.source_id for d in self.truth() if int(d.number.rpartition(".")[2]) <= cursor}
-        assert all(map(excused, passed - set(known))), "a cursor is ahead of its data"
+        return sorted(passed - set(known))
 
 
 WORLDS = [Russia, Kazakhstan, Kyrgyzstan, Russia, Belarus, SharedRegister, Russia, OldKazakhstan]

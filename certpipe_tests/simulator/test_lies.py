@@ -52,7 +52,9 @@ def test_lies_compose_and_leave_the_truth_alone(by):
     by.lies = [Stale(snapshot=before), Partial(lacks=["number"])]
     shown = card(by, first)
     assert (shown["DocId"], shown["DocStatusDetails"]["DocStatusCode"]) == ("", "01")
-    assert by.told == [(first, "card", 0, tuple(by.lies), True)]
+    (told,) = by.told
+    assert told[:5] == (first, "card", 0, tuple(by.lies), True)
+    assert told.false not in (None, by.snapshot()[first])
     by.lies = [Anothers()]
     assert card(by, first)["DocId"] in {before[other].number for other in by.ours[1:]}
     assert by.truth() == truth

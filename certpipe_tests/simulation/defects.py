@@ -1,0 +1,54 @@
+"""The product's known defects, and the seeds that show them. The oracle forgives none: each is an expected failure."""
+
+import re
+from typing import NamedTuple
+
+
+class Defect(NamedTuple):
+    reason: str
+    pattern: str  # of the findings that it causes
+    circumstance: str
+
+    def explains(self, finding):
+        return bool(re.match(self.pattern, str(finding))) and self.circumstance in finding.circumstances
+
+
+class KnownDefect(Exception):
+    """A story has findings, and known defects explain them all."""
+
+
+ROW_IGNORED = Defect(
+    "a row that comes up in a search for another, or on a refused page, is dropped, and its document stays valid",
+    r"falsely valid|complete with an old field",
+    "row in passing",
+)
+OLD_NAME_KEPT = Defect(
+    "a first card with an old name outranks its row's new name, and is never asked for again",
+    r"(complete with an old field|no convergence): applicant_name ",
+    "Stale card",
+)
+CHANGE_NOT_LOGGED = Defect(
+    "a status that readers see while its card is in doubt is not logged",
+    r"no convergence: not logged: status",
+    "Stale card",
+)
+ANOTHERS_BELIEVED = Defect(
+    "a listed id's row is forgotten if the walk fails, so another's card is believed, and its correction is not logged",
+    r"a field is false|no convergence: not logged",
+    "Anothers card",
+)
+DEFECTS = (ROW_IGNORED, OLD_NAME_KEPT, CHANGE_NOT_LOGGED, ANOTHERS_BELIEVED)
+
+SURVEYED = range(224)  # any of these that is not below must pass
+SHOWN_BY = {
+    34: ROW_IGNORED,
+    174: ROW_IGNORED,
+    176: OLD_NAME_KEPT,
+    183: CHANGE_NOT_LOGGED,
+    222: ROW_IGNORED,
+    1599: ANOTHERS_BELIEVED,
+}
+
+
+def unexplained(findings, defects=DEFECTS):
+    return [finding for finding in findings if not any(defect.explains(finding) for defect in defects)]

@@ -1,0 +1,192 @@
+"""For each excuse, a lying registry that needs it, and an honest one with another truth and the very same replies.
+
+A twin is one script, played twice from the same start. Only the lying play gets the storms.
+"""
+
+import random
+from collections import Counter
+from copy import deepcopy
+from datetime import timedelta
+
+from certpipe.collect.job import Options
+from certpipe.collect.run import collect
+from certpipe.simulator import Blank, Partial, Stale, WrongClock
+from certpipe.simulator.lies import LOSSES
+from certpipe_tests.simulation.oracle import Oracle
+from certpipe_tests.simulation.simulation import Run
+from certpipe_tests.simulation.storms import Storm
+from certpipe_tests.simulation.worlds import Belarus, Kazakhstan, Kyrgyzstan, Russia, SharedRegister
+from certpipe_tests.support.harness import DAY
+from certpipe_tests.support.virtual import Virtual
+
+TWINS = {}
+
+
+def twin_of(excuse, world):
+    def register(script):
+        TWINS.setdefault(excuse, []).append((world, script))
+        return script
+
+    return register
+
+
+class Play:
+    """`subject` is the id of the document that the script is about."""
+
+    def __init__(self, app, world, *, honest):
+        small = type(world.__name__, (world,), {"some": lambda self, most: 3})
+        self.app, self.honest, self.world = app, honest, small(app, random.Random(0), 0)
+        self.registry, self.reached, self.oracle = self.world.registry, Counter(), None
+        self.subject = self.world.truth()[1].source_id
+        self.exchanges = []  # each request, without its credentials, and the reply
+        self.was_ever_odd = False
+        self._switches, self._morning = None, app.clock.at
+        self.source = self.registry.source
+        self._virtual = Virtual(app, self)  # so that its requests, and not the oracle's, pass through `handle`
+        self._before = None
+        app.configure(self.source, rate=100)
+
+    @property
+    def document(self):
+        return self.registry.snapshot()[self.subject]
+
+    def handle(self, request):
+        registry = self.registry
+        if self._before:
+            self._before(request)
+        self.was_ever_odd |= bool(registry.lies or registry.faults) or registry.switches != self._switches
+        response = registry.handle(request)
+        asked = (request.method, request.path, request.query, request.body)
+        self.exchanges.append((asked, response.status, response.body, response.delivery))
+        return response
+
+    def watch(self):
+        """Shows the oracle the present truth."""
+        self.oracle = self.oracle or Oracle(self.app, self.world, self.reached)
+        self.oracle.reference.update()
+
+    def collect(self, *lies, quirks=None, before=None, after=None):
+        """One run, a day after the last. The lying play calls `before` ahead of each request, and `after` the last."""
+        self.watch()
+        storm = Storm() if self.honest else Storm(lies=list(lies), quirks=quirks or {})
+        run = Run(f"run of {self._morning:%F}", storm, self._morning)
+        self.registry.told, self._before = run.told, None if self.honest else before
+        self._switches = deepcopy(self.registry.switches)
+        storm.start(self.registry, [])
+        for partition in self.world.partitions(everything=True):
+            run.reports.append(self._virtual.run(collect, partition, Options(full=True), run_id=run.name))
+        if after and not self.honest:
+            after()
+        self.registry.heal()
+        self.oracle.examine(run)
+        self._morning += timedelta(days=1)
+        self.app.clock.at = self._morning
+
+
+@twin_of("A document that is never shown", Russia)
+def it_was_never_published(play):
+    if play.honest:
+        play.registry.remove(play.subject)
+    play.collect(Blank(ids={play.subject}))
+
+
+@twin_of("A document that is published behind the last reading", Russia)
+def it_is_not_published_yet(play):
+    play.collect(after=lambda: play.world.publish(1))
+
+
+@twin_of("A small register that has never shown an ended document", Kazakhstan)
+def all_are_in_force(play):
+    newest = play.registry.add(play.world.body, play.world.kind, 1)[0]
+    play.registry.set_status(newest, "terminated")
+    if play.honest:
+        play.registry.remove(newest)
+    play.collect(quirks={"only_in_force": True})
+
+
+@twin_of("A register that has never shown a row", SharedRegister)
+def all_are_of_the_other_kind(play):
+    """Every reply counts the documents of both kinds together."""
+    play.registry.switches.absent_kind_share = 0
+    for document in play.registry.truth():
+        if play.honest and document.kind == play.world.kind:
+            play.registry.remove(document.source_id)
+            play.registry.add_day("BY", play.world.other_kind, DAY + timedelta(days=1), 1)
+    play.collect(Blank(kind=play.world.kind))
+
+
+@twin_of("A search that is silent for a moment", Kyrgyzstan)
+def the_serial_is_a_hole(play):
+    def fall_silent(request):
+        if request.param("RegisterNumber") == number:
+            play.registry.lies.append(Blank(faces=["row"], times=1))
+
+    number = play.document.number
+    if play.honest:
+        play.registry.remove(play.subject)
+    play.collect(before=fall_silent)
+
+
+@twin_of("A card that is denied twice", Russia)
+def it_is_withdrawn(play):
+    play.collect()
+    if play.honest:
+        play.registry.remove(play.subject)
+        play.world.withdrawn.add(play.subject)
+    play.collect(Blank(ids={play.subject}, denied=True))
+
+
+@twin_of("A change that is never shown", Russia)
+def nothing_has_changed(play):
+    play.collect()
+    replica = play.registry.snapshot()
+    if not play.honest:
+        play.registry.set_status(play.subject, "terminated")
+    play.collect(Stale(snapshot=replica))
+
+
+@twin_of("A change that is never shown", Russia)
+def the_status_has_not_been_away(play):
+    play.collect()
+    for status in () if play.honest else ("suspended", "active"):
+        play.registry.set_status(play.subject, status)
+        play.watch()
+    play.collect()
+
+
+@twin_of("An old state with no date", Belarus)
+def it_has_changed_back(play):
+    end, replica = play.document.valid_until, play.registry.snapshot()
+    play.watch()
+    play.registry.set_end(play.subject, end + timedelta(days=30))
+    play.collect()
+    if play.honest:
+        play.registry.set_end(play.subject, end)
+    play.collect(Stale(snapshot=replica))
+
+
+@twin_of("A document that is thin from the first", Russia)
+def it_has_no_hs_codes(play):
+    if play.honest:
+        play.registry.amend(play.subject, items=LOSSES["hs_codes"](play.document).items)
+    play.collect(Partial(ids={play.subject}, lacks=["hs_codes"]))
+
+
+@twin_of("The same lie on a later day", Russia)
+def a_wrong_termination_was_struck_out(play):
+    replica = play.registry.snapshot()
+    play.watch()
+    play.registry.set_status(play.subject, "terminated")
+    play.collect()
+    if play.honest:
+        play.registry.amend(play.subject, status="active", changes=[])
+    for _ in range(2):
+        play.collect(Stale(snapshot=replica))
+
+
+@twin_of("A wrong date of a status", Russia)
+def its_end_was_back_dated(play):
+    moment, error = play.app.clock.at, timedelta(days=-2)
+    ended = moment + error if play.honest else moment
+    play.registry.amend(play.subject, status="terminated", changes=[("terminated", ended)])
+    play.collect(WrongClock(ids={play.subject}, by=error))
