@@ -9,9 +9,13 @@ SERVER := .venv/server/package/libchdb.so
 # What meets the store. The other tests would learn nothing from another engine.
 STORE_TESTS := $(addprefix certpipe_tests/,store query released operations collect/test_changes.py \
 	collect/test_listing_walk.py collect/test_buffer.py collect/probing/test_declarations.py)
-ON_SERVER := CERTPIPE_TEST_SERVER_LIBRARY="$(CURDIR)/$(SERVER)" $(BIN)/pytest -n 2 --dist worksteal -q -rsf
+# One backfill under the real daemon, and the panel in a browser.
+SERVICE_TESTS := $(addprefix certpipe_tests/,production/test_backfills.py panel/test_browser.py panel/test_analyst.py)
+PYTEST := pytest -n 2 --dist worksteal -q -rsf
+WITH_SERVER := CERTPIPE_TEST_SERVER_LIBRARY="$(CURDIR)/$(SERVER)"
 
-.PHONY: install demo test test-slow test-large test-oldest test-newest test-server lint soak bench bench-history bench-scale
+.PHONY: install demo lint test test-server test-services test-wheel test-all test-slow test-large test-oldest \
+	test-newest soak bench bench-history bench-scale
 
 install: $(BIN)/.installed
 
@@ -19,25 +23,37 @@ demo: install
 	$(BIN)/certpipe demo
 
 test: install
-	$(BIN)/pytest -n 2 --dist worksteal -q -rsf
+	$(BIN)/$(PYTEST)
 
-test-slow: install
-	$(BIN)/pytest -m slow -n 2 --dist worksteal -q -rsf
+test-server: install $(SERVER)
+	$(WITH_SERVER) $(BIN)/$(PYTEST) $(STORE_TESTS) certpipe_tests/production/test_users.py
+
+test-services: install
+	@command -v chromium >/dev/null || { echo "The browser tests need chromium on PATH."; exit 1; }
+	$(BIN)/$(PYTEST) -m slow $(SERVICE_TESTS)
+
+# Installed with plain pip and run far from the checkout, the wheel has only what was packed into it.
+test-wheel: | $(UV)
+	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && $(UV) build --quiet --out-dir "$$scratch" && \
+	.uv/bin/python -m venv "$$scratch/env" && cd "$$scratch" && env/bin/pip install --quiet certpipe-*.whl && \
+	env -u PYTHONPATH CERTPIPE_HOME="$$scratch/home" env/bin/certpipe demo
+
+test-all: lint test test-server test-wheel test-slow test-large test-oldest test-newest soak
+
+test-slow: install $(SERVER)
+	$(BIN)/$(PYTEST) -m slow --ignore certpipe_tests/production
+	$(WITH_SERVER) $(BIN)/$(PYTEST) -m slow certpipe_tests/production
 
 test-large: install
-	$(BIN)/pytest -m large -n 2 -q -rs
+	$(BIN)/$(PYTEST) -m large
 
 test-oldest: install
 	$(UV) pip install --quiet --python $(BIN)/python --no-deps --target .venv/oldest chdb-core==26.3.0
-	CERTPIPE_TEST_OLD_ENGINE="$(CURDIR)/.venv/oldest" $(BIN)/pytest -n 2 --dist worksteal -q -rsf $(STORE_TESTS)
+	CERTPIPE_TEST_OLD_ENGINE="$(CURDIR)/.venv/oldest" $(BIN)/$(PYTEST) $(STORE_TESTS)
 
 test-newest: | $(UV)
 	UV_PROJECT_ENVIRONMENT=.venv/newest $(UV) sync --quiet --locked --all-extras --compile-bytecode --python $(NEWEST_PYTHON)
-	.venv/newest/bin/pytest -n 2 --dist worksteal -q -rf
-
-test-server: install $(SERVER)
-	$(ON_SERVER) $(STORE_TESTS) certpipe_tests/production/test_users.py
-	$(ON_SERVER) -m slow certpipe_tests/production/test_farm.py certpipe_tests/production/test_upgrade.py
+	.venv/newest/bin/$(PYTEST)
 
 lint: install
 	$(BIN)/ruff check
