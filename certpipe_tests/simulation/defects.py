@@ -37,7 +37,12 @@ ANOTHERS_BELIEVED = Defect(
     r"a field is false|no convergence: not logged",
     "Anothers card",
 )
-DEFECTS = (ROW_IGNORED, OLD_NAME_KEPT, CHANGE_NOT_LOGGED, ANOTHERS_BELIEVED)
+FALSE_CARD_ACCEPTED = Defect(
+    "a card that is hollow, or contradicts its row, is accepted on a later day and never asked for again",
+    r"complete with|no convergence: \w+ is ",
+    "false card on two days",
+)
+DEFECTS = (ROW_IGNORED, OLD_NAME_KEPT, CHANGE_NOT_LOGGED, ANOTHERS_BELIEVED, FALSE_CARD_ACCEPTED)
 
 SURVEYED = range(224)  # any of these that is not below must pass
 SHOWN_BY = {
@@ -46,7 +51,9 @@ SHOWN_BY = {
     176: OLD_NAME_KEPT,
     183: CHANGE_NOT_LOGGED,
     222: ROW_IGNORED,
+    1190: FALSE_CARD_ACCEPTED,
     1599: ANOTHERS_BELIEVED,
+    2836: FALSE_CARD_ACCEPTED,
 }
 
 

@@ -70,8 +70,11 @@ class File:
     @property
     def circumstances(self):
         found = {f"{type(lie).__name__} {reply.face}" for reply in self.replies for lie in reply.lies}
-        in_passing = any(reply.reading and reply.intact and not reply.heard for reply in self.replies[-1:])
-        return frozenset(found | {"row in passing"} if in_passing else found)
+        if any(reply.reading and reply.intact and not reply.heard for reply in self.replies[-1:]):
+            found.add("row in passing")
+        if len({reply.run.began.date() for reply in self.replies if reply.face == "card" and reply.lies}) > 1:
+            found.add("false card on two days")
+        return frozenset(found)
 
     def states_with(self, column, value):
         return [index for index, edition in enumerate(self.editions) if edition[column] == value]

@@ -12,10 +12,12 @@ from certpipe.model.listing import Page
 from certpipe.simulator import Blank, Deaf, Partial, WrongClock
 from certpipe.store import checkpoints
 from certpipe_tests.simulation.defects import DEFECTS, SHOWN_BY, SURVEYED, KnownDefect, unexplained
+from certpipe_tests.simulation.excuses import SMALL_REGISTER
 from certpipe_tests.simulation.findings import Findings
 from certpipe_tests.simulation.seeds import SEEDS
 from certpipe_tests.simulation.simulation import Story, cast
-from certpipe_tests.simulation.worlds import WORLDS
+from certpipe_tests.simulation.twins import Play
+from certpipe_tests.simulation.worlds import WORLDS, Kazakhstan
 
 _RUSSIAN_SEEDS = range(0, 60 * len(WORLDS), len(WORLDS))
 # Each guards a rule that few stories reach.
@@ -56,6 +58,22 @@ def test_nothing_is_lost_doubled_or_falsely_complete(new_story, seed):
 @pytest.mark.parametrize("seed", [_marked(seed) for seed in sorted({*RARE_STORIES, *SHOWN_BY})])
 def test_a_rare_story(new_story, seed):
     _tell(new_story(seed), seed)
+
+
+@pytest.mark.slow
+@pytest.mark.xfail(
+    reason="a register of under 50 that shows no ended document is believed", raises=Findings, strict=True
+)
+def test_twenty_documents_with_none_ended_are_not_called_complete(app):
+    play = Play(app, Kazakhstan, honest=False)
+    ended = play.registry.add(play.world.body, play.world.kind, SMALL_REGISTER + 1)[-1]
+    for document in play.registry.truth():
+        play.registry.amend(document.source_id, status="terminated" if document.source_id == ended else "active")
+    play.collect(quirks={"only_in_force": True})
+
+    if findings := play.oracle.findings:
+        assert [(each.kind, each.source_id) for each in findings] == [("falsely complete", ended)]
+        raise Findings(findings)
 
 
 @pytest.mark.slow
