@@ -69,6 +69,10 @@ OUTRANKED_PAGE = Known(
     lambda f: f.rule in _FALSE_VALID and f.doors == {OUTRANKED},
 )
 WITHDRAWAL = Known("What a withdrawal changes is not logged", _left_by_a_withdrawal)
+LOST_RECORD = Known(
+    "A change is not logged if damage has taken the record's last version",
+    lambda f: f.rule == "a change is not logged" and any(step.name == "damage to record_versions" for step in f.steps),
+)
 UNTOLD = Known(
     "A watchlist passes a change that is logged before its record", lambda f: f.rule == "news is not told once"
 )

@@ -70,7 +70,8 @@ class Oracle:
         if not step.acknowledged:
             self._unfinished |= news
         elif step.name == "replay":
-            self._unfinished = set()
+            # It finishes no withdrawal, though mending may.
+            self._unfinished = {c.number for each in self.steps if not each.acknowledged for c in each.withdrawn}
 
     def examine_records(self, app, doors):
         records = app.sql("SELECT source, kind, source_id, number, status, superseded FROM records")

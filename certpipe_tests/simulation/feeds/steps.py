@@ -31,7 +31,6 @@ kind: declaration
 columns: {source: source, source_id: id, number: number, status: status, registered_on: from, valid_until: until,
   applicant_name: name, applicant_tax_id: inn, as_of: as_of}
 """
-CONFIRMED = {}
 
 
 class Steps(ExitStack):
@@ -109,14 +108,14 @@ class Steps(ExitStack):
         """A run that fails may have applied any of the daily files."""
         foreign, files = self.world.foreign, self.world.in_russia
         self.tell(*(Claim(foreign, "Russia's API", IN_RUSSIA, said, at, at == files[-1][0]) for at, said in files))
-        return not reaeu.collect(runtime, **CONFIRMED).warnings
+        return not reaeu.collect(runtime).warnings
 
     def import_russia(self, runtime, status=None):
         status = status or self.chance.choice(STATES)
         self.tell(Claim(self.world.foreign, "Russia's table", IN_RUSSIA, status, runtime.clock()))
         code = {"active": 6, "terminated": 14, "suspended": 15}[status]
         path = save(self.app, "russia.csv", f"number;id_status_in_rf\n{self.world.foreign};{code}")
-        return not reaeu.import_table(runtime, path, **CONFIRMED).warnings
+        return not reaeu.import_table(runtime, path).warnings
 
     def read_bodies(self, runtime):
         accredited.collect(runtime)

@@ -33,7 +33,7 @@ class Story(Steps):
         steps = enumerate(self.oracle.steps, 1)
         return "\n".join(f"{n}. {step}" + "".join(f"\n    {c.number} {c}" for c in step.claims) for n, step in steps)
 
-    def wander(self, names=STEPS):
+    def wander(self, names=STEPS, *, asking=True):
         """Each of these steps once, in any order, while the registries change and misbehave."""
         chance, world = self.chance, self.world
         self.prepare(*chance.sample(["read_cards", "read_shared", "ask_russia", "import_lines"], chance.randrange(5)))
@@ -44,7 +44,9 @@ class Story(Steps):
             world.change(chance)
             if chance.random() < 0.3:
                 world.misbehave(chance)
-            struck = self.take(name, chance.choice([*FAULTS, "", ""]), chance.randint(1, chance.choice([3, 10, 30])))
+            most = 25 if name == "restore" else chance.choice([3, 10, 20])  # a restore writes to every table
+            fault, write = chance.choice([*FAULTS, "", ""]), chance.randint(1, most)
+            struck = self.take(name, fault, write, asking=asking)
             if not (struck or world.misbehaving or self.oracle.steps[-1].acknowledged or name in _MAY_REFUSE):
                 self.oracle.report("a step fails with no fault")
             world.heal()

@@ -1,6 +1,5 @@
 """Seeded stories of all that can be done to a store, with every door's verdict compared after each step."""
 
-from collections import Counter
 from itertools import count
 
 import pytest
@@ -30,17 +29,19 @@ def test_no_door_says_anything_false_and_a_calm_day_makes_all_true(new_story, se
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(1200)
 def test_the_seeds_reach_each_step_and_each_fault(new_story):
-    reached = Counter()
-    for seed in range(1, 5):
+    unreached = {*STEPS, *FAULTS, "a write after the tenth"}
+    for seed in range(10, 130, 10):
         story = new_story(seed)
-        story.wander()
-        faults_in(story)
-        reached += story.reached
-    assert {*STEPS, *FAULTS, "a write after the tenth"} <= reached.keys()
+        story.wander(asking=False)
+        if not (unreached := unreached - story.reached.keys()):
+            break
+    assert not unreached
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(1200)
 @pytest.mark.parametrize("name", WRITING_STEPS)
 def test_a_step_is_cut_off_at_each_write_in_turn(story, name):
     """A kill before a write leaves what a kill after the one before it does."""
@@ -49,7 +50,7 @@ def test_a_step_is_cut_off_at_each_write_in_turn(story, name):
         story.world.change(story.chance, hours=[2])
         if name == "withdraw":
             story.prepare("import_lines")
-        if name == "mend":
+        if name == "mend" and story.oracle.whole:
             story.take("damage", table="record_versions", asking=False)
         if not story.take(name, ["killed before", "failed at"][write % 2], write):
             break

@@ -133,6 +133,15 @@ def test_a_withdrawal_logs_what_it_changes(story):
     require_no_finding(story, known.WITHDRAWAL)
 
 
+@expected(known.LOST_RECORD)
+def test_a_change_between_damage_and_mending_is_logged(story):
+    story.take("import_lines", lines=[story.line(story.world.plain, "active")], asking=False)
+    story.take("damage", table="record_versions", asking=False)
+    story.take("import_lines", lines=[story.line(story.world.plain, "terminated")], asking=False)
+    story.prepare("mend")
+    require_no_finding(story, known.LOST_RECORD)
+
+
 @pytest.mark.slow
 @expected(known.UNTOLD)
 def test_a_watchlist_is_told_once_of_an_import_that_was_killed_and_repeated(new_story):
