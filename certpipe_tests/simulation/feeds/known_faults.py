@@ -44,6 +44,12 @@ def _older_line_came_later(finding):
     return any((each.number, each.status) == (claim.number, "active") for each in lines)
 
 
+def _logged_by_a_killed_step(finding):
+    told = {claim.number for step in finding.steps[:-1] if step.fault for claim in step.claims}
+    arrives = finding.rule == "a change is not logged" and not finding.believed
+    return arrives and finding.number in told and "with [] logged" not in finding.detail
+
+
 def _left_by_a_withdrawal(finding):
     withdrawn = {(claim.number, claim.status) for step in finding.steps for claim in step.withdrawn}
     return finding.rule in _WRONG_LOG and (finding.number, finding.believed) in withdrawn
@@ -69,6 +75,7 @@ OUTRANKED_PAGE = Known(
     lambda f: f.rule in _FALSE_VALID and f.doors == {OUTRANKED},
 )
 WITHDRAWAL = Known("What a withdrawal changes is not logged", _left_by_a_withdrawal)
+EARLY_ENTRY = Known("A new record's entry keeps the status that a killed step logged", _logged_by_a_killed_step)
 LOST_RECORD = Known(
     "A change is not logged if damage has taken the record's last version",
     lambda f: f.rule == "a change is not logged" and any(step.name == "damage to record_versions" for step in f.steps),

@@ -133,6 +133,19 @@ def test_a_withdrawal_logs_what_it_changes(story):
     require_no_finding(story, known.WITHDRAWAL)
 
 
+@pytest.mark.slow
+@expected(known.EARLY_ENTRY)
+def test_a_record_that_a_killed_import_announced_is_logged_as_it_arrives(new_story):
+    for write in count(1):
+        story = new_story()
+        first = story.line(story.world.plain, "active")
+        killed = story.take("import_lines", "killed after", write, lines=[first], asking=False)
+        story.take("import_lines", lines=[story.line(story.world.plain, "terminated")], asking=False)
+        require_no_finding(story, known.EARLY_ENTRY)
+        if not killed:
+            break
+
+
 @expected(known.LOST_RECORD)
 def test_a_change_between_damage_and_mending_is_logged(story):
     story.take("import_lines", lines=[story.line(story.world.plain, "active")], asking=False)
