@@ -5,12 +5,12 @@ from datetime import date, timedelta
 import dagster as dg
 from rig import row, scratch_home, settings_for, simulator
 
-from certpipe.collect.job import Options
 from certpipe.defs.instance import dagster_home, open_instance
 from certpipe.defs.launch import materialising
 from certpipe.defs.retention import forget_old_runs
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
+from certpipe.model.plan import Options
 from certpipe.sources.ru import Russia
 
 

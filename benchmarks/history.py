@@ -14,13 +14,13 @@ import polars as pl
 from list_check import FILL
 from rig import choose, row, run_command, scratch_home, settings_for, simulator, timed, wait_for_merges
 
-from certpipe.collect.job import Options
 from certpipe.collect.run import collect
 from certpipe.collect.runtime import Runtime
 from certpipe.collect.upkeep.refresh import refresh
 from certpipe.model.clock import system_clock
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
+from certpipe.model.plan import Options
 from certpipe.simulator import Fsa, serve
 from certpipe.sources.ru import Russia
 from certpipe.store.database import Database

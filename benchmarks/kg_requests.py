@@ -20,13 +20,13 @@ from unittest import mock
 from certpipe.collect.probing.matrix import Matrix, every_country
 from certpipe.collect.run import collect
 from certpipe.collect.runtime import Runtime
+from certpipe.model.operator import Author
 from certpipe.operations import bodies
 from certpipe.settings import Settings
 from certpipe.simulator import Swis, serve
 from certpipe.sources.kg import Kyrgyzstan
 from certpipe.store.embedded import launcher
 from certpipe.store.migrate import open_store
-from certpipe.store.switches import Change
 
 
 @dataclass
@@ -46,7 +46,7 @@ class Trial:
 
     def start(self, numbers: list[str]) -> None:
         for number in numbers:
-            bodies.add_body(self.runtime.database, Kyrgyzstan, number, Change(self.clock(), "benchmark"))
+            bodies.add_body(self.runtime.database, Kyrgyzstan, number, Author(self.clock(), "benchmark"))
 
     def searches(self, *, days_later: int = 0, first_only: bool = False) -> int:
         """One pass over every body. Cards, one for each new document, are not counted."""

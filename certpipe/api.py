@@ -7,15 +7,14 @@ from typing import Any
 
 import polars as pl
 
-from certpipe.collect.runtime import Runtime
 from certpipe.model.errors import UsageError
 from certpipe.operations.checking import check_numbers
+from certpipe.operations.runtime import open_runtime
 from certpipe.query.check.answers import COLUMNS
 from certpipe.query.export import COLUMNS as DOCUMENT_COLUMNS
 from certpipe.query.filters import Filters
 from certpipe.query.search import Search
 from certpipe.settings import Settings
-from certpipe.store.migrate import open_store
 
 _CHECKED: dict[str, Any] = {
     "given": pl.String,
@@ -26,7 +25,7 @@ _CHECKED: dict[str, Any] = {
 
 class Connection:
     def __init__(self, settings: Settings) -> None:
-        self._runtime = Runtime(settings=settings, database=open_store(settings))
+        self._runtime = open_runtime(settings)
 
     def check(
         self, numbers: Iterable[str | None] | str, *, live: bool = False, max_age: float | None = None

@@ -3,17 +3,17 @@
 from collections.abc import Iterable, Sequence
 
 from certpipe.cli.output import print_table, progress_bar, say, warn
-from certpipe.collect.job import Options
 from certpipe.defs.launch import materialising
 from certpipe.model.clock import system_clock
 from certpipe.model.estimate import Estimate, duration
 from certpipe.model.partition import Partition
+from certpipe.model.plan import Options
 from certpipe.model.source import Source
 from certpipe.model.text import counted
 from certpipe.model.verdict import VerdictReport
 from certpipe.operations.partitions import collect_in_turn
+from certpipe.operations.runtime import Database
 from certpipe.settings import Settings
-from certpipe.store.database import Database
 
 
 def run_partitions(

@@ -2,13 +2,16 @@
 
 import getpass
 from contextlib import suppress
+from typing import Any
 
 from certpipe.cli.output import warn
 from certpipe.model.clock import system_clock
+from certpipe.model.operator import Author
+from certpipe.operations import runtime
+from certpipe.operations.runtime import Runtime
 from certpipe.operations.sources import F, checked_source
 from certpipe.settings import Settings
 from certpipe.sources import FEEDS, SOURCES
-from certpipe.store.switches import Change
 
 
 def load_settings() -> Settings:
@@ -18,12 +21,16 @@ def load_settings() -> Settings:
     return settings
 
 
+def open_runtime(settings: Settings | None = None, **outside: Any) -> Runtime:
+    return runtime.open_runtime(settings or load_settings(), **outside)
+
+
 def ready_source(settings: Settings, source_type: type[F]) -> F:
     return checked_source(settings, source_type, warn)
 
 
-def change_now(reason: str = "") -> Change:
+def author_now(reason: str = "") -> Author:
     who = "command line"
     with suppress(OSError, KeyError):  # a container's user may have no name
         who = getpass.getuser()
-    return Change(system_clock(), who, reason)
+    return Author(system_clock(), who, reason)

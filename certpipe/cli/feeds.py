@@ -5,17 +5,16 @@ from datetime import date
 from pathlib import Path
 
 from certpipe.cli.arguments import parse_kinds
-from certpipe.cli.context import load_settings, ready_source
+from certpipe.cli.context import load_settings, open_runtime, ready_source
 from certpipe.cli.output import print_table, progress_bar, say, warn
-from certpipe.collect.runtime import Runtime
 from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError, StoreError, UsageError
 from certpipe.model.source import Feed
 from certpipe.operations import accredited, open_data, reaeu
+from certpipe.operations.runtime import Runtime
 from certpipe.sources.reaeu import Reaeu
 from certpipe.sources.ru import Russia
 from certpipe.sources.ru_opendata import OpenData
-from certpipe.store.migrate import open_store
 
 
 def collect_feed(
@@ -28,7 +27,7 @@ def collect_feed(
     ready_source(settings, feed)
     with progress_bar() as bar:
         bar.start(feed.title)
-        runtime = Runtime(settings=settings, database=open_store(settings), progress=bar)
+        runtime = open_runtime(settings, progress=bar)
         if feed is OpenData:
             return _collect_open_data(runtime, parse_kinds(Russia, kind), first, last, force=force, dry_run=dry_run)
         if feed is Reaeu:

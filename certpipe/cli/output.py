@@ -14,7 +14,7 @@ from rich.text import Text
 from certpipe.model.text import printable
 
 if TYPE_CHECKING:
-    from certpipe.collect.runtime import Progress
+    from certpipe.model.plan import Progress
 
 _COLOURS = {
     "holds": "green",

@@ -8,16 +8,16 @@ from ipaddress import IPv4Address
 import yaml
 from filelock import FileLock
 
+from certpipe.cli.context import open_runtime
 from certpipe.cli.output import say
 from certpipe.cli.supervisor import Service, Supervisor
 from certpipe.defs.instance import dagster_environment, dagster_home, open_instance, requeue_unstarted, upgrade
 from certpipe.guard import Access
 from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.monitor.alerts import channels
+from certpipe.operations import storage
+from certpipe.query.collection import enabled_sources
 from certpipe.settings import PREFIX, Settings
-from certpipe.store import switches
-from certpipe.store.embedded import launcher
-from certpipe.store.migrate import open_store
 
 LOOPBACK = "127.0.0.1"
 DAEMON, UI, PANEL = "daemon", "dagster-ui", "panel"
@@ -44,7 +44,7 @@ def run_services(
         ui = reached_at, _free_port(host, dagster_port, 3000) if UI in wanted else 0
         panel = reached_at, _free_port(host, panel_port, 8700, taken=ui[1]) if PANEL in wanted else 0
         if not only:
-            stack.callback(launcher.stop, settings)
+            stack.callback(storage.stop, settings)
         say("Starting...")
         enabled = _prepare(settings, for_daemon=DAEMON in wanted)
         environment = settings.environment() | dagster_environment(settings)
@@ -88,7 +88,7 @@ def _prepare(settings: Settings, *, for_daemon: bool) -> list[str]:
         from certpipe.defs.farm.broker import require_broker
 
         require_broker(settings.broker_url.get_secret_value())
-    return [name for name, switch in switches.sources(open_store(settings)).items() if switch.enabled]
+    return enabled_sources(open_runtime(settings).database)
 
 
 def _code_server(settings: Settings, name: str) -> tuple[Service, str]:

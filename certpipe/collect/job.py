@@ -7,16 +7,9 @@ from certpipe.collect.cards.intake import CardIntake
 from certpipe.collect.link import Link
 from certpipe.model.errors import RegistryError
 from certpipe.model.partition import Partition
+from certpipe.model.plan import Options
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.store.database import Database
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Options:
-    full: bool = False  # read the whole list, even where a routine pass would do
-    force: bool = False  # fetch every card again
-    sweep: bool = False  # retry every recorded hole now
-    rows_only: bool = False  # read the lists, and fetch no card
 
 
 @dataclass(slots=True, kw_only=True)

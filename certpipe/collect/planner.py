@@ -1,9 +1,7 @@
 """Decides what should be collected without anybody asking. It uses only the store, and requests nothing itself."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from enum import IntEnum
 from itertools import takewhile
 
 from certpipe.collect.probing.starting import unstarted_bodies
@@ -11,6 +9,7 @@ from certpipe.model.clock import SKEW
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause
 from certpipe.model.partition import Partition
+from certpipe.model.plan import PlannedWalk, Why, round_began
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.store import acknowledgements, runs, switches, verdicts
@@ -26,27 +25,6 @@ REVISITS = [
     (timedelta(days=60), timedelta(days=10)),
     (timedelta.max, timedelta(days=180)),
 ]
-
-
-class Why(IntEnum):
-    """Also the run's priority. A backfill from the UI has 0."""
-
-    FRESH = 3
-    REPAIR = 2
-    CATCH_UP = -1
-    REVISIT = -2
-    CARDS = -3  # of a partition that is held as rows
-
-    @property
-    def tag(self) -> str:
-        return self.name.lower()
-
-
-@dataclass(frozen=True, slots=True)
-class PlannedWalk:
-    partition: Partition
-    why: Why
-    rows_only: bool
 
 
 def plan(database: Database, source: type[Source], now: datetime, first_day: date | None = None) -> list[PlannedWalk]:
@@ -98,12 +76,6 @@ def is_caught_up(database: Database, partition: Partition, *, rows_only: bool) -
     return report is not None and (
         report.verdict is Verdict.COMPLETE or (rows_only and report.verdict is Verdict.LISTED)
     )
-
-
-def round_began(source: type[Source], now: datetime) -> datetime:
-    """The start of the current round of looking for fresh documents. Rounds begin at the registry's midnight."""
-    midnight = now.astimezone(source.zone).replace(hour=0, minute=0, second=0, microsecond=0)
-    return midnight + (now - midnight) // source.rhythm * source.rhythm
 
 
 def _rows_first(

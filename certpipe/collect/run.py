@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from certpipe.collect.cards.intake import CardIntake
 from certpipe.collect.cards.review import review
-from certpipe.collect.job import Options, WalkJob
+from certpipe.collect.job import WalkJob
 from certpipe.collect.judge import judge, recheck_left
 from certpipe.collect.link import connect
 from certpipe.collect.listing.walk import walk_listing
@@ -16,6 +16,7 @@ from certpipe.model.clock import age
 from certpipe.model.errors import CARDS_ALONE_FAIL, Cause, RegistryError
 from certpipe.model.memory import rare_collections
 from certpipe.model.partition import Partition
+from certpipe.model.plan import Options
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.store import duplicates, records, runs, verdicts

@@ -4,18 +4,15 @@ import logging
 import random
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from certpipe.model.clock import Clock, system_clock
-from certpipe.net.wire import Transports
+from certpipe.model.plan import Progress
 from certpipe.settings import Settings
 from certpipe.store.database import Database
 
-
-@dataclass(frozen=True, slots=True)
-class Progress:
-    listed: int
-    settled: int
-    requests: int
+if TYPE_CHECKING:  # a command that asks no registry need not wait for httpx to load
+    from certpipe.net.wire import Transports
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,7 +21,7 @@ class Runtime:
     database: Database
     clock: Clock = system_clock
     chance: random.Random = field(default_factory=random.Random)
-    transports: Transports | None = None
+    transports: "Transports | None" = None
     beat_seconds: float = 1
     run_id: str = ""
     automatic: bool = False  # nobody asked for this run, so it stops when its source is switched off

@@ -1,16 +1,11 @@
 """An asset for each register, with the check of registry against store."""
 
-import asyncio
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 import dagster as dg
 
-from certpipe.collect.job import Options
-from certpipe.collect.judge import recheck
-from certpipe.collect.planner import Why, is_caught_up, why_not
-from certpipe.collect.run import collect
 from certpipe.defs.columns import RECORD_COLUMNS
 from certpipe.defs.internals import DATA_VERSION_TAG, PARTITION_NAME_TAG
 from certpipe.defs.partitions import partitions_of, register_bodies
@@ -18,9 +13,10 @@ from certpipe.defs.registers import CHECK, Register, Shown
 from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG, VERDICT_TAG, ProxyPool, Wiring, plain_failures
 from certpipe.defs.retries import retried_if_interrupted
 from certpipe.model.document import Kind
+from certpipe.model.plan import Options, Why
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict, VerdictReport
-from certpipe.operations.mend import mend
+from certpipe.operations.partitions import collect_partition, judge_again, why_skipped
 
 
 class CollectConfig(dg.Config):
@@ -52,23 +48,17 @@ def build_asset(wiring: Wiring, source: type[Source], kind: Kind, *, rows: bool)
         if SOURCE_TAG not in run.tags:  # the UI launches an asset through a job of Dagster's own
             context.instance.add_run_tags(run.run_id, {SOURCE_TAG: source.name})
         runtime = proxy_pool.runtime(run, context.log)
-        database, clock = runtime.database, runtime.clock
         with plain_failures(), retried_if_interrupted(context):
-            excuse = why_not(database, partition, clock()) if runtime.automatic else ""
-            catching_up = run.tags.get(AUTOMATIC_TAG) in (Why.CATCH_UP.tag, Why.CARDS.tag)
-            if catching_up and is_caught_up(database, partition, rows_only=rows):
-                excuse = "it was collected while this run waited"
+            why = next((each for each in Why if each.tag == run.tags.get(AUTOMATIC_TAG)), None)
+            excuse = why_skipped(runtime, partition, why, rows_only=rows)
             collecting = spec.key in context.selected_asset_keys and not excuse
             if collecting:
-                if not runtime.automatic:  # fresh work does not wait for the job `mend_store`
-                    mend(runtime, [source])
                 options = Options(full=config.full, force=config.force, sweep=config.sweep, rows_only=rows)
-                report = asyncio.run(collect(runtime, runtime.settings.source(source), partition, options))
-                register_bodies(context.instance, database, source)
+                report = collect_partition(runtime, source, partition, options)
+                register_bodies(context.instance, runtime.database, source)
             else:
                 context.log.info("Making no request: %s.", excuse or "only the check was asked for")
-                never = VerdictReport(partition=partition, checked_at=clock(), reason="it has never been collected")
-                report = recheck(database, partition, clock()) or never
+                report = judge_again(runtime, partition)
         wiring.on_result(report)
         context.instance.add_run_tags(run.run_id, {VERDICT_TAG: "skipped" if excuse else report.verdict.value})
         yield from _events(wiring, context, register, report, collecting)

@@ -5,21 +5,17 @@ from datetime import datetime, timedelta
 
 import dagster as dg
 
-from certpipe.collect.link import check_settings
-from certpipe.collect.planner import PlannedWalk, Why, paused_until, plan, round_began
-from certpipe.collect.upkeep import promotion
 from certpipe.defs.claims import UNFINISHED, Claims
 from certpipe.defs.internals import UnresolvedAssetJobDefinition
 from certpipe.defs.partitions import job_name, register_name, unregistered_bodies
 from certpipe.defs.registers import Register, registers_of
 from certpipe.defs.resources import AUTOMATIC_TAG, Wiring
-from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
 from certpipe.model.errors import SettingsError
+from certpipe.model.plan import PlannedWalk, Why, round_began
 from certpipe.model.source import Source
-from certpipe.monitor.status_age import DUE_AT
+from certpipe.operations import scheduling
 from certpipe.operations.watchlists import confirmation_is_due
-from certpipe.store import ages, switches
 
 QUEUE_DEPTH = 3  # automatic runs in flight for each slot of a source's pool, so that an outage piles up nothing
 NIGHT_HOUR = 2
@@ -81,7 +77,9 @@ class Automation:
             default_status=SENSOR_ON,
         )
         def promote(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-            if self._may_run(context.instance, "promote") and promotion.is_due(wiring.database, source, wiring.clock()):
+            if self._may_run(context.instance, "promote") and scheduling.promotion_is_due(
+                wiring.database, source, wiring.clock()
+            ):
                 return dg.RunRequest(tags=_tags(Why.REPAIR))
             return dg.SkipReason("No promotion is due.")
 
@@ -119,9 +117,8 @@ class Automation:
             wiring, source, now = self._wiring, self._source, self._wiring.clock()
             if wiring.settings.refresh_ceiling and now.astimezone(source.zone).hour != NIGHT_HOUR:
                 return dg.SkipReason("CERTPIPE_REFRESH_BUDGET is set, so it is spent once a night.")
-            before = now - DUE_AT * wiring.settings.age_of_statuses(source)
             watched = confirmation_is_due(wiring.database, source, now)
-            if not watched and not ages.stalest(wiring.database, source.name, before, 1, horizon(now)):
+            if not watched and not scheduling.statuses_are_due(wiring.settings, wiring.database, source, now):
                 return dg.SkipReason("No status is due.")
             return dg.RunRequest(tags=_tags(Why.REPAIR if watched else Why.REVISIT))
 
@@ -137,23 +134,19 @@ class Automation:
 
     def _plan(self, now: datetime) -> list[PlannedWalk]:
         wiring, source = self._wiring, self._source
-        return plan(wiring.database, source, now, wiring.first_day(source)) if self._is_ready() else []
+        return scheduling.walks_due(wiring.database, source, now, wiring.first_day(source)) if self._is_ready() else []
 
     def _is_ready(self) -> bool:
-        """A wrong setting is the watch's to report; runs that can only fail are not requested."""
         try:
-            if not switches.is_on(self._wiring.database, self._source.name):
-                return False
-            check_settings(self._wiring.settings, self._wiring.settings.source(self._source))
-        except SettingsError:
+            return not scheduling.why_idle(self._wiring.settings, self._wiring.database, self._source)
+        except SettingsError:  # one that keeps all the settings from loading
             return False
-        return True
 
     def _may_run(self, instance: dg.DagsterInstance, task: str) -> bool:
         source, database = self._source, self._wiring.database
         return (
             self._is_ready()
-            and not all(paused_until(database, source.name, kind, self._wiring.clock()) for kind in source.kinds)
+            and not scheduling.is_paused(database, source, self._wiring.clock())
             and not instance.get_runs_count(dg.RunsFilter(job_name=f"{task}_{source.name}", statuses=UNFINISHED))
         )
 

@@ -8,9 +8,9 @@ from certpipe.defs.internals import InstigatorType, TickStatus
 from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG
 from certpipe.model.clock import SKEW
 from certpipe.monitor.health.problem import Problem, some
+from certpipe.operations.runtime import Database
+from certpipe.operations.scheduling import alive_among
 from certpipe.sources import SOURCES
-from certpipe.store import routes
-from certpipe.store.database import Database
 
 SILENT_SECONDS = 90  # a run that has not touched its lease for this long is dead
 INTERRUPTED = "DagsterExecutionInterruptedError"
@@ -27,7 +27,7 @@ def dead_runs(instance: dg.DagsterInstance, database: Database) -> list[dg.Dagst
         if (SOURCE_TAG in record.dagster_run.tags or pooled_source(record.dagster_run))
         and not now - SILENT_SECONDS <= (record.start_time or 0) < now + SKEW.total_seconds()
     ]
-    alive = routes.live_runs(database, SILENT_SECONDS) if old else set()
+    alive = alive_among(database, (run.run_id for run in old), SILENT_SECONDS)
     return [run for run in old if run.run_id not in alive]
 
 

@@ -5,8 +5,6 @@ from typing import Any
 
 import dagster as dg
 
-from certpipe.collect.link import check_settings
-from certpipe.collect.runtime import Runtime
 from certpipe.defs import event_log
 from certpipe.defs.automation import SCHEDULE_ON, SENSOR_ON, Job
 from certpipe.defs.claims import UNFINISHED
@@ -15,15 +13,15 @@ from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG, ProxyPool, Wiring
 from certpipe.defs.retries import retried_if_interrupted
 from certpipe.defs.upkeep import NO_TIME_LIMIT
 from certpipe.model.document import Kind
-from certpipe.model.errors import SettingsError
 from certpipe.model.source import Feed
 from certpipe.operations import accredited, open_data, reaeu
+from certpipe.operations.runtime import Runtime
+from certpipe.operations.scheduling import why_idle
+from certpipe.query.collection import Month, open_data_months
 from certpipe.sources.reaeu import Reaeu
 from certpipe.sources.ru import Russia
 from certpipe.sources.ru_bodies import AccreditedBodies
 from certpipe.sources.ru_opendata import OpenData
-from certpipe.store import loaded_files, switches
-from certpipe.store.loaded_files import Month
 
 STATUSES_IN_RUSSIA = dg.AssetKey([Reaeu.name, "status_in_russia"])
 BODIES = dg.AssetKey("accredited_bodies")
@@ -73,7 +71,7 @@ def build_open_data(wiring: Wiring) -> dg.Definitions:
     @dg.sensor(minimum_interval_seconds=120, default_status=SENSOR_ON)
     def follow_open_data(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         """Shows the months that the daily job or the command line has loaded, and no others."""
-        stored = [each for each in loaded_files.months(wiring.database).values() if each.state != open_data.FAILED]
+        stored = [each for each in open_data_months(wiring.database) if each.state != open_data.FAILED]
         known, events = set(months.get_partition_keys()) if stored else set(), []
         for kind in Russia.kinds:
             key = dg.AssetKey([OpenData.name, kind.value])
@@ -142,12 +140,8 @@ def _whole(
 
 def _daily(wiring: Wiring, feed: type[Feed], job: Job, cron: str) -> dg.ScheduleDefinition:
     def evaluate(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        if not switches.is_on(wiring.database, feed.site()):
-            return dg.SkipReason(f"It is off. `certpipe sources enable {feed.site()}` switches it on.")
-        try:
-            check_settings(wiring.settings, wiring.settings.source(feed))
-        except SettingsError as error:
-            return dg.SkipReason(str(error))
+        if idle := why_idle(wiring.settings, wiring.database, feed):
+            return dg.SkipReason(idle)
         if context.instance.get_runs_count(dg.RunsFilter(job_name=job.name, statuses=UNFINISHED)):
             return dg.SkipReason("The last run has not ended.")
         return dg.RunRequest(tags={AUTOMATIC_TAG: "daily"})

@@ -11,13 +11,14 @@ from certpipe.defs.automation import SENSOR_ON
 from certpipe.defs.claims import Claims
 from certpipe.defs.failures import SILENT_SECONDS
 from certpipe.defs.internals import DATA_VERSION_TAG, AssetPartitionStatus
-from certpipe.defs.partitions import partitions_of, register_bodies, register_name, removed_bodies
+from certpipe.defs.partitions import partitions_of, register_bodies, register_name
 from certpipe.defs.registers import Register, Shown, registers_of
 from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG, Wiring
 from certpipe.model.source import Source
 from certpipe.model.text import counted
 from certpipe.model.verdict import VerdictReport
-from certpipe.store import routes, verdicts
+from certpipe.operations.scheduling import alive_among, removed_bodies
+from certpipe.query.collection import reports_of
 
 FOLLOW = "follow_store"
 TICK_SECONDS = 40  # Dagster ends a tick after 60. The next one goes on where this one stopped
@@ -39,10 +40,10 @@ def build_follower(wiring: Wiring) -> dg.SensorDefinition:
 def corrections(wiring: Wiring, instance: dg.DagsterInstance, source: type[Source]) -> Iterator[str]:
     """Makes them one at a time, and yields each partition's key. One that a run is working on is left to that run."""
     busy = {(partition.kind, partition.key) for partition in Claims(instance, source).in_runs}
-    reports = verdicts.current(wiring.database, source.name)
-    if walking := [report for report in reports.values() if report.walking]:
-        alive = routes.live_runs(wiring.database, SILENT_SECONDS)  # they may be runs of another Dagster instance
-        busy |= {(report.partition.kind, report.partition.key) for report in walking if report.run_id in alive}
+    reports = reports_of(wiring.database, source)
+    walking = [report for report in reports.values() if report.walking]
+    alive = alive_among(wiring.database, (report.run_id for report in walking), SILENT_SECONDS)
+    busy |= {(report.partition.kind, report.partition.key) for report in walking if report.run_id in alive}
     register_bodies(instance, wiring.database, source)
     removed = removed_bodies(wiring.database, source)
     for register in registers_of(source):

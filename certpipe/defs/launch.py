@@ -6,8 +6,6 @@ from dataclasses import asdict
 
 import dagster as dg
 
-from certpipe.collect.job import Options
-from certpipe.collect.runtime import Progress
 from certpipe.defs.build import build_definitions
 from certpipe.defs.failures import INTERRUPTED, failure_text
 from certpipe.defs.instance import open_instance
@@ -16,6 +14,7 @@ from certpipe.defs.registers import Register
 from certpipe.defs.resources import Wiring
 from certpipe.model.errors import CertpipeError
 from certpipe.model.partition import Partition
+from certpipe.model.plan import Options, Progress
 from certpipe.model.source import Source
 from certpipe.model.verdict import VerdictReport
 from certpipe.settings import Settings

@@ -5,14 +5,14 @@ from datetime import datetime
 
 import dagster as dg
 
-from certpipe.collect.planner import Why
 from certpipe.defs.automation import SENSOR_ON, Job
 from certpipe.defs.failures import failure_text
 from certpipe.defs.partitions import job_name, register_bodies, register_name
 from certpipe.defs.resources import Wiring
 from certpipe.model.partition import Partition
+from certpipe.model.plan import Why
 from certpipe.model.source import Source
-from certpipe.store import orders
+from certpipe.operations import orders
 
 ORDER_TAG = "certpipe/order"
 PRIORITY = max(Why) + 1  # somebody is waiting
@@ -32,14 +32,14 @@ def build_order_sensor(wiring: Wiring, source: type[Source], jobs: Sequence[Job]
     def take_orders(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         requests = [
             dg.RunRequest(
-                run_key=order,
+                run_key=name,
                 job_name=job_name(source.name, partition.kind),
                 partition_key=partition.key,
                 run_config={"ops": {register_name(source.name, partition.kind): {"config": config}}},
-                tags={ORDER_TAG: order, "dagster/priority": str(PRIORITY)},
+                tags={ORDER_TAG: name, "dagster/priority": str(PRIORITY)},
             )
-            for partition, at in orders.latest(wiring.database, source.name, wiring.clock()).items()
-            if not _has_run(context.instance, order := _name(partition, at))
+            for partition, order in orders.standing(wiring.database, source, wiring.clock()).items()
+            if not _has_run(context.instance, name := _name(partition, order.at))
         ]
         if not requests:
             return dg.SkipReason("Nothing was asked for.")
@@ -52,11 +52,11 @@ def build_order_sensor(wiring: Wiring, source: type[Source], jobs: Sequence[Job]
 def note_failed_orders(instance: dg.DagsterInstance, wiring: Wiring, source: type[Source]) -> None:
     """A run that fails before its walk leaves no verdict, and the panel cannot ask Dagster what became of it."""
     ended = [dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
-    for partition, order in orders.load(wiring.database, source.name, wiring.clock()).items():
+    for partition, order in orders.standing(wiring.database, source, wiring.clock()).items():
         failed = dg.RunsFilter(tags={ORDER_TAG: _name(partition, order.at)}, statuses=ended)
         for run in [] if order.failure else instance.get_runs(failed, limit=1):
             why = failure_text(instance, run.run_id) if run.is_failure else "It was cancelled."
-            orders.save(wiring.database, partition, order._replace(failure=why, run_id=run.run_id))
+            orders.note_failure(wiring.database, partition, order, why, run.run_id)
 
 
 def _name(partition: Partition, at: datetime) -> str:

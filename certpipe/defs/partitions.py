@@ -5,13 +5,10 @@ from functools import cache
 
 import dagster as dg
 
-from certpipe.collect.probing.starting import unstarted_bodies
 from certpipe.model.document import Kind
-from certpipe.model.partition import Partition, body_slug
 from certpipe.model.source import Source
-from certpipe.store import bodies
-from certpipe.store.database import Database
-from certpipe.store.scope import body_partitions
+from certpipe.operations.runtime import Database
+from certpipe.operations.scheduling import wanted_bodies
 
 
 def register_name(source: str, kind: Kind) -> str:
@@ -35,7 +32,7 @@ def unregistered_bodies(instance: dg.DagsterInstance, database: Database, source
     """The keys that the store knows and Dagster does not, by the name of their partitions definition."""
     if source.partitioning.dated:
         return {}
-    wanted, found = _wanted(database, source), {}
+    wanted, found = wanted_bodies(database, source), {}
     for kind in source.kinds:
         name = register_name(source.name, kind)
         known = set(instance.get_dynamic_partitions(name))
@@ -47,14 +44,3 @@ def unregistered_bodies(instance: dg.DagsterInstance, database: Database, source
 def register_bodies(instance: dg.DagsterInstance, database: Database, source: type[Source]) -> None:
     for name, keys in unregistered_bodies(instance, database, source).items():
         instance.add_dynamic_partitions(name, keys)
-
-
-def removed_bodies(database: Database, source: type[Source]) -> set[Partition]:
-    """Those that have not come back."""
-    codes = [] if source.partitioning.dated else bodies.ever_removed(database, source.name)
-    removed = {Partition(source.name, kind, body_slug(code)) for code in codes for kind in source.kinds}
-    return removed and removed.difference(_wanted(database, source))
-
-
-def _wanted(database: Database, source: type[Source]) -> list[Partition]:
-    return body_partitions(database, source) + list(unstarted_bodies(database, source))

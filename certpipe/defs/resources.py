@@ -13,15 +13,14 @@ from typing import Any
 import dagster as dg
 from pydantic import Field, SecretStr
 
-from certpipe.collect.runtime import Progress, Runtime
 from certpipe.model.clock import Clock, system_clock
 from certpipe.model.errors import CertpipeError, SettingsError, StoreError
+from certpipe.model.plan import Progress
 from certpipe.model.source import Feed, Source
+from certpipe.operations.runtime import Database, Runtime, open_runtime
+from certpipe.operations.scheduling import show_life
 from certpipe.settings import Settings
 from certpipe.sources import SOURCES
-from certpipe.store import routes
-from certpipe.store.database import Database
-from certpipe.store.migrate import open_store
 
 SOURCE_TAG = "certpipe/source"
 AUTOMATIC_TAG = "certpipe/automatic"
@@ -45,7 +44,7 @@ class Wiring:
 
     @cached_property
     def database(self) -> Database:
-        return open_store(self.settings)
+        return open_runtime(self.settings).database
 
     def with_settings(self, **changes: Any) -> "Wiring":
         return replace(self, load_settings=lambda: self.settings.model_copy(update=changes))
@@ -124,13 +123,12 @@ def build_resources(wiring: Wiring) -> dict[str, Any]:
 
 @contextmanager
 def signs_of_life(database: Database, run_id: str) -> Iterator[None]:
-    """Renews a lease that takes no share of any rate, so that a run is not taken for dead while it makes no request."""
     ended = threading.Event()
 
     def beat() -> None:
         while not ended.wait(BEAT_SECONDS):
             with suppress(StoreError):  # the run itself reports that
-                routes.renew_lease(database, "", run_id, run_id)
+                show_life(database, run_id)
 
     threading.Thread(target=beat, daemon=True).start()
     try:

@@ -11,7 +11,7 @@ from certpipe.defs.claims import running_backfills
 from certpipe.defs.internals import BACKFILL_ID_TAG
 from certpipe.defs.orders import ORDER_TAG
 from certpipe.defs.resources import SOURCE_TAG
-from certpipe.store import orders
+from certpipe.model.operator import ORDER_LIFETIME
 
 KEPT_RUNS = 1000
 AT_A_TIME = 500
@@ -35,7 +35,7 @@ def forget_old_runs(
             (run.is_failure and run.run_id in deciding)  # without it, its partition would not be failed
             or run.tags.get(BACKFILL_ID_TAG) in backfills
             # Without it, the order would be carried out again.
-            or (ORDER_TAG in run.tags and datetime.now(UTC) - record.create_timestamp < orders.LIFETIME)
+            or (ORDER_TAG in run.tags and datetime.now(UTC) - record.create_timestamp < ORDER_LIFETIME)
         )
 
     old = islice((record.dagster_run.run_id for record in ours if not is_needed(record)), AT_A_TIME)

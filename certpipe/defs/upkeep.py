@@ -1,6 +1,5 @@
 """Work that is not about one partition: promotion, refresh, replay and mending."""
 
-import asyncio
 from collections.abc import Iterable
 from dataclasses import asdict
 from datetime import timedelta
@@ -8,7 +7,6 @@ from typing import Any
 
 import dagster as dg
 
-from certpipe.collect.upkeep.promotion import promote
 from certpipe.defs.automation import SENSOR_ON, Job
 from certpipe.defs.claims import UNFINISHED
 from certpipe.defs.registers import Register
@@ -17,9 +15,8 @@ from certpipe.model.document import Kind
 from certpipe.model.source import Source
 from certpipe.monitor.status_age import AN_HOURS_WORK, DUE_AT, requests_in
 from certpipe.operations import mend
-from certpipe.operations.replay import replay
-from certpipe.operations.upkeep import refresh_source
-from certpipe.store import archive
+from certpipe.operations.replay import archived_ids, replay
+from certpipe.operations.upkeep import promote_source, refresh_source
 
 NO_TIME_LIMIT = {"dagster/max_runtime": "0"}  # years of records may take longer than any walk
 
@@ -52,7 +49,7 @@ def build_promotion(wiring: Wiring, source: type[Source]) -> dg.AssetsDefinition
     ) -> dg.MaterializeResult[None]:
         runtime = proxy_pool.runtime(context.run, context.log)
         with plain_failures():
-            results = asyncio.run(promote(runtime, runtime.settings.source(source)))
+            results = promote_source(runtime, source)
         for result in results:
             _observe(context, source, [result.kind], "promotion", asdict(result))
         _fail_on(context, [result.problem for result in results if result.problem])
@@ -86,7 +83,7 @@ def build_upkeep_jobs(wiring: Wiring, source: type[Source]) -> list[Job]:
                 mend.mend(runtime, [])
             for kind in source.kinds:
                 if not config.kinds or kind in config.kinds:
-                    size = len(archive.ids(runtime.database, source.name, kind, keys))
+                    size = len(archived_ids(runtime, source, kind, keys))
                     context.log.info("%s: %d records to replay.", kind, size)
                     if not config.dry_run:
                         result = replay(runtime, wiring.settings.source(source), kind, keys)

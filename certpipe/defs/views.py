@@ -8,7 +8,7 @@ import dagster as dg
 from certpipe.defs.automation import SENSOR_ON
 from certpipe.defs.columns import RECORD_COLUMNS
 from certpipe.defs.resources import Wiring
-from certpipe.store import catalogue
+from certpipe.query import catalogue
 
 RECORDS, DOCUMENTS = "records", "documents"
 # Each of these reads `documents`.

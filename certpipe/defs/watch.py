@@ -6,7 +6,6 @@ from typing import Any, cast
 
 import dagster as dg
 
-from certpipe.collect.link import check_settings
 from certpipe.defs import failures
 from certpipe.defs.automation import SCHEDULE_ON, SENSOR_ON
 from certpipe.defs.claims import UNFINISHED
@@ -16,18 +15,19 @@ from certpipe.defs.resources import SOURCE_TAG, Wiring, plain_failures
 from certpipe.defs.retention import forget_old_runs
 from certpipe.defs.retries import announce_retry
 from certpipe.model.clock import SKEW
-from certpipe.model.errors import SettingsError, StoreError
+from certpipe.model.errors import StoreError
+from certpipe.model.message import Message
 from certpipe.model.source import Source
 from certpipe.monitor.alerts import channels
 from certpipe.monitor.alerts import incidents as alerting
-from certpipe.monitor.alerts.digest import digest
+from certpipe.monitor.alerts.digest import post_digest
 from certpipe.monitor.health import examine
 from certpipe.monitor.health.problem import Problem
 from certpipe.monitor.status_age import status_age
+from certpipe.operations.scheduling import wrong_setting
+from certpipe.operations.sources import correct_first_day
+from certpipe.query.collection import enabled_sources
 from certpipe.sources import FEEDS
-from certpipe.store import incidents, switches
-from certpipe.store.incidents import Message
-from certpipe.store.switches import Change
 
 WATCH = "watch"
 DIGEST_TAG = "certpipe/digest"
@@ -116,22 +116,24 @@ def _watch(wiring: Wiring, context: dg.AssetExecutionContext) -> alerting.Findin
         announce_retry(instance, run)
         instance.report_run_failed(run, "Its worker stopped renewing its lease, and is taken for dead.")
     findings: dict[str, dict[str, Problem | None]] = {"dagster": {"ticks": failures.failing_ticks(instance)}}
+    enabled = enabled_sources(database)
     for source in wiring.sources:
         note_failed_orders(instance, wiring, source)
-        _mend_first_day(wiring, source, now)
+        correct_first_day(settings, database, source, now)
         if found := examine(database, source, now):
             runs = failures.crashed_runs(instance, source.name)
-            findings[source.name] = found | {"settings": _wrong_settings(wiring, source), "runs": runs}
+            setting = _wrong_setting(wiring, source) if source.name in enabled else None
+            findings[source.name] = found | {"settings": setting, "runs": runs}
     for feed in FEEDS:
-        if switches.is_on(database, feed.site()):
+        if feed.site() in enabled:
             findings[feed.name] = {"runs": failures.crashed_runs(instance, feed.name)}
     alerting.update(database, findings, now, settings.dagster_url)
     for source in wiring.sources:
         if source.name in findings:
             age = status_age(database, settings, source, now)
             findings[source.name]["status_age"] = age.problem if age else None
-    if DIGEST_TAG in context.run.tags and (message := digest(database, wiring.sources, now)):
-        incidents.post(database, message)
+    if DIGEST_TAG in context.run.tags:
+        post_digest(database, wiring.sources, now)
     undelivered = channels.deliver(database, settings, now)
     for name in undelivered:
         context.log.warning("Could not send to %s; the next watch tries again.", name)
@@ -142,20 +144,8 @@ def _watch(wiring: Wiring, context: dg.AssetExecutionContext) -> alerting.Findin
     return findings
 
 
-def _mend_first_day(wiring: Wiring, source: type[Source], now: datetime) -> None:
-    """A source that was switched on under a clock that was ahead would have no day in range."""
-    switch = switches.sources(wiring.database).get(source.name)
-    if switch and switch.enabled and switch.since and switch.since > source.day_at(now + SKEW):
-        switches.enable_source(
-            wiring.database, source, None, Change(now, "certpipe", "its first day lay in the future")
-        )
-
-
-def _wrong_settings(wiring: Wiring, source: type[Source]) -> Problem | None:
-    try:
-        if switches.is_on(wiring.database, source.name):
-            check_settings(wiring.settings, wiring.settings.source(source))
-    except SettingsError as error:
+def _wrong_setting(wiring: Wiring, source: type[Source]) -> Problem | None:
+    if error := wrong_setting(wiring.settings, source):
         return Problem(summary=f"not configured: {error}", next_step="Correct it, and restart `certpipe up`.")
     return None
 

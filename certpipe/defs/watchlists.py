@@ -8,7 +8,6 @@ from certpipe.defs.feeds import BODIES, STATUSES_IN_RUSSIA
 from certpipe.defs.resources import ProxyPool, Wiring, plain_failures
 from certpipe.defs.views import DOCUMENTS
 from certpipe.operations import watchlists
-from certpipe.store.watchlists import load
 
 
 def build_watchlists(wiring: Wiring) -> dg.Definitions:
@@ -41,7 +40,9 @@ def build_watchlists(wiring: Wiring) -> dg.Definitions:
     def watchlists_hourly(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         running = context.instance.get_runs_count(dg.RunsFilter(job_name=job.name, statuses=UNFINISHED))
         return (
-            dg.RunRequest() if load(wiring.database) and not running else dg.SkipReason("There is no list, or it runs.")
+            dg.RunRequest()
+            if watchlists.every(wiring.database) and not running
+            else dg.SkipReason("There is no list, or it runs.")
         )
 
     return dg.Definitions(assets=[send], jobs=[job], schedules=[watchlists_hourly])

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass
+from datetime import date, timedelta
 
 from certpipe.model.document import Kind
 
@@ -41,3 +42,7 @@ def body_slug(code: str) -> str:
         return code
     plain = re.sub(r"[^A-Za-z0-9]+", "-", code).strip("-")[:40]
     return f"{plain or 'body'}_{hashlib.sha256(code.encode()).hexdigest()[:8]}"
+
+
+def days_between(first: date, last: date) -> list[str]:
+    return [(first + timedelta(days=offset)).isoformat() for offset in range((last - first).days + 1)]

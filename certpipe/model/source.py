@@ -17,6 +17,7 @@ from certpipe.model.fetch import Fetcher
 from certpipe.model.finding import Exam
 from certpipe.model.listing import Listing
 from certpipe.model.lookup import Finds, Search, Span
+from certpipe.model.partition import Partition
 from certpipe.model.partitioning import Partitioning
 
 DictionaryKey = tuple[str, str]  # the dictionary's name, and an id in it
@@ -185,3 +186,11 @@ class Source(Feed, ABC):
     def parse_row(self, kind: Kind, source_id: str, row: bytes, dictionary: Dictionary) -> Document:
         """What a listing row says by itself. Without this, no card is checked against its row."""
         raise Unreadable("a row of this source cannot be read without its card")
+
+
+def other_kinds(source: type[Source], held: Collection[Partition]) -> list[Partition]:
+    """The kinds that `held` lacks of its own days or bodies. A register with a list names its bodies itself."""
+    if source.partitioning.keeps_rest:
+        return []
+    keys = sorted({partition.key for partition in held}, reverse=source.partitioning.dated)
+    return [at for key in keys for kind in source.kinds if (at := Partition(source.name, kind, key)) not in held]

@@ -5,13 +5,12 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from certpipe.model.partition import Partition
-from certpipe.model.source import Source
+from certpipe.model.source import Source, other_kinds
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.monitor.catch_up import CatchUp, catch_up
 from certpipe.monitor.health.problem import Subject
 from certpipe.store import routes
 from certpipe.store.database import Database
-from certpipe.store.scope import other_kinds
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,13 +6,13 @@ from certpipe.collect.probing.matrix import Matrix, every_country
 from certpipe.collect.probing.starting import amend_series, ask_about, start_series
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
+from certpipe.model.operator import Author
 from certpipe.model.partition import Body, Partition
 from certpipe.model.probing import Place, ProbedSource
 from certpipe.model.source import Source
 from certpipe.store import bodies, country_switches, routes, serials, series, switches, verdicts
 from certpipe.store.database import Database
 from certpipe.store.series import Series
-from certpipe.store.switches import Change
 
 LONGEST_LOOK_AHEAD = 1000
 FURTHEST_ADDITION = 50_000  # serials between a body's count and a number that is added to it
@@ -52,12 +52,12 @@ def list_bodies(database: Database, source: type[Source]) -> list[BodyView]:
     return _with_counts(database, source, views) if issubclass(source, ProbedSource) else views
 
 
-def add_body(database: Database, source: type[Source], number: str, change: Change) -> Series:
+def add_body(database: Database, source: type[Source], number: str, change: Author) -> Series:
     """Starts a body from one of its numbers. For a body that has started, it widens the range to hold the number."""
     return add_place(database, source, read_number(source, number), change, lower=True)
 
 
-def add_place(database: Database, source: type[Source], place: Place, change: Change, *, lower: bool) -> Series:
+def add_place(database: Database, source: type[Source], place: Place, change: Author, *, lower: bool) -> Series:
     """Moves no cursor that stands on a document. With `lower`, a serial below the range brings the range down to it."""
     assert place.kind
     before = series.load(database, source.name).get(Body(source.name, place.kind, place.body).partition)
@@ -90,7 +90,7 @@ def _has_shown(database: Database, source: type[ProbedSource], held: Series) -> 
 
 
 def set_start(
-    database: Database, source: type[Source], body: str, number: str, change: Change, kind: Kind | None = None
+    database: Database, source: type[Source], body: str, number: str, change: Author, kind: Kind | None = None
 ) -> Series:
     """Has the next run start at this number or bare serial, in this spelling. Serials that it skips are not asked."""
     probed, code = _probed(source), source.body_code(body)
@@ -115,7 +115,7 @@ def set_options(
     database: Database,
     source: type[Source],
     body: str,
-    change: Change,
+    change: Author,
     kind: Kind | None = None,
     *,
     look_ahead: int | None = None,
@@ -136,12 +136,12 @@ def set_options(
             amend_series(database, replace(current, floor=floor), f"collects from serial {floor}", change)
 
 
-def switch_body(database: Database, source: type[Source], body: str, enabled: bool, change: Change) -> None:
+def switch_body(database: Database, source: type[Source], body: str, enabled: bool, change: Author) -> None:
     """For all its kinds. The cursors stay where they are."""
     switches.set_body(database, source.name, known_body(database, source, body)[0].partition.key, enabled, change)
 
 
-def remove_body(database: Database, source: type[Source], body: str, change: Change) -> None:
+def remove_body(database: Database, source: type[Source], body: str, change: Author) -> None:
     """For a body that was added by mistake. No document is removed."""
     first, *_ = known_body(database, source, body)
     key = first.partition.key
@@ -160,7 +160,7 @@ def name_body(database: Database, source: type[Source], body: str, name: str) ->
 
 
 def switch_country(
-    database: Database, source: type[Source], body: str, country: str, enabled: bool, change: Change
+    database: Database, source: type[Source], body: str, country: str, enabled: bool, change: Author
 ) -> None:
     """A country that is off is never asked for by name. A search for a serial's tail still finds its documents."""
     code = known_body(database, _probed(source), body)[0].code
@@ -255,3 +255,7 @@ def _with_counts(database: Database, source: type[ProbedSource], views: list[Bod
         )
 
     return [completed(view) if view.partition in settings else view for view in views]
+
+
+def is_switched_off(database: Database, body: Partition) -> bool:
+    return body.key in switches.disabled_bodies(database, body.source)

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError, UsageError
+from certpipe.model.operator import Author
 from certpipe.model.partition import Body
 from certpipe.model.probing import Place, ProbedSource
 from certpipe.model.source import Source
@@ -18,7 +19,6 @@ from certpipe.sources import SOURCES
 from certpipe.store import bodies as known_bodies
 from certpipe.store import switches
 from certpipe.store.database import Database
-from certpipe.store.switches import Change
 from certpipe.tabular import read_tables
 
 T = TypeVar("T")
@@ -84,7 +84,7 @@ def read_entries(path: Path, source: type[Source] | None) -> tuple[list[Entry], 
     return entries, warnings
 
 
-def apply(database: Database, entries: Sequence[Entry], change: Change) -> Iterator[str]:
+def apply(database: Database, entries: Sequence[Entry], change: Author) -> Iterator[str]:
     """Yields a warning for each row that could not be taken."""
     ordered = sorted(entries, key=lambda entry: entry.place.serial if entry.place else float("inf"))
     for index, entry in enumerate(ordered):
@@ -95,7 +95,7 @@ def apply(database: Database, entries: Sequence[Entry], change: Change) -> Itera
             yield f"{entry.where} was skipped. {error}"
 
 
-def _apply(database: Database, entry: Entry, change: Change) -> None:
+def _apply(database: Database, entry: Entry, change: Author) -> None:
     source, code = entry.source, entry.code
     if entry.place:
         bodies.add_place(database, source, entry.place, change, lower=False)

@@ -7,9 +7,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from certpipe.collect.runtime import Progress, Runtime
+from certpipe.collect.runtime import Runtime
 from certpipe.model.document import Kind
 from certpipe.model.memory import rare_collections
+from certpipe.model.plan import Progress
 from certpipe.model.record import BY_NUMBER
 from certpipe.model.source import Source
 from certpipe.query.check import Checked, Layout

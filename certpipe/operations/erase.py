@@ -14,6 +14,7 @@ from certpipe.model.company import identifier_type
 from certpipe.model.document import Document, Kind, Party
 from certpipe.model.erasure import PERSON, full_name, pattern_of, spellings, text_of
 from certpipe.model.errors import UsageError
+from certpipe.model.operator import Author
 from certpipe.model.record import Raw
 from certpipe.model.source import Source
 from certpipe.model.text import counted
@@ -22,7 +23,6 @@ from certpipe.sources import source_named
 from certpipe.store import archive, backup_erasure, dictionaries, erasures, purge, records, switches
 from certpipe.store.database import chunks
 from certpipe.store.erasures import Ids
-from certpipe.store.switches import Change
 from certpipe.tabular import scratch
 
 _SOLE_TRADER = re.compile(r"(ип|чп|индивидуальный предприниматель|частный предприниматель)\b", re.IGNORECASE)
@@ -81,7 +81,7 @@ def prepare(runtime: Runtime, typed: str, name: str = "") -> Erasure:
     return erasure
 
 
-def carry_out(runtime: Runtime, erasure: Erasure, change: Change) -> list[str]:
+def carry_out(runtime: Runtime, erasure: Erasure, change: Author) -> list[str]:
     """Returns what remains. The marks come first, so that from then on nothing of the person is stored.
 
     After a kill, run it again.

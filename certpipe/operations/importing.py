@@ -8,12 +8,13 @@ from pathlib import Path
 
 from certpipe.collect.judge import recheck
 from certpipe.collect.probing.starting import start_imported
-from certpipe.collect.runtime import Progress, Runtime
+from certpipe.collect.runtime import Runtime
 from certpipe.ingest.file_reading import TOP, Dating, Reading
 from certpipe.ingest.files import Loaded, Loader
 from certpipe.model.errors import UsageError
 from certpipe.model.file_layout import FileLayout, heading_key
 from certpipe.model.partition import Partition
+from certpipe.model.plan import Progress
 from certpipe.model.probing import ProbedSource
 from certpipe.model.record import Origin
 from certpipe.operations.maps import KNOWN, proposed_map
@@ -25,6 +26,8 @@ from certpipe.store.loaded_files import Loading
 from certpipe.tabular.stream import Line, sheets_of
 from certpipe.tabular.table import TableError
 from certpipe.tabular.unpack import Member, unpacked
+
+__all__ = ["Loaded"]
 
 
 class NeedsMap(UsageError):

@@ -1,19 +1,22 @@
 """Turns a person's choice of days or bodies into partitions, and acts on those."""
 
+import asyncio
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from certpipe.collect.planner import paused_until
+from certpipe.collect.planner import is_caught_up, paused_until, why_not
 from certpipe.collect.probing.starting import reveal_bodies
+from certpipe.collect.runtime import Runtime
 from certpipe.model.clock import Clock, system_clock
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
+from certpipe.model.operator import Author
 from certpipe.model.partition import OTHER, Body, Partition
+from certpipe.model.plan import Options, Why
 from certpipe.model.source import Source
 from certpipe.model.verdict import VerdictReport
 from certpipe.store import acknowledgements, bodies, switches, verdicts
 from certpipe.store.database import Database
-from certpipe.store.switches import Change
 
 GIVE_UP_AFTER = 2  # partitions of one register in a row that could not be read at all
 
@@ -41,7 +44,7 @@ def collect_in_turn(
 
 
 def acknowledge(
-    database: Database, source: type[Source], key: str, kinds: Sequence[Kind], change: Change
+    database: Database, source: type[Source], key: str, kinds: Sequence[Kind], change: Author
 ) -> list[VerdictReport]:
     """Accepts the kinds of a day or a body that are in trouble, or else all of them. Their verdicts stay."""
     found = [r for at, r in verdicts.current(database, source.name).items() if at.key == key and at.kind in kinds]
@@ -77,3 +80,27 @@ def chosen_bodies(
     if not named:
         raise UsageError(f"{source.name} has no body {name!r}. `certpipe bodies list` shows them.")
     yield from (body.partition for body in named)
+
+
+def why_skipped(runtime: Runtime, partition: Partition, why: Why | None, *, rows_only: bool) -> str:
+    """Why a run that has waited its turn should make no request after all. `why` is None if a person asked for it."""
+    if why in (Why.CATCH_UP, Why.CARDS) and is_caught_up(runtime.database, partition, rows_only=rows_only):
+        return "it was collected while this run waited"
+    return why_not(runtime.database, partition, runtime.clock()) if runtime.automatic else ""
+
+
+def collect_partition(runtime: Runtime, source: type[Source], partition: Partition, options: Options) -> VerdictReport:
+    from certpipe.collect.run import collect  # with all of httpx, which the other operations here do without
+    from certpipe.operations.mend import mend
+
+    if not runtime.automatic:  # fresh work does not wait for the job `mend_store`
+        mend(runtime, [source])
+    return asyncio.run(collect(runtime, runtime.settings.source(source), partition, options))
+
+
+def judge_again(runtime: Runtime, partition: Partition) -> VerdictReport:
+    """On its last walk's evidence, with no request."""
+    from certpipe.collect.judge import recheck
+
+    never = VerdictReport(partition=partition, checked_at=runtime.clock(), reason="it has never been collected")
+    return recheck(runtime.database, partition, runtime.clock()) or never

@@ -7,13 +7,14 @@ from dataclasses import dataclass, fields
 from functools import partial
 
 from certpipe.collect.judge import recheck
-from certpipe.collect.runtime import Progress, Runtime
+from certpipe.collect.runtime import Runtime
 from certpipe.ingest.commit import Batch, commit
 from certpipe.ingest.parsing import Parsed, parse
 from certpipe.model.clock import Clock, system_clock
 from certpipe.model.document import Kind
 from certpipe.model.memory import rare_collections
 from certpipe.model.partition import Partition
+from certpipe.model.plan import Progress
 from certpipe.model.record import Raw, State
 from certpipe.model.source import Source
 from certpipe.operations.processes import worker_processes
@@ -41,10 +42,12 @@ class Replayed:
 _Outcome = tuple[Replayed, set[Partition]]  # the partitions whose verdicts have to be given again
 
 
+def archived_ids(runtime: Runtime, source: type[Source], kind: Kind, partition_keys: Sequence[str] | None) -> list[str]:
+    return archive.ids(runtime.database, source.name, kind, partition_keys)
+
+
 def replay(runtime: Runtime, source: Source, kind: Kind, partition_keys: Sequence[str] | None = None) -> Replayed:
-    return replay_ids(
-        runtime, source, kind, archive.ids(runtime.database, source.name, kind, partition_keys), Replayed()
-    )
+    return replay_ids(runtime, source, kind, archived_ids(runtime, type(source), kind, partition_keys), Replayed())
 
 
 def replay_ids(

@@ -15,6 +15,10 @@ from certpipe.operations.mend import mend
 from certpipe.operations.sources import checked_source
 
 
+def promote_source(runtime: Runtime, source: type[Source]) -> list[Promotion]:
+    return asyncio.run(promote(runtime, runtime.settings.source(source)))
+
+
 def promote_all(
     runtime: Runtime, sources: Iterable[type[Source]], starting: Callable[[str], None]
 ) -> tuple[list[tuple[str, Promotion]], list[str]]:
@@ -23,7 +27,7 @@ def promote_all(
     for source in sources:
         starting(source.name)
         try:
-            for done in asyncio.run(promote(runtime, runtime.settings.source(source))):
+            for done in promote_source(runtime, source):
                 results.append((source.name, done))
                 problems += [f"{source.name}: {done.problem}"] * bool(done.problem)
         except CertpipeError as error:

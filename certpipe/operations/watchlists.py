@@ -12,6 +12,7 @@ from urllib.parse import quote
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.russian_statuses import log_changes
 from certpipe.model.errors import UsageError
+from certpipe.model.message import Message
 from certpipe.model.number import fold
 from certpipe.model.source import Source
 from certpipe.monitor.alerts import channels
@@ -24,7 +25,6 @@ from certpipe.settings import Settings
 from certpipe.sources.kg.numbering import body_code
 from certpipe.store import change_log, feed_log, incidents, runs, watchlists
 from certpipe.store.database import Database
-from certpipe.store.incidents import Message
 from certpipe.store.watchlists import Item, Watchlist
 
 LONGEST_MESSAGE = 3500  # characters, which fit one message of Telegram
@@ -161,3 +161,12 @@ def confirm(runtime: Runtime, source: type[Source], most: int) -> int:
     feed_log.add(database, _FEED, source.name, now)
     last = runs.recent(database, source.name, "look_up", source.kinds[0], 1, runtime.clock())
     return sum(run.requests for run in last if run.ended_at >= now)
+
+
+def every(database: Database) -> dict[str, Watchlist]:
+    """By name."""
+    return watchlists.load(database)
+
+
+def news(database: Database, watchlist: Watchlist, limit: int) -> list[dict[str, Any]]:
+    return watchlists.news(database, watchlist, limit)

@@ -13,12 +13,12 @@ from starlette.staticfiles import StaticFiles
 from certpipe.guard import Access
 from certpipe.model.clock import Clock, system_clock
 from certpipe.model.errors import CertpipeError
+from certpipe.operations.runtime import open_runtime
 from certpipe.panel.guard import PanelGuard
 from certpipe.panel.json_api import build_api
 from certpipe.panel.pages import bodies, check, documents, overview, partition, upkeep, watchlists
 from certpipe.panel.visit import Panel
 from certpipe.settings import Settings
-from certpipe.store.migrate import open_store
 
 PAGES = [
     *overview.PAGES,
@@ -32,7 +32,7 @@ PAGES = [
 
 
 def build_app(settings: Settings, access: Access, clock: Clock = system_clock) -> Starlette:
-    panel = Panel(settings=settings, database=open_store(settings), clock=clock)
+    panel = Panel(settings=settings, database=open_runtime(settings).database, clock=clock)
     api, static = build_api(panel), StaticFiles(directory=Path(__file__).parent / "static")
     for_programs = [Route(path, api) for path in ("/api/{rest:path}", "/healthz", "/metrics")]
     return Starlette(

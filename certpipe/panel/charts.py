@@ -7,9 +7,8 @@ from itertools import accumulate
 
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
-from certpipe.model.source import Source
+from certpipe.model.source import Source, other_kinds
 from certpipe.model.verdict import VerdictReport
-from certpipe.store.scope import other_kinds
 
 WEEKS = 4
 

@@ -5,9 +5,10 @@ import secrets
 import threading
 from dataclasses import dataclass, field, replace
 
-from certpipe.collect.runtime import Progress, Runtime
 from certpipe.model.errors import CertpipeError
+from certpipe.model.plan import Progress
 from certpipe.operations.checking import check_list
+from certpipe.operations.runtime import Runtime
 from certpipe.query.check import Checked, Layout
 
 MOST_KEPT = 30

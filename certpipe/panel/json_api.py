@@ -14,11 +14,11 @@ from certpipe.model.errors import CertpipeError, StoreError
 from certpipe.monitor.figures import figures, prometheus_text
 from certpipe.operations.checking import check_numbers
 from certpipe.panel.visit import Panel
+from certpipe.query import pages
 from certpipe.query.export import COLUMNS
 from certpipe.query.filters import Filters
 from certpipe.query.search import Search
 from certpipe.sources import SOURCES
-from certpipe.store import pages
 
 MOST_NUMBERS = 10_000
 MOST_ITEMS = 10_000

@@ -17,16 +17,15 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from certpipe.collect.runtime import Runtime
 from certpipe.model.clock import Clock
 from certpipe.model.errors import CertpipeError, StoreError
+from certpipe.model.operator import Author
 from certpipe.model.source import Source
+from certpipe.operations.runtime import Database, Runtime
 from certpipe.panel.checks import Checks
 from certpipe.panel.rendering import TEMPLATES
 from certpipe.settings import Settings
 from certpipe.sources import SOURCES
-from certpipe.store.database import Database
-from certpipe.store.switches import Change
 from certpipe.tabular import MOST_BYTES
 
 _LARGEST_FORM = MOST_BYTES + (1 << 16)
@@ -103,9 +102,9 @@ class Visit:
         raise HTTPException(404, "There is no such source.")
 
     @property
-    def change(self) -> Change:
+    def change(self) -> Author:
         user = self.request.scope["user"]
-        return Change(self.now, f"{user} (panel)" if user else "panel", self.field("reason")[:500])
+        return Author(self.now, f"{user} (panel)" if user else "panel", self.field("reason")[:500])
 
     def field(self, name: str) -> str:
         """From the form, or else from the address."""

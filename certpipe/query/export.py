@@ -10,7 +10,7 @@ from typing import Any
 import orjson
 
 from certpipe.model.errors import StoreError
-from certpipe.model.partition import Partition
+from certpipe.model.partition import Partition, days_between
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict
 from certpipe.query.filters import Filters
@@ -19,7 +19,7 @@ from certpipe.query.search import Search
 from certpipe.sources import SOURCES
 from certpipe.store import series, verdicts
 from certpipe.store.database import Database
-from certpipe.store.scope import body_partitions, days_between
+from certpipe.store.scope import body_partitions
 from certpipe.tabular import Cell
 from certpipe.tabular.sheets import Link, drafted, format_of, writing
 

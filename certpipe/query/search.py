@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from certpipe.query import pages, words
 from certpipe.query.filters import COMPUTED_STATUSES, Filters
+from certpipe.query.listings import PAGE_SIZE, Found
 from certpipe.query.number_search import keys_and_parts
-from certpipe.store import accredited, matches, pages, words
+from certpipe.query.pages import Paged
+from certpipe.store import accredited, matches
 from certpipe.store.database import Database
-from certpipe.store.evidence import PAGE_SIZE, Found
-from certpipe.store.pages import Paged
 
 _KEY = "source, kind, source_id"
 _ORDER = f"ORDER BY registered_on DESC, {_KEY}"

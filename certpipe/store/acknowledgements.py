@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from datetime import timedelta
 
 from certpipe.model.document import Kind
+from certpipe.model.operator import Author
 from certpipe.model.partition import Partition
 from certpipe.model.verdict import VerdictReport
 from certpipe.store import switches
 from certpipe.store.database import Database
-from certpipe.store.switches import Change
 
 
-def add(database: Database, report: VerdictReport, change: Change) -> None:
+def add(database: Database, report: VerdictReport, change: Author) -> None:
     at = report.partition
     switches.record(database, str(at), f"acknowledged as {report.verdict}", change)
     row = {"source": at.source, "kind": at.kind, "partition_key": at.key, "verdict": report.verdict}

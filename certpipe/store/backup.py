@@ -13,11 +13,11 @@ from pathlib import Path
 from typing import Any
 
 from certpipe.model.errors import CertpipeError
+from certpipe.model.operator import Author
 from certpipe.store import damage, switches, tables
 from certpipe.store.database import Database
 from certpipe.store.guarded import GuardedDatabase
 from certpipe.store.migrate import migrate_from, schema_version
-from certpipe.store.switches import Change
 from certpipe.store.tables import TABLES
 
 FORMAT = 1
@@ -60,7 +60,7 @@ def back_up(database: Database, path: Path, now: datetime, on_table: Callable[[s
     return sum(int(str(table["rows"])) for table in copied)
 
 
-def restore(database: Database, path: Path, change: Change, on_table: Callable[[str], None] = lambda _: None) -> int:
+def restore(database: Database, path: Path, change: Author, on_table: Callable[[str], None] = lambda _: None) -> int:
     """Into an empty store. The store counts as damaged until it has ended; one that was cut off can be run again."""
     try:
         with zipfile.ZipFile(path) as file:

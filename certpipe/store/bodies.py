@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from certpipe.model.document import Kind
+from certpipe.model.operator import Author
 from certpipe.model.partition import Body
 from certpipe.store import switches
 from certpipe.store.database import Database
-from certpipe.store.switches import Change
 
 
 def add(database: Database, bodies: Iterable[Body]) -> None:
@@ -23,7 +23,7 @@ def add(database: Database, bodies: Iterable[Body]) -> None:
     )
 
 
-def remove(database: Database, body: Body, change: Change) -> None:
+def remove(database: Database, body: Body, change: Author) -> None:
     """Forgets the body, its settings and its verdicts. Its documents stay, as does all that the registry answered."""
     source, slug, code = body.source, body.partition.key, body.code
     switches.record(database, f"{source} {code}", "removed", change)

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 
+from certpipe.model.operator import Author
 from certpipe.store.database import Database
-from certpipe.store.switches import Change, record
+from certpipe.store.switches import record
 
 
-def set_country(database: Database, source: str, body: str, country: str, enabled: bool, change: Change) -> None:
+def set_country(database: Database, source: str, body: str, country: str, enabled: bool, change: Author) -> None:
     record(database, f"{source} {body}", f"country {country} switched {'on' if enabled else 'off'}", change)
     row = {"source": source, "body": body, "country": country, "enabled": enabled, "changed_at": change.at}
     database.insert("country_switches", [row])

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime, timedelta
 
+from certpipe.model.message import Message
 from certpipe.store import incidents, tables
 from certpipe.store.database import Database
-from certpipe.store.incidents import Message
 from certpipe.store.tables import Loss
 
 SHOWN_FOR = timedelta(days=7)  # a loss that mending does not make good

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, field, fields
 from datetime import datetime, timedelta
 
+from certpipe.model.message import Message
 from certpipe.store.database import Database
 
 
@@ -19,15 +20,6 @@ class Incident:
     run_id: str
     found_by: str = ""  # the check's name
     partitions: list[str] = field(default_factory=list)  # each as `kind key`
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Message:
-    id: str
-    created_at: datetime
-    level: str  # failure, warning, success or info
-    title: str
-    body: str
 
 
 def open_incidents(database: Database) -> list[Incident]:

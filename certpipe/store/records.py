@@ -162,11 +162,6 @@ def _amend(
         )
 
 
-def holds_any(database: Database, source: str, kind: Kind) -> bool:
-    sql = "SELECT 1 FROM record_versions WHERE source = {source:String} AND kind = {kind:String} LIMIT 1"
-    return bool(database.value(sql, source=source, kind=kind.value))
-
-
 def issued_elsewhere(database: Database, partition: Partition, countries: Sequence[str]) -> set[str]:
     sql = """
         SELECT source_id FROM record_versions FINAL

@@ -1,9 +1,9 @@
 """The partitions of a source that are meant to be whole."""
 
 from collections.abc import Collection
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
-from certpipe.model.partition import OTHER, Partition
+from certpipe.model.partition import OTHER, Partition, days_between
 from certpipe.model.source import Source
 from certpipe.store import bodies, switches
 from certpipe.store.database import Database
@@ -25,15 +25,3 @@ def scope(
 def body_partitions(database: Database, source: type[Source]) -> list[Partition]:
     rest = [Partition(source.name, kind, OTHER) for kind in source.kinds] if source.partitioning.keeps_rest else []
     return rest + [body.partition for body in bodies.load(database, source.name)]
-
-
-def other_kinds(source: type[Source], held: Collection[Partition]) -> list[Partition]:
-    """The kinds that `held` lacks of its own days or bodies. A register with a list names its bodies itself."""
-    if source.partitioning.keeps_rest:
-        return []
-    keys = sorted({partition.key for partition in held}, reverse=source.partitioning.dated)
-    return [at for key in keys for kind in source.kinds if (at := Partition(source.name, kind, key)) not in held]
-
-
-def days_between(first: date, last: date) -> list[str]:
-    return [(first + timedelta(days=offset)).isoformat() for offset in range((last - first).days + 1)]

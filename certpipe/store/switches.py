@@ -1,53 +1,25 @@
 """Which sources and bodies are collected automatically, and the record of what people changed."""
 
-from dataclasses import dataclass
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 
-from certpipe.model.source import Feed, Source
+from certpipe.model.operator import Author, Switch
 from certpipe.store.database import Database
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
-    """Who makes a change, when and why."""
-
-    at: datetime
-    who: str
-    reason: str = ""
-
-
-@dataclass(frozen=True, slots=True)
-class Switch:
-    enabled: bool
-    since: date | None
-    changed_at: datetime
-
-
-def record(database: Database, subject: str, what: str, change: Change) -> None:
+def record(database: Database, subject: str, what: str, change: Author) -> None:
     row = {"changed_at": change.at, "who": change.who, "subject": subject, "change": what, "reason": change.reason}
     database.insert("operator_changes", [row])
 
 
-def enable_source(database: Database, source: type[Feed], since: date | None, change: Change) -> date | None:
-    """Returns the first day to collect. Without `since` it stays as it was, so the days of a pause are caught up."""
-    if issubclass(source, Source) and source.partitioning.dated:
-        before = sources(database).get(source.name)
-        today = source.day_at(change.at)
-        since = since or min((before and before.since) or today, today)
-    _set(database, source.name, "", True, since, change)
-    return since
+def set_source(database: Database, source: str, enabled: bool, since: date | None, change: Author) -> None:
+    _set(database, source, "", enabled, since, change)
 
 
-def disable_source(database: Database, source: str, change: Change) -> None:
-    before = sources(database).get(source)
-    _set(database, source, "", False, before.since if before else None, change)
-
-
-def set_body(database: Database, source: str, slug: str, enabled: bool, change: Change) -> None:
+def set_body(database: Database, source: str, slug: str, enabled: bool, change: Author) -> None:
     _set(database, source, slug, enabled, None, change)
 
 
-def _set(database: Database, source: str, body: str, enabled: bool, since: date | None, change: Change) -> None:
+def _set(database: Database, source: str, body: str, enabled: bool, since: date | None, change: Author) -> None:
     what = ("switched on" + (f", since {since}" if since else "")) if enabled else "switched off"
     record(database, f"{source} {body}".strip(), what, change)
     # The time is the row's version, and the row before may have been written under a clock that was ahead.

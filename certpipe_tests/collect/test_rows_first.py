@@ -2,15 +2,17 @@ from datetime import date, timedelta
 
 import pytest
 
-from certpipe.collect.planner import Why, plan
+from certpipe.collect.planner import plan
 from certpipe.model.estimate import estimate
 from certpipe.model.partition import Partition
+from certpipe.model.plan import Why
 from certpipe.monitor.overview import source_state
 from certpipe.operations.checking import check_numbers
+from certpipe.operations.sources import switch_on
 from certpipe.query.filters import Filters
 from certpipe.query.search import Search
 from certpipe.sources.ru import Russia
-from certpipe.store import switches, verdicts
+from certpipe.store import verdicts
 from certpipe_tests.support.harness import DAY, requests_for
 from certpipe_tests.support.kyrgyz import change
 
@@ -44,7 +46,7 @@ def test_all_rows_come_before_any_old_card_and_cards_go_newest_first(app, fsa):
     for day in days:
         for kind in Russia.kinds:
             fsa.add_day(kind, day, 2)
-    switches.enable_source(app.database, Russia, days[-1], change(app))
+    switch_on(app.settings, app.database, Russia, days[-1], change(app))
     done = []
     while tasks := [task for task in plan(app.database, Russia, app.clock()) if task.partition.key <= str(DAY)]:
         at = tasks[0].partition

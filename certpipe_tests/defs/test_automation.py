@@ -4,13 +4,15 @@ import dagster as dg
 import pytest
 from dagster._core.test_utils import create_run_for_test
 
-from certpipe.collect.planner import Why, plan
+from certpipe.collect.planner import plan
 from certpipe.defs import failures
 from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG
+from certpipe.model.operator import Author
+from certpipe.model.plan import Why
+from certpipe.operations.sources import switch_off, switch_on
 from certpipe.simulator import Status
 from certpipe.sources.ru import Russia
-from certpipe.store import acknowledgements, routes, switches
-from certpipe.store.switches import Change
+from certpipe.store import acknowledgements, routes
 from certpipe_tests.support.daemon import Daemon
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.webhook import webhook
@@ -32,7 +34,7 @@ def hook(app):
 
 
 def enable(app, since=DAY):
-    switches.enable_source(app.database, Russia, since, Change(app.clock(), "test"))
+    switch_on(app.settings, app.database, Russia, since, Author(app.clock(), "test"))
 
 
 def planned(app, why):
@@ -95,7 +97,7 @@ def test_a_paused_register_gets_one_gentle_try_at_growing_intervals(app, fsa, da
 
 def test_a_queued_run_makes_no_request_once_its_source_is_off_and_an_explicit_one_still_does(app, fsa, daemon):
     enable(app)
-    switches.disable_source(app.database, "ru", Change(app.clock(), "test"))
+    switch_off(app.database, Russia, Author(app.clock(), "test"))
     assert (daemon.run(JOB, DAY, {AUTOMATIC_TAG: "fresh"}).success, fsa.log, daemon.sense("ru_repair")) == (
         True,
         [],
@@ -134,7 +136,7 @@ def test_a_failed_send_is_retried_and_an_acknowledged_day_stops_alerting(app, fs
     assert all(
         part in alert["message"] for part in (f"declaration {DAY}", "Since: 2026-10-09", f"/runs/{run_id}", "Next step")
     )
-    acknowledgements.add(app.database, app.collect(), Change(app.clock(), "test", "the registry lost these cards"))
+    acknowledgements.add(app.database, app.collect(), Author(app.clock(), "test", "the registry lost these cards"))
     app.clock.advance(days=2)
     daemon.run("watch")
     assert titles(hook) == ["Alert: certpipe ru, unreachable", "Recovered: certpipe ru, unreachable"]

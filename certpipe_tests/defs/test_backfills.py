@@ -10,9 +10,9 @@ from dagster._core.test_utils import create_run_for_test
 
 from certpipe.defs.resources import AUTOMATIC_TAG
 from certpipe.model.document import Kind
+from certpipe.model.operator import Author
+from certpipe.operations.sources import switch_on
 from certpipe.sources.ru import Russia
-from certpipe.store import switches
-from certpipe.store.switches import Change
 from certpipe_tests.support.daemon import Daemon
 from certpipe_tests.support.harness import DAY
 
@@ -22,7 +22,7 @@ KEY = dg.AssetKey(["ru", "declaration"])
 @pytest.fixture
 def daemon(app, fsa, monkeypatch):
     monkeypatch.setattr(Russia, "kinds", (Kind.DECLARATION,))
-    switches.enable_source(app.database, Russia, DAY - timedelta(1), Change(app.clock(), "test"))
+    switch_on(app.settings, app.database, Russia, DAY - timedelta(1), Author(app.clock(), "test"))
     return Daemon(app, [Russia])
 
 

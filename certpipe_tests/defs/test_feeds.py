@@ -4,10 +4,10 @@ import dagster as dg
 
 from certpipe.model.document import Kind
 from certpipe.operations import open_data, watchlists
+from certpipe.operations.sources import switch_on
 from certpipe.simulator import OpenData, Reaeu
 from certpipe.sources import SOURCES
 from certpipe.sources.ru import Russia
-from certpipe.store import switches
 from certpipe_tests.support.daemon import Daemon
 from certpipe_tests.support.harness import DAY, requests_for
 from certpipe_tests.support.kyrgyz import change
@@ -42,7 +42,7 @@ def test_each_feed_is_an_asset_that_runs_only_once_it_is_switched_on(app, fsa):
     daemon.sense("follow_open_data")
     assert daemon.instance.get_materialized_partitions(MONTHS) == {"2026-07-01", "2026-08-01"}
 
-    switches.enable_source(app.database, Russia, DAY, change(app))
+    switch_on(app.settings, app.database, Russia, DAY, change(app))
     assert daemon.fire("ru_bodies_daily") and daemon.run("collect_ru_bodies").success
     assert app.one("SELECT code, status FROM accredited_bodies") == {"code": "RA.RU.11АБ01", "status": "suspended"}
     assert not daemon.run("collect_reaeu").success

@@ -2,9 +2,9 @@ from datetime import timedelta
 
 import dagster as dg
 
+from certpipe.model.operator import Author
+from certpipe.operations.sources import switch_on
 from certpipe.sources.ru import Russia
-from certpipe.store import switches
-from certpipe.store.switches import Change
 from certpipe_tests.support.daemon import Daemon
 from certpipe_tests.support.harness import DAY
 
@@ -17,7 +17,7 @@ def first_partition(daemon):
 
 def test_partitions_and_automatic_work_begin_on_the_first_day(app, fsa):
     app.configure("ru", first_day=DAY + timedelta(1))
-    switches.enable_source(app.database, Russia, DAY - timedelta(30), Change(app.clock(), "test"))
+    switch_on(app.settings, app.database, Russia, DAY - timedelta(30), Author(app.clock(), "test"))
     daemon = Daemon(app, [Russia])
     assert first_partition(daemon) == "2026-10-07"
     assert {request.partition_key for request in daemon.sense("ru_repair")} == {"2026-10-07"}

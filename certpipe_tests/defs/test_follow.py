@@ -4,13 +4,13 @@ import dagster as dg
 import pytest
 
 from certpipe.defs.registers import CHECK
+from certpipe.model.operator import Author
 from certpipe.operations.bodies import remove_body
 from certpipe.simulator import Belgiss, Status, Swis
 from certpipe.sources.by import Belarus
 from certpipe.sources.kg import Kyrgyzstan
 from certpipe.sources.ru import Russia
 from certpipe.store import backup
-from certpipe.store.switches import Change
 from certpipe_tests.support import kyrgyz
 from certpipe_tests.support.daemon import Daemon
 from certpipe_tests.support.harness import DAY
@@ -48,7 +48,7 @@ def test_a_restore_into_a_new_home_shows_every_verdict_with_no_request(app, fsa,
     backup.back_up(app.database, tmp_path / "backup.zip", app.clock())
     new = new_harness()
     new.serve(fsa).log.clear()
-    backup.restore(new.database, tmp_path / "backup.zip", Change(app.clock(), "test"))
+    backup.restore(new.database, tmp_path / "backup.zip", Author(app.clock(), "test"))
     assert (follow(Daemon(new, [Russia]), days), fsa.log) == ([WHOLE, FAILED, MISSING, WHOLE], [])
 
 

@@ -9,11 +9,12 @@ from certpipe.defs.columns import RECORD_COLUMNS
 from certpipe.defs.failures import dead_runs
 from certpipe.defs.launch import QUIET
 from certpipe.defs.views import MARKET_VIEWS
+from certpipe.model.operator import Author
+from certpipe.operations.sources import switch_on
+from certpipe.query import catalogue
 from certpipe.simulator import Eaeu, Swis
 from certpipe.sources.kg import Kyrgyzstan
 from certpipe.sources.ru import Russia
-from certpipe.store import catalogue, switches
-from certpipe.store.switches import Change
 from certpipe_tests.support.daemon import Daemon
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.running import eventually
@@ -88,7 +89,7 @@ def test_ticks_write_nothing_to_the_store_even_for_a_body_that_they_discover(app
     swis.issue("049", "certificate", 2, day=DAY)
     app.serve(Eaeu(now=app.clock)).mirror(swis.truth())
     app.collect("eaeu", "certificate", DAY)
-    switches.enable_source(app.database, Kyrgyzstan, None, Change(app.clock(), "test"))
+    switch_on(app.settings, app.database, Kyrgyzstan, None, Author(app.clock(), "test"))
     app.clock.advance(minutes=10)
     daemon = Daemon(app, [Kyrgyzstan])
     with monkeypatch.context() as patch:

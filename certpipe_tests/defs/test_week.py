@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from certpipe.model.document import Kind
+from certpipe.model.operator import Author
+from certpipe.operations.sources import switch_on
 from certpipe.simulator import Eaeu, Proxy, Status
 from certpipe.sources import source_named
-from certpipe.store import switches
-from certpipe.store.switches import Change
 from certpipe_tests.support.daemon import Daemon
 from certpipe_tests.support.webhook import webhook
 
@@ -22,7 +22,7 @@ def test_a_silent_source_and_a_friday_evening_ban_each_send_one_alert_and_heal_b
     sources = [source_named("ru"), source_named("eaeu")]
     for source in sources:
         monkeypatch.setattr(source, "kinds", (Kind.DECLARATION,))  # halves the runs; the kinds are handled alike
-        switches.enable_source(app.database, source, monday.date(), Change(app.clock(), "test"))
+        switch_on(app.settings, app.database, source, monday.date(), Author(app.clock(), "test"))
     daemon = Daemon(app, sources)
     first = fsa.add_day("declaration", monday.date(), 2, numberless=1)
     numberless = [document.source_id for document in fsa.truth() if not document.number]

@@ -13,10 +13,10 @@ from certpipe.collect.planner import plan
 from certpipe.collect.upkeep import promotion
 from certpipe.defs.instance import forget_future_ticks
 from certpipe.model.document import Kind
+from certpipe.model.operator import Author
+from certpipe.operations.sources import switch_off, switch_on
 from certpipe.simulator import Status
 from certpipe.sources.ru import Russia
-from certpipe.store import switches
-from certpipe.store.switches import Change
 from certpipe_tests.support.daemon import Daemon
 from certpipe_tests.support.harness import DAY
 
@@ -31,7 +31,7 @@ def planned(app):
 
 
 def test_its_verdicts_pauses_and_promotions_hold_nothing_up(app, fsa):
-    switches.enable_source(app.database, Russia, DAY + timedelta(2), Change(app.clock(), "test"))
+    switch_on(app.settings, app.database, Russia, DAY + timedelta(2), Author(app.clock(), "test"))
     today = app.clock().date()
     fsa.add_day("declaration", today, 2, numberless=1)
     app.clock.advance(days=365)
@@ -47,12 +47,12 @@ def test_its_verdicts_pauses_and_promotions_hold_nothing_up(app, fsa):
 
 
 def test_a_source_that_was_switched_on_then_is_collected_from_today_and_can_be_switched_off(app, fsa):
-    switches.enable_source(app.database, Russia, None, Change(app.clock() + timedelta(365), "test"))
+    switch_on(app.settings, app.database, Russia, None, Author(app.clock() + timedelta(365), "test"))
     assert planned(app) == ["09"]
     Daemon(app, [Russia]).run("watch")
     app.clock.advance(days=2)
     assert planned(app) == ["09", "10", "11"]
-    switches.disable_source(app.database, "ru", Change(app.clock(), "test"))
+    switch_off(app.database, Russia, Author(app.clock(), "test"))
     assert planned(app) == []
 
 

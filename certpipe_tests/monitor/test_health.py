@@ -6,6 +6,7 @@ from certpipe.ingest.commit import Batch, commit
 from certpipe.ingest.parsing import Parsed
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.errors import Cause
+from certpipe.model.operator import Author
 from certpipe.model.partition import Body, Partition
 from certpipe.model.partitioning import BY_BODY
 from certpipe.model.record import Raw
@@ -13,10 +14,10 @@ from certpipe.model.route import RouteHealth
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.monitor.health import examine
 from certpipe.monitor.overview import source_state
+from certpipe.operations.sources import switch_on
 from certpipe.simulator import Status as HttpStatus
 from certpipe.sources.ru import Russia
-from certpipe.store import bodies, routes, switches, verdicts
-from certpipe.store.switches import Change
+from certpipe.store import bodies, routes, verdicts
 from certpipe_tests.support.harness import DAY
 
 
@@ -64,7 +65,7 @@ def test_a_green_today_does_not_hide_a_red_yesterday(app):
 
 def test_a_source_that_stops_is_noticed_and_a_backfill_under_way_does_not_alert(app, fsa):
     fsa.add_day("declaration", DAY, 3)
-    switches.enable_source(app.database, Russia, DAY - timedelta(1), Change(app.clock(), "test"))
+    switch_on(app.settings, app.database, Russia, DAY - timedelta(1), Author(app.clock(), "test"))
     remainder = source_state(app.database, Russia, app.clock()).not_collected
     app.collect()
     assert source_state(app.database, Russia, app.clock()).not_collected == remainder - 1 == 9
@@ -166,7 +167,7 @@ def test_an_alert_gives_a_causes_advice_once(app, cause):
 
 
 def test_an_alert_does_not_promise_a_repair_that_needs_a_person(app):
-    switches.enable_source(app.database, Russia, None, Change(app.clock(), "test"))
+    switch_on(app.settings, app.database, Russia, None, Author(app.clock(), "test"))
     troubled(app, reason="1 unreadable record in quarantine; after a parser fix, run `certpipe replay ru`")
     step = failing(app)["verdicts"].next_step
     assert (step.startswith("After a parser fix, run"), "by itself" in step) == (True, False)

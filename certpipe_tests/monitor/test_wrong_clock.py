@@ -4,14 +4,16 @@ from contextlib import contextmanager
 from datetime import timedelta
 
 from certpipe.model.document import Kind
+from certpipe.model.operator import Order
 from certpipe.model.partition import Partition
 from certpipe.model.verdict import VerdictReport
 from certpipe.monitor.alerts import incidents as alerting
 from certpipe.monitor.health import examine
 from certpipe.monitor.health.problem import Problem
 from certpipe.monitor.overview import source_state
+from certpipe.operations.sources import switch_off, switch_on
 from certpipe.sources.ru import Russia
-from certpipe.store import incidents, orders, switches, verdicts
+from certpipe.store import incidents, orders, verdicts
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.kyrgyz import change
 
@@ -33,7 +35,7 @@ def test_a_source_that_has_stopped_is_noticed(app, fsa):
     fsa.add_day("declaration", DAY, 2, numberless=1)
     fsa.add_day("certificate", DAY, 1)
     with a_year_ahead(app):
-        switches.enable_source(app.database, Russia, DAY, change(app))
+        switch_on(app.settings, app.database, Russia, DAY, change(app))
         app.collect()
         app.collect(kind="certificate")
     assert alerting_checks(app) == {"freshness", "coverage", "buffer"}
@@ -49,11 +51,11 @@ def test_a_killed_walk_is_not_under_way_for_a_year(app):
 
 def test_a_switch_and_an_order_take_effect(app):
     with a_year_ahead(app):
-        switches.disable_source(app.database, "ru", change(app))
+        switch_off(app.database, Russia, change(app))
         orders.add(app.database, PARTITION, change(app))
-    switches.enable_source(app.database, Russia, None, now := change(app))
+    switch_on(app.settings, app.database, Russia, None, now := change(app))
     orders.add(app.database, PARTITION, now)
-    assert orders.latest(app.database, "ru", app.clock()) == {PARTITION: now.at}
+    assert orders.load(app.database, "ru", app.clock()) == {PARTITION: Order(now.at)}
     assert alerting_checks(app) == set()
     app.clock.advance(hours=4)
     assert alerting_checks(app) == {"freshness"}

@@ -7,11 +7,11 @@ from itertools import pairwise
 
 import pytest
 
-from certpipe.collect.job import Options
 from certpipe.collect.run import collect
 from certpipe.model.document import Kind
 from certpipe.model.errors import SettingsError
 from certpipe.model.partition import Partition
+from certpipe.model.plan import Options
 from certpipe.operations.proxies import check_routes
 from certpipe.simulator import Fsa, GeoBlock, Proxy, Status
 from certpipe.store import routes

@@ -7,13 +7,13 @@ from pathlib import Path
 import pytest
 
 from certpipe.model.errors import UsageError
+from certpipe.model.operator import Author
 from certpipe.operations import erase, watchlists
 from certpipe.operations.replay import replay
 from certpipe.simulator import Fsa
 from certpipe.simulator.documents import Company, Person
 from certpipe.store import backup
 from certpipe.store.embedded import launcher
-from certpipe.store.switches import Change
 from certpipe_tests.support.crash import Crash, MortalDatabase
 from certpipe_tests.support.harness import DAY, Harness
 from certpipe_tests.support.imports import MAP, load, save, table
@@ -57,7 +57,7 @@ def traces_on_disk(home):
 
 def carry_out(app, **changes):
     runtime = app.runtime(**changes)
-    return erase.carry_out(runtime, erase.prepare(runtime, TAX_ID), Change(app.clock(), "tester"))
+    return erase.carry_out(runtime, erase.prepare(runtime, TAX_ID), Author(app.clock(), "tester"))
 
 
 def import_theirs(app, serial):
@@ -156,7 +156,7 @@ def test_no_file_in_the_home_holds_the_person_and_its_backup_still_restores(embe
     assert app.sql("SELECT table_name FROM damaged_parts FINAL") == [{"table_name": "watchlists"}]
 
     restored = new_harness()
-    backup.restore(restored.database, copy, Change(app.clock(), "tester"))
+    backup.restore(restored.database, copy, Author(app.clock(), "tester"))
     import_theirs(restored, 5)
     assert (traces(restored), restored.sql(KEPT)) == (set(), kept)
 

@@ -4,10 +4,11 @@ import pytest
 
 from certpipe.monitor.alerts import incidents as alerting
 from certpipe.monitor.health import examine
+from certpipe.operations.sources import switch_off
 from certpipe.simulator import Status, Swis
 from certpipe.sources.kg import Kyrgyzstan
 from certpipe.sources.ru import Russia
-from certpipe.store import incidents, switches
+from certpipe.store import incidents
 from certpipe_tests.support import kyrgyz
 from certpipe_tests.support.daemon import Daemon
 from certpipe_tests.support.harness import DAY
@@ -157,7 +158,7 @@ def test_a_day_before_the_partitions_is_refused_with_the_setting_to_change(app, 
 
 def test_a_page_past_the_end_is_the_last_page(app, panel):
     stock(app, *map(record, range(60)))
-    switches.disable_source(app.database, "ru", kyrgyz.change(app))
+    switch_off(app.database, Russia, kyrgyz.change(app))
     assert "51–60 of 60" in text_of(panel.get("/documents?page=7"))
     assert "switched off" in text_of(panel.get("/changes?page=7"))
 

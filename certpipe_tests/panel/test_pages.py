@@ -1,13 +1,13 @@
 from datetime import timedelta
 
 from certpipe.model.document import Kind, LabTest, Party, Product, Status, StatusChange
+from certpipe.model.operator import Author, Order
 from certpipe.model.partition import Body, Partition
 from certpipe.model.route import RouteHealth
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.panel.charts import Bar, scale
 from certpipe.sources import SOURCES
 from certpipe.store import bodies, incidents, orders, routes, switches, verdicts
-from certpipe.store.switches import Change
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.stock import HOSTILE, record, stock
 
@@ -61,7 +61,7 @@ def test_registry_text_stays_text_on_every_page(app, panel):
     stock(app, record(1, applicant=party, manufacturer=party, status_changes=history, **texts, **nested))
     bodies.add(database, [body])
     verdicts.save(database, VerdictReport(partition=PARTITION, checked_at=now, reason=HOSTILE, warnings=[HOSTILE]))
-    switches.record(database, HOSTILE, HOSTILE, Change(now, HOSTILE, HOSTILE))
+    switches.record(database, HOSTILE, HOSTILE, Author(now, HOSTILE, HOSTILE))
     routes.save_health(database, "ru", [RouteHealth(route="direct", strikes=1, last_error=HOSTILE)])
     times = dict.fromkeys(("opened_at", "since", "told_at"), now)
     told = dict.fromkeys(("summary", "next_step", "run_id"), HOSTILE)
@@ -96,6 +96,6 @@ def test_a_day_in_progress_shows_its_lag(app):
 
 def test_an_order_that_no_daemon_took_lapses_after_a_day(app):
     at = app.clock()
-    orders.add(app.database, PARTITION, Change(at, "tester"))
-    assert orders.latest(app.database, "ru", at + timedelta(hours=23)) == {PARTITION: at}
-    assert orders.latest(app.database, "ru", at + timedelta(hours=25)) == {}
+    orders.add(app.database, PARTITION, Author(at, "tester"))
+    assert orders.load(app.database, "ru", at + timedelta(hours=23)) == {PARTITION: Order(at)}
+    assert orders.load(app.database, "ru", at + timedelta(hours=25)) == {}

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 
 from certpipe.collect.cards import writer
-from certpipe.collect.job import Options
 from certpipe.collect.run import collect
 from certpipe.collect.upkeep.promotion import promote
 from certpipe.collect.upkeep.refresh import refresh
+from certpipe.model.plan import Options
 from certpipe.simulator import Proxy, Stale, WrongClock
 from certpipe_tests.simulation.findings import Findings
 from certpipe_tests.simulation.oracle import Oracle

@@ -8,8 +8,8 @@ from collections import Counter
 from copy import deepcopy
 from datetime import timedelta
 
-from certpipe.collect.job import Options
 from certpipe.collect.run import collect
+from certpipe.model.plan import Options
 from certpipe.simulator import Blank, Partial, Stale, WrongClock
 from certpipe.simulator.lies import LOSSES
 from certpipe_tests.simulation.oracle import Oracle

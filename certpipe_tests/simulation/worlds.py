@@ -8,12 +8,12 @@ from datetime import timedelta
 
 from certpipe.model.document import Kind
 from certpipe.model.listing import PageQuery
+from certpipe.model.operator import Author
 from certpipe.model.partition import OTHER, Body, Partition
 from certpipe.operations.bodies import add_body
 from certpipe.simulator import Belgiss, Eaeu, Eokno, Fsa, Swis, Synergy
 from certpipe.sources import source_named
 from certpipe.store import bodies
-from certpipe.store.switches import Change
 from certpipe_tests.support.harness import DAY
 
 _EARLIER = DAY.replace(day=1)
@@ -259,7 +259,7 @@ class Kyrgyzstan(World):
         registry.issue("050", self.kind, 2)
         registry.issue("049", self.other_kind, 2)
         number = registry.first_number("049", self.kind)
-        add_body(self.app.database, source_named("kg"), number, Change(self.app.clock(), "test"))
+        add_body(self.app.database, source_named("kg"), number, Author(self.app.clock(), "test"))
         return registry
 
     def publish(self, count):

@@ -7,12 +7,12 @@ import pytest
 
 from certpipe.collect.upkeep.promotion import promote
 from certpipe.collect.upkeep.refresh import refresh
+from certpipe.model.operator import Author
 from certpipe.model.source import Source
 from certpipe.operations.bodies import add_body
 from certpipe.operations.replay import replay
 from certpipe.simulator import Belgiss, Eaeu, Eokno, Fsa, HtmlPage, Proxy, Status, Swis, Synergy
 from certpipe.sources import SOURCES, source_named
-from certpipe.store.switches import Change
 from certpipe_tests.support.harness import DAY, TRUE_COLUMNS, requests_for
 
 KINDS = ("declaration", "certificate")
@@ -79,7 +79,7 @@ class Kg(Driver):
         is_first = not self.registry.first_numbers(kind)
         ids = self.registry.issue(self.body, kind, count)
         if is_first:
-            number, change = self.registry.first_number(self.body, kind), Change(self.app.clock(), "tester", "")
+            number, change = self.registry.first_number(self.body, kind), Author(self.app.clock(), "tester", "")
             add_body(self.app.database, source_named(self.name), number, change)
         return ids
 

@@ -6,11 +6,11 @@ from datetime import date
 import pytest
 
 from certpipe.model.errors import StoreError
+from certpipe.model.operator import Author
 from certpipe.operations.checking import check_numbers
 from certpipe.store import backup
 from certpipe.store.database import Database
 from certpipe.store.migrate import open_store
-from certpipe.store.switches import Change
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.imports import MAP, load, save, table
 from certpipe_tests.support.stock import number
@@ -105,7 +105,7 @@ def test_each_insert_of_a_restore(app, fsa, new_harness, tmp_path):
     import_lines(app, app.database)
     backup.back_up(app.database, tmp_path / "all.zip", app.clock())
     other = new_harness()
-    refused = fail_each_insert(other, lambda to: backup.restore(to, tmp_path / "all.zip", Change(app.clock(), "me")))
+    refused = fail_each_insert(other, lambda to: backup.restore(to, tmp_path / "all.zip", Author(app.clock(), "me")))
     assert (answers(other), refused >= {"raw_replies", "record_versions", "verdicts"}) == (answers(app), True)
 
 
@@ -114,7 +114,7 @@ def test_a_half_restored_store_says_so_calls_nothing_valid_and_takes_only_the_re
     app.collect()
     for name in ("all.zip", "another.zip"):
         backup.back_up(app.database, tmp_path / name, app.clock())
-    other, change = new_harness(), Change(app.clock(), "me")
+    other, change = new_harness(), Author(app.clock(), "me")
 
     def killed_after_the_verdicts(name):
         if name == "runs":

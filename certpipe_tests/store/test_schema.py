@@ -8,12 +8,14 @@ from certpipe.ingest.commit import Batch, commit
 from certpipe.ingest.parsing import Parsed
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.errors import CertpipeError, StoreError
+from certpipe.model.operator import Author
 from certpipe.model.record import Raw
+from certpipe.operations.sources import switch_on
+from certpipe.query import catalogue
 from certpipe.simulator import Status as HttpStatus
 from certpipe.sources.ru import Russia
-from certpipe.store import backup, catalogue, switches
+from certpipe.store import backup
 from certpipe.store.migrate import MIGRATIONS, migrate, schema_version
-from certpipe.store.switches import Change
 from certpipe.store.tables import TABLES
 from certpipe_tests.support.harness import DAY, requests_for
 
@@ -88,19 +90,19 @@ def test_a_restored_backup_has_equal_views_and_resumes_where_the_walk_stopped(ap
     fsa.faults.append(HttpStatus(503, what="listing", after=4))
     app.collect()
     store(app, "odd\ttext\n\\N", app.clock(), product="\\\x00'\r")
-    switches.enable_source(app.database, Russia, DAY, Change(app.clock(), "me"))
+    switch_on(app.settings, app.database, Russia, DAY, Author(app.clock(), "me"))
     rows = backup.back_up(app.database, tmp_path / "all.zip", app.clock())
 
     other = new_harness()
     other.clock, other.values["CERTPIPE_RU__BASE_URL"] = app.clock, app.values["CERTPIPE_RU__BASE_URL"]
-    assert backup.restore(other.database, tmp_path / "all.zip", Change(app.clock(), "me")) == rows
+    assert backup.restore(other.database, tmp_path / "all.zip", Author(app.clock(), "me")) == rows
     for view in ("records", "buffer", "completeness", "status_history", "daily_statistics", "switches", "raw_replies"):
         assert other.sql(f"SELECT * FROM {view} ORDER BY ALL") == app.sql(f"SELECT * FROM {view} ORDER BY ALL") != []
     fsa.heal()
     fsa.log.clear()
     assert (other.collect().verdict, len(requests_for(fsa, "card"))) == ("complete", 50)
     with pytest.raises(CertpipeError, match="not empty"):
-        backup.restore(other.database, tmp_path / "all.zip", Change(app.clock(), "me"))
+        backup.restore(other.database, tmp_path / "all.zip", Author(app.clock(), "me"))
 
 
 def test_a_damaged_backup_restores_nothing(app, new_harness, tmp_path):
@@ -111,5 +113,5 @@ def test_a_damaged_backup_restores_nothing(app, new_harness, tmp_path):
     (tmp_path / "all.zip").write_bytes(data)
     other = new_harness()
     with pytest.raises(CertpipeError, match="damaged"):
-        backup.restore(other.database, tmp_path / "all.zip", Change(app.clock(), "me"))
+        backup.restore(other.database, tmp_path / "all.zip", Author(app.clock(), "me"))
     assert other.sql("SELECT source_id FROM raw_replies") == []

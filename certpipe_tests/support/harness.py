@@ -8,11 +8,11 @@ import sys
 from contextlib import ExitStack
 from datetime import UTC, date, datetime, timedelta
 
-from certpipe.collect.job import Options
 from certpipe.collect.run import collect
 from certpipe.collect.runtime import Runtime
 from certpipe.model.document import Kind
 from certpipe.model.partition import OTHER, Partition
+from certpipe.model.plan import Options
 from certpipe.settings import Settings
 from certpipe.simulator import serve, serve_proxy
 from certpipe.sources import FEEDS, SOURCES, source_named

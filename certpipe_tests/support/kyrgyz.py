@@ -1,13 +1,13 @@
 """Starting and collecting simulated Kyrgyz bodies."""
 
+from certpipe.model.operator import Author
 from certpipe.operations import bodies
 from certpipe.sources.kg import Kyrgyzstan
-from certpipe.store.switches import Change
 from certpipe_tests.support.harness import requests_for
 
 
 def change(app, reason=""):
-    return Change(app.clock(), "tester", reason)
+    return Author(app.clock(), "tester", reason)
 
 
 def start(app, *numbers):

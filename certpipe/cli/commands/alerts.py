@@ -17,8 +17,8 @@ def send_test() -> None:
     from certpipe.cli.output import print_table
     from certpipe.model.clock import system_clock
     from certpipe.model.errors import SettingsError
+    from certpipe.model.message import Message
     from certpipe.monitor.alerts import channels
-    from certpipe.store.incidents import Message
 
     settings = load_settings()
     found = channels.channels(settings)

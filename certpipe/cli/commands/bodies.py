@@ -41,14 +41,13 @@ def list_bodies(
     ] = None,
 ) -> None:
     """Show each body, its switch and its next expected number."""
-    from certpipe.cli.context import load_settings
+    from certpipe.cli.context import open_runtime
     from certpipe.cli.output import say
     from certpipe.operations import bodies
     from certpipe.sources import SOURCES, source_named
-    from certpipe.store.migrate import open_store
 
     sources = [source_named(name)] if name else SOURCES
-    database = open_store(load_settings())
+    database = open_runtime().database
     views = [view for source in sources for view in bodies.list_bodies(database, source)]
     if body:
         chosen = {each.partition for each in bodies.known_body(database, sources[0], body)}
@@ -69,26 +68,24 @@ def add(
     reason: Reason = "",
 ) -> None:
     """Start a body from one of its numbers. Declarations and certificates each need one."""
-    from certpipe.cli.context import change_now, load_settings
+    from certpipe.cli.context import author_now, open_runtime
     from certpipe.cli.output import say, warn
     from certpipe.model.number import find_numbers
     from certpipe.operations import bodies
     from certpipe.sources import source_named
-    from certpipe.store import switches
-    from certpipe.store.migrate import open_store
 
     source = source_named(name)
     # The shell splits a number that is not in quotes.
     joined = [number.text for number in find_numbers(" ".join(numbers))]
     typed = joined if len(joined) == 1 and not any(map(find_numbers, numbers[:-1])) else numbers
     places = [bodies.read_number(source, number) for number in typed]
-    database = open_store(load_settings())
+    database = open_runtime().database
     for place in sorted(places, key=lambda place: place.serial):
-        series = bodies.add_place(database, source, place, change_now(reason), lower=True)
+        series = bodies.add_place(database, source, place, author_now(reason), lower=True)
         if body_name:
             bodies.name_body(database, source, series.body, body_name)
         say(f"Body {series.body}: {series.kind}s are collected from serial {series.floor} on.")
-        if series.partition.key in switches.disabled_bodies(database, source.name):
+        if bodies.is_switched_off(database, series.partition):
             warn(f"The body is switched off. Switch it on: certpipe bodies set {source.name} {series.body} --on")
     say(f"Run `certpipe collect {source.name}`, or leave it to `certpipe up`.")
 
@@ -111,10 +108,9 @@ def set_body(
     reason: Reason = "",
 ) -> None:
     """Switch a body on or off, move its cursor, or change how it is probed."""
-    from certpipe.cli.context import change_now, load_settings
+    from certpipe.cli.context import author_now, open_runtime
     from certpipe.operations import bodies
     from certpipe.sources import source_named
-    from certpipe.store.migrate import open_store
 
     source = source_named(name)
     only = parse_kinds(source, kind)[0] if kind else None
@@ -128,19 +124,19 @@ def set_body(
     bodies.check_look_ahead(look_ahead)
     if back_to is not None:
         bodies.checked_serial(str(back_to))
-    database = open_store(load_settings())
+    database = open_runtime().database
     if start is not None:
-        bodies.set_start(database, source, body, start, change_now(reason), only)
+        bodies.set_start(database, source, body, start, author_now(reason), only)
     if probing:
         sloppy = None if mode is None else mode is Mode.SLOPPY
-        change = change_now(reason)
+        change = author_now(reason)
         bodies.set_options(database, source, body, change, only, look_ahead=look_ahead, sloppy=sloppy, back_to=back_to)
     for country, on in countries.items():
-        bodies.switch_country(database, source, body, country, on, change_now(reason))
+        bodies.switch_country(database, source, body, country, on, author_now(reason))
     if body_name:
         bodies.name_body(database, source, body, body_name)
     if enabled is not None:
-        bodies.switch_body(database, source, body, enabled, change_now(reason))
+        bodies.switch_body(database, source, body, enabled, author_now(reason))
     list_bodies(name, body)
 
 
@@ -150,11 +146,10 @@ def import_bodies(
     reason: Reason = "",
 ) -> None:
     """Add and update bodies from a spreadsheet. It never moves a cursor back."""
-    from certpipe.cli.context import change_now, load_settings
+    from certpipe.cli.context import author_now, open_runtime
     from certpipe.cli.output import warn
     from certpipe.operations import bodies, body_list
     from certpipe.sources import SOURCES, source_named
-    from certpipe.store.migrate import open_store
 
     if len(arguments) > 2:
         raise UsageError("Give one file, as in: certpipe bodies import kg bodies.xlsx")
@@ -162,8 +157,8 @@ def import_bodies(
     if source:
         source.partitioning.require_bodies(source.name)
     entries, warnings = body_list.read_entries(path, source)
-    database = open_store(load_settings())
-    for warning in [*warnings, *body_list.apply(database, entries, change_now(reason or f"imported from {path.name}"))]:
+    database = open_runtime().database
+    for warning in [*warnings, *body_list.apply(database, entries, author_now(reason or f"imported from {path.name}"))]:
         warn(warning)
     named = {(entry.source, entry.code) for entry in entries}
     _show([view for each in SOURCES for view in bodies.list_bodies(database, each) if (each, view.code) in named])

@@ -29,12 +29,10 @@ def check(
     ] = None,
 ) -> None:
     """Give a verdict for each number in a list. Up to 50 MB and 500,000 rows."""
-    from certpipe.cli.context import load_settings
+    from certpipe.cli.context import load_settings, open_runtime
     from certpipe.cli.output import print_table, progress_bar, say, warn
-    from certpipe.collect.runtime import Runtime
     from certpipe.operations.checking import check_list
     from certpipe.query import check as lists
-    from certpipe.store.migrate import open_store
     from certpipe.tabular import MOST_BYTES, parse_tables, read_tables
     from certpipe.tabular.sheets import format_of
 
@@ -51,7 +49,7 @@ def check(
     layout = lists.find_layout(tables, column=column.strip(), sheet=sheet.strip())
     with progress_bar() as bar:
         bar.start("Checking")
-        runtime = Runtime(settings=settings, database=open_store(settings), progress=bar)
+        runtime = open_runtime(settings, progress=bar)
         checked = check_list(runtime, layout, live=live, max_age=max_age)
     for note in checked.write(out, headings or settings.headings):
         warn(note)
@@ -70,16 +68,14 @@ def lookup(
     """Ask the registries about some numbers, unless we have heard from them within a day."""
     import orjson
 
-    from certpipe.cli.context import load_settings
+    from certpipe.cli.context import load_settings, open_runtime
     from certpipe.cli.output import print_table, progress_bar, say
-    from certpipe.collect.runtime import Runtime
     from certpipe.operations.checking import check_numbers
-    from certpipe.store.migrate import open_store
 
     settings = load_settings()
     with progress_bar() as bar:
         bar.start("Asking")
-        runtime = Runtime(settings=settings, database=open_store(settings), progress=bar)
+        runtime = open_runtime(settings, progress=bar)
         found = check_numbers(runtime, numbers, live=True)
     if as_json:
         items = [{"given": given, **answer._asdict()} for given, answer in zip(numbers, found, strict=True)]

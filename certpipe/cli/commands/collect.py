@@ -29,14 +29,12 @@ def collect(
 ) -> None:
     """Collect days or bodies now, and give each a verdict."""
     from certpipe.cli import NOT_WHOLE
-    from certpipe.cli.context import load_settings, ready_source
+    from certpipe.cli.context import load_settings, open_runtime, ready_source
     from certpipe.cli.output import say
     from certpipe.model.clock import system_clock
-    from certpipe.model.partition import Partition
+    from certpipe.model.partition import Partition, days_between
+    from certpipe.query.collection import reports_of
     from certpipe.sources import FEEDS, feed_named, source_named
-    from certpipe.store import verdicts
-    from certpipe.store.migrate import open_store
-    from certpipe.store.scope import days_between
 
     if feed_named(name) in FEEDS:
         from certpipe.cli.feeds import collect_feed
@@ -57,17 +55,17 @@ def collect(
     if span:
         settings.require_in_partitions(source, span[0])
     rate = ready_source(settings, source).settings.rate
-    database = open_store(settings)
+    database = open_runtime(settings).database
 
     from certpipe.cli.collecting import run_partitions, show_estimate, show_reports
-    from certpipe.collect.job import Options
     from certpipe.model.estimate import estimate
+    from certpipe.model.plan import Options
     from certpipe.operations.partitions import chosen_bodies
 
     by_days = (Partition(source.name, each, day) for day in days for each in kinds)
     partitions = by_days if by_day else chosen_bodies(database, source, kinds, body)
     if dry_run or force:
-        chosen, known = list(partitions), verdicts.current(database, source.name)
+        chosen, known = list(partitions), reports_of(database, source)
         partitions = iter(chosen)
         say(f"{counted(len(chosen), 'partition')}; never collected: {sum(p not in known for p in chosen)}.")
         show_estimate(estimate(source, chosen, known, force=force), rate, rows_only=rows_only)

@@ -30,16 +30,14 @@ def doctor(
     import asyncio
 
     from certpipe.cli import FAILED, NOT_WHOLE
-    from certpipe.cli.context import load_settings, ready_source
+    from certpipe.cli.context import load_settings, open_runtime, ready_source
     from certpipe.cli.output import progress_bar, say
-    from certpipe.collect.runtime import Runtime
     from certpipe.model.finding import Outcome
     from certpipe.model.number import parse_number
     from certpipe.model.probing import ProbedSource
     from certpipe.monitor import masked_replies
     from certpipe.operations.doctor import examine
     from certpipe.sources import feed_named
-    from certpipe.store.migrate import open_store
 
     source_type = feed_named(name)
     if number is not None and not issubclass(source_type, ProbedSource):
@@ -54,7 +52,7 @@ def doctor(
         folder.mkdir(parents=True, exist_ok=True)
     with progress_bar() as bar:
         bar.start(f"Examining {source.title}")
-        runtime = Runtime(settings=settings, database=open_store(settings))
+        runtime = open_runtime(settings)
         exam, reached = asyncio.run(examine(runtime, source, number))
     _show(exam, reached)
     if folder:

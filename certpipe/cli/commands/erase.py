@@ -20,15 +20,13 @@ def erase(
     yes: Annotated[bool, typer.Option("--yes", help="Approve it without being asked.")] = False,
 ) -> None:
     """Remove a person's data everywhere, and keep it out. It cannot be undone."""
-    from certpipe.cli.context import change_now, load_settings
+    from certpipe.cli.context import author_now, load_settings, open_runtime
     from certpipe.cli.output import print_table, say
-    from certpipe.collect.runtime import Runtime
     from certpipe.model.text import counted
     from certpipe.operations import erase as erasing
-    from certpipe.store.migrate import open_store
 
     settings = load_settings()
-    runtime = Runtime(settings=settings, database=open_store(settings))
+    runtime = open_runtime(settings)
     erasure = erasing.prepare(runtime, tax_id, name)
     say(f"The store knows this person as: {'; '.join(erasure.names) or 'nobody'}.")
     print_table(["register", "records"], (["/".join(at), len(ids)] for at, ids in erasure.ids.items() if ids))
@@ -36,7 +34,7 @@ def erase(
     say("The backups in the home are rewritten. Its downloads, and any damaged parts of the store, are deleted.")
     if not yes and not (sys.stdin.isatty() and typer.confirm("Erase?")):
         raise UsageError("Nothing was erased. Add --yes to approve it.")
-    remains = erasing.carry_out(runtime, erasure, change_now())
+    remains = erasing.carry_out(runtime, erasure, author_now())
     say(f"Erased from {counted(erasure.records, 'record')}, and kept out from now on.")
     if remains:
         raise CertpipeError(

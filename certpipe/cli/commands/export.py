@@ -41,17 +41,16 @@ def export(
     headings: Headings = None,
 ) -> None:
     """Write the documents that match every filter to a file."""
-    from certpipe.cli.context import load_settings
+    from certpipe.cli.context import load_settings, open_runtime
     from certpipe.cli.output import say, warn
     from certpipe.model.clock import system_clock
     from certpipe.query import export as exports
     from certpipe.query.filters import Filters
-    from certpipe.store.migrate import open_store
     from certpipe.tabular.sheets import format_of
 
     settings, filters = load_settings(), Filters.read(context.params)
     format_of(out, exports.FORMATS)
-    done = exports.export(open_store(settings), filters, out, headings or settings.headings, system_clock())
+    done = exports.export(open_runtime(settings).database, filters, out, headings or settings.headings, system_clock())
     for note in done.notes:
         warn(note)
     for gap in done.gaps[:_GAPS_SHOWN]:

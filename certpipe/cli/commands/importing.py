@@ -9,7 +9,7 @@ from certpipe.cli.arguments import parse_day
 from certpipe.model.errors import CertpipeError, UsageError
 
 if TYPE_CHECKING:
-    from certpipe.ingest.files import Loaded
+    from certpipe.operations.importing import Loaded
 
 
 def register(app: typer.Typer) -> None:
@@ -26,12 +26,10 @@ def import_files(
     yes: Annotated[bool, typer.Option("--yes", help="Approve a table that lifts most statuses in Russia.")] = False,
 ) -> None:
     """Load FSA's open data, an export of certpipe, or any table by a map."""
-    from certpipe.cli.context import load_settings
+    from certpipe.cli.context import load_settings, open_runtime
     from certpipe.cli.output import progress_bar, say
-    from certpipe.collect.runtime import Runtime
     from certpipe.model.clock import system_clock
     from certpipe.operations import importing, maps
-    from certpipe.store.migrate import open_store
 
     day = parse_day(as_of, "--as-of") if as_of else None
     if day and (day - system_clock().date()).days > 1:
@@ -46,7 +44,7 @@ def import_files(
     layouts, settings = [maps.read_map(map_file)] if map_file else maps.KNOWN, load_settings()
     unread = []
     with progress_bar() as bar:
-        runtime = Runtime(settings=settings, database=open_store(settings), progress=bar)
+        runtime = open_runtime(settings, progress=bar)
         if source:
             from certpipe.cli.feeds import import_russian_statuses
 

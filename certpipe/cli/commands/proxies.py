@@ -20,26 +20,24 @@ def default(context: typer.Context) -> None:
 @group.command("list")
 def list_proxies() -> None:
     """Show each proxy, and how each registry last treated it. This makes no request."""
-    from certpipe.cli.context import load_settings
+    from certpipe.cli.context import load_settings, open_runtime
     from certpipe.cli.output import print_table, say, warn
     from certpipe.model.clock import system_clock
     from certpipe.net.proxy_list import read_proxy_list
-    from certpipe.sources import SOURCES
-    from certpipe.store import routes
-    from certpipe.store.migrate import open_store
+    from certpipe.query.collection import route_health
 
     settings = load_settings()
     if settings.proxies is None:
         say("CERTPIPE_PROXIES is not set, so requests go direct.")
         return
-    listed, database, now = read_proxy_list(settings.proxies), open_store(settings), system_clock()
-    health = {source.name: {h.route: h for h in routes.load_health(database, source.name)} for source in SOURCES}
+    listed, database, now = read_proxy_list(settings.proxies), open_runtime(settings).database, system_clock()
+    used = route_health(database)
     rows: list[list[object]] = []
     for proxy in listed.proxies:
         known = [
             [source, found.state(now), found.last_error if found.strikes else ""]
-            for source, of_source in health.items()
-            if (found := of_source.get(proxy.name))
+            for source, found in used
+            if found.route == proxy.name
         ]
         rows += [[proxy.name, proxy.country, *cells] for cells in known or [["", "not used yet", ""]]]
     print_table(["proxy", "country", "registry", "state", "last error"], rows)
@@ -55,23 +53,20 @@ def check(
     import asyncio
 
     from certpipe.cli import FAILED
-    from certpipe.cli.context import load_settings, ready_source
+    from certpipe.cli.context import load_settings, open_runtime, ready_source
     from certpipe.cli.output import print_table
-    from certpipe.collect.runtime import Runtime
     from certpipe.model.errors import UsageError
     from certpipe.operations.proxies import check_routes
     from certpipe.operations.sources import sources_in_use
     from certpipe.sources import source_named
-    from certpipe.store.migrate import open_store
 
     settings = load_settings()
-    database = open_store(settings)
-    chosen = [source_named(name)] if name else sources_in_use(settings, database)
+    runtime = open_runtime(settings)
+    chosen = [source_named(name)] if name else sources_in_use(settings, runtime.database)
     if not chosen:
         raise UsageError(
             "A proxy is only as good as a registry's answer through it. Name one: certpipe proxies check ru"
         )
-    runtime = Runtime(settings=settings, database=database)
     results = {s.name: asyncio.run(check_routes(runtime, ready_source(settings, s))) for s in chosen}
     print_table(
         ["route", "registry", "result"],

@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from certpipe.cli.arguments import SourceName, source_day
-from certpipe.model.errors import UsageError
+from certpipe.cli.arguments import SourceName, parse_day
 
 group = typer.Typer(help="List the sources, and switch their automatic collection on or off.")
 
@@ -23,14 +22,13 @@ def default(context: typer.Context) -> None:
 @group.command("list")
 def list_sources() -> None:
     """Show each source and its switch."""
-    from certpipe.cli.context import load_settings
+    from certpipe.cli.context import load_settings, open_runtime
     from certpipe.cli.output import print_table
+    from certpipe.query.collection import source_switches
     from certpipe.sources import FEEDS, SOURCES
-    from certpipe.store import switches
-    from certpipe.store.migrate import open_store
 
     settings = load_settings()
-    known = switches.sources(open_store(settings))
+    known = source_switches(open_runtime(settings).database)
     rows = []
     for source in (*SOURCES, *(feed for feed in FEEDS if not feed.part_of)):
         switch, own = known.get(source.name), settings.source(source).settings
@@ -45,27 +43,21 @@ def enable(
     since: Annotated[str | None, typer.Option(metavar="DAY", help="The first day to collect; at first, today.")] = None,
 ) -> None:
     """Have `certpipe up` collect a source by itself."""
-    from certpipe.cli.context import change_now, load_settings, ready_source
+    from certpipe.cli.context import author_now, load_settings, open_runtime, ready_source
     from certpipe.cli.output import say, warn
     from certpipe.model.errors import SettingsError
-    from certpipe.model.source import Source
+    from certpipe.operations.sources import switch_on
     from certpipe.settings import first_day_setting
     from certpipe.sources import switched_feed
-    from certpipe.store import switches
-    from certpipe.store.migrate import open_store
 
-    source, change = switched_feed(name), change_now()
-    if since and not (issubclass(source, Source) and source.partitioning.dated):
-        raise UsageError(f"{source.name} is not collected by day. Leave out --since.")
-    first = source_day(source, since, "--since", source.day_at(change.at)) if since else None
+    source, change = switched_feed(name), author_now()
+    first = parse_day(since, "--since") if since else None
     settings = load_settings()
-    if first:
-        settings.require_in_partitions(source, first)
     try:
         ready_source(settings, source)
     except SettingsError as error:  # the daemon may run elsewhere, with settings of its own
         warn(str(error))
-    first = switches.enable_source(open_store(settings), source, first, change)
+    first = switch_on(settings, open_runtime(settings).database, source, first, change)
     say(f"{source.name} is on{f', since {first}' if first else ''}. It is collected while `certpipe up` runs.")
     if since and first and (begins := settings.first_day(source)) < first:
         say(f"Dagster shows the days from {begins} as missing. To hide those, set {first_day_setting(source)}={first}.")
@@ -74,12 +66,11 @@ def enable(
 @group.command()
 def disable(name: SourceName) -> None:
     """Stop all automatic requests to a source."""
-    from certpipe.cli.context import change_now, load_settings
+    from certpipe.cli.context import author_now, open_runtime
     from certpipe.cli.output import say
+    from certpipe.operations.sources import switch_off
     from certpipe.sources import switched_feed
-    from certpipe.store import switches
-    from certpipe.store.migrate import open_store
 
     source = switched_feed(name)
-    switches.disable_source(open_store(load_settings()), source.name, change_now())
+    switch_off(open_runtime().database, source, author_now())
     say(f"{source.name} is off.")

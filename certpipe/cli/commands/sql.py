@@ -24,17 +24,16 @@ def sql(
     ] = None,
 ) -> None:
     """Run a read-only query."""
-    from certpipe.cli.context import load_settings
+    from certpipe.cli.context import open_runtime
     from certpipe.cli.output import print_table, warn
     from certpipe.model.text import decode_text, printable
-    from certpipe.store.migrate import open_store
 
     text = (decode_text(sys.stdin.buffer.read()) if query == "-" else query).strip().rstrip("; \t\r\n")
     if named := re.search(r"\sFORMAT\s+(\w+)$", text, re.IGNORECASE):
         text, output = text[: named.start()], output or named[1]
     if not text or not re.fullmatch(r"\w+", output or "table"):
         raise UsageError("Give a query, and for --format the name of a ClickHouse format, such as JSONEachRow.")
-    database = open_store(load_settings())
+    database = open_runtime().database
     if output:
         try:
             for chunk in database.stream(text, output):

@@ -37,23 +37,23 @@ def status(
     """Show the state of collection."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from certpipe.cli.context import load_settings
+    from certpipe.cli.context import load_settings, open_runtime
     from certpipe.cli.output import print_table, say
     from certpipe.model.clock import system_clock
     from certpipe.monitor.alerts.incidents import standing
     from certpipe.monitor.health import examine
     from certpipe.monitor.health.problem import some
     from certpipe.monitor.overview import source_state
+    from certpipe.monitor.statistics import daily_statistics
     from certpipe.monitor.status_age import status_age
+    from certpipe.operations.sources import sources_with_data
+    from certpipe.query.collection import damages, open_data_months
     from certpipe.sources import SOURCES, source_named
     from certpipe.sources.ru import Russia
-    from certpipe.store import damage, loaded_files, records
-    from certpipe.store.migrate import open_store
-    from certpipe.store.signs import daily_statistics
 
     sources = [source_named(name)] if name else SOURCES
     settings = load_settings()
-    database, now = open_store(settings), system_clock()
+    database, now = open_runtime(settings).database, system_clock()
     if as_json:
         import orjson
 
@@ -83,7 +83,7 @@ def status(
             for s in states
         ),
     )
-    for each in damage.outstanding(database, now):
+    for each in damages(database, now):
         say(str(each), "red")
     for state in states:
         for line in state.catch_up.lines(settings.rate(state.source), now) if state.catch_up else ():
@@ -91,12 +91,12 @@ def status(
     for age in filter(None, aging):
         say(f"{age.source.name}: {age.summary}", "yellow" if age.problem else "")
     for kind in Russia.kinds if Russia in sources else ():
-        if months := [each for each in loaded_files.months(database).values() if each.kind == kind]:
+        if months := [each for each in open_data_months(database) if each.kind == kind]:
             gaps = [f"{each.month} ({each.state})" for each in months if each.state != "loaded"]
             say(
                 f"Open data of {kind}s: {months[0].month} to {months[-1].month}{', but for ' * bool(gaps)}{some(gaps)}."
             )
-    if not any(state.reports for state in states) and not records.holds_any(database, Russia.name, Russia.kinds[0]):
+    if not any(state.reports for state in states) and not sources_with_data(database, None):
         say("\nNothing has been collected yet. Try `certpipe demo`, or `certpipe collect --help`.")
     for state in (state for state in states if state.reports):
         source = state.source
@@ -125,15 +125,14 @@ def acknowledge(
     kind: KindName = None,
 ) -> None:
     """Accept a partition as it is: its verdict stays, and it stops alerting."""
-    from certpipe.cli.context import change_now, load_settings
+    from certpipe.cli.context import author_now, open_runtime
     from certpipe.cli.output import say
     from certpipe.operations import partitions
     from certpipe.sources import source_named
-    from certpipe.store.migrate import open_store
 
     source = source_named(name)
     kinds = parse_kinds(source, kind)
     if not reason.strip():
         raise UsageError("Give a --reason.")
-    for report in partitions.acknowledge(open_store(load_settings()), source, key, kinds, change_now(reason)):
+    for report in partitions.acknowledge(open_runtime().database, source, key, kinds, author_now(reason)):
         say(f"{report.partition} stays {report.verdict}, and no longer alerts.")

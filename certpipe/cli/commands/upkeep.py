@@ -1,5 +1,6 @@
 """`certpipe promote`, `refresh` and `replay`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -27,18 +28,15 @@ def register(app: typer.Typer) -> None:
 def promote(name: AnySource = None) -> None:
     """Fetch every record that waits for its number, and promote those that are ready."""
 
-    from certpipe.cli.context import load_settings
+    from certpipe.cli.context import load_settings, open_runtime
     from certpipe.cli.output import print_table, progress_bar, say
-    from certpipe.collect.runtime import Runtime
     from certpipe.operations.sources import sources_with_data
     from certpipe.operations.upkeep import promote_all
-    from certpipe.store.migrate import open_store
 
     settings = load_settings()
-    database = open_store(settings)
     with progress_bar() as bar:
-        runtime = Runtime(settings=settings, database=database, progress=bar)
-        results, problems = promote_all(runtime, sources_with_data(database, name), bar.start)
+        runtime = open_runtime(settings, progress=bar)
+        results, problems = promote_all(runtime, sources_with_data(runtime.database, name), bar.start)
     if rows := [[f"{source}/{done.kind}", done.checked, done.promoted, done.waiting] for source, done in results]:
         print_table(["register", "checked", "promoted", "still waiting"], rows)
     elif not problems:
@@ -54,19 +52,16 @@ def refresh(
     """Read the statuses of stored records again, longest unseen first."""
 
     from certpipe.cli import NOT_WHOLE
-    from certpipe.cli.context import load_settings
+    from certpipe.cli.context import load_settings, open_runtime
     from certpipe.cli.output import print_table, progress_bar, say, warn
-    from certpipe.collect.runtime import Runtime
     from certpipe.model.errors import SettingsError
     from certpipe.operations.sources import sources_with_data
     from certpipe.operations.upkeep import refresh_all
-    from certpipe.store.migrate import open_store
 
     settings = load_settings()
-    database = open_store(settings)
     with progress_bar() as bar:
-        runtime = Runtime(settings=settings, database=database, progress=bar)
-        results, wrong = refresh_all(runtime, sources_with_data(database, name), budget, bar.start, warn)
+        runtime = open_runtime(settings, progress=bar)
+        results, wrong = refresh_all(runtime, sources_with_data(runtime.database, name), budget, bar.start, warn)
     print_table(
         ["source", "days swept", "lists read", "cards fetched", "requests", "left for next time"],
         (
@@ -100,18 +95,14 @@ def replay(
 ) -> None:
     """Parse the raw archive again, with no request to any registry."""
     from certpipe.cli import NOT_WHOLE
-    from certpipe.cli.context import load_settings
+    from certpipe.cli.context import load_settings, open_runtime
     from certpipe.cli.output import progress_bar, say
-    from certpipe.collect.runtime import Runtime
     from certpipe.model.clock import system_clock
-    from certpipe.model.partition import OTHER, body_slug
+    from certpipe.model.partition import OTHER, body_slug, days_between
     from certpipe.operations.mend import mend
     from certpipe.operations.processes import usable_cores
-    from certpipe.operations.replay import Replayed, replay_ids
+    from certpipe.operations.replay import Replayed, archived_ids, replay_ids
     from certpipe.sources import source_named
-    from certpipe.store import archive
-    from certpipe.store.migrate import open_store
-    from certpipe.store.scope import days_between
 
     source = source_named(name)
     kinds, keys = parse_kinds(source, kind), None
@@ -121,19 +112,19 @@ def replay(
     elif body:
         keys = [body] if body == OTHER else [body, body_slug(source.body_code(body))]
     settings = load_settings()
-    database, unreadable = open_store(settings), 0
+    runtime, unreadable = open_runtime(settings), 0
     if not dry_run:
         with progress_bar() as bar:
             bar.start("the store")
-            mend(Runtime(settings=settings, database=database, progress=bar), [])
+            mend(replace(runtime, progress=bar), [])
     for each in kinds:
-        ids = archive.ids(database, source.name, each, keys)
+        ids = archived_ids(runtime, source, each, keys)
         say(f"{source.name}/{each}: {counted(len(ids), 'record')} to replay.")
         if not dry_run:
             with progress_bar() as bar:
                 bar.start(f"{source.name}/{each}")
-                runtime = Runtime(settings=settings, database=database, progress=bar)
-                done = replay_ids(runtime, settings.source(source), each, ids, Replayed(), usable_cores())
+                shown = replace(runtime, progress=bar)
+                done = replay_ids(shown, settings.source(source), each, ids, Replayed(), usable_cores())
             unreadable += done.unreadable
             say(f"Replies parsed: {done.replies}. Still unreadable: {done.unreadable}.")
             if done.unresolved:

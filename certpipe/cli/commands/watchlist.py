@@ -2,14 +2,11 @@
 
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from certpipe.model.errors import CertpipeError
-
-if TYPE_CHECKING:
-    from certpipe.collect.runtime import Runtime
 
 group = typer.Typer(help="Standing interests: numbers, companies, bodies and goods whose changes are sent to you.")
 Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
@@ -17,15 +14,6 @@ Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
 
 def register(app: typer.Typer) -> None:
     app.add_typer(group, name="watchlist", no_args_is_help=True)
-
-
-def _runtime() -> "Runtime":
-    from certpipe.cli.context import load_settings
-    from certpipe.collect.runtime import Runtime
-    from certpipe.store.migrate import open_store
-
-    settings = load_settings()
-    return Runtime(settings=settings, database=open_store(settings))
 
 
 @group.command()
@@ -37,6 +25,7 @@ def add(
     hs: Annotated[list[str] | None, typer.Option(metavar="PREFIX", help="The first digits of an HS code.")] = None,
 ) -> None:
     """Make a list, or add to one. Each option can be given several times."""
+    from certpipe.cli.context import open_runtime
     from certpipe.cli.output import say, warn
     from certpipe.operations import watchlists
     from certpipe.query.check import find_layout
@@ -44,7 +33,7 @@ def add(
 
     rows = find_layout(read_tables(file, prose=True)).all_mentions() if file else []
     mentions = [mention for row in rows for mention in row or () if not mention.aside]
-    made = watchlists.add(_runtime(), name, mentions, tax_id or (), body or (), hs or ())
+    made = watchlists.add(open_runtime(), name, mentions, tax_id or (), body or (), hs or ())
     counts = {"numbers": made.numbers, "tax ids": made.tax_ids, "bodies": made.bodies, "HS prefixes": made.hs_prefixes}
     say(f"Watching in {made.name}: {', '.join(f'{what}: {len(each)}' for what, each in counts.items() if each)}.")
     if unread := [mention.text for mention in mentions if not mention.readable and not mention.words]:
@@ -54,14 +43,15 @@ def add(
 @group.command("list")
 def list_watchlists() -> None:
     """Show each list's size."""
+    from certpipe.cli.context import open_runtime
     from certpipe.cli.output import print_table
-    from certpipe.store import watchlists
+    from certpipe.operations import watchlists
 
     print_table(
         ["name", "numbers", "tax ids", "bodies", "HS prefixes", "since"],
         (
             [each.name, len(each.numbers), len(each.tax_ids), len(each.bodies), len(each.hs_prefixes), each.created_at]
-            for each in watchlists.load(_runtime().database).values()
+            for each in watchlists.every(open_runtime().database).values()
         ),
     )
 
@@ -69,12 +59,12 @@ def list_watchlists() -> None:
 @group.command()
 def show(name: Name) -> None:
     """Show a list's interests, the verdicts of its numbers, and its latest news."""
+    from certpipe.cli.context import open_runtime
     from certpipe.cli.output import print_table, say
     from certpipe.operations import watchlists
     from certpipe.operations.checking import check_numbers
-    from certpipe.store.watchlists import news
 
-    runtime = _runtime()
+    runtime = open_runtime()
     found = watchlists.named(runtime.database, name)
     for what, values in (("Tax ids", found.tax_ids), ("Bodies", found.bodies), ("HS prefixes", found.hs_prefixes)):
         if values:
@@ -83,7 +73,7 @@ def show(name: Name) -> None:
         rows = ([n, a.verdict, a.valid_until, a.last_checked] for n, a in zip(found.numbers, answers, strict=True))
         print_table(["number", "verdict", "valid until", "as of (UTC)"], rows)
         say(", ".join(f"{verdict}: {count}" for verdict, count in Counter(a.verdict for a in answers).most_common()))
-    if latest := news(runtime.database, found, 50):
+    if latest := watchlists.news(runtime.database, found, 50):
         told = ([each["told_at"], each["subject"], each["text"], "yes" if each["sent"] else "no"] for each in latest)
         print_table(["when", "of", "what", "sent"], told, "Latest news")
 
@@ -91,21 +81,23 @@ def show(name: Name) -> None:
 @group.command()
 def remove(name: Name) -> None:
     """Stop watching a list."""
+    from certpipe.cli.context import open_runtime
     from certpipe.cli.output import say
     from certpipe.operations import watchlists
 
-    watchlists.remove(_runtime().database, name)
+    watchlists.remove(open_runtime().database, name)
     say(f"Removed {name}.")
 
 
 @group.command()
 def run() -> None:
     """Send what has changed since each list's last message. It asks no registry."""
+    from certpipe.cli.context import open_runtime
     from certpipe.cli.output import say, warn
     from certpipe.model.text import counted
     from certpipe.operations import watchlists
 
-    sent = watchlists.run(_runtime())
+    sent = watchlists.run(open_runtime())
     for name, items in sent.news.items():
         say(f"{name}: {counted(len(items), 'change')}", "bold")
         for item in items[:20]:

@@ -20,10 +20,9 @@ def worker(
     slots: Annotated[int, typer.Option(metavar="N", min=1, max=64, help="How many runs at once.")] = 2,
 ) -> None:
     """Join the farm, and execute runs that `certpipe up` hands out. Ctrl-C gives them back."""
-    from certpipe.cli.context import load_settings, ready_source
+    from certpipe.cli.context import load_settings, open_runtime, ready_source
     from certpipe.cli.output import say, warn
     from certpipe.sources import SOURCES, source_named
-    from certpipe.store.migrate import open_store
 
     chosen = [source_named(name) for names in source or () for name in names.split(",")]
     settings = load_settings()
@@ -45,7 +44,7 @@ def worker(
     from certpipe.defs.instance import open_instance
 
     open_instance(settings).dispose()
-    open_store(settings)
+    open_runtime(settings)
 
     from certpipe.defs.farm.worker import work
 

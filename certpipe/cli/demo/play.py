@@ -1,27 +1,24 @@
 """What the demo shows."""
 
-import asyncio
 from collections.abc import Iterable
 from datetime import date, timedelta
 
 from certpipe.cli.collecting import run_partitions, show_reports
-from certpipe.cli.context import change_now
+from certpipe.cli.context import author_now, open_runtime
 from certpipe.cli.demo.stage import Stage, staged
 from certpipe.cli.output import print_table, say
-from certpipe.collect.job import Options
-from certpipe.collect.runtime import Runtime
-from certpipe.collect.upkeep.promotion import promote
 from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.model.partition import Partition
+from certpipe.model.plan import Options
 from certpipe.model.verdict import VerdictReport
 from certpipe.operations.bodies import add_body
 from certpipe.operations.open_data import collect_months
 from certpipe.operations.partitions import chosen_bodies
+from certpipe.operations.upkeep import promote_source
 from certpipe.settings import Settings
 from certpipe.simulator import INCIDENTS
 from certpipe.sources import source_named
-from certpipe.store.migrate import open_store
 
 _BOTH = (Kind.DECLARATION, Kind.CERTIFICATE)
 SAMPLE = """SELECT regulation, count() AS documents, uniqExact(applicant_tax_id) AS applicants
@@ -53,7 +50,8 @@ def play(*, ui: bool, incident: str | None) -> None:
 class _Demo:
     def __init__(self, stage: Stage) -> None:
         self._stage = stage
-        self._database = open_store(stage.settings)
+        self._runtime = open_runtime(stage.settings)
+        self._database = self._runtime.database
 
     def everything(self) -> None:
         ru, today = self._stage.ru, self._stage.ru.today()
@@ -82,8 +80,8 @@ class _Demo:
         assert stage.open_data
         stage.ru.add_day("declaration", filed, 200)
         stage.open_data.publish("declaration", filed)
-        month, runtime = f"{filed:%Y-%m}", Runtime(settings=stage.settings, database=self._database)
-        for loaded, _ in collect_months(runtime, Kind.DECLARATION, month, month):
+        month = f"{filed:%Y-%m}"
+        for loaded, _ in collect_months(self._runtime, Kind.DECLARATION, month, month):
             say(f"FSA's open data for {month}: {loaded.state}, {loaded.rows} rows.")
         depths = self._database.rows("SELECT origin, depth, count() FROM records GROUP BY ALL ORDER BY ALL")
         print_table(["origin", "depth", "records"], map(list, depths))
@@ -95,7 +93,7 @@ class _Demo:
             kg.issue("049", kind, 14)
             kg.skip("049", kind, 2)
             kg.issue("049", kind, 9)
-            add_body(self._database, source, kg.first_number("049", kind), change_now())
+            add_body(self._database, source, kg.first_number("049", kind), author_now())
         say("\nKyrgyzstan has no list: each body is counted on from one known number, across the gaps.", "bold")
         self._collect("kg", chosen_bodies(self._database, source, _BOTH, None))
 
@@ -120,13 +118,12 @@ class _Demo:
         self._collect("eaeu", (Partition("eaeu", Kind.CERTIFICATE, day) for day in days))
 
     def _promotion(self) -> None:
-        ru, settings = self._stage.ru, self._stage.settings
+        ru = self._stage.ru
         waiting = [document.source_id for document in ru.truth() if not document.number]
         for source_id in waiting[:2]:
             ru.set_number(source_id)
         say(f"\n{len(waiting)} Russian declarations came with no number. Two have got one since.", "bold")
-        runtime = Runtime(settings=settings, database=self._database)
-        for done in asyncio.run(promote(runtime, settings.source(source_named("ru")))):
+        for done in promote_source(self._runtime, source_named("ru")):
             say(f"Promoted from the buffer: {done.promoted}. Still waiting: {done.waiting}.")
 
     def incident(self, name: str, day: date, size: int) -> None:

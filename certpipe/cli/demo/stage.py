@@ -12,9 +12,9 @@ from pydantic import SecretStr
 
 from certpipe import simulator
 from certpipe.model.errors import CertpipeError
+from certpipe.operations import storage
 from certpipe.settings import PREFIX, Settings
 from certpipe.sources import FEEDS, SOURCES
-from certpipe.store.embedded import launcher
 
 # What an operator would take from `certpipe doctor kz`: the simulator's field ids that are not public.
 _KZ_FIELDS = """\
@@ -74,11 +74,11 @@ def staged(home: Path, panel_password: SecretStr | None = None) -> Iterator[Stag
         for registry in (ru, kg, kz, eokno, by, eaeu, files):
             values[f"{registry.source.upper()}__BASE_URL"] = stack.enter_context(simulator.serve(registry)).url
         settings = Settings.of({PREFIX + name: value for name, value in values.items()})
-        launcher.stop(settings)
+        storage.stop(settings)
         shutil.rmtree(home, ignore_errors=True)
         home.mkdir()
         lines = [f"{stack.enter_context(simulator.serve_proxy(proxy)).url} {proxy.name[:2]}\n" for proxy in proxies]
         (home / "proxies.txt").write_text("".join(lines))
         (home / "kz-fields.yaml").write_text(_KZ_FIELDS)
-        stack.callback(launcher.stop, settings)
+        stack.callback(storage.stop, settings)
         yield Stage(settings, proxies, ru, kg, kz, eokno, by, eaeu, files)

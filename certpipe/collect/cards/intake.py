@@ -11,13 +11,13 @@ from certpipe.collect.cards.lanes import Lanes, Wanted
 from certpipe.collect.cards.writer import Ticket, Writer
 from certpipe.collect.concurrency import task_group
 from certpipe.collect.link import Link
-from certpipe.collect.runtime import Progress
 from certpipe.ingest.commit import commit_absence
 from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RegistryError, RequestFailed
 from certpipe.model.listing import Row
 from certpipe.model.partition import Partition
+from certpipe.model.plan import Progress
 from certpipe.model.record import Depth, Holding, Raw, State, Via
 from certpipe.store import archive, holdings, misdated
 from certpipe.store.checkpoints import Checkpoint

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from certpipe.model.document import Kind
+from certpipe.model.operator import Author
 from certpipe.model.partition import Body, Partition
 from certpipe.model.probing import Place, ProbedSource
 from certpipe.model.record import NEVER
@@ -10,7 +11,6 @@ from certpipe.model.source import Source
 from certpipe.store import bodies, serials, series, switches, witnessed
 from certpipe.store.database import Database
 from certpipe.store.series import Series
-from certpipe.store.switches import Change
 
 LONGEST_STEP = 100  # between two imported serials of one run. Each serial between them costs a search
 
@@ -29,7 +29,7 @@ def reveal_bodies(database: Database, source: type[Source], now: datetime) -> No
     if issubclass(source, ProbedSource):
         for place in unstarted_bodies(database, source).values():
             start_series(
-                database, source, place, None, Change(now, "certpipe", "the shared register holds this number")
+                database, source, place, None, Author(now, "certpipe", "the shared register holds this number")
             )
 
 
@@ -58,13 +58,13 @@ def start_imported(database: Database, source: type[ProbedSource], now: datetime
                 if not runs or serial - runs[-1][-1] > LONGEST_STEP:
                     runs.append([])
                 runs[-1].append(serial)
-            run, change = max(reversed(runs), key=len), Change(now, "certpipe", "an import holds this number")
+            run, change = max(reversed(runs), key=len), Author(now, "certpipe", "an import holds this number")
             started.append(start_series(database, source, places[run[-1]], None, change, floor=run[0]))
     return started
 
 
 def start_series(
-    database: Database, source: type[ProbedSource], place: Place, before: Series | None, change: Change, floor: int = 0
+    database: Database, source: type[ProbedSource], place: Place, before: Series | None, change: Author, floor: int = 0
 ) -> Series:
     assert place.kind
     started = Series(
@@ -87,7 +87,7 @@ def start_series(
     return amend_series(database, started, what, change)
 
 
-def amend_series(database: Database, amended: Series, what: str, change: Change) -> Series:
+def amend_series(database: Database, amended: Series, what: str, change: Author) -> Series:
     switches.record(database, f"{amended.source} {amended.body}", f"{amended.kind}s: {what}", change)
     series.save(database, amended, change.at)
     return amended

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
-from certpipe.collect.job import Options
 from certpipe.collect.run import collect
 from certpipe.collect.runtime import Runtime
 from certpipe.collect.upkeep.lookups import fetch_again
@@ -11,6 +10,7 @@ from certpipe.collect.upkeep.sweep import sweep
 from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
 from certpipe.model.partition import OTHER, Partition
+from certpipe.model.plan import Options
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict
 from certpipe.store import ages, switches, verdicts

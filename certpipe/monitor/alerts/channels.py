@@ -15,11 +15,11 @@ from urllib.request import urlopen
 import apprise
 
 from certpipe.model.errors import SettingsError
+from certpipe.model.message import Message
 from certpipe.monitor.alerts.fitting import fit
 from certpipe.settings import Settings
 from certpipe.store import incidents
 from certpipe.store.database import Database
-from certpipe.store.incidents import Message
 
 RETRY_FOR = timedelta(days=3)
 SEND_SECONDS = 10

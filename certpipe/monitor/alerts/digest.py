@@ -3,13 +3,18 @@
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 
+from certpipe.model.message import Message
 from certpipe.model.source import Source
 from certpipe.model.text import counted
 from certpipe.monitor.overview import SourceState, source_state
+from certpipe.monitor.statistics import daily_statistics
 from certpipe.store import incidents
 from certpipe.store.database import Database
-from certpipe.store.incidents import Message
-from certpipe.store.signs import daily_statistics
+
+
+def post_digest(database: Database, sources: Sequence[type[Source]], now: datetime) -> None:
+    if message := digest(database, sources, now):
+        incidents.post(database, message)
 
 
 def digest(database: Database, sources: Sequence[type[Source]], now: datetime) -> Message | None:

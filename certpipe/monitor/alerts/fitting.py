@@ -4,7 +4,7 @@ import html
 from collections.abc import Iterator
 from dataclasses import replace
 
-from certpipe.store.incidents import Message
+from certpipe.model.message import Message
 
 MOST_PIECES = 20  # Telegram takes no more than this from a bot to a group in a minute
 _LONGEST_TITLE = 200

@@ -6,14 +6,14 @@ from datetime import datetime
 from typing import Any, Self
 
 from certpipe.model.clock import horizon
+from certpipe.model.operator import Switch
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
 from certpipe.model.verdict import VerdictReport
+from certpipe.monitor.statistics import Signs
 from certpipe.store import acknowledgements, switches, verdicts
 from certpipe.store.database import Database
 from certpipe.store.scope import scope
-from certpipe.store.signs import Signs
-from certpipe.store.switches import Switch
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -4,37 +4,39 @@ from starlette.responses import Response
 
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
+from certpipe.model.source import other_kinds
 from certpipe.operations import bodies
-from certpipe.panel.pages.partition import partitions, unmet
+from certpipe.operations.orders import unmet
+from certpipe.panel.pages.partition import partitions
 from certpipe.panel.visit import Page, Visit
+from certpipe.query import listings
+from certpipe.query.collection import enabled_sources, reports_of
 from certpipe.sources import SOURCES, source_named
-from certpipe.store import evidence, switches, verdicts
-from certpipe.store.scope import other_kinds
 
 
 def list_all(visit: Visit) -> Response:
     sources = sorted((s for s in SOURCES if not s.partitioning.dated), key=lambda s: not s.partitioning.probed)
     source = source_named(visit.field("source")) if visit.field("source") else sources[0]
     source.partitioning.require_bodies(source.name)
-    reports, views = verdicts.current(visit.database, source.name), bodies.list_bodies(visit.database, source)
+    reports, views = reports_of(visit.database, source), bodies.list_bodies(visit.database, source)
     return visit.render(
         "bodies.html",
         sources=sources,
         source=source,
         probed=source.partitioning.probed,
-        source_on=switches.is_on(visit.database, source.name),
+        source_on=source.name in enabled_sources(visit.database),
         views=views,
         not_started=other_kinds(source, {view.partition for view in views}),
         reports=reports,
-        orders=unmet(visit, source, reports),
-        origins=evidence.origins(visit.database, source.name),
+        orders=unmet(visit.database, source, reports, visit.now),
+        origins=listings.origins(visit.database, source.name),
     )
 
 
 def show(visit: Visit) -> Response:
     source, shown = visit.source, partitions(visit)
     code = bodies.known_body(visit.database, source, shown[0].key)[0].code
-    reports = verdicts.current(visit.database, source.name)
+    reports = reports_of(visit.database, source)
     return visit.render(
         "body.html",
         source=source,
@@ -42,8 +44,8 @@ def show(visit: Visit) -> Response:
         views=[view for view in bodies.list_bodies(visit.database, source) if view.partition in shown],
         reports=reports,
         not_started=other_kinds(source, shown),
-        orders=unmet(visit, source, reports),
-        origins=evidence.origins(visit.database, source.name, shown[0].key),
+        orders=unmet(visit.database, source, reports, visit.now),
+        origins=listings.origins(visit.database, source.name, shown[0].key),
     )
 
 

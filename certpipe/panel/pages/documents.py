@@ -10,8 +10,8 @@ from certpipe.panel.visit import Page, Visit
 from certpipe.query import search
 from certpipe.query.export import export
 from certpipe.query.filters import STATUSES, Filters
+from certpipe.query.listings import last_page
 from certpipe.sources import SOURCES
-from certpipe.store.evidence import last_page
 
 
 def find(visit: Visit) -> Response:

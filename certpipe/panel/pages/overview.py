@@ -6,17 +6,17 @@ from typing import Any
 from starlette.responses import Response
 
 from certpipe.model.errors import UsageError
-from certpipe.model.source import Source
 from certpipe.monitor.alerts.incidents import standing
 from certpipe.monitor.health.collection import STALE_ROUNDS
 from certpipe.monitor.overview import SourceState, source_state
 from certpipe.monitor.status_age import status_age
+from certpipe.operations.sources import switch_off, switch_on
 from certpipe.panel import charts
 from certpipe.panel.visit import Page, Visit
+from certpipe.query.collection import damages, source_switches
 from certpipe.query.filters import read_day
 from certpipe.settings import first_day_setting
 from certpipe.sources import SOURCES, source_named
-from certpipe.store import damage, switches
 
 MOST_BARS = 28
 
@@ -40,7 +40,7 @@ def overview(visit: Visit) -> Response:
         states=states,
         health={state.source.name: _health(visit, state, state.source.name in troubled) for state in states},
         incidents=open_incidents,
-        damages=damage.outstanding(visit.database, visit.now),
+        damages=damages(visit.database, visit.now),
         chosen=chosen,
         age=status_age(visit.database, visit.panel.settings, chosen.source, visit.now),
         rate=visit.panel.settings.rate(chosen.source),
@@ -88,7 +88,7 @@ def ask_first_day(visit: Visit) -> Response:
     source, today = visit.source, visit.source.day_at(visit.now)
     if not source.partitioning.dated:
         raise UsageError(f"{source.title} is {source.partitioning.label}, so it has no first day.")
-    before = switches.sources(visit.database).get(source.name)
+    before = source_switches(visit.database).get(source.name)
     return visit.render(
         "first_day.html",
         source=source,
@@ -102,19 +102,11 @@ def ask_first_day(visit: Visit) -> Response:
 
 def switch(visit: Visit) -> Response:
     if visit.field("state") == "on":
-        switches.enable_source(visit.database, visit.source, _since(visit, visit.source), visit.change)
+        since = read_day(visit.field("since"), "The first day") if visit.source.partitioning.dated else None
+        switch_on(visit.panel.settings, visit.database, visit.source, since, visit.change)
     else:
-        switches.disable_source(visit.database, visit.source.name, visit.change)
+        switch_off(visit.database, visit.source, visit.change)
     return visit.back("/")
-
-
-def _since(visit: Visit, source: type[Source]) -> date | None:
-    since = read_day(visit.field("since"), "The first day") if source.partitioning.dated else None
-    if since and since > source.day_at(visit.now):
-        raise UsageError(f"The first day, {since}, has not come yet. Give today, or an earlier day.")
-    if since:
-        visit.panel.settings.require_in_partitions(source, since)
-    return since
 
 
 PAGES = [

@@ -6,8 +6,8 @@ from certpipe.model.errors import SettingsError
 from certpipe.model.record import NUMBER_WAIT
 from certpipe.net.proxy_list import ProxyList, read_proxy_list
 from certpipe.panel.visit import Page, Visit
-from certpipe.sources import SOURCES
-from certpipe.store import evidence, routes
+from certpipe.query import listings
+from certpipe.query.collection import route_health
 
 
 def proxies(visit: Visit) -> Response:
@@ -16,7 +16,7 @@ def proxies(visit: Visit) -> Response:
         listed = read_proxy_list(path) if path else ProxyList()
     except SettingsError as error:
         listed = ProxyList(problems=[str(error)])
-    used = [(source.name, health) for source in SOURCES for health in routes.load_health(visit.database, source.name)]
+    used = route_health(visit.database)
     countries = {proxy.name: proxy.country for proxy in listed.proxies}
     return visit.render(
         "proxies.html",
@@ -29,15 +29,15 @@ def proxies(visit: Visit) -> Response:
 
 
 def buffer(visit: Visit) -> Response:
-    return visit.render("buffer.html", found=evidence.buffered(visit.database, visit.count("page")), wait=NUMBER_WAIT)
+    return visit.render("buffer.html", found=listings.buffered(visit.database, visit.count("page")), wait=NUMBER_WAIT)
 
 
 def quarantine(visit: Visit) -> Response:
-    return visit.render("quarantine.html", found=evidence.quarantined(visit.database, visit.count("page")))
+    return visit.render("quarantine.html", found=listings.quarantined(visit.database, visit.count("page")))
 
 
 def changes(visit: Visit) -> Response:
-    return visit.render("changes.html", found=evidence.changes(visit.database, visit.count("page")))
+    return visit.render("changes.html", found=listings.changes(visit.database, visit.count("page")))
 
 
 PAGES = [Page("/proxies", proxies), Page("/buffer", buffer), Page("/quarantine", quarantine), Page("/changes", changes)]

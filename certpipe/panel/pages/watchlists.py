@@ -11,21 +11,20 @@ from certpipe.operations.checking import check_numbers
 from certpipe.panel.pages.check import ROWS_SHOWN, kept_check
 from certpipe.panel.visit import Page, Visit
 from certpipe.query.check.answers import VERDICTS
-from certpipe.store.watchlists import load, news
 
 
 def show_all(visit: Visit) -> Response:
-    return visit.render("watchlists.html", lists=list(load(visit.database).values()))
+    return visit.render("watchlists.html", lists=list(watchlists.every(visit.database).values()))
 
 
 def show(visit: Visit) -> Response:
-    found = load(visit.database).get(visit.request.path_params["name"])
+    found = watchlists.every(visit.database).get(visit.request.path_params["name"])
     if found is None:
         raise HTTPException(404, "There is no such watchlist.")
     answers = list(zip(found.numbers, check_numbers(visit.panel.runtime, found.numbers), strict=True))
     answers.sort(key=lambda pair: VERDICTS.index(pair[1].verdict))
     counts = Counter(answer.verdict for _, answer in answers)
-    latest = news(visit.database, found, 5000)
+    latest = watchlists.news(visit.database, found, 5000)
     return visit.render("watchlist.html", watchlist=found, answers=answers[:ROWS_SHOWN], counts=counts, news=latest)
 
 

@@ -1,7 +1,7 @@
 from certpipe.collect.planner import plan
+from certpipe.operations.sources import switch_on
 from certpipe.simulator import Eaeu
 from certpipe.sources.kg import Kyrgyzstan
-from certpipe.store import switches
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.kyrgyz import change, queries, start, views
 
@@ -14,7 +14,7 @@ def witness(app, swis, kind, ids):
 def test_the_shared_register_reveals_a_body_to_the_planner(app, swis):
     ids = swis.issue("049", "certificate", 4, day=DAY)
     witness(app, swis, "certificate", ids[1:3])
-    switches.enable_source(app.database, Kyrgyzstan, None, change(app))
+    switch_on(app.settings, app.database, Kyrgyzstan, None, change(app))
     assert [str(task.partition) for task in plan(app.database, Kyrgyzstan, app.clock())] == ["kg/certificate 049"]
     assert app.collect("kg", "certificate", "049").verdict == "complete"
     assert app.ids("documents") == sorted(ids[1:])

@@ -4,10 +4,11 @@ import asyncio
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
 
-from certpipe.collect.job import Options
 from certpipe.collect.run import collect
 from certpipe.model.document import Kind
+from certpipe.model.operator import Author
 from certpipe.model.partition import Partition
+from certpipe.model.plan import Options
 from certpipe.operations import accredited, erase, importing, open_data, reaeu
 from certpipe.operations.checking import check_numbers
 from certpipe.operations.mend import mend
@@ -16,7 +17,6 @@ from certpipe.operations.upkeep import refresh_all
 from certpipe.sources import source_named
 from certpipe.store import backup
 from certpipe.store.migrate import open_store
-from certpipe.store.switches import Change
 from certpipe_tests.simulation.feeds.claims import IN_RUSSIA, Claim
 from certpipe_tests.simulation.feeds.oracle import Oracle
 from certpipe_tests.simulation.feeds.world import DAY, FAR, SOURCES, STATES, World
@@ -129,14 +129,14 @@ class Steps(ExitStack):
         """A name that the store has never been told cannot be kept out."""
         tax_id, name = self.world.person.applicant_tax_id, self.world.person.applicant_name
         named = self.app.sql("SELECT 1 FROM records WHERE applicant_tax_id = {id:String}", id=tax_id)
-        remains = erase.carry_out(runtime, erase.prepare(runtime, tax_id), Change(runtime.clock(), "a test"))
+        remains = erase.carry_out(runtime, erase.prepare(runtime, tax_id), Author(runtime.clock(), "a test"))
         if not remains:
             self.oracle.erased += [tax_id, name] if named else [tax_id]
         return not remains
 
     def restore(self, runtime):
         path, was_whole = self.backup
-        backup.restore(runtime.database, path, Change(runtime.clock(), "a test"))
+        backup.restore(runtime.database, path, Author(runtime.clock(), "a test"))
         self.backup, self.oracle.whole = None, was_whole
         return True
 

@@ -1,0 +1,31 @@
+"""Stopping, backing up and restoring the store."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from certpipe.collect.runtime import Runtime
+from certpipe.model.operator import Author
+from certpipe.settings import Settings
+from certpipe.store import backup
+from certpipe.store.embedded import launcher
+
+
+def stop(settings: Settings) -> bool:
+    """Whether the embedded store was running."""
+    return launcher.stop(settings)
+
+
+def back_up(runtime: Runtime, place: Path | None, on_table: Callable[[str], None]) -> tuple[Path, int]:
+    """`place` is a file or a folder. Returns the file, and its number of rows."""
+    now = runtime.clock()
+    if place is None:
+        place = runtime.settings.home / "backups"
+        place.mkdir(parents=True, exist_ok=True)
+    file = place / f"certpipe-{now:%Y%m%d-%H%M%S}.zip" if place.is_dir() else place
+    return file, backup.back_up(runtime.database, file, now, on_table)
+
+
+def restore(runtime: Runtime, place: Path, author: Author, on_table: Callable[[str], None]) -> tuple[Path, int]:
+    """Of a folder, its newest backup."""
+    file = max(place.glob("certpipe-*.zip"), default=place) if place.is_dir() else place
+    return file, backup.restore(runtime.database, file, author, on_table)

@@ -1,0 +1,73 @@
+"""The state of collection, as the doors show it: switches, verdicts and their evidence, routes, and damage."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from certpipe.model.operator import Switch
+from certpipe.model.partition import Body, Partition
+from certpipe.model.route import RouteHealth
+from certpipe.model.source import Source
+from certpipe.model.verdict import VerdictReport
+from certpipe.query import listings
+from certpipe.sources import SOURCES
+from certpipe.store import acknowledgements, bodies, damage, incidents, loaded_files, routes, switches, verdicts
+from certpipe.store.damage import Damage
+from certpipe.store.database import Database
+from certpipe.store.loaded_files import Month
+from certpipe.store.scope import body_partitions
+
+__all__ = ["Month", "body_partitions"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evidence:
+    """For one day or one body, in all its kinds."""
+
+    body: Body | None
+    reports: dict[Partition, VerdictReport]
+    acknowledged: set[Partition]
+    doubted: list[Partition]  # by an open incident
+    missing: dict[Partition, list[str]]
+    runs: list[dict[str, Any]]
+
+
+def source_switches(database: Database) -> dict[str, Switch]:
+    """A source that is not here has never been switched on."""
+    return switches.sources(database)
+
+
+def enabled_sources(database: Database) -> list[str]:
+    return [name for name, switch in source_switches(database).items() if switch.enabled]
+
+
+def reports_of(database: Database, source: type[Source]) -> dict[Partition, VerdictReport]:
+    return verdicts.current(database, source.name)
+
+
+def evidence_for(database: Database, source: type[Source], shown: list[Partition]) -> Evidence:
+    reports = reports_of(database, source)
+    ours = (each for each in incidents.open_incidents(database) if each.source == source.name)
+    named = {name for each in ours for name in each.partitions}
+    return Evidence(
+        body=next((body for body in bodies.load(database, source.name) if body.partition in shown), None),
+        reports=reports,
+        acknowledged=acknowledgements.in_force(database, source.name, reports),
+        doubted=[at for at in shown if f"{at.kind} {at.key}" in named],
+        missing={at: listings.missing_ids(database, at) for at in shown if at in reports and reports[at].missing_count},
+        runs=listings.runs_of(database, source.name, shown[0].key),
+    )
+
+
+def route_health(database: Database) -> list[tuple[str, RouteHealth]]:
+    """With the name of the source that each route was used for."""
+    return [(source.name, health) for source in SOURCES for health in routes.load_health(database, source.name)]
+
+
+def open_data_months(database: Database) -> list[Month]:
+    """Oldest first."""
+    return list(loaded_files.months(database).values())
+
+
+def damages(database: Database, now: datetime) -> list[Damage]:
+    return damage.outstanding(database, now)
