@@ -25,7 +25,7 @@ from certpipe.simulator import Fsa, serve
 from certpipe.sources.ru import Russia
 from certpipe.store.database import Database
 from certpipe.store.embedded import launcher
-from certpipe.store.migrate import MIGRATIONS, migrate, open_store
+from certpipe.store.migrate import MIGRATIONS, migrate_from, open_store
 
 FIRST, USUAL = date(2026, 7, 1), 3700
 MAP = """
@@ -131,7 +131,7 @@ def migration() -> None:
     with scratch_home() as home:
         settings = settings_for(home)
         shutil.copytree(MIGRATIONS / "0001_initial", home / "format-1/0001_initial")
-        migrate(database := Database(settings), home / "format-1")
+        migrate_from(database := Database(settings), 0, home / "format-1")
         database.execute(FILL.replace("$STORED", "1000000"))
         for when, status in (("last_seen", "status"), ("last_seen - 86400", "'active'")):
             database.execute(

@@ -10,6 +10,7 @@ from certpipe.model.operator import Author
 from certpipe.operations import runtime
 from certpipe.operations.runtime import Runtime
 from certpipe.operations.sources import F, checked_source
+from certpipe.query.collection import damages
 from certpipe.settings import Settings
 from certpipe.sources import FEEDS, SOURCES
 
@@ -23,6 +24,15 @@ def load_settings() -> Settings:
 
 def open_runtime(settings: Settings | None = None, **outside: Any) -> Runtime:
     return runtime.open_runtime(settings or load_settings(), **outside)
+
+
+def open_for_answers(settings: Settings | None = None, **outside: Any) -> Runtime:
+    """For a command that answers from the store, which says first if that is not whole."""
+    opened = open_runtime(settings, **outside)
+    for damage in damages(opened.database, opened.clock()):
+        if not damage.mended:
+            warn(str(damage))
+    return opened
 
 
 def ready_source(settings: Settings, source_type: type[F]) -> F:

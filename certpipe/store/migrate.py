@@ -15,6 +15,7 @@ from pathlib import Path
 from certpipe.model.errors import StoreError
 from certpipe.settings import Settings
 from certpipe.store.database import Database
+from certpipe.store.embedded import launcher
 from certpipe.store.guarded import GuardedDatabase
 
 MIGRATIONS = Path(__file__).parent / "migrations"
@@ -26,7 +27,9 @@ _DURABLE = "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_
 
 def open_store(settings: Settings) -> GuardedDatabase:
     database = GuardedDatabase(settings)
-    migrate(database)
+    if (current := schema_version(database)) and current < max(_migrations(MIGRATIONS)) and not settings.clickhouse_url:
+        launcher.stop(settings)  # the owner may still be the older release's. The next statement starts ours
+    migrate_from(database, current)
     database.watch()
     return database
 
@@ -40,13 +43,9 @@ def schema_version(database: Database) -> int:
         raise
 
 
-def migrate(database: Database, folder: Path = MIGRATIONS) -> None:
-    migrate_from(database, schema_version(database), folder)
-
-
 def migrate_from(database: Database, current: int, folder: Path = MIGRATIONS) -> None:
     """Runs each migration that follows the version `current`."""
-    known = {int(path.name[:4]): path for path in folder.glob("[0-9][0-9][0-9][0-9]_*")}
+    known = _migrations(folder)
     if current > max(known):
         raise StoreError(
             f"The store has schema version {current}, and this certpipe knows only up to {max(known)}. "
@@ -62,6 +61,10 @@ def migrate_from(database: Database, current: int, folder: Path = MIGRATIONS) ->
         for file in steps + sorted(VIEWS.glob("*.sql")) * (version == max(known)):
             _run_step(database, file)
         database.insert("schema_migrations", [{"version": version}])
+
+
+def _migrations(folder: Path) -> dict[int, Path]:
+    return {int(path.name[:4]): path for path in folder.glob("[0-9][0-9][0-9][0-9]_*")}
 
 
 def _run_step(database: Database, file: Path) -> None:

@@ -12,7 +12,7 @@ from certpipe.sources import SOURCES
 from certpipe.store import backup
 from certpipe.store.database import Database
 from certpipe.store.embedded import launcher
-from certpipe.store.migrate import MIGRATIONS, migrate, schema_version
+from certpipe.store.migrate import MIGRATIONS, migrate_from, schema_version
 from certpipe_tests.released import scene as format_1
 from certpipe_tests.released.format_2 import scene as format_2
 from certpipe_tests.released.format_2.scene import ERASED_NAME, ERASED_TAX_ID, KEPT_FILE, KEPT_IDS, MAP, WATCHED
@@ -160,6 +160,7 @@ def test_the_migration_removes_what_format_2_left_of_people_and_reopens_its_lost
     unpack(embedded.home, 2)
     assert files_that_name_the_erased() == ["mutation_2.txt"] * 2
     unmigrated = Database(embedded.settings)
+    older_owner = launcher.ensure_running(embedded.settings)
     reason = "old.csv, line 9: valid_until 'паспорт 4509 123456' is not a date"
     unmigrated.insert("set_aside", [{"source_id": "old:9", "state": "rejected", "reason": reason}])
     unmigrated.insert(
@@ -168,6 +169,7 @@ def test_the_migration_removes_what_format_2_left_of_people_and_reopens_its_lost
     assert embedded.one("SELECT reason FROM set_aside WHERE source_id = 'old:9'") == {
         "reason": "old.csv, line 9: valid_until (not shown) is not a date"
     }
+    assert launcher.ensure_running(embedded.settings) != older_owner
     assert (files_that_name_the_erased(), embedded.ids("validity", "verdict = 'valid' AND country != 'RU'")) == ([], [])
 
 
@@ -201,7 +203,7 @@ def test_a_migration_that_is_killed_again_and_again_ends_whole_with_its_changes(
     unmigrated = Database(embedded.settings)
     for writes in range(2, 200, 3):
         try:
-            migrate(MortalDatabase(unmigrated, writes, landed=True))
+            migrate_from(MortalDatabase(unmigrated, writes, landed=True), schema_version(unmigrated))
             break
         except Crash:
             pass

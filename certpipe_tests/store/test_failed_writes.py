@@ -124,6 +124,7 @@ def test_a_half_restored_store_says_so_calls_nothing_valid_and_takes_only_the_re
         backup.restore(other.database, tmp_path / "all.zip", change, killed_after_the_verdicts)
     assert {verdict for _, verdict in itertools.chain(*answers(other)[:2])} == {"ambiguous", "terminated", "unverified"}
     assert "a restore has begun and has not ended" in other.run("status").stdout
+    assert "a restore has begun" in other.run("export", "--out", "all.csv").stderr
     for command in (
         lambda database: import_lines(other, database),
         lambda database: backup.back_up(database, tmp_path / "half.zip", app.clock()),

@@ -15,7 +15,7 @@ from certpipe.query import catalogue
 from certpipe.simulator import Status as HttpStatus
 from certpipe.sources.ru import Russia
 from certpipe.store import backup
-from certpipe.store.migrate import MIGRATIONS, migrate, schema_version
+from certpipe.store.migrate import MIGRATIONS, migrate_from, schema_version
 from certpipe.store.tables import TABLES
 from certpipe_tests.support.harness import DAY, requests_for
 
@@ -36,10 +36,10 @@ def test_a_later_migration_runs_once_and_older_code_then_refuses_the_store(app, 
     shutil.copytree(MIGRATIONS, tmp_path / "newer")
     (tmp_path / "newer/0099_more").mkdir()
     (tmp_path / "newer/0099_more/1.sql").write_text("ALTER TABLE record_versions ADD COLUMN IF NOT EXISTS more String;")
-    migrate(app.database, tmp_path / "newer")
+    migrate_from(app.database, schema_version(app.database), tmp_path / "newer")
     assert (schema_version(app.database), app.ids()) == (99, ["1"])
     with pytest.raises(StoreError, match="Upgrade certpipe"):
-        migrate(app.database)
+        migrate_from(app.database, schema_version(app.database))
 
 
 def test_every_table_is_declared_with_columns_that_it_has(app):
@@ -54,7 +54,7 @@ def test_a_migration_that_was_cut_off_runs_again(app):
     store(app, "1", app.clock())
     app.database.execute("DROP VIEW completeness")
     app.database.execute("TRUNCATE TABLE schema_migrations")
-    migrate(app.database)
+    migrate_from(app.database, schema_version(app.database))
     assert (app.sql("SELECT * FROM completeness"), app.ids()) == ([], ["1"])
 
 

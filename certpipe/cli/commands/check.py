@@ -29,7 +29,7 @@ def check(
     ] = None,
 ) -> None:
     """Give a verdict for each number in a list. Up to 50 MB and 500,000 rows."""
-    from certpipe.cli.context import load_settings, open_runtime
+    from certpipe.cli.context import load_settings, open_for_answers
     from certpipe.cli.output import print_table, progress_bar, say, warn
     from certpipe.operations.checking import check_list
     from certpipe.query import check as lists
@@ -49,7 +49,7 @@ def check(
     layout = lists.find_layout(tables, column=column.strip(), sheet=sheet.strip())
     with progress_bar() as bar:
         bar.start("Checking")
-        runtime = open_runtime(settings, progress=bar)
+        runtime = open_for_answers(settings, progress=bar)
         checked = check_list(runtime, layout, live=live, max_age=max_age)
     for note in checked.write(out, headings or settings.headings):
         warn(note)
@@ -68,14 +68,14 @@ def lookup(
     """Ask the registries about some numbers, unless we have heard from them within a day."""
     import orjson
 
-    from certpipe.cli.context import load_settings, open_runtime
+    from certpipe.cli.context import load_settings, open_for_answers
     from certpipe.cli.output import print_table, progress_bar, say
     from certpipe.operations.checking import check_numbers
 
     settings = load_settings()
     with progress_bar() as bar:
         bar.start("Asking")
-        runtime = open_runtime(settings, progress=bar)
+        runtime = open_for_answers(settings, progress=bar)
         found = check_numbers(runtime, numbers, live=True)
     if as_json:
         items = [{"given": given, **answer._asdict()} for given, answer in zip(numbers, found, strict=True)]

@@ -41,7 +41,7 @@ def export(
     headings: Headings = None,
 ) -> None:
     """Write the documents that match every filter to a file."""
-    from certpipe.cli.context import load_settings, open_runtime
+    from certpipe.cli.context import load_settings, open_for_answers
     from certpipe.cli.output import say, warn
     from certpipe.model.clock import system_clock
     from certpipe.query import export as exports
@@ -50,7 +50,9 @@ def export(
 
     settings, filters = load_settings(), Filters.read(context.params)
     format_of(out, exports.FORMATS)
-    done = exports.export(open_runtime(settings).database, filters, out, headings or settings.headings, system_clock())
+    done = exports.export(
+        open_for_answers(settings).database, filters, out, headings or settings.headings, system_clock()
+    )
     for note in done.notes:
         warn(note)
     for gap in done.gaps[:_GAPS_SHOWN]:

@@ -24,7 +24,7 @@ def sql(
     ] = None,
 ) -> None:
     """Run a read-only query."""
-    from certpipe.cli.context import open_runtime
+    from certpipe.cli.context import open_for_answers
     from certpipe.cli.output import print_table, warn
     from certpipe.model.text import decode_text, printable
 
@@ -33,7 +33,7 @@ def sql(
         text, output = text[: named.start()], output or named[1]
     if not text or not re.fullmatch(r"\w+", output or "table"):
         raise UsageError("Give a query, and for --format the name of a ClickHouse format, such as JSONEachRow.")
-    database = open_runtime().database
+    database = open_for_answers().database
     if output:
         try:
             for chunk in database.stream(text, output):
