@@ -25,7 +25,7 @@ from rig import (
 from certpipe.model.document import Kind
 from certpipe.simulator import INCIDENTS, Fsa, serve
 from certpipe.sources.ru import replies
-from certpipe.store import archive
+from certpipe.store.facts import archive
 from certpipe.store.migrate import open_store
 
 DAY, USUAL = "2026-10-06", 3700

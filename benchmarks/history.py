@@ -23,8 +23,8 @@ from certpipe.model.partition import Partition
 from certpipe.model.plan import Options
 from certpipe.simulator import Fsa, serve
 from certpipe.sources.ru import Russia
-from certpipe.store.database import Database
-from certpipe.store.embedded import launcher
+from certpipe.store.engine.database import Database
+from certpipe.store.engine.embedded import launcher
 from certpipe.store.migrate import MIGRATIONS, migrate_from, open_store
 
 FIRST, USUAL = date(2026, 7, 1), 3700

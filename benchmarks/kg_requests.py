@@ -25,7 +25,7 @@ from certpipe.operations import bodies
 from certpipe.settings import Settings
 from certpipe.simulator import Swis, serve
 from certpipe.sources.kg import Kyrgyzstan
-from certpipe.store.embedded import launcher
+from certpipe.store.engine.embedded import launcher
 from certpipe.store.migrate import open_store
 
 

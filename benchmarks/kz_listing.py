@@ -20,8 +20,8 @@ from certpipe.collect.runtime import Runtime
 from certpipe.model.partition import OTHER, Partition
 from certpipe.settings import Settings
 from certpipe.sources.kz import Kazakhstan
-from certpipe.store import bodies
-from certpipe.store.embedded import launcher
+from certpipe.store.coverage import bodies
+from certpipe.store.engine.embedded import launcher
 from certpipe.store.migrate import open_store
 
 

@@ -13,7 +13,7 @@ from rig import run_command, spread
 
 from certpipe.model.number import match_key
 from certpipe.settings import Settings
-from certpipe.store.embedded import launcher
+from certpipe.store.engine.embedded import launcher
 from certpipe.store.migrate import open_store
 from certpipe.tabular import read_tables
 

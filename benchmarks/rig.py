@@ -13,8 +13,8 @@ from typing import Any
 
 from certpipe.settings import Settings
 from certpipe.sources import FEEDS, SOURCES
-from certpipe.store.database import Database
-from certpipe.store.embedded import launcher
+from certpipe.store.engine.database import Database
+from certpipe.store.engine.embedded import launcher
 
 HERE = Path(__file__).parent
 # A process inherits its parent's peak memory, so a small one stands between the benchmark and the command.

@@ -16,9 +16,9 @@ from certpipe.guard import Access
 from certpipe.model.number import match_key
 from certpipe.panel.app import build_app
 from certpipe.settings import Settings
-from certpipe.store import matches
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
 from certpipe.store.migrate import open_store
+from certpipe.store.records import matches
 
 DAY_SIZE = 3700
 TEMPLATE_DAY = "2026-09-01"

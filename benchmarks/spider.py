@@ -21,7 +21,7 @@ from certpipe.model.document import Kind
 from certpipe.model.record import Raw
 from certpipe.settings import Settings
 from certpipe.sources.ru import Russia
-from certpipe.store import dictionaries
+from certpipe.store.facts import dictionaries
 from certpipe.store.migrate import open_store
 
 TUNING = {

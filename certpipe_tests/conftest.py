@@ -10,8 +10,8 @@ from hypothesis import settings as hypothesis_settings
 
 from certpipe.settings import Settings
 from certpipe.simulator import Fsa
-from certpipe.store.embedded import launcher
-from certpipe.store.embedded.folder import USER
+from certpipe.store.engine.embedded import launcher
+from certpipe.store.engine.embedded.folder import USER
 from certpipe_tests.support import old_engine
 from certpipe_tests.support.databases import Databases
 from certpipe_tests.support.guard import sitecustomize as guard

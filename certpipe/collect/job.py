@@ -9,7 +9,7 @@ from certpipe.model.errors import RegistryError
 from certpipe.model.partition import Partition
 from certpipe.model.plan import Options
 from certpipe.model.verdict import Verdict, VerdictReport
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
 
 
 @dataclass(slots=True, kw_only=True)

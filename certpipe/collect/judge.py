@@ -9,8 +9,9 @@ from certpipe.model.partition import Partition
 from certpipe.model.record import State
 from certpipe.model.text import counted
 from certpipe.model.verdict import Verdict, VerdictReport
-from certpipe.store import holdings, listed, verdicts, witnessed
-from certpipe.store.database import Database
+from certpipe.store.coverage import listed, verdicts, witnessed
+from certpipe.store.engine.database import Database
+from certpipe.store.records import holdings
 
 
 def judge(database: Database, report: VerdictReport) -> None:

@@ -18,9 +18,9 @@ from certpipe.net.proxy_list import Proxy, ProxyList, read_proxy_list
 from certpipe.net.throttle import Throttle
 from certpipe.net.wire import Wire
 from certpipe.settings import Settings
-from certpipe.store import routes, switches
-from certpipe.store.listed import any_listed
-from certpipe.store.runs import RunEntry
+from certpipe.store.control import routes, switches
+from certpipe.store.coverage.listed import any_listed
+from certpipe.store.coverage.runs import RunEntry
 
 MOST_LANES = 32
 URGENT_LEASES = 4

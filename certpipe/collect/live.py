@@ -19,7 +19,8 @@ from certpipe.model.partition import Partition
 from certpipe.model.record import Via
 from certpipe.model.source import Source
 from certpipe.model.typed_number import ANY_YEAR
-from certpipe.store import duplicates, records, runs
+from certpipe.store.coverage import runs
+from certpipe.store.records import duplicates, versions
 
 GROUP = 100  # numbers between two commits, so that a kill loses little
 FAILURES_IN_A_ROW = 3
@@ -196,7 +197,7 @@ class _Asker:
             absent = set(intake.absent)
             await intake.settle_absent(len(ids))
         failed |= intake.failed
-        records.mark_seen(database, source.name, kind, intake.unchanged - intake.without_status, started)
+        versions.mark_seen(database, source.name, kind, intake.unchanged - intake.without_status, started)
         duplicates.settle(database, kind, {match_key(shown.number) for each in rows.values() for shown in each})
         intake.writer.left_partitions |= rows.keys() | intake.writer.carded_partitions
         recheck_left(database, source.name, kind, intake.writer, link.runtime.clock())

@@ -12,9 +12,10 @@ from certpipe.model.partition import Partition
 from certpipe.model.plan import PlannedWalk, Why, round_began
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict, VerdictReport
-from certpipe.store import acknowledgements, runs, switches, verdicts
-from certpipe.store.database import Database
-from certpipe.store.scope import scope
+from certpipe.store.control import acknowledgements, switches
+from certpipe.store.coverage import runs, verdicts
+from certpipe.store.coverage.scope import scope
+from certpipe.store.engine.database import Database
 
 FIRST_BACK_OFF = timedelta(minutes=5)
 LONGEST_PAUSE = timedelta(hours=1)

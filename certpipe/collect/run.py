@@ -19,7 +19,8 @@ from certpipe.model.partition import Partition
 from certpipe.model.plan import Options
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict, VerdictReport
-from certpipe.store import duplicates, records, runs, verdicts
+from certpipe.store.coverage import runs, verdicts
+from certpipe.store.records import duplicates, versions
 
 RESUME_WITHIN = timedelta(hours=24)
 
@@ -102,7 +103,9 @@ def _close(job: WalkJob) -> None:
             report.basis_reason = f"{failure}. {advice}"
     if report.basis is not Verdict.COMPLETE and (intake.failed or not report.cause):
         report.landmarks = ""  # the next walk has to read the whole list
-    records.mark_seen(database, partition.source, partition.kind, intake.unchanged - intake.without_status, job.started)
+    versions.mark_seen(
+        database, partition.source, partition.kind, intake.unchanged - intake.without_status, job.started
+    )
     duplicates.settle_partition(database, partition)
     judge(database, report)
     if report.verdict in (Verdict.SHORT, Verdict.LISTED) and report.basis is Verdict.COMPLETE:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from certpipe.model.clock import Clock, system_clock
 from certpipe.model.plan import Progress
 from certpipe.settings import Settings
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
 
 if TYPE_CHECKING:  # a command that asks no registry need not wait for httpx to load
     from certpipe.net.wire import Transports

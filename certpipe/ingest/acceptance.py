@@ -14,8 +14,9 @@ from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
 from certpipe.model.record import Judgement
 from certpipe.model.source import Source
-from certpipe.store import dictionaries, fullness
-from certpipe.store.database import Database, chunks
+from certpipe.store.engine.database import Database, chunks
+from certpipe.store.facts import dictionaries
+from certpipe.store.records import missing_fields
 
 APART = timedelta(hours=12)  # midnight does not end a bad hour
 
@@ -27,7 +28,7 @@ def repeated(
 
     Cards with other documents' numbers count only where some card has been sound.
     """
-    any_sound = bool(fullness.controls(database, source.name, kind, 1))
+    any_sound = bool(missing_fields.controls(database, source.name, kind, 1))
     entries, found = dictionaries.load(database, source.name), []
     for chunk in chunks(sorted(ids)):
         for dossier in gather(database, source, kind, chunk, [], lambda: entries).values():

@@ -21,7 +21,7 @@ from certpipe.model.record import (
     Record,
     Via,
 )
-from certpipe.store.records import Past
+from certpipe.store.records.versions import Past
 
 _FINAL = (Status.TERMINATED, Status.INVALID)
 

@@ -16,24 +16,14 @@ from certpipe.model.number import match_key
 from certpipe.model.partition import Partition
 from certpipe.model.record import Judgement, Origin, Raw, State
 from certpipe.model.source import Entries, Source
-from certpipe.store import (
-    archive,
-    buffer,
-    change_log,
-    checkpoints,
-    dictionaries,
-    duplicates,
-    erasures,
-    history,
-    listed,
-    records,
-    set_aside,
-    twins,
-)
-from certpipe.store.checkpoints import Checkpoint
-from certpipe.store.database import Database
-from certpipe.store.listed import Listed
-from certpipe.store.set_aside import Aside
+from certpipe.store.coverage import checkpoints, listed
+from certpipe.store.coverage.checkpoints import Checkpoint
+from certpipe.store.coverage.listed import Listed
+from certpipe.store.engine.database import Database
+from certpipe.store.erasure import subjects
+from certpipe.store.facts import archive, dictionaries
+from certpipe.store.records import buffer, change_log, duplicates, history, kind_changes, set_aside, versions
+from certpipe.store.records.set_aside import Aside
 
 
 @dataclass(slots=True, kw_only=True)
@@ -62,7 +52,7 @@ def commit(database: Database, source: Source, kind: Kind, batch: Batch) -> Comm
     checkpoint is what lets a later walk skip a page, so it comes after everything.
     """
     name = source.name
-    if people := erasures.load(database):
+    if people := subjects.load(database):
         entries = dictionaries.load(database, name) if batch.entries is None else batch.entries
         raws, parsed = redact(database, source, kind, entries, batch.raws, batch.parsed)
         batch = replace(batch, raws=raws, parsed=parsed, entries=entries)
@@ -94,10 +84,10 @@ def commit(database: Database, source: Source, kind: Kind, batch: Batch) -> Comm
         commit(database, source, kind, Batch(raws=[item.raw for item in strangers], parsed=strangers, now=batch.now))
     buffer.add(database, name, kind, [sighting for end in found for sighting in end.waiting])
     ready = [end.record for end in found if end.record]
-    records.add(database, source, kind, ready)
+    versions.add(database, source, kind, ready)
     result = _outcome(name, kind, dossiers, ends)
     if source.one_id_space:
-        result.unsettled |= twins.settle(database, name, [record.raw.source_id for record in ready], limit)
+        result.unsettled |= kind_changes.settle(database, name, [record.raw.source_id for record in ready], limit)
     keys = {match_key(record.document.number) for record in ready}
     duplicates.settle(database, kind, keys | {each.past.number_key for each in dossiers.values() if each.past})
     set_aside.add(database, name, kind, [*(end.aside for end in found if end.aside), *batch.asides])
@@ -112,7 +102,7 @@ def commit_absence(
     ids = [raw.source_id for raw in denied]
     if vanished_at:
         change_log.add_vanished(database, source, kind, ids, vanished_at)
-        records.mark_vanished(database, source, kind, ids, vanished_at)
+        versions.mark_vanished(database, source, kind, ids, vanished_at)
     asides = [aside_for(raw, State.ABSENT, "the registry has no such card") for raw in denied]
     set_aside.add(database, source, kind, asides)
 

@@ -25,8 +25,8 @@ from certpipe.model.record import (
     State,
     Via,
 )
-from certpipe.store.records import Past
-from certpipe.store.set_aside import Aside
+from certpipe.store.records.set_aside import Aside
+from certpipe.store.records.versions import Past
 
 
 @dataclass(slots=True)

@@ -10,9 +10,10 @@ from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
 from certpipe.model.record import Depth, Origin, Raw, State, Via
 from certpipe.model.source import Entries, Source
-from certpipe.store import archive, buffer, records
-from certpipe.store.database import Database
-from certpipe.store.records import Past
+from certpipe.store.engine.database import Database
+from certpipe.store.facts import archive
+from certpipe.store.records import buffer, versions
+from certpipe.store.records.versions import Past
 
 JUST_NOW = timedelta(hours=1)
 TICK = timedelta(microseconds=1)
@@ -43,7 +44,7 @@ def gather(
     Records are read before the archive. So of two processes that write one id at once, the one that writes the later
     generation has seen all that the other has.
     """
-    past = records.past(database, source.name, kind, ids)
+    past = versions.past(database, source.name, kind, ids)
     buffered = buffer.first_seen(database, source.name, kind, set(ids) - past.keys())
     found = {source_id: Dossier(past.get(source_id), buffered.get(source_id)) for source_id in ids}
     known: dict[str, dict[datetime, Parsed]] = defaultdict(dict)
@@ -99,7 +100,7 @@ def _stand_in(database: Database, source: Source, kind: Kind, found: dict[str, D
             for item in dossier.observations
         )
     ]
-    for raw, document in records.as_observations(database, source.name, kind, lost):
+    for raw, document in versions.as_observations(database, source.name, kind, lost):
         found[raw.source_id].stands_in = raw
         found[raw.source_id].observations.append(Parsed(raw, document, raw.partition_key))
 

@@ -18,10 +18,11 @@ from certpipe.model.record import UNDATED, Judgement, State
 from certpipe.model.source import Source
 from certpipe.settings import Settings
 from certpipe.sources import source_named
-from certpipe.store import archive, loaded_files, set_aside
-from certpipe.store.database import IDS_PER_QUERY, Database
-from certpipe.store.loaded_files import LoadedFile, Loading
-from certpipe.store.set_aside import Aside
+from certpipe.store.engine.database import IDS_PER_QUERY, Database
+from certpipe.store.facts import archive, loaded_files
+from certpipe.store.facts.loaded_files import LoadedFile, Loading
+from certpipe.store.records import set_aside
+from certpipe.store.records.set_aside import Aside
 
 SHOWN = 5  # of the documents, and of the bad rows
 

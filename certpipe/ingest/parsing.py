@@ -9,7 +9,7 @@ from certpipe.model.errors import Junk, SettingsError, Unreadable
 from certpipe.model.record import Depth, Raw, State, Via
 from certpipe.model.source import Dictionary, DictionaryKey, Entries, Source
 from certpipe.model.tidy import tidied
-from certpipe.store.set_aside import Aside
+from certpipe.store.records.set_aside import Aside
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,9 @@ from certpipe.model.document import Kind, Party, Status
 from certpipe.model.erasure import PERSON, Erased, text_of
 from certpipe.model.record import Depth, Raw
 from certpipe.model.source import Entries, Source
-from certpipe.store import archive, erasures
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
+from certpipe.store.erasure import subjects
+from certpipe.store.facts import archive
 
 
 def redacted(erased: Erased, raw: Raw, read: Parsed | None, named: Sequence[Party] = ()) -> Raw:
@@ -47,15 +48,15 @@ def redact(
     def read(raw: Raw) -> Parsed | None:
         return item if isinstance(item := parse(source, kind, raw, entries), Parsed) else None
 
-    erased = erasures.load(database)
+    erased = subjects.load(database)
     given = {(item.raw.source_id, item.raw.fetched_at): item for item in parsed}
     archived = {(raw.source_id, raw.fetched_at): raw for raw in raws}
     pending = archived | {key: item.raw for key, item in given.items()}
     # A row has a name and no tax id. Its card is the first to show whose name that is.
     people = {(i.raw.source_id, each.name) for i in parsed for each in i.document.parties if erased.knows(each.tax_id)}
     if people:
-        erasures.add_marks(database, erased, (name for _, name in people if PERSON.search(name.lower())))
-        erased = erasures.load(database)
+        subjects.add_marks(database, erased, (name for _, name in people if PERSON.search(name.lower())))
+        erased = subjects.load(database)
         for earlier in archive.replies(database, source.name, kind, {source_id for source_id, _ in people}):
             pending = {(raw.source_id, raw.fetched_at): raw for raw in earlier} | pending
     for key, raw in pending.items():

@@ -10,8 +10,10 @@ from certpipe.model.document import Kind, Status
 from certpipe.model.number import candidate_keys
 from certpipe.model.typed_number import read_numbers
 from certpipe.sources.reaeu.exports import Entry
-from certpipe.store import change_log, damage, russian_statuses
-from certpipe.store.database import Database
+from certpipe.store import damage
+from certpipe.store.engine.database import Database
+from certpipe.store.facts import russian_statuses
+from certpipe.store.records import change_log
 from certpipe.store.tables import Loss
 
 NO_INFORMATION = "no information"

@@ -9,9 +9,10 @@ from certpipe.ingest.parsing import Parsed, parse
 from certpipe.model.partition import Partition
 from certpipe.model.record import Judgement
 from certpipe.model.source import Source
-from certpipe.store import archive, dictionaries, fullness
-from certpipe.store.database import Database
-from certpipe.store.fullness import FIELDS, MINOR, Card
+from certpipe.store.engine.database import Database
+from certpipe.store.facts import archive, dictionaries
+from certpipe.store.records import missing_fields
+from certpipe.store.records.missing_fields import FIELDS, MINOR, Card
 
 NEARLY_ALL = 0.95
 BASELINE = 20  # cards, below which a share says nothing
@@ -38,7 +39,7 @@ def demote(database: Database, source: Source, partition: Partition, since: date
 
 def find(database: Database, source: Source, partition: Partition, since: datetime) -> dict[str, list[str]]:
     """The ids, with what each lacks."""
-    cards = fullness.of_partition(database, partition, source.full_cards)
+    cards = missing_fields.of_partition(database, partition, source.full_cards)
     thin: dict[str, list[str]] = {}
     for name in FIELDS:
         run = _run(cards, name, since)
@@ -74,7 +75,7 @@ def _is_expected(
     earlier = [card for card in cards if card.fetched_at < since]
     if len(earlier) >= BASELINE / 2 and _share(earlier, name) >= NEARLY_ALL:
         return True
-    if len(others := fullness.elsewhere(database, partition, source.full_cards)) >= BASELINE:
+    if len(others := missing_fields.elsewhere(database, partition, source.full_cards)) >= BASELINE:
         if _share(others, name) >= NEARLY_ALL:
             return True
         if not source.full_cards:

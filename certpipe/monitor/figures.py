@@ -15,8 +15,9 @@ from certpipe.monitor.alerts.incidents import standing
 from certpipe.monitor.overview import source_state
 from certpipe.monitor.status_age import status_age
 from certpipe.settings import Settings
-from certpipe.store import damage, runs
-from certpipe.store.database import Database
+from certpipe.store import damage
+from certpipe.store.coverage import runs
+from certpipe.store.engine.database import Database
 
 _GAUGES = {
     "enabled": ("source_enabled", "Whether the source is collected automatically."),

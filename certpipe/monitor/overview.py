@@ -9,8 +9,8 @@ from certpipe.model.source import Source, other_kinds
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.monitor.catch_up import CatchUp, catch_up
 from certpipe.monitor.health.problem import Subject
-from certpipe.store import routes
-from certpipe.store.database import Database
+from certpipe.store.control import routes
+from certpipe.store.engine.database import Database
 
 
 @dataclass(frozen=True, kw_only=True)

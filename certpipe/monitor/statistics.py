@@ -6,7 +6,7 @@ from typing import Any
 
 from certpipe.model.clock import horizon
 from certpipe.model.source import Source
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
 
 _OURS = "source = {source:String}"
 _NOW, _HORIZON = "{now:DateTime64(6)}", "{horizon:DateTime64(6)}"

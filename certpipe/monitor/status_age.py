@@ -7,8 +7,8 @@ from certpipe.model.estimate import span_in_words
 from certpipe.model.source import Source
 from certpipe.monitor.health.problem import Problem
 from certpipe.settings import Settings
-from certpipe.store import ages
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
+from certpipe.store.records import ages
 
 AN_HOURS_WORK = timedelta(minutes=30)  # refreshing leaves the other half to fresh documents
 A_DAYS_WORK = 24 * AN_HOURS_WORK

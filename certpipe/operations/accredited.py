@@ -8,8 +8,8 @@ from certpipe.model.errors import CertpipeError, RegistryError
 from certpipe.sources.ru.api import Api
 from certpipe.sources.ru_bodies import AccreditedBodies
 from certpipe.sources.ru_bodies.register import Register, certifies_products, status_of
-from certpipe.store import accredited
-from certpipe.store.accredited import Accredited
+from certpipe.store.facts import accredited
+from certpipe.store.facts.accredited import Accredited
 
 
 def collect(runtime: Runtime) -> int:

@@ -10,9 +10,10 @@ from certpipe.model.operator import Author
 from certpipe.model.partition import Body, Partition
 from certpipe.model.probing import Place, ProbedSource
 from certpipe.model.source import Source
-from certpipe.store import bodies, country_switches, routes, serials, series, switches, verdicts
-from certpipe.store.database import Database
-from certpipe.store.series import Series
+from certpipe.store.control import country_switches, routes, switches
+from certpipe.store.coverage import bodies, serials, series, verdicts
+from certpipe.store.coverage.series import Series
+from certpipe.store.engine.database import Database
 
 LONGEST_LOOK_AHEAD = 1000
 FURTHEST_ADDITION = 50_000  # serials between a body's count and a number that is added to it

@@ -16,9 +16,9 @@ from certpipe.model.source import Source
 from certpipe.model.text import printable
 from certpipe.operations import bodies
 from certpipe.sources import SOURCES
-from certpipe.store import bodies as known_bodies
-from certpipe.store import switches
-from certpipe.store.database import Database
+from certpipe.store.control import switches
+from certpipe.store.coverage import bodies as known_bodies
+from certpipe.store.engine.database import Database
 from certpipe.tabular import read_tables
 
 T = TypeVar("T")

@@ -10,7 +10,7 @@ from certpipe.model.finding import REPORT_IT, Exam, Outcome
 from certpipe.model.source import Feed, Source
 from certpipe.operations import open_data
 from certpipe.sources.ru_opendata import OpenData
-from certpipe.store import records
+from certpipe.store.records import versions
 
 _ASSUMPTIONS = {
     Cause.TLS: "TLS",
@@ -29,7 +29,7 @@ async def examine(runtime: Runtime, source: Feed, number: str | None = None) -> 
         return await _examine_feed(replace(runtime, settings=settings), source)
     numbers = [number] if number else []
     if source.partitioning.probed:
-        numbers += await asyncio.to_thread(records.latest_numbers, runtime.database, source.name)
+        numbers += await asyncio.to_thread(versions.latest_numbers, runtime.database, source.name)
     async with connect(replace(runtime, settings=settings), source) as link:
         exam = Exam(fetcher=link.fetcher, today=source.day_at(runtime.clock()), numbers=numbers)
         reached = False

@@ -20,9 +20,12 @@ from certpipe.model.source import Source
 from certpipe.model.text import counted
 from certpipe.operations.mend import mend
 from certpipe.sources import source_named
-from certpipe.store import archive, backup_erasure, dictionaries, erasures, purge, records, switches
-from certpipe.store.database import chunks
-from certpipe.store.erasures import Ids
+from certpipe.store.control import switches
+from certpipe.store.engine.database import chunks
+from certpipe.store.erasure import backups, purge, subjects
+from certpipe.store.erasure.subjects import Ids
+from certpipe.store.facts import archive, dictionaries
+from certpipe.store.records import versions
 from certpipe.tabular import scratch
 
 _SOLE_TRADER = re.compile(r"(ип|чп|индивидуальный предприниматель|частный предприниматель)\b", re.IGNORECASE)
@@ -63,16 +66,16 @@ def prepare(runtime: Runtime, typed: str, name: str = "") -> Erasure:
         raise UsageError("Give the person's tax id, as its 9 to 14 digits.")
     if name and not full_name(name):
         raise UsageError("Give --name the person's surname and given names, as the registry has them.")
-    erased, people = erasures.load(database), erasures.parties(database, tax_id)
+    erased, people = subjects.load(database), subjects.parties(database, tax_id)
     if not erased.knows(tax_id) and not _is_a_person(tax_id, people):
         raise UsageError(f"{tax_id} is a company's tax id. Only a person's data is erased.")
-    unidentified = erasures.unidentified_people(database)
+    unidentified = subjects.unidentified_people(database)
     # A name whose owner was erased earlier is still known by its hash.
     names = [name, *(each for each in unidentified if erased.knows(full_name(each)))]
     erasure = Erasure(tax_id, people + [Party(name=each, tax_id=tax_id) for each in names if each])
     searched: list[str] = []
     while searched != erasure.terms:  # a reply can show a name that no record has
-        searched, erasure.ids, erasure.replies = erasure.terms, erasures.work(database), 0
+        searched, erasure.ids, erasure.replies = erasure.terms, subjects.work(database), 0
         _find(runtime, erasure)
     if erasure.names or erased.knows(_named(tax_id)):
         erasure.strangers = []
@@ -87,9 +90,9 @@ def carry_out(runtime: Runtime, erasure: Erasure, change: Author) -> list[str]:
     After a kill, run it again.
     """
     database, home = runtime.database, runtime.settings.home
-    erasures.add_work(database, erasure.ids)
+    subjects.add_work(database, erasure.ids)
     named = [_named(erasure.tax_id)] * bool(erasure.names)
-    erasures.add_marks(database, erasures.load(database), erasure.names, erasure.identifiers + named)
+    subjects.add_marks(database, subjects.load(database), erasure.names, erasure.identifiers + named)
     mend(runtime, [])
     purge.mentions(database, erasure.terms)  # before the records, which tell a second try the name
     _rebuild(runtime, erasure)
@@ -98,10 +101,10 @@ def carry_out(runtime: Runtime, erasure: Erasure, change: Author) -> list[str]:
     remains = [
         f"the backup {path}, which cannot be rewritten from this store. Delete it"
         for path in sorted(home.glob("backups/*.zip"))
-        if not backup_erasure.erase_from(database, path, erasure.terms, erasure.namesakes)
+        if not backups.erase_from(database, path, erasure.terms, erasure.namesakes)
     ]
     purge.old_versions(database)
-    erasures.end_work(database)
+    subjects.end_work(database)
     switches.record(database, "store", f"erased a person from {counted(erasure.records, 'record')}", change)
     again = "Run this again when that has ended"
     remains += [f"old parts of {table}, which a query is reading. {again}" for table in purge.from_disk(database)]
@@ -111,14 +114,14 @@ def carry_out(runtime: Runtime, erasure: Erasure, change: Author) -> list[str]:
 
 def _find(runtime: Runtime, erasure: Erasure) -> None:
     pattern = pattern_of(erasure.terms)
-    for (name, kind), found in erasures.naming(runtime.database, erasure.terms).items():
+    for (name, kind), found in subjects.naming(runtime.database, erasure.terms).items():
         source, theirs = runtime.settings.source(source_named(name)), set(erasure.ids[name, kind])
         for some in chunks(found, 200):
             texts, documents = defaultdict(list), defaultdict[str, list[Document]](list)
             for raw, read in _replies(runtime, source, kind, some):
                 texts[raw.source_id].append(text_of(raw.row + b" " + raw.card))
                 documents[raw.source_id] += [read.document] if read else []
-            for raw, document in records.as_observations(runtime.database, name, kind, some):
+            for raw, document in versions.as_observations(runtime.database, name, kind, some):
                 documents[raw.source_id].append(document)
             for source_id in some:
                 parties = [party for document in documents[source_id] for party in document.parties]
@@ -139,7 +142,7 @@ def _find(runtime: Runtime, erasure: Erasure) -> None:
 
 def _rebuild(runtime: Runtime, erasure: Erasure) -> None:
     database, pattern = runtime.database, pattern_of([term for term in erasure.terms if not term.isdecimal()])
-    erased = erasures.load(database)
+    erased = subjects.load(database)
     people = [Party(name=name, tax_id=erasure.tax_id) for name in erasure.names]
     for (name, kind), ids in erasure.ids.items():
         source = runtime.settings.source(source_named(name))

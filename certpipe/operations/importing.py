@@ -21,8 +21,9 @@ from certpipe.operations.maps import KNOWN, proposed_map
 from certpipe.query.headings import translated
 from certpipe.sources import SOURCES
 from certpipe.sources.ru_opendata.folder import speaks_for
-from certpipe.store import loaded_files, verdicts
-from certpipe.store.loaded_files import Loading
+from certpipe.store.coverage import verdicts
+from certpipe.store.facts import loaded_files
+from certpipe.store.facts.loaded_files import Loading
 from certpipe.tabular.stream import Line, sheets_of
 from certpipe.tabular.table import TableError
 from certpipe.tabular.unpack import Member, unpacked

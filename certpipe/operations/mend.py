@@ -11,10 +11,13 @@ from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict
 from certpipe.operations.replay import Replayed, replay, replay_ids
 from certpipe.sources import SOURCES
-from certpipe.store import archive, damage, loaded_files, mending, revisions, verdicts
+from certpipe.store import damage
+from certpipe.store.coverage import verdicts
 from certpipe.store.damage import Damage
-from certpipe.store.database import Database
-from certpipe.store.loaded_files import Loading
+from certpipe.store.engine.database import Database
+from certpipe.store.facts import archive, loaded_files
+from certpipe.store.facts.loaded_files import Loading
+from certpipe.store.records import mending, revisions
 from certpipe.store.tables import Loss
 
 

@@ -21,8 +21,8 @@ from certpipe.sources.ru import Russia
 from certpipe.sources.ru_opendata import OpenData
 from certpipe.sources.ru_opendata.folder import FOLDERS, Archive, archives
 from certpipe.sources.ru_opendata.layouts import LAYOUTS
-from certpipe.store import loaded_files
-from certpipe.store.loaded_files import Month
+from certpipe.store.facts import loaded_files
+from certpipe.store.facts.loaded_files import Month
 from certpipe.tabular.table import TableError
 from certpipe.tabular.unpack import SEVEN_ZIP
 

@@ -9,8 +9,8 @@ from certpipe.model.partition import Partition
 from certpipe.model.source import Source
 from certpipe.model.verdict import VerdictReport
 from certpipe.settings import Settings
-from certpipe.store import orders
-from certpipe.store.database import Database
+from certpipe.store.control import orders
+from certpipe.store.engine.database import Database
 
 
 def place(

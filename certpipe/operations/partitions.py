@@ -15,8 +15,9 @@ from certpipe.model.partition import OTHER, Body, Partition
 from certpipe.model.plan import Options, Why
 from certpipe.model.source import Source
 from certpipe.model.verdict import VerdictReport
-from certpipe.store import acknowledgements, bodies, switches, verdicts
-from certpipe.store.database import Database
+from certpipe.store.control import acknowledgements, switches
+from certpipe.store.coverage import bodies, verdicts
+from certpipe.store.engine.database import Database
 
 GIVE_UP_AFTER = 2  # partitions of one register in a row that could not be read at all
 

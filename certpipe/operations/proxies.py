@@ -8,7 +8,7 @@ from certpipe.model.errors import RegistryError
 from certpipe.model.route import DIRECT
 from certpipe.model.source import Source
 from certpipe.net.proxy_list import Proxy
-from certpipe.store import routes
+from certpipe.store.control import routes
 
 
 async def check_routes(runtime: Runtime, source: Source) -> dict[str, str]:

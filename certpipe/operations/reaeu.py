@@ -16,8 +16,9 @@ from certpipe.model.text import counted
 from certpipe.net.fetcher import PoolFetcher
 from certpipe.sources.reaeu import Reaeu, exports
 from certpipe.sources.reaeu.exports import Entry, Export, Manifest
-from certpipe.store import damage, feed_log, russian_statuses
+from certpipe.store import damage
 from certpipe.store.damage import Damage
+from certpipe.store.facts import feed_log, russian_statuses
 from certpipe.store.tables import Loss
 from certpipe.tabular.stream import sheets_of
 from certpipe.tabular.table import TableError

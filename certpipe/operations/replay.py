@@ -19,10 +19,10 @@ from certpipe.model.record import Raw, State
 from certpipe.model.source import Source
 from certpipe.operations.processes import worker_processes
 from certpipe.settings import Settings
-from certpipe.store import archive, dictionaries
-from certpipe.store.database import Database, chunks
+from certpipe.store.engine.database import Database, chunks
+from certpipe.store.facts import archive, dictionaries
 from certpipe.store.migrate import open_store
-from certpipe.store.set_aside import Aside
+from certpipe.store.records.set_aside import Aside
 
 SHARE = 4000  # ids that a worker takes at a time
 

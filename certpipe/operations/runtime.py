@@ -4,7 +4,7 @@ from typing import Any
 
 from certpipe.collect.runtime import Runtime
 from certpipe.settings import Settings
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
 from certpipe.store.migrate import open_store
 
 __all__ = ["Database", "Runtime", "open_runtime"]

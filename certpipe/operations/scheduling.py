@@ -14,9 +14,11 @@ from certpipe.model.plan import PlannedWalk
 from certpipe.model.source import Feed, Source
 from certpipe.monitor.status_age import DUE_AT
 from certpipe.settings import Settings
-from certpipe.store import ages, bodies, routes, switches
-from certpipe.store.database import Database
-from certpipe.store.scope import body_partitions
+from certpipe.store.control import routes, switches
+from certpipe.store.coverage import bodies
+from certpipe.store.coverage.scope import body_partitions
+from certpipe.store.engine.database import Database
+from certpipe.store.records import ages
 
 
 def wrong_setting(settings: Settings, feed: type[Feed]) -> str:

@@ -11,8 +11,8 @@ from certpipe.model.operator import Author
 from certpipe.model.source import Feed, Source
 from certpipe.settings import Settings
 from certpipe.sources import SOURCES, source_named
-from certpipe.store import switches
-from certpipe.store.database import Database
+from certpipe.store.control import switches
+from certpipe.store.engine.database import Database
 
 LEAST_FREE_BYTES = 16 << 20
 F = TypeVar("F", bound=Feed)
@@ -31,7 +31,7 @@ def checked_source(settings: Settings, source_type: type[F], warn: Callable[[str
 
 
 def sources_with_data(database: Database, name: str | None) -> list[type[Source]]:
-    from certpipe.store import archive
+    from certpipe.store.facts import archive
 
     if name:
         return [source_named(name)]

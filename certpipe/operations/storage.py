@@ -7,7 +7,7 @@ from certpipe.collect.runtime import Runtime
 from certpipe.model.operator import Author
 from certpipe.settings import Settings
 from certpipe.store import backup
-from certpipe.store.embedded import launcher
+from certpipe.store.engine.embedded import launcher
 
 
 def stop(settings: Settings) -> bool:

@@ -23,9 +23,12 @@ from certpipe.query.filters import Filters
 from certpipe.query.watchlist_news import fresh_items
 from certpipe.settings import Settings
 from certpipe.sources.kg.numbering import body_code
-from certpipe.store import change_log, feed_log, incidents, runs, watchlists
-from certpipe.store.database import Database
-from certpipe.store.watchlists import Item, Watchlist
+from certpipe.store.coverage import runs
+from certpipe.store.engine.database import Database
+from certpipe.store.facts import feed_log
+from certpipe.store.outbox import incidents, watchlists
+from certpipe.store.outbox.watchlists import Item, Watchlist
+from certpipe.store.records import change_log
 
 LONGEST_MESSAGE = 3500  # characters, which fit one message of Telegram
 CONFIRM_EVERY = timedelta(hours=23)

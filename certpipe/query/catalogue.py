@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
 
 
 class Size(NamedTuple):

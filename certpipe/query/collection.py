@@ -11,11 +11,15 @@ from certpipe.model.source import Source
 from certpipe.model.verdict import VerdictReport
 from certpipe.query import listings
 from certpipe.sources import SOURCES
-from certpipe.store import acknowledgements, bodies, damage, incidents, loaded_files, routes, switches, verdicts
+from certpipe.store import damage
+from certpipe.store.control import acknowledgements, routes, switches
+from certpipe.store.coverage import bodies, verdicts
+from certpipe.store.coverage.scope import body_partitions
 from certpipe.store.damage import Damage
-from certpipe.store.database import Database
-from certpipe.store.loaded_files import Month
-from certpipe.store.scope import body_partitions
+from certpipe.store.engine.database import Database
+from certpipe.store.facts import loaded_files
+from certpipe.store.facts.loaded_files import Month
+from certpipe.store.outbox import incidents
 
 __all__ = ["Month", "body_partitions"]
 

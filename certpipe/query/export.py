@@ -17,9 +17,9 @@ from certpipe.query.filters import Filters
 from certpipe.query.headings import translated, worded
 from certpipe.query.search import Search
 from certpipe.sources import SOURCES
-from certpipe.store import series, verdicts
-from certpipe.store.database import Database
-from certpipe.store.scope import body_partitions
+from certpipe.store.coverage import series, verdicts
+from certpipe.store.coverage.scope import body_partitions
+from certpipe.store.engine.database import Database
 from certpipe.tabular import Cell
 from certpipe.tabular.sheets import Link, drafted, format_of, writing
 

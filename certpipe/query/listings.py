@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from certpipe.model.partition import Partition
-from certpipe.store import holdings, listed
-from certpipe.store.database import Database
+from certpipe.store.coverage import listed
+from certpipe.store.engine.database import Database
+from certpipe.store.records import holdings
 
 PAGE_SIZE = 50
 

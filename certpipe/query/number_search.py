@@ -5,7 +5,7 @@ import re
 from certpipe.model.number import fold, match_key
 from certpipe.query.check.mentions import Mention, mentions_in
 from certpipe.query.check.resolving import resolve
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
 
 
 def keys_and_parts(database: Database, text: str) -> tuple[list[str], list[str]]:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import orjson
 
 from certpipe.model.errors import UsageError
-from certpipe.store import change_log
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
+from certpipe.store.records import change_log
 
 _PLACE = "toUnixTimestamp64Micro(logged_at)"
 _TIE = "cityHash64(source, kind, source_id, change, shown_by)"

@@ -11,8 +11,9 @@ from certpipe.query.filters import COMPUTED_STATUSES, Filters
 from certpipe.query.listings import PAGE_SIZE, Found
 from certpipe.query.number_search import keys_and_parts
 from certpipe.query.pages import Paged
-from certpipe.store import accredited, matches
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
+from certpipe.store.facts import accredited
+from certpipe.store.records import matches
 
 _KEY = "source, kind, source_id"
 _ORDER = f"ORDER BY registered_on DESC, {_KEY}"

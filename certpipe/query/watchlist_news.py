@@ -5,9 +5,10 @@ from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
-from certpipe.store import accredited, watchlists
-from certpipe.store.database import Database
-from certpipe.store.watchlists import Item, Watchlist
+from certpipe.store.engine.database import Database
+from certpipe.store.facts import accredited
+from certpipe.store.outbox import watchlists
+from certpipe.store.outbox.watchlists import Item, Watchlist
 
 ENDS_WITHIN = timedelta(days=30)
 _TOLD = {

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
 
 # Each text index of `record_versions`, and what it covers.
 _INDEXES = {

@@ -1,1 +1,1 @@
-"""ClickHouse: the connection, the migrations, and a module for each table."""
+"""ClickHouse. Each table is declared in `tables`, and has a module in the folder of its part."""

@@ -14,9 +14,10 @@ from typing import Any
 
 from certpipe.model.errors import CertpipeError
 from certpipe.model.operator import Author
-from certpipe.store import damage, switches, tables
-from certpipe.store.database import Database
-from certpipe.store.guarded import GuardedDatabase
+from certpipe.store import damage, tables
+from certpipe.store.control import switches
+from certpipe.store.engine.database import Database
+from certpipe.store.engine.guarded import GuardedDatabase
 from certpipe.store.migrate import migrate_from, schema_version
 from certpipe.store.tables import TABLES
 

@@ -5,8 +5,9 @@ from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime, timedelta
 
 from certpipe.model.message import Message
-from certpipe.store import incidents, tables
-from certpipe.store.database import Database
+from certpipe.store import tables
+from certpipe.store.engine.database import Database
+from certpipe.store.outbox import incidents
 from certpipe.store.tables import Loss
 
 SHOWN_FOR = timedelta(days=7)  # a loss that mending does not make good

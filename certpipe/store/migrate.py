@@ -14,12 +14,11 @@ from pathlib import Path
 
 from certpipe.model.errors import StoreError
 from certpipe.settings import Settings
-from certpipe.store.database import Database
-from certpipe.store.embedded import launcher
-from certpipe.store.guarded import GuardedDatabase
+from certpipe.store.engine.database import Database
+from certpipe.store.engine.embedded import launcher
+from certpipe.store.engine.guarded import GuardedDatabase
 
 MIGRATIONS = Path(__file__).parent / "migrations"
-VIEWS = Path(__file__).parent / "views"
 
 # An acknowledged insert must survive a power cut, and so must the part that a merge makes of it.
 _DURABLE = "fsync_after_insert = 1, fsync_part_directory = 1, min_rows_to_fsync_after_merge = 1"
@@ -58,7 +57,7 @@ def migrate_from(database: Database, current: int, folder: Path = MIGRATIONS) ->
             f"ENGINE = ReplacingMergeTree ORDER BY version SETTINGS {_DURABLE}"
         )
         steps = sorted([*known[version].glob("*.sql"), *known[version].glob("*.py")])
-        for file in steps + sorted(VIEWS.glob("*.sql")) * (version == max(known)):
+        for file in steps + sorted(folder.parent.glob("views/*.sql")) * (version == max(known)):
             _run_step(database, file)
         database.insert("schema_migrations", [{"version": version}])
 

@@ -10,7 +10,7 @@ from datetime import timedelta
 import pytest
 
 from certpipe.simulator import Fault, Fsa, Proxy, Status
-from certpipe.store.embedded.folder import StoreFolder
+from certpipe.store.engine.embedded.folder import StoreFolder
 from certpipe_tests.support.harness import DAY, requests_for
 
 

@@ -5,7 +5,7 @@ import pytest
 from certpipe.model.document import Kind
 from certpipe.model.partition import OTHER, Body
 from certpipe.simulator import Anothers, Belgiss, Blank, Capped, Deaf, Eaeu, Eokno, Partial, Synergy
-from certpipe.store import bodies
+from certpipe.store.coverage import bodies
 from certpipe_tests.support.harness import DAY, requests_for
 
 BODY, NEIGHBOUR = "KZ.O.01.9101", "KZ.O.02.9102"

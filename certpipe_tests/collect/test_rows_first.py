@@ -12,7 +12,7 @@ from certpipe.operations.sources import switch_on
 from certpipe.query.filters import Filters
 from certpipe.query.search import Search
 from certpipe.sources.ru import Russia
-from certpipe.store import verdicts
+from certpipe.store.coverage import verdicts
 from certpipe_tests.support.harness import DAY, requests_for
 from certpipe_tests.support.kyrgyz import change
 

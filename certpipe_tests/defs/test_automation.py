@@ -12,7 +12,7 @@ from certpipe.model.plan import Why
 from certpipe.operations.sources import switch_off, switch_on
 from certpipe.simulator import Status
 from certpipe.sources.ru import Russia
-from certpipe.store import acknowledgements, routes
+from certpipe.store.control import acknowledgements, routes
 from certpipe_tests.support.daemon import Daemon
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.webhook import webhook

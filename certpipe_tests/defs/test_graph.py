@@ -79,7 +79,7 @@ def test_a_run_that_makes_no_request_is_not_taken_for_dead(app, monkeypatch):
             assert dead_runs(daemon.instance, app.database) == []
         return []
 
-    monkeypatch.setattr("certpipe.store.buffer.awaiting_number", slowly)
+    monkeypatch.setattr("certpipe.store.records.buffer.awaiting_number", slowly)
     assert daemon.run("promote_ru").success
 
 

@@ -9,7 +9,7 @@ from certpipe.ingest.commit import Batch, commit
 from certpipe.ingest.parsing import parse
 from certpipe.model.document import Kind
 from certpipe.simulator import Partial, Stale
-from certpipe.store import archive, dictionaries
+from certpipe.store.facts import archive, dictionaries
 from certpipe_tests.support.harness import DAY
 
 KIND = Kind.DECLARATION

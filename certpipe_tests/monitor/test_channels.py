@@ -15,7 +15,7 @@ from apprise.plugins.telegram import NotifyTelegram
 from certpipe.model.message import Message
 from certpipe.monitor.alerts import channels
 from certpipe.simulator import Proxy, serve_socks
-from certpipe.store import incidents
+from certpipe.store.outbox import incidents
 from certpipe_tests.support.webhook import webhook
 
 BOT = "tgram://123456789:made-up/42"

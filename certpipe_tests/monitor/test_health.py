@@ -17,7 +17,8 @@ from certpipe.monitor.overview import source_state
 from certpipe.operations.sources import switch_on
 from certpipe.simulator import Status as HttpStatus
 from certpipe.sources.ru import Russia
-from certpipe.store import bodies, routes, verdicts
+from certpipe.store.control import routes
+from certpipe.store.coverage import bodies, verdicts
 from certpipe_tests.support.harness import DAY
 
 

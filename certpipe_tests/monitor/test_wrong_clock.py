@@ -13,7 +13,9 @@ from certpipe.monitor.health.problem import Problem
 from certpipe.monitor.overview import source_state
 from certpipe.operations.sources import switch_off, switch_on
 from certpipe.sources.ru import Russia
-from certpipe.store import incidents, orders, verdicts
+from certpipe.store.control import orders
+from certpipe.store.coverage import verdicts
+from certpipe.store.outbox import incidents
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.kyrgyz import change
 

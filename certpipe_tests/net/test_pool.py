@@ -14,7 +14,7 @@ from certpipe.model.partition import Partition
 from certpipe.model.plan import Options
 from certpipe.operations.proxies import check_routes
 from certpipe.simulator import Fsa, GeoBlock, Proxy, Status
-from certpipe.store import routes
+from certpipe.store.control import routes
 from certpipe_tests.support.harness import DAY, requests_for
 from certpipe_tests.support.virtual import Virtual
 

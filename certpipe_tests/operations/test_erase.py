@@ -13,7 +13,7 @@ from certpipe.operations.replay import replay
 from certpipe.simulator import Fsa
 from certpipe.simulator.documents import Company, Person
 from certpipe.store import backup
-from certpipe.store.embedded import launcher
+from certpipe.store.engine.embedded import launcher
 from certpipe_tests.support.crash import Crash, MortalDatabase
 from certpipe_tests.support.harness import DAY, Harness
 from certpipe_tests.support.imports import MAP, load, save, table

@@ -10,7 +10,7 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError
 from certpipe.operations import replay
 from certpipe.operations.processes import worker_processes
-from certpipe.store import archive
+from certpipe.store.facts import archive
 from certpipe_tests.support.harness import DAY
 
 ORPHANED = """

@@ -10,7 +10,7 @@ from certpipe.defs.instance import open_instance
 from certpipe.defs.resources import Wiring
 from certpipe.simulator import Swis
 from certpipe.sources import source_named
-from certpipe.store import switches
+from certpipe.store.control import switches
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.kyrgyz import collect_all, start, views
 from certpipe_tests.support.pages import press

@@ -4,7 +4,7 @@ import httpx
 import pytest
 
 from certpipe.panel import visit
-from certpipe.store import switches
+from certpipe.store.control import switches
 
 SWITCH = "/sources/ru/switch"
 

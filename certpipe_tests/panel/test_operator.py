@@ -8,7 +8,7 @@ from certpipe.operations.sources import switch_off
 from certpipe.simulator import Status, Swis
 from certpipe.sources.kg import Kyrgyzstan
 from certpipe.sources.ru import Russia
-from certpipe.store import incidents
+from certpipe.store.outbox import incidents
 from certpipe_tests.support import kyrgyz
 from certpipe_tests.support.daemon import Daemon
 from certpipe_tests.support.harness import DAY

@@ -7,7 +7,9 @@ from certpipe.model.route import RouteHealth
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.panel.charts import Bar, scale
 from certpipe.sources import SOURCES
-from certpipe.store import bodies, incidents, orders, routes, switches, verdicts
+from certpipe.store.control import orders, routes, switches
+from certpipe.store.coverage import bodies, verdicts
+from certpipe.store.outbox import incidents
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.stock import HOSTILE, record, stock
 

@@ -10,7 +10,7 @@ from datetime import timedelta
 import pytest
 
 from certpipe.simulator import Fsa, Hang, Proxy
-from certpipe.store import incidents
+from certpipe.store.outbox import incidents
 from certpipe_tests.support.running import Command, DagsterUi, eventually, processes_of, publish_days
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600)]

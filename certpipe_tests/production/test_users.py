@@ -9,7 +9,7 @@ from certpipe.api import Connection
 from certpipe.model.errors import StoreError
 from certpipe.settings import Settings
 from certpipe.simulator import Fsa, Status
-from certpipe.store.database import NotPermitted
+from certpipe.store.engine.database import NotPermitted
 from certpipe.store.migrate import open_store
 from certpipe_tests.support.harness import DAY, Harness
 

@@ -10,8 +10,8 @@ from certpipe.operations import importing, mend, watchlists
 from certpipe.operations.replay import replay
 from certpipe.sources import SOURCES
 from certpipe.store import backup
-from certpipe.store.database import Database
-from certpipe.store.embedded import launcher
+from certpipe.store.engine.database import Database
+from certpipe.store.engine.embedded import launcher
 from certpipe.store.migrate import MIGRATIONS, migrate_from, schema_version
 from certpipe_tests.released import scene as format_1
 from certpipe_tests.released.format_2 import scene as format_2

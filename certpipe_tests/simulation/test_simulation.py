@@ -10,7 +10,7 @@ from certpipe.ingest import commit, doubts, precedence, thin
 from certpipe.model.errors import RegistryError
 from certpipe.model.listing import Page
 from certpipe.simulator import Blank, Deaf, Partial, WrongClock
-from certpipe.store import checkpoints
+from certpipe.store.coverage import checkpoints
 from certpipe_tests.simulation.defects import DEFECTS, SHOWN_BY, SURVEYED, KnownDefect, unexplained
 from certpipe_tests.simulation.excuses import SMALL_REGISTER
 from certpipe_tests.simulation.findings import Findings

@@ -13,7 +13,7 @@ from certpipe.model.partition import OTHER, Body, Partition
 from certpipe.operations.bodies import add_body
 from certpipe.simulator import Belgiss, Eaeu, Eokno, Fsa, Swis, Synergy
 from certpipe.sources import source_named
-from certpipe.store import bodies
+from certpipe.store.coverage import bodies
 from certpipe_tests.support.harness import DAY
 
 _EARLIER = DAY.replace(day=1)

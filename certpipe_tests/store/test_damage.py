@@ -8,8 +8,9 @@ import pytest
 
 from certpipe.operations.mend import mend
 from certpipe.simulator import Fsa
-from certpipe.store import backup, damage, incidents
-from certpipe.store.embedded import launcher
+from certpipe.store import backup, damage
+from certpipe.store.engine.embedded import launcher
+from certpipe.store.outbox import incidents
 from certpipe_tests.support.harness import DAY, requests_for
 
 

@@ -6,7 +6,8 @@ from certpipe.model.document import Kind
 from certpipe.model.partition import Body
 from certpipe.operations.replay import replay
 from certpipe.simulator import Belgiss, Eaeu
-from certpipe.store import bodies, duplicates
+from certpipe.store.coverage import bodies
+from certpipe.store.records import duplicates
 from certpipe_tests.support.harness import DAY
 
 BODY = "010.02"

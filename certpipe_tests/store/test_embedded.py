@@ -8,8 +8,8 @@ import httpx
 import pytest
 
 from certpipe.model.errors import StoreError
-from certpipe.store.embedded import launcher
-from certpipe.store.embedded.folder import USER, StoreFolder
+from certpipe.store.engine.embedded import launcher
+from certpipe.store.engine.embedded.folder import USER, StoreFolder
 from certpipe.store.migrate import open_store
 
 

@@ -9,7 +9,7 @@ from certpipe.model.errors import StoreError
 from certpipe.model.operator import Author
 from certpipe.operations.checking import check_numbers
 from certpipe.store import backup
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
 from certpipe.store.migrate import open_store
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.imports import MAP, load, save, table

@@ -5,8 +5,9 @@ import pytest
 from certpipe.model.document import Kind
 from certpipe.model.errors import StoreError
 from certpipe.settings import Settings
-from certpipe.store import archive, limits
-from certpipe.store.database import Database
+from certpipe.store.engine import limits
+from certpipe.store.engine.database import Database
+from certpipe.store.facts import archive
 from certpipe_tests.support.harness import DAY
 
 

@@ -1,8 +1,8 @@
 """A process that dies before or after any write, and a store that fails one."""
 
 from certpipe.model.errors import StoreError
-from certpipe.store.database import Database
-from certpipe.store.guarded import GuardedDatabase
+from certpipe.store.engine.database import Database
+from certpipe.store.engine.guarded import GuardedDatabase
 
 
 class Crash(BaseException):

@@ -16,8 +16,8 @@ from certpipe.model.plan import Options
 from certpipe.settings import Settings
 from certpipe.simulator import serve, serve_proxy
 from certpipe.sources import FEEDS, SOURCES, source_named
+from certpipe.store.coverage.scope import body_partitions
 from certpipe.store.migrate import open_store
-from certpipe.store.scope import body_partitions
 
 DAY = date(2026, 10, 6)
 NOWHERE = "http://127.0.0.1:9"

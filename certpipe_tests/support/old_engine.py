@@ -8,7 +8,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
-from certpipe.store.embedded.folder import USER
+from certpipe.store.engine.embedded.folder import USER
 
 PASSWORD = "simulated-password"
 
@@ -25,7 +25,7 @@ def served(build, folder):
 
 
 def main():
-    from certpipe.store.embedded import engine, server
+    from certpipe.store.engine.embedded import engine, server
 
     class OldEngine(engine.Engine):
         def run(self, body, *arguments):

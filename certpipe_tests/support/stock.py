@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime, timedelta
 
 from certpipe.model.document import Document, Kind, Party, Status
 from certpipe.model.record import Raw, Record
-from certpipe.store import records
+from certpipe.store.records import versions
 
 SEEN = datetime(2026, 10, 7, 8, 30, tzinfo=UTC)
 FAR = date(2099, 1, 31)
@@ -43,7 +43,7 @@ def record(serial, /, *, seen=SEEN, collected=None, **changes):
 
 
 def stock(app, *made, source="ru", kind="declaration"):
-    records.add(app.database, app.source(source), Kind(kind), made)
+    versions.add(app.database, app.source(source), Kind(kind), made)
 
 
 def csv_rows(path):

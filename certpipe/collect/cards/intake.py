@@ -19,10 +19,11 @@ from certpipe.model.listing import Row
 from certpipe.model.partition import Partition
 from certpipe.model.plan import Progress
 from certpipe.model.record import Depth, Holding, Raw, State, Via
-from certpipe.store import archive, holdings, misdated
-from certpipe.store.checkpoints import Checkpoint
-from certpipe.store.database import chunks
-from certpipe.store.listed import Listed
+from certpipe.store.coverage.checkpoints import Checkpoint
+from certpipe.store.coverage.listed import Listed
+from certpipe.store.engine.database import chunks
+from certpipe.store.facts import archive
+from certpipe.store.records import holdings, misdated
 
 QUARANTINE_REST = timedelta(days=1)  # before an unreadable card is fetched again, in case the registry mended it
 ACCEPTED_REST = timedelta(days=30)  # the same, for a card that was doubted and then accepted

@@ -10,7 +10,7 @@ from certpipe.collect.link import Link
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RegistryError, RequestFailed, SourcePaused
 from certpipe.model.record import Depth, Raw
-from certpipe.store import records
+from certpipe.store.records import versions
 
 FAILURES_IN_A_ROW = 25  # then a card that is known to exist decides whether the rest are worth asking for
 
@@ -78,7 +78,7 @@ class Lanes:
         if not handles:
             denied = {raw.handle or raw.source_id for raw in excluding.values()}
             database, name, limit = self._link.runtime.database, self._link.source.name, len(denied) + 2
-            known = await asyncio.to_thread(records.known_handles, database, name, self._kind, limit)
+            known = await asyncio.to_thread(versions.known_handles, database, name, self._kind, limit)
             handles = [handle for handle in known if handle not in denied][:2]
         try:
             for handle in handles:

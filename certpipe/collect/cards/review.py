@@ -10,7 +10,7 @@ from certpipe.ingest import acceptance, thin
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.model.record import State
-from certpipe.store import fullness, holdings
+from certpipe.store.records import holdings, missing_fields
 
 
 async def review(link: Link, intake: CardIntake, kind: Kind, keys: Iterable[str], since: datetime) -> None:
@@ -34,7 +34,7 @@ async def review(link: Link, intake: CardIntake, kind: Kind, keys: Iterable[str]
 async def _cards_are_sound(link: Link, intake: CardIntake, kind: Kind) -> bool:
     """The control: a card that was full comes back full. With none to ask for, these cards are all that there is."""
     database, name, asked_at = link.runtime.database, link.source.name, link.runtime.clock()
-    controls = await asyncio.to_thread(fullness.controls, database, name, kind, 2)
+    controls = await asyncio.to_thread(missing_fields.controls, database, name, kind, 2)
     for source_id in controls:
         await intake.ask_for({source_id: ("", "")})
         await intake.drain()

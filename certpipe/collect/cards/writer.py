@@ -12,10 +12,11 @@ from certpipe.model.errors import RegistryError
 from certpipe.model.partition import Partition
 from certpipe.model.record import Raw
 from certpipe.model.source import DictionaryKey, Entries
-from certpipe.store import dictionaries, records
-from certpipe.store.checkpoints import Checkpoint
-from certpipe.store.listed import Listed
-from certpipe.store.set_aside import Aside
+from certpipe.store.coverage.checkpoints import Checkpoint
+from certpipe.store.coverage.listed import Listed
+from certpipe.store.facts import dictionaries
+from certpipe.store.records import versions
+from certpipe.store.records.set_aside import Aside
 
 MOST_UNCOMMITTED = 500  # what a kill can cost
 BATCH_SIZE = 250  # half of that, so that fetching goes on during a commit
@@ -168,7 +169,7 @@ class Writer:
                     self.give_up(item.raw.source_id, error)
                 # A card may say that a record has ended, and that cannot wait for the names of its codes.
                 ids = {item.raw.source_id for item in waiting}
-                held = await asyncio.to_thread(records.past, self._database, self._link.source.name, self._kind, ids)
+                held = await asyncio.to_thread(versions.past, self._database, self._link.source.name, self._kind, ids)
                 batch.rebuilt = sorted(held)
                 return
             name, now = self._link.source.name, self._link.runtime.clock()

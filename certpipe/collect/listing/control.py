@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from certpipe.collect.job import WalkJob
 from certpipe.model.errors import Cause, SourcePaused
 from certpipe.model.listing import Listing, PageQuery
-from certpipe.store import verdicts
+from certpipe.store.coverage import verdicts
 
 NEAR_DAYS = 14
 

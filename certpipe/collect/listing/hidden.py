@@ -7,8 +7,9 @@ from certpipe.model.document import Status
 from certpipe.model.partition import Partition
 from certpipe.model.record import Holding, State
 from certpipe.model.text import counted
-from certpipe.store import holdings, listed
-from certpipe.store.database import Database
+from certpipe.store.coverage import listed
+from certpipe.store.engine.database import Database
+from certpipe.store.records import holdings
 
 ENDED = frozenset({Status.TERMINATED, Status.SUSPENDED, Status.PARTLY_SUSPENDED, Status.INVALID, Status.ARCHIVED})
 ONLY_IN_FORCE = (

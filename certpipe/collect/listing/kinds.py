@@ -11,7 +11,7 @@ from certpipe.model.errors import RequestFailed
 from certpipe.model.listing import Owner, Row
 from certpipe.model.partition import OTHER
 from certpipe.model.record import Holding, State
-from certpipe.store import holdings
+from certpipe.store.records import holdings
 
 
 class KindFinder:

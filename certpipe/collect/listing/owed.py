@@ -11,8 +11,9 @@ from certpipe.collect.listing.survey import Survey
 from certpipe.model.partition import OTHER, Partition
 from certpipe.model.record import Holding, State, Via
 from certpipe.model.verdict import Verdict
-from certpipe.store import holdings, listed, records, witnessed
-from certpipe.store.database import Database, chunks
+from certpipe.store.coverage import listed, witnessed
+from certpipe.store.engine.database import Database, chunks
+from certpipe.store.records import holdings, versions
 
 ASKED_AGAIN = 25  # cards in one walk, of documents that an earlier list left out too
 
@@ -25,7 +26,7 @@ async def fetch_owed(job: WalkJob, surveys: Sequence[Survey], *, list_is_whole: 
     shown = {source_id for survey in surveys for source_id in survey.seen} - foreign
     if countries := surveys[0].listing.countries:
         # What was collected under a wider choice is no longer asked for, so it has not dropped out.
-        shown |= await asyncio.to_thread(records.issued_elsewhere, job.database, job.partition, countries)
+        shown |= await asyncio.to_thread(versions.issued_elsewhere, job.database, job.partition, countries)
     handles = await asyncio.to_thread(listed.handles, job.database, job.partition)
     held = await asyncio.to_thread(holdings.of_partition, job.database, job.partition)
     owed = handles.keys() - held.keys() - intake.failed.keys() - intake.absent.keys()

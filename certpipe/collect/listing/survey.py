@@ -12,9 +12,10 @@ from certpipe.model.document import Kind
 from certpipe.model.listing import BrokenPage, Facets, Listing, Owner, Page, PageQuery, Row
 from certpipe.model.partition import OTHER, Body, body_slug
 from certpipe.model.record import State
-from certpipe.store import bodies, holdings
-from certpipe.store.checkpoints import Checkpoint
-from certpipe.store.listed import Listed
+from certpipe.store.coverage import bodies
+from certpipe.store.coverage.checkpoints import Checkpoint
+from certpipe.store.coverage.listed import Listed
+from certpipe.store.records import holdings
 
 SLICES_AT_ONCE = 10
 

@@ -17,7 +17,8 @@ from certpipe.model.errors import UsageError
 from certpipe.model.partition import OTHER
 from certpipe.model.text import counted
 from certpipe.model.verdict import Verdict
-from certpipe.store import bodies, checkpoints, holdings, listed
+from certpipe.store.coverage import bodies, checkpoints, listed
+from certpipe.store.records import holdings
 
 RECONCILE_EVERY = timedelta(days=7)
 

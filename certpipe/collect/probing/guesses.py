@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from certpipe.collect.probing.matrix import Matrix
 from certpipe.model.probing import Numbering, Place, Spelling
-from certpipe.store.series import Series
+from certpipe.store.coverage.series import Series
 
 SPELLING_MEMORY = 60  # finds
 FEW_COUNTRIES = 2

@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 
 from certpipe.collect.job import WalkJob
 from certpipe.model.probing import Hit, Place
-from certpipe.store import listed, serials, series
-from certpipe.store.serials import Answer
-from certpipe.store.series import Progress, Series
+from certpipe.store.coverage import listed, serials, series
+from certpipe.store.coverage.serials import Answer
+from certpipe.store.coverage.series import Progress, Series
 
 # The wait before each sweep of a hole. The first is made by the next run, and the last repeats for good.
 SWEEP_WAITS = [timedelta(days=days) for days in (0, 1, 2, 4, 7, 14, 30, 60, 120, 240, 365)]

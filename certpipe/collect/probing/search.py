@@ -9,7 +9,7 @@ from certpipe.collect.probing.guesses import Effort, Guesses
 from certpipe.collect.probing.ledger import Ledger
 from certpipe.model.errors import Cause, RequestFailed, SourcePaused
 from certpipe.model.probing import Hit, Numbering, SearchClient, Spelling
-from certpipe.store import serials
+from certpipe.store.coverage import serials
 
 MOST_PAGES = 10  # for one tail
 CONTROLS = 3  # known numbers to try, since any one of them may have been withdrawn

@@ -8,9 +8,10 @@ from certpipe.model.partition import Body, Partition
 from certpipe.model.probing import Place, ProbedSource
 from certpipe.model.record import NEVER
 from certpipe.model.source import Source
-from certpipe.store import bodies, serials, series, switches, witnessed
-from certpipe.store.database import Database
-from certpipe.store.series import Series
+from certpipe.store.control import switches
+from certpipe.store.coverage import bodies, serials, series, witnessed
+from certpipe.store.coverage.series import Series
+from certpipe.store.engine.database import Database
 
 LONGEST_STEP = 100  # between two imported serials of one run. Each serial between them costs a search
 

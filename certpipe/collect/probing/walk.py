@@ -17,7 +17,9 @@ from certpipe.model.errors import Cause, RegistryError, RequestFailed, UsageErro
 from certpipe.model.probing import Place, ProbedSource, Spelling
 from certpipe.model.record import State
 from certpipe.model.verdict import Verdict
-from certpipe.store import country_switches, holdings, records, serials, series, witnessed
+from certpipe.store.control import country_switches
+from certpipe.store.coverage import serials, series, witnessed
+from certpipe.store.records import holdings, versions
 
 LOOK_EVERY = timedelta(days=1)
 LOOK_EVERY_PASSES = 4
@@ -117,7 +119,7 @@ class _Walk:
         # It may be the row that was wrong, and a card alone cannot show that.
         suspect = sorted(i for i in job.intake.passed_over(held) if held[i].state is State.SUSPECT)
         name, kind = job.partition.source, job.partition.kind
-        for raw, document in await asyncio.to_thread(records.as_observations, job.database, name, kind, suspect):
+        for raw, document in await asyncio.to_thread(versions.as_observations, job.database, name, kind, suspect):
             if document.number:
                 await self._search.show_again(raw.source_id, document.number)
         owed = known.keys() - self._ledger.shown - (set() if job.options.force else settled)

@@ -11,7 +11,7 @@ from certpipe.collect.link import connect
 from certpipe.collect.runtime import Runtime
 from certpipe.model.document import Kind
 from certpipe.model.source import Source
-from certpipe.store import runs
+from certpipe.store.coverage import runs
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,8 +9,10 @@ from certpipe.ingest.commit import Batch, commit
 from certpipe.ingest.parsing import Parsed, parse
 from certpipe.model.document import Kind
 from certpipe.model.source import Source
-from certpipe.store import archive, buffer, change_log, dictionaries, records, runs
-from certpipe.store.database import Database
+from certpipe.store.coverage import runs
+from certpipe.store.engine.database import Database
+from certpipe.store.facts import archive, dictionaries
+from certpipe.store.records import buffer, change_log, versions
 
 PROMOTE_EVERY = timedelta(hours=12)
 RETRY_AFTER = timedelta(hours=1)
@@ -60,4 +62,4 @@ def _promote_vanished(runtime: Runtime, source: Source, kind: Kind, ids: set[str
         parsed = [result for result in results if isinstance(result, Parsed)]
         commit(database, source, kind, Batch(now=now, parsed=parsed, promoted_at=now))
         change_log.add_vanished(database, source.name, kind, ids, now)
-        records.mark_vanished(database, source.name, kind, ids, now)
+        versions.mark_vanished(database, source.name, kind, ids, now)

@@ -13,7 +13,9 @@ from certpipe.model.partition import OTHER, Partition
 from certpipe.model.plan import Options
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict
-from certpipe.store import ages, switches, verdicts
+from certpipe.store.control import switches
+from certpipe.store.coverage import verdicts
+from certpipe.store.records import ages
 
 _OVERHEAD = 2  # requests for a login and for the dictionaries
 

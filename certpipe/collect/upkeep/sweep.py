@@ -18,8 +18,9 @@ from certpipe.model.lookup import Shown, Span
 from certpipe.model.partition import Partition
 from certpipe.model.record import State
 from certpipe.model.source import Source
-from certpipe.store import ages, holdings, runs
-from certpipe.store.ages import Day
+from certpipe.store.coverage import runs
+from certpipe.store.records import ages, holdings
+from certpipe.store.records.ages import Day
 
 SPAN_ROWS = 1200  # that the store expects of one span, which leaves room under the cap for those that are new
 FEW_ARCHIVED = 300

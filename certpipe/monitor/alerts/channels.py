@@ -18,8 +18,8 @@ from certpipe.model.errors import SettingsError
 from certpipe.model.message import Message
 from certpipe.monitor.alerts.fitting import fit
 from certpipe.settings import Settings
-from certpipe.store import incidents
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
+from certpipe.store.outbox import incidents
 
 RETRY_FOR = timedelta(days=3)
 SEND_SECONDS = 10

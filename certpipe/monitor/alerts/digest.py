@@ -8,8 +8,8 @@ from certpipe.model.source import Source
 from certpipe.model.text import counted
 from certpipe.monitor.overview import SourceState, source_state
 from certpipe.monitor.statistics import daily_statistics
-from certpipe.store import incidents
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
+from certpipe.store.outbox import incidents
 
 
 def post_digest(database: Database, sources: Sequence[type[Source]], now: datetime) -> None:

@@ -9,9 +9,9 @@ from certpipe.model.message import Message
 from certpipe.monitor.health import CHECKS, COLLECTION
 from certpipe.monitor.health.problem import Problem, Subject, some
 from certpipe.sources import SOURCES
-from certpipe.store import incidents
-from certpipe.store.database import Database
-from certpipe.store.incidents import Incident
+from certpipe.store.engine.database import Database
+from certpipe.store.outbox import incidents
+from certpipe.store.outbox.incidents import Incident
 
 REMIND_EVERY = timedelta(hours=23, minutes=55)  # just under a day, so that it does not slip by a watch each time
 OUTAGE = "collection"

@@ -5,7 +5,7 @@ from datetime import datetime
 from certpipe.model.source import Source
 from certpipe.monitor.health import collection, content
 from certpipe.monitor.health.problem import Check, Problem, Subject
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
 
 # These share one incident: an outage fails them one after another, and deserves one alert.
 COLLECTION: dict[str, Check] = {

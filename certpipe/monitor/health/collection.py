@@ -8,7 +8,7 @@ from certpipe.model.record import NUMBER_WAIT
 from certpipe.model.text import counted
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.monitor.health.problem import Problem, Subject, some
-from certpipe.store import routes
+from certpipe.store.control import routes
 
 STALE_ROUNDS = 3
 LONGEST_WALK = timedelta(hours=12)

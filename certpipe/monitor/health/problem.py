@@ -11,9 +11,10 @@ from certpipe.model.partition import Partition
 from certpipe.model.source import Source
 from certpipe.model.verdict import VerdictReport
 from certpipe.monitor.statistics import Signs
-from certpipe.store import acknowledgements, switches, verdicts
-from certpipe.store.database import Database
-from certpipe.store.scope import scope
+from certpipe.store.control import acknowledgements, switches
+from certpipe.store.coverage import verdicts
+from certpipe.store.coverage.scope import scope
+from certpipe.store.engine.database import Database
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -9,9 +9,9 @@ from certpipe.model.record import Origin
 from certpipe.query.check.mentions import Mention
 from certpipe.query.check.notes import Text, guessed, in_russian, joined, note, term
 from certpipe.query.check.resolving import Meant, resolve
-from certpipe.store import accredited, russian_statuses
-from certpipe.store.database import Database
-from certpipe.store.matches import Match
+from certpipe.store.engine.database import Database
+from certpipe.store.facts import accredited, russian_statuses
+from certpipe.store.records.matches import Match
 from certpipe.tabular.sheets import Link
 
 # A row with several numbers gets the first of these that any of them has.

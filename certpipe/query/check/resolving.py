@@ -8,8 +8,8 @@ from typing import NamedTuple
 from certpipe.model.record import BY_NUMBER
 from certpipe.model.typed_number import ANY_YEAR, Guess
 from certpipe.query.check.mentions import Mention, same_page
-from certpipe.store.database import Database
-from certpipe.store.matches import Match, by_number_keys, by_source_ids, holds_unidentified
+from certpipe.store.engine.database import Database
+from certpipe.store.records.matches import Match, by_number_keys, by_source_ids, holds_unidentified
 
 _FIRST_YEAR = 18  # that a Russian number ends in
 _LEFT_OUT = {Guess.NO_YEAR, Guess.NO_LETTER}

@@ -10,7 +10,7 @@ from certpipe.model.partition import OTHER, Body
 from certpipe.simulator import Belgiss, Status
 from certpipe.sources.by import Belarus
 from certpipe.sources.by.numbers import body_of
-from certpipe.store import bodies
+from certpipe.store.coverage import bodies
 from certpipe_tests.support.harness import requests_for
 
 BODY = "010.02"

@@ -12,7 +12,7 @@ from certpipe.model.partitioning import BY_BODY
 from certpipe.simulator import Eaeu, Status
 from certpipe.sources.eaeu import SharedRegister
 from certpipe.sources.eaeu.listing import DayListing
-from certpipe.store import bodies
+from certpipe.store.coverage import bodies
 from certpipe_tests.support.harness import DAY
 
 KINDS = ("declaration", "certificate")

@@ -10,7 +10,7 @@ from certpipe.operations.replay import replay
 from certpipe.simulator import ErrorCode, Synergy
 from certpipe.simulator.synergy import registry as platform
 from certpipe.sources.kz.protocol import MAIN_REGISTERS
-from certpipe.store import bodies
+from certpipe.store.coverage import bodies
 from certpipe_tests.support.harness import TRUE_COLUMNS, requests_for
 
 A, B = "KZ.O.01.9101", "KZ.O.02.E9102"

@@ -3,7 +3,7 @@ import pytest
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause
 from certpipe.simulator import Eokno, Proxy, Status, Synergy
-from certpipe.store import bodies
+from certpipe.store.coverage import bodies
 from certpipe_tests.support.harness import TRUE_COLUMNS, requests_for
 
 A, B = "KZ.O.01.9101", "KZ.O.02.E9102"

@@ -1,6 +1,6 @@
 """Fills the change log from the history of format 1, a share of the ids at a time so that memory stays flat."""
 
-from certpipe.store.database import Database
+from certpipe.store.engine.database import Database
 
 IDS_AT_ONCE = 500_000
 _COLUMNS = (

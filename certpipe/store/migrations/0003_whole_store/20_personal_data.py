@@ -4,7 +4,7 @@ import re
 
 from certpipe.model.errors import StoreError
 from certpipe.model.papers import may_hold_papers
-from certpipe.store.database import Database, NotPermitted, chunks
+from certpipe.store.engine.database import Database, NotPermitted, chunks
 
 _CELL = "'.*'|\".*\""
 _PAPERS_NUMBER = re.compile(r"\d{4}\W{0,3}\d{6}")

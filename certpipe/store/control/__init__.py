@@ -1,0 +1,1 @@
+"""What people have set, and what running processes share."""

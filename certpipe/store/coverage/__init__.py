@@ -1,0 +1,1 @@
+"""How far collection has got, and the evidence for that."""

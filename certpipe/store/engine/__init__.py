@@ -1,0 +1,1 @@
+"""The connection to ClickHouse, and the embedded store."""

@@ -1,0 +1,1 @@
+"""Finds an erased person, and removes them."""

@@ -1,0 +1,1 @@
+"""What registries, feeds and files have said, as it came."""

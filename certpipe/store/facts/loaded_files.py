@@ -1,0 +1,87 @@
+"""The tables that were loaded from files, and the months of open data."""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field, fields, replace
+from datetime import datetime
+from enum import StrEnum
+
+from certpipe.model.document import Kind
+from certpipe.store.engine.database import Database
+
+
+class Loading(StrEnum):
+    STARTED = "started"
+    LOADED = "loaded"
+    WITHDRAWING = "withdrawing"
+    WITHDRAWN = "withdrawn"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class LoadedFile:
+    file_id: str  # a hash of the content and of how it was read
+    content: str  # a hash of the content alone
+    name: str
+    origin: str
+    loaded_at: datetime  # a row's observation is named by this, plus a microsecond for each line
+    lines: int = 0
+    state: str = Loading.STARTED
+    sequence: int = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Month:
+    kind: str
+    month: str
+    state: str
+    archives: list[str] = field(default_factory=list)
+    rows: int = 0
+    rejected: int = 0
+
+
+def save(database: Database, file: LoadedFile) -> LoadedFile:
+    saved = replace(file, sequence=file.sequence + 1)
+    database.insert("loaded_files", [asdict(saved)])
+    return saved
+
+
+def with_content(database: Database, content: str) -> list[LoadedFile]:
+    sql = "SELECT * FROM loaded_files FINAL WHERE content = {content:String} ORDER BY loaded_at"
+    return [LoadedFile(**row) for row in database.dicts(sql, content=content)]
+
+
+def in_state(database: Database, *states: Loading) -> list[LoadedFile]:
+    sql = "SELECT * FROM loaded_files FINAL WHERE state IN {states:Array(String)} ORDER BY loaded_at"
+    return [LoadedFile(**row) for row in database.dicts(sql, states=[state.value for state in states])]
+
+
+def first_free_moment(database: Database) -> datetime:
+    """After the names of all observations that files have made."""
+    moment: datetime = database.value("SELECT max(loaded_at + toIntervalMicrosecond(lines + 1)) FROM loaded_files")
+    return moment
+
+
+def ids_of(database: Database, file_id: str) -> dict[tuple[str, Kind], list[str]]:
+    sql = "SELECT DISTINCT source, kind, source_id FROM raw_replies WHERE handle = {file:String}"
+    found = defaultdict(list)
+    for source, kind, source_id in database.rows(sql, file=file_id):
+        found[source, Kind(kind)].append(source_id)
+    return found
+
+
+def clear_rejected(database: Database, file_id: str) -> None:
+    database.execute(
+        "INSERT INTO set_aside SELECT * REPLACE ('cleared' AS state, "
+        "fetched_at + toIntervalMicrosecond(1) AS fetched_at) "
+        "FROM (SELECT * FROM set_aside FINAL WHERE state = 'rejected' AND startsWith(source_id, {file:String}))",
+        file=file_id,
+    )
+
+
+def save_month(database: Database, month: Month) -> None:
+    database.insert("open_data_months", [asdict(month)])
+
+
+def months(database: Database) -> dict[tuple[str, str], Month]:
+    """By kind and month, oldest first."""
+    sql = f"SELECT {', '.join(f.name for f in fields(Month))} FROM open_data_months FINAL ORDER BY month, kind"
+    return {(row["kind"], row["month"]): Month(**row) for row in database.dicts(sql)}

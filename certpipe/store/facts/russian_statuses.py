@@ -1,0 +1,62 @@
+"""What Russia says of other states' documents."""
+
+from collections.abc import Collection, Mapping
+from datetime import datetime
+from typing import NamedTuple
+
+from certpipe.store.engine.database import Database, chunks
+
+Key = tuple[str, str]  # the entry's id, where it has one, and a key of its number
+
+
+class Entry(NamedTuple):
+    number: str
+    status: str
+
+
+def held(database: Database, origin: str) -> dict[Key, Entry]:
+    sql = (
+        "SELECT entry_id, number_key, number, status FROM russian_statuses FINAL "
+        "WHERE origin = {origin:String} AND status != ''"
+    )
+    return {(row[0], row[1]): Entry(*row[2:]) for row in database.rows(sql, origin=origin)}
+
+
+def write(database: Database, origin: str, entries: Mapping[Key, Entry], as_of: datetime) -> None:
+    """In one insert, so that a table is replaced whole or not at all."""
+    rows = (
+        {"origin": origin, "entry_id": entry_id, "number_key": key, "as_of": as_of, **entry._asdict()}
+        for (entry_id, key), entry in entries.items()
+    )
+    database.insert("russian_statuses", rows)
+
+
+def origins(database: Database) -> set[str]:
+    return {row[0] for row in database.rows("SELECT DISTINCT origin FROM russian_statuses")}
+
+
+def standing(database: Database) -> dict[str, str]:
+    """By the key of a number."""
+    return dict(database.rows("SELECT number_key, standing FROM russian_standing"))
+
+
+def logged(database: Database) -> dict[tuple[str, str, str], str]:
+    """Each record's status in Russia, as the log of changes last gave it."""
+    rows = database.rows(
+        "SELECT toString(source), toString(kind), source_id, argMax(new, shown_by) FROM change_log FINAL "
+        "WHERE change = 'status_in_russia' GROUP BY ALL"
+    )
+    return {tuple(row[:3]): row[3] for row in rows}
+
+
+def records_of(database: Database, keys: Collection[str]) -> list[tuple[str, str, str, str, str]]:
+    """Source, kind, id, number and key of the foreign documents with these keys."""
+    sql = (
+        "SELECT toString(source), toString(kind), source_id, number, number_key FROM record_versions FINAL "
+        "WHERE country != 'RU' AND number_key IN {keys:Array(String)} AND NOT (retired OR superseded)"
+    )
+    return [tuple(row) for chunk in chunks(keys) for row in database.rows(sql, keys=chunk)]
+
+
+def ever_listed(database: Database) -> list[str]:
+    return [row[0] for row in database.rows("SELECT DISTINCT number_key FROM russian_statuses")]

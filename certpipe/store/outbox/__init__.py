@@ -1,0 +1,1 @@
+"""What people are told: incidents, and the news of watchlists."""

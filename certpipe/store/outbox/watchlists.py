@@ -1,0 +1,141 @@
+"""Watchlists, the documents that concern them, and the news that they have been told."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, field, fields
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from certpipe.store.engine.database import Database
+
+_KEY = "source, kind, source_id"
+_ABOUT = f"{_KEY}, number, number_key, country, applicant_tax_id, manufacturer_tax_id, body_code, hs_codes"
+_OURS = "(name, list_created_at) IN (SELECT name, created_at FROM watchlists FINAL WHERE NOT removed)"
+
+
+def _all(column: str) -> str:
+    return f"(SELECT arrayJoin({column}) FROM watchlists FINAL WHERE NOT removed)"
+
+
+_CONCERNS = f"""NOT superseded AND (number_key IN {_all("keys")} OR applicant_tax_id IN {_all("tax_ids")}
+    OR manufacturer_tax_id IN {_all("tax_ids")} OR body_code IN {_all("bodies")}
+    OR rightUTF8(body_code, 4) IN {_all("bodies")}
+    OR arrayExists(code -> arrayExists(prefix -> startsWith(code, prefix), {{prefixes:Array(String)}}), hs_codes))"""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Watchlist:
+    name: str
+    created_at: datetime
+    numbers: list[str] = field(default_factory=list)
+    keys: list[str] = field(default_factory=list)
+    awaited: list[str] = field(default_factory=list)
+    tax_ids: list[str] = field(default_factory=list)
+    bodies: list[str] = field(default_factory=list)
+    hs_prefixes: list[str] = field(default_factory=list)
+    removed: bool = False
+
+
+class Item(NamedTuple):
+    item_id: str
+    topic: str
+    subject: str
+    text: str
+
+
+def load(database: Database) -> dict[str, Watchlist]:
+    sql = f"SELECT {', '.join(f.name for f in fields(Watchlist))} FROM watchlists FINAL WHERE NOT removed ORDER BY name"
+    return {row["name"]: Watchlist(**row) for row in database.dicts(sql)}
+
+
+def save(database: Database, watchlist: Watchlist) -> None:
+    database.insert("watchlists", [asdict(watchlist)])
+
+
+def cursors(database: Database) -> dict[str, datetime]:
+    return dict(database.rows("SELECT name, max(read_to) FROM watchlist_cursors GROUP BY name"))
+
+
+def advance(database: Database, names: Iterable[str], to: datetime) -> None:
+    database.insert("watchlist_cursors", ({"name": name, "read_to": to} for name in names))
+
+
+def changes(
+    database: Database, since: datetime, to: datetime, prefixes: Sequence[str], oldest: datetime
+) -> list[dict[str, Any]]:
+    """Those of any list's documents, oldest first. History counts only as the arrival of a watched number.
+
+    A row shows no tax id and no HS code, so a record that has just got its card brings its changes since `oldest`.
+    """
+    carded = f"""SELECT {_KEY} FROM record_versions
+        WHERE depth = 'card' AND written >= toUnixTimestamp64Micro({{since:DateTime64(6)}} - INTERVAL 1 HOUR)"""
+    logged = f"""FROM change_log FINAL WHERE logged_at < {{to:DateTime64(6)}} AND (logged_at >= {{since:DateTime64(6)}}
+            OR NOT historic AND noticed_at > {{oldest:DateTime64(6)}} AND ({_KEY}) IN ({carded}))
+        AND NOT withdrawn AND change != 'details' AND (change = 'new' OR NOT historic)"""
+    return database.dicts(
+        f"""SELECT {_ABOUT}, change, old, new, shown_by, historic, noticed_at, logged_at
+        FROM (SELECT {_ABOUT} FROM records WHERE {_CONCERNS} AND ({_KEY}) IN (SELECT {_KEY} {logged})) AS held
+        JOIN (SELECT {_KEY}, change, old, new, shown_by, historic, noticed_at, logged_at {logged}) AS log USING ({_KEY})
+        WHERE NOT historic OR number_key IN {_all("keys")} ORDER BY noticed_at, number""",
+        since=since,
+        to=to,
+        oldest=oldest,
+        prefixes=list(prefixes),
+    )
+
+
+def ending(database: Database, first: date, last: date, prefixes: Sequence[str]) -> list[dict[str, Any]]:
+    return database.dicts(
+        f"SELECT {_ABOUT}, valid_until FROM records WHERE valid_until BETWEEN {{first:Date32}} AND {{last:Date32}} "
+        f"AND status = 'active' AND missing_since IS NULL AND {_CONCERNS} ORDER BY valid_until, number",
+        first=first,
+        last=last,
+        prefixes=list(prefixes),
+    )
+
+
+def issued_by(database: Database, body_keys: Sequence[str], prefixes: Sequence[str]) -> list[dict[str, Any]]:
+    return database.dicts(
+        f"SELECT {_ABOUT} FROM records WHERE rightUTF8(body_code, 6) IN {{keys:Array(String)}} AND status = 'active' "
+        f"AND {_CONCERNS}",
+        keys=list(body_keys),
+        prefixes=list(prefixes),
+    )
+
+
+def told(database: Database) -> set[tuple[str, str]]:
+    """By list and item."""
+    return set(map(tuple, database.rows(f"SELECT name, item_id FROM watchlist_news WHERE {_OURS}")))
+
+
+def post(database: Database, watchlist: Watchlist, message_id: str, items: Sequence[Item], now: datetime) -> None:
+    """In one insert, so that a message is there whole or not at all."""
+    shared = {"name": watchlist.name, "list_created_at": watchlist.created_at, "message_id": message_id, "told_at": now}
+    database.insert("watchlist_news", (shared | item._asdict() for item in items))
+
+
+def undelivered(database: Database, channel: str) -> list[tuple[str, str, datetime, list[Item]]]:
+    """Each message's id, list, time and items, oldest first. A new channel gets only what no other has had."""
+    sent = "SELECT message_id FROM alert_deliveries"
+    rows = database.rows(
+        f"""SELECT message_id, any(name), min(told_at) AS at,
+            arraySort(item -> item.3, groupArray((item_id, toString(topic), subject, text)))
+        FROM watchlist_news FINAL WHERE {_OURS} AND message_id NOT IN ({sent} WHERE channel = {{channel:String}})
+            AND (message_id NOT IN ({sent}) OR told_at >= (
+                SELECT min(delivered_at) FROM alert_deliveries
+                WHERE channel = {{channel:String}} AND message_id = 'watchlists'
+            ))
+        GROUP BY message_id ORDER BY at, message_id""",
+        channel=channel,
+    )
+    return [(message_id, name, at, [Item(*item) for item in items]) for message_id, name, at, items in rows]
+
+
+def news(database: Database, watchlist: Watchlist, limit: int) -> list[dict[str, Any]]:
+    """Newest first."""
+    return database.dicts(
+        "SELECT told_at, topic, subject, text, message_id IN (SELECT message_id FROM alert_deliveries) AS sent "
+        "FROM watchlist_news FINAL WHERE name = {name:String} AND list_created_at = {at:DateTime64(6)} "
+        f"ORDER BY told_at DESC, subject LIMIT {limit:d}",
+        name=watchlist.name,
+        at=watchlist.created_at,
+    )

@@ -1,0 +1,102 @@
+"""How old the statuses are, and the sweeps that vouch for them."""
+
+import time
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from certpipe.model.document import Kind
+from certpipe.model.partition import Partition
+from certpipe.store.engine.database import Database
+
+# A terminated document can be restored by a court, so only the archive, the bin and a term long over are final.
+# A record that only a file has shown may have no id that the registry knows.
+_CAN_CHANGE = """missing_since IS NULL AND status NOT IN ('archived', 'deleted')
+    AND ifNull(valid_until > toDate32({before:DateTime64(6)}) - 30, true)"""
+_MAY_CHANGE = f"""(vouched_at < {{before:DateTime64(6)}} OR vouched_at > {{horizon:DateTime64(6)}})
+    AND {_CAN_CHANGE} AND (depth = 'card' OR listed_at > 0)"""
+_UNSEEN_SINCE = "if(vouched_at > {horizon:DateTime64(6)}, first_seen - INTERVAL 100 YEAR, vouched_at)"
+_REGISTER = "source = {source:String} AND kind = {kind:String}"
+_UNUSUAL = "status NOT IN ('active', 'archived', 'unknown')"
+
+
+class Day(NamedTuple):
+    key: str
+    records: int
+    unusual: int
+    archived: int  # or past their end date, and so about to be
+    oldest: datetime  # of the statuses that are due
+
+
+class Ages(NamedTuple):
+    changeable: int
+    overdue: int
+    oldest: datetime | None
+    from_files: int  # changeable records that only a file has shown, which no refresh reaches
+
+
+def stalest(
+    database: Database, source: str, before: datetime, limit: int, horizon: datetime
+) -> Sequence[tuple[str, str, int, int]]:
+    """Partitions with records whose status can still change, longest unseen first: kind, key, such records, all."""
+    sql = f"""
+        SELECT toString(kind), toString(partition_key), countIf({_MAY_CHANGE}) AS changeable, count()
+        FROM current_records WHERE source = {{source:String}}
+        GROUP BY kind, partition_key HAVING changeable > 0
+        ORDER BY minIf({_UNSEEN_SINCE}, {_MAY_CHANGE}), partition_key DESC, kind LIMIT {{limit:UInt32}}"""
+    return database.rows(sql, source=source, before=before, limit=limit, horizon=horizon)
+
+
+def changeable(
+    database: Database, partition: Partition, before: datetime, limit: int, horizon: datetime
+) -> Sequence[tuple[str, int]]:
+    """Such records of one partition, longest unseen first: id and fingerprint."""
+    sql = f"""
+        SELECT source_id, fingerprint FROM current_records
+        WHERE source = {{source:String}} AND kind = {{kind:String}} AND partition_key = {{key:String}} AND {_MAY_CHANGE}
+        ORDER BY {_UNSEEN_SINCE}, source_id LIMIT {{limit:UInt32}}"""
+    at = partition
+    return database.rows(
+        sql, source=at.source, kind=at.kind.value, key=at.key, before=before, limit=limit, horizon=horizon
+    )
+
+
+def due_days(database: Database, source: str, kind: Kind, before: datetime, horizon: datetime) -> list[Day]:
+    """The days that hold a status which is due, in order."""
+    sql = f"""
+        SELECT toString(partition_key) AS key, count(), countIf({_UNUSUAL}),
+            countIf(status = 'archived' OR valid_until < toDate32({{before:DateTime64(6)}})),
+            minIf({_UNSEEN_SINCE}, {_MAY_CHANGE})
+        FROM current_records WHERE {_REGISTER} AND partition_key != ''
+        GROUP BY key HAVING countIf({_MAY_CHANGE}) > 0 ORDER BY key"""
+    return [Day(*row) for row in database.rows(sql, source=source, kind=kind.value, before=before, horizon=horizon)]
+
+
+def unusual_ids(database: Database, source: str, kind: Kind, first: str, last: str, now: datetime) -> set[str]:
+    """Of these days, the records that a list of the unusual statuses is bound to show."""
+    sql = f"""
+        SELECT source_id FROM record_versions FINAL
+        WHERE {_REGISTER} AND partition_key BETWEEN {{first:String}} AND {{last:String}} AND {_UNUSUAL}
+            AND {_CAN_CHANGE} AND listed_at > 0 AND NOT (retired OR unlisted)"""
+    return {row[0] for row in database.rows(sql, source=source, kind=kind.value, first=first, last=last, before=now)}
+
+
+def vouch(database: Database, source: str, kind: Kind, days: Iterable[str], at: datetime, *, open_ended: bool) -> None:
+    sweep = {
+        "source": source,
+        "kind": kind,
+        "swept_at": at,
+        "open_ended": open_ended,
+        "written": time.time_ns() // 1000,
+    }
+    database.insert("status_sweeps", (sweep | {"partition_key": day} for day in days))
+
+
+def of_source(database: Database, source: str, before: datetime) -> Ages:
+    """Of the statuses that can still change."""
+    sql = f"""
+        WITH depth = 'card' OR listed_at > 0 AS ours
+        SELECT countIf(ours), countIf(ours AND vouched_at < {{before:DateTime64(6)}}),
+            minOrNullIf(vouched_at, ours), countIf(NOT ours AND NOT superseded)
+        FROM current_records WHERE source = {{source:String}} AND {_CAN_CHANGE}"""
+    return Ages(*database.rows(sql, source=source, before=before)[0])
