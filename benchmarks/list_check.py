@@ -11,7 +11,7 @@ from pathlib import Path
 import xlsxwriter
 from rig import run_command, spread
 
-from certpipe.model.number import match_key
+from certpipe.clean.number import match_key
 from certpipe.settings import Settings
 from certpipe.store.engine.embedded import launcher
 from certpipe.store.migrate import open_store

@@ -12,8 +12,8 @@ from string import Template
 from rig import row, run_collector, scratch_home, settings_for, simulator, spread, timed, wait_for_merges
 from starlette.testclient import TestClient
 
+from certpipe.clean.number import match_key
 from certpipe.guard import Access
-from certpipe.model.number import match_key
 from certpipe.panel.app import build_app
 from certpipe.settings import Settings
 from certpipe.store.engine.database import Database

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from certpipe.clean.number import fold, match_key, parse_number
+from certpipe.clean.typed_number import ANY_YEAR
 from certpipe.collect.cards.intake import CardIntake
 from certpipe.collect.concurrency import task_group
 from certpipe.collect.judge import recheck_left
@@ -14,11 +16,9 @@ from certpipe.collect.runtime import Runtime
 from certpipe.model.document import Kind
 from certpipe.model.errors import RegistryError, RequestFailed, SettingsError
 from certpipe.model.lookup import Finds, Search, Shown
-from certpipe.model.number import fold, match_key, parse_number
 from certpipe.model.partition import Partition
 from certpipe.model.record import Via
 from certpipe.model.source import Source
-from certpipe.model.typed_number import ANY_YEAR
 from certpipe.store.coverage import runs
 from certpipe.store.records import duplicates, versions
 

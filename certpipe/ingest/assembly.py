@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 
+from certpipe.clean.number import match_key
 from certpipe.ingest import precedence
 from certpipe.ingest.dossier import Dossier
 from certpipe.ingest.doubts import Judged, with_status_of
 from certpipe.ingest.fields import has_status, not_in_force
 from certpipe.ingest.precedence import Statement, Weight
 from certpipe.model.document import Document, Status
-from certpipe.model.number import match_key
 from certpipe.model.record import (
     BY_NUMBER,
     NEVER,

@@ -7,11 +7,11 @@ from typing import Any
 
 import orjson
 
+from certpipe.clean.number import match_key
 from certpipe.ingest.fields import content, has_status
 from certpipe.ingest.precedence import Statement, Weight, fold
 from certpipe.model.change import Change
 from certpipe.model.document import Document, Status
-from certpipe.model.number import match_key
 from certpipe.model.record import NEVER, Origin, Record
 
 BACKFILLED_AFTER = timedelta(days=14)

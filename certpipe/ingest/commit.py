@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cache
 
+from certpipe.clean.number import match_key
 from certpipe.ingest.conclusion import Conclusion, conclude
 from certpipe.ingest.dossier import Dossier, gather, redate
 from certpipe.ingest.parsing import Parsed
@@ -12,7 +13,6 @@ from certpipe.ingest.parsing import set_aside as aside_for
 from certpipe.ingest.redaction import redact
 from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
-from certpipe.model.number import match_key
 from certpipe.model.partition import Partition
 from certpipe.model.record import Judgement, Origin, Raw, State
 from certpipe.model.source import Entries, Source

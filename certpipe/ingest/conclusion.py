@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
+from certpipe.clean.number import match_key
 from certpipe.ingest import changes, doubts, precedence
 from certpipe.ingest.assembly import assemble
 from certpipe.ingest.dossier import TICK, Dossier
@@ -12,7 +13,6 @@ from certpipe.ingest.parsing import Parsed, set_aside
 from certpipe.ingest.precedence import Statement, Weight
 from certpipe.model.change import Change
 from certpipe.model.document import Document
-from certpipe.model.number import match_key
 from certpipe.model.record import (
     BY_NUMBER,
     NEVER,

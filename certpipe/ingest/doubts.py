@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from datetime import timedelta
 from operator import attrgetter
 
+from certpipe.clean.number import match_key
 from certpipe.ingest.fields import DATES, content, has_status, lost_in_items, not_in_force
 from certpipe.ingest.parsing import Parsed
 from certpipe.model.document import Document, Status
-from certpipe.model.number import match_key
 from certpipe.model.record import Judgement, Origin, Raw, Via
 
 ROW_STANDS = timedelta(days=7)  # how long a row that no card has confirmed can challenge a looked-up card

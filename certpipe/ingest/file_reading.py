@@ -12,17 +12,17 @@ from zoneinfo import ZoneInfo
 
 import orjson
 
+from certpipe.clean.identity_papers import Subject, may_hold_papers, without_papers
+from certpipe.clean.number import find_numbers, match_key, parse_number
+from certpipe.clean.status_words import status_named
+from certpipe.clean.typed_number import without_label
 from certpipe.ingest.file_rows import whole
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind, Status
 from certpipe.model.file_layout import STATUS_DATES, FileLayout, heading_key
-from certpipe.model.number import find_numbers, match_key, parse_number
-from certpipe.model.papers import Subject, may_hold_papers, without_papers
 from certpipe.model.record import BY_NUMBER, UNDATED, Depth, Origin, Raw, Via
 from certpipe.model.source import Source
-from certpipe.model.status_words import status_named
 from certpipe.model.text import folded
-from certpipe.model.typed_number import without_label
 from certpipe.sources import SOURCES
 from certpipe.tabular.stream import Line
 from certpipe.tabular.table import TableError

@@ -9,14 +9,14 @@ from typing import Any
 import orjson
 from stdnum.ru import inn
 
-from certpipe.model.codes import country_code, distinct, hs_codes_in
-from certpipe.model.company import identify
-from certpipe.model.countries import country_named
+from certpipe.clean.codes import country_code, distinct, hs_codes_in
+from certpipe.clean.company import identify
+from certpipe.clean.countries import country_named
+from certpipe.clean.number import parse_number
+from certpipe.clean.regulations import regulations_named
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Document, Kind, LabTest, Party, Product, Production, Status
-from certpipe.model.number import parse_number
 from certpipe.model.record import BY_NUMBER
-from certpipe.model.regulations import regulations_named
 from certpipe.model.source import Source
 
 Values = Mapping[str, str]

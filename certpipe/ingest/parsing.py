@@ -2,13 +2,13 @@
 
 from dataclasses import dataclass, field, replace
 
+from certpipe.clean.tidy import tidied
 from certpipe.ingest import erased, file_rows
 from certpipe.ingest.fields import has_status
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import Junk, SettingsError, Unreadable
 from certpipe.model.record import Depth, Raw, State, Via
 from certpipe.model.source import Dictionary, DictionaryKey, Entries, Source
-from certpipe.model.tidy import tidied
 from certpipe.store.records.set_aside import Aside
 
 

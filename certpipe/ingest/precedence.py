@@ -7,11 +7,11 @@ from enum import IntEnum
 from itertools import takewhile
 from typing import Any
 
+from certpipe.clean.number import match_key
 from certpipe.ingest.doubts import Judged
 from certpipe.ingest.fields import DATES, DETAILS, PARTIES, PARTY, STATUS, has_status, is_blank
 from certpipe.ingest.parsing import Parsed
 from certpipe.model.document import Document, Party, Status
-from certpipe.model.number import match_key
 from certpipe.model.record import Judgement, Origin, Raw
 
 

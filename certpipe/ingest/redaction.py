@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from certpipe.clean.erasure import PERSON, Erased, text_of
 from certpipe.ingest.erased import MARK, frozen
 from certpipe.ingest.parsing import Parsed, parse
 from certpipe.model.document import Kind, Party, Status
-from certpipe.model.erasure import PERSON, Erased, text_of
 from certpipe.model.record import Depth, Raw
 from certpipe.model.source import Entries, Source
 from certpipe.store.engine.database import Database

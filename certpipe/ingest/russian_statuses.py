@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
+from certpipe.clean.number import candidate_keys
+from certpipe.clean.typed_number import read_numbers
 from certpipe.model.change import Change
 from certpipe.model.document import Kind, Status
-from certpipe.model.number import candidate_keys
-from certpipe.model.typed_number import read_numbers
 from certpipe.sources.reaeu.exports import Entry
 from certpipe.store import damage
 from certpipe.store.engine.database import Database

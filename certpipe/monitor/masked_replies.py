@@ -11,9 +11,9 @@ from typing import Any
 
 import orjson
 
+from certpipe.clean.number import parse_number
 from certpipe.model.fetch import Reply, load_json
 from certpipe.model.finding import Exam
-from certpipe.model.number import parse_number
 from certpipe.model.text import scrubbed
 
 _SAFE_KEYS = re.compile(

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from certpipe.model.codes import country_code
+from certpipe.clean.codes import country_code
 from certpipe.model.errors import SettingsError
 from certpipe.model.text import decode_text
 from certpipe.tabular.delimited import fields_of, find_separator

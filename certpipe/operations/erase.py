@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from certpipe.clean.company import identifier_type
+from certpipe.clean.erasure import PERSON, full_name, pattern_of, spellings, text_of
 from certpipe.collect.judge import recheck
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.commit import Batch, commit
 from certpipe.ingest.parsing import Parsed, parse
 from certpipe.ingest.redaction import redacted
-from certpipe.model.company import identifier_type
 from certpipe.model.document import Document, Kind, Party
-from certpipe.model.erasure import PERSON, full_name, pattern_of, spellings, text_of
 from certpipe.model.errors import UsageError
 from certpipe.model.operator import Author
 from certpipe.model.record import Raw

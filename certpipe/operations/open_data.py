@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
+from certpipe.clean.number import match_key
 from certpipe.collect.download import download
 from certpipe.collect.link import connect, routed
 from certpipe.collect.runtime import Runtime
@@ -14,7 +15,6 @@ from certpipe.model.errors import CertpipeError, RegistryError, SettingsError
 from certpipe.model.fetch import Fetcher, Request
 from certpipe.model.file_layout import FileLayout
 from certpipe.model.finding import Exam
-from certpipe.model.number import match_key
 from certpipe.model.record import Raw, Via
 from certpipe.operations.importing import import_file
 from certpipe.sources.ru import Russia

@@ -9,11 +9,11 @@ from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import quote
 
+from certpipe.clean.number import fold
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.russian_statuses import log_changes
 from certpipe.model.errors import UsageError
 from certpipe.model.message import Message
-from certpipe.model.number import fold
 from certpipe.model.source import Source
 from certpipe.monitor.alerts import channels
 from certpipe.operations.checking import ask_registries

@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 from datetime import UTC, date
 from typing import Self
 
-from certpipe.model.codes import country_code, regulations_in
+from certpipe.clean.codes import country_code, regulations_in
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind, Status
 from certpipe.model.errors import UsageError

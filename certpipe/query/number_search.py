@@ -2,7 +2,7 @@
 
 import re
 
-from certpipe.model.number import fold, match_key
+from certpipe.clean.number import fold, match_key
 from certpipe.query.check.mentions import Mention, mentions_in
 from certpipe.query.check.resolving import resolve
 from certpipe.store.engine.database import Database

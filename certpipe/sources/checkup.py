@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from typing import NamedTuple
 
-from certpipe.model.codes import distinct
+from certpipe.clean.codes import distinct
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.errors import Junk, Unreadable
 from certpipe.model.finding import REPORT_IT, Exam

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from certpipe.model.codes import country_code, hs_codes_in, regulations_in
+from certpipe.clean.codes import country_code, hs_codes_in, regulations_in
 from certpipe.model.dates import parse_date
 from certpipe.model.fetch import load_json
 from certpipe.model.partition import OTHER, body_slug

@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import NamedTuple
 
+from certpipe.clean.number import match_key
+from certpipe.clean.tidy import tidied
 from certpipe.collect.link import connect
 from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError
-from certpipe.model.number import match_key
 from certpipe.model.source import Dictionary
-from certpipe.model.tidy import tidied
 from certpipe.simulator import Anothers, Stale
 from certpipe_tests.support.harness import TRUE_COLUMNS, Clock
 from certpipe_tests.support.virtual import Virtual, run_virtually

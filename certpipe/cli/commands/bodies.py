@@ -68,9 +68,9 @@ def add(
     reason: Reason = "",
 ) -> None:
     """Start a body from one of its numbers. Declarations and certificates each need one."""
+    from certpipe.clean.number import find_numbers
     from certpipe.cli.context import author_now, open_runtime
     from certpipe.cli.output import say, warn
-    from certpipe.model.number import find_numbers
     from certpipe.operations import bodies
     from certpipe.sources import source_named
 

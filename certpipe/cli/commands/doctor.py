@@ -29,11 +29,11 @@ def doctor(
     """Test the collector's assumptions on the live registry, with a few dozen requests."""
     import asyncio
 
+    from certpipe.clean.number import parse_number
     from certpipe.cli import FAILED, NOT_WHOLE
     from certpipe.cli.context import load_settings, open_runtime, ready_source
     from certpipe.cli.output import progress_bar, say
     from certpipe.model.finding import Outcome
-    from certpipe.model.number import parse_number
     from certpipe.model.probing import ProbedSource
     from certpipe.monitor import masked_replies
     from certpipe.operations.doctor import examine

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from xlsxwriter.utility import xl_col_to_name
 
+from certpipe.clean.typed_number import may_hold_number
 from certpipe.model.memory import rare_collections
-from certpipe.model.typed_number import may_hold_number
 from certpipe.query.check.answers import COLUMNS
 from certpipe.query.check.leftovers import like_a_document
 from certpipe.query.check.rows import Layout, linked, read_cell

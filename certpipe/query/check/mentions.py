@@ -5,8 +5,8 @@ from functools import cache
 from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
-from certpipe.model.number import candidate_keys, match_key
-from certpipe.model.typed_number import Guess, Reading, TypedNumber, completed, read_numbers, without_label
+from certpipe.clean.number import candidate_keys, match_key
+from certpipe.clean.typed_number import Guess, Reading, TypedNumber, completed, read_numbers, without_label
 from certpipe.query.check.leftovers import like_a_number, pieces
 from certpipe.sources import SOURCES
 

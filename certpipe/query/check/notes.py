@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 from typing import Self
 
-from certpipe.model.typed_number import Guess
+from certpipe.clean.typed_number import Guess
 from certpipe.query.headings import RUSSIAN_VALUES
 
 _NOTES = {

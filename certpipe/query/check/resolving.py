@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from certpipe.clean.typed_number import ANY_YEAR, Guess
 from certpipe.model.record import BY_NUMBER
-from certpipe.model.typed_number import ANY_YEAR, Guess
 from certpipe.query.check.mentions import Mention, same_page
 from certpipe.store.engine.database import Database
 from certpipe.store.records.matches import Match, by_number_keys, by_source_ids, holds_unidentified

@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from certpipe.clean.number import loose_key
 from certpipe.model.document import Kind
-from certpipe.model.number import loose_key
 
 CODES = {"05": Kind.CERTIFICATE, "10": Kind.DECLARATION, "15": Kind.CERTIFICATE, "20": Kind.DECLARATION}
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import orjson
 
-from certpipe.model.codes import country_code, distinct, hs_codes_in, regulations_in
-from certpipe.model.company import identify
+from certpipe.clean.codes import country_code, distinct, hs_codes_in, regulations_in
+from certpipe.clean.company import identify
 from certpipe.model.dates import DateReader
 from certpipe.model.document import Document, LabTest, Party, Product, Production, Status
 from certpipe.model.errors import Unreadable

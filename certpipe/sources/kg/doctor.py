@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from certpipe.clean.number import parse_number
 from certpipe.model.document import Kind
 from certpipe.model.finding import Exam
-from certpipe.model.number import parse_number
 from certpipe.model.probing import Hit
 from certpipe.model.source import Source
 from certpipe.sources.checkup import COSTS_REQUESTS, check_absence, check_cards

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from types import MappingProxyType
 
+from certpipe.clean.number import Number, parse_number
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
-from certpipe.model.number import Number, parse_number
 from certpipe.model.probing import COUNTRY, Numbering, Place, Spelling
 
 _WIDTHS = {Kind.DECLARATION: 7, Kind.CERTIFICATE: 5}

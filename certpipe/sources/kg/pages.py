@@ -7,9 +7,9 @@ from typing import NamedTuple
 import orjson
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from certpipe.clean.number import find_numbers
 from certpipe.model.fetch import BadReply, Blocked, Reply, Unrecognised
 from certpipe.model.listing import Row
-from certpipe.model.number import find_numbers
 from certpipe.model.probing import Hit
 from certpipe.sources.kg.protocol import ANY, CARDS
 

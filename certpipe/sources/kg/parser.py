@@ -10,12 +10,12 @@ from itertools import groupby
 
 import orjson
 
-from certpipe.model.codes import country_code, distinct, hs_codes_in, regulations_in
-from certpipe.model.company import identify
+from certpipe.clean.codes import country_code, distinct, hs_codes_in, regulations_in
+from certpipe.clean.company import identify
+from certpipe.clean.number import match_key
 from certpipe.model.dates import DateReader
 from certpipe.model.document import Document, Party, Product, Status
 from certpipe.model.errors import Junk, Unreadable
-from certpipe.model.number import match_key
 from certpipe.sources.kg.numbering import KyrgyzNumbering
 from certpipe.sources.kg.pages import COLUMNS, Field, card_fields, column_of, folded
 from certpipe.sources.kg.protocol import BISHKEK, CARDS, SITE

@@ -6,9 +6,9 @@ from datetime import date
 from itertools import zip_longest
 from typing import NamedTuple
 
-from certpipe.model.codes import distinct, hs_codes_in, regulations_in
-from certpipe.model.company import identify
-from certpipe.model.countries import country_named
+from certpipe.clean.codes import distinct, hs_codes_in, regulations_in
+from certpipe.clean.company import identify
+from certpipe.clean.countries import country_named
 from certpipe.model.dates import DateReader
 from certpipe.model.document import Document, LabTest, Party, Production, Status
 from certpipe.sources.kz.vocabulary import ALMATY, NUMBER, body_of, plain, status_of

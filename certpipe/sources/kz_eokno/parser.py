@@ -3,10 +3,10 @@
 import re
 from urllib.parse import quote
 
+from certpipe.clean.tidy import meant
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import Unreadable
 from certpipe.model.fetch import load_json
-from certpipe.model.tidy import meant
 from certpipe.sources.kz.assembly import Cell, assemble
 from certpipe.sources.kz.vocabulary import NUMBER, meaning_of
 from certpipe.sources.kz_eokno.markup import card_lines

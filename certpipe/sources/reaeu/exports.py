@@ -8,11 +8,11 @@ from collections.abc import Callable, Iterator
 from datetime import date
 from typing import Any, NamedTuple, TypeVar
 
+from certpipe.clean.status_words import status_named
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Status
 from certpipe.model.errors import Cause, RequestFailed
 from certpipe.model.fetch import Fetcher, Reply, Request, Unrecognised, load_json
-from certpipe.model.status_words import status_named
 from certpipe.sources.ru.parser import STATUSES
 from certpipe.sources.ru.protocol import MOSCOW
 

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from functools import cache
 
-from certpipe.model.codes import country_code, distinct, regulations_in
-from certpipe.model.company import identify, identify_from_text, is_russian
+from certpipe.clean.codes import country_code, distinct, regulations_in
+from certpipe.clean.company import identify, identify_from_text, is_russian
+from certpipe.clean.tidy import meant
 from certpipe.model.dates import DateReader
 from certpipe.model.document import Document, Kind, LabTest, Party, Product, Production, Status, StatusChange
 from certpipe.model.errors import Unreadable
 from certpipe.model.source import Dictionary
-from certpipe.model.tidy import meant
 from certpipe.sources.ru import replies
 from certpipe.sources.ru.protocol import MOSCOW, REGISTERS, SITE
 from certpipe.sources.shapes import text

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from certpipe.clean.status_words import status_named
 from certpipe.model.document import Status
 from certpipe.model.errors import RequestFailed
 from certpipe.model.fetch import Reply, Unrecognised
-from certpipe.model.status_words import status_named
 from certpipe.sources.ru.api import Api
 from certpipe.sources.ru.parser import STATUSES
 

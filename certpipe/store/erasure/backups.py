@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
-from certpipe.model.erasure import ERASED, pattern_of
+from certpipe.clean.erasure import ERASED, pattern_of
 from certpipe.store import tables
 from certpipe.store.engine.database import Database
 from certpipe.store.erasure.subjects import KEY

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import orjson
 
-from certpipe.model.erasure import ERASED, pattern_of
+from certpipe.clean.erasure import ERASED, pattern_of
 from certpipe.store import damage
 from certpipe.store.engine.database import Database, NotPermitted, chunks
 from certpipe.store.erasure.subjects import KEY, holds_a_term

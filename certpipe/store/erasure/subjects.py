@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
+from certpipe.clean.erasure import PERSON, Erased, full_name, mark_of
 from certpipe.model.document import Kind, Party
-from certpipe.model.erasure import PERSON, Erased, full_name, mark_of
 from certpipe.store.engine.database import Database
 from certpipe.store.tables import TABLES, Table
 

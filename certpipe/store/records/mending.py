@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
+from certpipe.clean.number import match_key
 from certpipe.model.document import Kind
-from certpipe.model.number import match_key
 from certpipe.model.partition import Partition
 from certpipe.store.engine.database import Database, chunks
 

@@ -7,8 +7,8 @@ from datetime import date, datetime
 from operator import attrgetter
 from typing import Any
 
+from certpipe.clean.number import match_key
 from certpipe.model.document import Document, Kind, LabTest, Party, Product, Production, Status, StatusChange
-from certpipe.model.number import match_key
 from certpipe.model.partition import Partition
 from certpipe.model.record import BY_NUMBER, NEVER, Depth, Raw, Record, Via
 from certpipe.model.source import Source

@@ -7,9 +7,9 @@ from datetime import date
 
 import pytest
 
+from certpipe.clean.tidy import tidied
 from certpipe.model.document import Document, Kind, LabTest, Party, Product, Status, StatusChange
 from certpipe.model.source import Dictionary
-from certpipe.model.tidy import tidied
 from certpipe.simulator.fsa.cards import card as simulated_card
 from certpipe.sources.ru import parser
 from certpipe.sources.ru.replies import ListRow

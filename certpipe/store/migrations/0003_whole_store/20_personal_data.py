@@ -2,8 +2,8 @@
 
 import re
 
+from certpipe.clean.identity_papers import may_hold_papers
 from certpipe.model.errors import StoreError
-from certpipe.model.papers import may_hold_papers
 from certpipe.store.engine.database import Database, NotPermitted, chunks
 
 _CELL = "'.*'|\".*\""

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given as given_any
 from hypothesis import settings, strategies
 
-from certpipe.model import papers
+from certpipe.clean import identity_papers
+from certpipe.clean.tidy import tidied
 from certpipe.model.document import Document, LabTest, Party, Product, Status, StatusChange
-from certpipe.model.tidy import tidied
 
 NAME = "Небылицын Лука Саввич"
 HOME = "г. Нигдеград, ул. Мнимая, д. 7, кв. 9"
@@ -214,11 +214,15 @@ def test_placeholders_and_blank_entries_go(blank):
 
 
 @settings(max_examples=300)
-@given_any(strategies.from_regex(papers._OPENING, fullmatch=True, alphabet=strategies.characters(max_codepoint=0x4FF)))
+@given_any(
+    strategies.from_regex(identity_papers._OPENING, fullmatch=True, alphabet=strategies.characters(max_codepoint=0x4FF))
+)
 def test_the_quick_test_passes_over_no_paper(text):
-    assert papers.may_hold_papers(text)
+    assert identity_papers.may_hold_papers(text)
 
 
 def test_the_quick_test_passes_over_everyday_words_and_reads_past_a_broken_character():
-    assert not papers.may_hold_papers("Серийный выпуск, картон, паста томатная; о безопасности упаковки 005/2011")
-    assert papers.may_hold_papers("\ud800 паспорт 0098 700123")
+    assert not identity_papers.may_hold_papers(
+        "Серийный выпуск, картон, паста томатная; о безопасности упаковки 005/2011"
+    )
+    assert identity_papers.may_hold_papers("\ud800 паспорт 0098 700123")

@@ -7,9 +7,9 @@ from functools import cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
-from certpipe.model.company import identify_from_text, is_russian, without_identifiers
+from certpipe.clean.company import identify_from_text, is_russian, without_identifiers
+from certpipe.clean.identity_papers import Subject, may_hold_papers, name_alone, without_papers
 from certpipe.model.document import Document, Party
-from certpipe.model.papers import Subject, may_hold_papers, name_alone, without_papers
 
 _PLACEHOLDER = re.compile(r"[\W_]*(?:нет(?: данных| сведений)?|отсутству[ею]т|не указан[оа]?|н/д|null)?[\W_]*", re.I)
 _ABOUT_PARTIES = {"applicant", "manufacturer", "production_sites", "accepted_by"}

@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from certpipe.model.number import GAP, LETTER, SERIES_OF, SHAPES, SIGN, candidate_keys, fold, in_any_series, normalised
+from certpipe.clean.number import GAP, LETTER, SERIES_OF, SHAPES, SIGN, candidate_keys, fold, in_any_series, normalised
 
 ANY_YEAR = "??"  # ends a key in place of the year's two digits
 

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from certpipe.clean.number import candidate_keys, find_numbers, loose_key, match_key, parse_number
 from certpipe.model.document import Kind
-from certpipe.model.number import candidate_keys, find_numbers, loose_key, match_key, parse_number
 
 ONE_NUMBER_EACH = [
     ["ЕАЭС N RU Д-CN.РА01.В.12345/23", "EAEU № RU D-CN.PA01.B.12345_23.", "eac ru д-cn.ра01.в.12345/23"],

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from certpipe.model.codes import distinct, regulations_in
+from certpipe.clean.codes import distinct, regulations_in
 from certpipe.model.text import folded
 
 # What tells each title from the rest, once it is folded.

@@ -1,0 +1,1 @@
+"""Numbers, companies, codes, countries and identity papers: pure functions on text."""
