@@ -12,9 +12,9 @@ from certpipe.model.errors import CertpipeError, StoreError, UsageError
 from certpipe.model.source import Feed
 from certpipe.operations import accredited, open_data, reaeu
 from certpipe.operations.runtime import Runtime
-from certpipe.sources.reaeu import Reaeu
 from certpipe.sources.ru import Russia
-from certpipe.sources.ru_opendata import OpenData
+from certpipe.sources.ru.open_data import OpenData
+from certpipe.sources.ru.reaeu import Reaeu
 
 
 def collect_feed(

@@ -18,10 +18,10 @@ from certpipe.operations import accredited, open_data, reaeu
 from certpipe.operations.runtime import Runtime
 from certpipe.operations.scheduling import why_idle
 from certpipe.query.collection import Month, open_data_months
-from certpipe.sources.reaeu import Reaeu
 from certpipe.sources.ru import Russia
-from certpipe.sources.ru_bodies import AccreditedBodies
-from certpipe.sources.ru_opendata import OpenData
+from certpipe.sources.ru.accredited import AccreditedBodies
+from certpipe.sources.ru.open_data import OpenData
+from certpipe.sources.ru.reaeu import Reaeu
 
 STATUSES_IN_RUSSIA = dg.AssetKey([Reaeu.name, "status_in_russia"])
 BODIES = dg.AssetKey("accredited_bodies")

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field, replace
 
 from certpipe.clean.tidy import tidied
-from certpipe.ingest import erased, file_rows
+from certpipe.ingest import erased
 from certpipe.ingest.fields import has_status
+from certpipe.ingest.files import rows
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import Junk, SettingsError, Unreadable
 from certpipe.model.record import Depth, Raw, State, Via
@@ -30,7 +31,7 @@ def parse(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | As
     dictionary = Dictionary(entries)
     try:
         if raw.via is Via.FILE:
-            document = tidied(file_rows.parse(type(source), kind, raw.source_id, raw.row))
+            document = tidied(rows.parse(type(source), kind, raw.source_id, raw.row))
         elif raw.depth is Depth.ROW:
             document = tidied(source.parse_row(kind, raw.source_id, raw.row, dictionary))
         else:

@@ -9,7 +9,7 @@ from certpipe.clean.number import candidate_keys
 from certpipe.clean.typed_number import read_numbers
 from certpipe.model.change import Change
 from certpipe.model.document import Kind, Status
-from certpipe.sources.reaeu.exports import Entry
+from certpipe.sources.ru.reaeu.exports import Entry
 from certpipe.store import damage
 from certpipe.store.engine.database import Database
 from certpipe.store.facts import russian_statuses

@@ -5,9 +5,9 @@ import asyncio
 from certpipe.collect.link import routed
 from certpipe.collect.runtime import Runtime
 from certpipe.model.errors import CertpipeError, RegistryError
+from certpipe.sources.ru.accredited import AccreditedBodies
+from certpipe.sources.ru.accredited.register import Register, certifies_products, status_of
 from certpipe.sources.ru.api import Api
-from certpipe.sources.ru_bodies import AccreditedBodies
-from certpipe.sources.ru_bodies.register import Register, certifies_products, status_of
 from certpipe.store.facts import accredited
 from certpipe.store.facts.accredited import Accredited
 

@@ -9,7 +9,7 @@ from certpipe.model.errors import Cause, RegistryError, RequestFailed
 from certpipe.model.finding import REPORT_IT, Exam, Outcome
 from certpipe.model.source import Feed, Source
 from certpipe.operations import open_data
-from certpipe.sources.ru_opendata import OpenData
+from certpipe.sources.ru.open_data import OpenData
 from certpipe.store.records import versions
 
 _ASSUMPTIONS = {

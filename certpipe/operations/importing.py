@@ -9,8 +9,8 @@ from pathlib import Path
 from certpipe.collect.judge import recheck
 from certpipe.collect.probing.starting import start_imported
 from certpipe.collect.runtime import Runtime
-from certpipe.ingest.file_reading import TOP, Dating, Reading
-from certpipe.ingest.files import Loaded, Loader
+from certpipe.ingest.files.loading import Loaded, Loader
+from certpipe.ingest.files.reading import TOP, Dating, Reading
 from certpipe.model.errors import UsageError
 from certpipe.model.file_layout import FileLayout, heading_key
 from certpipe.model.partition import Partition
@@ -20,7 +20,7 @@ from certpipe.model.record import Origin
 from certpipe.operations.maps import KNOWN, proposed_map
 from certpipe.query.headings import translated
 from certpipe.sources import SOURCES
-from certpipe.sources.ru_opendata.folder import speaks_for
+from certpipe.sources.ru.open_data.folder import speaks_for
 from certpipe.store.coverage import verdicts
 from certpipe.store.facts import loaded_files
 from certpipe.store.facts.loaded_files import Loading

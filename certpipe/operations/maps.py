@@ -14,7 +14,7 @@ from certpipe.model.text import decode_text, folded
 from certpipe.query import export
 from certpipe.query.headings import RUSSIAN_VALUES, translated
 from certpipe.sources import source_named
-from certpipe.sources.ru_opendata.layouts import LAYOUTS
+from certpipe.sources.ru.open_data.layouts import LAYOUTS
 
 _KEYS = ("source", "kind", "columns", "statuses")
 _EXPORTED = {name: [name, *translated([name], "ru")] for name in export.COLUMNS}

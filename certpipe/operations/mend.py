@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from certpipe.collect.runtime import Runtime
-from certpipe.ingest.files import Loader
+from certpipe.ingest.files.loading import Loader
 from certpipe.model.errors import StoreError
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source

@@ -18,9 +18,9 @@ from certpipe.model.finding import Exam
 from certpipe.model.record import Raw, Via
 from certpipe.operations.importing import import_file
 from certpipe.sources.ru import Russia
-from certpipe.sources.ru_opendata import OpenData
-from certpipe.sources.ru_opendata.folder import FOLDERS, Archive, archives
-from certpipe.sources.ru_opendata.layouts import LAYOUTS
+from certpipe.sources.ru.open_data import OpenData
+from certpipe.sources.ru.open_data.folder import FOLDERS, Archive, archives
+from certpipe.sources.ru.open_data.layouts import LAYOUTS
 from certpipe.store.facts import loaded_files
 from certpipe.store.facts.loaded_files import Month
 from certpipe.tabular.table import TableError

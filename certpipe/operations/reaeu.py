@@ -14,8 +14,8 @@ from certpipe.model.errors import Cause, CertpipeError, RegistryError, RequestFa
 from certpipe.model.file_layout import FileLayout
 from certpipe.model.text import counted
 from certpipe.net.fetcher import PoolFetcher
-from certpipe.sources.reaeu import Reaeu, exports
-from certpipe.sources.reaeu.exports import Entry, Export, Manifest
+from certpipe.sources.ru.reaeu import Reaeu, exports
+from certpipe.sources.ru.reaeu.exports import Entry, Export, Manifest
 from certpipe.store import damage
 from certpipe.store.damage import Damage
 from certpipe.store.facts import feed_log, russian_statuses

@@ -7,10 +7,10 @@ from certpipe.sources.eaeu import SharedRegister
 from certpipe.sources.kg import Kyrgyzstan
 from certpipe.sources.kz import Kazakhstan
 from certpipe.sources.kz_eokno import Eokno
-from certpipe.sources.reaeu import Reaeu
 from certpipe.sources.ru import Russia
-from certpipe.sources.ru_bodies import AccreditedBodies
-from certpipe.sources.ru_opendata import OpenData
+from certpipe.sources.ru.accredited import AccreditedBodies
+from certpipe.sources.ru.open_data import OpenData
+from certpipe.sources.ru.reaeu import Reaeu
 
 SOURCES: list[type[Source]] = [
     Russia,

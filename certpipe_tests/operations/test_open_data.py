@@ -8,7 +8,7 @@ from certpipe.model.document import Kind
 from certpipe.operations import open_data
 from certpipe.operations.doctor import examine
 from certpipe.simulator import Blank, Cut, Drop, OpenData, Proxy
-from certpipe.sources import ru_opendata
+from certpipe.sources.ru.open_data import OpenData as OpenDataFeed
 from certpipe_tests.support.harness import requests_for
 from certpipe_tests.support.imports import load
 
@@ -116,7 +116,7 @@ def test_a_card_of_another_number_is_never_merged_and_the_doctor_says_so(app, fs
         files.switches.id_shift = shift
         for kind in ("declaration", "certificate"):
             files.publish(kind, SEPTEMBER)
-        exam, _ = asyncio.run(examine(app.runtime(), app.settings.source(ru_opendata.OpenData)))
+        exam, _ = asyncio.run(examine(app.runtime(), app.settings.source(OpenDataFeed)))
         outcomes.append({each.assumption for each in exam.findings if each.outcome == "fails"})
     assert outcomes == [set(), {"declaration ids", "certificate ids"}]
     collect(app)

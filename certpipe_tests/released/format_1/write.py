@@ -8,10 +8,11 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+from certpipe.store.embedded import launcher
+
 from certpipe.simulator import Status
 from certpipe.sources.ru import Russia
 from certpipe.store import backup, switches
-from certpipe.store.embedded import launcher
 from certpipe_tests.released.scene import BUFFERED, HALF_WALKED, QUARANTINED, WHOLE, Garbled, Scene
 from certpipe_tests.support import kyrgyz
 from certpipe_tests.support.harness import Harness

@@ -16,7 +16,7 @@ from certpipe.clean.identity_papers import Subject, may_hold_papers, without_pap
 from certpipe.clean.number import find_numbers, match_key, parse_number
 from certpipe.clean.status_words import status_named
 from certpipe.clean.typed_number import without_label
-from certpipe.ingest.file_rows import whole
+from certpipe.ingest.files.rows import whole
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind, Status
 from certpipe.model.file_layout import STATUS_DATES, FileLayout, heading_key

@@ -7,8 +7,8 @@ from pydantic import Field, SecretStr, field_validator
 from certpipe.model.errors import SettingsError
 from certpipe.model.finding import Exam
 from certpipe.model.source import Feed, SourceSettings
-from certpipe.sources.reaeu import exports
 from certpipe.sources.ru.protocol import MOSCOW
+from certpipe.sources.ru.reaeu import exports
 
 
 class ReaeuSettings(SourceSettings):

@@ -3,9 +3,9 @@
 from certpipe.model.finding import Exam
 from certpipe.model.source import Feed
 from certpipe.sources.ru import Russia
+from certpipe.sources.ru.accredited.register import Register, certifies_products
 from certpipe.sources.ru.api import Api
 from certpipe.sources.ru.protocol import MOSCOW, RuSettings
-from certpipe.sources.ru_bodies.register import Register, certifies_products
 
 
 class AccreditedBodies(Feed):

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from itertools import islice
 
 from certpipe.ingest.commit import Batch, commit
-from certpipe.ingest.file_reading import BadRow, Dating, Reading
+from certpipe.ingest.files.reading import BadRow, Dating, Reading
 from certpipe.ingest.parsing import Parsed, parse
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.memory import rare_collections
