@@ -37,7 +37,7 @@ class Sought:
         return bool(key) and (key in self.keys or key[:-2] + ANY_YEAR in self.keys)
 
 
-class Outcome(NamedTuple):
+class LookupResult(NamedTuple):
     found: bool
     problem: str = ""  # why the registry's word is not known. With neither, it has no such document
 
@@ -47,9 +47,9 @@ async def look_up(
     source_type: type[Source],
     wanted: Sequence[Sought],
     on_done: Callable[[int], None],
-) -> dict[Sought, Outcome]:
+) -> dict[Sought, LookupResult]:
     """A registry's failure, or a missing credential, is an outcome and not an error."""
-    outcomes: dict[Sought, Outcome] = {}
+    outcomes: dict[Sought, LookupResult] = {}
     try:
         source = runtime.settings.source(source_type)
         async with connect(replace(runtime, urgent=True), source) as link:
@@ -60,7 +60,7 @@ async def look_up(
             found = sum(outcome.found for outcome in outcomes.values())
             runs.add(runtime.database, link.run_entry("look_up", source.kinds[0], seconds, found))
     except SettingsError as error:
-        return dict.fromkeys(wanted, Outcome(False, str(error)))
+        return dict.fromkeys(wanted, LookupResult(False, str(error)))
     return outcomes
 
 
@@ -70,7 +70,7 @@ class _Asker:
         self._examples: dict[Kind | None, list[str]] = defaultdict(list)  # numbers that the registry has shown
         self._failures: list[RegistryError] = []
 
-    async def ask(self, wanted: Sequence[Sought], on_done: Callable[[int], None]) -> dict[Sought, Outcome]:
+    async def ask(self, wanted: Sequence[Sought], on_done: Callable[[int], None]) -> dict[Sought, LookupResult]:
         """A miss is believed only if it comes before a control, and again between that and a second one."""
         hits: dict[Sought, list[Shown]] = {}
         problems: dict[Sought, str] = {}
@@ -147,7 +147,7 @@ class _Asker:
 
     async def _store(
         self, wanted: Sequence[Sought], hits: dict[Sought, list[Shown]], problems: dict[Sought, str]
-    ) -> dict[Sought, Outcome]:
+    ) -> dict[Sought, LookupResult]:
         """A record that the search has not shown is asked for by its id, which tells whether it has vanished."""
         rows: dict[Kind, dict[str, list[Shown]]] = defaultdict(lambda: defaultdict(list))
         by_id: dict[Kind, set[str]] = defaultdict(set)
@@ -172,7 +172,7 @@ class _Asker:
             problem = problems.get(sought) or next((self._explained(failed[i]) for i in ids if i in failed), "")
             if not problem and sought not in hits and not sought.held:
                 problem = "its registry cannot be searched for a number of this form"
-            outcomes[sought] = Outcome(bool(ids) and not problem, problem)
+            outcomes[sought] = LookupResult(bool(ids) and not problem, problem)
         return outcomes
 
     async def _with_kind(self, shown: Shown) -> Shown:

@@ -40,8 +40,8 @@ def assemble(dossier: Dossier, judged: Sequence[Judged], shown: list[Statement],
         ours.append(replace(ours[-1], as_of=sighted))
         place = sum(each.as_of <= sighted or not is_sane(each.as_of) for each in shown)
         statements = [*shown[:place], ours[-1], *shown[place:]]
-    spell = precedence.present_spell(statements) or statements[:1]
-    before = [each for each in statements[: statements.index(spell[0])] if each.vouches]
+    streak = precedence.present_streak(statements) or statements[:1]
+    before = [each for each in statements[: statements.index(streak[0])] if each.confirms]
     card = next((each for each in reversed(shown) if each.weight is Weight.CARD), None)
     asked = [each for each in judged if each.raw.origin is Origin.REGISTRY]
     listed = [each.raw for each in asked if each.raw.via is not Via.LOOK_UP]
@@ -53,12 +53,12 @@ def assemble(dossier: Dossier, judged: Sequence[Judged], shown: list[Statement],
         partition_key=latest.item.partition_key,
         first_seen=min(filter(None, firsts)),
         last_seen=latest.as_of,
-        status_since=spell[0].raw.seen_at,
+        status_since=streak[0].raw.seen_at,
         previous_status=before[-1].document.status if before else "",
         unresolved=bool((card or latest).item.misses),
-        origin=spell[-1].raw.origin,
+        origin=streak[-1].raw.origin,
         depth=Depth.CARD if card else Depth.ROW,
-        as_of=spell[-1].as_of,
+        as_of=streak[-1].as_of,
         listed_at=max((raw.as_of for raw in listed if raw.via is Via.LIST), default=NEVER),
         unlisted=bool(listed) and listed[-1].via is Via.UNLISTED,
         card_owed=not card or card.raw is not asked[-1].raw,
@@ -68,11 +68,11 @@ def assemble(dossier: Dossier, judged: Sequence[Judged], shown: list[Statement],
     )
     if latest.raw.source_id.startswith(BY_NUMBER) and latest.raw.doubt == UNDATED:
         record.last_seen = latest.raw.fetched_at  # what it says may be as new as that
-    _heed_doubts(record, judged, spell[-1], horizon)
+    _heed_doubts(record, judged, streak[-1], horizon)
     if record.document.status is Status.ACTIVE:
-        unheard = any(is_sane(at) and at > spell[-1].as_of for at in dossier.unreadable)
+        unheard = any(is_sane(at) and at > streak[-1].as_of for at in dossier.unreadable)
         # A termination is final as a rule, so a row that undoes a card's is more likely stale than right.
-        undone = bool(card and card.document.status in _FINAL and card.as_of < spell[0].as_of)
+        undone = bool(card and card.document.status in _FINAL and card.as_of < streak[0].as_of)
         record.disputed |= unheard or undone
     row = next((each for each in reversed(shown) if listed and each.raw is listed[-1]), None)
     in_step = row and not record.unlisted and not record.disputed and _same_vitals(row.document, record.document)
@@ -96,15 +96,15 @@ def _restates(record: Record, past: Past) -> bool:
     return not past.disputed and now == (past.observations, past.partition_key, past.status, past.valid_until)
 
 
-def _heed_doubts(record: Record, judged: Sequence[Judged], vouching: Statement, horizon: datetime) -> None:
+def _heed_doubts(record: Record, judged: Sequence[Judged], confirming: Statement, horizon: datetime) -> None:
     """A reply that is not believed overwrites nothing, and yet no document is called valid against it."""
     rows = [each.item.row for each in judged if each.item.row and not each.contradicts]
-    record.disputed = vouching.raw.via is Via.FILE and vouching.raw.doubt not in ("", UNDATED)
+    record.disputed = confirming.raw.via is Via.FILE and confirming.raw.doubt not in ("", UNDATED)
     for each in judged:
-        if each.raw.doubt == UNDATED and each.raw.fetched_at > vouching.as_of:
+        if each.raw.doubt == UNDATED and each.raw.fetched_at > confirming.as_of:
             record.disputed |= _speaks_against(each.document, record.document)
-        misdated = vouching.as_of <= horizon < each.raw.as_of
-        if not misdated and (each.believed or each.raw.as_of < vouching.as_of):
+        misdated = confirming.as_of <= horizon < each.raw.as_of
+        if not misdated and (each.believed or each.raw.as_of < confirming.as_of):
             continue
         held, row = record.document, each.item.row
         is_news = row and not misdated and not (rows and rows[-1].status is row.status)

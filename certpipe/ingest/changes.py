@@ -33,7 +33,7 @@ def arrival(record: Record, at: datetime) -> Change:
     )
 
 
-def since(statements: Sequence[Statement], vouched: datetime, carded: datetime) -> Iterator[Change]:
+def since(statements: Sequence[Statement], confirmed: datetime, carded: datetime) -> Iterator[Change]:
     """The changes that statements show after the record's last one, and after its last card.
 
     Both sides of each comparison are read by today's parser, so a better parser changes nothing.
@@ -42,9 +42,9 @@ def since(statements: Sequence[Statement], vouched: datetime, carded: datetime) 
     for index, each in enumerate(statements):
         after_card = card if each.weight is Weight.CARD else None
         found: list[tuple[str, str, str]] = []
-        if index and each.as_of > min(vouched, carded if after_card else vouched):
+        if index and each.as_of > min(confirmed, carded if after_card else confirmed):
             before, after = fold(statements[:index]), fold(statements[: index + 1])
-            if each.as_of > vouched:
+            if each.as_of > confirmed:
                 found += _vitals(before, after, was_told=after_card is not None)
             if after_card and each.as_of > carded:
                 found += _details(after_card, each)

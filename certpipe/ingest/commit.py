@@ -80,8 +80,8 @@ def commit(database: Database, source: Source, kind: Kind, batch: Batch) -> Comm
     if withdrawn := [raw for raw in batch.raws if raw.judgement is Judgement.WITHDRAWN]:
         gone = {source_id for source_id, end in ends.items() if end.record and end.record.withdrawn}
         change_log.withdraw(database, name, kind, withdrawn, gone)
-    if strangers := [item for end in found for item in end.strangers]:
-        commit(database, source, kind, Batch(raws=[item.raw for item in strangers], parsed=strangers, now=batch.now))
+    if misfiled := [item for end in found for item in end.misfiled]:
+        commit(database, source, kind, Batch(raws=[item.raw for item in misfiled], parsed=misfiled, now=batch.now))
     buffer.add(database, name, kind, [sighting for end in found for sighting in end.waiting])
     ready = [end.record for end in found if end.record]
     versions.add(database, source, kind, ready)

@@ -38,20 +38,20 @@ class Conclusion:
     waiting: list[tuple[Raw, str]] = field(default_factory=list)  # sightings with no number, and their partitions
     record: Record | None = None
     aside: Aside | None = None
-    strangers: list[Parsed] = field(default_factory=list)  # files' rows of other documents, keyed by their numbers
+    misfiled: list[Parsed] = field(default_factory=list)  # files' rows of other documents, keyed by their numbers
 
 
 def conclude(dossier: Dossier, horizon: datetime, promoted_at: datetime | None = None) -> Conclusion:
     withdrawn = [item for item in dossier.observations if item.raw.judgement is Judgement.WITHDRAWN]
     standing = [item for item in dossier.observations if item.raw.judgement is not Judgement.WITHDRAWN]
-    strangers = doubts.strangers(standing)
+    misfiled = doubts.misfiled(standing)
     past = dossier.past
-    if withdrawn or strangers:
-        own = [item for item in standing if item not in strangers]
+    if withdrawn or misfiled:
+        own = [item for item in standing if item not in misfiled]
         dossier = replace(dossier, observations=own, past=None if past and past.withdrawn else past)
     result = _from_own(dossier, horizon, promoted_at, may_wait=not past)
-    result.disbelieved += [(item.raw, item.document) for item in (*withdrawn, *strangers)]
-    result.strangers = [_by_number(item) for item in strangers]
+    result.disbelieved += [(item.raw, item.document) for item in (*withdrawn, *misfiled)]
+    result.misfiled = [_by_number(item) for item in misfiled]
     if past and withdrawn and not dossier.observations:
         result.record = _withdrawn(withdrawn[-1], past)
     if past and result.record:
@@ -91,17 +91,17 @@ def _from_own(dossier: Dossier, horizon: datetime, promoted_at: datetime | None,
         archived = each.item.raw is not dossier.stands_in and each.item not in dossier.unread
         if archived and (each.raw is not each.item.raw or each.raw in dossier.redated):
             result.restated.append(each.raw)
-        if statement and (statement.vouches or (statement is statements[0] and len(statements) == 1)):
+        if statement and (statement.confirms or (statement is statements[0] and len(statements) == 1)):
             result.history.append((each.raw, statement.document))
         else:
             result.disbelieved.append((each.raw, each.document))
     # Until something is believed, the last row is better than nothing. Readers have seen it, so the log starts from it.
-    stopgaps = [
+    provisional = [
         Statement(each.item, each.raw, each.item.row, Weight.ROW, each.raw.as_of)
         for each in judged[: stated.index(statements[0]) if statements else None]
         if each.item.row
     ]
-    if not (shown := statements or stopgaps[-1:]):
+    if not (shown := statements or provisional[-1:]):
         return result
     record = assemble(dossier, judged, shown, horizon)
     if not record.document.number:
@@ -117,11 +117,11 @@ def _from_own(dossier: Dossier, horizon: datetime, promoted_at: datetime | None,
         # A time that was wrong is replaced by the corrected one of the same replies.
         corrected = max((raw.as_of for raw in dossier.redated), default=None)
         earlier = statements[-2].as_of if len(statements) > 1 else NEVER
-        vouched, carded = ((corrected or earlier) if at > horizon else at for at in (past.as_of, past.fetched_at))
-        vouched = min(vouched, _unheard_since(dossier))
-        if stopgaps and len(statements) == 1:  # an accepted card may be as old as the row that stood in for it
-            vouched = min(vouched, stopgaps[-1].as_of)
-        result.changes += changes.since(stopgaps + statements, vouched, carded)
+        confirmed, carded = ((corrected or earlier) if at > horizon else at for at in (past.as_of, past.fetched_at))
+        confirmed = min(confirmed, _unheard_since(dossier))
+        if provisional and len(statements) == 1:  # an accepted card may be as old as the row that stood in for it
+            confirmed = min(confirmed, provisional[-1].as_of)
+        result.changes += changes.since(provisional + statements, confirmed, carded)
     else:
         result.changes.append(changes.arrival(record, promoted_at or shown[-1].raw.seen_at))
     return result

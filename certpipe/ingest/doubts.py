@@ -54,7 +54,7 @@ def judge(observations: Sequence[Parsed]) -> list[Judged]:
     return verdicts
 
 
-def strangers(observations: Sequence[Parsed]) -> list[Parsed]:
+def misfiled(observations: Sequence[Parsed]) -> list[Parsed]:
     """Files' rows with a number that the registry has never shown under their id. They are other documents."""
     rows = [item for item in observations if item.raw.via is Via.FILE and match_key(item.document.number)]
     if not rows:
@@ -104,7 +104,7 @@ def doubts_about(item: Parsed, row: Document | None, held: Judged | None) -> tup
         lacking = _lacks(card, before) + sorted(content(before, coded=coded).keys() - content(card).keys())
         lacking += lost_in_items(before, card) if coded else []
         lacking += ["applicant_address"] * _has_only_the_rows_address(card, row, held)
-        lacking += ["status"] * (held.item.vouches and not item.vouches)
+        lacking += ["status"] * (held.item.confirms and not item.confirms)
         if lacking:
             return contradiction, f"the card lacks what the record has: {', '.join(dict.fromkeys(lacking))}"
     return contradiction, ""

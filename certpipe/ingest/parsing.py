@@ -20,7 +20,7 @@ class Parsed:
     partition_key: str
     misses: set[DictionaryKey] = field(default_factory=set)
     row: Document | None = None  # what the listing row says by itself, if the registry showed it just then
-    vouches: bool = True  # false if the status is only that of an older row
+    confirms: bool = True  # false if the status is only that of an older row
 
 
 def parse(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | Aside:
@@ -54,7 +54,7 @@ def parse(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | As
     partition_key = (
         source.partitioning.key_for(document.registered_on) or raw.partition_key
     )  # a corrected date moves it
-    return Parsed(raw, document, partition_key, dictionary.misses, vouches=bool(card and has_status(card)))
+    return Parsed(raw, document, partition_key, dictionary.misses, confirms=bool(card and has_status(card)))
 
 
 def _thawed(source: Source, raw: Raw) -> Parsed | Aside:

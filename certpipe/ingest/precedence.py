@@ -32,9 +32,9 @@ class Statement:
     as_of: datetime
 
     @property
-    def vouches(self) -> bool:
+    def confirms(self) -> bool:
         """For the status."""
-        return self.item.vouches and has_status(self.document)
+        return self.item.confirms and has_status(self.document)
 
 
 def in_order(observations: Iterable[Parsed], horizon: datetime) -> list[Parsed]:
@@ -72,15 +72,15 @@ def fold(statements: Sequence[Statement]) -> Document:
     values |= {name: _first([each.document for each in _dating(latest, name)], name) for name in DATES}
     key = match_key(_first([each.document for each in latest], "number"))
     values["number"] = next(document.number for document in best if match_key(document.number) == key)
-    if spell := present_spell(statements):
-        told_by = max(reversed(spell), key=lambda each: each.weight).document
+    if streak := present_streak(statements):
+        told_by = max(reversed(streak), key=lambda each: each.weight).document
         values |= {name: getattr(told_by, name) for name in STATUS}
     return replace(best[0], **values)
 
 
-def present_spell(statements: Sequence[Statement]) -> list[Statement]:
-    """Those that have vouched for the present status since it last changed, oldest first."""
-    latest = [each for each in reversed(statements) if each.vouches]
+def present_streak(statements: Sequence[Statement]) -> list[Statement]:
+    """Those that have confirmed for the present status since it last changed, oldest first."""
+    latest = [each for each in reversed(statements) if each.confirms]
     return list(takewhile(lambda each: each.document.status is latest[0].document.status, latest))[::-1]
 
 

@@ -27,7 +27,7 @@ def redacted(erased: Erased, raw: Raw, read: Parsed | None, named: Sequence[Part
     by_name = not erased.is_namesakes(read.document) and erased.has_name(text)
     if clean is read.document and not (named or by_name or erased.has_id(text)):
         return raw
-    if not read.vouches:  # its status is an older row's, which would now pass for the card's own
+    if not read.confirms:  # its status is an older row's, which would now pass for the card's own
         clean = replace(clean, status=Status.UNKNOWN, status_raw="")
     if raw.depth is Depth.ROW:
         return replace(raw, row=frozen(clean))

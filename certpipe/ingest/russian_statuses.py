@@ -9,7 +9,7 @@ from certpipe.clean.number import candidate_keys
 from certpipe.clean.typed_number import read_numbers
 from certpipe.model.change import Change
 from certpipe.model.document import Kind, Status
-from certpipe.sources.ru.reaeu.exports import Entry
+from certpipe.sources.ru.reaeu.exports import StatedStatus
 from certpipe.store import damage
 from certpipe.store.engine.database import Database
 from certpipe.store.facts import russian_statuses
@@ -31,7 +31,7 @@ class Update(NamedTuple):
     origin: str
     entries: int
     held: int  # numbers that the origin has a status for
-    changed: dict[russian_statuses.Key, russian_statuses.Entry]
+    changed: dict[russian_statuses.Key, russian_statuses.HeldStatus]
 
     @property
     def counts(self) -> Applied:
@@ -53,10 +53,10 @@ def keys_of(number: str) -> list[str]:
     return list(dict.fromkeys([*keys, *candidate_keys(number)]))
 
 
-def compare(database: Database, origin: str, entries: Iterable[Entry], *, whole: bool) -> Update:
+def compare(database: Database, origin: str, entries: Iterable[StatedStatus], *, whole: bool) -> Update:
     """With `whole`, what the origin said before and does not say now is lifted."""
     before, count = russian_statuses.held(database, origin), 0
-    stated: dict[russian_statuses.Key, russian_statuses.Entry] = {}
+    stated: dict[russian_statuses.Key, russian_statuses.HeldStatus] = {}
     known = {entry_id for entry_id, _ in before}
     for entry in entries:
         count += bool(entry.status)
@@ -64,7 +64,7 @@ def compare(database: Database, origin: str, entries: Iterable[Entry], *, whole:
             earlier = stated.get((entry.entry_id, key))
             # Where a table names a number twice, the worse status stands.
             if not (earlier and not entry.entry_id and earlier.status not in ("", Status.ACTIVE)):
-                stated[entry.entry_id, key] = russian_statuses.Entry(entry.number, entry.status)
+                stated[entry.entry_id, key] = russian_statuses.HeldStatus(entry.number, entry.status)
     if whole:
         stated = {at: entry._replace(status="") for at, entry in before.items()} | stated
     changed = {at: entry for at, entry in stated.items() if entry.status != (before[at].status if at in before else "")}

@@ -117,7 +117,7 @@ class Listing(ABC):
         """Why even a whole reading of this list proves nothing."""
         return ""
 
-    def glimpsed(self) -> Sequence[Row]:
+    def shown_outside_pages(self) -> Sequence[Row]:
         """Rows of this list that the source saw while it prepared to read it. A whole reading has to show them."""
         return ()
 

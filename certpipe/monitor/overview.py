@@ -70,9 +70,9 @@ def source_state(database: Database, source: type[Source], now: datetime) -> Sou
     if subject.reports:
         used = [h for h in routes.load_health(database, source.name) if now - h.updated_at < timedelta(days=7)]
         details = {
-            "last_success": max(subject.signs.last_successes().values(), default=None),
-            "newest_document": subject.signs.newest_document(),
-            "oldest_buffered": subject.signs.buffer()[1],
+            "last_success": max(subject.statistics.last_successes().values(), default=None),
+            "newest_document": subject.statistics.newest_document(),
+            "oldest_buffered": subject.statistics.buffer()[1],
             "routes": len(used),
             "healthy_routes": sum(not health.strikes for health in used),
         }

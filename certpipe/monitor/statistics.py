@@ -25,7 +25,7 @@ _FILLED = {
 }
 
 
-class Signs:
+class Statistics:
     """No time beyond the horizon counts as recent."""
 
     def __init__(self, database: Database, source: type[Source], now: datetime) -> None:

@@ -51,7 +51,7 @@ _WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:\s\d{3})+|\d{1,12})(?:[.,]0{1,2})?")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Entry:
+class BodyLine:
     """One row. None and "" leave things as they are."""
 
     where: str
@@ -65,7 +65,7 @@ class Entry:
     sloppy: bool | None
 
 
-def read_entries(path: Path, source: type[Source] | None) -> tuple[list[Entry], list[str]]:
+def read_entries(path: Path, source: type[Source] | None) -> tuple[list[BodyLine], list[str]]:
     """The rows, and warnings. A mistake in any row is raised, so that a file is taken whole or not at all."""
     entries, mistakes = [], []
     warnings: list[str] = []
@@ -84,7 +84,7 @@ def read_entries(path: Path, source: type[Source] | None) -> tuple[list[Entry], 
     return entries, warnings
 
 
-def apply(database: Database, entries: Sequence[Entry], change: Author) -> Iterator[str]:
+def apply(database: Database, entries: Sequence[BodyLine], change: Author) -> Iterator[str]:
     """Yields a warning for each row that could not be taken."""
     ordered = sorted(entries, key=lambda entry: entry.place.serial if entry.place else float("inf"))
     for index, entry in enumerate(ordered):
@@ -95,7 +95,7 @@ def apply(database: Database, entries: Sequence[Entry], change: Author) -> Itera
             yield f"{entry.where} was skipped. {error}"
 
 
-def _apply(database: Database, entry: Entry, change: Author) -> None:
+def _apply(database: Database, entry: BodyLine, change: Author) -> None:
     source, code = entry.source, entry.code
     if entry.place:
         bodies.add_place(database, source, entry.place, change, lower=False)
@@ -141,7 +141,7 @@ def _column(heading: str) -> str | None:
     return next((column for column, pattern in _HEADINGS.items() if re.fullmatch(pattern, plain)), None)
 
 
-def _entry(where: str, cells: Mapping[str, str], default: type[Source] | None) -> Entry:
+def _entry(where: str, cells: Mapping[str, str], default: type[Source] | None) -> BodyLine:
     source = _source(cells.get("country", ""), default)
     kind = next(iter(_word(cells, "kind", _KINDS, "declaration, certificate or both") or ()), None)
     code = source.body_code(cells["code"]) if "code" in cells else ""
@@ -155,7 +155,7 @@ def _entry(where: str, cells: Mapping[str, str], default: type[Source] | None) -
     if "look_ahead" in cells and (look_ahead := _whole_number(cells["look_ahead"])) is None:
         raise UsageError(f"the look-ahead {cells['look_ahead']!r} is no whole number.")
     bodies.check_look_ahead(look_ahead)
-    return Entry(
+    return BodyLine(
         where=where,
         source=source,
         code=code,

@@ -54,7 +54,7 @@ def ask_registries(
     most: int | None = None,
 ) -> dict[Mention, str]:
     """About each number that we lack, or hold with an older status. Returns those that were not found, with why not."""
-    from certpipe.collect.live import Outcome, Sought, look_up
+    from certpipe.collect.live import LookupResult, Sought, look_up
 
     wanted: dict[tuple[type[Source], ...], dict[Mention, Sought]] = defaultdict(dict)
     for mention, meant in sorted(resolve(runtime.database, mentions).items(), key=lambda pair: pair[0].text):
@@ -77,7 +77,7 @@ def ask_registries(
         """A country's registers in turn. One that cannot be read leaves a miss in the others unproved."""
         missed = dict.fromkeys(numbers.values(), "")
         for source in registers:
-            outcomes: dict[Sought, Outcome] = await look_up(quiet, source, list(missed), count) if missed else {}
+            outcomes: dict[Sought, LookupResult] = await look_up(quiet, source, list(missed), count) if missed else {}
             missed = {each: missed[each] or outcome.problem for each, outcome in outcomes.items() if not outcome.found}
         return {mention: missed[sought] for mention, sought in numbers.items() if sought in missed}
 

@@ -40,7 +40,7 @@ class Erasure:
     namesakes: set[tuple[str, ...]] = field(default_factory=set)  # the keys of their records
     replies: int = 0
     # With no name known: the people whom records show with no tax id, first those whose replies hold this one.
-    strangers: list[str] = field(default_factory=list)
+    candidates: list[str] = field(default_factory=list)
 
     @property
     def names(self) -> list[str]:
@@ -78,9 +78,9 @@ def prepare(runtime: Runtime, typed: str, name: str = "") -> Erasure:
         searched, erasure.ids, erasure.replies = erasure.terms, subjects.work(database), 0
         _find(runtime, erasure)
     if erasure.names or erased.knows(_named(tax_id)):
-        erasure.strangers = []
+        erasure.candidates = []
     else:
-        erasure.strangers = list(dict.fromkeys([*erasure.strangers, *sorted(unidentified)]))
+        erasure.candidates = list(dict.fromkeys([*erasure.candidates, *sorted(unidentified)]))
     return erasure
 
 
@@ -136,7 +136,7 @@ def _find(runtime: Runtime, erasure: Erasure) -> None:
                 known = {(each.name, each.ogrn) for each in erasure.people}
                 own = [each for each in parties if each.tax_id == erasure.tax_id]
                 erasure.people += [each for each in own if (each.name, each.ogrn) not in known][:1]
-                erasure.strangers += [p.name for p in parties if not p.tax_id and PERSON.search(p.name.lower())]
+                erasure.candidates += [p.name for p in parties if not p.tax_id and PERSON.search(p.name.lower())]
         erasure.ids[name, kind] = sorted(theirs)
 
 
@@ -160,14 +160,14 @@ def _rebuild(runtime: Runtime, erasure: Erasure) -> None:
 
 def _in_records(runtime: Runtime, erasure: Erasure) -> list[str]:
     """Searches again, so that nothing is called erased on trust."""
-    left = replace(erasure, ids=defaultdict(list), strangers=[])
+    left = replace(erasure, ids=defaultdict(list), candidates=[])
     _find(runtime, left)
     keys = [f"{name}/{kind} {source_id}" for (name, kind), ids in left.ids.items() for source_id in ids]
     remains = [f"their name or id in {counted(len(keys), 'record')}: {_some(keys)}"] * bool(keys)
-    if erasure.strangers:
+    if erasure.candidates:
         remains.append(
             "perhaps their name, which no record gives beside this tax id. Records with no tax id show "
-            f'{_some(erasure.strangers)}. Run this again with --name "SURNAME GIVEN-NAME PATRONYMIC"'
+            f'{_some(erasure.candidates)}. Run this again with --name "SURNAME GIVEN-NAME PATRONYMIC"'
         )
     return remains
 

@@ -15,7 +15,7 @@ from certpipe.model.file_layout import FileLayout
 from certpipe.model.text import counted
 from certpipe.net.fetcher import PoolFetcher
 from certpipe.sources.ru.reaeu import Reaeu, exports
-from certpipe.sources.ru.reaeu.exports import Entry, Export, Manifest
+from certpipe.sources.ru.reaeu.exports import Export, Manifest, StatedStatus
 from certpipe.store import damage
 from certpipe.store.damage import Damage
 from certpipe.store.facts import feed_log, russian_statuses
@@ -87,7 +87,7 @@ def _name_of(damages: list[Damage]) -> str:
     return ", ".join(each.key for each in damages)
 
 
-def _read_table(runtime: Runtime, path: Path, warnings: list[str]) -> list[Entry]:
+def _read_table(runtime: Runtime, path: Path, warnings: list[str]) -> list[StatedStatus]:
     entries, found = [], False
     with unpacked(path, runtime.settings.home / "downloads") as members:
         for sheet in (sheet for member in members for sheet in sheets_of(member.path, member.name)):
@@ -100,7 +100,7 @@ def _read_table(runtime: Runtime, path: Path, warnings: list[str]) -> list[Entry
                 if not keys_of(number):  # a shifted row has it in another cell
                     number, code = next((cell for cell in line.cells if len(cell) > 12 and keys_of(cell)), ""), ""
                 if number:
-                    entries.append(Entry("", number, exports.status_of(code)))
+                    entries.append(StatedStatus("", number, exports.status_of(code)))
                 if (line.fault or any(map(str.strip, line.cells))) and (
                     not number or entries[-1].status == Status.UNKNOWN
                 ):

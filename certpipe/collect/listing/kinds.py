@@ -24,7 +24,7 @@ class KindFinder:
 
     async def sort(self, rows: Sequence[Row]) -> Sequence[Row]:
         job = self._job
-        # A stranger's kind is needed only to hand it to its body, or to collect it for its owner.
+        # The kind of another partition's row is needed only to hand it to its body, or to collect it for its owner.
         wanted = (row for row in rows if not row.owner or row.home or self._hands_over)
         doubtful = {row.source_id: row for row in wanted if row.kind_in_card}
         for kind in job.link.source.kinds:

@@ -24,13 +24,15 @@ class Pass:
     end: End = End.WHOLE
     ids: dict[str, None] = field(default_factory=dict)  # in the order of reading
     rows: int = 0
-    twins: int = 0  # rows that one page showed twice: the register's own duplicates, since a page is read at one moment
+    duplicates: int = (
+        0  # rows that one page showed twice: the register's own duplicates, since a page is read at one moment
+    )
     total: int | None = None
     lengths: list[int] = field(default_factory=list)
 
     @property
     def matches_count(self) -> bool:
-        return len(self.ids) + self.twins == self.total
+        return len(self.ids) + self.duplicates == self.total
 
 
 class Pager:
@@ -98,7 +100,7 @@ class Pager:
             result.end = End.MOVED
         if any(source_id in result.ids for source_id in ids):
             result.end = End.REPEATED
-        result.twins += len(ids) - len(set(ids))
+        result.duplicates += len(ids) - len(set(ids))
         result.ids |= dict.fromkeys(ids)
         result.rows += len(ids)
         if ids:

@@ -17,21 +17,21 @@ _MAY_BE_CUT = "the list comes in one order only, so it is not known whether it a
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class ListResult:
     basis: Verdict
     reason: str
     total: int | None = None  # of this partition's own rows
     landmarks: Landmarks | None = None
 
 
-async def read_open_day(job: WalkJob, survey: Survey) -> Outcome:
+async def read_open_day(job: WalkJob, survey: Survey) -> ListResult:
     """Rows are still arriving, so a second reading could prove nothing."""
     reading = await Reader(survey, survey.listing.plans[0], ()).read()
     await _control_if_empty(job, survey)
-    return Outcome(Verdict.OPEN, "the day is not over", _own_count(survey, reading.total))
+    return ListResult(Verdict.OPEN, "the day is not over", _own_count(survey, reading.total))
 
 
-async def read_until_sure(job: WalkJob, survey: Survey) -> Outcome:
+async def read_until_sure(job: WalkJob, survey: Survey) -> ListResult:
     by_day = job.link.source.partitioning.dated
     readings: list[Reading] = []
     totals: set[int | None] = set()
@@ -64,14 +64,14 @@ async def read_until_sure(job: WalkJob, survey: Survey) -> Outcome:
             and not (by_day and survey.resumed)
         ):
             return await _complete(survey, _COUNTED, total, landmarks)
-        found = len(survey.seen) + reading.twins
+        found = len(survey.seen) + reading.duplicates
         if (total is None or total <= found) and await _readings_prove(survey, readings, counted=total == found):
             return await _complete(survey, "two readings agree", total if total == found else None, None)
         survey.careful = len(readings) > 1
     if total is not None and total > len(survey.seen):
         reason = f"the registry counts {total} rows, and {len(readings)} readings found {len(survey.seen)}"
-        return Outcome(Verdict.UNVERIFIED, reason, _own_count(survey, total))
-    return Outcome(Verdict.UNVERIFIED, agreement.disagreement(readings, survey.seen))
+        return ListResult(Verdict.UNVERIFIED, reason, _own_count(survey, total))
+    return ListResult(Verdict.UNVERIFIED, agreement.disagreement(readings, survey.seen))
 
 
 async def _control_if_empty(job: WalkJob, survey: Survey) -> None:
@@ -106,7 +106,7 @@ async def _count_may_be_capped(job: WalkJob, survey: Survey, reading: Reading) -
 
 def _count_proves(survey: Survey, readings: list[Reading], total: int, steady: bool) -> bool:
     last, found = readings[-1], len(survey.seen)
-    if not last.problems and len(last.ids) == found and found + last.twins == total:
+    if not last.problems and len(last.ids) == found and found + last.duplicates == total:
         return True
     if len(readings) < 2 or not steady or survey.resumed:
         return False
@@ -128,12 +128,12 @@ async def _readings_prove(survey: Survey, readings: list[Reading], *, counted: b
     return len(survey.seen) == 1 if cut is None else not cut  # one row has no order to show
 
 
-async def _complete(survey: Survey, reason: str, total: int | None, landmarks: Landmarks | None) -> Outcome:
+async def _complete(survey: Survey, reason: str, total: int | None, landmarks: Landmarks | None) -> ListResult:
     if landmarks and not landmarks.tail and landmarks.total > survey.page_size:
         landmarks = await with_tail(survey, landmarks)
     if total and survey.foreign:
         total = min(total, len(survey.seen))  # a row of another partition that is listed twice is not ours either
-    return Outcome(Verdict.COMPLETE, reason, _own_count(survey, total), landmarks)
+    return ListResult(Verdict.COMPLETE, reason, _own_count(survey, total), landmarks)
 
 
 def _own_count(survey: Survey, total: int | None) -> int | None:

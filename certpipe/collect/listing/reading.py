@@ -15,7 +15,7 @@ class Node:
 
     ids: set[str] = field(default_factory=set)
     rows: int = 0
-    twins: int = 0
+    duplicates: int = 0
     problem: str = ""
     axis: Axis | None = None
     children: dict[str, "Node"] = field(default_factory=dict)
@@ -47,7 +47,7 @@ class Reading:
         nodes = list(root.nodes())
         self.ids: set[str] = set().union(*(node.ids for node in nodes))
         self.rows = sum(node.rows for node in nodes)
-        self.twins = sum(node.twins for node in nodes)
+        self.duplicates = sum(node.duplicates for node in nodes)
         self.runs = {(len(node.ids), node.order) for node in nodes if node.ids}  # what the replies looked like
         self.sets = {(len(node.ids), hash(frozenset(node.ids))) for node in nodes if node.ids}  # whatever the order
         self.problems = [node.problem for node in nodes if node.problem]
@@ -96,7 +96,7 @@ class Reader:
                 if whole or axis is None:
                     name = ", ".join(f"{cut.axis} {cut.value}" for cut in cuts) or "the list"
                     problem = "" if whole else f"{name} {done.end.value}"
-                    return Node(set(done.ids), done.rows, done.twins, problem, order=hash(tuple(done.ids)))
+                    return Node(set(done.ids), done.rows, done.duplicates, problem, order=hash(tuple(done.ids)))
             assert axis
             try:
                 return await self._split(steps, axis)

@@ -74,12 +74,12 @@ class Survey:
     async def take(self, rows: Sequence[Row], checkpoint: Checkpoint | None = None) -> None:
         """Every row that a page shows is collected, whatever becomes of the slice that it came in."""
         job = self._job
-        strangers = [row for row in rows if row.owner and row.source_id not in self.seen]
+        foreign = [row for row in rows if row.owner and row.source_id not in self.seen]
         self.remember(rows)
         strays = [row for row in rows if row.home and row.owner and row.owner.kind is job.partition.kind]
-        if job.partition.key == OTHER and strangers:
-            await self._hand_to_bodies(strangers)
-            strays += await self._changed(strangers)
+        if job.partition.key == OTHER and foreign:
+            await self._hand_to_bodies(foreign)
+            strays += await self._changed(foreign)
         checkpoint = None if strays else checkpoint  # it waits only for this partition's own rows
         for home in sorted({row.home for row in strays}):
             job.intake.writer.left_partitions.add(home)  # so that it is judged again

@@ -10,7 +10,7 @@ from certpipe.collect import silence
 from certpipe.collect.job import WalkJob
 from certpipe.collect.listing.landmarks import Landmarks, catch_up
 from certpipe.collect.listing.owed import expected_ids, fetch_owed
-from certpipe.collect.listing.proof import Outcome, read_open_day, read_until_sure
+from certpipe.collect.listing.proof import ListResult, read_open_day, read_until_sure
 from certpipe.collect.listing.survey import Runaway, Survey
 from certpipe.model.clock import age
 from certpipe.model.errors import UsageError
@@ -39,7 +39,7 @@ async def walk_listing(job: WalkJob) -> None:
         whole = all(outcome.basis is Verdict.COMPLETE for outcome in outcomes.values())
     else:
         report.landmarks = _landmarks(outcomes)
-    doubts = {} if caught_up else await _take_glimpsed(surveys)
+    doubts = {} if caught_up else await _take_shown_outside_pages(surveys)
     if doubts and whole:
         outcomes, whole = outcomes | doubts, False
     _conclude(job, surveys, outcomes)
@@ -61,7 +61,7 @@ async def _scope(job: WalkJob) -> str:
     raise UsageError(f"{partition} is no known body. `certpipe bodies list` shows them.")
 
 
-async def _routine_pass(job: WalkJob, surveys: Sequence[Survey]) -> dict[Survey, Outcome]:
+async def _routine_pass(job: WalkJob, surveys: Sequence[Survey]) -> dict[Survey, ListResult]:
     """Empty unless every list has only grown: which of them a stored id belongs to is not known."""
     report, marks = job.report, orjson.loads(job.report.landmarks or "{}")
     if job.options.full or not marks or not report.reconciled_at:
@@ -76,23 +76,25 @@ async def _routine_pass(job: WalkJob, surveys: Sequence[Survey]) -> dict[Survey,
             if not (now := await catch_up(survey, Landmarks.loads(before))):
                 return {}
             reason = "the list has grown only at its head since it was last read whole"
-            outcomes[survey] = Outcome(Verdict.COMPLETE, reason, landmarks=now)
-    glimpsed = {row.source_id for survey in surveys for row in survey.listing.glimpsed() if not row.owner}
-    owed = (known.keys() - held.keys()) | (glimpsed - known.keys())
+            outcomes[survey] = ListResult(Verdict.COMPLETE, reason, landmarks=now)
+    shown_outside_pages = {
+        row.source_id for survey in surveys for row in survey.listing.shown_outside_pages() if not row.owner
+    }
+    owed = (known.keys() - held.keys()) | (shown_outside_pages - known.keys())
     return {} if owed.difference(*(survey.seen for survey in surveys)) else outcomes
 
 
-async def _read(job: WalkJob, survey: Survey) -> Outcome:
+async def _read(job: WalkJob, survey: Survey) -> ListResult:
     source = job.link.source
     if not survey.listing.is_needed():
-        return Outcome(Verdict.COMPLETE, "", 0)
+        return ListResult(Verdict.COMPLETE, "", 0)
     try:
         if source.partitioning.is_open(job.partition.key, source.day_at(job.started)):
             return await read_open_day(job, survey)
         return await read_until_sure(job, survey)
     except Runaway:
         reason = "the list could not be cut into slices that read whole; its filters or its paging have changed"
-        return Outcome(Verdict.UNVERIFIED, reason)
+        return ListResult(Verdict.UNVERIFIED, reason)
 
 
 async def _wider_surveys(job: WalkJob, surveys: Sequence[Survey]) -> list[Survey]:
@@ -104,18 +106,20 @@ async def _wider_surveys(job: WalkJob, surveys: Sequence[Survey]) -> list[Survey
     return [Survey(job, listing, {}) for listing in wider] if silence.needs_proof(shown, expected) else []
 
 
-async def _take_glimpsed(surveys: Sequence[Survey]) -> dict[Survey, Outcome]:
+async def _take_shown_outside_pages(surveys: Sequence[Survey]) -> dict[Survey, ListResult]:
     """A row that was shown a moment before its list, and is in no reading of it, is collected and casts doubt."""
     doubts = {}
     for survey in surveys:
-        if rows := [row for row in survey.listing.glimpsed() if all(row.source_id not in s.seen for s in surveys)]:
+        if rows := [
+            row for row in survey.listing.shown_outside_pages() if all(row.source_id not in s.seen for s in surveys)
+        ]:
             await survey.take(rows)
             reason = f"the list leaves out {counted(len(rows), 'row')} that the registry had just shown"
-            doubts[survey] = Outcome(Verdict.UNVERIFIED, reason)
+            doubts[survey] = ListResult(Verdict.UNVERIFIED, reason)
     return doubts
 
 
-def _landmarks(outcomes: dict[Survey, Outcome]) -> str:
+def _landmarks(outcomes: dict[Survey, ListResult]) -> str:
     """Lists that each fit on a page are read whole every time, and so are all where one has no landmarks."""
     marks = {survey: outcome.landmarks for survey, outcome in outcomes.items() if outcome.landmarks}
     if any(survey.seen and survey not in marks for survey in outcomes):
@@ -125,13 +129,13 @@ def _landmarks(outcomes: dict[Survey, Outcome]) -> str:
     return orjson.dumps({survey.listing.name: each.dumps() for survey, each in marks.items()}).decode()
 
 
-def _conclude(job: WalkJob, surveys: Sequence[Survey], outcomes: dict[Survey, Outcome]) -> None:
+def _conclude(job: WalkJob, surveys: Sequence[Survey], outcomes: dict[Survey, ListResult]) -> None:
     for survey in surveys:
         for warning in survey.listing.warnings:
             job.warn(warning)
         if survey.ignored_axes:
             job.warn(f"the registry ignores these filters: {', '.join(sorted(survey.ignored_axes))}")
-    doubts = [Outcome(Verdict.UNVERIFIED, doubt) for survey in surveys if (doubt := survey.listing.doubt())]
+    doubts = [ListResult(Verdict.UNVERIFIED, doubt) for survey in surveys if (doubt := survey.listing.doubt())]
     every = [*doubts, *outcomes.values()]
     worst = next((outcome for outcome in every if outcome.basis is not Verdict.COMPLETE), every[0])
     totals = {survey: outcome.total for survey, outcome in outcomes.items() if not survey.listing.overlaps}

@@ -52,7 +52,7 @@ def _stands(incident: Incident, subject: Subject) -> bool:
     if subject.switch and not subject.enabled:
         return False
     if incident.found_by == "settings":  # only the watch knows the daemon's settings, but a run needs them right
-        return not any(at > incident.opened_at for at in subject.signs.last_successes().values())
+        return not any(at > incident.opened_at for at in subject.statistics.last_successes().values())
     if incident.found_by not in CHECKS:
         return True
     checks = COLLECTION.values() if incident.topic == OUTAGE else [CHECKS[incident.found_by]]

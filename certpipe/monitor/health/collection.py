@@ -59,7 +59,7 @@ def _explained(subject: Subject, report: VerdictReport) -> tuple[str, str]:
 def freshness(subject: Subject) -> Problem | None:
     if not subject.switch or not subject.scope:
         return None
-    successes = subject.signs.last_successes()
+    successes = subject.statistics.last_successes()
     walking = {r.partition.kind for r in subject.reports.values() if _is_under_way(subject, r) and r.failed_walks == 1}
     kinds = {partition.kind for partition in subject.scope} - walking
     switched_at = subject.switched_at
@@ -112,7 +112,7 @@ def coverage(subject: Subject) -> Problem | None:
 def proxies(subject: Subject) -> Problem | None:
     """Refusals from an outage that is over are not counted: those routes are merely waiting for their turn."""
     name, now = subject.source.name, subject.now
-    outage = subject.signs.last_outage()
+    outage = subject.statistics.last_outage()
     used = [h for h in routes.load_health(subject.database, name) if now - h.updated_at < timedelta(days=1)]
     refused = [health for health in used if health.strikes and health.failed_at > outage]
     if len(used) < 2 or 2 * len(refused) < len(used):
@@ -125,7 +125,7 @@ def proxies(subject: Subject) -> Problem | None:
 
 
 def buffer(subject: Subject) -> Problem | None:
-    count, oldest, ahead = subject.signs.buffer()
+    count, oldest, ahead = subject.statistics.buffer()
     if oldest and subject.now - oldest > NUMBER_WAIT + timedelta(days=1):
         summary = f"the oldest of {count} buffered records has waited {(subject.now - oldest).days} days for promotion."
     elif ahead:

@@ -51,7 +51,9 @@ def stalled_bodies(subject: Subject) -> Problem | None:
     if subject.source.partitioning.dated:
         return None
     watched = {(p.kind.value, p.key): p for p in subject.scope if p not in subject.acknowledged}
-    stalled = {watched[kind, key]: days for kind, key, days in subject.signs.silent_bodies() if (kind, key) in watched}
+    stalled = {
+        watched[kind, key]: days for kind, key, days in subject.statistics.silent_bodies() if (kind, key) in watched
+    }
     if not stalled:
         return None
     return Problem(
@@ -62,7 +64,7 @@ def stalled_bodies(subject: Subject) -> Problem | None:
 
 
 def new_fields(subject: Subject) -> Problem | None:
-    fields = subject.signs.new_fields()
+    fields = subject.statistics.new_fields()
     if not fields:
         return None
     return Problem(
@@ -73,7 +75,7 @@ def new_fields(subject: Subject) -> Problem | None:
 
 
 def empty_fields(subject: Subject) -> Problem | None:
-    filled = subject.signs.filled_shares()
+    filled = subject.statistics.filled_shares()
     falls = [
         f"{kind} {column} ({before:.0%} to {after:.0%})"
         for kind in subject.source.kinds
@@ -90,7 +92,7 @@ def empty_fields(subject: Subject) -> Problem | None:
 
 def quarantine(subject: Subject) -> Problem | None:
     """Unreadable and suspect replies also leave their partition short, and that alerts. Junk is only worth a look."""
-    unreadable, suspect, junk, reason = subject.signs.quarantine()
+    unreadable, suspect, junk, reason = subject.statistics.quarantine()
     counts = {"unreadable": unreadable, "suspect": suspect, "new junk": junk}
     if not any(counts.values()):
         return None
@@ -115,7 +117,7 @@ def second_witness(subject: Subject) -> Problem | None:
         walks.setdefault((partition.kind, partition.key if by_day else ""), []).append(whole_at)
     lacking = [
         (count, number, all(at and at > seen for at in times))
-        for kind, day, count, seen, number in subject.signs.only_shared()
+        for kind, day, count, seen, number in subject.statistics.only_shared()
         if any(times := walks.get((kind, day if by_day else ""), []))
     ]
     if not lacking:
@@ -123,6 +125,7 @@ def second_witness(subject: Subject) -> Problem | None:
     return Problem(
         summary=f"this copy lacks {sum(row[0] for row in lacking)} of the shared register's numbers, "
         f"such as {', '.join(row[1] for row in lacking[:3])}.",
-        next_step=f"Look for them on the registry's own site. This lists them: {subject.signs.only_shared_query()}",
+        next_step="Look for them on the registry's own site. This lists them: "
+        f"{subject.statistics.only_shared_query()}",
         alerts=any(row[2] for row in lacking),
     )

@@ -10,7 +10,7 @@ from certpipe.model.operator import Switch
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
 from certpipe.model.verdict import VerdictReport
-from certpipe.monitor.statistics import Signs
+from certpipe.monitor.statistics import Statistics
 from certpipe.store.control import acknowledgements, switches
 from certpipe.store.coverage import verdicts
 from certpipe.store.coverage.scope import scope
@@ -62,15 +62,15 @@ class Subject:
         return self.enabled or (not self.switch and bool(self.reports))
 
     @property
-    def signs(self) -> Signs:
-        return Signs(self.database, self.source, self.now)
+    def statistics(self) -> Statistics:
+        return Statistics(self.database, self.source, self.now)
 
     @property
     def switched_at(self) -> datetime:
         return (
             self.switch.changed_at
             if self.switch and self.is_past(self.switch.changed_at)
-            else self.signs.last_switched()
+            else self.statistics.last_switched()
         )
 
     def is_past(self, moment: datetime) -> bool:
@@ -78,7 +78,7 @@ class Subject:
 
     def rows(self, sql: str) -> Sequence[Any]:
         """The query may use the parameters `source`, `country` and `now`."""
-        return self.signs.rows(sql)
+        return self.statistics.rows(sql)
 
 
 Check = Callable[[Subject], Problem | None]

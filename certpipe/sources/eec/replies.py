@@ -124,7 +124,7 @@ class StatusDetails(Shape):
     doc_information_details: Some[Paper] = ()
 
 
-class Entry(Shape):
+class EntryDetails(Shape):
     ignored = keys("validityPeriodDetails")
 
     update_date_time: Text = None
@@ -147,7 +147,7 @@ class Record(Shape):
     technical_regulation_id: Some[str] = ()
     certification_scheme_code: Some[Code] = ()
     doc_status_details: StatusDetails | None = None
-    resource_item_status_details: Entry | None = None
+    resource_item_status_details: EntryDetails | None = None
     conformity_authority_v2_details: Authority | None = None
     applicant_details: Company | None = None
     technical_regulation_object_details: Goods | None = None

@@ -69,7 +69,7 @@ class BodyListing(Listing):
         second.name, second.overlaps, second._filter, second._first = f"{self.name} by number", True, field, self
         return second
 
-    def glimpsed(self) -> list[Row]:
+    def shown_outside_pages(self) -> list[Row]:
         register = self._register
         return [self.row_of(item) for item in register.sample.items if self._body in ("", register.body(item))]
 

@@ -95,7 +95,7 @@ class BodyListing(Listing):
         second.name, second.overlaps, second._filter, second._first = "by number", True, wanted, self
         return second
 
-    def glimpsed(self) -> list[Row]:
+    def shown_outside_pages(self) -> list[Row]:
         return [row for row in map(self.row_of, self._front.lines) if not (row.owner and self._owner.body)]
 
     def is_needed(self) -> bool:

@@ -134,7 +134,7 @@ def _status(status_id: int | None) -> Status:
     return STATUSES.get(status_id or 0, Status.UNKNOWN)
 
 
-def _changes(changes: Sequence[replies.Change], day: DateReader) -> list[StatusChange]:
+def _changes(changes: Sequence[replies.StatusEntry], day: DateReader) -> list[StatusChange]:
     return [
         StatusChange(
             status=_status(change.id_status),

@@ -90,7 +90,7 @@ class Lab(Shape):
         docConfirmCustom inn ogrn actNumber actDate actIdentificationNumber actIdentificationDate""")
 
 
-class Change(Shape):
+class StatusEntry(Shape):
     id_status: int | None = None
     begin_date: Text = None
     comment: Text = None
@@ -123,7 +123,7 @@ class Card(Shape):
     manufacturer_filials: Many[Filial] = Field(default_factory=list)
     product: Product | None = None
     testing_labs: Many[Lab] = Field(default_factory=list)
-    status_changes: Many[Change] = Field(default_factory=list)
+    status_changes: Many[StatusEntry] = Field(default_factory=list)
     certification_authority: Authority | None = None
     declaration_replaced_num: Text = None
     declaration_reg_instead_num: Text = None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from certpipe.store.engine.database import Database
 
 
-class Entry(NamedTuple):
+class FeedEvent(NamedTuple):
     at: datetime
     subject: str
     detail: str
@@ -16,10 +16,10 @@ def add(database: Database, feed: str, event: str, at: datetime, subject: str = 
     database.insert("feed_log", [{"feed": feed, "event": event, "at": at, "subject": subject, "detail": detail}])
 
 
-def entries(database: Database, feed: str, event: str) -> list[Entry]:
+def entries(database: Database, feed: str, event: str) -> list[FeedEvent]:
     """Oldest first."""
     sql = (
         "SELECT at, subject, detail FROM feed_log FINAL "
         "WHERE feed = {feed:String} AND event = {event:String} ORDER BY at"
     )
-    return [Entry(*row) for row in database.rows(sql, feed=feed, event=event)]
+    return [FeedEvent(*row) for row in database.rows(sql, feed=feed, event=event)]

@@ -9,20 +9,20 @@ from certpipe.store.engine.database import Database, chunks
 Key = tuple[str, str]  # the entry's id, where it has one, and a key of its number
 
 
-class Entry(NamedTuple):
+class HeldStatus(NamedTuple):
     number: str
     status: str
 
 
-def held(database: Database, origin: str) -> dict[Key, Entry]:
+def held(database: Database, origin: str) -> dict[Key, HeldStatus]:
     sql = (
         "SELECT entry_id, number_key, number, status FROM russian_statuses FINAL "
         "WHERE origin = {origin:String} AND status != ''"
     )
-    return {(row[0], row[1]): Entry(*row[2:]) for row in database.rows(sql, origin=origin)}
+    return {(row[0], row[1]): HeldStatus(*row[2:]) for row in database.rows(sql, origin=origin)}
 
 
-def write(database: Database, origin: str, entries: Mapping[Key, Entry], as_of: datetime) -> None:
+def write(database: Database, origin: str, entries: Mapping[Key, HeldStatus], as_of: datetime) -> None:
     """In one insert, so that a table is replaced whole or not at all."""
     rows = (
         {"origin": origin, "entry_id": entry_id, "number_key": key, "as_of": as_of, **entry._asdict()}

@@ -59,7 +59,7 @@ def _settle(database: Database, kind: Kind, keys: str, /, **parameters: Any) -> 
                     changes[versions.mark_superseded, row["source"], superseded].append(row["source_id"])
                 gainsaid = not superseded and row["status"] == Status.ACTIVE and denied_at > row["as_of"]
                 if gainsaid != row["gainsaid"]:
-                    changes[versions.mark_gainsaid, row["source"], gainsaid].append(row["source_id"])
+                    changes[versions.mark_contradicted, row["source"], gainsaid].append(row["source_id"])
         for (mark, source, value), ids in changes.items():
             mark(database, source, kind, ids, value)
 

@@ -14,7 +14,7 @@ def settle(database: Database, source: str, ids: Collection[str], horizon: datet
     """Call it after writing. Returns the partitions that have lost or regained a record."""
     moved: set[Partition] = set()
     for chunk in chunks(ids):
-        twins = defaultdict(list)
+        by_id = defaultdict(list)
         for row in database.dicts(
             "SELECT source_id, kind, partition_key, number_key, listed_at, retired FROM record_versions FINAL "
             "WHERE source = {source:String} AND kind IN {kinds:Array(String)} AND source_id IN {ids:Array(String)} "
@@ -23,9 +23,9 @@ def settle(database: Database, source: str, ids: Collection[str], horizon: datet
             kinds=[kind.value for kind in Kind],
             ids=chunk,
         ):
-            twins[row["source_id"]].append(row)
+            by_id[row["source_id"]].append(row)
         changes = defaultdict(list)
-        for group in twins.values():
+        for group in by_id.values():
             newest = max(group, key=lambda row: (row["listed_at"] <= horizon, row["listed_at"]))
             for row in group:
                 if row["retired"] != (row is not newest):

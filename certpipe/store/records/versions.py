@@ -139,7 +139,7 @@ def mark_superseded(database: Database, source: str, kind: Kind, ids: Collection
     _amend(database, source, kind, ids, "{value:Bool} AS superseded", "true", value=superseded)
 
 
-def mark_gainsaid(database: Database, source: str, kind: Kind, ids: Collection[str], gainsaid: bool) -> None:
+def mark_contradicted(database: Database, source: str, kind: Kind, ids: Collection[str], gainsaid: bool) -> None:
     _amend(database, source, kind, ids, "{value:Bool} AS gainsaid", "true", value=gainsaid)
 
 

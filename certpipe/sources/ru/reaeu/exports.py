@@ -36,7 +36,7 @@ class Manifest(NamedTuple):
     deltas: list[Export]  # oldest first
 
 
-class Entry(NamedTuple):
+class StatedStatus(NamedTuple):
     entry_id: str
     number: str
     status: str  # empty if Russia says nothing
@@ -78,7 +78,7 @@ async def download(fetcher: Fetcher, key: str, export: Export) -> bytes:
     return data
 
 
-def entries(export: Export, data: bytes) -> Iterator[Entry]:
+def entries(export: Export, data: bytes) -> Iterator[StatedStatus]:
     """A line that cannot be read fails the file, since a missing entry would lift a status."""
     count = 0
     try:
@@ -87,7 +87,7 @@ def entries(export: Export, data: bytes) -> Iterator[Entry]:
                 item, count = load_json(line), count + 1
                 code, number = item.get("idStatusInRF"), str(item["numberDoc"] or "")
                 status = "" if code in (None, "") else status_of(code)
-                yield Entry(str(item.get("id") or item.get("objectId") or ""), number, status)
+                yield StatedStatus(str(item.get("id") or item.get("objectId") or ""), number, status)
     except (ValueError, KeyError, AttributeError, OSError, EOFError, zlib.error):
         raise RequestFailed(Cause.FORMAT_CHANGED, f"{export.name}: it cannot be read after record {count}") from None
     if export.records not in (None, count):
