@@ -39,7 +39,8 @@ _CONDITIONS = {
     "expires_from": "valid_until >= {expires_from:Date32}",
     "expires_to": "valid_until <= {expires_to:Date32}",
 }
-_ON_CARDS = ["hs", "regulation", "made_in", "tax_id"]  # filters on what a listing row may not show
+# The filters on what a listing row may not show, and how a record shows that it lacks that.
+_ON_CARDS = {"hs": "empty(hs_codes)", "regulation": "empty(regulations)", "tax_id": "applicant_tax_id = ''"}
 _NAMES = {"company": ("applicant_name", "manufacturer_name"), "body": ("body_code", "body_name")}
 
 
@@ -76,9 +77,10 @@ class Search:
     def left_out(self) -> list[str]:
         """How many documents fit the other filters, and lack what one of them looks at."""
         filters, notes = self.filters, []
+        lacking = " OR ".join(_ON_CARDS[name] for name in filters.given() if name in _ON_CARDS)
         for names, unknown, what in (
             (["made_in"], "manufacturer_country = ''", "name no country of manufacture"),
-            (_ON_CARDS, "depth = 'row' AND origin = 'registry' AND empty(hs_codes)", "have no card yet"),
+            (list(_ON_CARDS), f"depth = 'row' AND origin = 'registry' AND ({lacking})", "have no card yet"),
         ):
             if given := filters.given().keys() & names:
                 blank: dict[str, Any] = dict.fromkeys(given, "")

@@ -26,6 +26,7 @@ def test_the_real_rows_answer_check_with_no_card_and_their_cards_change_nothing(
     found = check_numbers(app.runtime(), [each.number for each in truth])
     assert [(a.number_as_registered, a.registry_status) for a in found] == [(t.number.strip(), t.status) for t in truth]
     assert requests_for(fsa, "card") == []
+    assert Search(app.database, Filters(made_in="CN")).count() == 289
     changes = app.sql("SELECT * FROM changes ORDER BY ALL")
     assert [app.collect(key=day).verdict for day in days] == ["complete"] * 2
     assert (len(requests_for(fsa, "card")), app.sql("SELECT * FROM changes ORDER BY ALL")) == (994, changes)

@@ -9,9 +9,10 @@ from typing import Any
 import orjson
 from stdnum.ru import inn
 
-from certpipe.clean.codes import country_code, distinct, hs_codes_in
+from certpipe.clean.codes import country_code, distinct, goods_codes_in
 from certpipe.clean.company import identify
 from certpipe.clean.countries import country_named
+from certpipe.clean.lab_reports import paired_reports
 from certpipe.clean.number import parse_number
 from certpipe.clean.regulations import regulations_named
 from certpipe.model.dates import parse_date
@@ -27,7 +28,6 @@ _TEXTS = (
 )
 _PRODUCTION = {"серийн": Production.SERIAL, "партия": Production.BATCH, "единичн": Production.SINGLE}
 _PRODUCTION |= {each.value: each for each in Production}
-_OKPD2 = re.compile(r"(?<![\d.])\d\d(?:\.\d{1,2}){1,2}(?:\.\d{3})?(?![\d.])")
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+?\d+", re.IGNORECASE)  # what a spreadsheet leaves of a long number
 _WHOLE = re.compile(r"(\d+)[.,]0+")
 _CAPTION = re.compile(r"адрес[^:]*:", re.IGNORECASE)
@@ -48,8 +48,7 @@ def parse(source: type[Source], kind: Kind, source_id: str, row: bytes) -> Docum
     status = Status(get("status", Status.UNKNOWN))
     if status is Status.UNKNOWN and get("status_raw"):
         warnings.append(f"unknown status {values['status_raw']}")
-    codes = whole(get("hs_codes", ""))
-    hs_codes = hs_codes_in(codes if re.fullmatch(r"\d{4}( \d+)+", codes) else _OKPD2.sub("", codes))
+    hs_codes, okpd2_codes = goods_codes_in(whole(get("hs_codes", "")))
     changed = [values[name] for name in ("status_changed_on", *_DATED_BY.get(status, ())) if name in values]
     texts: dict[str, Any] = {name: get(name, "") for name in _TEXTS}
     production = get("production", "").lower()
@@ -68,7 +67,7 @@ def parse(source: type[Source], kind: Kind, source_id: str, row: bytes) -> Docum
         products=_products(values, hs_codes),
         product_groups=_list(get("product_groups")),
         hs_codes=hs_codes,
-        okpd2_codes=distinct(_OKPD2.findall(f"{get('okpd2_codes', '')}; {codes}")),
+        okpd2_codes=distinct([*goods_codes_in(get("okpd2_codes", ""))[1], *okpd2_codes]),
         regulations=list(regulations_named(get("regulations", ""))),
         standards=_list(get("standards")),
         labs=_labs(values, source),
@@ -136,7 +135,6 @@ def _products(values: Values, hs_codes: list[str]) -> list[Product]:
 
 
 def _labs(values: Values, source: type[Source]) -> list[LabTest]:
-    """Lists of different lengths cannot be paired, so a report gets a laboratory or a date only where that is plain."""
     get = values.get
     if items := _objects(get("labs", "")):
         dated: Iterable[dict[str, Any]] = (
@@ -145,22 +143,9 @@ def _labs(values: Values, source: type[Source]) -> list[LabTest]:
         return [
             LabTest(**{each.name: item[each.name] for each in fields(LabTest) if item.get(each.name)}) for item in dated
         ]
-    numbers, days, labs = (
-        [part.strip() for part in text.split(";")] if (text := get(name)) else []
-        for name in ("protocol_numbers", "protocol_dates", "lab_accreditations")
-    )
-
-    def of(parts: list[str], place: int) -> str:
-        return parts[place] if len(parts) == len(numbers) else parts[0] if len(set(parts)) == 1 else ""
-
-    tests = [
-        LabTest(accreditation=of(labs, n), protocol_number=number, protocol_date=_report_day(of(days, n), source))
-        for n, number in enumerate(numbers)
-    ]
-    unpaired = [lab for lab in distinct(labs) if all(test.accreditation != lab for test in tests)]
-    return (
-        tests + [LabTest(accreditation=lab) for lab in unpaired] + [LabTest(name=name) for name in _list(get("labs"))]
-    )
+    numbers, days, labs = (get(name, "") for name in ("protocol_numbers", "protocol_dates", "lab_accreditations"))
+    tests = paired_reports(numbers, days, labs, lambda written: _report_day(written, source))
+    return tests + [LabTest(name=name) for name in _list(get("labs"))]
 
 
 def _report_day(value: object, source: type[Source]) -> date | None:

@@ -24,7 +24,7 @@ class Russia(Source):
     partitioning = BY_DAY
     never_empty = True
     rhythm = timedelta(hours=1)
-    revision = 2
+    revision = 3
     rows_suffice = True
     sweeps = "unusual"
     id_pattern = "[1-9][0-9]*"

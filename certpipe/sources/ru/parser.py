@@ -6,6 +6,7 @@ from functools import cache
 
 from certpipe.clean.codes import country_code, distinct, regulations_in
 from certpipe.clean.company import identify, identify_from_text, is_russian
+from certpipe.clean.lab_reports import accreditation_in
 from certpipe.clean.tidy import meant
 from certpipe.model.dates import DateReader
 from certpipe.model.document import Document, Kind, LabTest, Party, Product, Production, Status, StatusChange
@@ -13,6 +14,7 @@ from certpipe.model.errors import Unreadable
 from certpipe.model.source import Dictionary
 from certpipe.sources.ru import replies
 from certpipe.sources.ru.protocol import MOSCOW, REGISTERS, SITE
+from certpipe.sources.ru.rows import with_goods
 from certpipe.sources.shapes import text
 
 STATUSES = {
@@ -65,7 +67,12 @@ def parse(kind: Kind, source_id: str, row_bytes: bytes, card_bytes: bytes, dicti
 
 
 def parse_row(kind: Kind, source_id: str, row_bytes: bytes, dictionary: Dictionary) -> Document:
-    return _document(kind, source_id, replies.ListRow.read(row_bytes), _no_card(), dictionary)
+    row = replies.ListRow.read(row_bytes)
+    document = with_goods(_document(kind, source_id, row, _no_card(), dictionary), row)
+    document.scheme = text(row.decl_schema)
+    if document.scheme.isdecimal():  # the site sometimes leaves the id
+        document.scheme = "".join(_looked_up(dictionary, "validationScheme2", [int(document.scheme)], "name"))
+    return document
 
 
 @cache
@@ -231,10 +238,11 @@ def _production(card: replies.Card, row: replies.ListRow) -> Production:
 def _lab_tests(lab: replies.Lab, day: DateReader, dictionary: Dictionary) -> list[LabTest]:
     # `idAccredPlace` says Russia even for a foreign laboratory with no accreditation, so the address comes first.
     country = _country((lab.address and lab.address.id_code_oksm) or lab.id_accred_place, dictionary)
+    prose = "" if text(lab.full_name, lab.reg_number) else text(lab.basis)  # old certificates name it only there
     return [
         LabTest(
-            name=text(lab.full_name),
-            accreditation=text(lab.reg_number),
+            name=text(lab.full_name, prose),
+            accreditation=text(lab.reg_number, accreditation_in(prose)),
             country=country,
             protocol_number=text(protocol.number),
             protocol_date=day("protocol date", protocol.date),

@@ -83,10 +83,11 @@ class Protocol(Shape):
 class Lab(Shape):
     full_name: Text = None
     reg_number: Text = None
+    basis: Text = None
     id_accred_place: Text = None
     address: Address | None = None
     protocols: Many[Protocol] = Field(default_factory=list)
-    ignored = keys("""idTestingLab idRal beginDate endDate basis annex accredEec isAccredEec importedForResearchTesting
+    ignored = keys("""idTestingLab idRal beginDate endDate annex accredEec isAccredEec importedForResearchTesting
         docConfirmCustom inn ogrn actNumber actDate actIdentificationNumber actIdentificationDate""")
 
 
@@ -156,13 +157,30 @@ class ListRow(Shape):
     certification_authority_attestat_reg_number: Text = None
     replaced: Text = _either("declReplacedNumber", "certReplacedNumber")
     instead: Text = _either("declRegInsteadNumber", "certRegInsteadNumber")
-    ignored = keys("""id declDraftDate technicalReglaments productSingleList declType awaitForApprove editApp
+    technical_reglaments: Text = None
+    product_orig: Text = None
+    product_batch_size: Text = None
+    product_identification_name: Text = None
+    product_identification_trademark: Text = None
+    product_identification_model: Text = None
+    product_identification_article: Text = None
+    product_identification_gtin: Text = None
+    product_identification_okpd_tnved: Text = None
+    product_standard: Text = None
+    decl_schema: Text = None
+    applicant_ogrn: Text = None
+    manufacter_inn: Text = None
+    manufacter_ogrn: Text = None
+    manufacter_address: Text = None
+    test_lab_accred_number: Text = None
+    test_lab_protocol_date: Text = None
+    test_lab_protocol_number: Text = None
+    blank_number: Text = None
+    # `creatorInn` and `creatorOgrn` are those of whoever filed the document, who is often an agent.
+    ignored = keys("""id declDraftDate productSingleList declType awaitForApprove editApp
         idApplicantLegalSubjectType applicantLegalSubjectType applicantOpf applicantFilialFullNames
-        idManufacterLegalSubjectType manufacterLegalSubjectType manufacterType manufacterFilialFullNames productOrig
-        productBatchSize productIdentificationName productIdentificationType productIdentificationTrademark
-        productIdentificationModel productIdentificationArticle productIdentificationSort productIdentificationGtin
-        expertFio statusTestingLabs creatorInn creatorOgrn unpublishedChanges idRalCertificationAuthority declNumber
-        declTempNumber declSchema customDeclNumber documentDeclarationNumber applicantOgrn manufacterInn manufacterOgrn
-        manufacterAddress manufacterOpf expertSnils productIdentificationFactoryNumber productIdentificationOkpdTnved
-        productStandard testLabAccredNumber testLabProtocolDate testLabProtocolNumber isProtocolInvalid srd blankNumber
-        certType recordSign documentApprovalNumber""")
+        idManufacterLegalSubjectType manufacterLegalSubjectType manufacterType manufacterFilialFullNames
+        productIdentificationType productIdentificationSort expertFio statusTestingLabs creatorInn creatorOgrn
+        unpublishedChanges idRalCertificationAuthority declNumber declTempNumber customDeclNumber
+        documentDeclarationNumber manufacterOpf expertSnils productIdentificationFactoryNumber isProtocolInvalid
+        srd certType recordSign documentApprovalNumber""")
