@@ -23,6 +23,7 @@ from certpipe.query.filters import Filters
 from certpipe.query.watchlist_news import fresh_items
 from certpipe.settings import Settings
 from certpipe.sources.kg.numbering import body_code
+from certpipe.store.control import locks
 from certpipe.store.coverage import runs
 from certpipe.store.engine.database import Database
 from certpipe.store.facts import feed_log
@@ -110,10 +111,17 @@ def remove(database: Database, name: str) -> None:
 
 
 def run(runtime: Runtime) -> Sent:
+    if not watchlists.load(runtime.database):
+        return Sent()
+    with locks.exclusively(runtime.database, "sending the watchlists' news"):
+        return _run(runtime)
+
+
+def _run(runtime: Runtime) -> Sent:
     """The news are stored, then the cursors move, and then each channel is sent what it has not had."""
     database, settings, now = runtime.database, runtime.settings, runtime.clock()
     lists, result = watchlists.load(database), Sent()
-    if not lists:
+    if not lists:  # the last was removed while this waited
         return result
     targets = channels.channels(
         settings.model_copy(update={"alert_urls": settings.watchlist_urls or settings.alert_urls})

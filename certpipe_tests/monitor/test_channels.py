@@ -28,13 +28,15 @@ def telegram(monkeypatch):
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            markup = json.loads(self.rfile.read(int(self.headers["Content-Length"])))["text"]
-            markup = re.sub(r"<b>([^<]*)</b>", r"\1", markup)
+            sent = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            markup = re.sub(r"<b>([^<]*)</b>", r"\1", sent["text"])
             text = html.unescape(markup)
             bad = "<" in markup or len(text.encode("utf-16-le")) > 2 * 4096 or "refuse me" in text
+            bad |= sent["chat_id"] in server.closed
             status = 400 if bad else 200 if len(server.texts) < server.allowance else 429
             if status == 200:
                 server.texts.append(text)
+                server.chats.append(sent["chat_id"])
             self.send_response(status)
             self.end_headers()
             self.wfile.write(json.dumps({"ok": status == 200}).encode())
@@ -44,6 +46,7 @@ def telegram(monkeypatch):
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.texts, server.allowance = [], 100
+        server.chats, server.closed = [], set()
         monkeypatch.setattr(NotifyTelegram, "notify_url", f"http://127.0.0.1:{server.server_port}/bot")
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
@@ -73,6 +76,15 @@ def test_a_long_message_arrives_whole_and_once_though_telegram_breaks_off(app, t
     telegram.allowance = 100
     assert (deliver(app), deliver(app)) == ([], [])
     assert bodies(telegram) == [*LINES, "after it"]
+
+
+def test_a_chat_that_fails_makes_no_other_of_its_url_hear_twice(app, telegram):
+    app.configure(alert_urls=f"{BOT}/43/44")
+    post(app, "once")
+    telegram.closed = {43}
+    assert [deliver(app), deliver(app), sorted(telegram.chats)] == [["channel 1 (tgram)"]] * 2 + [[42, 44]]
+    telegram.closed = set()
+    assert [deliver(app), deliver(app), sorted(telegram.chats)] == [[], [], [42, 43, 44]]
 
 
 def test_one_long_line_is_cut_and_an_endless_message_ends_with_a_note(app, telegram):

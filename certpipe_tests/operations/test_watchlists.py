@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
 
@@ -120,3 +121,11 @@ def test_the_commands(app, hook):
     assert "valid: 1" in app.run("watchlist", "show", "tea").stdout
     assert app.run("watchlist", "remove", "tea").returncode == 0
     assert "tea" not in app.run("watchlist", "list").stdout
+
+
+def test_runs_at_once_send_once(app, hook):
+    watch(app, number(1))
+    load(app, table((1, number(1), "ok", "", "01.03.2099", "")), as_of=app.clock().date())
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(watchlists.run, [app.runtime()] * 4))
+    assert lines(hook) == [f"{number(1)}: has appeared, and is active"]

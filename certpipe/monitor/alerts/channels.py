@@ -1,5 +1,6 @@
 """Delivery through apprise, and the heartbeat. A channel's URL holds its credential, and is never shown."""
 
+import copy
 import hashlib
 import logging
 import os
@@ -10,6 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import datetime, timedelta
 from http.client import HTTPException
+from typing import Any
 from urllib.request import urlopen
 
 import apprise
@@ -36,27 +38,18 @@ class Channel:
         self.key = hashlib.sha256(url.encode()).hexdigest()[:16]
         self._proxy = proxy
         asset = apprise.AppriseAsset(app_id="certpipe", async_mode=False, service_timeout=SEND_SECONDS)
-        self._target = apprise.Apprise(asset=asset)
-        self.is_valid = bool(self._target.add([url]))
+        service = apprise.Apprise.instantiate(url, asset=asset)
+        self.is_valid = service is not None
+        limit = service.body_maxlen if service else _NO_LIMIT
+        self._longest = _LONGEST if limit == _NO_LIMIT else limit
+        self._recipients = {
+            self.key + suffix: apprise.Apprise(each, asset) for suffix, each in _by_recipient(service).items()
+        }
 
     def send(self, message: Message) -> bool:
+        pieces = fit(message, self._longest)
         with _through(self._proxy):
-            return all(self._notify(piece) for piece in self._pieces(message))
-
-    def _pieces(self, message: Message) -> list[Message]:
-        limit = self._target[0].body_maxlen if self.is_valid else _NO_LIMIT
-        return fit(message, _LONGEST if limit == _NO_LIMIT else limit)
-
-    def _notify(self, piece: Message) -> bool:
-        """apprise reports a failure by its result, and raises nothing."""
-        return bool(
-            self._target.notify(
-                title=piece.title,
-                body=piece.body,
-                notify_type=apprise.NotifyType(piece.level),
-                body_format=apprise.NotifyFormat.TEXT,  # so that it is escaped for a channel that speaks HTML
-            )
-        )
+            return all([all(_notify(to, piece) for piece in pieces) for to in self._recipients.values()])  # noqa: C419
 
     def _catch_up(self, database: Database, pending: list[Message], now: datetime) -> bool:
         """Sends what this channel has not had, oldest first. Returns whether the channel works."""
@@ -76,16 +69,45 @@ class Channel:
         return not failed or incidents.took_any_since(database, self.key, failed[-1].created_at)
 
     def _deliver(self, database: Database, message: Message, now: datetime) -> bool:
-        """Each piece is recorded, so that a retry repeats none."""
-        pieces = self._pieces(message)
-        sent = incidents.delivered_among(database, self.key, [piece.id for piece in pieces]) if pieces[1:] else set()
-        for piece in (piece for piece in pieces if piece.id not in sent):
-            if not self._notify(piece):
-                return False
-            incidents.delivered(database, piece.id, self.key, now)
-        if pieces[1:]:
+        """Each piece is recorded for each recipient, so that a retry repeats none."""
+        pieces = fit(message, self._longest)
+
+        def deliver_to(key: str, recipient: apprise.Apprise) -> bool:
+            sent = incidents.delivered_among(database, key, [piece.id for piece in pieces])
+            for piece in (piece for piece in pieces if piece.id not in sent):
+                if not _notify(recipient, piece):
+                    return False
+                incidents.delivered(database, piece.id, key, now)
+            return True
+
+        done = [deliver_to(key, recipient) for key, recipient in self._recipients.items()]
+        if all(done) and (pieces[1:] or done[1:]):
             incidents.delivered(database, message.id, self.key, now)
-        return True
+        return all(done)
+
+
+def _by_recipient(service: Any) -> dict[str, Any]:
+    """One URL can name several chats or addresses, and apprise gives one result for them all."""
+    targets = getattr(service, "targets", None)
+    if not isinstance(targets, list) or len(targets) < 2 or len(service) < 2:  # with a length of 1 they go as one
+        return {"": service}
+    found = {}
+    for place, target in enumerate(targets):
+        found[f"/{place}"] = copy.copy(service)
+        found[f"/{place}"].targets = [target]
+    return found
+
+
+def _notify(recipient: apprise.Apprise, piece: Message) -> bool:
+    """apprise reports a failure by its result, and raises nothing."""
+    return bool(
+        recipient.notify(
+            title=piece.title,
+            body=piece.body,
+            notify_type=apprise.NotifyType(piece.level),
+            body_format=apprise.NotifyFormat.TEXT,  # so that it is escaped for a channel that speaks HTML
+        )
+    )
 
 
 def channels(settings: Settings) -> list[Channel]:
