@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, fields, is_dataclass, replace
 from typing import Any
 
@@ -18,9 +18,12 @@ _TITLE = re.compile(
 PERSON = re.compile(
     r"(^|[^а-яё])(ип|чп|кфх|предприниматель)([^а-яё]|$)|(вич|ьич|вна|чна|ызы|улы|оглы)([^а-яё]|$)|^[а-яё-]+ [а-яё-]+$"
 )
+COMPANY = re.compile(r"[\"«]|\b(?:ооо|[озп]?ао|общество|тоо|осоо|llc|ltd|co|inc|gmbh|limited)\b", re.IGNORECASE)
 _ESCAPED = re.compile(r"\\+u04([0-9a-f]{2})", re.IGNORECASE)  # a Cyrillic letter, as some sites write JSON
 _DIGITS = re.compile(r"(?<!\d)\d{9,15}(?!\d)")
-_FULL_NAME = re.compile(r"(?<![\w-])[\w-]+\s+\w+\s+\w+(?:ич|вна|чна|ызы|улы|оглы)(?!\w)", re.IGNORECASE)
+_PATRONYMIC = "(?:ич|вна|чна|ызы|улы|оглы)"
+_BETWEEN_WORDS = r"[\s.-]{1,3}"
+_FULL_NAME = re.compile(rf"(?<![\w-])[\w-]+\s+\w+\s+\w+{_PATRONYMIC}(?!\w)", re.IGNORECASE)
 _CONTACT = re.compile(r"[\w.+-]+@[\w.-]+|(?<!\w)(?:\+\d{1,3}|8)[\s(-]*\d{3}[\s)-]*\d{3}[\s-]?\d\d[\s-]?\d\d(?!\d)")
 _KEPT = ("number", "status_raw", "url", "hs_codes", "okpd2_codes", "regulations", "replaces", "replaced_by")
 
@@ -34,22 +37,38 @@ def full_name(name: str) -> str:
     return bare if len((bare := bare_name(name)).split()) > 1 else ""
 
 
-def spellings(name: str) -> set[str]:
-    """What a search in any case has to look for: with `ё` and without, and escaped as in JSON."""
-    words = re.findall(r"[\w-]+", name)
-    written = next(
-        tail for at in range(len(words) + 1) if folded(tail := " ".join(words[at:])) in (full_name(name), "")
-    )
-    plain = {written or full_name(name), written.replace("ё", "е").replace("Ё", "Е"), full_name(name)} - {""}
+def surname_spellings(name: str) -> set[str]:
+    """What a search in any case has to look for: its stem, with `ё` and without, and escaped as in JSON."""
+    stem = _stem(full_name(name).split()[0])
+    plain = {stem, *(f"{stem[:at]}ё{stem[at + 1 :]}" for at, letter in enumerate(stem) if letter == "е")}
     return plain | {json.dumps(form)[1:-1] for each in plain for form in (each.title(), each.upper())}
 
 
-def pattern_of(terms: Collection[str]) -> re.Pattern[str]:
-    """Finds each in any case, but not within a longer number or word."""
-    ids = [term for term in terms if term.isdecimal()]
-    names = [re.escape(term).replace(r"\\", r"\\+") for term in terms if not term.isdecimal()]
-    forms = [rf"(?<!\d){each}(?!\d)" for each in ids] + [f"(?<![а-яё]){each}(?![а-яё])" for each in names]
+def pattern_of(ids: Iterable[str] = (), names: Iterable[str] = ()) -> re.Pattern[str]:
+    """Finds an id that is no part of a longer number, and a full name in any grammatical case and either order."""
+    forms = [rf"(?<!\d){each}(?!\d)" for each in ids]
+    for name in names:
+        words = [_declined(word) for word in full_name(name).split()]
+        # With a patronymic after them, two words are another person's name.
+        end = rf"(?![\s-]+\w+{_PATRONYMIC}\b)" if len(words) == 2 else ""
+        for order in (words, [*words[1:], words[0]]):
+            forms.append(rf"(?<![а-яёa-z]){_BETWEEN_WORDS.join(order)}(?![а-яёa-z]){end}")
     return re.compile("|".join(forms) or "(?!)", re.IGNORECASE)
+
+
+def owned(tax_id: str, name: str = "") -> str:
+    """What is marked once this is known to be the name of the tax id's holder; with no name, once any is."""
+    return f"{tax_id} is named {full_name(name)}"
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=\w{3})(?:ая|[иы]й|[аяйь])$", "", word)
+
+
+def _declined(word: str) -> str:
+    """Only a case's ending may follow, so that Иван is not Иванов."""
+    endings = "(?:ая|[иы]й|[ое]го|[ое]му|[аяйьуюеыи]|[оеыи]м|[ое]й)?" if len(word) > 2 else ""
+    return re.escape(_stem(word)).replace("е", "[её]") + endings
 
 
 def text_of(payload: bytes) -> str:
@@ -136,7 +155,7 @@ def _pattern(people: Iterable[Party]) -> re.Pattern[str] | None:
                 re.escape(word.rstrip("аяйь") if len(word) > 4 else word).replace("е", "[её]") + r"\w{0,3}"
                 for word in words
             ]
-            given = rf"(?:{'|'.join([*stems[1:], *(f'{re.escape(word[0])}[.]' for word in words[1:])]) or '(?!)'})"
+            given = rf"(?:{'|'.join([*(f'{re.escape(word[0])}[.]' for word in words[1:]), *stems[1:]]) or '(?!)'})"
             parts.append(rf"(?<!\w)(?:{given}\s*){{0,2}}{stems[0]}(?!\w)(?:\s*{given}){{0,3}}")
         parts.append(_CONTACT.pattern)
     return re.compile("|".join(parts), re.IGNORECASE) if parts else None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from certpipe.clean.erasure import PERSON, Erased, text_of
+from certpipe.clean.erasure import COMPANY, Erased, text_of
 from certpipe.ingest.erased import MARK, frozen
 from certpipe.ingest.parsing import Parsed, parse
 from certpipe.model.document import Kind, Party, Status
@@ -53,9 +53,9 @@ def redact(
     archived = {(raw.source_id, raw.fetched_at): raw for raw in raws}
     pending = archived | {key: item.raw for key, item in given.items()}
     # A row has a name and no tax id. Its card is the first to show whose name that is.
-    people = {(i.raw.source_id, each.name) for i in parsed for each in i.document.parties if erased.knows(each.tax_id)}
+    people = [(i.raw.source_id, each) for i in parsed for each in i.document.parties if erased.knows(each.tax_id)]
     if people:
-        subjects.add_marks(database, erased, (name for _, name in people if PERSON.search(name.lower())))
+        subjects.add_marks(database, erased, (each for _, each in people if not COMPANY.search(each.name)))
         erased = subjects.load(database)
         for earlier in archive.replies(database, source.name, kind, {source_id for source_id, _ in people}):
             pending = {(raw.source_id, raw.fetched_at): raw for raw in earlier} | pending

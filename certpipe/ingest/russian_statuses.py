@@ -32,6 +32,7 @@ class Update(NamedTuple):
     entries: int
     held: int  # numbers that the origin has a status for
     changed: dict[russian_statuses.Key, russian_statuses.HeldStatus]
+    revived: int  # numbers that were not in force, and are now said to be
 
     @property
     def counts(self) -> Applied:
@@ -39,11 +40,18 @@ class Update(NamedTuple):
         return Applied(self.entries, len(new), len(lifted))
 
     @property
+    def lifted(self) -> int:
+        """A word or two of "in force" are news. More of them can be a column that was filled down."""
+        return self.counts.lifted + (self.revived if self.revived > 2 else 0)
+
+    @property
     def lifts_most(self) -> bool:
-        return 2 * self.counts.lifted > self.held
+        return 2 * self.lifted > self.held
 
     def lifting_nothing(self) -> "Update":
-        return self._replace(changed={at: entry for at, entry in self.changed.items() if entry.status})
+        return self._replace(
+            changed={at: entry for at, entry in self.changed.items() if entry.status not in ("", Status.ACTIVE)}
+        )
 
 
 def keys_of(number: str) -> list[str]:
@@ -68,12 +76,20 @@ def compare(database: Database, origin: str, entries: Iterable[StatedStatus], *,
     if whole:
         stated = {at: entry._replace(status="") for at, entry in before.items()} | stated
     changed = {at: entry for at, entry in stated.items() if entry.status != (before[at].status if at in before else "")}
-    return Update(origin, count, len({entry.number for entry in before.values()}), changed)
+    revived = {entry.number for at, entry in changed.items() if entry.status == Status.ACTIVE and at in before}
+    return Update(origin, count, len({entry.number for entry in before.values()}), changed, len(revived))
 
 
 def apply(database: Database, update: Update, as_of: datetime) -> Applied:
     russian_statuses.write(database, update.origin, update.changed, as_of)
     return update.counts
+
+
+def missing_since_logged(database: Database) -> tuple[int, int]:
+    """Of the records that the log gives a status in Russia: how many have none now, and how many there are."""
+    logged = {key for key, status in russian_statuses.logged(database).items() if status != NO_INFORMATION}
+    held = {record[:3] for record in russian_statuses.records_of(database, russian_statuses.standing(database))}
+    return len(logged - held), len(logged)
 
 
 def log_changes(database: Database, now: datetime) -> None:

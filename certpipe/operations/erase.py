@@ -2,11 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from itertools import chain
 
 from certpipe.clean.company import identifier_type
-from certpipe.clean.erasure import PERSON, full_name, pattern_of, spellings, text_of
+from certpipe.clean.erasure import COMPANY, full_name, owned, pattern_of, surname_spellings, text_of
 from certpipe.collect.judge import recheck
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.commit import Batch, commit
@@ -16,7 +18,7 @@ from certpipe.model.document import Document, Kind, Party
 from certpipe.model.errors import UsageError
 from certpipe.model.operator import Author
 from certpipe.model.record import Raw
-from certpipe.model.source import Source
+from certpipe.model.source import Entries, Source
 from certpipe.model.text import counted
 from certpipe.operations.mend import mend
 from certpipe.sources import source_named
@@ -39,7 +41,7 @@ class Erasure:
     ids: Ids = field(default_factory=lambda: defaultdict(list))
     namesakes: set[tuple[str, ...]] = field(default_factory=set)  # the keys of their records
     replies: int = 0
-    # With no name known: the people whom records show with no tax id, first those whose replies hold this one.
+    # Names that records show with no tax id, and that may be the person's; first those whose replies hold this one.
     candidates: list[str] = field(default_factory=list)
 
     @property
@@ -52,7 +54,12 @@ class Erasure:
 
     @property
     def terms(self) -> list[str]:
-        return [*self.identifiers, *sorted({each for name in self.names for each in spellings(name)})]
+        """What the store is searched for. `pattern` then decides."""
+        return [*self.identifiers, *sorted({each for name in self.names for each in surname_spellings(name)})]
+
+    @property
+    def pattern(self) -> re.Pattern[str]:
+        return pattern_of(self.identifiers, self.names)
 
     @property
     def records(self) -> int:
@@ -70,17 +77,23 @@ def prepare(runtime: Runtime, typed: str, name: str = "") -> Erasure:
     if not erased.knows(tax_id) and not _is_a_person(tax_id, people):
         raise UsageError(f"{tax_id} is a company's tax id. Only a person's data is erased.")
     unidentified = subjects.unidentified_people(database)
-    # A name whose owner was erased earlier is still known by its hash.
-    names = [name, *(each for each in unidentified if erased.knows(full_name(each)))]
-    erasure = Erasure(tax_id, people + [Party(name=each, tax_id=tax_id) for each in names if each])
-    searched: list[str] = []
-    while searched != erasure.terms:  # a reply can show a name that no record has
-        searched, erasure.ids, erasure.replies = erasure.terms, subjects.work(database), 0
+    # A name that an earlier erasure or a later card has tied to this tax id is known by its hash.
+    recalled = [each for each in unidentified if erased.knows(owned(tax_id, each))]
+    erasure = Erasure(tax_id, people + [Party(name=each, tax_id=tax_id) for each in (name, *recalled) if each])
+    searched = None
+    while searched != (erasure.names, erasure.identifiers):  # a reply can show a name that no record has
+        searched, erasure.ids, erasure.replies = (erasure.names, erasure.identifiers), subjects.work(database), 0
         _find(runtime, erasure)
-    if erasure.names or erased.knows(_named(tax_id)):
-        erasure.candidates = []
-    else:
-        erasure.candidates = list(dict.fromkeys([*erasure.candidates, *sorted(unidentified)]))
+    erasure.candidates = list(dict.fromkeys([*erasure.candidates, *sorted(unidentified)]))
+    if erasure.names or erased.knows(owned(tax_id)):
+        # A typed name that no record has may be a slip for one that is there.
+        shown = {full_name(each): each for each in (*erasure.candidates, *(person.name for person in people))}
+        typed_name = full_name(name)
+        slipped = typed_name and typed_name not in shown and not erased.knows(owned(tax_id))
+        erasure.candidates = (
+            [shown[each] for each in get_close_matches(typed_name, shown, cutoff=0.9)] if slipped else []
+        )
+    erasure.candidates = [each for each in erasure.candidates if not erasure.pattern.search(each)]
     return erasure
 
 
@@ -91,17 +104,16 @@ def carry_out(runtime: Runtime, erasure: Erasure, change: Author) -> list[str]:
     """
     database, home = runtime.database, runtime.settings.home
     subjects.add_work(database, erasure.ids)
-    named = [_named(erasure.tax_id)] * bool(erasure.names)
-    subjects.add_marks(database, subjects.load(database), erasure.names, erasure.identifiers + named)
+    named = [owned(erasure.tax_id)] if erasure.names and not erasure.candidates else []
+    subjects.add_marks(database, subjects.load(database), erasure.people, erasure.identifiers + named)
     mend(runtime, [])
-    purge.mentions(database, erasure.terms)  # before the records, which tell a second try the name
+    # Before the records, which tell a second try the name.
+    purge.mentions(database, erasure.terms, erasure.pattern)
     _rebuild(runtime, erasure)
-    for draft in home.glob("backups/*.partial"):
-        draft.unlink(missing_ok=True)
     remains = [
         f"the backup {path}, which cannot be rewritten from this store. Delete it"
-        for path in sorted(home.glob("backups/*.zip"))
-        if not backups.erase_from(database, path, erasure.terms, erasure.namesakes)
+        for path in backups.found_in(home)
+        if not backups.erase_from(database, path, erasure.pattern, erasure.namesakes)
     ]
     purge.old_versions(database)
     subjects.end_work(database)
@@ -113,45 +125,43 @@ def carry_out(runtime: Runtime, erasure: Erasure, change: Author) -> list[str]:
 
 
 def _find(runtime: Runtime, erasure: Erasure) -> None:
-    pattern = pattern_of(erasure.terms)
-    for (name, kind), found in subjects.naming(runtime.database, erasure.terms).items():
+    database, pattern, ids = runtime.database, erasure.pattern, pattern_of(erasure.identifiers)
+    for (name, kind), found in subjects.naming(database, erasure.terms).items():
         source, theirs = runtime.settings.source(source_named(name)), set(erasure.ids[name, kind])
+        entries = dictionaries.load(database, name)
         for some in chunks(found, 200):
             texts, documents = defaultdict(list), defaultdict[str, list[Document]](list)
-            for raw, read in _replies(runtime, source, kind, some):
-                texts[raw.source_id].append(text_of(raw.row + b" " + raw.card))
-                documents[raw.source_id] += [read.document] if read else []
-            for raw, document in versions.as_observations(runtime.database, name, kind, some):
+            for raw in chain.from_iterable(archive.replies(database, name, kind, some)):
+                if pattern.search(text := _text(raw)):
+                    texts[raw.source_id].append(text)
+                    documents[raw.source_id] += [read.document] if (read := _read(source, kind, raw, entries)) else []
+            for raw, document in versions.as_observations(database, name, kind, some):
                 documents[raw.source_id].append(document)
-            for source_id in some:
+            for source_id in (each for each in some if texts[each] or pattern.search(repr(documents[each]))):
                 parties = [party for document in documents[source_id] for party in document.parties]
-                has_id = any(map(pattern_of(erasure.identifiers).search, [*texts[source_id], repr(parties)]))
+                has_id = any(map(ids.search, [*texts[source_id], repr(parties)]))
                 if not has_id and any(party.tax_id and pattern.search(party.name) for party in parties):
                     erasure.namesakes.add((name, kind.value, source_id))
                     continue
-                if not any(map(pattern.search, [*texts[source_id], repr(documents[source_id])])):
-                    continue  # a longer number, or a longer name
                 theirs.add(source_id)
-                erasure.replies += sum(bool(pattern.search(text)) for text in texts[source_id])
-                known = {(each.name, each.ogrn) for each in erasure.people}
-                own = [each for each in parties if each.tax_id == erasure.tax_id]
-                erasure.people += [each for each in own if (each.name, each.ogrn) not in known][:1]
-                erasure.candidates += [p.name for p in parties if not p.tax_id and PERSON.search(p.name.lower())]
+                erasure.replies += len(texts[source_id])
+                erasure.people += [p for p in parties if p.tax_id == erasure.tax_id and p not in erasure.people]
+                unidentified = (p.name for p in parties if not p.tax_id and full_name(p.name))
+                erasure.candidates += [each for each in unidentified if not COMPANY.search(each)]
         erasure.ids[name, kind] = sorted(theirs)
 
 
 def _rebuild(runtime: Runtime, erasure: Erasure) -> None:
-    database, pattern = runtime.database, pattern_of([term for term in erasure.terms if not term.isdecimal()])
+    database, names = runtime.database, pattern_of(names=erasure.names)
     erased = subjects.load(database)
     people = [Party(name=name, tax_id=erasure.tax_id) for name in erasure.names]
     for (name, kind), ids in erasure.ids.items():
-        source = runtime.settings.source(source_named(name))
-        entries = dictionaries.load(database, name)
+        source, entries = runtime.settings.source(source_named(name)), dictionaries.load(database, name)
         for some in chunks(ids, 200):
             raws = []
-            for raw, read in _replies(runtime, source, kind, some):
-                named = people if pattern.search(text_of(raw.row + b" " + raw.card)) else []
-                if (clean := redacted(erased, raw, read, named)) is not raw:
+            for raw in chain.from_iterable(archive.replies(database, name, kind, some)):
+                named = people if names.search(_text(raw)) else []
+                if (clean := redacted(erased, raw, _read(source, kind, raw, entries), named)) is not raw:
                     raws.append(clean)
             batch = Batch(raws=raws, rebuilt=some, entries=entries, now=runtime.clock())
             for partition in commit(database, source, kind, batch).unsettled:
@@ -176,11 +186,6 @@ def _some(items: Sequence[str]) -> str:
     return "; ".join(items[:_SHOWN]) + f"; and {len(items) - _SHOWN:,} more" * (len(items) > _SHOWN)
 
 
-def _named(tax_id: str) -> str:
-    """What is marked once the person's name is marked too."""
-    return f"named {tax_id}"
-
-
 def _is_a_person(tax_id: str, people: list[Party]) -> bool:
     """Belarus and Armenia number people and companies alike, so there the name decides."""
     if len(tax_id) == 12:
@@ -191,9 +196,9 @@ def _is_a_person(tax_id: str, people: list[Party]) -> bool:
     return len(tax_id) < 10 and any(_SOLE_TRADER.match(person.name) for person in people)
 
 
-def _replies(runtime: Runtime, source: Source, kind: Kind, ids: list[str]) -> Iterator[tuple[Raw, Parsed | None]]:
-    entries = dictionaries.load(runtime.database, source.name)
-    for raws in archive.replies(runtime.database, source.name, kind, ids):
-        for raw in raws:
-            read = parse(source, kind, raw, entries)
-            yield raw, read if isinstance(read, Parsed) else None
+def _read(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | None:
+    return read if isinstance(read := parse(source, kind, raw, entries), Parsed) else None
+
+
+def _text(raw: Raw) -> str:
+    return text_of(raw.row + b" " + raw.card)

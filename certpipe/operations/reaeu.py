@@ -8,11 +8,10 @@ from pathlib import Path
 
 from certpipe.collect.link import routed
 from certpipe.collect.runtime import Runtime
-from certpipe.ingest.russian_statuses import Applied, apply, compare, keys_of, log_changes
+from certpipe.ingest.russian_statuses import Applied, apply, compare, keys_of, log_changes, missing_since_logged
 from certpipe.model.document import Status
 from certpipe.model.errors import Cause, CertpipeError, RegistryError, RequestFailed, UsageError
 from certpipe.model.file_layout import FileLayout
-from certpipe.model.text import counted
 from certpipe.net.fetcher import PoolFetcher
 from certpipe.sources.ru.reaeu import Reaeu, exports
 from certpipe.sources.ru.reaeu.exports import Export, Manifest, StatedStatus
@@ -54,10 +53,10 @@ def import_table(
         result.files[path.name] = update.counts
         return result
     if (update.lifts_most or not update.entries) and not confirmed:
+        lifts = f"would lift {update.lifted:,} of the {update.held:,} statuses in Russia that are loaded"
         raise UsageError(
-            f"{path.name} has {'no rows' if not update.entries else counted(update.entries, 'row')}, and would lift "
-            f"{update.counts.lifted:,} of the {update.held:,} statuses in Russia that are loaded. Nothing was changed. "
-            "If the table is whole, add --yes."
+            f"{path.name} {lifts if update.entries else 'has no rows, and would lift every status in Russia'}. "
+            "Nothing was changed. If the table is right, add --yes."
         )
     result.files[path.name] = apply(database, update, as_of)
     feed_log.add(database, Reaeu.name, "applied", now, "table", str(as_of.date()))
@@ -73,8 +72,15 @@ def _note_reloaded(runtime: Runtime, origin: str, *, confirmed: bool) -> None:
         feed_log.add(database, Reaeu.name, "reloaded", runtime.clock(), origin, _name_of(damages))
         applied = feed_log.entries(database, Reaeu.name, "applied")
         used = russian_statuses.origins(database) | {"table" if each.subject == "table" else "api" for each in applied}
-        if confirmed or not any(_awaits_reload(runtime, each) for each in used):
-            damage.mark_mended(database, damages)
+        if not confirmed and any(_awaits_reload(runtime, each) for each in used):
+            return
+        missing, logged = missing_since_logged(database)
+        if 2 * missing > logged and not confirmed:
+            raise CertpipeError(
+                f"It is loaded, but {missing:,} of the {logged:,} documents that had a status in Russia before the "
+                "damage have none. No foreign document is valid until they are back. If they were lifted, add --yes."
+            )
+        damage.mark_mended(database, damages)
 
 
 def _awaits_reload(runtime: Runtime, origin: str) -> bool:
@@ -137,7 +143,7 @@ async def _collect(runtime: Runtime, feed: Reaeu, confirmed: bool) -> Updated:
             update = await asyncio.to_thread(compare, database, "api", exports.entries(export, data), whole=whole)
             if update.lifts_most and (update.held > FEW or export.records == 0) and whole and not confirmed:
                 refusal = refusal or (
-                    f"{export.name} would lift {update.counts.lifted:,} of the {update.held:,} statuses in Russia. "
+                    f"{export.name} would lift {update.lifted:,} of the {update.held:,} statuses in Russia. "
                     "Only its new statuses were taken. If it is right, run `certpipe collect reaeu --yes`."
                 )
                 update = update.lifting_nothing()

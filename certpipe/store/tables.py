@@ -20,8 +20,8 @@ class Loss(Enum):
     FILES = "No verdict is affected. To withdraw a file, import it again first."
     RECORDS = "Nothing is complete or valid until `certpipe collect` or `replay` restores its rows."
     ARCHIVE = (
-        "Nothing is complete or valid until `certpipe collect` or `replay` has found what is lost. Then collect its "
-        "partitions again, import your files again, and load open data with --force."
+        "`certpipe collect` or `replay` finds what is lost, and until then nothing is complete or valid. To have it "
+        "back, collect its partitions again, import your files again, and load open data with --force."
     )
     COVERAGE = "`certpipe collect` asks the registry again for what was lost."
     SERIES = "Look over `certpipe bodies list`, or restore a backup. Then collect again."
@@ -39,7 +39,7 @@ class Loss(Enum):
     @property
     def needs_a_person(self) -> bool:
         """Whether mending leaves something for the operator to do."""
-        return self in (Loss.ITSELF, Loss.ERASURES, Loss.SERIES)
+        return self in (Loss.ITSELF, Loss.ERASURES, Loss.ARCHIVE, Loss.SERIES)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from certpipe.clean.erasure import pattern_of
 from certpipe.model.errors import UsageError
 from certpipe.model.operator import Author
 from certpipe.operations import erase, watchlists
@@ -139,6 +140,8 @@ def test_no_file_in_the_home_holds_the_person_and_its_backup_still_restores(embe
         file.unlink()  # the user's own
     (app.home / "backups").mkdir()
     backup.back_up(app.database, copy := app.home / "backups/certpipe-1.zip", app.clock())
+    backup.back_up(app.database, app.home / "mine.bak", app.clock())
+    save(app, "backups/killed.zip.partial", copy.read_bytes()[:-200])
     for left in ("tmpkilled/0", "declaration/data-20260101-structure-20190917.7z.part"):
         (app.home / "downloads" / left).parent.mkdir(parents=True)
         save(app, f"downloads/{left}", TRADER.name)
@@ -152,6 +155,7 @@ def test_no_file_in_the_home_holds_the_person_and_its_backup_still_restores(embe
     assert (traces(app), traces_on_disk(app.home)) == (set(), set())
     assert not [path for path in before if Path(path).exists()]  # compressed, so a search would not see into them
     assert TAX_ID not in str(app.sql("SELECT command FROM system.mutations"))
+    assert not (app.home / "backups/killed.zip.partial").exists()
     launcher.stop(app.settings)
     assert app.sql("SELECT table_name FROM damaged_parts FINAL") == [{"table_name": "watchlists"}]
 
@@ -196,6 +200,8 @@ def test_a_row_does_not_tell_whose_its_filer_s_tax_id_is_so_the_name_is_asked_fo
     done = app.run("erase", "--tax-id", TAX_ID, "--yes")
     assert (done.returncode, TRADER.name in done.stderr, "--name" in done.stderr) == (1, True, True)
     assert len(carry_out(app)) == 1
+    runtime = app.runtime()
+    assert erase.prepare(runtime, TAX_ID, "Стираев Пётр Илич").candidates == [TRADER.name]
     assert app.run("erase", "--tax-id", TAX_ID, "--name", HEAD, "--yes").returncode == 0
     assert (traces(app), carry_out(app)) == (set(), [])
     assert theirs in app.ids(where="applicant_name = '[erased]'")
@@ -227,3 +233,28 @@ def test_a_name_that_no_parser_reads_goes_too(app, fsa, escaped):
     )
     assert carry_out(app) == []
     assert (traces(app), app.ids("raw_replies", "row LIKE '%expertFio%'")) == (set(), [])
+
+
+def test_a_name_goes_in_any_case_and_order_and_a_longer_name_stays(app, fsa):
+    publish(fsa, applicant=TRADER)
+    for product in ("Соты ИП Стираева Петра Ильича", "Мёд, ПЕТР ИЛЬИЧ СТИРАЕВ", "Воск от Стираева Петра Ильича"):
+        publish(fsa, product=product)
+    kept = [publish(fsa, product=f"Чай, {name}") for name in ("Стираева Анна Ильинична", "Нестираев Пётр Ильич")]
+    app.collect()
+    assert carry_out(app) == []
+    assert app.ids("raw_replies", "lowerUTF8(card) LIKE '%стираев%'") == sorted(kept)
+    two_words = pattern_of(names=["ИП Ли Ван"])
+    assert [bool(two_words.search(text)) for text in ("ИП ЛИ ВАН, г. Иной", "ИП Ли Ван Хуанович")] == [True, False]
+
+
+def test_one_person_s_erased_name_is_not_taken_for_the_next_one_s(app, fsa):
+    publish(fsa, applicant=TRADER)
+    namesake = replace(TRADER, tax_id="990000000210", registration_id="300990000000021")
+    publish(fsa, applicant=namesake, manufacturer=replace(TRADER, tax_id="", registration_id=""))
+    app.collect()
+    carry_out(app)
+    filer = replace(TRADER, name="ТЕСТОВ-7 ИМЯ ОТЧЕСТВО", tax_id="990000000315", registration_id="300990000000032")
+    publish(fsa, applicant=filer)
+    app.collect(rows_only=True)
+    found = erase.prepare(app.runtime(), filer.tax_id)
+    assert (found.names, found.candidates[0]) == ([], filer.name)

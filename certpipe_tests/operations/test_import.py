@@ -323,3 +323,9 @@ def test_the_next_import_removes_the_table_that_a_killed_one_unpacked_and_not_on
         load(app, table((2, number(2), "ok", "", "", "")))
         assert (left.exists(), used.path.exists()) == (False, True)
     assert list(downloads.iterdir()) == []
+
+
+@pytest.mark.parametrize("paper", ["45 09 №123456", "4509 123456"])
+def test_a_paper_s_bare_number_is_neither_a_status_nor_a_tax_id(app, paper):
+    (loaded,) = load(app, table((1, number(1), paper, "", "", ""), (2, number(2), "ok", "", "", paper)))
+    assert (loaded.rows, "123456" in str([loaded.unknown_statuses, app.sql("SELECT * FROM records")])) == (2, False)

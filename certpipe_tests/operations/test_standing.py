@@ -89,8 +89,10 @@ def test_a_file_that_is_no_such_table_lifts_nothing(app):
 
 def test_a_table_that_is_empty_or_lifts_most_statuses_needs_a_yes(app):
     load(app, (ONE, 14), (TWO, 14), (THREE, 15))
-    with pytest.raises(CertpipeError, match="has 1 row, and would lift 2 of the 3"):
+    with pytest.raises(CertpipeError, match="would lift 2 of the 3"):
         load(app, (TWO, 14))
+    with pytest.raises(CertpipeError, match="would lift 3 of the 3"):
+        load(app, (ONE, 6), (TWO, 6), (THREE, 6))
     load(app, (ONE, 14), (TWO, 14))
     empty = ("import", save(app, "empty.csv", "number;id_status_in_rf\n"), "--source", "reaeu")
     refused = app.run(*empty)
@@ -151,6 +153,16 @@ def test_lost_statuses_leave_foreign_documents_ambiguous_until_each_origin_is_lo
     reaeu.collect(app.runtime())
     assert [verdict for verdict, _ in standing(app)] == ["not valid in Russia"] * 2
     assert (damage.unmended(app.database), len(logged(app))) == ([], 2)
+
+
+def test_a_table_that_lacks_most_of_what_damage_took_does_not_mend_it(app):
+    load(app, (ONE, 14), (TWO, 14))
+    lose_parts(app, "russian_statuses")
+    with pytest.raises(CertpipeError, match="2 of the 2 documents"):
+        load(app, (THREE, 14))
+    assert [verdict for verdict, _ in standing(app)] == ["ambiguous"] * 2
+    load(app, (THREE, 14), confirmed=True)
+    assert [verdict for verdict, _ in standing(app)] == ["valid"] * 2
 
 
 def test_a_gap_that_no_full_file_covers_is_an_error(app, api):

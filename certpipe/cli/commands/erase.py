@@ -28,7 +28,7 @@ def erase(
     settings = load_settings()
     runtime = open_runtime(settings)
     erasure = erasing.prepare(runtime, tax_id, name)
-    say(f"The store knows this person as: {'; '.join(erasure.names) or 'nobody'}.")
+    say(f"The name: {'; '.join(erasure.names) or 'no record gives one for this tax id'}.")
     print_table(["register", "records"], (["/".join(at), len(ids)] for at, ids in erasure.ids.items() if ids))
     say(f"Their name, ids, address and contacts go from these, and from the archived replies ({erasure.replies}).")
     say("The backups in the home are rewritten. Its downloads, and any damaged parts of the store, are deleted.")

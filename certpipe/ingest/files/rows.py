@@ -29,6 +29,11 @@ _TEXTS = (
 _PRODUCTION = {"серийн": Production.SERIAL, "партия": Production.BATCH, "единичн": Production.SINGLE}
 _PRODUCTION |= {each.value: each for each in Production}
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+?\d+", re.IGNORECASE)  # what a spreadsheet leaves of a long number
+# What a shifted line puts where no wording tells a passport: among ids, its series stands apart.
+_PAPERS = {"status_raw": re.compile(r"\d{6}")} | dict.fromkeys(
+    (f"{role}_{name}" for role in ("applicant", "manufacturer") for name in ("tax_id", "ogrn", "okpo")),
+    re.compile(r"(?<!\d)\d\d ?\d\d(?: *[№N] *| +)\d{6}(?!\d)"),
+)
 _WHOLE = re.compile(r"(\d+)[.,]0+")
 _CAPTION = re.compile(r"адрес[^:]*:", re.IGNORECASE)
 _DATED_BY = {
@@ -45,6 +50,10 @@ def parse(source: type[Source], kind: Kind, source_id: str, row: bytes) -> Docum
     for name in ("hs_codes", "applicant_tax_id", "applicant_ogrn", "manufacturer_tax_id", "manufacturer_ogrn"):
         if _ROUNDED.fullmatch(get(name, "")):
             warnings.append(f"a spreadsheet has rounded {name} to {values.pop(name)}")
+    for name, shape in _PAPERS.items():
+        if shape.search(get(name, "")):
+            values[name] = "(not shown)" if name == "status_raw" else ""
+            warnings.append(f"{name} looks like the number of an identity paper, and is left out")
     status = Status(get("status", Status.UNKNOWN))
     if status is Status.UNKNOWN and get("status_raw"):
         warnings.append(f"unknown status {values['status_raw']}")

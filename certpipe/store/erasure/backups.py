@@ -6,24 +6,40 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from certpipe.clean.erasure import ERASED, pattern_of
+from certpipe.clean.erasure import ERASED, text_of
 from certpipe.store import tables
 from certpipe.store.engine.database import Database
 from certpipe.store.erasure.subjects import KEY
 
 _ERASED_ITEM = re.compile(rf",'{re.escape(ERASED)}'|'{re.escape(ERASED)}',?")  # of an array
+_FIRST_MEMBER = re.compile(rb"PK\x03\x04.{26}\w+\.tsv", re.DOTALL)
 _ID = KEY.split(", ")
 
 
-def erase_from(database: Database, path: Path, terms: Collection[str], spared: Collection[tuple[str, ...]]) -> bool:
-    """Whether it is now free of the terms, but for the `spared` records. Call it while `erasure_work` is filled.
+def found_in(home: Path) -> list[Path]:
+    """What a killed backup has left cannot be read, and is deleted."""
+    found = []
+    for path in sorted(filter(Path.is_file, {*home.glob("*"), *home.glob("backups/*"), *home.rglob("*.zip")})):
+        with suppress(OSError, zipfile.BadZipFile), path.open("rb") as file:
+            if not _FIRST_MEMBER.match(file.read(100)):
+                continue
+            if path.suffix == ".partial":
+                path.unlink()
+            elif "manifest.json" in zipfile.ZipFile(file).namelist():
+                found.append(path)
+    return found
+
+
+def erase_from(database: Database, path: Path, pattern: re.Pattern[str], spared: Collection[tuple[str, ...]]) -> bool:
+    """Whether it is now free of `pattern`, but for the `spared` records. Call it while `erasure_work` is filled.
 
     A record's personal columns are replaced by the store's, so a backup of another store may keep some.
     """
-    draft, pattern, free = path.with_name(f"{path.name}.partial"), pattern_of(terms), True
+    draft, free = path.with_name(f"{path.name}.partial"), True
     try:
         draft.touch(mode=0o600)
         with zipfile.ZipFile(path) as old, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new:
@@ -32,9 +48,9 @@ def erase_from(database: Database, path: Path, terms: Collection[str], spared: C
                 name, columns, listed["rows"] = f"{listed['name']}.tsv", listed["columns"], 0
                 with new.open(name, "w", force_zip64=True) as member:
                     for row in _rows(database, listed, old, pattern):
-                        line = "\t".join(row[column] for column in columns)
-                        free &= not pattern.search(line) or tuple(map(row.get, _ID)) in spared
-                        member.write(line.encode(errors="surrogateescape") + b"\n")
+                        data = "\t".join(row[column] for column in columns).encode(errors="surrogateescape")
+                        free &= not pattern.search(text_of(data)) or tuple(map(row.get, _ID)) in spared
+                        member.write(data + b"\n")
                         listed["rows"] += 1
             new.writestr("manifest.json", json.dumps(manifest))
         with draft.open("rb") as file:

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 import orjson
 
-from certpipe.clean.erasure import ERASED, pattern_of
+from certpipe.clean.erasure import ERASED
 from certpipe.store import damage
 from certpipe.store.engine.database import Database, NotPermitted, chunks
 from certpipe.store.erasure.subjects import KEY, holds_a_term
@@ -35,10 +35,9 @@ def old_versions(database: Database) -> None:
         _mutate(database, f"{table} DELETE WHERE {mine} AND ({key}, {mark}) IN ({replaced})")
 
 
-def mentions(database: Database, terms: Collection[str]) -> None:
-    """What no new record replaces: its logged details, and each row of another table that has a term."""
+def mentions(database: Database, terms: Collection[str], pattern: re.Pattern[str]) -> None:
+    """What no new record replaces: its logged details, and each row of another table that has a term and `pattern`."""
     _mutate(database, f"change_log UPDATE old = '', new = '' WHERE change = 'details' AND {_in_work(database)}")
-    pattern = pattern_of(terms)
     for table in (each for each in _PERSONAL if not each.by_record):
         found = database.search(
             f"SELECT cityHash64(tuple(*)), formatRowNoNewline('JSONEachRow', *) FROM {table.name} "

@@ -24,7 +24,7 @@ SELECT
     multiIf(
         lost > 0 AND v.verdict != 'unverified',
         concat(toString(lost), if(lost = 1, ' record has', ' records have'), ' left this partition since it was checked'),
-        in_doubt, 'the store is damaged; `certpipe collect` or `replay` mends it',
+        in_doubt, 'the store is damaged, or is being restored; `certpipe status` says what mends it',
         witnessed, 'a file or a look-up has shown documents that its lists did not, and their cards are not yet fetched',
         v.reason
     ) AS reason,

@@ -7,7 +7,7 @@ from certpipe.model.errors import StoreError
 from certpipe.store.engine.database import Database, NotPermitted, chunks
 
 _CELL = "'.*'|\".*\""
-_PAPERS_NUMBER = re.compile(r"\d{4}\W{0,3}\d{6}")
+_PAPERS_NUMBER = re.compile(r"\d{6}|\d{3}[ -]\d{3}[ -]\d{3}")
 
 
 def run(database: Database) -> None:
