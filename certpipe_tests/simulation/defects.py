@@ -38,7 +38,7 @@ ANOTHERS_BELIEVED = Defect(
     "Anothers card",
 )
 FALSE_CARD_ACCEPTED = Defect(
-    "a card that is hollow, or contradicts its row, is accepted on a later day and never asked for again",
+    "a card that is hollow, or contradicts its row, is accepted on a later day and not asked for again for a month",
     r"complete with|no convergence: \w+ is ",
     "false card on two days",
 )
