@@ -69,6 +69,8 @@ class Damage:
 def notice(database: Database) -> None:
     """Records the parts that have been detached. The record comes last, so a killed process leaves no step undone."""
     found = [Damage(**row) for row in database.dicts(_UNRECORDED)]
+    if not found:
+        return
     if evidence := sorted({each.table_name for each in found if each.loss in (Loss.COVERAGE, Loss.SERIES)}):
         database.execute(_REOPEN, reason=f"damage to the store took rows of {', '.join(evidence)}; collect it again")
     if told := [each for each in found if each.loss is not Loss.NOTHING]:

@@ -3,7 +3,7 @@ from datetime import timedelta
 import dagster as dg
 
 from certpipe.model.operator import Author
-from certpipe.operations.sources import switch_on
+from certpipe.store.control import switches
 from certpipe.sources.ru import Russia
 from certpipe_tests.support.daemon import Daemon
 from certpipe_tests.support.harness import DAY
@@ -17,7 +17,7 @@ def first_partition(daemon):
 
 def test_partitions_and_automatic_work_begin_on_the_first_day(app, fsa):
     app.configure("ru", first_day=DAY + timedelta(1))
-    switch_on(app.settings, app.database, Russia, DAY - timedelta(30), Author(app.clock(), "test"))
+    switches.set_source(app.database, "ru", True, DAY - timedelta(30), Author(app.clock(), "test"))
     daemon = Daemon(app, [Russia])
     assert first_partition(daemon) == "2026-10-07"
     assert {request.partition_key for request in daemon.sense("ru_repair")} == {"2026-10-07"}

@@ -29,7 +29,7 @@ def test_an_interrupted_run_awaits_its_retry_as_soon_as_it_has_failed(on_disk, a
     def interrupt(*_):
         raise dg.DagsterExecutionInterruptedError
 
-    monkeypatch.setattr("certpipe.defs.assets.collect", interrupt)
+    monkeypatch.setattr("certpipe.defs.assets.collect_partition", interrupt)
     on_disk.run(JOB, DAY, {"dagster/max_retries": str(retries)})
     assert awaits_retry == [bool(retries)]
 
