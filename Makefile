@@ -7,8 +7,9 @@ BIN := .venv/bin
 NEWEST_PYTHON ?= python3.14
 SERVER := .venv/server/package/libchdb.so
 # What meets the store. The other tests would learn nothing from another engine.
-STORE_TESTS := $(addprefix certpipe_tests/,store query released operations collect/test_changes.py \
-	collect/test_listing_walk.py collect/test_buffer.py collect/probing/test_declarations.py)
+STORE_TESTS := -m "not slow" $(addprefix certpipe_tests/,store query released operations ingest \
+	collect/test_changes.py collect/test_listing_walk.py collect/test_buffer.py collect/probing/test_declarations.py) \
+	$(addprefix --ignore certpipe_tests/store/,test_damage.py test_embedded.py)
 # One backfill under the real daemon, and the panel in a browser.
 SERVICE_TESTS := $(addprefix certpipe_tests/,production/test_backfills.py panel/test_browser.py panel/test_analyst.py)
 PYTEST := pytest -n 2 --dist worksteal -q -rsf
@@ -41,7 +42,7 @@ test-wheel: | $(UV)
 test-all: lint test test-server test-wheel test-slow test-large test-oldest test-newest soak
 
 test-slow: install $(SERVER)
-	$(BIN)/$(PYTEST) -m slow --ignore certpipe_tests/production
+	$(BIN)/$(PYTEST) -m "slow or thorough" --ignore certpipe_tests/production
 	$(WITH_SERVER) $(BIN)/$(PYTEST) -m slow certpipe_tests/production
 
 test-large: install

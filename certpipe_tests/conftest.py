@@ -94,7 +94,7 @@ def new_harness(tmp_path, databases):
     for harness, database in made:
         harness.close()
         # A process of the test's may still be writing as it ends.
-        databases.give_back(database, reusable=not harness.started_a_process)
+        databases.give_back(database, reusable=not harness.unawaited)
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@ from datetime import timedelta
 import dagster as dg
 
 from certpipe.model.operator import Author
-from certpipe.store.control import switches
 from certpipe.sources.ru import Russia
+from certpipe.store.control import switches
 from certpipe_tests.support.daemon import Daemon
 from certpipe_tests.support.harness import DAY
 

@@ -31,7 +31,7 @@ def observe(app, fsa, chance):
     return [raw for batch in archive.replies(app.database, "ru", KIND, ids) for raw in batch]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.thorough) for seed in (1, 2))])
 def test_any_order_of_the_same_observations_gives_the_same_record(app, fsa, seed):
     chance, source = random.Random(seed), app.source("ru")
     raws, entries = observe(app, fsa, chance), dictionaries.load(app.database, "ru")

@@ -110,6 +110,7 @@ def test_nothing_of_the_person_is_left_or_comes_back_and_the_documents_stay(app,
     assert (traces(app), len(app.sql("SELECT * FROM changes"))) == (set(), changes + 3)
 
 
+@pytest.mark.thorough
 def test_a_killed_erasure_goes_on(app, scene):
     for writes in range(1, 60, 3):
         with suppress(Crash):
@@ -165,6 +166,7 @@ def test_no_file_in_the_home_holds_the_person_and_its_backup_still_restores(embe
     assert (traces(restored), restored.sql(KEPT)) == (set(), kept)
 
 
+@pytest.mark.thorough
 def test_a_backup_of_another_store_that_holds_the_person_is_named(app, scene, new_harness):
     other = new_harness()
     (other.home / "backups").mkdir(parents=True)
@@ -190,6 +192,7 @@ def test_a_server_logs_no_name_and_no_id(real_server, tmp_path):
     assert ("erasure_work" in logged, [trace for trace in TRACES if trace in logged]) == (True, [])
 
 
+@pytest.mark.thorough
 def test_a_row_does_not_tell_whose_its_filer_s_tax_id_is_so_the_name_is_asked_for(app, fsa):
     theirs = publish(fsa, applicant=TRADER)
     head = Person("Клиентов", "Олег", "Львович")
@@ -208,6 +211,7 @@ def test_a_row_does_not_tell_whose_its_filer_s_tax_id_is_so_the_name_is_asked_fo
     assert app.ids(where="applicant_name LIKE '%Клиентов%'") == [client]
 
 
+@pytest.mark.thorough
 def test_a_card_that_comes_after_the_erasure_takes_the_name_out_of_its_row(app, fsa):
     assert carry_out(app) == []
     publish(fsa, "certificate", applicant=TRADER)
@@ -219,6 +223,7 @@ def test_a_card_that_comes_after_the_erasure_takes_the_name_out_of_its_row(app, 
     assert traces(app) == set()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("escaped", [False, True])
 def test_a_name_that_no_parser_reads_goes_too(app, fsa, escaped):
     publish(fsa, applicant=TRADER)
@@ -235,6 +240,7 @@ def test_a_name_that_no_parser_reads_goes_too(app, fsa, escaped):
     assert (traces(app), app.ids("raw_replies", "row LIKE '%expertFio%'")) == (set(), [])
 
 
+@pytest.mark.thorough
 def test_a_name_goes_in_any_case_and_order_and_a_longer_name_stays(app, fsa):
     publish(fsa, applicant=TRADER)
     for product in ("Соты ИП Стираева Петра Ильича", "Мёд, ПЕТР ИЛЬИЧ СТИРАЕВ", "Воск от Стираева Петра Ильича"):
@@ -247,6 +253,7 @@ def test_a_name_goes_in_any_case_and_order_and_a_longer_name_stays(app, fsa):
     assert [bool(two_words.search(text)) for text in ("ИП ЛИ ВАН, г. Иной", "ИП Ли Ван Хуанович")] == [True, False]
 
 
+@pytest.mark.thorough
 def test_one_person_s_erased_name_is_not_taken_for_the_next_one_s(app, fsa):
     publish(fsa, applicant=TRADER)
     namesake = replace(TRADER, tax_id="990000000210", registration_id="300990000000021")

@@ -39,9 +39,10 @@ def read_view(database, view, columns):
     return sorted(map(repr, database.rows(f"SELECT {', '.join(columns)} FROM {view}")))
 
 
-def stores(*quick, slow=()):
+def stores(*quick, thorough=(), slow=()):
     """Gives a test `opened` for each of these, as "2 home" or "1 backup"."""
     cases = [*quick, *(pytest.param(each, marks=pytest.mark.slow) for each in slow)]
+    cases += [pytest.param(each, marks=pytest.mark.thorough) for each in thorough]
     return pytest.mark.parametrize("store", cases)
 
 
@@ -103,12 +104,12 @@ def tables_that_name_the_erased(app):
     return [name for name, text in texts.items() if any(t in text.decode(errors="replace").lower() for t in traces)]
 
 
-@stores("1 home", "1 backup", "2 home", "2 backup")
+@stores("2 home", thorough=["1 home", "1 backup", "2 backup"])
 def test_every_view_shows_what_it_showed(opened, version, released_views):
     assert_views_equal(opened.database, released_views(version))
 
 
-@stores("1 backup", slow=["1 home", "2 home", "2 backup"])
+@stores(thorough=["1 backup"], slow=["1 home", "2 home", "2 backup"])
 def test_the_walks_go_on_where_they_stopped(opened, scene):
     held = set(opened.ids())
     assert 0 < len(held & set(scene.half_walked)) < len(scene.half_walked)
@@ -122,7 +123,7 @@ def test_the_walks_go_on_where_they_stopped(opened, scene):
     assert [(report.verdict, report.fetched) for report in kyrgyz.collect_all(opened)] == [("complete", 0)]
 
 
-@stores("2 backup", slow=["2 home"])
+@stores(thorough=["2 backup"], slow=["2 home"])
 def test_the_watchlist_tells_nothing_twice_and_goes_on(opened, scene):
     hook = opened.enter_context(webhook())
     opened.configure(watchlist_urls=hook.url)
@@ -142,7 +143,7 @@ def test_the_watchlist_tells_nothing_twice_and_goes_on(opened, scene):
     assert told() == [f"{scene.numbers[scene.sent]}: status changed from suspended to terminated"]
 
 
-@stores("2 backup", slow=["2 home"])
+@stores(thorough=["2 backup"], slow=["2 home"])
 def test_the_erased_person_stays_out(opened, scene):
     newer = scene.publish_for_trader()
     for source_id in (scene.sent, scene.unsent, scene.untold):
@@ -173,7 +174,7 @@ def test_the_migration_removes_what_format_2_left_of_people_and_reopens_its_lost
     assert (files_that_name_the_erased(), embedded.ids("validity", "verdict = 'valid' AND country != 'RU'")) == ([], [])
 
 
-@stores("2 backup", slow=["2 home"])
+@stores(thorough=["2 backup"], slow=["2 home"])
 def test_a_repeated_import_is_known_and_an_earlier_one_can_be_withdrawn(opened):
     def imported():
         return opened.ids(where="origin = 'import'"), len(opened.ids("quarantine", "state = 'rejected'"))
@@ -216,7 +217,7 @@ def test_a_migration_that_is_killed_again_and_again_ends_whole_with_its_changes(
     assert list(map(tuple, logged)) == [("active", "suspended"), ("suspended", "active"), ("active", "terminated")]
 
 
-@stores("1 backup", slow=["1 home"])
+@stores(thorough=["1 backup"], slow=["1 home"])
 def test_the_newer_parser_reaches_released_records_by_itself_and_changes_nothing(opened):
     before = opened.sql("SELECT * FROM changes ORDER BY ALL")
     assert mend.is_due(opened.database, SOURCES)

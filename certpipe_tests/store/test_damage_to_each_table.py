@@ -125,8 +125,10 @@ def test_the_scene_speaks_against_a_document_in_each_way(scene):
 
 
 BOTH = ("raw_replies", "record_versions")
-LOSSES = [((name,), "later") for name in TABLES if name != "schema_migrations"] + [(BOTH, "later")]
-LOSSES += [pytest.param(names, "all", marks=pytest.mark.slow) for names, _ in LOSSES]
+QUICK = [("raw_replies",), ("record_versions",), ("russian_statuses",), ("watchlists",)]
+EACH = [*((name,) for name in TABLES if name != "schema_migrations"), BOTH]
+LOSSES = [pytest.param(names, "later", marks=() if names in QUICK else pytest.mark.thorough) for names in EACH]
+LOSSES += [pytest.param(names, "all", marks=pytest.mark.slow) for names in EACH]
 
 
 @pytest.mark.parametrize(("names", "which"), LOSSES, ids=str)

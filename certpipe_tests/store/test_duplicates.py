@@ -10,6 +10,7 @@ from certpipe.store.coverage import bodies
 from certpipe.store.records import duplicates
 from certpipe_tests.support.harness import DAY
 
+pytestmark = pytest.mark.thorough
 BODY = "010.02"
 either_order = pytest.mark.parametrize("order", [("by", "eaeu"), ("eaeu", "by")], ids=" then ".join)
 

@@ -83,6 +83,7 @@ def import_lines(app, database):
     return load(app, lines, as_of=date(2026, 10, 8), runtime=app.runtime(database=database))
 
 
+@pytest.mark.thorough
 def test_each_insert_of_a_collect(app, fsa):
     publish(fsa)
 
@@ -99,6 +100,7 @@ def test_each_insert_of_an_import(app):
     assert refused >= {"loaded_files", "raw_replies", "change_log", "record_versions", "set_aside"}
 
 
+@pytest.mark.thorough
 def test_each_insert_of_a_restore(app, fsa, new_harness, tmp_path):
     publish(fsa)
     app.collect()
@@ -109,6 +111,7 @@ def test_each_insert_of_a_restore(app, fsa, new_harness, tmp_path):
     assert (answers(other), refused >= {"raw_replies", "record_versions", "verdicts"}) == (answers(app), True)
 
 
+@pytest.mark.thorough
 def test_a_half_restored_store_says_so_calls_nothing_valid_and_takes_only_the_rest(app, fsa, new_harness, tmp_path):
     publish(fsa)
     app.collect()

@@ -85,6 +85,7 @@ def test_people_are_kept_out_of_the_default_views(app):
     assert app.one("SELECT accepted_by FROM signatories") == {"accepted_by": "Образцов"}
 
 
+@pytest.mark.thorough
 def test_a_restored_backup_has_equal_views_and_resumes_where_the_walk_stopped(app, fsa, new_harness, tmp_path):
     fsa.add_day("declaration", DAY, 350, numberless=20)
     fsa.faults.append(HttpStatus(503, what="listing", after=4))

@@ -6,7 +6,8 @@ from certpipe.settings import Settings
 from certpipe.store.migrate import open_store
 
 _SCHEMA = """
-    SELECT arraySort(groupArray((name, uuid, metadata_modification_time))), (SELECT max(version) FROM schema_migrations)
+    SELECT arraySort(groupArray((name, uuid, cityHash64(create_table_query)))),
+        (SELECT max(version) FROM schema_migrations)
     FROM system.tables WHERE database = currentDatabase()"""
 _FILLED = """
     SELECT DISTINCT table FROM system.parts

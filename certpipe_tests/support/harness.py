@@ -55,7 +55,7 @@ class Harness(ExitStack):
         for source in (*SOURCES, *(feed for feed in FEEDS if not feed.part_of)):
             self.configure(source.name, base_url=NOWHERE, rate=5000, lanes=8)
         self._database = database
-        self.started_a_process = False
+        self.unawaited = set()  # processes
 
     def configure(self, source="", **values):
         prefix = f"CERTPIPE_{source.upper()}__" if source else "CERTPIPE_"
@@ -134,13 +134,14 @@ class Harness(ExitStack):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
         process = subprocess.Popen(command, **{"env": self.settings.environment(), "cwd": self.home} | pipes | options)
         self.callback(_end, process)
-        self.started_a_process = True
+        self.unawaited.add(process)
         return process
 
     def run(self, *arguments, **options):
         """The command line, in a process of its own and on the real clock."""
         process = self.start(*arguments, **options)
         out, err = process.communicate(timeout=360)
+        self.unawaited.remove(process)
         return subprocess.CompletedProcess(process.args, process.returncode, out, err)
 
     def run_sql(self, query):

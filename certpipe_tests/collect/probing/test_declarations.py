@@ -9,6 +9,7 @@ from certpipe.sources.kg.client import SwisClient
 from certpipe_tests.support.harness import requests_for
 from certpipe_tests.support.kyrgyz import change, queries, start, views
 
+pytestmark = pytest.mark.thorough
 KIND = "declaration"
 
 
