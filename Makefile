@@ -7,8 +7,7 @@ BIN := .venv/bin
 NEWEST_PYTHON ?= python3.14
 SERVER := .venv/server/package/libchdb.so
 # What meets the store. The other tests would learn nothing from another engine.
-STORE_TESTS := -m "not slow" $(addprefix certpipe_tests/,store query released operations ingest \
-	collect/test_changes.py collect/test_listing_walk.py collect/test_buffer.py collect/probing/test_declarations.py) \
+STORE_TESTS := -m "not slow and not large" $(addprefix certpipe_tests/,store query released operations ingest collect) \
 	$(addprefix --ignore certpipe_tests/store/,test_damage.py test_embedded.py)
 # One backfill under the real daemon, and the panel in a browser.
 SERVICE_TESTS := $(addprefix certpipe_tests/,production/test_backfills.py panel/test_browser.py panel/test_analyst.py)

@@ -5,6 +5,8 @@ import pytest
 from certpipe.simulator import Anothers, Belgiss, Blank, Eaeu, Partial, Stale, Status
 from certpipe_tests.support.harness import DAY, requests_for
 
+pytestmark = pytest.mark.thorough
+
 
 @pytest.fixture
 def ids(fsa):

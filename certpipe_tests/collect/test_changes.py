@@ -14,6 +14,8 @@ from certpipe.operations.replay import replay
 from certpipe.sources.ru import Russia
 from certpipe_tests.support.harness import DAY, requests_for
 
+pytestmark = pytest.mark.thorough
+
 NEXT_DAY = DAY + timedelta(1)
 
 

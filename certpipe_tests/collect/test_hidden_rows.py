@@ -8,6 +8,8 @@ from certpipe.simulator import Anothers, Belgiss, Blank, Capped, Deaf, Eaeu, Eok
 from certpipe.store.coverage import bodies
 from certpipe_tests.support.harness import DAY, requests_for
 
+pytestmark = pytest.mark.thorough
+
 BODY, NEIGHBOUR = "KZ.O.01.9101", "KZ.O.02.9102"
 
 

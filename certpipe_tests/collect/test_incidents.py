@@ -9,6 +9,8 @@ from certpipe.simulator import INCIDENTS, Cut, Fault, Fsa, Proxy, Status
 from certpipe_tests.support.harness import DAY, requests_for
 from certpipe_tests.support.virtual import Virtual
 
+pytestmark = pytest.mark.thorough
+
 SIZE = 330
 CLEAN_COST = SIZE + 20
 ENDINGS = {

@@ -8,6 +8,8 @@ import pytest
 from certpipe.simulator import Status
 from certpipe_tests.support.harness import DAY, requests_for
 
+pytestmark = pytest.mark.thorough
+
 
 def pages(fsa):
     return [json.loads(entry.request.body) for entry in requests_for(fsa, "listing")]

@@ -11,7 +11,7 @@ from certpipe.simulator import Capped, Deaf, Stale
 from certpipe_tests.collect.test_bad_hours import ids, repeat, valid  # noqa: F401
 from certpipe_tests.support.harness import DAY
 
-pytestmark = pytest.mark.usefixtures("ids")
+pytestmark = [pytest.mark.thorough, pytest.mark.usefixtures("ids")]
 
 
 def collect_with(app, fsa, *, row=None, card=None, page=None, entry=None, **options):
