@@ -194,7 +194,9 @@ def test_a_replay_brings_back_neither_the_erased_person_nor_the_withdrawn_file(o
     before = opened.sql("SELECT * FROM records ORDER BY source, kind, source_id")
     for kind in opened.source("ru").kinds:
         assert replay(opened.runtime(), opened.source("ru"), kind).records
-    assert opened.sql("SELECT * FROM records ORDER BY source, kind, source_id") == before
+    pairs = zip(before, opened.sql("SELECT * FROM records ORDER BY source, kind, source_id"), strict=True)
+    changed = {(old["depth"], bool(old[name])) for old, new in pairs for name in old if old[name] != new[name]}
+    assert changed == {("row", False)}  # today's parser fills a row's blanks, and alters nothing else
     assert tables_that_name_the_erased(opened) == []
 
 
@@ -217,11 +219,11 @@ def test_a_migration_that_is_killed_again_and_again_ends_whole_with_its_changes(
     assert list(map(tuple, logged)) == [("active", "suspended"), ("suspended", "active"), ("active", "terminated")]
 
 
-@stores(thorough=["1 backup"], slow=["1 home"])
+@stores(thorough=["1 backup", "2 backup"], slow=["1 home", "2 home"])
 def test_the_newer_parser_reaches_released_records_by_itself_and_changes_nothing(opened):
     before = opened.sql("SELECT * FROM changes ORDER BY ALL")
     assert mend.is_due(opened.database, SOURCES)
     assert mend.mend(opened.runtime(), SOURCES).records >= len(opened.ids(where="source = 'ru'"))
     assert not mend.is_due(opened.database, SOURCES)
-    assert opened.ids("record_versions FINAL", "source = 'ru' AND revision < 2") == []
+    assert opened.ids("record_versions FINAL", "source = 'ru' AND origin = 'registry' AND revision < 3") == []
     assert opened.sql("SELECT * FROM changes ORDER BY ALL") == before
