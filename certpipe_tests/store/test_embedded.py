@@ -1,5 +1,6 @@
 import base64
 import os
+import resource
 import signal
 import socket
 from concurrent.futures import ThreadPoolExecutor
@@ -40,6 +41,26 @@ def test_many_callers_start_one_owner_that_survives_kill_and_answers_only_them(e
         assert cut.recv(100) == b""
     assert database.rows("SELECT slug FROM known_bodies") == [("kept",)]
     assert (launcher.stop(embedded.settings), launcher.stop(embedded.settings)) == (True, False)
+
+
+@pytest.mark.parametrize("writer", ["insert", "merge"])
+def test_a_file_that_is_cut_short_as_it_is_written_is_not_acknowledged_and_takes_no_other_row(embedded, writer):
+    database, folder = embedded.database, StoreFolder(embedded.home)
+    database.execute("CREATE TABLE noise (id UInt8, text String DEFAULT randomString(60000)) ORDER BY id")
+    for each in (1, 2):
+        database.insert("noise", [{"id": each}])
+    read = "SELECT id, cityHash64(text) FROM noise ORDER BY id"
+    acknowledged = database.rows(read)
+
+    resource.prlimit(folder.read_endpoint().pid, resource.RLIMIT_FSIZE, (100_000, 100_000))
+    with pytest.raises(StoreError, match="disk is full"):
+        if writer == "insert":
+            database.insert("noise", [{"id": 3}, {"id": 4}])
+        else:
+            database.execute("OPTIMIZE TABLE noise FINAL")
+    with folder.owner_lock.acquire(timeout=60):  # the owner ends by itself
+        pass
+    assert database.rows(read) == acknowledged
 
 
 def test_the_owner_ends_by_itself_when_it_is_idle(embedded):

@@ -1,6 +1,7 @@
 """Runs one statement in chdb as a ClickHouse server would."""
 
 import re
+import shutil
 import tempfile
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,10 +14,13 @@ import chdb
 _DATA = "data"  # relative, since chdb would read a "?" in the home's path as the start of options
 _INSERT = re.compile(rb"\s*(INSERT\s+INTO\s+[^\s(]+\s*(?:\([^)]*\))?)\s+FORMAT\s+(\w+)[ \t]*\n?", re.IGNORECASE)
 _SELECT = re.compile(r"\s*(SELECT|WITH)\b", re.IGNORECASE)
+_DEFINES = re.compile(r"\s*(CREATE|ALTER)\b", re.IGNORECASE)
 _FORMAT = re.compile(r"\bFORMAT\s+(\w+)\s*;?\s*$", re.IGNORECASE)
 # chdb formats each block of a streamed result alone, so only formats with no header or footer can be streamed.
 _STREAMED = {"Native", "JSONEachRow", "JSONCompactEachRow", "TabSeparated", "TSV", "TSVRaw", "CSV", "RowBinary"}
 _KEPT_SESSIONS = 12
+# Where ClickHouse raises on a failed write to a file, chdb only counts it, and commits the short file.
+_FAILED_WRITES = "SELECT value FROM system.events WHERE event = 'WriteBufferFromFileDescriptorWriteFailed'"
 _CONFIG = """<clickhouse>
 <timezone>UTC</timezone>
 <max_server_memory_usage>{memory}</max_server_memory_usage>
@@ -58,6 +62,10 @@ class Engine:
     def ask(self, sql: str) -> str:
         return str(self._keeper.query(sql, "TabSeparated").bytes().decode())
 
+    def dropped_a_write(self) -> bool:
+        """If so, a part may be broken, and this engine must write no more."""
+        return _dropped_a_write(self._keeper)
+
     def run(
         self,
         body: bytes,
@@ -78,6 +86,7 @@ class Engine:
     def _insert(self, insert: re.Match[bytes], database: str, settings: Mapping[str, str]) -> Iterator[bytes]:
         with self._session(database, settings, reusable=True) as session:
             _load(session, insert[1].decode(), insert[2].decode(), memoryview(insert.string)[insert.end() :])
+            _require_all_written(session)
         yield b""
 
     def _query(
@@ -89,6 +98,9 @@ class Engine:
         parameters: Mapping[str, str],
         attached: Sequence[Attachment],
     ) -> Iterator[bytes]:
+        # ClickHouse reserves room for a part, and none for a table's definition, which has no second copy.
+        if _DEFINES.match(sql) and shutil.disk_usage(".").free < 1 << 20:
+            raise RuntimeError("Code: 243. The disk is full. (NOT_ENOUGH_SPACE)")
         plain = bool(_SELECT.match(sql)) and ";" not in sql
         reusable = plain and not attached and "settings" not in sql.lower()
         with self._session(database, settings, reusable=reusable) as session:
@@ -103,8 +115,13 @@ class Engine:
                 with session.send_query(sql, output, params=dict(parameters)) as blocks:
                     for block in blocks:
                         yield block.bytes()
-            else:
+            elif plain:
                 yield session.query(sql, output, params=dict(parameters)).bytes()
+            else:
+                _require_all_written(session)  # a broken merged part must not be detached: its sources would go
+                result = session.query(sql, output, params=dict(parameters)).bytes()
+                _require_all_written(session)
+                yield result
 
     @contextmanager
     def _session(self, database: str, settings: Mapping[str, str], *, reusable: bool) -> Iterator[Any]:
@@ -142,6 +159,15 @@ def _load(session: Any, statement: str, data_format: str, data: bytes | memoryvi
         spool.write(data)
         spool.seek(0)
         session.query(f"{statement} FROM INFILE '/dev/fd/{spool.fileno()}' FORMAT {data_format}")
+
+
+def _dropped_a_write(session: Any) -> bool:
+    return bool(session.query(_FAILED_WRITES, "TabSeparated").bytes())
+
+
+def _require_all_written(session: Any) -> None:
+    if _dropped_a_write(session):
+        raise RuntimeError("Code: 75. Cannot write to a file: the disk is full, or is failing.")
 
 
 def _quoted(text: str, quote: str = "'") -> str:

@@ -29,10 +29,13 @@ def serve(home: Path, idle_seconds: float, memory_mb: int) -> None:
     folder.write_endpoint(Endpoint(os.getpid(), server.server_port, server.password))
     ticks = itertools.count()
     while not stopping.wait(0.5) and server.idle_for() < idle_seconds and folder.endpoint_file.exists():
+        if engine.dropped_a_write():
+            break
         if next(ticks) % 4 == 0:
             inventory.save()  # for the owner that follows a killed one
     folder.endpoint_file.unlink(missing_ok=True)
-    if server.drain(seconds=20):
+    # Closing deletes the parts that merges have replaced. Left, they stand in for a broken merged one.
+    if server.drain(seconds=20) and not engine.dropped_a_write():
         engine.close()
         inventory.save()
     # The lock must outlive chdb's own, so it is left for the kernel to free.
