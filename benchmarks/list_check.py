@@ -48,6 +48,17 @@ def write_lists(folder: Path, count: int, stored: int) -> list[str]:
     return ["not in our copy" if n >= stored else "terminated" if n % 7 == 0 else "valid" for n in serials]
 
 
+def measure(settings: Settings, folder: Path, count: int, expected: list[str]) -> None:
+    for ending in ("csv", "xlsx"):
+        listed, out, runs = folder / f"list.{ending}", folder / f"out.{ending}", []
+        for _ in range(3):
+            out.unlink(missing_ok=True)
+            runs.append(run_command(settings, "check", listed, "--out", out))
+            assert [row[3] for row in read_tables(out)[0].rows[1:]] == expected
+        seconds, peaks = zip(*runs, strict=True)
+        print(f"{ending}: {count:,} numbers in {spread(seconds, '.1f')} s, within {max(peaks):.0f} MB")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--numbers", type=int, default=100_000)
@@ -61,14 +72,8 @@ def main() -> None:
             assert database.value("SELECT number_key FROM records WHERE source_id = '1'") == match_key(
                 NUMBER.format(0, 1)
             )
-            expected = write_lists(folder, options.numbers, options.stored)
-            for ending in ("csv", "xlsx"):
-                listed, out, seconds = folder / f"list.{ending}", folder / f"out.{ending}", []
-                for _ in range(3):
-                    out.unlink(missing_ok=True)
-                    seconds.append(run_command(settings, "check", listed, "--out", out)[0])
-                    assert [row[3] for row in read_tables(out)[0].rows[1:]] == expected
-                print(f"{ending}: {options.numbers:,} numbers in {spread(seconds, '.0f')} s")
+            for count in (options.numbers, 50):
+                measure(settings, folder, count, write_lists(folder, count, options.stored))
         finally:
             launcher.stop(settings)
 

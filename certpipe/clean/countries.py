@@ -2,42 +2,61 @@
 
 import gettext
 import re
+from collections import defaultdict
 from functools import cache, lru_cache
 
 import pycountry
 
 from certpipe.model.text import folded
 
-# Everyday names that ISO 3166 and its translations lack.
+# Everyday names, and those of Russia's classifier, that ISO 3166 and its translations lack.
 _ALIASES = {
-    "россия": "RU", "рф": "RU", "ресей": "RU", "рк": "KZ", "кыргызстан": "KG", "кыргызская республика": "KG",
-    "белоруссия": "BY", "кнр": "CN", "сша": "US", "ақш": "US", "англия": "GB", "великобритания": "GB",
-    "корея": "KR", "южная корея": "KR", "республика корея": "KR", "оаэ": "AE", "turkey": "TR", "russia": "RU",
-    "корея республика": "KR", "тайвань китай": "TW", "соединенное королевство": "GB", "киргизия": "KG",
-    "специальный административный регион китая гонконг китайской народной республики": "HK",
+    "RU": "россия, рф, ресей, russia", "KZ": "рк", "KG": "кыргызстан, киргизия", "BY": "белоруссия, рб",
+    "CN": "кнр, prc", "US": "сша, ақш, соединенные штаты", "AE": "оаэ, uae", "TR": "turkey", "ZA": "юар",
+    "GB": "англия, великобритания, соединенное королевство, uk, great britain, england", "NL": "голландия",
+    "KR": "корея, южная корея, korea", "KP": "кндр, северная корея, корея народно демократическая, корея кндр",
+    "TW": "тайвань, тайвань китай", "MO": "макао, макао китай", "MD": "молдавия, молдова", "MK": "македония",
+    "HK": "гонконг китай, специальный административный регион китая гонконг китайской народной республики",
+    "CD": "конго демократическая, др конго", "VI": "виргинские острова сша", "CZ": "чехия", "DE": "фрг",
+    "PS": "палестина", "MM": "бирма", "SZ": "свазиленд",
 }  # fmt: skip
 # Words of a full name that tell no two countries apart, as "народная" and "демократическая" do.
-_STATE_FORM = re.compile(r"\b(?:республика|королевство|государство|исламск\w+|переходное|союза|соединенные штаты)\b")
-_ENDING = re.compile(r"(?:ская|и[яи]|[аи])$")
+_STATE_FORM = re.compile(r"республика|королевство|государство|исламск.+|переходное|союза|republic|of|the")
+_ENDING = re.compile(r"(?<=...)(?:ск..|и?стан|и[яи]|[аяи])$")
 
 
 @lru_cache(4096)
 def country_named(text: str) -> str:
-    """ISO alpha-2 for a name in Russian, Kazakh or English, or a code in letters; empty for any other text."""
-    names = _names()
-    found = next(filter(None, (names.get(folded(part)) for part in (text, *re.split(r"[,;(]| - ", text)))), "")
-    if not found and (short := _STATE_FORM.sub("", folded(text)).strip()) != folded(text):
-        stem = _ENDING.sub("", short)  # "Киргизская Республика", "Королевство Бельгии"
-        found = next(filter(None, (names.get(stem + end) for end in ("", "ия", "а") if len(stem) > 3)), "")
-    return found
+    """ISO alpha-2 for a name in Russian, Kazakh or English, or a code in letters; empty for any other text.
+
+    Of an address or a list, the first country counts. What follows its comma may still be a part of its name.
+    """
+    parts = re.split(r"[,;(]| - ", text)
+    runs = (" ".join(parts[start : start + length]) for start in range(len(parts)) for length in (3, 2, 1))
+    return next(filter(None, map(_whole_name, (text, *runs))), "")
+
+
+def _whole_name(text: str) -> str:
+    names, stems = _names()
+    return names.get(folded(text)) or stems.get(_stems(text), "")
+
+
+def _stems(name: str) -> frozenset[str]:
+    """Alike for "Иран, Исламская Республика" and "Иран", or "Киргизская Республика" and "Киргизия"."""
+    return frozenset(_ENDING.sub("", word) for word in folded(name).split() if not _STATE_FORM.fullmatch(word))
 
 
 @cache
-def _names() -> dict[str, str]:
+def _names() -> tuple[dict[str, str], dict[frozenset[str], str]]:
     translations = [gettext.translation("iso3166-1", pycountry.LOCALES_DIR, [each]).gettext for each in ("kk", "ru")]
     names: dict[str, str] = {}
     for country in pycountry.countries:
         english = [name for form in ("name", "official_name", "common_name") if (name := getattr(country, form, ""))]
         spellings = english + [translate(name) for name in english for translate in translations]
-        names |= {folded(name): country.alpha_2 for name in (*spellings, country.alpha_2, country.alpha_3)}
-    return names | _ALIASES
+        names |= {folded(name): country.alpha_2 for name in spellings}
+    names |= {name: code for code, aliases in _ALIASES.items() for name in aliases.split(", ")}
+    meanings = defaultdict(set)
+    for name, code in names.items():
+        meanings[_stems(name)].add(code)
+    codes = {code.lower(): each.alpha_2 for each in pycountry.countries for code in (each.alpha_2, each.alpha_3)}
+    return codes | names, {stems: found.pop() for stems, found in meanings.items() if len(found) == 1}

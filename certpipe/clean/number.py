@@ -1,6 +1,6 @@
 """Document numbers: their shapes, and the key that tells when two spellings are one number.
 
-Keys are stored, so a change to one needs a migration. What only a guess can read belongs in `typed_number`.
+Keys are stored, so a change to one needs a migration. `typed_number` turns the slips of `TYPED` into guesses.
 """
 
 import re
@@ -37,10 +37,12 @@ _ANY_SERIES = "|".join(SERIES_OF)
 GAP = r"[\W_]{0,6}"
 LETTER = r"[^\W\d_]"
 SIGN = rf"(?:NO?{GAP})?"
+_BODY = rf"[A-Z]{{2}}{GAP}{LETTER}{{2}}{GAP}\d{{2,3}}{GAP}"  # after the country of manufacture
+_SERIAL = r"\d{5,6}(?:\s?[/\\_.-]\s?(?:20)?\d\d(?!\.?\d))?"
+_OF_A_TYPE = rf"RU{GAP}CT{GAP}{_BODY}(?:{LETTER}{GAP})?{_SERIAL}"
 SHAPES = {
-    # The second form is the one before 2019, which named the country of manufacture alone.
-    "RU": rf"(?:(?:RU{GAP})?[CD]{GAP}|(?(series)|(?!)))[A-Z]{{2}}{GAP}{LETTER}{{2}}{GAP}\d{{2,3}}{GAP}{LETTER}"
-    rf"{GAP}\d{{5,6}}(?:\s?[/\\_.-]\s?(?:20)?\d\d(?!\.?\d))?",
+    # The form with a series alone is the one before 2019.
+    "RU": rf"{_OF_A_TYPE}|(?:(?:RU{GAP})?[CD]{GAP}|(?(series)|(?!))){_BODY}{LETTER}{GAP}{_SERIAL}",
     "KG": rf"KG{GAP}417{GAP}(?:KЦA{GAP})?(?:OCП{GAP})?(?P<body>\d{{1,3}}){GAP}"
     rf"(?:(?P<made_in>[A-Z]{{2}}){GAP}(?P<segment>\d\d)|D){GAP}(?P<serial>\d{{1,9}})",
     "KZ": rf"KZ{GAP}\d{{7}}{GAP}\d\d{GAP}\d\d{GAP}\d{{5,7}}",
@@ -55,6 +57,64 @@ _NUMBER = re.compile(
 _HEAD = re.compile(rf"[\W_]*(?:NO?(?=[\W_]){GAP})?(?:(?P<series>{_ANY_SERIES}){GAP})?{SIGN}")
 _PUNCTUATION = re.compile(r"[\W_]+")
 _RU_WITHOUT_ISSUER = re.compile(rf"[CD][A-Z]{{2}}{LETTER}{{2}}\d")
+
+# What a key without its series tells. The first that fits counts, also for a number that is whole in no shape.
+_ISSUERS = {
+    "KG": r"KG417",
+    "KZ": r"KZ\d",
+    "BY": r"BY112",
+    "AM": r"AM\d",
+    "RU": rf"RU(?:CT?|D)[A-Z]{{2}}{LETTER}{{2}}\d",
+}
+_KINDS = {
+    Kind.DECLARATION: re.compile(
+        rf"RUD[A-Z]{{2}}{LETTER}{{2}}\d|[A-Z]{{2}}{LETTER}{{2}}\d+D\d|KG417\d{{3}}D\d|KZ\d{{7}}1312|BY11211"
+    ),
+    Kind.CERTIFICATE: re.compile(
+        rf"RUCT?[A-Z]{{2}}{LETTER}{{2}}\d|[A-Z]{{2}}{LETTER}{{2}}\d+{LETTER}\d|KG417\d{{3}}[A-Z]{{2}}|KZ\d{{7}}0[15]01|BY11202"
+    ),
+}
+
+# The same shapes with the slips that people make, such as О for zero.
+TYPED_DIGIT = r"[\dO]"
+TYPED_SERIES = _ANY_SERIES.replace("O", "[O0]")
+_TYPED_END = rf"(?!\d)(?:(?<!O)|(?!{LETTER}))"  # the О of a following «от» is no zero
+_TYPED_RUSSIAN = (
+    rf"(?:(?:(?P<issuer>RU|PY){GAP})?(?P<kind>[CDS]){GAP})?(?P<origin>[A-Z]{{2}}){GAP}"
+    rf"(?P<letters>{LETTER}{{2,6}}|{LETTER}0|0{LETTER}){GAP}(?P<code>{TYPED_DIGIT}{{2,3}})"
+    rf"(?:{GAP}(?P<type>{LETTER}){GAP}|(?(series)|(?(kind)|(?!)))[\W_]{{1,6}})"
+    rf"(?P<count>{TYPED_DIGIT}{{5,7}}){_TYPED_END}"
+    rf"(?:(?:\s?[/\\_.-]\s?|\s(?=\d\d\s*(?:$|[,;]|OT\b)))(?P<year>(?:2[0O])?{TYPED_DIGIT}{{2}})"
+    r"(?:(?!\.?\d)|(?=\.\d\d\.\d\d\.\d)))?"
+)
+_WITH_SCHEME = rf"BY{GAP}112{GAP}\d\d{GAP}\d\d?{GAP}\d{GAP}[CDS]{GAP}(?:\d{{2,3}}{GAP}){{1,3}}?\d{{5}}"
+_TYPED_OTHER = "|".join([*(shape for country, shape in SHAPES.items() if country != "RU"), _WITH_SCHEME, _OF_A_TYPE])
+TYPED = re.compile(
+    rf"(?<![^\W_])(?:(?P<series>{TYPED_SERIES}){GAP})?{SIGN}(?:{_TYPED_RUSSIAN}|(?P<other>"
+    + LETTER.join(part.replace(r"\d", TYPED_DIGIT) for part in _TYPED_OTHER.split(LETTER))
+    + rf")){_TYPED_END}"
+)
+
+# Real kinds of number, of registers that no source copies.
+_OF_OTHER_REGISTERS = re.compile(
+    r"(?<![^\W_])(?:"
+    + "|".join(
+        [
+            # A state registration or a sanitary conclusion.
+            r"(?:(?:RU|BY|KZ|KG|AM)\W{1,2})?(?:\w\w[.\s]{1,2}){2,3}\d{1,3}[.\s]{1,2}[ERYПTMD][.\s]{1,2}\d{1,6}\.\d\d?\.\d\d",
+            # A medical device, and a medicine.
+            r"(?:ФC[PЗ]?|PЗH)\W{0,3}(?:\d\d)?(?:19|20)\d\d/\d{3,6}(?:-\d\d)?|Г004-\d{5}-\d\d/\d{8}",
+            r"Л(?:П|CP?)\W{1,3}\d{6}(?:/\d\d|\)-\(\w\w-\w\w\))?|[ПP]\s?[N№]\s?0\d{5}(?:/\d\d)?",
+            # A vehicle's type approval, or its certificate of safety.
+            rf"(?:TC|EAЭC){GAP}(?:RU|BY|KZ|KG|AM)\s[EAK]-[A-Z]{{2}}\.[\w.]{{4,7}}\.\d{{4,6}}(?:\.[PПИ]\d{{1,2}}\w{{0,4}})*",
+            # A voluntary system's certificate, and a notification of encryption.
+            rf"POCC{GAP}RU\.\w\d{{3,4}}\.04\w{{4}}[./][\w./-]*\d|RU0000\d{{6}}",
+            # Belarus's national certificates and declarations.
+            rf"(?<!EAЭC.)(?:BY|VU){GAP}112{GAP}0[3-9]{GAP}\d\d{GAP}(?:T[PR]{GAP})?(?:\d{{2,3}}{GAP}){{1,3}}?\d{{5}}",
+        ]
+    )
+    + r")(?!\d)"
+)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -114,6 +174,18 @@ def parse_number(text: str) -> Number | None:
     return found[0] if len(found) == 1 else None
 
 
+def issuer_of(key: str) -> str:
+    """The country that issued the number, or empty if its key does not tell. A `.RU.` inside is the maker's."""
+    series, _, core = key.rpartition(":")
+    told = (country for country, start in _ISSUERS.items() if re.match(start, core))
+    return next(told, "RU" if series == "РОСС" else "")
+
+
+def of_other_registers(text: str) -> list[tuple[int, int]]:
+    """Where the normalised text has the numbers of registers that no source copies."""
+    return [found.span() for found in _OF_OTHER_REGISTERS.finditer(fold(text))]
+
+
 def fold(text: str) -> str:
     """Capitals, with a Latin letter for each Cyrillic one that looks like it."""
     return text.translate(_FOLD)
@@ -151,17 +223,12 @@ def _country(match: re.Match[str]) -> str:
 
 def _number(match: re.Match[str], text: str) -> Number:
     series, core = _series(match), _core(match)
-    kind = None
-    if match["KG"]:
-        kind = Kind.CERTIFICATE if match["made_in"] else Kind.DECLARATION
-    elif core.startswith("RU") and _RU_WITHOUT_ISSUER.match(core, 2):
-        kind = Kind.CERTIFICATE if core[2] == "C" else Kind.DECLARATION
     return Number(
         text=text[match.start() : match.end()],
         key=_key(series, core),
         series=series,
         country=_country(match),
-        kind=kind,
+        kind=next((kind for kind, shape in _KINDS.items() if shape.match(core)), None),
         body=f"{int(match['body']):03}" if match["KG"] else "",
         made_in=match["made_in"] or "",
         segment=match["segment"] or "",

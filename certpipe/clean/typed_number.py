@@ -10,7 +10,17 @@ from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from certpipe.clean.number import GAP, LETTER, SERIES_OF, SHAPES, SIGN, candidate_keys, fold, in_any_series, normalised
+from certpipe.clean.number import (
+    GAP,
+    SERIES_OF,
+    TYPED,
+    TYPED_DIGIT,
+    TYPED_SERIES,
+    candidate_keys,
+    fold,
+    in_any_series,
+    normalised,
+)
 
 ANY_YEAR = "??"  # ends a key in place of the year's two digits
 
@@ -47,30 +57,17 @@ _SOUNDS = dict(
 _TYPE_LETTERS = "ABCDEHKMPTY"  # folded; one of them stands before a Russian serial
 _TYPE_SOUNDS = {"V": "B", "W": "B", "N": "H", "S": "C", "R": "P", "U": "Y"}
 
-_DIGIT = r"[\dO]"
-_END = rf"(?!\d)(?:(?<!O)|(?!{LETTER}))"  # the О of a following «от» is no zero
-_SERIES = "|".join(SERIES_OF).replace("O", "[O0]")
-_RUSSIAN = (
-    rf"(?:(?:(?P<issuer>RU|PY){GAP})?(?P<kind>[CDS]){GAP})?(?P<origin>[A-Z]{{2}}){GAP}"
-    rf"(?P<letters>{LETTER}{{2,6}}|{LETTER}0|0{LETTER}){GAP}(?P<code>{_DIGIT}{{2,3}})"
-    rf"(?:{GAP}(?P<type>{LETTER}){GAP}|(?(series)|(?(kind)|(?!)))[\W_]{{1,6}})(?P<count>{_DIGIT}{{5,7}}){_END}"
-    rf"(?:(?:\s?[/\\_.-]\s?|\s(?=\d\d\s*(?:$|[,;]|OT\b)))(?P<year>(?:2[0O])?{_DIGIT}{{2}})"
-    r"(?:(?!\.?\d)|(?=\.\d\d\.\d\d\.\d)))?"
-)
-_WITH_SCHEME = rf"BY{GAP}112{GAP}\d\d{GAP}\d\d?{GAP}\d{GAP}[CDS]{GAP}(?:\d{{2,3}}{GAP}){{1,3}}?\d{{5}}"
-_FOREIGN = "|".join([*(SHAPES[country] for country in SHAPES if country != "RU"), _WITH_SCHEME]).replace(r"\d", _DIGIT)
-_NUMBER = re.compile(rf"(?<![^\W_])(?:(?P<series>{_SERIES}){GAP})?{SIGN}(?:{_RUSSIAN}|(?P<foreign>{_FOREIGN})){_END}")
-_LETTER_O = re.compile(rf"OCП|NO|(?<=\d[\W_])[A-Z]{{2}}(?=[\W_]{_DIGIT}{{2}}[\W_])(?<!OO)|(O)")
+_LETTER_O = re.compile(rf"OCП|NO|(?<=\d[\W_])[A-Z]{{2}}(?=[\W_]{TYPED_DIGIT}{{2}}[\W_])(?<!OO)|(O)")
 _LAST_DIGITS = re.compile(r"\d+$")
 
 _PARTED = "\u200a"  # normalised text has no hair space, so one marks where a label was parted from its number
 _LABELS = fold("СЕРТИФИКАТ|ДЕКЛАРАЦИЯ|СООТВЕТСТВИЯ|СООТВЕТСТВИИ|НОМЕР|СЕРТ|ДЕКЛ|CERTIFICATE|DECLARATION|СС|ДС")
 _GLUED = re.compile(
-    rf"(?<![^\W_])(?:{_LABELS})(?=(?:{_SERIES}|RU|KG|KZ|BY|AM|[CD]-|NO?\W))"
+    rf"(?<![^\W_])(?:{_LABELS})(?=(?:{TYPED_SERIES}|RU|KG|KZ|BY|AM|[CD]-|NO?\W))"
     rf"|[^\W_](?=EAЭC|EAEU|EAES|POCC{GAP}[A-Z]{{2}}\W|ROSS\W|KG{GAP}417|BY{GAP}112)"
 )
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
-_SERIAL = re.compile(r"[\dOОoо]{2}.{1,80}?\d[\dOОoо]{3}|417", re.DOTALL)  # a body's code, and later a serial
+_SERIAL = re.compile(r"[\dOОoо]{2}.{1,80}?\d[\dOОoо]{3}|417|Л[ПС]", re.DOTALL)  # a body's code, and later a serial
 
 
 def may_hold_number(text: str) -> bool:
@@ -82,12 +79,28 @@ def read_numbers(text: str) -> tuple[str, list[TypedNumber]]:
     """The text once tidied, and every number in it, in order."""
     text = normalised(_INVISIBLE.sub("", text))
     folded = fold(text)
-    if whole := _NUMBER.fullmatch(folded):
+    if whole := TYPED.fullmatch(folded):
         return text, [_typed(whole, text)]
     if cuts := [label.end() for label in _GLUED.finditer(folded)]:
         text = _PARTED.join(text[start:end] for start, end in zip([0, *cuts], [*cuts, None], strict=True))
         folded = fold(text)
-    return text.replace(_PARTED, " "), [_typed(match, text) for match in _NUMBER.finditer(folded)]
+    return text.replace(_PARTED, " "), [_typed(match, text) for match in TYPED.finditer(folded)]
+
+
+def rejoined(first: str, second: str) -> tuple[str, str] | None:
+    """Two lines, each with the whole of the number that is wrapped from one to the other. None if there is none."""
+    first, before = read_numbers(first.rstrip())
+    second = read_numbers(second.lstrip())[0]
+    if re.match(r"\d+[.)]\s", second) and not first.endswith("/"):  # the next item of a list
+        return None
+    # Digits would lengthen a serial that is whole as it stands.
+    ended = before and first.endswith(before[-1].text) and not re.search(r"\D0\d{0,3}$", first)
+    for seam in (" ",) if ended else ("",) if second[:1].isdigit() else (" ", ""):
+        text, numbers = read_numbers(first + seam + second)
+        for number in numbers:
+            if number.text not in first and number.text not in second:
+                return text[: number.start + len(number.text)], text[number.start :]
+    return None
 
 
 def without_label(text: str) -> str:
@@ -100,18 +113,18 @@ def without_label(text: str) -> str:
 def completed(number: TypedNumber, tail: str) -> TypedNumber | None:
     """What `00012/23` or `РА02.В.00012/23` means after a whole number, or None if it is no such ending."""
     start, end = number.serial
-    ending = re.fullmatch(rf"(.*?)(?<![\dO]){_DIGIT}{{{end - start}}}(?:\s?[/_]\s?(?:20)?\d\d)?", fold(tail))
+    ending = re.fullmatch(rf"(.*?)(?<![\dO]){TYPED_DIGIT}{{{end - start}}}(?:\s?[/_]\s?(?:20)?\d\d)?", fold(tail))
     if not ending or start == end or len(ending[1]) >= start:
         return None
     whole = number.text[: start - len(ending[1])] + tail
-    if not (match := _NUMBER.fullmatch(fold(whole))):
+    if not (match := TYPED.fullmatch(fold(whole))):
         return None
     return _guessed(_typed(match, whole), Guess.SHORTENED)._replace(text=tail)
 
 
 def _typed(match: re.Match[str], text: str) -> TypedNumber:
     start, given = match.start(), text[match.start() : match.end()].replace(_PARTED, " ")
-    if match["foreign"]:
+    if match["other"]:
         mended = _LETTER_O.sub(lambda found: "0" if found[1] else found[0], match[0])
         digits = _LAST_DIGITS.search(mended)
         serial = digits.span() if digits and len(digits[0]) > 4 else (0, 0)  # an Armenian one ends in its year

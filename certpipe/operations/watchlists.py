@@ -14,6 +14,7 @@ from certpipe.collect.runtime import Runtime
 from certpipe.ingest.russian_statuses import log_changes
 from certpipe.model.errors import UsageError
 from certpipe.model.message import Message
+from certpipe.model.operator import Author
 from certpipe.model.source import Source
 from certpipe.monitor.alerts import channels
 from certpipe.operations.checking import ask_registries
@@ -23,7 +24,7 @@ from certpipe.query.filters import Filters
 from certpipe.query.watchlist_news import fresh_items
 from certpipe.settings import Settings
 from certpipe.sources.kg.numbering import body_code
-from certpipe.store.control import locks
+from certpipe.store.control import locks, switches
 from certpipe.store.coverage import runs
 from certpipe.store.engine.database import Database
 from certpipe.store.facts import feed_log
@@ -33,7 +34,7 @@ from certpipe.store.records import change_log
 
 LONGEST_MESSAGE = 3500  # characters, which fit one message of Telegram
 CONFIRM_EVERY = timedelta(hours=23)
-_FEED = "watchlists"
+_FEED, _PANEL = "watchlists", "panel served"
 _RUSSIAN_BODY = re.compile(r"(?:RU\W*(?:0001\W*)?\d\d|^\d\d|^)([^\W\d_]{2}\d\d)$")
 
 
@@ -54,8 +55,8 @@ def add(
 ) -> Watchlist:
     """Makes the list, or adds to it. Its news begin now."""
     database, name = runtime.database, " ".join(name.split())
-    if not re.fullmatch(r"[^/\\]{1,80}", name) or not name.isprintable() or not name.strip("."):
-        raise UsageError("Give the list a name of at most 80 characters, with no slash.")
+    if not re.fullmatch(r".{1,80}", name) or not name.isprintable() or not name.strip("./"):
+        raise UsageError("Give the list a name of at most 80 characters, which are not all dots or slashes.")
     since = change_log.settled_to(database)
     found = resolve(database, {mention._replace(aside=False) for mention in mentions})
     found = {mention: meant for mention, meant in found.items() if mention.readable or meant.matches}
@@ -88,6 +89,11 @@ def add(
     return watchlist
 
 
+def unread(mentions: Iterable[Mention]) -> list[str]:
+    """What looks like a number, and is none of the registries that we copy."""
+    return [mention.text for mention in mentions if not mention.readable and not mention.words]
+
+
 def _body(typed: str) -> str:
     """As `body_code` has it. A Russian body goes by the four characters that all its numbers share."""
     text = typed.strip()
@@ -98,16 +104,40 @@ def _body(typed: str) -> str:
     return body_code(text) if "417" in text[:6] or re.fullmatch(r"\d{1,3}", text) else text
 
 
+def find(database: Database, name: str) -> Watchlist | None:
+    return watchlists.load(database).get(" ".join(name.split()))
+
+
 def named(database: Database, name: str) -> Watchlist:
-    found = watchlists.load(database).get(" ".join(name.split()))
-    if found is None:
+    if (found := find(database, name)) is None:
         raise UsageError(f"There is no watchlist {name!r}. `certpipe watchlist list` shows them.")
     return found
 
 
-def remove(database: Database, name: str) -> None:
+def remove(database: Database, name: str, change: Author) -> None:
     watchlist = named(database, name)
+    switches.record(database, f"watchlist {watchlist.name}", f"removed, with {interests(watchlist)}", change)
     watchlists.save(database, Watchlist(name=watchlist.name, created_at=watchlist.created_at, removed=True))
+
+
+def interests(watchlist: Watchlist) -> str:
+    named = {"numbers": "numbers", "tax_ids": "tax ids", "bodies": "bodies", "hs_prefixes": "HS prefixes"}
+    return ", ".join(f"{words}: {len(each)}" for what, words in named.items() if (each := getattr(watchlist, what)))
+
+
+def note_panel_address(database: Database, address: str, now: datetime) -> None:
+    """Messages are sent by other processes, which cannot know the port that the panel was given."""
+    if address != _noted_address(database):
+        feed_log.add(database, _FEED, _PANEL, now, address)
+
+
+def _noted_address(database: Database) -> str:
+    return next((each.subject for each in reversed(feed_log.entries(database, _FEED, _PANEL))), "")
+
+
+def _panel_address(database: Database, settings: Settings) -> str:
+    is_set = settings.panel_url != Settings.model_fields["panel_url"].default
+    return ((not is_set and _noted_address(database)) or settings.panel_url).rstrip("/")
 
 
 def run(runtime: Runtime) -> Sent:
@@ -136,14 +166,15 @@ def _run(runtime: Runtime) -> Sent:
         digest = hashlib.sha256(repr((name, lists[name].created_at, sorted(items))).encode()).hexdigest()[:24]
         watchlists.post(database, lists[name], f"watchlist {digest}", items, now)
     watchlists.advance(database, lists, settled_to)
-    owed = {each: [_message(settings, *m) for m in watchlists.undelivered(database, each.key)] for each in targets}
+    panel = _panel_address(database, settings)
+    owed = {each: [_message(panel, *m) for m in watchlists.undelivered(database, each.key)] for each in targets}
     result.channels, result.failed = len(targets), channels.deliver_each(database, owed, now)
     return result
 
 
-def _message(settings: Settings, message_id: str, name: str, at: datetime, items: Sequence[Item]) -> Message:
+def _message(panel: str, message_id: str, name: str, at: datetime, items: Sequence[Item]) -> Message:
     lines = [f"{item.subject}: {item.text}" for item in items]
-    link = f"{settings.panel_url.rstrip('/')}/watchlists/{quote(name, safe='')}"
+    link = f"{panel}/watchlists/{quote(name, safe='')}"
     if len("\n".join(lines)) > LONGEST_MESSAGE:
         counts = ", ".join(f"{topic}: {count}" for topic, count in Counter(item.topic for item in items).most_common())
         urgent = sorted(items, key=lambda item: not item.topic.startswith(("status", "body")))
@@ -179,5 +210,8 @@ def every(database: Database) -> dict[str, Watchlist]:
     return watchlists.load(database)
 
 
-def news(database: Database, watchlist: Watchlist, limit: int) -> list[dict[str, Any]]:
-    return watchlists.news(database, watchlist, limit)
+def news(database: Database, watchlist: Watchlist, limit: int, now: datetime) -> list[dict[str, Any]]:
+    """Newest first. Those that the next run will tell have no `told_at` yet."""
+    coming = fresh_items(database, [watchlist], change_log.settled_to(database), now).get(watchlist.name, [])
+    untold = [item._asdict() | {"told_at": None, "sent": False} for item in reversed(coming)]
+    return [*untold, *watchlists.news(database, watchlist, limit)][:limit]

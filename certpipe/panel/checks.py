@@ -2,14 +2,20 @@
 
 import logging
 import secrets
+import tempfile
 import threading
 from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from pathlib import Path
 
 from certpipe.model.errors import CertpipeError
 from certpipe.model.plan import Progress
 from certpipe.operations.checking import check_list
 from certpipe.operations.runtime import Runtime
 from certpipe.query.check import Checked, Layout
+from certpipe.query.check.answers import VERDICTS, Answer
+from certpipe.query.check.rows import SheetLayout
 
 MOST_KEPT = 30
 MOST_ROWS = 600_000  # of all of them
@@ -18,10 +24,35 @@ MOST_ROWS = 600_000  # of all of them
 @dataclass
 class Check:
     layout: Layout
+    name: str  # of its file
+    made_at: datetime
     key: str = field(default_factory=secrets.token_urlsafe)
     checked: Checked | None = None  # None while the registries are being asked
     progress: Progress = field(default_factory=lambda: Progress(0, 0, 0))
     problem: str = ""
+    download: str = ""  # the format that was asked for with the check, until its page has started that
+    watched: dict[str, str] = field(default_factory=dict)  # by the name that was typed, the address of the outcome
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    @cached_property
+    def worst_first(self) -> list[tuple[SheetLayout, int, Answer]]:
+        assert self.checked
+        rows = [(*at, found) for at, found in zip(self.layout.places(), self.checked.answers, strict=True) if found]
+        return sorted(rows, key=lambda row: VERDICTS.index(row[2].verdict))
+
+    @cached_property
+    def download_notes(self) -> list[str]:
+        """What a download will lose. It is known only by writing one, and has to be said before it is asked for."""
+        assert self.checked
+        notes = []
+        with tempfile.TemporaryDirectory(prefix="certpipe-") as folder:
+            for name, ending in (("Excel", self.checked.excel_format), ("CSV", "csv")):
+                try:
+                    found = self.checked.write(Path(folder, f"checked.{ending}"), "en")
+                except CertpipeError as error:
+                    found = [str(error)]
+                notes += [f"The {name} download: {note}" for note in found]
+        return notes
 
     def ask_registries(self, runtime: Runtime, max_age: float) -> None:
         def work() -> None:
@@ -50,7 +81,8 @@ class Checks:
         with self._lock:
             while (
                 len(self._kept) >= MOST_KEPT
-                or sum(len(each.layout.table.rows) for each in self._kept.values()) > MOST_ROWS
+                or sum(len(sheet.table.rows) for each in self._kept.values() for sheet in each.layout.sheets)
+                > MOST_ROWS
             ):
                 del self._kept[next(iter(self._kept))]
             self._kept[check.key] = check

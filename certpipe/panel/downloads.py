@@ -1,7 +1,7 @@
 """Files that are made for one visitor."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from starlette.background import BackgroundTask
@@ -12,11 +12,13 @@ from certpipe.panel.visit import Visit
 from certpipe.query.export import FORMATS
 
 
-def download(visit: Visit, stem: str, write: Callable[[Path, str], object]) -> Response:
+def download(
+    visit: Visit, stem: str, write: Callable[[Path, str], object], formats: Sequence[str] = FORMATS
+) -> Response:
     """`write` is given a path with the ending that was asked for, and the language of the headings."""
     ending = visit.field("format") or "xlsx"
-    if ending not in FORMATS:
-        raise UsageError(f"There is no format {ending[:20]!r}. Give one of: {', '.join(FORMATS)}.")
+    if ending not in formats:
+        raise UsageError(f"There is no format {ending[:20]!r}. Give one of: {', '.join(formats)}.")
     folder = tempfile.TemporaryDirectory(prefix="certpipe-")  # also removes itself if the visitor leaves early
     path = Path(folder.name, f"{stem}-{visit.now:%Y-%m-%d}.{ending}")
     write(path, visit.field("headings") or visit.panel.settings.headings)

@@ -4,13 +4,18 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from certpipe.model.text import decode_text
-from certpipe.tabular.table import MOST_BYTES, Cell, Table, TableError, require_size, squared
+from certpipe.tabular.table import MOST_BYTES, Line, TableError, require_size
 
 _SEPARATORS = "\t;,|"  # the first wins a tie: commas also occur in prices and in prose
 _NO_SEPARATOR = "\uffff"
+# Wholesalers' waybills are divided by `!` or `!!`, which is read as this character. `#!` is a part of an address.
+_BANG = "\ufffe"
+_BANGS = {"!": re.compile("(?<!#)!"), "!!": re.compile("!!")}
+_BANG_BETWEEN = re.compile(r"[^\s#!]!+[^\s!]| !!? ")
 _SAMPLE_LINES = 500
 _BINARY = re.compile(r"[\x00-\x08]")
 # Four Cyrillic letters of UTF-8, as they look once one bad byte has had the whole file taken for Windows-1251.
@@ -20,29 +25,30 @@ _MARKUP = re.compile(r"\s*(<(\?xml|!doctype|html|table|meta)|\{\\rtf)", re.IGNOR
 csv.field_size_limit(MOST_BYTES)
 
 
-def read_delimited(data: bytes, name: str, *, prose: bool) -> Table:
-    text = text_of(data, name)
-    require_size(name, max(text.count("\n"), text.count("\r")), 1)
-    lines = io.StringIO(text, newline="").readlines()
-    if lines and (hint := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', lines[0], re.IGNORECASE)):
-        separator, lines = hint[1], lines[1:]
+def delimited_lines(lines: Iterator[str], start: str, name: str, *, prose: bool) -> Iterator[Line]:
+    """`start` is the beginning of the same text, from which its separator and its width are learned."""
+    sample, first = list(islice(io.StringIO(start[: 1 << 20], newline=""), _SAMPLE_LINES)), 1
+    if hint := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', sample[0], re.IGNORECASE):
+        separator, first, sample, _ = hint[1], 2, sample[1:], next(lines)
     else:
-        separator = find_separator(lines)
-        separator = _NO_SEPARATOR if prose and _is_prose(lines[:_SAMPLE_LINES], separator) else separator
-    require_size(name, 1, text.count(separator))
-    rows: list[list[Cell]] = [[field or None for field in record] for record in _records(lines, separator)]
-    return squared(name, "", rows)
+        separator = find_separator(sample)
+        separator = _NO_SEPARATOR if prose and _is_prose(sample, separator) else separator
+    require_size(name, 1, start.count(separator))
+    return _records(lines, separator, _usual(_widths(sample, separator))[0], first)
 
 
 def find_separator(lines: list[str]) -> str:
     """For lines of one column, it is a character that no text holds."""
-    return max((_NO_SEPARATOR, *_SEPARATORS), key=lambda mark: _fit(lines[:_SAMPLE_LINES], mark))
+    marks, text = [_NO_SEPARATOR, *_SEPARATORS], "".join(lines)
+    if 2 * sum(bool(_BANG_BETWEEN.search(line)) for line in lines) >= sum(bool(line.strip()) for line in lines):
+        marks.append("!!" if 2 * text.count("!!") > 0.9 * (text.count("!") - text.count("#!")) else "!")
+    return max(marks, key=lambda mark: _fit(lines, mark) if mark in text else 0)
 
 
 def fields_of(line: str, separator: str) -> list[str]:
     """One line by itself, trimmed, where a space may stand before a quote."""
     tidy = re.sub(f'(^|{re.escape(separator)}) +"', r'\1"', line)
-    return [field.strip() for field in next(_records([tidy], separator), [])]
+    return [field.strip() for field in next(_records([tidy], separator)).cells]
 
 
 def text_of(data: bytes, name: str) -> str:
@@ -67,45 +73,78 @@ def text_of(data: bytes, name: str) -> str:
 
 def _is_prose(lines: list[str], separator: str) -> bool:
     """In a sentence a space follows the mark. A table that is typed so has headings, and rows of their width."""
-    text, rows = "".join(lines), [record for record in _records(lines, separator) if "".join(record).strip()]
+    text, rows = "".join(lines), [line.cells for line in _records(lines, separator) if "".join(line.cells).strip()]
     if separator not in ",;" or len(re.findall(f"{separator}\\s", text)) < 0.8 * text.count(separator):
         return False
     headed = len(rows) > 1 and not re.search(r"[\d.:!]", "".join(rows[0]))
     return f"{separator} " in text and not (headed and len(set(map(len, rows))) == 1)
 
 
+def _widths(lines: list[str], separator: str) -> list[int]:
+    return [len(line.cells) for line in _records(lines, separator) if "".join(line.cells).strip()]
+
+
+def _usual(widths: list[int]) -> tuple[int, int]:
+    """The commonest width of the lines that are divided, and how many have it."""
+    return next(iter(Counter(width for width in widths if width > 1).most_common(1)), (0, 0))
+
+
 def _fit(lines: list[str], separator: str) -> float:
     """How well a separator divides the lines into columns. Zero is as good as one column."""
-    if separator == _NO_SEPARATOR:
-        return 0
-    widths = [len(record) for record in _records(lines, separator) if "".join(record).strip()]
-    divided = [width for width in widths if width > 1]
-    if not divided:
-        return 0
-    usual, times = Counter(divided).most_common(1)[0]
+    widths = _widths(lines, separator)
+    divided, (usual, times) = sum(width > 1 for width in widths), _usual(widths)
     under_titles = times > 1 and widths[-times:] == [usual] * times
-    if len(divided) * 2 <= len(widths) and not under_titles and separator != "\t":
+    if divided * 2 <= len(widths) and not under_titles and separator != "\t":
         return 0
-    return (len(divided) + times) * (1 + min(usual, 10) / 100)
+    return (divided + times) * (1 + min(usual, 10) / 100)
 
 
-def lenient_fields(line: str, separator: str) -> list[str]:
+def _records(lines: Iterable[str], separator: str, width: int = 0, number: int = 1) -> Iterator[Line]:
+    """A stray quote spoils no line: those that it would swallow are read one by one."""
+    source = iter(lines)
+    if bang := _BANGS.get(separator):
+        source, separator = (bang.sub(_BANG, line) for line in source), _BANG
+    taken: list[str] = []
+
+    def feed() -> Iterator[str]:
+        yield taken[0]
+        for line in source:
+            taken.append(line)
+            yield line
+
+    for line in source:
+        while True:
+            if '"' not in line:  # several times as quick as the csv module
+                yield Line(number, text.split(separator) if (text := line.rstrip("\r\n")) else [])
+                number += 1
+                break
+            taken[:] = [line]
+            try:
+                cells = next(csv.reader(feed(), delimiter=separator, strict=True))
+            except csv.Error:
+                cells = []
+            if cells and not (len(taken) > 1 and _holds_rows(taken, separator, width, len(cells))):
+                yield Line(number, cells)
+                number += len(taken)
+                break
+            for line in taken[:-1] or taken:
+                yield Line(number, _lenient_fields(line, separator))
+                number += 1
+            if len(taken) == 1:
+                break
+            line = taken[-1]  # its quote may open a cell of its own
+
+
+def _lenient_fields(line: str, separator: str) -> list[str]:
     """A quote that does not close its field is text."""
     mark = re.escape(separator)
     found = re.findall(f'(?:"((?:[^"]|"")*+)"|([^{mark}]*)){mark}', line.rstrip("\r\n") + separator)
     return [quoted.replace('""', '"') or plain for quoted, plain in found]
 
 
-def _records(lines: list[str], separator: str) -> Iterator[list[str]]:
-    """A line with a stray quote is read by itself. A lenient reader would let it swallow the lines below."""
-    start = 0
-    while start < len(lines):
-        first = start
-        reader = csv.reader((lines[n] for n in range(first, len(lines))), delimiter=separator, strict=True)
-        try:
-            for record in reader:
-                yield record
-                start = first + reader.line_num
-        except csv.Error:
-            yield lenient_fields(lines[start], separator)
-            start += 1
+def _holds_rows(lines: list[str], separator: str, width: int, joined_width: int) -> bool:
+    """Two stray quotes can pair up into one well-formed cell, with whole rows inside it."""
+    if lines[0].count(separator) < width - 1:
+        return False
+    widths = [len(_lenient_fields(line, separator)) for line in lines if line.strip()]
+    return 2 * widths.count(width) > len(widths) or (joined_width != width and widths[0] == width)

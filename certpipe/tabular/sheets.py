@@ -9,23 +9,26 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime, time
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import xlsxwriter
-from xlsxwriter.exceptions import FileCreateError
-
 from certpipe.model.errors import CertpipeError, UsageError
-from certpipe.tabular import Cell
+from certpipe.tabular.table import Cell
 
 FORMATS = ("xlsx", "csv")
 EXCEL_ROWS = 1_048_576
 EXCEL_CHARACTERS = 32_767
 EXCEL_LINKS = 65_530
 
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@]")
-# Dashes, a figure with its unit, or a telephone.
-_HARMLESS = re.compile(r" *(-+|[-+] ?\d[\d \u00a0.,]*(%|₽|руб\.?|°[CС]?)?|\+\d[\d ()-]{8,}\d) *")
+# After a sign it takes a call, a reference or a sum to make a formula. `+2...+6` and a telephone have none.
+_FORMULA = re.compile(
+    r"[\t\r]|\s*[=@]|\s*(?=[-+])(?:"
+    r".*?(?:[|&=*^\[\"]|!\S|[^\W\d][\d.]{0,9}\(|[A-Za-z][\d.]{0,9}\s+\(|[-+/(<>,;:]\s*[^\W\d][\w.]{0,40}\s+\()"
+    r"|.*?[-+/(]\s*\$?[A-Za-z]{1,3}\$?\d"
+    r"|(?!\+\d[\d ()-]{8,}\d *$)[-+( ]+\d+(?:[.,]\d+)?[%) ]*(?:[-+/<>][-+( ]*\d+(?:[.,]\d+)?[%) ]*)+$)",
+    re.DOTALL,
+)
 _LINK = re.compile(r"https?://[!-~]{1,2000}")
 _NOTES = {
     "cut": f"Cells cut at Excel's limit of {EXCEL_CHARACTERS:,} characters: {{:,}}. CSV and Parquet keep them whole.",
@@ -38,6 +41,15 @@ _NOTES = {
 
 class Link(str):
     """Text that a workbook makes clickable."""
+
+
+def is_address(text: str) -> bool:
+    return bool(_LINK.fullmatch(text))
+
+
+def cut_for_excel(text: str) -> str:
+    """Excel counts in UTF-16, where an emoji is two characters."""
+    return text.encode("utf-16-le")[: 2 * EXCEL_CHARACTERS].decode("utf-16-le", errors="ignore")
 
 
 def format_of(path: Path, formats: Sequence[str]) -> str:
@@ -55,9 +67,8 @@ def drafted(path: Path) -> Iterator[Path]:
             draft = Path(folder, path.name)
             yield draft
             draft.replace(path)
-    except (OSError, FileCreateError) as error:
-        cause = error.args[0] if isinstance(error, FileCreateError) else error
-        raise CertpipeError(f"Cannot write {path}: {os.strerror(cause.errno or 0)}.") from None
+    except OSError as error:
+        raise CertpipeError(f"Cannot write {path}: {os.strerror(error.errno or 0)}.") from None
 
 
 class Writer(ABC):
@@ -83,10 +94,15 @@ def writing(path: Path) -> Iterator[Writer]:
     with drafted(path) as draft:
         if as_csv:
             yield _Csv(draft)
-        else:
-            options = {"constant_memory": True, "tmpdir": draft.parent, "remove_timezone": True, "use_zip64": True}
+            return
+        import xlsxwriter
+
+        options = {"constant_memory": True, "tmpdir": draft.parent, "remove_timezone": True, "use_zip64": True}
+        try:
             with xlsxwriter.Workbook(draft, options) as workbook:
                 yield _Xlsx(workbook)
+        except xlsxwriter.exceptions.FileCreateError as error:
+            raise error.args[0] from None
 
 
 class _Csv(Writer):
@@ -111,11 +127,16 @@ class _Csv(Writer):
         if isinstance(cell, str):
             if len(cell) > EXCEL_CHARACTERS:
                 self._limits["long"] += 1
-            return f"'{cell}" if _FORMULA.match(cell) and not _HARMLESS.fullmatch(cell) else cell
+            return f"'{cell}" if _FORMULA.match(cell) else cell
         if isinstance(cell, date):
-            return cell.strftime("%d.%m.%Y %H:%M:%S" if isinstance(cell, datetime) else "%d.%m.%Y")
+            return _russian_date(cell)
         # A spreadsheet keeps 15 digits, and the rest is the noise of binary fractions.
         return "" if cell is None else (f"{cell:.15g}" if isinstance(cell, float) else str(cell)).replace(".", ",")
+
+
+@lru_cache(4096)  # a list's rows share most of their dates
+def _russian_date(day: date) -> str:
+    return day.strftime("%d.%m.%Y %H:%M:%S" if isinstance(day, datetime) else "%d.%m.%Y")
 
 
 class _Xlsx(Writer):
@@ -175,17 +196,20 @@ class _Xlsx(Writer):
                 sheet.write_datetime(at, column, cell, self._moments[type(cell)])
 
     def _write_text(self, sheet: Any, at: int, column: int, text: str, style: Any) -> None:
-        if type(text) is Link and _LINK.fullmatch(text):
+        if type(text) is Link and is_address(text):
             self._links += 1
             if self._links > EXCEL_LINKS:
                 self._limits["unlinked"] += 1
             elif sheet.write_url(at, column, text) == 0:
                 return
-        # Excel counts in UTF-16, where an emoji is two characters.
-        if len(text) * 2 > EXCEL_CHARACTERS and len(units := text.encode("utf-16-le")) > 2 * EXCEL_CHARACTERS:
+        if len(text) * 2 > EXCEL_CHARACTERS and (cut := cut_for_excel(text)) != text:
             self._limits["cut"] += 1
-            text = units[: 2 * EXCEL_CHARACTERS].decode("utf-16-le", errors="ignore")
-        if text.startswith("<r>") and text.endswith("</r>"):  # the library would take it for its own markup
-            sheet.write_rich_string(at, column, text[0], text[1], text[2:])
-        else:
-            sheet.write_string(at, column, text, style)
+            text = cut
+        write_text(sheet, at, column, text, style)
+
+
+def write_text(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
+    if text.startswith("<r>") and text.endswith("</r>"):  # the library would take it for its own markup
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:])
+    else:
+        sheet.write_string(row, column, text, style)

@@ -1,31 +1,22 @@
-"""Reads a table of any length a row at a time: CSV, a workbook, Parquet or JSON lines."""
+"""Reads a table of any length a row at a time: CSV, a workbook, Parquet or JSON."""
 
-import csv
 import re
-from collections import deque
 from collections.abc import Iterator
 from datetime import datetime
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import orjson
-import polars as pl
 
 from certpipe.model.text import encoding_of
-from certpipe.tabular import MOST_BYTES, parse_tables
-from certpipe.tabular.delimited import find_separator, lenient_fields, text_of
-from certpipe.tabular.table import Table, TableError
+from certpipe.tabular.delimited import delimited_lines, text_of
+from certpipe.tabular.table import MOST_BYTES, Line, Table, TableError
+from certpipe.tabular.workbook import OLE, ZIP, read_workbook
 
-_SAMPLE = 1 << 20
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+__all__ = ["Line", "Sheet", "is_workbook", "lines_of", "sheets_of"]
+
 _JSON = re.compile(r"\s*\[?\s*\{\s*\"")
-
-
-class Line(NamedTuple):
-    number: int  # from 1, of the line on which the row begins
-    cells: list[str]
-    fault: str = ""
+_ENVELOPES = ("items", "data", "result", "results", "rows", "records", "content", "value", "documents")
 
 
 class Sheet(NamedTuple):
@@ -34,23 +25,30 @@ class Sheet(NamedTuple):
 
 
 def sheets_of(path: Path, name: str) -> list[Sheet]:
-    """The content decides the format. Where a format names its columns, their names come as line 0."""
+    """The content decides the format, since files are often misnamed. `name` is for messages."""
+    if is_workbook(path):
+        return [Sheet(table.sheet, _of_sheet(table)) for table in read_workbook(path, name)]
+    return [Sheet("", lines_of(path, name))]
+
+
+def is_workbook(path: Path) -> bool:
     with path.open("rb") as file:
-        start = file.read(_SAMPLE)
-        if start.startswith(_WORKBOOKS):
-            tables = parse_tables(start + file.read(MOST_BYTES), name)
-            return [Sheet(table.sheet, _of_sheet(table)) for table in tables]
-        start += file.readline(MOST_BYTES)
+        return file.read(4) in (ZIP, OLE)
+
+
+def lines_of(path: Path, name: str, *, prose: bool = False, sample: int = 1 << 20) -> Iterator[Line]:
+    """The first `sample` bytes must be text of one encoding. Where a format names its columns, they are line 0."""
+    with path.open("rb") as file:
+        start = file.read(sample) + file.readline(MOST_BYTES)
         start += file.read(-len(start) % 4 if b"\0" in start else 0)
     if start.startswith(b"PAR1"):
-        return [Sheet("", _of_parquet(path, name))]
-    encoding = encoding_of(start)
-    sample = text_of(start, name)
-    if not sample.strip():
+        return _of_parquet(path, name)
+    text, encoding = text_of(start, name), encoding_of(start)
+    if not text.strip():
         raise TableError(f"{name} is empty.")
-    if _JSON.match(sample):
-        return [Sheet("", _of_json(path, name, encoding, whole=sample.lstrip().startswith("[")))]
-    return [Sheet("", _of_csv(path, name, encoding, sample.splitlines(keepends=True)))]
+    if _JSON.match(text):
+        return _of_json(path, name, encoding)
+    return delimited_lines(_physical_lines(path, name, encoding), text, name, prose=prose)
 
 
 def _text(value: Any) -> str:
@@ -73,13 +71,15 @@ def _of_sheet(table: Table) -> Iterator[Line]:
 
 
 def _of_parquet(path: Path, name: str) -> Iterator[Line]:
+    import polars as pl
+
     try:
         table, step = pl.scan_parquet(path, glob=False), 20_000
         yield Line(0, table.collect_schema().names())
         for start in range(0, table.select(pl.len()).collect().item(), step):
             for number, row in enumerate(table.slice(start, step).collect().iter_rows(), start + 1):
                 yield Line(number, list(map(_text, row)))
-    except pl.exceptions.PolarsError:
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         raise TableError(f"{name} is a Parquet file that is damaged or cut short. Get it again.") from None
 
 
@@ -89,21 +89,25 @@ def _physical_lines(path: Path, name: str, encoding: str) -> Iterator[str]:
             while line := file.readline(MOST_BYTES):
                 if len(line) == MOST_BYTES:
                     raise TableError(f"{name} is no table: it has a line of over {MOST_BYTES >> 20} MB.")
-                yield line.lstrip("\ufeff\x1a")
+                yield line.strip("\ufeff\x1a\0")
         except UnicodeError:
             raise TableError(f"{name} is damaged or cut short: it stops being {encoding} text. Get it again.") from None
 
 
-def _of_json(path: Path, name: str, encoding: str, *, whole: bool) -> Iterator[Line]:
-    def objects() -> Iterator[tuple[int, Any]]:
-        lines = _physical_lines(path, name, encoding)
-        if not whole:
-            yield from ((number, _loaded(line)) for number, line in enumerate(lines, 1) if line.strip())
-        elif path.stat().st_size > MOST_BYTES or not isinstance(items := _loaded("".join(lines)), list):
-            raise TableError(f"{name} is a JSON array that is broken or very large. Save it with an object a line.")
-        else:
-            yield from enumerate(items, 1)
+def _of_json(path: Path, name: str, encoding: str) -> Iterator[Line]:
+    """A value a line, or one value on many lines."""
 
+    def objects() -> Iterator[tuple[int, Any]]:
+        if whole is not None:
+            yield from enumerate(_items(whole), 1)
+            return
+        for number, line in enumerate(_physical_lines(path, name, encoding), 1):
+            yield from ((number, item) for item in (_items(_loaded(line)) if line.strip() else ()))
+
+    first = next(filter(None, map(str.strip, _physical_lines(path, name, encoding))))
+    whole = _loaded("".join(_physical_lines(path, name, encoding))) if path.stat().st_size <= MOST_BYTES else None
+    if whole is None and (first.startswith("[") or first == "{") and _loaded(first) is None:
+        raise TableError(f"{name} is JSON that is broken or very large. Save it with an object a line.")
     keys = list(dict.fromkeys(key for _, item in objects() if isinstance(item, dict) for key in item))
     yield Line(0, keys)
     for number, item in objects():
@@ -113,45 +117,17 @@ def _of_json(path: Path, name: str, encoding: str, *, whole: bool) -> Iterator[L
             yield Line(number, [], "it is not a JSON object")
 
 
+def _items(value: Any) -> list[Any]:
+    """A saved reply has its rows in an envelope, beside a count. A row has its own text, and may hold lists too."""
+    if isinstance(value, dict):
+        inner = [each for key, each in value.items() if key.lower() in _ENVELOPES and isinstance(each, list | dict)]
+        is_row = any(re.search("(?i)num|номер", key) and isinstance(each, str) for key, each in value.items())
+        return _items(inner[0]) if len(inner) == 1 and not is_row else [value]
+    return value if isinstance(value, list) else [value]
+
+
 def _loaded(text: str) -> Any:
     try:
         return orjson.loads(text)
     except orjson.JSONDecodeError:
         return None
-
-
-def _of_csv(path: Path, name: str, encoding: str, sample: list[str]) -> Iterator[Line]:
-    """A stray quote spoils one line: what it swallowed is read again."""
-    source, number = _physical_lines(path, name, encoding), 1
-    if hint := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', sample[0], re.IGNORECASE):
-        number, _ = 2, next(source)
-    separator = hint[1] if hint else find_separator(sample)
-    again: deque[str] = deque()
-    taken: list[str] = []
-
-    def feed() -> Iterator[str]:
-        for line in chain(iter(lambda: again.popleft() if again else None, None), source):
-            taken.append(line)
-            yield line
-
-    width = 0
-    while True:
-        try:
-            for cells in csv.reader(feed(), delimiter=separator, strict=True):
-                if len(taken) > 1 and (len(cells) < width or _holds_rows(taken, separator, width)):
-                    raise csv.Error
-                width = width if width > 1 else len(cells)
-                yield Line(number, cells)
-                number += len(taken)
-                taken.clear()
-            return
-        except csv.Error:
-            yield Line(number, lenient_fields(taken[0], separator))
-            number += 1
-            again.extendleft(reversed(taken[1:]))
-            taken.clear()
-
-
-def _holds_rows(lines: list[str], separator: str, width: int) -> bool:
-    """Two stray quotes can pair up into one well-formed cell, with whole rows inside it."""
-    return width > 1 and all(line.count(separator) >= width - 1 for line in (lines[0], lines[-1]))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, time
+from typing import NamedTuple
 
 from certpipe.model.errors import CertpipeError
 
@@ -19,6 +20,12 @@ class TableError(CertpipeError):
     """A file cannot be read as a table, or can be read in more than one way."""
 
 
+class Line(NamedTuple):
+    number: int  # from 1, of the line on which the row begins
+    cells: list[str]
+    fault: str = ""
+
+
 @dataclass(frozen=True, slots=True)
 class Table:
     """Titles and blank rows are kept, so `rows[n]` is row n + 1 of a spreadsheet. All rows have one length.
@@ -31,6 +38,7 @@ class Table:
     merges: Sequence[tuple[int, int, int, int]] = ()  # the first and last row, and the first and last column
     links: Mapping[tuple[int, int], str] = field(default_factory=dict)  # by row and column
     workbook: bytes = field(default=b"", repr=False, compare=False)  # the xlsx that it is a sheet of
+    caveat: str = ""  # what of the person's workbook is not in that xlsx
 
     def texts(self) -> list[list[str]]:
         return [[cell_text(cell) for cell in row] for row in self.rows]
@@ -43,6 +51,12 @@ def cell_text(cell: Cell) -> str:
 
 def too_large(name: str, limit: str) -> TableError:
     return TableError(f"{name} is too large: the limit is {limit}. Split it into smaller files.")
+
+
+def damaged(name: str) -> TableError:
+    return TableError(
+        f"{name} is damaged, cut short, protected by a password, or no workbook. Open it, and save it as xlsx."
+    )
 
 
 def require_size(name: str, height: int, width: int) -> None:

@@ -5,13 +5,10 @@ import lzma
 import shutil
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
-
-import py7zr
-from py7zr.exceptions import ArchiveError, PasswordRequired
 
 from certpipe.tabular import scratch
 from certpipe.tabular.table import TableError
@@ -20,8 +17,10 @@ SEVEN_ZIP = b"7z\xbc\xaf\x27\x1c"
 MOST_BYTES = 8 << 30
 MOST_RATIO = 2000  # of unpacked to packed, beyond `_SMALL`. Registry text packs about ten times
 _SMALL = 256 << 20
-_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".parquet", ".jsonl", ".ndjson", ".json", "")
-_DAMAGE = (ArchiveError, PasswordRequired, lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".parquet", ".jsonl", ".ndjson", ".json", "")
+_DAMAGE = (lzma.LZMAError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError, ValueError)
+
+Room = Callable[[int], None]  # raises unless so many bytes may be unpacked
 
 
 class Member(NamedTuple):
@@ -30,9 +29,10 @@ class Member(NamedTuple):
 
 
 @contextmanager
-def unpacked(path: Path, downloads: Path) -> Iterator[list[Member]]:
-    """The tables in a 7z, zip or gz file. Any other file is its own only member."""
+def unpacked(path: Path, downloads: Path, name: str = "", most: int = 0) -> Iterator[list[Member]]:
+    """The tables in a 7z, zip or gz file, of at most `most` bytes. Any other file is its own only member."""
     scratch.remove_abandoned(downloads)
+    name, most = name or path.name, most or MOST_BYTES
     try:
         with path.open("rb") as file:
             start = file.read(6)
@@ -40,17 +40,26 @@ def unpacked(path: Path, downloads: Path) -> Iterator[list[Member]]:
         raise TableError(f"Cannot read {path}: {error.strerror}.") from None
     unpack = _seven if start == SEVEN_ZIP else _gzip if start[:2] == b"\x1f\x8b" else _zip if _is_zip(path) else None
     if unpack is None:
-        if path.suffix.lower() == ".7z":
-            raise TableError(f"{path.name} is no 7z archive. A web page saved in its place looks like this.")
-        yield [Member(path.name, path)]
+        if name.lower().endswith(".7z"):
+            raise TableError(f"{name} is no 7z archive. A web page saved in its place looks like this.")
+        yield [Member(name, path)]
         return
+
+    def require_room(size: int) -> None:
+        if size > most:
+            raise TableError(f"{name} is too large when unpacked: the limit is {most >> 20:,} MB.")
+        if size > max(_SMALL, MOST_RATIO * path.stat().st_size):
+            raise TableError(f"{name} is too large when unpacked: the limit is {MOST_RATIO} times its own size.")
+        if size > shutil.disk_usage(downloads).free:
+            raise TableError(f"{name} needs {size >> 20} MB to unpack, and {downloads} has less. Free some space.")
+
     with scratch.folder_in(downloads) as folder:
         try:
-            members = unpack(path, folder)
-        except (*_DAMAGE, RuntimeError):
-            raise TableError(f"{path.name} is damaged, cut short or protected by a password. Get it again.") from None
+            members = unpack(path, folder, require_room)
+        except _DAMAGE:
+            raise TableError(f"{name} is damaged, cut short or protected by a password. Get it again.") from None
         if not members:
-            raise TableError(f"{path.name} holds no table.")
+            raise TableError(f"{name} holds no table. Save the list as xlsx or CSV.")
         yield members
 
 
@@ -58,8 +67,8 @@ def _is_zip(path: Path) -> bool:
     """A workbook is a zip too, and stays whole."""
     try:
         with zipfile.ZipFile(path) as archive:
-            return not any(name.lower().startswith("xl/workbook.") for name in archive.namelist())
-    except zipfile.BadZipFile:
+            return not any(name.lower().startswith(("xl/workbook.", "mimetype")) for name in archive.namelist())
+    except _DAMAGE:
         return False
 
 
@@ -68,41 +77,39 @@ def _is_table(name: str) -> bool:
     return member.suffix.lower() in _TABLES and not member.name.startswith(".")  # macOS adds a hidden twin of each
 
 
-def _require_room(path: Path, size: int, folder: Path) -> None:
-    if size > min(MOST_BYTES, max(_SMALL, MOST_RATIO * path.stat().st_size)):
-        raise TableError(
-            f"{path.name} is too large when unpacked: the limit is {MOST_BYTES >> 30} GB, and {MOST_RATIO} times the "
-            "archive's own size."
-        )
-    if size > shutil.disk_usage(folder).free:
-        raise TableError(f"{path.name} needs {size >> 20} MB to unpack, and {folder.parent} has less. Free some space.")
+def _seven(path: Path, folder: Path, require_room: Room) -> list[Member]:
+    import py7zr
+    from py7zr.exceptions import ArchiveError, PasswordRequired
 
-
-def _seven(path: Path, folder: Path) -> list[Member]:
-    with py7zr.SevenZipFile(path) as archive:
-        _require_room(path, sum(each.uncompressed for each in archive.list()), folder)
-        names = [each.filename for each in archive.list() if each.is_file and _is_table(each.filename)]
-        archive.extract(folder, targets=names)
+    try:
+        with py7zr.SevenZipFile(path) as archive:
+            require_room(sum(each.uncompressed for each in archive.list()))
+            names = [each.filename for each in archive.list() if each.is_file and _is_table(each.filename)]
+            archive.extract(folder, targets=names)
+    except (ArchiveError, PasswordRequired) as error:
+        raise ValueError from error
     return [Member(PurePosixPath(name).name, folder / name.lstrip("/")) for name in names]
 
 
-def _zip(path: Path, folder: Path) -> list[Member]:
+def _zip(path: Path, folder: Path, require_room: Room) -> list[Member]:
     with zipfile.ZipFile(path) as archive:
         found = [each for each in archive.infolist() if not each.is_dir() and _is_table(each.filename)]
-        _require_room(path, sum(each.file_size for each in found), folder)
+        require_room(sum(each.file_size for each in found))
+        if any(each.header_offset < 0 for each in found):
+            raise zipfile.BadZipFile
         return [
-            Member(PurePosixPath(each.filename).name, _copied(archive.open(each), path, folder / str(place)))
+            Member(PurePosixPath(each.filename).name, _copied(archive.open(each), folder / str(place), require_room))
             for place, each in enumerate(found)
         ]
 
 
-def _gzip(path: Path, folder: Path) -> list[Member]:
-    return [Member(path.stem, _copied(gzip.open(path), path, folder / "0"))]
+def _gzip(path: Path, folder: Path, require_room: Room) -> list[Member]:
+    return [Member(path.stem, _copied(gzip.open(path), folder / "0", require_room))]
 
 
-def _copied(stream: IO[bytes] | gzip.GzipFile, archive: Path, target: Path) -> Path:
+def _copied(stream: IO[bytes] | gzip.GzipFile, target: Path, require_room: Room) -> Path:
     with stream, target.open("wb") as file:
         while block := stream.read(8 << 20):
-            _require_room(archive, file.tell() + len(block), target.parent)
+            require_room(file.tell() + len(block))
             file.write(block)
     return target

@@ -1,148 +1,133 @@
 """Excel workbooks, with each cell's own type."""
 
 import html
+import io
 import re
 from collections import Counter
-from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime, time
+from datetime import timedelta
+from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
-from zipfile import ZipFile
 
-import fastexcel
+from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
-from certpipe.tabular.link_formulas import formula_links
-from certpipe.tabular.table import MOST_CHARACTERS, Cell, Table, require_size, require_text_size, squared
-from certpipe.tabular.xls import damaged, read_xls
+from certpipe.tabular.table import (
+    MOST_BYTES,
+    MOST_CHARACTERS,
+    MOST_UNPACKED_BYTES,
+    Cell,
+    Table,
+    TableError,
+    damaged,
+    require_size,
+    require_text_size,
+    squared,
+    too_large,
+)
+from certpipe.tabular.xlsx.link_formulas import formula_links
+from certpipe.tabular.xlsx.markup import column_of
+from certpipe.tabular.xlsx.package import WORKBOOK, Package
 
-_FILLED = re.compile(rb'<(?:\w+:)?c [^>]*?r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
+ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_FILLED = re.compile(rb""" r=["']([A-Z]{1,3})(\d+)["'][^>]*(?<!/)>(?!\s*</)""")
 _NEVER_CALCULATED = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*><f[^>]*>([^<]+)</f>(?:<v ?/>|<v></v>)?</c>')
-_ERROR = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]* t="e"[^>]*>(?:<f[^>]*>(?:[^<]*</f>)?)?<v>([^<]+)</v>')
 _ITEM_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si ?/>")
 _SHARED = re.compile(rb' t=["\']s["\'][^>]*>\s*<(?:\w+:)?v>(\d+)<')
-_MERGE = re.compile(rb"<(?:\w+:)?mergeCell [^>]*>")
-_HYPERLINK = re.compile(rb"<(?:\w+:)?hyperlink [^>]*>")
-_RANGE = re.compile(rb' ref="([A-Z]+)(\d+)(?::([A-Z]+)(\d+))?"')
-_RELATION = re.compile(rb':id="([^"]+)"')
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?")
+_FROM_XLS = (
+    "An xls cannot be added to, so this is a new xlsx. It has the sheets, values and formats, but not the formulas, "
+    "pictures, filters or print settings. To keep those, save the file as xlsx and check that."
+)
+_FROM_XLSB = (
+    "An xlsb cannot be added to, so this has only its values. To keep the rest, save it as xlsx and check that."
+)
 
-Texts = dict[tuple[int, int], str]
 
-
-def read_workbook(data: bytes, name: str, archive: ZipFile | None) -> list[Table]:
-    """A formula gives the value that Excel saved with it, or else its own text."""
-    if archive is None:
-        return read_xls(data, name)
+def read_workbook(path: Path, name: str) -> list[Table]:
+    """Each visible sheet that holds anything. A formula gives the value that was saved with it, or else its text."""
+    if path.stat().st_size > MOST_BYTES:
+        raise too_large(name, f"{MOST_BYTES >> 20} MB")
+    data, caveat = path.read_bytes(), ""
     try:
-        files = _sheet_files(archive)
-        _require_short_strings(name, archive, [xml for xml, _ in files.values()])
-        texts = {sheet: _survey(name, xml) for sheet, (xml, _) in files.items()}
-        reader = fastexcel.read_excel(data)
-        tables = [squared(name, sheet, _rows(reader, sheet, texts.get(sheet, {}))) for sheet in reader.sheet_names]
-        return [_with_layout(table, *files[table.sheet], data) if table.sheet in files else table for table in tables]
-    except (fastexcel.FastExcelError, ElementTree.ParseError, KeyError):
+        if data.startswith(OLE):
+            from certpipe.tabular.xls import as_xlsx
+
+            data, caveat = as_xlsx(data, name), _FROM_XLS
+        tables = _tables(data, name, caveat)
+    except (TableError, KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException:  # no library has one error for a broken file, and a panic in Rust is no `Exception`
         raise damaged(name) from None
+    if not tables:
+        raise TableError(f"{name} is empty.")
+    return tables
 
 
-def _sheet_files(archive: ZipFile) -> dict[str, tuple[bytes, dict[str, str]]]:
-    """Each sheet's XML, and the addresses that it refers to by id."""
-    members = {member.lower(): member for member in archive.namelist()}  # 1C capitalises some names
-    if "xl/workbook.xml" not in members:
-        return {}
+def _tables(data: bytes, name: str, caveat: str) -> list[Table]:
+    package = Package(data)
+    if package.unpacked_size > MOST_UNPACKED_BYTES:
+        raise too_large(name, f"{MOST_UNPACKED_BYTES >> 20} MB when unpacked")
+    if "mimetype" in package:
+        raise TableError(f"{name} is an OpenDocument file. Open it, and save it as xlsx.")
+    parts, book = package.sheets if WORKBOOK in package else {}, CalamineWorkbook.from_filelike(io.BytesIO(data))
+    wanted = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+    names = [each.name for each in book.sheets_metadata if (each.typ, each.visible) == wanted]
+    xml = {sheet: package.read(parts[sheet]) if parts else b"" for sheet in names}
+    _require_short_strings(name, package.read("xl/sharedStrings.xml"), list(xml.values()))
+    tables = []
+    for title in names:
+        _require_small_rectangle(name, xml[title])
+        sheet = book.get_sheet_by_name(title, load_merged_cells=True, load_hyperlinks=bool(parts))
+        table = squared(name, title, _rows(sheet, xml[title]))
+        table = replace(table, merges=[(a[0], b[0], a[1], b[1]) for a, b in sheet.merged_cell_ranges])
+        if parts:
+            table = replace(table, links=_links(sheet, table, xml[title]), workbook=data)
+        tables += [replace(table, caveat=caveat if parts else _FROM_XLSB)] if table.rows else []
+    return tables
 
-    def relations(path: str) -> dict[str, str]:
-        folder, _, file = path.rpartition("/")
-        member = members.get(f"{folder}/_rels/{file}.rels")
-        links = ElementTree.fromstring(archive.read(member)) if member else ()
-        return {link.attrib["Id"]: link.attrib["Target"] for link in links}
 
-    targets = relations("xl/workbook.xml")
-    paths = {
-        sheet.attrib["name"]: f"xl/{targets[value].lower().removeprefix('/').removeprefix('xl/')}"
-        for sheet in ElementTree.fromstring(archive.read(members["xl/workbook.xml"])).iterfind(".//{*}sheet")
-        for key, value in sheet.attrib.items()
-        if key.endswith("}id") and value in targets
-    }
-    return {sheet: (archive.read(members[path]), relations(path)) for sheet, path in paths.items()}
-
-
-def _require_short_strings(name: str, archive: ZipFile, sheets: list[bytes]) -> None:
+def _require_short_strings(name: str, shared: bytes, sheets: list[bytes]) -> None:
     """The reader copies a shared string for each cell that uses it."""
-    shared = b"".join(archive.read(each) for each in archive.namelist() if each.lower().endswith("sharedstrings.xml"))
     lengths = [len(item) for item in _ITEM_END.split(shared)]
-    if max(lengths) * sum(xml.count(b"<") for xml in sheets) > MOST_CHARACTERS:
+    if max(lengths) * sum(xml.count(b"<") for xml in sheets) > 4 * MOST_CHARACTERS:
         uses = Counter(int(index) for xml in sheets for index in _SHARED.findall(xml))
         require_text_size(
             name, sum(lengths[index] * count for index, count in uses.items() if index < len(lengths)) // 2
         )
 
 
-def _with_layout(table: Table, xml: bytes, addresses: dict[str, str], workbook: bytes) -> Table:
-    links = formula_links(xml, table.rows)
-    for element in _HYPERLINK.findall(xml):
-        span, relation = _RANGE.search(element), _RELATION.search(element)
-        if span and relation and (address := addresses.get(relation[1].decode())):
-            first, last, column, _ = _bounds(*span.groups())
-            links |= {(row, column): address for row in range(first, min(last + 1, len(table.rows)))}
-    merges = [_bounds(*span.groups()) for element in _MERGE.findall(xml) if (span := _RANGE.search(element))]
-    return replace(table, merges=merges, links=links, workbook=workbook)
-
-
-def _bounds(left: bytes, top: bytes, right: bytes | None, bottom: bytes | None) -> tuple[int, int, int, int]:
-    return int(top) - 1, int(bottom or top) - 1, _column(left), _column(right or left)
-
-
-def _survey(name: str, xml: bytes) -> Texts:
-    """Checks the size, since the reader allocates a sheet's whole rectangle, and finds the cells that it drops."""
+def _require_small_rectangle(name: str, xml: bytes) -> None:
+    """The reader allocates all of it, however few cells are filled."""
     columns, height = set(), 0
     for cell in _FILLED.finditer(xml):
         columns.add(cell[1])
         height = max(height, int(cell[2]))
-    require_size(name, height, max(map(_column, columns), default=0) + 1)
-    return {
-        (int(row) - 1, _column(letters)): prefix + html.unescape(text.decode(errors="replace"))
-        for pattern, prefix, sign in ((_NEVER_CALCULATED, "=", b"</f>"), (_ERROR, "", b' t="e"'))
-        if sign in xml
-        for letters, row, text in pattern.findall(xml)
-    }
+    require_size(name, height, max(map(column_of, columns), default=0) + 1)
 
 
-def _column(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters))) - 1
-
-
-def _rows(reader: fastexcel.ExcelReader, sheet: str, texts: Texts) -> list[list[Cell]]:
-    def load(dtype: Any) -> fastexcel.ExcelSheet:
-        return reader.load_sheet(sheet, header_row=None, skip_rows=0, dtypes=dtype)
-
-    as_text = load("string")
-    if as_text.visible != "visible" or not as_text.width:
-        return []
-    # The reader gives a column one type, and a sheet's columns are mixed. Only numbers and booleans can be read as
-    # booleans, which tells the number 46 from the text "046".
-    flags = load("boolean").to_polars()
-    numbers = load("float").to_polars() if any(column.count() for column in flags) else flags
-    columns = [
-        list(map(_typed, text.to_list(), flag.to_list(), number.to_list()))
-        for text, flag, number in zip(as_text.to_polars(), flags, numbers, strict=True)
-    ]
-    margin: list[Cell] = [None] * as_text.selected_columns[0].absolute_index
-    rows = [[*margin, *cells] for cells in zip(*columns, strict=True)]
-    for (row, column), text in texts.items():
+def _rows(sheet: CalamineSheet, xml: bytes) -> list[list[Cell]]:
+    values: Any = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
+    rows = [[cell or None if type(cell) is str else _typed(cell) for cell in row] for row in values]
+    for letters, number, text in _NEVER_CALCULATED.findall(xml) if b"</f>" in xml else ():
+        row, column = int(number) - 1, column_of(letters)
         rows += [[] for _ in range(row + 1 - len(rows))]
         rows[row] += [None] * (column + 1 - len(rows[row]))
-        rows[row][column] = text
+        rows[row][column] = "=" + html.unescape(text.decode(errors="replace"))
     return rows
 
 
-def _typed(text: str | None, flag: bool | None, number: float | None) -> Cell:
-    if not text:
-        return None
-    if flag is not None and number is not None:
-        return flag if text in ("true", "false") else int(number) if number.is_integer() else number
-    if _MOMENT.fullmatch(text):
-        with suppress(ValueError):
-            moment = datetime.fromisoformat(text)
-            return moment.time() if moment.year < 1900 else moment.date() if moment.time() == time() else moment
-    return text
+def _typed(cell: Cell | timedelta | CellError) -> Cell:
+    if isinstance(cell, float):
+        return int(cell) if cell.is_integer() and abs(cell) < 1e21 else cell
+    if isinstance(cell, timedelta):
+        return f"{cell.days * 24 + cell.seconds // 3600}:{cell.seconds // 60 % 60:02}:{cell.seconds % 60:02}"
+    return cell.value if isinstance(cell, CellError) else cell
+
+
+def _links(sheet: CalamineSheet, table: Table, xml: bytes) -> dict[tuple[int, int], str]:
+    links = formula_links(xml, table.rows)
+    for link in sheet.hyperlinks:
+        (top, column), (bottom, _) = link.range
+        if link.target:  # Excel keeps what follows a `#` apart
+            address = link.target + (f"#{link.location}" if link.location else "")
+            links |= {(row, column): address for row in range(top, min(bottom + 1, len(table.rows)))}
+    return links

@@ -6,7 +6,7 @@ import pytest
 
 from certpipe.model.document import Status
 from certpipe.operations.checking import check_list
-from certpipe.query.check import find_layout
+from certpipe.query.check import find_layout, pasted_tables
 from certpipe.tabular import TableError, parse_tables, read_tables
 from certpipe_tests.support.stock import FAR, SEEN, csv_rows, link, number, record, stock, today
 
@@ -75,7 +75,7 @@ def test_another_series_year_register_or_site_is_no_match(app):
         link(1).replace("rds/declaration", "rss/cert"),
     ]
     found = answers(app, *others, link(1).replace("fsa.gov.ru", "example.com"), "Отказное письмо", "")
-    assert [answer.verdict for answer in found] == ["not in our copy"] * 5 + ["unreadable"] * 3
+    assert [answer.verdict for answer in found] == ["not in our copy"] * 5 + ["unreadable"] + ["no document"] * 2
     assert {answer.number_as_registered for answer in found} == {""}
     assert "says nothing against the document" in found[0].note
 
@@ -130,11 +130,17 @@ def test_a_list_longer_than_one_parameter_is_answered_in_order(app):
         (f"{ONE};{TWO}\n{TWO};", None, [0, 1]),
         ("Товар;Номер декларации\nЧай;нет", 0, [1]),
         (f"Номер\nОтказное письмо № 5\nnot a number\n{ONE}", 0, [0]),
+        (f"Взамен {TWO};;\nДокумент;Товар;Цена\n{ONE};Чай;5", 1, [0]),
+        (f"Взамен {TWO};;\nТовар;Цена;Документ\nЧай;5;{ONE}", 1, [2]),
+        (f"Поставщик:;Луч;;\nСертификат:;{TWO};;\nТовар;Номер;Цена;Вес\nЧай;{ONE};5;1", 2, [1]),
+        (f"Приложение к декларации {TWO}\nНомер\n{ONE}", 1, [0]),
+        (f"Декларация {TWO}\n{ONE}", None, [0]),
+        (f"Товар;Сертификат;№ таможенной декларации\nЧай;{ONE};-", 0, [1]),
     ],
-    ids=range(10),
+    ids=range(16),
 )
 def test_the_headings_and_the_column_are_found_unaided(text, heading_row, columns):
-    layout = layout_of(text)
+    (layout,) = layout_of(text).sheets
     assert (layout.heading_row, layout.columns) == (heading_row, columns)
 
 
@@ -172,10 +178,10 @@ def test_a_workbook_comes_back_with_its_own_cells(app, tmp_path):
             sheet.append(row)
     workbook.save(tmp_path / "in.xlsx")
     tables = read_tables(tmp_path / "in.xlsx")
-    with pytest.raises(TableError, match="'Май' and 'Июнь' all hold document numbers"):
-        find_layout(tables)
-    check_list(app.runtime(), find_layout(tables, sheet="июнь")).write(tmp_path / "out.xlsx", "ru")
-    result = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    layout = find_layout(tables, sheet="июнь")
+    assert layout.warnings == ["The sheet 'Май' holds document numbers too, and was not checked."]
+    check_list(app.runtime(), layout).write(tmp_path / "out.xlsx", "ru")
+    result = openpyxl.load_workbook(tmp_path / "out.xlsx")["Июнь"]
     assert [list(row[:4]) for row in result.values] == rows
     assert [row[4] for row in result.values] == [None, "Результат проверки", "действителен", None, "номер не распознан"]
     assert (result["I3"].value.date(), result["K3"].hyperlink.target) == (FAR, link(1))
@@ -227,3 +233,58 @@ def test_a_link_swallows_nothing_that_follows_it(app):
 def test_a_date_glued_to_the_year_does_not_hide_the_year(app):
     stock(app, record(1))
     assert verdicts(app, f"{number(1, year=23)}.01.03.2023", f"{ONE}.01.03.2024") == ["not in our copy", "valid"]
+
+
+def test_what_is_no_second_number_leaves_a_row_valid(app):
+    stock(app, record(1))
+    others = [
+        *("ТР ТС 010", "ТР ТС 004, 020", "ТР ЕАЭС 037/16", "TP TC 004/2011; 020/2011", "10000010/010224/0000001/01"),
+        *("ГТД 10702070/010224/3012345", "партия 651216", "сер. A651216", "12500.00", "1 250,50", "585.06"),
+    ]
+    cells = [form.format(ONE, other) for other in others for form in ("{0}, {1}", "{1} ({0})")]
+    cells += [f"651216^{ONE}^30.09.2035^80117", f"651216!{ONE}!12"]
+    assert [cell for cell, verdict in zip(cells, verdicts(app, *cells), strict=True) if verdict != "valid"] == []
+    assert "valid" not in verdicts(app, f"{ONE}^00002/24", f"{ONE}, ТР ТС 004, 00002/24", f"{ONE}, 10002.24")
+
+
+def test_a_row_with_no_document_or_one_of_another_register_says_so(app):
+    stock(app, record(1), record(2, number="BY/112 03.12. 120.01 00002"))
+    none = ["нет", "—", "б/н", "Не подлежит сертификации", "Отказное письмо № 123/24 от 01.02.2024", "N/A"]
+    elsewhere = [
+        *("RU.77.01.99.015.Е.001501.01.25", "СГР KZ.16.01.98.003.E.000123.02.19 от 01.02.2019", "РЗН 2015/1234"),
+        *("ФСЗ 2011/09876", "ЛП-001234", "П N012345/01", "ТС RU Е-RU.МТ02.00123.Р1", "BY/112 03.12. 120.01 00009"),
+        *("РОСС RU.32001.04ИБФ1.ОСП28.12345", "https://nsi.eaeunion.org/portal/1995/card/1"),
+        f"{ONE}; RU.77.01.99.015.Е.001501.01.25",
+    ]
+    assert verdicts(app, ONE, *none)[1:] == ["no document"] * len(none)
+    assert verdicts(app, *elsewhere) == ["another register"] * len(elsewhere)
+    assert verdicts(app, "см. приложение", "нет, 00002/24", "BY/112 03.12.120.01 00002") == [
+        *("unreadable", "unreadable", "valid")
+    ]
+    text = f"Товар;Декларация;СГР\nЧай;{ONE};{elsewhere[0]}\nСоль;;{elsewhere[0]}\nВсего понемногу;;5\nВсего:;;5"
+    found = check_list(app.runtime(), layout_of(text)).answers
+    assert [each and each.verdict for each in found] == ["valid", "another register", "no document", None]
+
+
+def test_a_figure_in_brackets_is_a_footnote_unless_the_registry_spells_it_so(app):
+    stock(app, record(1), record(11, number=f"{ONE} (11)", status=Status.TERMINATED), record(2))
+    cells = [f"{ONE}(11)", f"Декларация {ONE} (11) от 01.03.2024", f"{ONE[7:]} (11), {TWO}", f"{ONE} (12)", ONE]
+    assert verdicts(app, *cells) == ["terminated"] * 3 + ["valid"] * 2
+
+
+def test_a_number_is_read_wherever_it_is_wrapped(app):
+    stock(app, record(1, status=Status.TERMINATED), record(2), record(3, number=number(1, year=23)))
+    halves = [(f"Декларация {ONE[:at]}".strip(), ONE[at:].strip()) for at in range(4, len(ONE))]
+    text = "".join(f"{first}\n{second}\n{TWO}\n" for first, second in halves)
+    found = [each.verdict for each in check_list(app.runtime(), layout_of(text)).answers]
+    assert found == ["terminated", "terminated", "valid"] * len(halves)
+    assert set(verdicts(app, *map("\n".join, halves))) == {"terminated"}
+    assert check_list(app.runtime(), layout_of(f"1. {TWO[:-3]}\n2. {TWO}")).counts == {"valid": 2}
+
+
+@pytest.mark.parametrize("mark", [",", ", ", "; ", "\t", ",\n"])
+def test_pasted_numbers_are_a_row_each(mark):
+    numbers = [*map(number, range(15)), f"{number(15)}, 00016/24"]
+    (table,) = pasted_tables(mark.join(numbers), "text")
+    assert table.rows == [[each] for each in numbers]
+    assert len(pasted_tables(f"Товар;Сертификат;Декларация\nЧай;{ONE};{TWO}", "text")[0].rows) == 2

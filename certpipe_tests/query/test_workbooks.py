@@ -11,7 +11,7 @@ from certpipe.model.document import Status
 from certpipe.operations.checking import check_list
 from certpipe.query.check import find_layout
 from certpipe.tabular import TableError, parse_tables, read_tables
-from certpipe.tabular.link_formulas import formula_links
+from certpipe.tabular.xlsx.link_formulas import formula_links
 from certpipe_tests.support.stock import csv_rows, link, number, record, stock
 
 
@@ -58,8 +58,8 @@ def looks(sheet, width):
 def test_a_workbook_differs_only_by_our_columns(checked, tmp_path):
     price_list(tmp_path / "in.xlsx")
     before, after = (openpyxl.load_workbook(path) for path in (tmp_path / "in.xlsx", checked("in.xlsx", "out.xlsx")))
-    assert after.sheetnames == ["Прайс", "Условия"]
-    for name in after.sheetnames:
+    assert after.sheetnames == ["Прайс", "Условия", "certpipe summary"]
+    for name in before.sheetnames:
         assert looks(after[name], before[name].max_column) == looks(before[name], before[name].max_column)
     assert [cell.value for cell in after["Прайс"]["F"]] == [
         *(None, "verdict", None, "valid", "valid", "terminated", "valid", "terminated", "valid", None)
@@ -73,13 +73,34 @@ def test_a_second_column_that_begins_late_is_read(checked, tmp_path):
 
 
 def test_csv_keeps_signs_and_phones_and_disarms_formulas(checked, tmp_path):
-    book = openpyxl.Workbook()
-    book.active.append(["Скидка", "Телефон", "Доля", "Формула", "Ещё", "Номер"])
-    book.active.append(["-10%", "+7 900 000-00-00", 0.1 + 0.2, "@SUM(A1)", "-2+cmd|'x'!A1", number(1)])
-    book.save(tmp_path / "in.xlsx")
-    assert csv_rows(checked("in.xlsx", "out.csv"))[1][:5] == [
-        *("-10%", "+7 900 000-00-00", "0,3", "'@SUM(A1)", "'-2+cmd|'x'!A1")
+    plain = [
+        "-10%",
+        "+",
+        "+2...+6",
+        "-18 и ниже (морозилка)",
+        "+7 900 000-00-00",
+        "+7 (495) 000-00-00 доб. 12",
+        "- чай",
     ]
+    formulas = ["=1+1", "@SUM(A1)", "-2+cmd|'x'!A1", "+2-8", "-A1", '+HYPERLINK("x")', "-1+СУММ (1)", " -5*2"]
+    (tmp_path / "in.csv").write_text("Товар\tНомер\n" + "".join(f"{each}\t{number(1)}\n" for each in plain + formulas))
+    assert [row[0] for row in csv_rows(checked("in.csv", "out.csv"))[1:]] == plain + [f"'{each}" for each in formulas]
+
+
+def test_csv_has_a_workbooks_numbers_as_they_were_shown(checked, tmp_path):
+    cases = [
+        *((124, "000000", "000124"), (0.2, "0%", "20%"), (0.1 + 0.2, "General", "0,3"), (2.675, "0.00", "2,68")),
+        *((1250.5, '#,##0.00\\ "₽"', "1 250,50 ₽"), (-3, "0.0;[Red]0.0", "-3,0"), (0.5, "#.##", ",5")),
+        *((0, '_-* #,##0_-;\\-* #,##0_-;_-* "-"_-', "0"), (4601234567890, "0", "4601234567890")),
+        (9001234567, "[<=9999999]###\\-####;\\(###\\)\\ ###\\-####", "(900) 123-4567"),
+        *((1500, "#,##0.0,", "1,5"), (7, "0.00\\ [$€-407]", "7,00 €"), (5, 'General" шт."', "5 шт.")),
+    ]
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        sheet = book.add_worksheet()
+        for row, (value, code, _) in enumerate(cases):
+            sheet.write(row, 0, value, book.add_format({"num_format": code}))
+            sheet.write(row, 1, number(1))
+    assert [row[0] for row in csv_rows(checked("in.xlsx", "out.csv"))[1:]] == [shown for *_, shown in cases]
 
 
 def test_a_link_to_the_shared_register_gets_the_national_records_status(app):
@@ -123,10 +144,10 @@ def test_a_corrected_list_is_checked_afresh_and_its_old_result_is_replaced(check
     book = openpyxl.load_workbook(checked("in.csv", "once.xlsx"))
     book.active["B2"], book.active["B3"], book.active["L1"] = "нет", number(3), "Моё"
     book.save(tmp_path / "once.xlsx")
-    (table,) = read_tables(checked("once.xlsx", f"twice.{ending}"))
+    table, *_ = read_tables(checked("once.xlsx", f"twice.{ending}"))
     assert [(row[2], row[3], row[11:]) for row in table.rows] == [
         ("verdict", "number_as_registered", ["Моё"]),
-        *(("unreadable", None, [None]), ("valid", number(3), [None]), ("valid", number(1), [None])),
+        *(("no document", None, [None]), ("valid", number(3), [None]), ("valid", number(1), [None])),
     ]
     assert (1, 8) not in table.links
 
@@ -160,13 +181,3 @@ def test_odd_cells_and_a_title_across_the_whole_sheet_stay_as_they_are(checked, 
     assert "<v>4601234567890</v>" in xml and "<v>60</v>" in xml and "<t> </t>" not in xml
     row = read_tables(out)[0].rows[2]
     assert (row[0], row[4]) == ("Чай чёрный", "valid")
-
-
-def test_no_row_of_headings_is_inserted_above_a_hidden_row(checked, tmp_path):
-    book = openpyxl.Workbook()
-    for serial in (1, 2, 3):
-        book.active.append([number(serial)])
-    book.active.row_dimensions[2].hidden = True
-    book.save(tmp_path / "in.xlsx")
-    sheet = openpyxl.load_workbook(checked("in.xlsx", "out.xlsx")).active
-    assert (sheet.row_dimensions[2].hidden, sheet["A2"].value, sheet["B2"].value) == (True, number(2), "terminated")

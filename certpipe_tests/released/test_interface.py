@@ -49,7 +49,9 @@ def routes(app):
     outer = panel.build_app(app.settings, Access.of(app.settings, "127.0.0.1", [])).routes
     api = next(route.app for route in outer if route.path.startswith("/api/"))
     for route in (*outer, *api.routes):
-        yield from ((method, route.path) for method in getattr(route, "methods", None) or ())
+        yield from (
+            (method, route.path.replace("{name:path}", "{name}")) for method in getattr(route, "methods", None) or ()
+        )
 
 
 def dagster():

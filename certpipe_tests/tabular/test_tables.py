@@ -1,12 +1,20 @@
+import csv
+import gzip
 import io
+import json
+import random
 import zipfile
 from datetime import date, datetime, time
 
 import openpyxl
 import pytest
 import xlwt
+from hypothesis import given
+from hypothesis import strategies as st
 
 from certpipe.tabular import MOST_BYTES, TableError, parse_tables, read_tables
+from certpipe.tabular.stream import sheets_of
+from certpipe.tabular.unpack import unpacked
 
 ROWS = [["Товар", "Номер", "Цена"], ["Чай, чёрный", "KG417/046.Д.0000012", "1,5"], ["Соль; йод", None, "2,5"]]
 CSV = 'Товар;Номер;Цена\nЧай, чёрный;KG417/046.Д.0000012;1,5\n"Соль; йод";;2,5\n'
@@ -41,11 +49,18 @@ def rows_of(data):
         "Товар\tНомер\tЦена\nЧай, чёрный\tKG417/046.Д.0000012\t1,5\nСоль; йод\t\t2,5",
         'Товар,Номер,Цена\n"Чай, чёрный",KG417/046.Д.0000012,"1,5"\nСоль; йод,,"2,5"',
         zipped(**{"price/list.csv": CSV.encode("cp1251"), "__MACOSX/._list.csv": "x"}),
+        gzip.compress(CSV.encode()),
+        *("\n".join(mark.join(cell or "" for cell in row) for row in ROWS) for mark in ("!", "!!", "|")),
+        json.dumps({"total": 2, "items": [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]}, indent=2),
     ],
-    ids=range(12),
+    ids=range(17),
 )
-def test_every_way_of_saving_gives_the_same_rows(data):
+def test_every_way_of_saving_gives_the_same_rows_whole_or_one_at_a_time(data, tmp_path):
     assert rows_of(data) == ROWS
+    (tmp_path / "list").write_bytes(data.encode() if isinstance(data, str) else data)
+    with unpacked(tmp_path / "list", tmp_path / "downloads") as (member,):
+        (sheet,) = sheets_of(member.path, member.name)
+        assert [[cell or None for cell in line.cells] for line in sheet.lines if any(line.cells)] == ROWS
 
 
 def test_an_old_excel_workbook_gives_the_same_rows():
@@ -72,6 +87,49 @@ def test_a_stray_control_character_stays_in_its_cell():
 def test_a_stray_quote_swallows_nothing():
     text = 'a;b\n"Ромашка;1\n"Луч" ООО;"2;3"\n"two\nlines";4\n'
     assert rows_of(text) == [["a", "b"], ['"Ромашка', "1"], ['"Луч" ООО', "2;3"], ["two\nlines", "4"]]
+
+
+@pytest.mark.parametrize("between", [[], [["Василёк", "2"]], [[None, None], ["Василёк", "2"]]])
+def test_two_stray_quotes_merge_no_rows(between):
+    rows = [["Товар", "Номер"], ['"Ромашка', "1"], *between, ['Труба 3"', "3"], ["Кран", "4"]]
+    assert rows_of("\n".join(";".join(filter(None, row)) for row in rows)) == rows
+
+
+def test_quotes_that_never_close_are_read_in_one_pass():
+    assert len(rows_of('a";"b\n' * 30_000)) == 30_000
+
+
+@given(st.lists(st.lists(st.text('ab "\n', min_size=1).map("x{}".format), min_size=3, max_size=3), min_size=1))
+def test_what_the_csv_module_writes_is_read_back(rows):
+    csv.writer(text := io.StringIO(), delimiter=";").writerows([["a", "b", "c"], *rows])
+    assert rows_of(text.getvalue())[1:] == rows
+
+
+def test_an_exclamation_or_an_address_makes_no_column():
+    for lines in (["Добрый день!", "Спасибо! Ждём!"], ["https://tsouz.belgiss.by/#!/tsouz/certifs/1/view"] * 2):
+        assert rows_of("\n".join(lines)) == [[line] for line in lines]
+
+
+def test_a_damaged_file_is_read_or_refused_and_never_crashes():
+    old, new, chance = xlwt.Workbook(), openpyxl.Workbook(), random.Random(1)
+    old.add_sheet("a").write(0, 0, "x")
+    new.active.append(["x", 1])
+    archive = zipfile.ZipFile(io.BytesIO(saved(new)))
+    parts = {name: archive.read(name) for name in ("xl/workbook.xml", "xl/worksheets/sheet1.xml")}
+
+    def spoilt(data):
+        at = chance.randrange(len(data))
+        return data[:at] + chance.randbytes(chance.choice([0, 1, 4])) + data[at + chance.choice([1, 4, 4000]) :]
+
+    refused, whole = 0, {name: archive.read(name) for name in archive.namelist()}
+    for _ in range(25):
+        inside = [zipped(**whole | {name: spoilt(xml)}) for name, xml in parts.items()]
+        for data in (*map(spoilt, (saved(old), zipped(**{"a.csv": CSV}), gzip.compress(CSV.encode()))), *inside):
+            try:
+                rows_of(data)
+            except TableError:
+                refused += 1
+    assert refused > 60
 
 
 def test_a_workbook_keeps_each_cells_type_and_place():
@@ -108,7 +166,9 @@ def test_a_cell_in_the_far_corner_is_refused_before_it_takes_the_memory():
         (lambda: saved(openpyxl.Workbook())[:900], "cut short"),
         (lambda: zipped(**{"a.csv": "1", "b.csv": "2"}), "holds 2 tables"),
         (lambda: zipped(**{"word/document.xml": "1"}), "holds no table"),
-        (lambda: zipped(**{"a.csv": b"1" * (MOST_BYTES + 1)}), "50 MB when unpacked"),
+        (lambda: zipped(**{"a.csv": b"1" * (MOST_BYTES + 1)}), "when unpacked: the limit is 50 MB"),
+        (lambda: zipped(mimetype="application/vnd.oasis.opendocument.spreadsheet"), "OpenDocument"),
+        (lambda: b'{\n"items": [{"a": 1}', "JSON that is broken"),
         (lambda: b"1" * (MOST_BYTES + 1), "the limit is 50 MB"),
         (lambda: b"1\n" * 500_001, "500,000 rows"),
     ],

@@ -16,10 +16,10 @@ def register(app: typer.Typer) -> None:
 
 
 def check(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="xlsx, xls, CSV, a zip or text; - is standard input.")],
-    out: Annotated[Path, typer.Option(metavar="FILE", help="Where the result goes: .xlsx or .csv.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="xlsx, xls, CSV or text, also packed; - is stdin.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="Where the result goes: .xlsx, .xlsm or .csv.")],
     column: Annotated[str, typer.Option(help="The numbers' column: its heading, letter or place.")] = "",
-    sheet: Annotated[str, typer.Option(help="The sheet's name, if several hold numbers.")] = "",
+    sheet: Annotated[str, typer.Option(help="Check only this sheet.")] = "",
     headings: Headings = None,
     live: Annotated[
         bool, typer.Option("--live", help="Ask the registries about what we lack, or hold too old.")
@@ -51,14 +51,14 @@ def check(
         bar.start("Checking")
         runtime = open_for_answers(settings, progress=bar)
         checked = check_list(runtime, layout, live=live, max_age=max_age)
-    for note in checked.write(out, headings or settings.headings):
+    for note in (*layout.warnings, *checked.write(out, headings or settings.headings)):
         warn(note)
     say(f"Checked {layout}, and wrote {out}.")
     print_table(["verdict", "rows"], checked.counts.items())
-    if "not in our copy" in checked.counts:
-        say('"Not in our copy" says nothing against a document: the copy may be behind or partial. Try --live.')
-    if dates := [answer.last_checked for answer in checked.answers if answer and answer.verdict == "valid"]:
-        say(f"The oldest status behind a `valid` is of {min(filter(None, dates)):%Y-%m-%d %H:%M} UTC.")
+    for remark in checked.remarks:
+        say(remark)
+    if "not in our copy" in checked.counts and not live:
+        say("--live asks the registries.")
 
 
 def lookup(

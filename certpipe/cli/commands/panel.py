@@ -1,5 +1,8 @@
 """`certpipe panel`."""
 
+import re
+import socket
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -17,8 +20,19 @@ def panel(
     ] = None,
 ) -> None:
     """Serve the control panel alone. `certpipe up` starts it with everything else."""
-    from certpipe.cli.context import load_settings
+    from certpipe.cli.context import load_settings, open_runtime
     from certpipe.cli.output import say
+    from certpipe.model.errors import StoreError
+    from certpipe.operations.watchlists import note_panel_address
     from certpipe.panel import serve
 
-    serve(load_settings(), host, port, allow_host or [], lambda url: say(f"Panel: {url}"))
+    settings = load_settings()
+
+    def announce(url: str) -> None:
+        name = allow_host[0] if allow_host else socket.gethostname()
+        with suppress(StoreError):  # the store's user may only read
+            runtime = open_runtime(settings)
+            note_panel_address(runtime.database, re.sub(r"//(0\.0\.0\.0|\[::]):", f"//{name}:", url), runtime.clock())
+        say(f"Panel: {url}")
+
+    serve(settings, host, port, allow_host or [], announce)

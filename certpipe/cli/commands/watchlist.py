@@ -28,15 +28,20 @@ def add(
     from certpipe.cli.context import open_runtime
     from certpipe.cli.output import say, warn
     from certpipe.operations import watchlists
-    from certpipe.query.check import find_layout
+    from certpipe.query.check import Layout, find_layout
     from certpipe.tabular import read_tables
 
-    rows = find_layout(read_tables(file, prose=True)).all_mentions() if file else []
-    mentions = [mention for row in rows for mention in row or () if not mention.aside]
-    made = watchlists.add(open_runtime(), name, mentions, tax_id or (), body or (), hs or ())
-    counts = {"numbers": made.numbers, "tax ids": made.tax_ids, "bodies": made.bodies, "HS prefixes": made.hs_prefixes}
-    say(f"Watching in {made.name}: {', '.join(f'{what}: {len(each)}' for what, each in counts.items() if each)}.")
-    if unread := [mention.text for mention in mentions if not mention.readable and not mention.words]:
+    layout = find_layout(read_tables(file, prose=True)) if file else Layout([])
+    mentions = [mention for row in layout.all_mentions() for mention in row or () if not mention.aside]
+    runtime = open_runtime()
+    existed = watchlists.find(runtime.database, name)
+    made = watchlists.add(runtime, name, mentions, tax_id or (), body or (), hs or ())
+    if existed:
+        say(f"{made.name} was there already, and has been added to.")
+    say(f"Watching in {made.name}: {watchlists.interests(made)}.")
+    for warning in layout.warnings:
+        warn(warning)
+    if unread := watchlists.unread(mentions):
         warn(f"These do not read as numbers, such as {unread[0][:80]!r}: {len(unread)}.")
 
 
@@ -73,7 +78,7 @@ def show(name: Name) -> None:
         rows = ([n, a.verdict, a.valid_until, a.last_checked] for n, a in zip(found.numbers, answers, strict=True))
         print_table(["number", "verdict", "valid until", "as of (UTC)"], rows)
         say(", ".join(f"{verdict}: {count}" for verdict, count in Counter(a.verdict for a in answers).most_common()))
-    if latest := watchlists.news(runtime.database, found, 50):
+    if latest := watchlists.news(runtime.database, found, 50, runtime.clock()):
         told = ([each["told_at"], each["subject"], each["text"], "yes" if each["sent"] else "no"] for each in latest)
         print_table(["when", "of", "what", "sent"], told, "Latest news")
 
@@ -81,11 +86,11 @@ def show(name: Name) -> None:
 @group.command()
 def remove(name: Name) -> None:
     """Stop watching a list."""
-    from certpipe.cli.context import open_runtime
+    from certpipe.cli.context import author_now, open_runtime
     from certpipe.cli.output import say
     from certpipe.operations import watchlists
 
-    watchlists.remove(open_runtime().database, name)
+    watchlists.remove(open_runtime().database, name, author_now())
     say(f"Removed {name}.")
 
 

@@ -1,6 +1,8 @@
 """A list to check, uploaded or pasted."""
 
 import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from starlette.datastructures import UploadFile
@@ -11,51 +13,93 @@ from certpipe.operations.checking import check_list
 from certpipe.panel.checks import Check
 from certpipe.panel.downloads import download
 from certpipe.panel.visit import Page, Visit
-from certpipe.query.check import Layout, find_layout
+from certpipe.query.check import FORMATS, find_layout, pasted_tables
+from certpipe.query.collection import damages
 from certpipe.tabular import MOST_BYTES, Table, TableError, parse_tables
 from certpipe.tabular.table import MOST_ROWS
 
-ROWS_SHOWN = 500
+ROWS_SHOWN = 100
+
+
+class Shown(NamedTuple):
+    """One page of rows."""
+
+    rows: Sequence[Any]
+    page: int
+    skipped: int
+    total: int
+
+
+def page_of(visit: Visit, rows: Sequence[Any]) -> Shown:
+    page = min(visit.count("page"), max(len(rows) - 1, 0) // ROWS_SHOWN)
+    return Shown(rows[page * ROWS_SHOWN :][:ROWS_SHOWN], page, page * ROWS_SHOWN, len(rows))
 
 
 def ask(visit: Visit, problem: str = "", **values: object) -> Response:
+    """The form is empty but after a refusal, so that nothing of one list applies to the next."""
     limits = f"{MOST_BYTES >> 20} MB and {MOST_ROWS:,} rows"
-    typed = {name: visit.field(name) for name in ("text", "column", "sheet")}
+    typed = {name: visit.field(name) if problem else "" for name in ("text", "column", "sheet")}
     return visit.render("check.html", 400 if problem else 200, problem=problem, limits=limits, typed=typed, **values)
 
 
 def answer(visit: Visit) -> Response:
     try:
-        layout = find_layout(_tables(visit), column=visit.field("column"), sheet=visit.field("sheet"))
+        name, tables = _tables(visit)
+        layout = find_layout(tables, column=visit.field("column"), sheet=visit.field("sheet"))
     except TableError as error:
         return ask(visit, re.sub(r"with --(\w+)", r"in the \1 field below, and choose the file again", str(error)))
-    return _check(visit, layout)
-
-
-def _check(visit: Visit, layout: Layout) -> Response:
-    if visit.field("live"):
-        started = visit.panel.checks.keep(Check(layout))
-        started.ask_registries(visit.panel.runtime, max_age=0 if visit.field("live") == "now" else 1)
-        return RedirectResponse(f"/check/{started.key}?{urlencode({'headings': visit.field('headings')})}", 303)
-    checked = check_list(visit.panel.runtime, layout)
-    if visit.field("format"):
-        return download(visit, "checked", checked.write)
-    return _result(visit, visit.panel.checks.keep(Check(layout, checked=checked)))
-
-
-def show_again(visit: Visit) -> Response:
-    kept = kept_check(visit)
-    if kept.checked and visit.field("format"):
-        return download(visit, "checked", kept.checked.write)
-    if kept.checked or kept.problem:
-        return _result(visit, kept)
-    waiting = visit.render("asking.html", progress=kept.progress)
-    waiting.headers["Refresh"] = "1"
-    return waiting
+    return _check(visit, Check(layout, name, visit.now))
 
 
 def ask_registries(visit: Visit) -> Response:
-    return _check(visit, kept_check(visit).layout)
+    kept = kept_check(visit)
+    return _check(visit, Check(kept.layout, kept.name, kept.made_at))
+
+
+def _check(visit: Visit, check: Check) -> Response:
+    """Even a download goes through the result's page, which has the warnings and a fresh form."""
+    if visit.field("live"):
+        check.ask_registries(visit.panel.runtime, max_age=0 if visit.field("live") == "now" else 1)
+    else:
+        check.checked = check_list(visit.panel.runtime, check.layout)
+    visit.panel.checks.keep(check)
+    check.download = visit.field("format")
+    return RedirectResponse(f"/check/{check.key}?{urlencode({'headings': visit.field('headings')})}", 303)
+
+
+def show(visit: Visit) -> Response:
+    kept = kept_check(visit)
+    if kept.problem:
+        return ask(visit, kept.problem)
+    if not (checked := kept.checked):
+        waiting = visit.render("asking.html", progress=kept.progress)
+        waiting.headers["Refresh"] = "1"
+        return waiting
+    if visit.field("format"):
+        return download(visit, "checked", checked.write, FORMATS)
+    language, verdict = visit.field("headings") or visit.panel.settings.headings, visit.field("verdict")
+    shown = page_of(visit, [row for row in kept.worst_first if verdict in ("", row[2].verdict)])
+    rows = [
+        {
+            "sheet": sheet.given.sheet if len(kept.layout.sheets) > 1 else "",
+            "number": place + 1,
+            "goods": sheet.goods(place),
+            "given": [mention.text for mention in sheet.mentions(place) or () if not mention.aside],
+            "verdict": found.verdict,
+            "answer": found.worded(language),
+        }
+        for sheet, place, found in shown.rows
+    ]
+    warnings = [*store_warnings(visit), *kept.layout.warnings, *kept.download_notes]
+    page = ask(visit, check=kept, checked=checked, shown=shown._replace(rows=rows), warnings=warnings)
+    if ending := {"xlsx": checked.excel_format, "csv": "csv"}.get(kept.download):
+        kept.download = ""
+        page.headers["Refresh"] = f"0; url=/check/{kept.key}?{urlencode({'format': ending, 'headings': language})}"
+    return page
+
+
+def store_warnings(visit: Visit) -> list[str]:
+    return [str(damage) for damage in damages(visit.database, visit.now) if not damage.mended]
 
 
 def kept_check(visit: Visit) -> Check:
@@ -65,36 +109,23 @@ def kept_check(visit: Visit) -> Check:
     return kept
 
 
-def _result(visit: Visit, kept: Check) -> Response:
-    if not kept.checked:
-        return ask(visit, kept.problem)
-    layout, language = kept.layout, visit.field("headings") or visit.panel.settings.headings
-    rows = enumerate(zip(layout.rows[:ROWS_SHOWN], kept.checked.answers, strict=False), layout.first_row)
-    shown = [
-        (
-            place + 1,
-            [m.text for m in layout.mentions(row, place) or () if not m.aside],
-            found.verdict,
-            found.worded(language),
-        )
-        for place, (row, found) in rows
-        if found
-    ]
-    return ask(visit, checked=kept.checked, shown=shown, key=kept.key)
-
-
-def _tables(visit: Visit) -> list[Table]:
-    upload = visit.form.get("file")
+def _tables(visit: Visit) -> tuple[str, list[Table]]:
+    upload, text = visit.form.get("file"), visit.field("text")
     if isinstance(upload, UploadFile) and upload.filename:
-        return parse_tables(upload.file.read(), upload.filename, prose=True)
-    if not visit.field("text"):
+        if text:  # a browser's Back button brings the last file back
+            raise TableError(
+                f"There is both a file, {upload.filename}, and pasted text, so nothing was checked. Press Check for "
+                "the text. For the file, clear the text and choose it again."
+            )
+        return upload.filename, parse_tables(upload.file.read(), upload.filename, prose=True)
+    if not text:
         raise TableError("Choose a file, or paste some numbers.")
-    return parse_tables(str(visit.form.get("text", "")).encode(), "The pasted text", prose=True)
+    return "the pasted text", pasted_tables(str(visit.form.get("text", "")), "The pasted text")
 
 
 PAGES = [
     Page("/check", ask),
     Page("/check", answer, "POST"),
-    Page("/check/{key}", show_again),
+    Page("/check/{key}", show),
     Page("/check/{key}", ask_registries, "POST"),
 ]

@@ -1,16 +1,18 @@
 """The watchlists, and each one's state and news."""
 
 from collections import Counter
-from urllib.parse import quote
+from urllib.parse import quote, urlencode
 
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
 from certpipe.operations import watchlists
 from certpipe.operations.checking import check_numbers
-from certpipe.panel.pages.check import ROWS_SHOWN, kept_check
+from certpipe.panel.pages.check import kept_check, page_of, store_warnings
 from certpipe.panel.visit import Page, Visit
 from certpipe.query.check.answers import VERDICTS
+
+NEWS_SHOWN = 5000
 
 
 def show_all(visit: Visit) -> Response:
@@ -18,34 +20,50 @@ def show_all(visit: Visit) -> Response:
 
 
 def show(visit: Visit) -> Response:
-    found = watchlists.every(visit.database).get(visit.request.path_params["name"])
+    found = watchlists.find(visit.database, visit.request.path_params["name"])
     if found is None:
         raise HTTPException(404, "There is no such watchlist.")
+    if visit.field("ask") == "remove":
+        return visit.render("watchlist_removal.html", watchlist=found, interests=watchlists.interests(found))
     answers = list(zip(found.numbers, check_numbers(visit.panel.runtime, found.numbers), strict=True))
     answers.sort(key=lambda pair: VERDICTS.index(pair[1].verdict))
-    counts = Counter(answer.verdict for _, answer in answers)
-    latest = watchlists.news(visit.database, found, 5000)
-    return visit.render("watchlist.html", watchlist=found, answers=answers[:ROWS_SHOWN], counts=counts, news=latest)
+    return visit.render(
+        "watchlist.html",
+        watchlist=found,
+        shown=page_of(visit, [pair for pair in answers if visit.field("verdict") in ("", pair[1].verdict)]),
+        counts=Counter(answer.verdict for _, answer in answers),
+        news=watchlists.news(visit.database, found, NEWS_SHOWN, visit.now),
+        added=visit.count("added") if visit.field("added") else None,
+        unread=visit.count("unread"),
+        warnings=store_warnings(visit),
+    )
 
 
 def watch(visit: Visit) -> Response:
-    mentions = [
-        mention for row in kept_check(visit).layout.all_mentions() for mention in row or () if not mention.aside
-    ]
-    made = watchlists.add(
-        visit.panel.runtime, visit.field("name") or f"List of {visit.now:%Y-%m-%d %H.%M.%S}", mentions
-    )
-    return RedirectResponse(f"/watchlists/{quote(made.name, safe='')}", 303)
+    """A second tap leads where the first did."""
+    kept, database = kept_check(visit), visit.database
+    name = visit.field("name") or f"List of {kept.made_at:%Y-%m-%d %H.%M.%S}"
+    with kept.lock:
+        before = watchlists.find(database, name)
+        if not (before and name in kept.watched):
+            mentions = [mention for row in kept.layout.all_mentions() for mention in row or () if not mention.aside]
+            made = watchlists.add(visit.panel.runtime, name, mentions)
+            watchlists.note_panel_address(database, str(visit.request.base_url).rstrip("/"), visit.now)
+            outcome = {"added": len(made.numbers) - len(before.numbers)} if before else {}
+            outcome |= {"unread": len(unread)} if (unread := watchlists.unread(mentions)) else {}
+            kept.watched[name] = f"/watchlists/{quote(made.name, safe='')}?{urlencode(outcome)}".rstrip("?")
+    return RedirectResponse(kept.watched[name], 303)
 
 
 def remove(visit: Visit) -> Response:
-    watchlists.remove(visit.database, visit.request.path_params["name"])
+    if found := watchlists.find(visit.database, visit.request.path_params["name"]):  # or else it is a second tap
+        watchlists.remove(visit.database, found.name, visit.change)
     return RedirectResponse("/watchlists", 303)
 
 
 PAGES = [
     Page("/watchlists", show_all),
-    Page("/watchlists/{name}", show),
-    Page("/watchlists/{name}/remove", remove, "POST"),
+    Page("/watchlists/{name:path}/remove", remove, "POST"),
+    Page("/watchlists/{name:path}", show),
     Page("/check/{key}/watch", watch, "POST"),
 ]

@@ -17,7 +17,7 @@ from certpipe.tabular.sheets import Link
 # A row with several numbers gets the first of these that any of them has.
 VERDICTS = (
     *("terminated", "not valid in Russia", "expired", "suspended", "not in the registry", "ambiguous", "unreadable"),
-    *("source unavailable", "not in our copy", "valid"),
+    *("source unavailable", "not in our copy", "another register", "no document", "valid"),
 )
 _VOID = ("terminated", "invalid", "suspended", "partly_suspended")
 _ENDED = VERDICTS[:4]
@@ -84,6 +84,9 @@ class _Judge:
     def _unheld(self, mention: Mention) -> Answer:
         if void := next((status for key in mention.keys if (status := self.in_russia.get(key)) in _VOID), None):
             return Answer("not valid in Russia", note=note("in Russia", term(void)))
+        if mention.elsewhere or mention.names_none:
+            verdict = "another register" if mention.elsewhere else "no document"
+            return Answer(verdict, note=note(verdict))
         return (
             Answer("not in our copy", note=note("not held"))
             if mention.readable
@@ -159,7 +162,7 @@ def _of_row(found: Sequence[tuple[Mention, Answer]]) -> Answer:
 
 def _combined(found: Sequence[tuple[Mention, Answer]]) -> Answer:
     if not found:
-        return Answer("unreadable", note=note("no number"))
+        return Answer("no document", note=note("no document"))
     # A number and the link to the same document are one answer.
     distinct: dict[tuple[Answer, str], tuple[Mention, Answer]] = {}
     for mention, answer in found:

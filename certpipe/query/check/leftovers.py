@@ -3,6 +3,12 @@
 import re
 from collections.abc import Iterator
 
+# With or without its year, and with the further ones of a list: `ТР ТС 004, 020`.
+_REGULATIONS = re.compile(
+    r"[ТT][РPR]\W{0,2}(?:[ТT][СCS]|CU|[ЕE][АA]Э[СC]|EAEU)\W{0,3}0?\d\d(?:\s?[/_-]\s?(?:20)?\d\d)?(?!\d)"
+    r"(?:(?:\s?[,;+]|\sи)\s*0\d\d(?:/(?:20)?[12]\d)?(?![\d/]))*",
+    re.IGNORECASE,
+)
 # Digits that are plainly something else.
 _EXPLAINED = re.compile(
     "|".join(
@@ -12,17 +18,23 @@ _EXPLAINED = re.compile(
             r"(?:(?:[РP][ОO][СC]{2}|ROSS)\W{0,3}RU\W{0,3}[0ОO]{3}1|RA\W{0,3}RU)\W{0,3}\d\d\w\w\d\d(?![./-]?\w)",
             r"BY\W?112\s(?:\d{3}\.\d\d|\d\.\d{4})(?![\s.]*\w*\d)|KZ\.\w\.\d\d\.\w?\d{4}\b",
             r"KG\s?417\W(?:КЦА\W)?(?:ОСП\W)?\d{3}\b(?![\s./_-]*\w{0,2}[\s./_-]*\d)",
+            # A customs declaration, with the place of the goods in it.
+            r"(?<!\d)\d{5,8}\s?/\s?\d{6}\s?/\s?[^\W_]\d{5,6}(?:\s?/\s?\d{1,3})?(?!\d)",
             # Dates.
             r"(?:(?<!\w)(?:от|до|с|по|from|until|till|to|dated)\s*)?(?<![\d.])(?:"
             r"\d\d?([./-])\d\d?\1(?:\d{4}|\d\d)|\d{4}-\d\d-\d\d|\d\d?\s+[а-я]{3,8}\s+(?:19|20)\d\d"
             r"|(?:[01]\d[./])?(?:19|20)\d\d)(?![\d/-]|\.\d)(?:\s*(?:года|г\b\.?))?",
             # Regulations and standards.
-            r"(?:[ТT][РPR]\W{0,2}(?:[ТT][СCS]|CU|ЕАЭС|EAEU)\W{0,3})?(?<![\d.])0\d\d/20\d\d(?!\d)",
+            _REGULATIONS.pattern,
+            r"(?<![\d.])0\d\d/20\d\d(?!\d)",
             r"(?<!\w)(?:ГОСТ|ТУ|СТБ|СТО|ISO|IEC|EN)(?:\s[A-ZР]{1,3})*\W{0,3}\d[\d.:/-]*",
             # Other things that have numbers, by their labels.
             r"(?<!\w)(?:(?:бланк|сери[яи]|заказ|сч[её]т|договор|контракт|инвойс|накладн|парти|протокол|письм|артикул"
-            r"|телефон|индекс|цена|сумма)[а-я]{0,3}|арт|тел|инн|огрн|окпо|окпд2?|тн\s?вэд(?:\sеаэс)?|order|invoice|batch|sku)"
-            r"(?![а-я])\W{0,3}(?:RU\W{0,3})?(?:No?\W{1,3})?(?:[а-яa-z]{1,3}-)?\d[\w./-]*",
+            r"|телефон|индекс|цена|сумма)[а-я]{0,3}|арт|тел|инн|огрн|окпо|окпд2?|тн\s?вэд(?:\sеаэс)?|сер(?=\.)|лот|г?тд|дт"
+            r"|order|invoice|batch|lot|price|sku)"
+            r"(?![а-я])\W{0,3}(?:RU\W{0,3})?(?:No?\W{1,3})?(?:[а-яa-z]{1,3}-?)?\d[\w./-]*",
+            # A price. Five digits and a year may be a number's ending.
+            r"(?<![\w./,-])(?!0\d|\d{5}[.,](?:1[89]|2\d)\b)\d{1,7}(?: \d{3})?[.,]\d\d(?![\d/]|\.\d)",
             r"(?<![\d/])(?<!\d )\d+(?:[ .,]\d+){0,3}\s*(?:%|₽|(?:шт|руб|кг|г|л|мл|уп|лет|год|мес|дн|pcs|kg)(?:\b|а\b))",
         ]
     ),
@@ -60,7 +72,7 @@ def pieces(gap: str, *, after_number: bool) -> Iterator[tuple[str, list[str]]]:
 
     An ending after a dash closes a range, whose other numbers nobody has named.
     """
-    for place, piece in enumerate(_DIVIDER.split(gap)):
+    for place, piece in enumerate(_DIVIDER.split(_REGULATIONS.sub(" ", gap))):
         if not any(map(str.isdigit, piece)):
             continue
         rest = _EXPLAINED.sub(" ", piece)

@@ -26,7 +26,11 @@ _NOTES = {
         "This does not read as a document number or a registry link.",
         "Это не читается ни как номер документа, ни как ссылка на реестр.",
     ),
-    "no number": ("This row has no number.", "В этой строке нет номера."),
+    "no document": ("This row names no certificate or declaration.", "В строке не указан сертификат или декларация."),
+    "another register": (
+        "This kind of document is kept in a register that certpipe does not copy. Look it up there.",
+        "Такие документы ведутся в реестре, который certpipe не копирует. Проверьте его там.",
+    ),
     "several": ("It matches {} documents: {}", "Подходит несколько документов ({}): {}"),
     "worst": ("The worst of {}. {}.", "Худший результат из {}. {}."),
     "aside": ("The row also names {}: {}.", "В строке также указан {}: {}."),

@@ -23,7 +23,7 @@ class Meant(NamedTuple):
 
 def resolve(database: Database, mentions: Collection[Mention]) -> dict[Mention, Meant]:
     by_key, by_id = defaultdict(list), defaultdict(list)
-    keys = {key for m in mentions for key in (m.verbatim, *m.keys, *(key for key, _ in guessed_keys(m)))}
+    keys = {key for m in mentions for key in (*m.verbatim, *m.keys, *(key for key, _ in guessed_keys(m)))}
     for match in by_source_ids(database, {source_id for m in mentions for source_id in m.ids}):
         by_id[match.source_id].append(match)
         keys.add(match.number_key)
@@ -39,8 +39,8 @@ def resolve(database: Database, mentions: Collection[Mention]) -> dict[Mention, 
             if len(linked) == 1 and linked[0].superseded:
                 return Meant([m for m in by_key[linked[0].number_key] if m.kind == linked[0].kind], linked=linked[0])
             return Meant(linked)
-        if mention.verbatim and mention.verbatim not in mention.keys and by_key.get(mention.verbatim):
-            return Meant(by_key[mention.verbatim])
+        if whole := [m for key in {*mention.verbatim} - {*mention.keys} for m in by_key.get(key, ())]:
+            return Meant(whole)
         spelt = [match for key in mention.keys for match in by_key.get(key, ())]
         # A number that is whole as it stands lacks no part. But its letters may be another document's, by their sound.
         guesses = {

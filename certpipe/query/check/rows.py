@@ -5,22 +5,29 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from xlsxwriter.utility import xl_col_to_name
-
 from certpipe.query.check.leftovers import like_a_document
 from certpipe.query.check.mentions import Mention, mentions_in
 from certpipe.tabular import Cell, Table, cell_text
+from certpipe.tabular.xlsx.markup import letters_of
 
-_TOTAL = re.compile(r"(итого|всего|total|subtotal)\b", re.IGNORECASE)
+# Goods may begin with the same word: Total Quartz 5W-40, «Всего понемногу».
+_TOTAL = re.compile(
+    r"(?:(?:общий |под)?ито[гж]о?\b|(?:всего|(?:grand |sub-?)?total)(?:[\d\W]*(?:(?:руб|шт|rub|usd|eur|pcs)\w*\W*)?$"
+    r"|\W+(?:по|с|без|к|на|в|наименований|позиций|товаров|мест|отпущено|for|with|without|incl\w*|excl\w*|amount|sum"
+    r"|price|cost|value|qty|quantity|items|due|weight|vat|net|gross)\b))",
+    re.IGNORECASE,
+)
 _SECTION = re.compile(r"(раздел|группа|категория|section)\b", re.IGNORECASE)
-
+_ARTICLE = re.compile(r"артикул|\bарт\b|\bsku\b|article|^код( товара)?$|^(item )?code$", re.IGNORECASE)
+_NAME = re.compile(r"наименован|назван|номенклатур|^товар|^продук|\bname\b|^product|^goods|^item|descr", re.IGNORECASE)
 
 read_cell = lru_cache(1 << 18)(mentions_in)
 
 
 @dataclass(frozen=True)
-class Layout:
-    table: Table
+class SheetLayout:
+    table: Table  # as it is read: without an earlier result, and with wrapped numbers made whole
+    given: Table
     heading_row: int | None
     columns: Sequence[int]  # read together
     spare: Sequence[int] = ()  # read where those give no number, and able to cast doubt where they do
@@ -39,34 +46,50 @@ class Layout:
 
     def name(self, column: int) -> str:
         heading = self.heading(column)
-        return str(xl_col_to_name(column)) + (f" ({heading[:60]})" if heading else "")
+        return letters_of(column) + (f" ({heading[:60]})" if heading else "")
 
     @property
     def first_row(self) -> int:
         return 0 if self.heading_row is None else self.heading_row + 1
 
-    def all_mentions(self) -> list[list[Mention] | None]:
-        """For each row under the headings."""
-        return [self.mentions(row, place) for place, row in enumerate(self.rows, self.first_row)]
-
-    def mentions(self, row: Sequence[Cell], place: int = -1) -> list[Mention] | None:
-        """None for a row that is no item: a blank one, a title or a total. With its `place`, merges and links count."""
-        own = [mention for column in self.columns for mention in read_cell(self._text(row, place, column))]
+    def mentions(self, place: int) -> list[Mention] | None:
+        """None for a row that is no item: a blank one, a title or a total."""
+        own = [mention for column in self.columns for mention in read_cell(self.text(place, column))]
         links = [link for column in self.columns for link in linked(self.table, place, column)]
-        others, unread = [], []
+        others, unread, elsewhere = [], [], []
         for column in self.spare:
-            cell = read_cell(self._text(row, place, column))
-            others += [*(mention for mention in cell if mention.readable), *linked(self.table, place, column)]
-            unread += [m for m in cell if not m.readable and like_a_document(m.text, beside_number=_readable(cell))]
+            cell = [*read_cell(self.text(place, column)), *linked(self.table, place, column)]
+            others += [mention for mention in cell if mention.readable]
+            elsewhere += [mention for mention in cell if mention.elsewhere]
+            rest = (mention for mention in cell if not mention.readable and not mention.elsewhere)
+            unread += [m for m in rest if like_a_document(m.text, beside_number=_readable(cell))]
         numbers = [mention for mention in own if not mention.words]
+        elsewhere += [link for link in links if link.elsewhere]
+        links = [link for link in links if link.readable]
         if _readable(numbers):
             return numbers + [m._replace(aside=True) for m in (*links, *others, *unread) if m not in numbers]
         if links or others:
-            return [*links, *others, *(mention._replace(aside=True) for mention in (*numbers, *unread))]
-        return numbers or (None if self._is_no_item(row, place) else own[:1])
+            doubts = (mention._replace(aside=True) for mention in (*numbers, *unread) if not mention.elsewhere)
+            return [*links, *others, *doubts]
+        if numbers or elsewhere or self._is_no_item(place):
+            return numbers or elsewhere or None
+        return unread or sorted(own, key=lambda mention: mention.names_none)[:1]
 
-    def _text(self, row: Sequence[Cell], place: int, column: int) -> str:
-        return cell_text(row[column] if row[column] is not None else self._spanned.get((place, column)))
+    def goods(self, place: int) -> list[str]:
+        """The row's own article and name, by which its owner knows it."""
+        return [text for column in self._goods if (text := self.text(place, column))]
+
+    def text(self, place: int, column: int) -> str:
+        cell = self.table.rows[place][column]
+        return cell_text(cell if cell is not None else self._spanned.get((place, column)))
+
+    @cached_property
+    def _goods(self) -> list[int]:
+        free = [n for n in range(len(self.table.rows[0])) if n not in self.columns and n not in self.earlier]
+        article, name = ([n for n in free if heading.search(self.heading(n))][:1] for heading in (_ARTICLE, _NAME))
+        letters = {n: sum(sum(map(str.isalpha, cell_text(row[n]))) for row in self.rows[:50]) for n in free}
+        wordiest = sorted((n for n in free if letters[n] and n not in self.spare), key=lambda n: -letters[n])
+        return list(dict.fromkeys(article + (name or wordiest[:1])))
 
     @cached_property
     def _spanned(self) -> dict[tuple[int, int], Cell]:
@@ -89,7 +112,8 @@ class Layout:
         widths = sorted(sum(cell is not None for cell in row) for row in self.rows[:500])
         return widths[len(widths) * 3 // 4]
 
-    def _is_no_item(self, row: Sequence[Cell], place: int) -> bool:
+    def _is_no_item(self, place: int) -> bool:
+        row = self.table.rows[place]
         texts = [text for text in map(cell_text, row) if text]
         if not texts or any(map(_TOTAL.match, texts[:2])):
             return True
@@ -98,9 +122,25 @@ class Layout:
         return len(texts) == 1 and (self._usual_width > 2 or place in self._banners or bool(_SECTION.match(texts[0])))
 
 
+@dataclass(frozen=True)
+class Layout:
+    sheets: Sequence[SheetLayout]
+    warnings: Sequence[str] = ()
+
+    def __str__(self) -> str:
+        return ", ".join(map(str, self.sheets))
+
+    def places(self) -> list[tuple[SheetLayout, int]]:
+        """Each row under the headings, sheet after sheet."""
+        return [(sheet, place) for sheet in self.sheets for place in range(sheet.first_row, len(sheet.table.rows))]
+
+    def all_mentions(self) -> list[list[Mention] | None]:
+        return [sheet.mentions(place) for sheet, place in self.places()]
+
+
 def linked(table: Table, row: int, column: int) -> list[Mention]:
     address = table.links.get((row, column))
-    return [mention for mention in read_cell(address) if mention.readable] if address else []
+    return [mention for mention in read_cell(address) if mention.readable or mention.elsewhere] if address else []
 
 
 def _readable(mentions: Sequence[Mention]) -> bool:

@@ -1,0 +1,111 @@
+"""Brings a list into the form in which it is read. What is given back is still the list as it came."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from certpipe.clean.typed_number import rejoined
+from certpipe.query.check.answers import COLUMNS, VERDICTS
+from certpipe.query.check.rows import read_cell
+from certpipe.query.headings import translated, worded
+from certpipe.tabular import Cell, Table, cell_text
+
+_LANGUAGES = ("en", "ru")
+_OURS = [translated(COLUMNS, language) for language in _LANGUAGES]
+_VERDICTS = {worded(verdict, language) for verdict in VERDICTS for language in _LANGUAGES}
+_LONGEST_LINE = 1000
+_BEGINS_ANEW = re.compile(r"\W*(?:ЕАЭС|EAEU|РОСС|https?:)")
+_BETWEEN_NUMBERS = re.compile(r"[,;\t]")
+
+
+def earlier_result(table: Table, asked_for: str) -> tuple[range, list[int]]:
+    """The columns that an earlier check has added, and the rows of their headings."""
+    if any(asked_for in ours for ours in _OURS):
+        return range(0), []
+    found = [
+        (place, start)
+        for place, row in enumerate(table.rows)
+        for ours in _OURS
+        if ours[1] in row and (start := row.index(ours[1]) - 1) > 0 and _are_headed(row[start:], ours)
+    ]
+    starts = [start for _, start in found] or [n for n in range(1, len(table.rows[0])) if _holds_verdicts(table, n)]
+    if not starts:
+        return range(0), []
+    return range(starts[0], starts[0] + len(COLUMNS)), [place for place, start in found if start == starts[0]]
+
+
+def _are_headed(cells: Sequence[Cell], ours: Sequence[str]) -> bool:
+    """In an Excel table, a heading that is taken gets a digit."""
+    return [re.sub(r" \d+$", "", cell_text(cell)) for cell in cells[: len(ours)]] == ours
+
+
+def _holds_verdicts(table: Table, column: int) -> bool:
+    """For a sheet that had no room for headings. Each verdict has its time or its note."""
+    filled = False
+    for row in table.rows:
+        if row[column] is not None:
+            time_or_note = (row[column + COLUMNS.index(name) :][:1] for name in ("last_checked", "note"))
+            if row[column] not in _VERDICTS or not any(map(any, time_or_note)):
+                return False
+            filled = True
+    return filled
+
+
+def without_result(table: Table, columns: range, heading_rows: Sequence[int]) -> Table:
+    """Further rows of headings are those of other sheets, which a CSV file has in one."""
+    if not columns:
+        return table
+    top, repeated = min(heading_rows, default=0), set(heading_rows[1:])
+    rows = [
+        [None if (place >= top and n in columns) or place in repeated else cell for n, cell in enumerate(row)]
+        for place, row in enumerate(table.rows)
+    ]
+    return replace(table, rows=rows, links={at: link for at, link in table.links.items() if at[1] not in columns})
+
+
+def unwrapped(table: Table) -> Table:
+    """Text from a PDF may have a number's end on a line of its own. Then both lines get all of it."""
+    rows, blank = list(table.rows), len(table.rows[0]) - 1
+    for place in range(1, len(rows)):
+        if rows[place].count(None) == blank:
+            column, second = next((n, cell_text(cell)) for n, cell in enumerate(rows[place]) if cell is not None)
+            first = cell_text(rows[place - 1][column])
+            if first and _may_be_wrapped(first, second) and (whole := rejoined(first, second)):
+                for at, text in enumerate(whole, place - 1):
+                    rows[at] = [*rows[at][:column], text, *rows[at][column + 1 :]]
+    return replace(table, rows=rows)
+
+
+def _may_be_wrapped(first: str, second: str) -> bool:
+    """A quick test that passes over the lines of a plain list."""
+    if len(first + second) > 2 * _LONGEST_LINE or _BEGINS_ANEW.match(second):
+        return False
+    last = read_cell(first)[-1]
+    return not (last.readable and second[:1].isalpha() and first.rstrip(".,;").endswith((last.text, ".pdf")))
+
+
+def a_number_a_line(text: str) -> str:
+    """Pasted numbers may be divided by commas. Text with much else between its commas is a table or a letter."""
+    lines = [[piece.strip() for piece in _BETWEEN_NUMBERS.split(line) if piece.strip()] for line in text.splitlines()]
+    pieces = [piece for line in lines if len(line) > 1 for piece in line]
+    is_table = '"' in text or ("\t" in text and sum(map(bool, lines)) > 1) or (lines and _is_heading(lines[0]))
+    if not pieces or is_table or 4 * sum(read_cell(piece)[0].words for piece in pieces) > len(pieces):
+        return text
+    rows: list[str] = []
+    for line in lines:
+        for place, piece in enumerate(line):
+            # A shortened number, or a date, belongs to the number before it.
+            if place and not any(m.readable or m.elsewhere for m in read_cell(piece)) and not _is_whole(piece):
+                rows[-1] += f", {piece}"
+            else:
+                rows.append(piece)
+    return "sep=\t\n" + "\n".join(rows)
+
+
+def _is_heading(pieces: Sequence[str]) -> bool:
+    return len(pieces) > 1 and all(read_cell(piece)[0].words for piece in pieces)
+
+
+def _is_whole(piece: str) -> bool:
+    """Meant for a number of its own, though it does not read as one."""
+    return read_cell(piece)[0].names_none or (len(piece) > 16 and not read_cell(piece)[0].words)

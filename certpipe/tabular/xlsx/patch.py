@@ -1,0 +1,94 @@
+"""Gives a person's workbook back with columns and a summary added, and each other part as it was."""
+
+import re
+from collections.abc import Callable, Collection, Sequence
+from itertools import count
+from pathlib import Path
+
+from certpipe.tabular.sheets import drafted
+from certpipe.tabular.table import Cell
+from certpipe.tabular.xlsx.cells import CellWriter
+from certpipe.tabular.xlsx.markup import (
+    Area,
+    appended,
+    attribute,
+    column_of,
+    element,
+    escaped,
+    letters_of,
+    with_attribute,
+)
+from certpipe.tabular.xlsx.package import MEDIA_TYPE, TYPES, WORKBOOK, Package
+from certpipe.tabular.xlsx.sheet import Addition, SheetPatch, declaring_relations
+from certpipe.tabular.xlsx.styles import add_looks
+
+_WITH_MACROS = "application/vnd.ms-excel.sheet.macroEnabled.main+xml"
+_NAMED_RANGE = re.compile(rb"(![$]?[A-Z]{1,3}[$]?(\d*):[$]?)([A-Z]{1,3})([$]?(\d*))")
+_FOLLOWING = ("_xlnm.print_area", "_xlnm._filterdatabase")
+
+Summary = Callable[[Sequence[str]], Sequence[Sequence[Cell]]]  # its rows, given the notes
+
+
+def has_macros(workbook: bytes) -> bool:
+    return bool(workbook and Package(workbook).related(WORKBOOK, "vbaProject"))
+
+
+def patch(path: Path, additions: Sequence[Addition], summary: Summary, names: Sequence[str]) -> list[str]:
+    """The summary's sheet gets the first of `names`, unless one of any of them is there to replace. Returns notes."""
+    package = Package(additions[0].table.workbook)
+    properties = element("workbookPr").search(package.read(WORKBOOK))
+    from_1904 = bool(properties and attribute(properties[0], "date1904") in ("1", "true"))
+    writer = CellWriter(add_looks(package), from_1904=from_1904)
+    notes = [*filter(None, [additions[0].table.caveat]), *_fit_to_ending(package, path.suffix.lower())]
+    for addition in additions:
+        sheet = SheetPatch(package, addition, writer)
+        sheet.apply()
+        _widen_names(package, addition.table.sheet, sheet.area)
+        notes += sheet.notes
+    rows = "".join(f'<row r="{n + 1}">{writer.xml(n, 0, row)}</row>' for n, row in enumerate(summary(notes)))
+    widths = '<col min="1" max="1" width="30" customWidth="1"/><col min="2" max="200" width="22" customWidth="1"/>'
+    xml = f'<worksheet xmlns="{package.namespace}"><cols>{widths}</cols><sheetData>{rows}</sheetData></worksheet>'
+    _put_sheet(package, names[0], names, xml.encode())
+    with drafted(path) as draft:
+        package.save(draft)
+    return notes
+
+
+def _fit_to_ending(package: Package, ending: str) -> list[str]:
+    """Excel refuses a workbook whose name and content disagree about macros."""
+    wanted = _WITH_MACROS if ending == ".xlsm" else MEDIA_TYPE.format("sheet.main")
+
+    def typed(found: re.Match[bytes]) -> bytes:
+        is_workbook = attribute(found[0], "PartName").lower() == f"/{WORKBOOK}"
+        return with_attribute(found[0], "ContentType", wanted) if is_workbook else found[0]
+
+    package.write(TYPES, element("Override").sub(typed, package.read(TYPES)))
+    if ending != ".xlsm" and package.remove("vbaProject"):
+        return ["An xlsx cannot hold the workbook's macros. To keep them, end the result's name in .xlsm."]
+    return []
+
+
+def _widen_names(package: Package, sheet: str, ours: Area) -> None:
+    """The print area, and the range that Excel keeps for the filter."""
+    index = str(list(package.sheets).index(sheet))
+
+    def widened(found: re.Match[bytes]) -> bytes:
+        beside = int(found[2] or 1) <= ours.bottom + 1 and int(found[5] or 1 << 20) > ours.top
+        return found[1] + letters_of(max(column_of(found[3]), ours.right * beside)).encode() + found[4]
+
+    def name(found: re.Match[bytes]) -> bytes:
+        follows = attribute(found[0], "name").lower() in _FOLLOWING and attribute(found[0], "localSheetId") == index
+        return _NAMED_RANGE.sub(widened, found[0]) if follows else found[0]
+
+    package.write(WORKBOOK, element("definedName").sub(name, package.read(WORKBOOK)))
+
+
+def _put_sheet(package: Package, name: str, replaced: Collection[str], content: bytes) -> None:
+    if earlier := [part for sheet, part in package.sheets.items() if sheet in replaced]:
+        package.write(earlier[0], content)
+        return
+    part = next(part for n in count(len(package.sheets) + 1) if (part := f"xl/worksheets/sheet{n}.xml") not in package)
+    id_, xml = package.add(part, "worksheet", content), package.read(WORKBOOK)
+    number = max(int(attribute(sheet[0], "sheetId") or 0) for sheet in element("sheet").finditer(xml)) + 1
+    entry = f'<sheet name="{escaped(name)}" sheetId="{number}" r:id="{id_}"/>'
+    package.write(WORKBOOK, appended(declaring_relations(xml, package), "sheets", entry))
