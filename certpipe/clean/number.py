@@ -66,6 +66,7 @@ _ISSUERS = {
     "AM": r"AM\d",
     "RU": rf"RU(?:CT?|D)[A-Z]{{2}}{LETTER}{{2}}\d",
 }
+_MAKER = re.compile(rf"(?:RU(?:CT?|D))?([A-Z]{{2}}){LETTER}{{2}}\d|KG417\d{{3}}([A-Z]{{2}})\d")
 _KINDS = {
     Kind.DECLARATION: re.compile(
         rf"RUD[A-Z]{{2}}{LETTER}{{2}}\d|[A-Z]{{2}}{LETTER}{{2}}\d+D\d|KG417\d{{3}}D\d|KZ\d{{7}}1312|BY11211"
@@ -181,6 +182,12 @@ def issuer_of(key: str) -> str:
     return next(told, "RU" if series == "РОСС" else "")
 
 
+def maker_country(key: str) -> str:
+    """The two letters by which a Russian or Kyrgyz number names the country of manufacture, or empty."""
+    found = _MAKER.match(key.rpartition(":")[2])
+    return found[found.lastindex or 0] if found else ""
+
+
 def of_other_registers(text: str) -> list[tuple[int, int]]:
     """Where the normalised text has the numbers of registers that no source copies."""
     return [found.span() for found in _OF_OTHER_REGISTERS.finditer(fold(text))]
@@ -192,6 +199,8 @@ def fold(text: str) -> str:
 
 
 def normalised(text: str) -> str:
+    if unicodedata.is_normalized("NFKC", text):
+        return text
     # NFKC would turn the sign into two letters, which then stick to their neighbours.
     return "№".join(unicodedata.normalize("NFKC", part) for part in text.split("№"))
 

@@ -4,7 +4,6 @@
 """
 
 import re
-from collections.abc import Iterator
 from enum import StrEnum
 from functools import lru_cache
 from itertools import product
@@ -131,14 +130,8 @@ def _typed(match: re.Match[str], text: str) -> TypedNumber:
         guesses = [(key, (Guess.ZERO,)) for key in candidate_keys(mended)] if mended != match[0] else []
         number = TypedNumber(given, start, serial, tuple(candidate_keys(given)), tuple(guesses))
     else:
-        readings = list(_russian(match, text))
-        number = TypedNumber(
-            given,
-            start,
-            (match.start("count") - start, match.end("count") - start),
-            tuple(key for key, guesses in readings if not guesses),
-            tuple(reading for reading in readings if reading[1]),
-        )
+        first, last = match.span("count")
+        number = TypedNumber(given, start, (first - start, last - start), *_russian(match, text))
     return _guessed(number, Guess.LABEL) if text[start - 1 : start] == _PARTED else number
 
 
@@ -147,21 +140,26 @@ def _guessed(number: TypedNumber, guess: Guess) -> TypedNumber:
     return number._replace(keys=(), guesses=tuple((key, (guess, *guesses)) for key, guesses in readings))
 
 
-def _russian(match: re.Match[str], text: str) -> Iterator[Reading]:
-    series = SERIES_OF.get((match["series"] or "").replace("0", "O"))
-    origin, letters = (text[slice(*match.span(part))].upper() for part in ("origin", "letters"))
-    heads = _heads(match["issuer"], match["kind"], origin, letters, match["code"], match["type"])
-    for (head, first), (tail, second) in product(heads, _tails(match["count"], match["year"], bool(match["kind"]))):
-        guesses = first + second
-        for key in (f"{series}:{head}{tail}",) if series else in_any_series(head + tail):
-            yield key, guesses
+def _russian(match: re.Match[str], text: str) -> tuple[tuple[str, ...], tuple[Reading, ...]]:
+    """The keys as it is spelt, and the guesses."""
+    origin, letters = text[slice(*match.span("origin"))], text[slice(*match.span("letters"))]
+    spelt, guessed = _heads(origin, letters, *match.group("series", "issuer", "kind", "code", "type"))
+    keys, guesses = [], []
+    for tail, slips in _tails(match["count"], match["year"], bool(match["kind"])):
+        if slips:
+            guesses += [(head + tail, slips) for head in spelt]
+        else:
+            keys += [head + tail for head in spelt]
+        guesses += [(head + tail, how + slips) for head, how in guessed]
+    return tuple(keys), tuple(guesses)
 
 
-@lru_cache(4096)
+@lru_cache(4096)  # a list's numbers differ chiefly in their serials
 def _heads(
-    issuer: str | None, kind: str | None, origin: str, letters: str, code: str, type_: str | None
-) -> list[Reading]:
-    """The readings of all that stands before the serial."""
+    origin: str, letters: str, series: str | None, issuer: str | None, kind: str | None, code: str, type_: str | None
+) -> tuple[list[str], list[Reading]]:
+    """The readings of all that stands before the serial: as it is spelt, and by a guess."""
+    series, origin, letters = SERIES_OF.get((series or "").replace("0", "O")), origin.upper(), letters.upper()
     parts = [
         _either(issuer or "RU", "RU", Guess.COUNTRY) if kind else [("", ())],
         _either(kind or "", (kind or "").replace("S", "C"), Guess.SOUND),
@@ -172,15 +170,20 @@ def _heads(
         if type_
         else [("", ()), *((letter, (Guess.NO_LETTER,)) for letter in _TYPE_LETTERS)],
     ]
-    return [
-        ("".join(text for text, _ in chosen), tuple(guess for _, guesses in chosen for guess in guesses))
+    readings = [
+        (key, tuple(guess for _, guesses in chosen for guess in guesses))
         for chosen in product(*parts)
+        for head in ["".join(text for text, _ in chosen)]
+        for key in ([f"{series}:{head}"] if series else in_any_series(head))
     ]
+    return [key for key, guesses in readings if not guesses], [reading for reading in readings if reading[1]]
 
 
 def _tails(serial: str, year: str | None, dated: bool) -> list[Reading]:
     """Only the form with `С-` or `Д-` has years, and only since 2018."""
     typed = serial + (year or "")
+    if year and len(year) == 2 and "O" not in typed:
+        return [(typed, ())]
     digits = typed.replace("O", "0")
     readings = _either(typed, digits, Guess.ZERO)
     taken = readings[-1][1]

@@ -1,7 +1,8 @@
 """Maps, which say how a team's own table is read, and the layout of our own exports."""
 
 import difflib
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,17 +27,40 @@ EXPORT = FileLayout(
     guarded=True,
 )
 KNOWN = [*LAYOUTS, EXPORT]
+_PAPER = r"(о?соотв(етстви[яи])?|декл(араци[яи])?|серт(ификата?)?|док(умента?)?|дс|сс|разрешительного|или"
+_PAPER += r"|decl(aration)?|cert(ificate)?|doc(ument)?)"
+_NUMBER = r"(номер|№|n|no|nr|num|number|nomer)"
+_REGISTRY = r"(в|по|из|записи|реестр[ае]?у?|фса|фгис|росаккредитации|fsa|registry|record)"
+# Matched against a heading's words, without spaces. A column's first pattern that fits any heading wins.
 _USUAL = {
-    "source_id": ["id", "doc_id", "ид"],
-    "number": ["номер декларации", "номер сертификата", "номер документа", "регистрационный номер", "рег. номер"],
-    "status": ["состояние", "state"],
-    "registered_on": ["дата", "дата выдачи", "дата начала", "date", "reg_date"],
-    "valid_until": ["дата окончания", "дата окончания действия", "окончание", "end_date", "expires"],
-    "applicant_name": ["applicant"],
-    "applicant_tax_id": ["инн", "inn"],
-    "manufacturer_name": ["производитель", "manufacturer"],
-    "product": ["товар", "наименование продукции"],
-    "hs_codes": ["тн вэд", "код тн вэд", "tnved"],
+    "number": [
+        rf"(рег\w*?|reg\w*?)?({_NUMBER}{_PAPER}+|{_PAPER}+?(reg\w*?)?{_NUMBER}){_REGISTRY}*",
+        rf"(рег\w*?|reg\w*?){_NUMBER}|(номер|number|nomer){_REGISTRY}*",
+        r"((декларация|сертификат|документ|дс|сс|declaration|certificate)(о?соответстви[яи]|или)?)+",
+    ],
+    "source_id": [rf"({_PAPER}|{_REGISTRY})*(id|ид|идентификатор|uuid|guid)({_PAPER}|{_REGISTRY})*"],
+    "status": [
+        rf"(текущий|id)?{_PAPER}*?(статус|состояние|status|state)(действия|name|id)?({_PAPER}|{_REGISTRY})*",
+        "действует|действие|актуальность",
+    ],
+    "kind": [rf"(вид|тип){_PAPER}+|(doc\w*?)(type|kind)"],
+    "registered_on": [
+        rf"дата(выдачи|рег\w*?|начала(действия)?|принятия){_PAPER}*|действуетс|началодействия|выдан|{_PAPER}*?"
+        r"(reg\w*?|issue|start)date|date(from|start|ofissue)|validfrom",
+        "дата|date",
+    ],
+    "valid_until": [
+        rf"(дата)?(окончани[яе]|истечения)(срока)?(действия)?{_PAPER}*|(действует|действителен|срокдействия)(до|по)"
+        rf"|{_PAPER}*?(end|expiry|expiration)date|expires|date(to|end)|valid(to|till)",
+        rf"(срок|период)(действия)?{_PAPER}*|до",
+    ],
+    "applicant_name": ["applicant|декларант|(наименование|название)заявителя"],
+    "applicant_tax_id": ["инн|inn|бин|унп"],
+    "manufacturer_name": ["производитель|manufacturer|(наименование|название)(изготовителя|производителя)"],
+    "manufacturer_country": ["страна(происхождения|производства|производителя|изготовления)"],
+    "product": ["товар|наименование(продукции|товара)|productname"],
+    "hs_codes": ["(коды?)?тнвэд(еаэс|тс)?|tnved|hscodes?"],
+    "url": [rf"ссылка(на)?({_PAPER}|{_REGISTRY})*|link"],
 }
 
 
@@ -69,12 +93,23 @@ def read_map(path: Path) -> FileLayout:
 
 def proposed_map(headings: Sequence[str]) -> str:
     columns: dict[str, str] = {}
-    for layout in (EXPORT.columns, _USUAL, *(each.columns for each in LAYOUTS)):
-        for column, known in layout.items():
-            keys = set(map(heading_key, known)) | ({"номер"} if column == "number" else set())
-            found = (h for h in headings if heading_key(h) in keys and h not in columns.values())
-            if column in COLUMNS and column not in columns and (heading := next(found, None)):
-                columns[column] = heading
+
+    def take(column: str, fitting: Iterable[str]) -> None:
+        if column in COLUMNS and (heading := next((h for h in fitting if h not in columns.values()), None)):
+            columns.setdefault(column, heading)
+
+    def take_known(layout: FileLayout) -> None:
+        for column, known in layout.columns.items():
+            take(column, (heading for heading in headings if heading_key(heading) in map(heading_key, known)))
+
+    words = {heading: folded(re.sub(r"\(.*\)", "", heading)).replace(" ", "")[:60] for heading in headings}
+    take("number", (heading for heading in headings if re.fullmatch(_USUAL["number"][0], words[heading])))
+    take_known(EXPORT)  # it calls the number «Номер», which beside a better heading is the row's own
+    for column, patterns in _USUAL.items():
+        for pattern in patterns:
+            take(column, (heading for heading in headings if re.fullmatch(pattern, words[heading])))
+    for layout in LAYOUTS:
+        take_known(layout)
     text = yaml.safe_dump({"source": "ru", "columns": columns}, allow_unicode=True, sort_keys=False, width=200)
     rest = [" ".join(heading.split()) for heading in headings if heading.strip() and heading not in columns.values()]
     return text + (f"# Not read: {'; '.join(rest)}\n" if rest else "")

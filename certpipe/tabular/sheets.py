@@ -26,7 +26,7 @@ _FORMULA = re.compile(
     r"[\t\r]|\s*[=@]|\s*(?=[-+])(?:"
     r".*?(?:[|&=*^\[\"]|!\S|[^\W\d][\d.]{0,9}\(|[A-Za-z][\d.]{0,9}\s+\(|[-+/(<>,;:]\s*[^\W\d][\w.]{0,40}\s+\()"
     r"|.*?[-+/(]\s*\$?[A-Za-z]{1,3}\$?\d"
-    r"|(?!\+\d[\d ()-]{8,}\d *$)[-+( ]+\d+(?:[.,]\d+)?[%) ]*(?:[-+/<>][-+( ]*\d+(?:[.,]\d+)?[%) ]*)+$)",
+    r"|(?!\+\d[\d ()-]{8,}\d *$)[-+( ]+\d+(?:[.,]\d+)?[%) ]*(?:[-+/<>(][-+( ]*\d+(?:[.,]\d+)?[%) ]*)+$)",
     re.DOTALL,
 )
 _LINK = re.compile(r"https?://[!-~]{1,2000}")
@@ -127,7 +127,7 @@ class _Csv(Writer):
         if isinstance(cell, str):
             if len(cell) > EXCEL_CHARACTERS:
                 self._limits["long"] += 1
-            return f"'{cell}" if _FORMULA.match(cell) else cell
+            return f"'{cell}" if not cell[:1].isalnum() and _FORMULA.match(cell) else cell
         if isinstance(cell, date):
             return _russian_date(cell)
         # A spreadsheet keeps 15 digits, and the rest is the noise of binary fractions.

@@ -4,7 +4,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from certpipe.clean.number import candidate_keys, find_numbers, loose_key, match_key, parse_number
+from certpipe.clean.number import (
+    candidate_keys,
+    find_numbers,
+    issuer_of,
+    loose_key,
+    maker_country,
+    match_key,
+    parse_number,
+)
 from certpipe.model.document import Kind
 
 ONE_NUMBER_EACH = [
@@ -51,6 +59,28 @@ def test_numbers_are_found_in_prose_and_file_names():
         ("ТС RU C-RU.АБ01.В.00412", "RU", Kind.CERTIFICATE),
     ]
     assert parse_number(text) is None
+
+
+@pytest.mark.parametrize(
+    ("number", "issuer", "kind", "made_in"),
+    [
+        ("ЕАЭС KG417/091.RU.02.00101", "KG", "certificate", "RU"),
+        ("ЕАЭС KG417/091.Д.0000101", "KG", "declaration", ""),
+        ("ЕАЭС N RU Д-KG.РА01.В.00101/24", "RU", "declaration", "KG"),
+        ("С-JP.АЕ25.А.00101", "RU", "certificate", "JP"),
+        ("ЕАЭС RU СТ-CN.ЯЯ01.00101", "RU", "certificate", "CN"),
+        ("РОСС BY.ЯЯ01.Д00101", "RU", "declaration", "BY"),
+        ("РОСС RU.ЯЯ01.Н00101", "RU", "certificate", "RU"),
+        ("ЕАЭС BY/112 02.01. ТР018 099.01 00101", "BY", "certificate", ""),
+        ("ЕАЭС № BY/112 11.01. ТР021 099 00101", "BY", "declaration", ""),
+        ("ЕАЭС KZ 7000001.05.01.00101", "KZ", "certificate", ""),
+        ("ЕАЭС KZ.7000001.13.12.00101", "KZ", "declaration", ""),
+        ("ЕАЭС AM-001/S.A-0101-2020", "AM", None, ""),
+    ],
+)
+def test_a_number_tells_its_issuer_its_kind_and_where_the_goods_are_made(number, issuer, kind, made_in):
+    key = match_key(number)
+    assert (issuer_of(key), parse_number(number).kind, maker_country(key)) == (issuer, kind, made_in)
 
 
 def test_a_kyrgyz_number_is_taken_apart():

@@ -94,10 +94,11 @@ def test_a_long_message_is_a_summary_with_a_link(app, fsa, hook):
     fsa.add_day("declaration", DAY, 90)
     watch(app, *(each.number for each in fsa.truth()), name="Прайс мая")
     app.collect(rows_only=True)
+    watchlists.note_panel_address(app.database, "http://127.0.0.1:8123", app.clock())
     watchlists.run(app.runtime())
     (message,) = hook.messages
     assert message["message"].startswith("appeared: 90.") and len(message["message"]) < 3500
-    assert message["message"].endswith("/watchlists/%D0%9F%D1%80%D0%B0%D0%B9%D1%81%20%D0%BC%D0%B0%D1%8F")
+    assert message["message"].endswith(":8123/watchlists/%D0%9F%D1%80%D0%B0%D0%B9%D1%81%20%D0%BC%D0%B0%D1%8F")
 
 
 def test_watched_numbers_are_confirmed_first_and_once_a_day(app, fsa):

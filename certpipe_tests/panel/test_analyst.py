@@ -5,13 +5,8 @@ import pytest
 
 from certpipe.model.document import Party, Product, Status
 from certpipe_tests.support.harness import DAY
-from certpipe_tests.support.pages import press
+from certpipe_tests.support.pages import is_in_sight, press
 from certpipe_tests.support.stock import HOSTILE, csv_rows, link, number, record, stock
-
-
-def is_in_sight(page, selector):
-    box, width = page.locator(selector).first.bounding_box(), page.viewport_size["width"]
-    return 0 <= box["x"] <= width - box["width"] and page.evaluate("document.documentElement.scrollWidth") <= width
 
 
 @pytest.mark.slow
@@ -40,7 +35,7 @@ def test_a_document_is_found_opened_and_exported_and_a_list_is_checked(app, brow
     press(page, "Check a list", "link")
     page.get_by_label("paste numbers").fill(f"{number(1)}\n{number(2)}\n{number(3)}\n</textarea>{HOSTILE}")
     press(page, "Check")
-    assert page.locator("td .badge").all_inner_texts() == ["valid", "suspended", "not in our copy", "unreadable"]
+    assert page.locator("td .badge").all_inner_texts() == ["suspended", "unreadable", "not in our copy", "valid"]
     assert is_in_sight(page, "td .badge")
     (tmp_path / "list.csv").write_text(f"Товар;Номер\nЧай;{number(2)}", encoding="cp1251")
     page.get_by_label("A file").set_input_files(tmp_path / "list.csv")

@@ -19,3 +19,8 @@ def press(page, name, role="button"):
     """In a browser."""
     with page.expect_navigation():
         page.get_by_role(role, name=name, exact=True).first.click()
+
+
+def is_in_sight(page, selector):
+    box, width = page.locator(selector).first.bounding_box(), page.viewport_size["width"]
+    return 0 <= box["x"] <= width - box["width"] and page.evaluate("document.documentElement.scrollWidth") <= width

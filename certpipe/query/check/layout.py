@@ -8,6 +8,7 @@ from dataclasses import replace
 from certpipe.clean.typed_number import may_hold_number
 from certpipe.model.memory import rare_collections
 from certpipe.query.check.leftovers import like_a_document
+from certpipe.query.check.mentions import Mention
 from certpipe.query.check.rows import Layout, SheetLayout, linked, read_cell
 from certpipe.query.check.tidying import earlier_result, unwrapped, without_result
 from certpipe.query.headings import translated
@@ -30,7 +31,7 @@ _CODE_HEADING = re.compile(
 )
 _SUCCESSION = re.compile(r"стар[ыа]|нов[ыа]|прежн|предыдущ|замен|\b(old|new|previous)\b")
 
-Sightings = dict[int, dict[int, set[str]]]  # by column and then row, the numbers' keys without their series
+Sightings = dict[int, dict[int, list[Mention]]]  # by column and then row, the numbers. A link adds none
 
 
 @rare_collections()
@@ -79,16 +80,16 @@ class _List:
         headings = [layout.heading(place).lower() for place in range(len(table.rows[0]))]
         plain = [c for c in ranked if seen[c] and not _REMARK_HEADING.search(headings[c])] or ranked
         named = (c for c, text in enumerate(headings) if _names_documents(text))
-        columns = {plain[0], *(c for c in plain if _holds_numbers(layout, c, seen[c]))}
+        columns = {plain[0], *(c for c in plain[1:] if _holds_numbers(layout, c, seen[c]))}
         columns |= {c for c in named if c not in seen or any(seen[c].values())}
-        rivals = [c for c in columns if _disagree(seen[plain[0]], seen.get(c, {}))]
+        rivals = [c for c in columns - {plain[0]} if _disagree(seen[plain[0]], seen.get(c, {}))]
         if rivals and any(_SUCCESSION.search(headings[c]) for c in (plain[0], *rivals)):
             raise TableError(
                 f"Columns {' and '.join(map(layout.name, sorted([plain[0], *rivals])))} hold different document "
                 "numbers. Say which to check, with --column."
             )
         rest = (c for c, text in enumerate(headings) if c not in seen and not _CODE_HEADING.search(text))
-        unread = [c for c in rest if any(type(text := row[c]) is str and like_a_document(text) for row in table.rows)]
+        unread = [c for c in rest if any(map(like_a_document, _long_texts(table, c)))]
         return replace(layout, columns=sorted(columns), spare=[c for c in (*ranked, *unread) if c not in columns])
 
     def named(self, name: str) -> SheetLayout:
@@ -145,13 +146,17 @@ class _List:
         return next(place for n, place in enumerate(places) if n == 3 or place == places[-1] or not is_title(place))
 
 
+def _long_texts(table: Table, column: int) -> set[str]:
+    return {cell for row in table.rows if type(cell := row[column]) is str and len(cell) > 7}
+
+
 def _names_documents(heading: str) -> bool:
-    return bool(_DOCUMENT_HEADING.search(heading) and _NUMBER_HEADING.match(heading)) and not _OTHER_HEADING.search(
-        heading
+    return bool(
+        _DOCUMENT_HEADING.search(heading) and _NUMBER_HEADING.match(heading) and not _OTHER_HEADING.search(heading)
     )
 
 
-def _holds_numbers(layout: SheetLayout, column: int, seen: dict[int, set[str]]) -> bool:
+def _holds_numbers(layout: SheetLayout, column: int, seen: dict[int, list[Mention]]) -> bool:
     """As against a column of links, or one of descriptions that quote a number now and then."""
     numbers = sum(map(bool, seen.values()))
     return numbers > 0 and numbers * 2 >= sum(not _is_wordy(row[column]) for row in layout.rows)
@@ -166,19 +171,22 @@ def _sightings(table: Table) -> Sightings:
     seen: Sightings = defaultdict(dict)
     for row, column in table.links:
         if row < len(table.rows) and column < len(table.rows[0]) and linked(table, row, column):
-            seen[column][row] = set()
+            seen[column][row] = []
     for row, cells in enumerate(table.rows):
         for column, cell in enumerate(cells):
             if type(cell) is str and len(cell) > 8 and ("/" in cell or may_hold_number(cell)):
-                found = [mention for mention in read_cell(cell.strip()) if mention.readable or mention.elsewhere]
-                if found:
-                    numbers = (mention for mention in found if mention.readable and not mention.ids)
-                    seen[column][row] = {(m.keys or m.guesses[0])[0].rpartition(":")[2] for m in numbers}
+                for mention in read_cell(cell.strip()):
+                    if mention.readable or mention.elsewhere:
+                        numbers = seen[column].setdefault(row, [])
+                        numbers += [mention] if mention.readable and not mention.ids else []
     return dict(seen)
 
 
-def _disagree(first: dict[int, set[str]], second: dict[int, set[str]]) -> bool:
-    return any(keys and first.get(row) and not keys <= first[row] for row, keys in second.items())
+def _disagree(first: dict[int, list[Mention]], second: dict[int, list[Mention]]) -> bool:
+    def keys(numbers: list[Mention]) -> set[str]:
+        return {(each.keys or each.guesses[0])[0].rpartition(":")[2] for each in numbers}
+
+    return any(first.get(row) and not keys(numbers) <= keys(first[row]) for row, numbers in second.items())
 
 
 def _heading_row(table: Table, column: int, first_number: int, titles: set[int]) -> int | None:

@@ -51,6 +51,7 @@ _LIKE_A_DOCUMENT = re.compile(
     r"|RU\W[ДDСC]-|[ДDСC]-[A-ZА-Я]{2}\.\w\w\d\d|KG\W?417|BY\W?112).{0,40}\d\d",
     re.IGNORECASE,
 )
+_PUNCTUATED = re.compile("[-/]|RU|K[GZ]|BY|AM", re.IGNORECASE)  # far quicker to look for
 _ENDING = re.compile(r"[\W_]*\d{1,6}\s?/\s?\d\d[\W_]*")
 _BARE = re.compile(r"[\W_]*\d{1,9}[\W_]*")
 _DIVIDER = re.compile(r"[;\n&+]|(?<!\d),|,(?!\d\d?(?![\d/]))|(?<!\w)(?:и|или|and|or)(?!\w)", re.IGNORECASE)
@@ -64,7 +65,11 @@ def like_a_number(text: str) -> bool:
 def like_a_document(text: str, *, beside_number: bool = False) -> bool:
     if beside_number and _ENDING.fullmatch(text):
         return True
-    return bool(_LIKE_A_DOCUMENT.search(text) and _LIKE_A_DOCUMENT.search(_EXPLAINED.sub(" ", text)))
+    return bool(
+        _PUNCTUATED.search(text)
+        and _LIKE_A_DOCUMENT.search(text)
+        and _LIKE_A_DOCUMENT.search(_EXPLAINED.sub(" ", text))
+    )
 
 
 def pieces(gap: str, *, after_number: bool) -> Iterator[tuple[str, list[str]]]:

@@ -20,6 +20,8 @@ _ID = re.compile(r"(?<=[/=])(?=[a-f-]*\d)[0-9a-f-]+(?!\w)", re.IGNORECASE)
 # State registrations, medicines and medical devices.
 _OTHER_REGISTERS = (".nsi.eaeunion.org", ".fp.crc.ru", ".rosminzdrav.ru", ".minzdrav.gov.ru", ".roszdravnadzor.gov.ru")
 _FIELD_END = re.compile(r"\^|(?<!#)!")  # a waybill packs a batch, a number, a body and dates into one cell
+_NATIONAL = re.compile(r"112\W*0[3-9]")  # Belarusian, and of the usual shape
+_FILE_NAME = re.compile(r"[^\d(]*\.(?:pdf|jpe?g|png|tiff?|docx?)", re.IGNORECASE)
 _SUFFIX = re.compile(r"\s*\(\w{1,3}\)")
 _NO_DOCUMENT = re.compile(
     r"[\W_0]*$|\W*(?:(?:сертификат|деклараци|документ|сертификаци|обязательной|товар|продукци)\w*\W+){0,3}"
@@ -68,8 +70,10 @@ def mentions_in(text: str) -> list[Mention]:
 def _in_field(given: str) -> list[Mention]:
     text, links = _without_links(given)
     text, numbers = read_numbers(text)
-    if len(numbers) == 1 and numbers[0].text == text and "112" not in text:  # a national Belarusian one looks usual
-        return [_of(numbers[0])]
+    if len(numbers) == 1 and not links and not _NATIONAL.search(numbers[0].text):
+        number = numbers[0]
+        if number.text == text or (not number.start and _FILE_NAME.fullmatch(text, len(number.text))):
+            return [_of(number)]
     for start, stop in reversed(others := of_other_registers(text)):
         links.append(_unread(text[start:stop])._replace(elsewhere=True))
         text = f"{text[:start]};{text[stop:]}"

@@ -55,6 +55,8 @@ class SheetLayout:
     def mentions(self, place: int) -> list[Mention] | None:
         """None for a row that is no item: a blank one, a title or a total."""
         own = [mention for column in self.columns for mention in read_cell(self.text(place, column))]
+        if len(own) == 1 and own[0].readable and not self.spare and not self.table.links:
+            return own
         links = [link for column in self.columns for link in linked(self.table, place, column)]
         others, unread, elsewhere = [], [], []
         for column in self.spare:

@@ -24,7 +24,7 @@ def earlier_result(table: Table, asked_for: str) -> tuple[range, list[int]]:
         return range(0), []
     found = [
         (place, start)
-        for place, row in enumerate(table.rows)
+        for place, row in enumerate(table.rows if len(table.rows[0]) > len(COLUMNS) else ())
         for ours in _OURS
         if ours[1] in row and (start := row.index(ours[1]) - 1) > 0 and _are_headed(row[start:], ours)
     ]
