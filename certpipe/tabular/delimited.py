@@ -104,25 +104,31 @@ def _records(lines: Iterable[str], separator: str, width: int = 0, number: int =
     source = iter(lines)
     if bang := _BANGS.get(separator):
         source, separator = (bang.sub(_BANG, line) for line in source), _BANG
-    taken: list[str] = []
+    taken: list[str] = []  # the lines of the row that is being read
+    first: list[str] = []
 
     def feed() -> Iterator[str]:
-        yield taken[0]
-        for line in source:
-            taken.append(line)
-            yield line
+        while True:
+            if first:
+                yield first.pop()
+            elif (line := next(source, None)) is None:
+                return
+            else:
+                taken.append(line)
+                yield line
 
+    reader = csv.reader(feed(), delimiter=separator, strict=True)
     for line in source:
         while True:
-            if '"' not in line:  # several times as quick as the csv module
+            if '"' not in line:  # quicker than the csv module
                 yield Line(number, text.split(separator) if (text := line.rstrip("\r\n")) else [])
                 number += 1
                 break
-            taken[:] = [line]
+            taken[:] = first[:] = [line]
             try:
-                cells = next(csv.reader(feed(), delimiter=separator, strict=True))
+                cells = next(reader)
             except csv.Error:
-                cells = []
+                cells, reader = [], csv.reader(feed(), delimiter=separator, strict=True)
             if cells and not (len(taken) > 1 and _holds_rows(taken, separator, width, len(cells))):
                 yield Line(number, cells)
                 number += len(taken)

@@ -52,13 +52,13 @@ def find_layout(tables: Sequence[Table], *, column: str = "", sheet: str = "") -
             refusals.append(TableError(f"Sheet {each.given.sheet!r}: {error}") if len(wanted) > 1 else error)
     if refusals and not (column and found):
         raise refusals[0]
-    checked = {each.given.sheet for each in found}
-    passed = [each.given.sheet for each in lists if each.seen and each.given.sheet not in checked]
-    warnings = [f"The sheet {name!r} holds document numbers too, and was not checked." for name in passed]
-    for each in lists:
-        if layout := next((one for one in found if one.given is each.given), None):
-            titles = {row + 1 for rows in each.seen.values() for row in rows if row < layout.first_row}
-            warnings += [f"Row {row} is taken for a title, so its number was not checked." for row in sorted(titles)]
+    warnings, first_rows = [], {each.given.sheet: each.first_row for each in found}
+    for name, seen in ((each.given.sheet, each.seen) for each in lists if each.seen):
+        if name not in first_rows:
+            warnings.append(f"The sheet {name!r} holds document numbers too, and was not checked.")
+        titles = {row + 1 for rows in seen.values() for row in rows if row < first_rows.get(name, 0)}
+        where = f" of the sheet {name!r}" if name else ""
+        warnings += [f"Row {row}{where} is taken for a title, so its number was not checked." for row in sorted(titles)]
     return Layout(found, warnings)
 
 

@@ -101,12 +101,13 @@ class SheetPatch:
         top = min(addition.rows, default=0) if addition.heading_row is None else addition.heading_row
         bottom = len(table.rows) - 1
         top = min([top, *(area.top for area in self._tables.values() if area.bottom >= top)])
-        formulas = {column_of(letters) for letters, row in self._formulas() if int(row) > top}
+        above = max(top - (addition.heading_row is None), 0)  # where headings may be put
+        formulas = {column_of(letters) for letters, row in self._formulas() if int(row) > above}
         if addition.replaced:
             if formulas.intersection(addition.replaced):
                 self._package.remove("calcChain")  # Excel builds it again, and refuses one that names a lost formula
             return Area(top, bottom, addition.replaced.start, addition.replaced.stop - 1)
-        rows = table.rows[top:]
+        rows = table.rows[above:]
         filled = (n for n in reversed(range(len(table.rows[0]))) if any(row[n] is not None for row in rows))
         taken = (
             area.right
