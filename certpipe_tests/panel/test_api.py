@@ -28,7 +28,7 @@ def read_all(panel, path, after="", **filters):
 def test_numbers_come_back_in_order_with_the_columns_of_a_checked_list(app, panel):
     stock(app, record(1))
     items = panel.post("/api/v1/check", json={"numbers": [number(2), "", number(1).lower()]}).json()["items"]
-    assert [item["verdict"] for item in items] == ["not in our copy", "unreadable", "valid"]
+    assert [item["verdict"] for item in items] == ["not in our copy", "no document", "valid"]
     assert (list(items[2]), items[2]["valid_until"]) == (["given", *COLUMNS], "2099-01-31")
 
 
