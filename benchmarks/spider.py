@@ -48,7 +48,7 @@ class ByDate(scrapy.Spider):
         self.entries = dictionaries.load(self.database, "ru")
         self.base = self.source.settings.base_url
         self.headers = {"Content-Type": "application/json"}
-        self.batch, self.writer = Batch(now=system_clock()), ThreadPoolExecutor(1)
+        self.batch, self.writer = Batch(), ThreadPoolExecutor(1)
         self.stored: set[str] = set()
         self.failures = 0
 
@@ -89,9 +89,8 @@ class ByDate(scrapy.Spider):
             self.flush()
 
     def flush(self) -> None:
-        self.batch.now = system_clock()
         self.writer.submit(commit, self.database, self.source, Kind.DECLARATION, self.batch)
-        self.batch = Batch(now=system_clock())
+        self.batch = Batch()
 
     def failed(self, failure: Any) -> None:
         self.failures += 1

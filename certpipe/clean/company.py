@@ -65,7 +65,7 @@ def is_russian(party: Party, *, by_form: bool = False) -> bool:
     has_inn = party.tax_id_type == "inn"
     if has_inn and party.tax_id.startswith(_FOREIGN_INN):
         return False
-    if _is_ogrn(party.ogrn) or (has_inn and inn.is_valid(party.tax_id)):
+    if _is_ogrn(party.ogrn) or (has_inn and is_inn(party.tax_id)):
         return True
     return by_form and bool(_OGRN.fullmatch(party.ogrn) or (has_inn and identifier_type(party.tax_id, "") == "unknown"))
 
@@ -83,12 +83,19 @@ def identifier_type(value: str, country: str) -> str:
         return "kg_inn"
     if _is_ogrn(value):
         return "ogrn"
-    russian = length in (10, 12) and inn.is_valid(value)
+    russian = is_inn(value)
     kazakh = length == 12 and country != "RU" and _kazakh_check_digit(value) == int(value[11])
     if kazakh and (country == "KZ" or not russian):
         # A person's number begins with a birth date, whose fifth digit cannot pass 3.
         return "iin" if value[4] in "0123" else "bin"
     return "inn" if russian and not kazakh else "unknown"
+
+
+def is_inn(value: str) -> bool:
+    """Takes bare digits. The library's own test first tidies them, which costs five times as much."""
+    if not (len(value) in (10, 12) and value.isascii() and value.isdigit()):
+        return False
+    return value.endswith((inn.calc_company_check_digit if len(value) == 10 else inn.calc_personal_check_digits)(value))
 
 
 def _is_ogrn(value: str) -> bool:

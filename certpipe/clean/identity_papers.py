@@ -29,7 +29,8 @@ _HINTS = r"""(?ix)
     | снилс | страхово | в/у | id[\s-]*карт | идентификационн | (?:личный|персональный)\s | сер(?:и[яий]|\.)?[\s:]*\d
     | выд(?:ан|\.) | подразделения | рожд | д[./]р | род\. | родил | birth | г[./]\s?р(?:[^а-я]|$)
 """
-_HINTED = SchemaValidator(core_schema.str_schema(pattern=_HINTS.replace(r"\s", r"[\s\x1c-\x1f]")))  # `re`'s spaces
+HINTS = _HINTS.replace(r"\s", r"[\s\x1c-\x1f]")  # `re`'s spaces. polars has the same engine
+_HINTED = SchemaValidator(core_schema.str_schema(pattern=HINTS))
 
 _SIGN = r"(?: № | \#(?!\d+;) | &\#8470; | номер\w? | \bном\b | \bn[oо°]?(?![a-z]) )"
 _SERIES = r"\bсер(?:и[яий]|\.|(?![а-я]))"
@@ -141,8 +142,8 @@ _ADDRESS = _pattern(rf"""
 """)
 
 
-def may_hold_papers(text: str) -> bool:
-    return _HINTED.isinstance_python(text.encode(errors="replace"))
+def may_hold_papers(text: str | bytes) -> bool:
+    return _HINTED.isinstance_python(text.encode(errors="replace") if isinstance(text, str) else text)
 
 
 def without_papers(text: str, subject: Subject) -> str:

@@ -7,11 +7,14 @@ from functools import cache
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+import orjson
+
 from certpipe.clean.company import identify_from_text, is_russian, without_identifiers
 from certpipe.clean.identity_papers import Subject, may_hold_papers, name_alone, without_papers
-from certpipe.model.document import Document, Party
+from certpipe.model.document import Document, LabTest, Party, Product
 
 _PLACEHOLDER = re.compile(r"[\W_]*(?:нет(?: данных| сведений)?|отсутству[ею]т|не указан[оа]?|н/д|null)?[\W_]*", re.I)
+_ESCAPE = re.compile(rb"\\(?:u00..|[ntrf])")
 _ABOUT_PARTIES = {"applicant", "manufacturer", "production_sites", "accepted_by"}
 
 
@@ -20,17 +23,26 @@ def tidied(document: Document) -> Document:
     document = replace(
         document,
         number=meant(document.number),
-        applicant=_party(document.applicant),
-        manufacturer=_party(document.manufacturer),
-        products=[item for item in document.products if item.hs_codes or item.gtins or meant(*_strings(item))],
-        # A country alone is the form's default, and names no laboratory.
-        labs=[t for t in document.labs if t.protocol_date or meant(t.name, t.accreditation, t.protocol_number)],
+        applicant=tidied_party(document.applicant),
+        manufacturer=tidied_party(document.manufacturer),
+        products=tidied_items(document.products),
+        labs=tidied_tests(document.labs),
     )
-    if _is_suspect(document):
+    # As JSON it is searched in one pass. An escaped character could hide a hint, so each counts as a space.
+    if may_hold_papers(_ESCAPE.sub(b" ", orjson.dumps(document))):
         for name in _layout(Document).holding_text:
             if (value := getattr(document, name)) and _is_suspect(value):
                 setattr(document, name, _cleaned(value, Subject.PARTY if name in _ABOUT_PARTIES else Subject.GOODS))
     return document
+
+
+def tidied_items(items: list[Product]) -> list[Product]:
+    return [item for item in items if item.hs_codes or item.gtins or meant(*_strings(item))]
+
+
+def tidied_tests(tests: list[LabTest]) -> list[LabTest]:
+    """A country alone is the form's default, and names no laboratory."""
+    return [test for test in tests if test.protocol_date or meant(test.name, test.accreditation, test.protocol_number)]
 
 
 def meant(*candidates: str | None) -> str:
@@ -41,7 +53,7 @@ def meant(*candidates: str | None) -> str:
     return ""
 
 
-def _party(stated: Party) -> Party:
+def tidied_party(stated: Party) -> Party:
     party = identify_from_text(replace(stated), stated.name, stated.address)
     party.name = meant(name_alone(without_identifiers(party.name)))
     party.address = meant(party.address)

@@ -13,6 +13,7 @@ from certpipe.collect.concurrency import task_group
 from certpipe.collect.judge import recheck_left
 from certpipe.collect.link import Link, connect
 from certpipe.collect.runtime import Runtime
+from certpipe.ingest.commit import commit_seen
 from certpipe.model.document import Kind
 from certpipe.model.errors import RegistryError, RequestFailed, SettingsError
 from certpipe.model.lookup import Finds, Search, Shown
@@ -20,7 +21,6 @@ from certpipe.model.partition import Partition
 from certpipe.model.record import Via
 from certpipe.model.source import Source
 from certpipe.store.coverage import runs
-from certpipe.store.records import duplicates, versions
 
 GROUP = 100  # numbers between two commits, so that a kill loses little
 FAILURES_IN_A_ROW = 3
@@ -197,8 +197,7 @@ class _Asker:
             absent = set(intake.absent)
             await intake.settle_absent(len(ids))
         failed |= intake.failed
-        versions.mark_seen(database, source.name, kind, intake.unchanged - intake.without_status, started)
-        duplicates.settle(database, kind, {match_key(shown.number) for each in rows.values() for shown in each})
+        commit_seen(database, source, kind, intake.unchanged - intake.without_status, started)
         intake.writer.left_partitions |= rows.keys() | intake.writer.carded_partitions
         recheck_left(database, source.name, kind, intake.writer, link.runtime.clock())
         return absent - failed.keys()

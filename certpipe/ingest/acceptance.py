@@ -1,52 +1,53 @@
-"""Accepts a doubted card that the registry has given again on a later day."""
+"""Accepts a suspect card that the registry has given again on a later day."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import takewhile
 
-from certpipe.ingest.commit import Batch, commit
-from certpipe.ingest.dossier import gather
-from certpipe.ingest.doubts import is_anothers, judge
-from certpipe.ingest.parsing import Parsed
-from certpipe.ingest.precedence import in_order
-from certpipe.model.clock import horizon
+import polars as pl
+from polars import col
+
+from certpipe.ingest import claims
+from certpipe.ingest.belief import Suspicion, digest
+from certpipe.ingest.commit import commit_claims
+from certpipe.ingest.fold import fold
+from certpipe.model.claim import Face, has_face
 from certpipe.model.document import Kind
 from certpipe.model.record import Judgement
 from certpipe.model.source import Source
-from certpipe.store.engine.database import Database, chunks
-from certpipe.store.facts import dictionaries
+from certpipe.store.engine.database import Database
+from certpipe.store.facts import archive
+from certpipe.store.records import claims as stored
 from certpipe.store.records import missing_fields
 
 APART = timedelta(hours=12)  # midnight does not end a bad hour
 
 
-def repeated(
-    database: Database, source: Source, kind: Kind, ids: Collection[str], since: datetime, now: datetime
-) -> list[Parsed]:
-    """The doubted cards that came after `since`, and are the same as on an earlier day.
+def repeated(database: Database, source: Source, kind: Kind, ids: Collection[str], since: datetime) -> pl.DataFrame:
+    """The suspect cards that came after `since`, and are the same as on an earlier day.
 
     Cards with other documents' numbers count only where some card has been sound.
     """
-    any_sound = bool(missing_fields.controls(database, source.name, kind, 1))
-    entries, found = dictionaries.load(database, source.name), []
-    for chunk in chunks(sorted(ids)):
-        for dossier in gather(database, source, kind, chunk, [], lambda: entries).values():
-            cards = [each for each in judge(in_order(dossier.observations, horizon(now))) if each.raw.is_card]
-            doubted = list(takewhile(lambda each: not each.believed, reversed(cards)))
-            if not doubted or not since <= (at := doubted[0].raw.as_of) <= horizon(now):
-                continue
-            last = doubted[0]
-            if (any_sound or not is_anothers(last.document, dossier.observations)) and any(
-                each.document == last.document
-                and at - each.raw.as_of >= APART
-                and source.day_at(each.raw.as_of) < source.day_at(at)
-                for each in doubted
-            ):
-                found.append(replace(last.item, raw=replace(last.raw, judgement=Judgement.ACCEPTED)))
-    return found
+    judged = fold(stored.of(database, stored.keys(source.name, kind, ids))).claims
+    believed = pl.when("believed").then("place").max().over("id")
+    doubted = judged.filter(has_face(Face.CARD), "readable", (col("place") > believed).fill_null(True))
+    day = col("as_of").dt.convert_time_zone(source.zone.key).dt.date()
+    first = col("as_of").min().over("id", "digest")
+    found = doubted.with_columns(digest=digest()).filter(
+        col("place") == col("place").max().over("id"),
+        col("as_of") >= since,
+        col("as_of") - first >= APART,
+        day > day.min().over("id", "digest"),
+    )
+    any_sound = missing_fields.controls(database, source.name, kind, 1)
+    return found if any_sound else found.filter(col("suspicion") != Suspicion.ANOTHERS)
 
 
-def accept(database: Database, source: Source, kind: Kind, cards: Sequence[Parsed], now: datetime) -> None:
-    for chunk in chunks(cards, 500):
-        commit(database, source, kind, Batch(raws=[item.raw for item in chunk], parsed=chunk, now=now))
+def accept(database: Database, source: Source, kind: Kind, cards: pl.DataFrame) -> None:
+    named = set(cards["source_id", "fetched_at"].rows())
+    for raws in archive.replies(database, source.name, kind, set(cards["source_id"])):
+        judged = [
+            replace(raw, judgement=Judgement.ACCEPTED) for raw in raws if (raw.source_id, raw.fetched_at) in named
+        ]
+        said = claims.bare(source.name, kind, Face.ACCEPTED, judged)
+        commit_claims(database, source, kind, archive.framed(judged), said)

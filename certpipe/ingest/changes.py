@@ -1,101 +1,115 @@
-"""What has changed in a document, as against what we have merely learned of it."""
+"""A change is the difference between the old answer and the new one. Learning more is no change."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import fields, is_dataclass
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
 import orjson
+import polars as pl
+from polars import col
 
-from certpipe.clean.number import match_key
-from certpipe.ingest.fields import content, has_status
-from certpipe.ingest.precedence import Statement, Weight, fold
-from certpipe.model.change import Change
-from certpipe.model.document import Document, Status
-from certpipe.model.record import NEVER, Origin, Record
+from certpipe.model.claim import CONTENT, MOMENT, Face, has_face
+from certpipe.model.document import Status
+from certpipe.model.record import NEVER, Origin
 
 BACKFILLED_AFTER = timedelta(days=14)
 FILES_COME_WITHIN = timedelta(days=60)  # of the day that they speak for
+_DETAILS = [field for field in CONTENT if field.name not in ("number", "valid_until")]
 
 
-def arrival(record: Record, at: datetime) -> Change:
-    registered = record.document.registered_on
-    late = at.date() - registered > BACKFILLED_AFTER if registered else record.origin is not Origin.REGISTRY
-    return Change(
-        source_id=record.raw.source_id,
-        change="new",
-        shown_by=NEVER,
-        noticed_at=at,
-        number=record.document.number,
-        new=record.document.status,
-        backfilled=late,
-        historic=late,
-    )
+def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.DataFrame:
+    """Takes records beside what readers last saw of them, in the columns `old.*`. Adds their `news`, and `logged`.
 
-
-def since(statements: Sequence[Statement], confirmed: datetime, carded: datetime) -> Iterator[Change]:
-    """The changes that statements show after the record's last one, and after its last card.
-
-    Both sides of each comparison are read by today's parser, so a better parser changes nothing.
+    A record's entries are numbered, in microseconds, so that one which two processes log at once stays one.
     """
-    card: Statement | None = None
-    for index, each in enumerate(statements):
-        after_card = card if each.weight is Weight.CARD else None
-        found: list[tuple[str, str, str]] = []
-        if index and each.as_of > min(confirmed, carded if after_card else confirmed):
-            before, after = fold(statements[:index]), fold(statements[: index + 1])
-            if each.as_of > confirmed:
-                found += _vitals(before, after, was_told=after_card is not None)
-            if after_card and each.as_of > carded:
-                found += _details(after_card, each)
-        for change, old, new in found:
-            yield Change(
-                source_id=each.raw.source_id,
-                change=change,
-                shown_by=each.raw.fetched_at,
-                noticed_at=each.raw.seen_at,
-                number=after.number,
-                old=old,
-                new=new,
-                historic=_is_history(statements[index - 1], each),
-            )
-        if each.weight is Weight.CARD:
-            card = each
-
-
-def _is_history(before: Statement, each: Statement) -> bool:
-    """An old file's news, or the expiry of a document that only an old file had shown."""
-    if each.raw.origin is not Origin.REGISTRY:
-        return each.raw.seen_at - each.as_of > FILES_COME_WITHIN
-    stale = before.raw.origin is not Origin.REGISTRY and each.as_of - before.as_of > FILES_COME_WITHIN
-    return stale and each.document.status is Status.ARCHIVED
-
-
-def _vitals(before: Document, after: Document, *, was_told: bool) -> Iterator[tuple[str, str, str]]:
-    if has_status(before) and before.status is not after.status:
-        yield "status", before.status, after.status
-    if match_key(before.number) != match_key(after.number):
-        yield "number", before.number, after.number
-    if before.valid_until != after.valid_until and (before.valid_until or was_told):
-        yield "valid_until", str(before.valid_until or ""), str(after.valid_until or "")
-
-
-def _details(before: Statement, after: Statement) -> Iterator[tuple[str, str, str]]:
-    coded = not (before.item.misses or after.item.misses)
-    old, new = (
-        content(each.document, coded=coded) | {"registered_on": each.document.registered_on} for each in (before, after)
+    shown, was_shown = ~col("withdrawn"), ~col("old.withdrawn").fill_null(True)
+    kept, missing, was_missing = shown & was_shown, col("missing_since").is_not_null(), col("old.missing")
+    from_a_file, was_from_a_file = col("origin") != Origin.REGISTRY, col("old.origin") != Origin.REGISTRY
+    late = (now.date() - col("registered_on") > BACKFILLED_AFTER).fill_null(from_a_file)
+    # An old file's news, or the expiry of a document that only an old file had shown.
+    expiry = (
+        was_from_a_file & (col("as_of") - col("old.as_of") > FILES_COME_WITHIN) & (col("status") == Status.ARCHIVED)
     )
-    if names := [name for name in old if old[name] and new.get(name) and not _keeps(old[name], new[name])]:
-        was, now = (orjson.dumps({name: values[name] for name in names}).decode() for values in (old, new))
-        yield "details", was, now
+    historic = pl.when(from_a_file).then(now - col("as_of") > FILES_COME_WITHIN).otherwise(expiry).fill_null(False)
+    historic &= ~col("has_void")
+    new_card = (col("old.fetched_at") > NEVER) & (col("fetched_at") > col("old.fetched_at"))
+    was_dated = col("old.valid_until").is_not_null() | (new_card & ~col("old.term_unread"))
+    details = _details(records.filter(kept & new_card), claims)
+    records = records.join(details, on="id", how="left", maintain_order="left")
+
+    def differs(name: str) -> pl.Expr:
+        return kept & col(name).ne_missing(col(f"old.{name}"))
+
+    def text(name: str) -> pl.Expr:
+        return col(name).cast(pl.String).fill_null("")
+
+    was_stated = (col("old.status") != Status.UNKNOWN) | (col("old.stated") & (col("as_of") > col("old.as_of")))
+    misfiled = col("has_void") & was_from_a_file & ~from_a_file  # the old number was another document's
+    blank, never = pl.lit(""), pl.lit(False)
+    entries = {
+        "new": (shown & ~was_shown, blank, text("status"), late),
+        "returned": (kept & was_missing & ~missing, blank, text("status"), never),
+        "number": (differs("number_key") & ~misfiled, text("old.number"), text("number"), historic),
+        "status": (differs("status") & was_stated, text("old.status"), text("status"), historic),
+        "valid_until": (differs("valid_until") & was_dated, text("old.valid_until"), text("valid_until"), historic),
+        "details": (col("details_old").is_not_null(), col("details_old"), col("details_new"), historic),
+        "vanished": (
+            pl.when(shown).then(missing & ~(was_shown & was_missing)).otherwise(was_shown),
+            pl.when(shown).then("status").otherwise("old.status"),
+            blank,
+            never,
+        ),
+    }
+    found = pl.concat(
+        records.lazy().filter(holds).select("id", "old.logged", change=pl.lit(change), old=old, new=new, historic=past)
+        for change, (holds, old, new, past) in entries.items()
+    ).collect()
+    place = pl.int_range(1, pl.len() + 1).over("id")
+    news = (
+        found.with_columns(shown_by=(col("old.logged").dt.epoch("us").fill_null(-1) + place).cast(MOMENT))
+        .group_by("id")
+        .agg(
+            news=pl.struct("change", "shown_by", "old", "new", "historic", noticed_at=pl.lit(now, MOMENT)),
+            last=col("shown_by").max(),
+        )
+    )
+    return records.join(news, on="id", how="left", maintain_order="left").with_columns(
+        news=col("news").fill_null([]), logged=pl.coalesce("last", "old.logged", pl.lit(NEVER, MOMENT))
+    )
+
+
+def _details(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
+    """Between the card that readers saw and the new one. Today's parser has read both, so a better one is no change."""
+    found: list[tuple[int, str, str]] = []
+    if not records.is_empty():
+        names = [field.name for field in _DETAILS]
+        cards = claims.filter(has_face(Face.CARD), "readable").select("id", "as_of", "unresolved", "revision", *names)
+        pairs = records.select("id", "fetched_at", "old.fetched_at")
+        new, old = (pairs.join(cards, left_on=["id", at], right_on=["id", "as_of"]) for at in pairs.columns[1:])
+        differing = new.join(old, on=["id", "revision"], suffix="_old").filter(
+            pl.any_horizontal(col(name).ne_missing(col(f"{name}_old")) for name in names)
+        )
+        for row in differing.unique("id").iter_rows(named=True):
+            if changed := list(_changed(row)):
+                was, now = (orjson.dumps({name: row[name + end] for name in changed}).decode() for end in ("_old", ""))
+                found.append((row["id"], was, now))
+    return pl.DataFrame(found, {"id": pl.UInt32, "details_old": pl.String, "details_new": pl.String}, orient="row")
+
+
+def _changed(row: dict[str, Any]) -> Iterator[str]:
+    for field in _DETAILS:
+        old, new = row[f"{field.name}_old"], row[field.name]
+        comparable = not (field.coded and (row["unresolved"] or row["unresolved_old"]))
+        if comparable and new and field.blank not in (old, new) and not _keeps(old, new):
+            yield field.name
 
 
 def _keeps(old: Any, new: Any) -> bool:
     """Whether the new value only fills blanks of the old. The order of a list means nothing."""
     if old == new or not old:
         return True
-    if is_dataclass(old):
-        return all(_keeps(getattr(old, each.name), getattr(new, each.name)) for each in fields(old))
+    if isinstance(old, dict):
+        return all(_keeps(old[name], new[name]) for name in old)
     if not isinstance(old, list) or len(old) != len(new):
         return False
     return sorted(map(repr, old)) == sorted(map(repr, new)) or all(map(_keeps, old, new))

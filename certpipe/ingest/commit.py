@@ -1,47 +1,50 @@
 """The one way into the store, and the one place that knows the order of writes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cache
 
-from certpipe.clean.number import match_key
-from certpipe.ingest.conclusion import Conclusion, conclude
-from certpipe.ingest.dossier import Dossier, gather, redate
-from certpipe.ingest.parsing import Parsed
-from certpipe.ingest.parsing import set_aside as aside_for
+import polars as pl
+from polars import col
+
+from certpipe.ingest import claims, misdated
+from certpipe.ingest.changes import with_news
+from certpipe.ingest.fold import Folded, fold
+from certpipe.ingest.parsing import Parsed, Unread, parse_all
 from certpipe.ingest.redaction import redact
+from certpipe.model.claim import CLAIM, KEY, Face, has_face
 from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
+from certpipe.model.errors import CertpipeError
 from certpipe.model.partition import Partition
 from certpipe.model.record import Judgement, Origin, Raw, State
 from certpipe.model.source import Entries, Source
+from certpipe.sources import source_named
 from certpipe.store.coverage import checkpoints, listed
 from certpipe.store.coverage.checkpoints import Checkpoint
 from certpipe.store.coverage.listed import Listed
-from certpipe.store.engine.database import Database
+from certpipe.store.engine.database import Database, chunks
 from certpipe.store.erasure import subjects
 from certpipe.store.facts import archive, dictionaries
-from certpipe.store.records import buffer, change_log, duplicates, history, kind_changes, set_aside, versions
-from certpipe.store.records.set_aside import Aside
+from certpipe.store.records import buffer, change_log, history, set_aside, versions
+from certpipe.store.records import claims as stored
+
+FOLDED_AT_ONCE = 4000  # ids
 
 
 @dataclass(slots=True, kw_only=True)
 class Batch:
-    now: datetime  # shows which stored times lie in the future
     listed: list[Listed] = field(default_factory=list)
     raws: list[Raw] = field(default_factory=list)  # to archive
-    parsed: list[Parsed] = field(default_factory=list)  # archived now or earlier; their ids' records are built anew
-    asides: list[Aside] = field(default_factory=list)
+    parsed: list[Parsed | Unread] = field(default_factory=list)  # archived now or earlier
     checkpoints: list[Checkpoint] = field(default_factory=list)
-    promoted_at: datetime | None = None  # judges the buffer's wait by this moment, instead of by each fetch
     entries: Entries | None = None  # the source's dictionaries, where the caller has them at hand
-    rebuilt: Sequence[str] = ()  # further ids whose records are built anew
 
 
 @dataclass(slots=True)
 class Committed:
     suspect: set[str] = field(default_factory=set)
+    unproved: set[str] = field(default_factory=set)  # a row says more for them than a row can prove
     unsettled: set[Partition] = field(default_factory=set)  # their verdicts have to be given again
 
 
@@ -51,92 +54,135 @@ def commit(database: Database, source: Source, kind: Kind, batch: Batch) -> Comm
     A record's presence is what lets a later walk skip its fetch, so all that the fetch gave is written before it. A
     checkpoint is what lets a later walk skip a page, so it comes after everything.
     """
-    name = source.name
-    if people := subjects.load(database):
-        entries = dictionaries.load(database, name) if batch.entries is None else batch.entries
+    if subjects.load(database):
+        entries = dictionaries.load(database, source.name) if batch.entries is None else batch.entries
         raws, parsed = redact(database, source, kind, entries, batch.raws, batch.parsed)
-        batch = replace(batch, raws=raws, parsed=parsed, entries=entries)
+        batch = replace(batch, raws=raws, parsed=parsed)
     listed.add(database, batch.listed)
-    archive.add(database, name, kind, batch.raws)
-    dossiers = _dossiers(database, source, kind, batch)
-    for dossier in dossiers.values() if people else ():
-        dossier.observations = [
-            replace(item, document=people.without(item.document)) if item.raw is dossier.stands_in else item
-            for item in dossier.observations
-        ]
-    limit = horizon(batch.now)
-    ends = {source_id: conclude(dossier, limit, batch.promoted_at) for source_id, dossier in dossiers.items()}
-    found = ends.values()
-    archive.add(database, name, kind, [raw for end in found for raw in end.restated])
-    history.add(
-        database,
-        source,
-        kind,
-        [seen for end in found for seen in end.history],
-        disbelieved=[seen for end in found for seen in end.disbelieved],
-    )
-    change_log.redate(database, name, kind, [raw for dossier in dossiers.values() for raw in dossier.redated])
-    change_log.add(database, name, kind, [change for end in found for change in end.changes])
-    if withdrawn := [raw for raw in batch.raws if raw.judgement is Judgement.WITHDRAWN]:
-        gone = {source_id for source_id, end in ends.items() if end.record and end.record.withdrawn}
-        change_log.withdraw(database, name, kind, withdrawn, gone)
-    if misfiled := [item for end in found for item in end.misfiled]:
-        commit(database, source, kind, Batch(raws=[item.raw for item in misfiled], parsed=misfiled, now=batch.now))
-    buffer.add(database, name, kind, [sighting for end in found for sighting in end.waiting])
-    ready = [end.record for end in found if end.record]
-    versions.add(database, source, kind, ready)
-    result = _outcome(name, kind, dossiers, ends)
-    if source.one_id_space:
-        result.unsettled |= kind_changes.settle(database, name, [record.raw.source_id for record in ready], limit)
-    keys = {match_key(record.document.number) for record in ready}
-    duplicates.settle(database, kind, keys | {each.past.number_key for each in dossiers.values() if each.past})
-    set_aside.add(database, name, kind, [*(end.aside for end in found if end.aside), *batch.asides])
+    said = claims.of_observations(source, kind, batch.parsed)
+    result = commit_claims(database, source, kind, archive.framed(batch.raws), said)
+    unread = [item for item in batch.parsed if isinstance(item, Unread) and item.state is not State.REJECTED]
+    set_aside.add_replies(database, source.name, kind, [(item.raw, item.state, item.reason) for item in unread])
     checkpoints.add(database, batch.checkpoints)
     return result
 
 
-def commit_absence(
-    database: Database, source: str, kind: Kind, denied: Sequence[Raw], vanished_at: datetime | None
-) -> None:
-    """The registry has no card for these. With `vanished_at`, that means that the documents are gone."""
-    ids = [raw.source_id for raw in denied]
-    if vanished_at:
-        change_log.add_vanished(database, source, kind, ids, vanished_at)
-        versions.mark_vanished(database, source, kind, ids, vanished_at)
-    asides = [aside_for(raw, State.ABSENT, "the registry has no such card") for raw in denied]
-    set_aside.add(database, source, kind, asides)
+def commit_claims(database: Database, source: Source, kind: Kind, raws: pl.DataFrame, said: pl.DataFrame) -> Committed:
+    now = database.now()
+    # What has just been fetched, as against what is read again from the archive.
+    fetched = raws.filter(col("judgement") == Judgement.NONE).select("source_id", "origin", "as_of")
+    _require_past(fetched["as_of"].max(), now)
+    archive.add(database, source.name, kind, raws)
+    stamp = stored.add(database, said)
+    return _Folding(database, now, source, said, stamp, fetched.filter(col("origin") == Origin.REGISTRY)).run(said)
 
 
-def _dossiers(database: Database, source: Source, kind: Kind, batch: Batch) -> dict[str, Dossier]:
-    @cache
-    def entries() -> Entries:
-        return dictionaries.load(database, source.name) if batch.entries is None else batch.entries
-
-    ids = {*batch.rebuilt, *(item.raw.source_id for item in batch.parsed)}
-    ids |= {aside.source_id for aside in batch.asides if aside.state is State.UNREADABLE}
-    found = gather(database, source, kind, sorted(ids), batch.parsed, entries)
-    if batch.raws:  # only a reply that has just come can correct the time of another
-        for dossier in found.values():
-            redate(dossier, batch.now)
-    # An older parser does not undo a newer one's work, unless it has something new to add.
-    return {
-        source_id: dossier
-        for source_id, dossier in found.items()
-        if not (past := dossier.past) or past.revision <= source.revision or dossier.archived > past.observations
-    }
+def commit_seen(database: Database, source: Source, kind: Kind, ids: Collection[str], at: datetime) -> None:
+    """The list has shown these records' rows again, unchanged."""
+    if ids:
+        _require_past(at, database.now())
+        stored.add_seen(database, source.name, kind, ids, at)
+        refold(database, stored.keys(source.name, kind, ids), source)
 
 
-def _outcome(source: str, kind: Kind, dossiers: dict[str, Dossier], ends: dict[str, Conclusion]) -> Committed:
-    result, keys = Committed(), set()
-    for source_id, end in ends.items():
-        past, record = dossiers[source_id].past, end.record
-        if end.aside:
-            keys.add(end.aside.partition_key)
-            if end.aside.state is State.SUSPECT:
-                result.suspect.add(source_id)
-        if record and not past and record.origin is not Origin.REGISTRY:
-            keys.add(record.partition_key)  # a witness
-        if past and record and (past.partition_key, past.card_owed) != (record.partition_key, record.card_owed):
-            keys |= {past.partition_key, record.partition_key}
-    result.unsettled = {Partition(source, kind, key) for key in keys}
-    return result
+def commit_absence(database: Database, source: Source, kind: Kind, denied: Sequence[Raw], *, gone: bool) -> None:
+    """The registry has no card for these. Unless their rows are still listed, the documents are `gone`."""
+    if gone:
+        commit_claims(database, source, kind, archive.framed([]), claims.bare(source.name, kind, Face.DENIED, denied))
+    absent = [(raw, State.ABSENT, "the registry has no such card") for raw in denied]
+    set_aside.add_replies(database, source.name, kind, absent)
+
+
+def refold(database: Database, keys: pl.DataFrame, source: Source | None = None) -> set[Partition]:
+    """Makes these records again from their claims. Returns the partitions that this has unsettled."""
+    folding = _Folding(database, database.now(), source)
+    return {at for some in keys.iter_slices(FOLDED_AT_ONCE) for at in folding.run(some).unsettled}
+
+
+def _require_past(moment: object, now: datetime) -> None:
+    if isinstance(moment, datetime) and moment > horizon(now):
+        raise CertpipeError(
+            f"This machine's clock says {moment:%Y-%m-%d %H:%M} UTC, and the store's says {now:%Y-%m-%d %H:%M}. "
+            "Nothing from the future is stored. Set the clocks right, and run this again."
+        )
+
+
+@dataclass
+class _Folding:
+    database: Database
+    now: datetime
+    source: Source | None
+    fresh: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=CLAIM))  # stored just now
+    stamp: int = 0  # of that writing
+    fetched: pl.DataFrame | None = None
+
+    def run(self, keys: pl.DataFrame) -> Committed:
+        if keys.is_empty():
+            return Committed()
+        own = keys.select(KEY).unique()
+        old, said = self._gathered(own)
+        folded = fold(said)
+        misfiled = claims.by_their_numbers(folded.claims.filter("misfiled"))
+        if not (misfiled := misfiled.join(said, on=[*KEY, "fetched_at"], how="anti")).is_empty():
+            stored.add(self.database, misfiled)
+            return self.run(pl.concat([own, misfiled.select(KEY)]))
+        return self._write(folded, old)
+
+    def _gathered(self, keys: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """The present records and all the claims, of these ids and of those that bear on them.
+
+        Records are read before claims. So of two processes that write one record at once, the one that writes the
+        later generation has seen all that the other has.
+        """
+        database = self.database
+        while True:
+            known = stored.known(database, keys, self.stamp) if self.stamp else keys
+            old, said = pl.DataFrame(schema=versions.OLD), self.fresh.join(known, on=KEY, how="anti")
+            if not known.is_empty():
+                old = change_log.reconciled(database, known, versions.last(database, known))
+                self._parse_archived(stored.unparsed(database, known))
+                held = misdated.corrected(database, stored.of(database, known), self.fetched, self.now)
+                said = pl.concat([said, held.drop("written")], rechunk=True)
+            kinds = said.filter("one_id_space").select("source", "source_id").unique()
+            kinds = kinds.join(pl.DataFrame({"kind": [kind.value for kind in Kind]}), how="cross").select(KEY)
+            if not (kinds := kinds.join(keys, on=KEY, how="anti")).is_empty():
+                kinds = stored.known(database, kinds, 0)
+            others = pl.concat([kinds, stored.namesakes(database, said)]).unique().join(keys, on=KEY, how="anti")
+            if others.is_empty():
+                return old, said
+            keys = pl.concat([keys, others])
+
+    def _parse_archived(self, keys: pl.DataFrame) -> None:
+        database = self.database
+        for name, kind, ids in keys.group_by("source", "kind").agg("source_id").iter_rows():
+            given = self.source if self.source and self.source.name == name else None
+            source, entries = given or database.settings.source(source_named(name)), dictionaries.load(database, name)
+            for some in chunks(ids, 500):
+                for raws in archive.replies(database, name, Kind(kind), some):
+                    parsed = parse_all(source, Kind(kind), raws, entries)
+                    stored.add(database, claims.of_observations(source, Kind(kind), parsed))
+
+    def _write(self, folded: Folded, old: pl.DataFrame) -> Committed:
+        database = self.database
+        records = folded.records.join(old, on=KEY, how="left", maintain_order="left")
+        held = col("old.generation").is_not_null()
+        ready = records.filter(pl.when("exists").then(held | ~col("waiting")).otherwise(held & col("has_void")))
+        history.add(database, folded.claims)
+        buffer.add(database, records.filter("exists", col("number") == "", col("asked_at").is_not_null()))
+        versions.add(database, with_news(ready, folded.claims, self.now))
+        cards = folded.claims.filter(has_face(Face.CARD), "readable").unique("id", keep="last")
+        doubted = cards.filter((col("suspicion") != "") | col("accepted"))
+        set_aside.add_cards(database, doubted)
+
+        def differs(name: str) -> pl.Expr:
+            return (col(name) != col(f"old.{name}")).fill_null(col("origin") != Origin.REGISTRY)
+
+        moved = ready.filter(differs("partition_key") | differs("card_owed") | differs("retired"))
+        places = [each.select("source", "kind", key="partition_key") for each in (moved, doubted)]
+        places.append(moved.select("source", "kind", key="old.partition_key"))
+        ours = col("source") == (self.source.name if self.source else "")
+        return Committed(
+            suspect=set(doubted.filter(ours, ~col("believed"))["source_id"]),
+            unproved=set(ready.filter(ours, "unproved")["source_id"]),
+            unsettled={Partition(s, Kind(k), key) for s, k, key in pl.concat(places).drop_nulls().unique().iter_rows()},
+        )

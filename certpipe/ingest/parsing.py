@@ -1,16 +1,16 @@
-"""Turns an observation into a document, or into a reason for the quarantine."""
+"""Turns observations into documents, or into reasons for the quarantine."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from certpipe.clean.tidy import tidied
 from certpipe.ingest import erased
-from certpipe.ingest.fields import has_status
+from certpipe.ingest.documents import documents_in
 from certpipe.ingest.files import rows
-from certpipe.model.document import Document, Kind
+from certpipe.model.document import Document, Kind, Status
 from certpipe.model.errors import Junk, SettingsError, Unreadable
-from certpipe.model.record import Depth, Raw, State, Via
+from certpipe.model.record import REJECTED, Depth, Raw, State, Via
 from certpipe.model.source import Dictionary, DictionaryKey, Entries, Source
-from certpipe.store.records.set_aside import Aside
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,70 +19,90 @@ class Parsed:
     document: Document
     partition_key: str
     misses: set[DictionaryKey] = field(default_factory=set)
-    row: Document | None = None  # what the listing row says by itself, if the registry showed it just then
-    confirms: bool = True  # false if the status is only that of an older row
+    row: Document | None = None  # what a card's listing row says by itself, if the registry showed it just then
 
 
-def parse(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | Aside:
+@dataclass(frozen=True, slots=True)
+class Unread:
+    raw: Raw
+    state: State
+    reason: str
+    row: Document | None = None  # a card's row may still say that the document has ended
+
+
+def parse_all(source: Source, kind: Kind, raws: Sequence[Raw], entries: Entries) -> list[Parsed | Unread]:
+    """In their order. Lines are read together, as an import reads them."""
+    places = [n for n, raw in enumerate(raws) if _is_line(raw) and raw.doubt != REJECTED]
+    lines = dict(zip(places, _lines(source, kind, [raws[n] for n in places]), strict=True)) if places else {}
+    return [lines.get(n) or parse(source, kind, raw, entries) for n, raw in enumerate(raws)]
+
+
+def parse(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | Unread:
+    if raw.doubt == REJECTED:
+        return Unread(raw, State.REJECTED, REJECTED)
     if erased.is_erased(raw):
         return _thawed(source, raw)
+    if _is_line(raw):
+        return _lines(source, kind, [raw])[0]
     if raw.row.startswith(erased.MARK):  # a fresh card, asked for by an older row
         raw = replace(raw, row=b"")
     dictionary = Dictionary(entries)
+    row = _row(source, kind, raw, entries) if raw.is_card and raw.via is Via.LIST else None
     try:
-        if raw.via is Via.FILE:
-            document = tidied(rows.parse(type(source), kind, raw.source_id, raw.row))
-        elif raw.depth is Depth.ROW:
+        if raw.depth is Depth.ROW:
             document = tidied(source.parse_row(kind, raw.source_id, raw.row, dictionary))
         else:
             document = tidied(source.parse(kind, raw.source_id, raw.row, raw.card, dictionary))
     except Junk as error:
-        return set_aside(raw, State.JUNK, str(error))
+        return Unread(raw, State.JUNK, str(error))
     except Unreadable as error:
-        return set_aside(raw, State.UNREADABLE, str(error))
+        return Unread(raw, State.UNREADABLE, str(error), row)
     except SettingsError:
         raise  # no fault of this record
     except Exception as error:  # a parser's bug on one record must not fail the other 499
-        return set_aside(raw, State.UNREADABLE, f"the parser failed with {type(error).__name__}")
+        return Unread(raw, State.UNREADABLE, f"the parser failed with {type(error).__name__}", row)
     document.warnings += [f"{name} has no entry {entry_id}" for name, entry_id in sorted(dictionary.misses)]
-    if raw.via is Via.FILE:
-        return Parsed(raw, document, raw.partition_key)
-    if raw.via is Via.LIST:
-        row = document if raw.depth is Depth.ROW else _alone(source, kind, raw, entries, Depth.ROW)
-        return Parsed(raw, document, raw.partition_key, dictionary.misses, row)
-    card = _alone(source, kind, raw, entries, Depth.CARD) if raw.row else document
-    partition_key = (
-        source.partitioning.key_for(document.registered_on) or raw.partition_key
-    )  # a corrected date moves it
-    return Parsed(raw, document, partition_key, dictionary.misses, confirms=bool(card and has_status(card)))
+    if raw.via is not Via.LIST and raw.is_card and raw.row and not _states_its_status(source, kind, raw, entries):
+        document.status, document.status_raw = Status.UNKNOWN, ""  # it was only the older row's
+    return Parsed(raw, document, _partition_key(source, raw, document), dictionary.misses, row)
 
 
-def _thawed(source: Source, raw: Raw) -> Parsed | Aside:
+def _is_line(raw: Raw) -> bool:
+    return raw.via is Via.FILE and not erased.is_erased(raw)
+
+
+def _lines(source: Source, kind: Kind, raws: Sequence[Raw]) -> list[Parsed | Unread]:
+    read = rows.documents(type(source), kind, rows.values_of(raws))
+    return [
+        Unread(raw, State.UNREADABLE, fault) if fault else Parsed(raw, document, raw.partition_key)
+        for raw, fault, document in zip(raws, read["fault"], documents_in(read), strict=True)
+    ]
+
+
+def _partition_key(source: Source, raw: Raw, document: Document) -> str:
+    """A look-up's corrected date moves the document."""
+    looked_up = raw.via in (Via.LOOK_UP, Via.UNLISTED)
+    return (looked_up and source.partitioning.key_for(document.registered_on)) or raw.partition_key
+
+
+def _thawed(source: Source, raw: Raw) -> Parsed | Unread:
     document = erased.thawed(raw.row if raw.depth is Depth.ROW else raw.card)
     if document is None:
-        return set_aside(raw, State.UNREADABLE, "it could not be read, and was emptied since it named an erased person")
-    if raw.via is Via.LIST or raw.via is Via.FILE:
-        return Parsed(raw, document, raw.partition_key, row=erased.thawed(raw.row) if raw.via is Via.LIST else None)
-    return Parsed(raw, document, source.partitioning.key_for(document.registered_on) or raw.partition_key)
+        return Unread(raw, State.UNREADABLE, "it could not be read, and was emptied since it named an erased person")
+    row = erased.thawed(raw.row) if raw.is_card and raw.via is Via.LIST else None
+    return Parsed(raw, document, _partition_key(source, raw, document), row=row)
 
 
-def _alone(source: Source, kind: Kind, raw: Raw, entries: Entries, part: Depth) -> Document | None:
-    """What the row or the card says without the other, if it can be read so."""
+def _row(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Document | None:
     try:
-        if part is Depth.CARD:
-            return source.parse(kind, raw.source_id, b"", raw.card, Dictionary(entries))
         return tidied(source.parse_row(kind, raw.source_id, raw.row, Dictionary(entries))) if raw.row else None
     except Exception:
         return None
 
 
-def set_aside(raw: Raw, state: State, reason: str) -> Aside:
-    return Aside(
-        source_id=raw.source_id,
-        state=state,
-        reason=reason,
-        partition_key=raw.partition_key,
-        fingerprint=raw.fingerprint if raw.depth is Depth.CARD else 0,  # a bad row does not put off its card
-        fetched_at=raw.as_of,
-        unlisted=raw.via is Via.UNLISTED,
-    )
+def _states_its_status(source: Source, kind: Kind, raw: Raw, entries: Entries) -> bool:
+    try:
+        alone = source.parse(kind, raw.source_id, b"", raw.card, Dictionary(entries))
+    except Exception:
+        return False
+    return alone.status is not Status.UNKNOWN or bool(alone.status_raw)

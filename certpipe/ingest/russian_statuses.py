@@ -1,14 +1,13 @@
 """Takes in statuses in Russia, from a user's table or from the API, and logs what they change."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
 from certpipe.clean.number import candidate_keys
 from certpipe.clean.typed_number import read_numbers
-from certpipe.model.change import Change
-from certpipe.model.document import Kind, Status
+from certpipe.model.document import Status
+from certpipe.model.record import BY_NUMBER
 from certpipe.sources.ru.reaeu.exports import StatedStatus
 from certpipe.store import damage
 from certpipe.store.engine.database import Database
@@ -87,29 +86,23 @@ def apply(database: Database, update: Update, as_of: datetime) -> Applied:
 
 def missing_since_logged(database: Database) -> tuple[int, int]:
     """Of the records that the log gives a status in Russia: how many have none now, and how many there are."""
-    logged = {key for key, status in russian_statuses.logged(database).items() if status != NO_INFORMATION}
+    logged = {key for key, status in russian_statuses.logged(database).items() if status != NO_INFORMATION and key[0]}
     held = {record[:3] for record in russian_statuses.records_of(database, russian_statuses.standing(database))}
     return len(logged - held), len(logged)
 
 
 def log_changes(database: Database, now: datetime) -> None:
-    """Compares the statuses with the log itself, so that it also makes up for a run that was killed."""
+    """Compares the statuses with the log itself, so that it also makes up for a run that was killed.
+
+    A watched number that no record has is logged under its key, and its record later goes on from there.
+    """
     standing, logged = russian_statuses.standing(database), russian_statuses.logged(database)
-    changes, damaged = defaultdict(list), damage.unmended(database, Loss.STATUSES_IN_RUSSIA)
-    for source, kind, source_id, number, key in russian_statuses.records_of(
-        database, russian_statuses.ever_listed(database)
-    ):
-        old, new = logged.get((source, kind, source_id), NO_INFORMATION), standing.get(key, NO_INFORMATION)
+    changes, damaged = [], damage.unmended(database, Loss.STATUSES_IN_RUSSIA)
+    records = russian_statuses.records_of(database, russian_statuses.ever_listed(database))
+    for source, kind, source_id, number, key in [*records, *russian_statuses.awaited(database, records)]:
+        old = logged.get((source, kind, source_id)) or logged.get(("", "", BY_NUMBER + key), NO_INFORMATION)
+        new = standing.get(key, NO_INFORMATION)
         if old != new and not (damaged and new == NO_INFORMATION):  # a lost status was not lifted
-            change = Change(
-                source_id=source_id,
-                change="status_in_russia",
-                shown_by=now,
-                noticed_at=now,
-                number=number,
-                old=old,
-                new=new,
-            )
-            changes[source, Kind(kind)].append(change)
-    for (name, of_kind), found in changes.items():
-        change_log.add(database, name, of_kind, found)
+            at = {"source": source, "kind": kind, "source_id": source_id, "shown_by": now, "noticed_at": now}
+            changes.append(at | {"change": "status_in_russia", "number": number, "old": old, "new": new})
+    change_log.add(database, changes)

@@ -1,15 +1,18 @@
-"""An observation as it is archived, and a document with the facts of its collection."""
+"""An observation as it is archived, and what the store holds of an id."""
 
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
-from certpipe.model.document import Document
-
 NUMBER_WAIT = timedelta(hours=120)  # how long a record without a number stays in the buffer
 NEVER = datetime.fromtimestamp(0, UTC)
 BY_NUMBER = "number:"  # starts the id of a file's row that has no id of the registry's. Its number's key follows
-UNDATED = "its file has no date"  # a doubt: the status may be newer than `as_of` says
+FILE_RANK = 200  # of a record that is keyed by its number, which gives way to any registry's
+# What an observation's `doubt` can be.
+UNDATED = "its file has no date"  # so the status may be newer than `as_of` says
+UNSURE = "it was ambiguous when it was exported"
+REJECTED = "its line is in quarantine"
+UNCARDED = "its card did not come"  # of a row, which then makes no record by itself
 
 
 class Origin(StrEnum):
@@ -33,11 +36,9 @@ class Via(StrEnum):
 
 
 class Judgement(StrEnum):
-    """`sound` and `suspect` follow from an id's observations. The others are given from outside, and stay."""
+    """What was decided of an observation from outside. The archive keeps it, so that it outlives damage to claims."""
 
-    SOUND = "sound"
-    SUSPECT = "suspect"
-    THIN = "thin"  # one of a run of cards that lack what nearly all have
+    NONE = "sound"
     ACCEPTED = "accepted"  # doubted, and then the same on a later day
     WITHDRAWN = "withdrawn"  # with the file that it came from
 
@@ -57,7 +58,7 @@ class Raw:
     depth: Depth = Depth.CARD
     via: Via = Via.LIST
     speaks_for: datetime | None = None  # a file's own date, or the correction of a wrong clock
-    judgement: Judgement = Judgement.SOUND
+    judgement: Judgement = Judgement.NONE
     doubt: str = ""
 
     @property
@@ -65,39 +66,8 @@ class Raw:
         return self.speaks_for or self.fetched_at
 
     @property
-    def seen_at(self) -> datetime:
-        return self.as_of if self.origin is Origin.REGISTRY else self.fetched_at
-
-    @property
     def is_card(self) -> bool:
         return self.origin is Origin.REGISTRY and self.depth is Depth.CARD
-
-
-@dataclass(slots=True, kw_only=True)
-class Record:
-    raw: Raw  # gives the id, the row that the record agrees with, and the time of its believed card
-    document: Document
-    partition_key: str
-    first_seen: datetime
-    last_seen: datetime
-    status_since: datetime
-    previous_status: str = ""
-    missing_since: datetime | None = None
-    unresolved: bool = False  # the registry's dictionaries lacked an entry that it needs
-    superseded: bool = False
-    origin: Origin = Origin.REGISTRY  # of the status
-    depth: Depth = Depth.CARD
-    as_of: datetime | None = None  # by default, `last_seen`
-    listed_at: datetime = NEVER
-    unlisted: bool = False
-    card_owed: bool = False  # no believed card has come since its last row
-    accepted: bool = False  # its card was doubted
-    disputed: bool = False
-    retired: bool = False  # no view shows it: it has another kind now, or is withdrawn
-    withdrawn: bool = False  # with the only files that showed it
-    generation: int = 0
-    observations: int = 0
-    status_written: int = 0  # of the last version, if a sweep that vouched for that one holds for this one too
 
 
 class State(StrEnum):

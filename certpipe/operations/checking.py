@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 
 from certpipe.collect.runtime import Runtime
 from certpipe.model.document import Kind
+from certpipe.model.errors import UsageError
 from certpipe.model.memory import rare_collections
 from certpipe.model.plan import Progress
 from certpipe.model.record import BY_NUMBER
@@ -20,6 +21,7 @@ from certpipe.query.check.resolving import Meant, resolve
 from certpipe.sources import SOURCES
 
 _ISSUERS = {"KG": r"KG417", "KZ": r"KZ\d", "BY": r"BY112", "AM": r"AM\d"}
+_SHARED = [source for source in SOURCES if source.rank and source.sweeps]
 
 
 def check_list(runtime: Runtime, layout: Layout, *, live: bool = False, max_age: float | None = None) -> Checked:
@@ -38,31 +40,34 @@ def check_numbers(
 def _answers(
     runtime: Runtime, rows: Sequence[Sequence[Mention] | None], live: bool, max_age: float | None
 ) -> list[Answer | None]:
-    days = 1 if live and max_age is None else max_age
-    since = None if days is None else runtime.clock() - timedelta(days=min(days, 36_500))
-    misses = (
-        ask_registries(runtime, {mention for row in rows for mention in row or ()}, since) if live and since else {}
-    )
+    if max_age is not None and not max_age >= 0:
+        raise UsageError("max_age must be a number of days, 0 or more.")
+    since = None if max_age is None else runtime.clock() - timedelta(days=min(max_age, 36_500))
+    misses = ask_registries(runtime, {mention for row in rows for mention in row or ()}, since) if live else {}
     return answers(runtime.database, rows, since, misses)
 
 
 def ask_registries(
     runtime: Runtime,
     mentions: Collection[Mention],
-    fresh_since: datetime,
+    fresh_since: datetime | None,
     sources: Sequence[type[Source]] = SOURCES,
     most: int | None = None,
 ) -> dict[Mention, str]:
-    """About each number that we lack, or hold with an older status. Returns those that were not found, with why not."""
+    """About each number, but those proved since `fresh_since`. Returns those that were not found, with why not."""
     from certpipe.collect.live import LookupResult, Sought, look_up
 
     wanted: dict[tuple[type[Source], ...], dict[Mention, Sought]] = defaultdict(dict)
-    for mention, meant in sorted(resolve(runtime.database, mentions).items(), key=lambda pair: pair[0].text):
-        if min((match.as_of for match in meant.matches), default=fresh_since) < fresh_since or not meant.matches:
+    for mention, meant in sorted(
+        resolve(runtime.database, mentions, fresh_since).items(), key=lambda pair: pair[0].text
+    ):
+        fresh = [m for m in meant.matches if fresh_since and m.as_of >= fresh_since and m.verdict != "ambiguous"]
+        # A guess fits what we hold, and the registry may have more.
+        if meant.guesses or not fresh or len(fresh) < len(meant.matches):
             keys, held = _keys(mention, meant), _held(mention, meant)
             registers = tuple(source for source in _registers(keys, held) if source in sources)
             if registers and (mention.readable or meant.matches) and sum(map(len, wanted.values())) != most:
-                text = meant.matches[0].number if len(meant.matches) == 1 else mention.text
+                text = meant.matches[0].number if len(meant.matches) == 1 and not meant.guesses else mention.text
                 wanted[registers][mention] = Sought(text, keys, held)
     total, done = sum(len(set(each.values())) for each in wanted.values()), 0
 
@@ -79,6 +84,13 @@ def ask_registries(
         for source in registers:
             outcomes: dict[Sought, LookupResult] = await look_up(quiet, source, list(missed), count) if missed else {}
             missed = {each: missed[each] or outcome.problem for each, outcome in outcomes.items() if not outcome.found}
+        for source in (each for each in _SHARED if each in sources and each not in registers):
+            # Its word cannot stand for a national record, and its silence proves nothing.
+            unheld = [
+                each for each, why in missed.items() if why and all(name == source.name for name, *_ in each.held)
+            ]
+            outcomes = await look_up(quiet, source, unheld, count) if unheld else {}
+            missed = {each: why for each, why in missed.items() if not (each in outcomes and outcomes[each].found)}
         return {mention: missed[sought] for mention, sought in numbers.items() if sought in missed}
 
     async def ask_all() -> list[dict[Mention, str]]:
@@ -112,5 +124,4 @@ def _registers(keys: Sequence[str], held: Sequence[tuple[str, Kind, str]]) -> li
     country = next((country for country, start in _ISSUERS.items() if re.match(start, core)), "RU")
     holders = [source for source in SOURCES if not source.rank and any(name == source.name for name, *_ in held)]
     country = holders[0].country if holders else country
-    shared = [source for source in SOURCES if source.rank and source.sweeps]
-    return [source for source in SOURCES if source.country == country and source not in shared] or shared
+    return [source for source in SOURCES if source.country == country and source not in _SHARED] or _SHARED

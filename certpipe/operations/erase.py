@@ -11,9 +11,10 @@ from certpipe.clean.company import identifier_type
 from certpipe.clean.erasure import COMPANY, full_name, owned, pattern_of, surname_spellings, text_of
 from certpipe.collect.judge import recheck
 from certpipe.collect.runtime import Runtime
-from certpipe.ingest.commit import Batch, commit
+from certpipe.ingest.commit import Batch, commit, refold
+from certpipe.ingest.documents import documents_in
 from certpipe.ingest.parsing import Parsed, parse
-from certpipe.ingest.redaction import redacted
+from certpipe.ingest.redaction import redact_claims, redacted
 from certpipe.model.document import Document, Kind, Party
 from certpipe.model.errors import UsageError
 from certpipe.model.operator import Author
@@ -27,7 +28,7 @@ from certpipe.store.engine.database import chunks
 from certpipe.store.erasure import backups, purge, subjects
 from certpipe.store.erasure.subjects import Ids
 from certpipe.store.facts import archive, dictionaries
-from certpipe.store.records import versions
+from certpipe.store.records import claims, versions
 from certpipe.tabular import scratch
 
 _SOLE_TRADER = re.compile(r"(ип|чп|индивидуальный предприниматель|частный предприниматель)\b", re.IGNORECASE)
@@ -135,8 +136,12 @@ def _find(runtime: Runtime, erasure: Erasure) -> None:
                 if pattern.search(text := _text(raw)):
                     texts[raw.source_id].append(text)
                     documents[raw.source_id] += [read.document] if (read := _read(source, kind, raw, entries)) else []
-            for raw, document in versions.as_observations(database, name, kind, some):
-                documents[raw.source_id].append(document)
+            for held in (
+                versions.documents(database, name, kind, some),
+                claims.of(database, claims.keys(name, kind, some)),
+            ):
+                for source_id, document in zip(held["source_id"], documents_in(held), strict=True):
+                    documents[source_id].append(document)
             for source_id in (each for each in some if texts[each] or pattern.search(repr(documents[each]))):
                 parties = [party for document in documents[source_id] for party in document.parties]
                 has_id = any(map(ids.search, [*texts[source_id], repr(parties)]))
@@ -161,10 +166,12 @@ def _rebuild(runtime: Runtime, erasure: Erasure) -> None:
             raws = []
             for raw in chain.from_iterable(archive.replies(database, name, kind, some)):
                 named = people if names.search(_text(raw)) else []
-                if (clean := redacted(erased, raw, _read(source, kind, raw, entries), named)) is not raw:
+                if (clean := redacted(erased, raw, parse(source, kind, raw, entries), named)) is not raw:
                     raws.append(clean)
-            batch = Batch(raws=raws, rebuilt=some, entries=entries, now=runtime.clock())
-            for partition in commit(database, source, kind, batch).unsettled:
+            parsed, keys = [parse(source, kind, raw, entries) for raw in raws], claims.keys(name, kind, some)
+            unsettled = commit(database, source, kind, Batch(raws=raws, parsed=parsed, entries=entries)).unsettled
+            redact_claims(database, erased, keys, people, names)
+            for partition in unsettled | refold(database, keys, source):
                 recheck(database, partition, runtime.clock())
 
 

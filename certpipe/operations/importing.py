@@ -2,15 +2,16 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from datetime import date
+from datetime import date, timedelta
 from itertools import islice
 from pathlib import Path
 
 from certpipe.collect.judge import recheck
 from certpipe.collect.probing.starting import start_imported
 from certpipe.collect.runtime import Runtime
+from certpipe.ingest.files.lines import Dating
 from certpipe.ingest.files.loading import Loaded, Loader
-from certpipe.ingest.files.reading import TOP, Dating, Reading
+from certpipe.ingest.files.reading import TOP, Reading
 from certpipe.model.errors import UsageError
 from certpipe.model.file_layout import FileLayout, heading_key
 from certpipe.model.partition import Partition
@@ -50,6 +51,8 @@ def import_file(
     passed_over: Callable[[str], None] = lambda _: None,
 ) -> Iterator[Loaded]:
     """One result for each table in the file."""
+    if as_of and as_of > runtime.clock().date() + timedelta(days=1):
+        raise UsageError(f"--as-of {as_of} is in the future. Give the day on which the file's statuses were true.")
     loader = _loader(runtime, lambda rows: runtime.progress(Progress(0, rows, 0)))
     with unpacked(path, runtime.settings.home / "downloads") as members:
         for member in members:

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from certpipe.collect.judge import recheck
 from certpipe.collect.runtime import Runtime
+from certpipe.ingest.commit import refold
 from certpipe.ingest.files.loading import Loader
 from certpipe.model.errors import StoreError
 from certpipe.model.partition import Partition
@@ -17,7 +19,7 @@ from certpipe.store.damage import Damage
 from certpipe.store.engine.database import Database
 from certpipe.store.facts import archive, loaded_files
 from certpipe.store.facts.loaded_files import Loading
-from certpipe.store.records import mending, revisions
+from certpipe.store.records import claims, mending, revisions
 from certpipe.store.tables import Loss
 
 
@@ -45,19 +47,19 @@ def _mendable(database: Database) -> list[Damage]:
 
 def _make_up_for(runtime: Runtime, losses: set[Loss], sources: Sequence[type[Source]]) -> None:
     database = runtime.database
-    if Loss.ARCHIVE in losses:
-        mending.note_lost_from_archive(database)
+    if Loss.CLAIMS in losses:
+        mending.restore_claims(database)
+    if losses & {Loss.ARCHIVE, Loss.CLAIMS}:
         for file in loaded_files.in_state(database, Loading.WITHDRAWING, Loading.WITHDRAWN):
             Loader(database, runtime.settings, runtime.clock()).withdraw(file)  # its lines may have lost that mark
     if losses & {Loss.ARCHIVE, Loss.FILES}:
         for file in loaded_files.in_state(database, Loading.LOADED):
             loaded_files.save(database, replace(file, state=Loading.STARTED))  # so that no import of it is skipped
-    if Loss.RECORDS in losses:
-        _rebuild(runtime, sources)
-        mending.note_lost_with_records(database, runtime.clock())
-    if losses & {Loss.ARCHIVE, Loss.RECORDS}:
-        for partition in sorted(mending.owe_lost_cards(database)):
+    if Loss.ARCHIVE in losses:
+        for partition in sorted(refold(database, mending.note_losses(database))):
             _reopen(database, partition)
+    for source in sources if losses & {Loss.RECORDS, Loss.CLAIMS} else ():
+        _rebuild(runtime, source, parsing=Loss.CLAIMS in losses)
 
 
 def _is_outdated(database: Database, source: type[Source]) -> bool:
@@ -76,12 +78,18 @@ def _reparse(runtime: Runtime, source: type[Source], total: Replayed) -> None:
         revisions.reach(database, source.name, source.revision)
 
 
-def _rebuild(runtime: Runtime, sources: Sequence[type[Source]]) -> None:
-    for source in sources:
-        if archive.holds_any(runtime.database, source.name):
-            runtime.log.warning("%s: restoring its records from the archive, after damage to the store.", source.name)
-            for kind in source.kinds:
+def _rebuild(runtime: Runtime, source: type[Source], *, parsing: bool) -> None:
+    database = runtime.database
+    for kind in source.kinds:
+        ids = {*claims.ids(database, source.name, kind), *archive.ids(database, source.name, kind)}
+        if ids:
+            runtime.log.warning("%s/%s: restoring its records, after damage to the store.", source.name, kind)
+            if parsing:
                 replay(runtime, runtime.settings.source(source), kind)
+            refold(database, claims.keys(source.name, kind, ids))
+            for partition in sorted(verdicts.judged(database, source.name)):
+                if partition.kind is kind:
+                    recheck(database, partition, runtime.clock())
 
 
 def _reopen(database: Database, partition: Partition) -> None:

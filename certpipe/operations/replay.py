@@ -9,8 +9,7 @@ from functools import partial
 from certpipe.collect.judge import recheck
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.commit import Batch, commit
-from certpipe.ingest.parsing import Parsed, parse
-from certpipe.model.clock import Clock, system_clock
+from certpipe.ingest.parsing import Parsed, parse_all
 from certpipe.model.document import Kind
 from certpipe.model.memory import rare_collections
 from certpipe.model.partition import Partition
@@ -22,7 +21,6 @@ from certpipe.settings import Settings
 from certpipe.store.engine.database import Database, chunks
 from certpipe.store.facts import archive, dictionaries
 from certpipe.store.migrate import open_store
-from certpipe.store.records.set_aside import Aside
 
 SHARE = 4000  # ids that a worker takes at a time
 
@@ -61,7 +59,7 @@ def replay_ids(
             pool = stack.enter_context(worker_processes(min(processes, len(shares))))
             outcomes = pool.map(partial(_in_worker, runtime.settings, source, kind), shares)
         else:
-            outcomes = _replayed(runtime.database, source, kind, runtime.clock, ids)
+            outcomes = _replayed(runtime.database, source, kind, ids)
         for counts, partitions in outcomes:
             result.add(counts)
             touched |= partitions
@@ -73,13 +71,13 @@ def replay_ids(
 
 def _in_worker(settings: Settings, source: Source, kind: Kind, ids: Sequence[str]) -> _Outcome:
     total, touched = Replayed(), set()
-    for counts, partitions in _replayed(open_store(settings), source, kind, system_clock, ids):
+    for counts, partitions in _replayed(open_store(settings), source, kind, ids):
         total.add(counts)
         touched |= partitions
     return total, touched
 
 
-def _replayed(database: Database, source: Source, kind: Kind, clock: Clock, ids: Sequence[str]) -> Iterator[_Outcome]:
+def _replayed(database: Database, source: Source, kind: Kind, ids: Sequence[str]) -> Iterator[_Outcome]:
     """While one batch is parsed, the next is read and the last is written."""
     entries = dictionaries.load(database, source.name)
 
@@ -87,8 +85,8 @@ def _replayed(database: Database, source: Source, kind: Kind, clock: Clock, ids:
         counts = Replayed(
             records=len({raw.source_id for raw in raws}),
             replies=len(raws),
-            unreadable=sum(aside.state is State.UNREADABLE for aside in batch.asides),
-            unresolved=sum(bool(item.misses) for item in batch.parsed),
+            unreadable=sum(not isinstance(item, Parsed) and item.state is State.UNREADABLE for item in batch.parsed),
+            unresolved=sum(isinstance(item, Parsed) and bool(item.misses) for item in batch.parsed),
         )
         read = {Partition(source.name, kind, key) for key in {raw.partition_key for raw in raws}}
         return counts, read | commit(database, source, kind, batch).unsettled
@@ -99,13 +97,7 @@ def _replayed(database: Database, source: Source, kind: Kind, clock: Clock, ids:
         reading = store.submit(next, batches, None)
         while (raws := reading.result()) is not None:
             reading = store.submit(next, batches, None)
-            results = [parse(source, kind, raw, entries) for raw in raws]
-            batch = Batch(
-                parsed=[item for item in results if isinstance(item, Parsed)],
-                asides=[item for item in results if isinstance(item, Aside)],
-                now=clock(),
-                entries=entries,
-            )
+            batch = Batch(parsed=parse_all(source, kind, raws, entries), entries=entries)
             if writing:
                 yield writing.result()
             writing = store.submit(write, raws, batch)

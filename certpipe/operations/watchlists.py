@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import quote
 
-from certpipe.clean.number import fold
+from certpipe.clean.number import fold, match_key
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.russian_statuses import log_changes
 from certpipe.model.errors import UsageError
@@ -34,6 +34,7 @@ from certpipe.store.records import change_log
 LONGEST_MESSAGE = 3500  # characters, which fit one message of Telegram
 CONFIRM_EVERY = timedelta(hours=23)
 _FEED = "watchlists"
+_LINK = re.compile(r"\w\.[a-z]{2,}/")
 _RUSSIAN_BODY = re.compile(r"(?:RU\W*(?:0001\W*)?\d\d|^\d\d|^)([^\W\d_]{2}\d\d)$")
 
 
@@ -56,7 +57,7 @@ def add(
     database, name = runtime.database, " ".join(name.split())
     if not re.fullmatch(r"[^/\\]{1,80}", name) or not name.isprintable() or not name.strip("."):
         raise UsageError("Give the list a name of at most 80 characters, with no slash.")
-    since = change_log.settled_to(database)
+    since = change_log.settled_to(database, timedelta(0))
     found = resolve(database, {mention._replace(aside=False) for mention in mentions})
     found = {mention: meant for mention, meant in found.items() if mention.readable or meant.matches}
     if not (found or tax_ids or bodies or hs_prefixes):
@@ -129,9 +130,10 @@ def _run(runtime: Runtime) -> Sent:
     for channel in targets:
         if not incidents.delivered_among(database, channel.key, [_FEED]):
             incidents.delivered(database, _FEED, channel.key, now)  # from here on it is owed every message
-    log_changes(database, now)
     settled_to = change_log.settled_to(database)
-    result.news = fresh_items(database, lists.values(), settled_to, now)
+    lists = {name: _following(database, each) for name, each in lists.items()}
+    log_changes(database, now)
+    result.news = fresh_items(database, lists.values(), now)
     for name, items in result.news.items():
         digest = hashlib.sha256(repr((name, lists[name].created_at, sorted(items))).encode()).hexdigest()[:24]
         watchlists.post(database, lists[name], f"watchlist {digest}", items, now)
@@ -139,6 +141,33 @@ def _run(runtime: Runtime) -> Sent:
     owed = {each: [_message(settings, *m) for m in watchlists.undelivered(database, each.key)] for each in targets}
     result.channels, result.failed = len(targets), channels.deliver_each(database, owed, now)
     return result
+
+
+def _following(database: Database, watchlist: Watchlist) -> Watchlist:
+    """With the keys of the documents that its links have come to lead to, and of those that were renumbered."""
+    links = {
+        mention
+        for number in watchlist.numbers
+        if _LINK.search(number)
+        for mention in mentions_in(number)
+        if mention.ids
+    }
+    awaited = (
+        {match.number_key for meant in resolve(database, links).values() for match in meant.matches} if links else set()
+    )
+    awaited -= {*watchlist.keys, ""}
+    keys, numbers = {*watchlist.keys, *awaited}, set(watchlist.numbers)
+    for old, new in watchlists.renumbered(database, watchlist.name):
+        if match_key(old) in keys and match_key(new):
+            keys.add(match_key(new))
+            numbers = {new if match_key(number) == match_key(old) else number for number in numbers}
+    if keys == set(watchlist.keys):
+        return watchlist
+    followed = replace(
+        watchlist, keys=sorted(keys), numbers=sorted(numbers), awaited=sorted({*watchlist.awaited, *awaited})
+    )
+    watchlists.save(database, followed)
+    return followed
 
 
 def _message(settings: Settings, message_id: str, name: str, at: datetime, items: Sequence[Item]) -> Message:

@@ -23,12 +23,10 @@ class Check:
     progress: Progress = field(default_factory=lambda: Progress(0, 0, 0))
     problem: str = ""
 
-    def ask_registries(self, runtime: Runtime, max_age: float) -> None:
+    def ask_registries(self, runtime: Runtime) -> None:
         def work() -> None:
             try:
-                self.checked = check_list(
-                    replace(runtime, progress=self._note), self.layout, live=True, max_age=max_age
-                )
+                self.checked = check_list(replace(runtime, progress=self._note), self.layout, live=True)
             except CertpipeError as error:
                 self.problem = str(error)
             except Exception:

@@ -26,6 +26,7 @@ MOST_ITEMS = 10_000
 
 class Numbers(BaseModel):
     numbers: list[Annotated[str, Field(max_length=2000)]] = Field(max_length=MOST_NUMBERS)
+    max_age: float | None = Field(default=None, ge=0, description="Days. An older status is not valid; by default, 14.")
 
 
 class CheckedNumber(BaseModel):
@@ -49,7 +50,7 @@ class Paging(BaseModel):
     model_config = ConfigDict(extra="forbid")  # a misspelt filter would give every document
 
     limit: int = Field(default=1000, ge=1, le=MOST_ITEMS)
-    after: str = Field(default="", max_length=2000, description="The `next` of the page before.")
+    after: str = Field(default="", max_length=4000, description="The `next` of the page before.")
 
 
 class Items(BaseModel):
@@ -80,7 +81,7 @@ def build_api(panel: Panel) -> FastAPI:
     @api.post("/api/v1/check")
     def check(asked: Numbers) -> CheckedNumbers:
         """A verdict for each number, in order, from the store."""
-        found = zip(asked.numbers, check_numbers(panel.runtime, asked.numbers), strict=True)
+        found = zip(asked.numbers, check_numbers(panel.runtime, asked.numbers, max_age=asked.max_age), strict=True)
         return CheckedNumbers(items=[CheckedNumber(given=given, **answer._asdict()) for given, answer in found])
 
     @api.get("/api/v1/documents")

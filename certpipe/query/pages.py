@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Mapping, Sequence
+from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
 import orjson
@@ -12,6 +13,7 @@ from certpipe.store.records import change_log
 
 _PLACE = "toUnixTimestamp64Micro(logged_at)"
 _TIE = "cityHash64(source, kind, source_id, change, shown_by)"
+_MOST_STAMPS = 150  # in a cursor, which has to fit an address
 
 
 class Paged(NamedTuple):
@@ -33,32 +35,44 @@ def by_key(
 
 
 def changes(database: Database, after: str, limit: int) -> Paged:
-    """In the order of logging. There is always a next page, since the log grows."""
-    place, tie = _read(after, int, 2) or (0, 0)
+    """In the order of logging. There is always a next page, since the log grows.
+
+    An insert stamps its entries while it runs, and shows them when it ends, so a slow one can appear behind a quick
+    one. The cursor therefore moves only over stamps that are old, and names each newer one that it has given.
+    """
+    place, tie, *steps = _read(after, int, 2, more=True) or (0, 0)  # of the last entry that was given
+    floor, *given = accumulate(steps or [place])  # all is given below the first stamp, and under each of the others
+    settled = round(change_log.settled_to(database).timestamp() * 1e6)
     items = database.dicts(
         f"SELECT source, kind, source_id, number, change, old, new, noticed_at, backfilled, {_PLACE} AS place, "
-        f"{_TIE} AS tie FROM change_log FINAL WHERE NOT withdrawn AND logged_at < {{settled:DateTime64(6)}} "
-        "AND logged_at >= fromUnixTimestamp64Micro({place:Int64}) AND (place, tie) > ({place:Int64}, {tie:UInt64}) "
-        f"ORDER BY place, tie LIMIT {limit:d}",
-        settled=change_log.settled_to(database),
-        place=min(place, 2**52),
+        f"{_TIE} AS tie FROM change_log FINAL WHERE NOT withdrawn "
+        "AND logged_at >= fromUnixTimestamp64Micro({floor:Int64}) "
+        "AND place NOT IN {given:Array(UInt64)} AND (place != {place:UInt64} OR tie > {tie:UInt64}) "
+        f"ORDER BY place != {{place:UInt64}}, place, tie LIMIT {limit:d}",
+        floor=min(floor, 2**52),
+        given=given,
+        place=place,
         tie=tie,
     )
-    for item in items:
-        place, tie = item.pop("place"), item.pop("tie")
-    return Paged(items, _written([place, tie]))
+    stamps = [place, *(item.pop("place") for item in items)]
+    tie = [tie, *(item.pop("tie") for item in items)][-1]
+    given = sorted({*given, *stamps} - {stamps[-1]})
+    if stamps[-1] != place or len(items) < limit:
+        floor = max(floor, min(settled, stamps[-1]), *given[-_MOST_STAMPS - 1 : -_MOST_STAMPS])
+    kept = [floor, *(stamp for stamp in given if stamp >= floor)]
+    return Paged(items, _written([stamps[-1], tie, floor, *(later - stamp for stamp, later in pairwise(kept))]))
 
 
 def _written(values: list[Any]) -> str:
     return base64.urlsafe_b64encode(orjson.dumps(values)).decode().rstrip("=")
 
 
-def _read(cursor: str, kind: type[Any], length: int) -> list[Any]:
+def _read(cursor: str, kind: type[Any], length: int, *, more: bool = False) -> list[Any]:
     try:
         values: Any = orjson.loads(base64.urlsafe_b64decode(cursor + "==")) if cursor else []
     except ValueError:
         values = None
-    fits = isinstance(values, list) and len(values) == length * bool(cursor)
+    fits = isinstance(values, list) and (len(values) == length * bool(cursor) or (more and len(values) > length))
     if not fits or not all(type(each) is kind and (kind is str or each >= 0) for each in values):
         raise UsageError("`after` is not a cursor of this list. Give the `next` of an earlier page, or nothing.")
     return list(values)

@@ -17,18 +17,17 @@ _TOLD = {
     "valid_until": "last day changed from {old} to {new}",
     "number": "number changed from {old}",
     "vanished": "the registry has stopped showing it",
+    "returned": "the registry shows it again, as {new}",
 }
 Row = Mapping[str, Any]
 
 
-def fresh_items(
-    database: Database, lists: Collection[Watchlist], settled_to: datetime, now: datetime
-) -> dict[str, list[Item]]:
-    """By list, what the log has gained up to `settled_to`, and what time has brought about."""
+def fresh_items(database: Database, lists: Collection[Watchlist], now: datetime) -> dict[str, list[Item]]:
+    """By list, what the log has gained, and what time has brought about."""
     interests, told, cursors = _Interests(lists), watchlists.told(database), watchlists.cursors(database)
     cursors = {each.name: each.created_at for each in interests.lists.values()} | cursors  # damage may have taken one
     found: dict[str, dict[str, Item]] = defaultdict(dict)
-    for name, item in _items(database, interests, cursors, settled_to, now):
+    for name, item in _items(database, interests, cursors, now):
         if (name, item.item_id) not in told:
             found[name].setdefault(item.item_id, item)
     return {name: list(items.values()) for name, items in found.items()}
@@ -59,11 +58,11 @@ class _Interests:
 
 
 def _items(
-    database: Database, interests: _Interests, cursors: Mapping[str, datetime], to: datetime, now: datetime
+    database: Database, interests: _Interests, cursors: Mapping[str, datetime], now: datetime
 ) -> Iterator[tuple[str, Item]]:
     since, prefixes = min(cursors[name] for name in interests.lists), interests.prefixes
     oldest = min(each.created_at for each in interests.lists.values())
-    for row in watchlists.changes(database, since, to, prefixes, oldest):
+    for row in watchlists.changes(database, since, prefixes, oldest):
         for name in interests.in_document(row):
             owed = row["logged_at"] >= cursors[name] or row["noticed_at"] > interests.lists[name].created_at
             if owed and (item := _of_change(interests, name, row)):
@@ -92,11 +91,9 @@ def _of_change(interests: _Interests, name: str, row: Row) -> Item | None:
     change, number = row["change"], row["number"] or f"{row['source']} {row['source_id']}"
     if change != "new":
         item_id = f"{change} {row['source']} {row['kind']} {row['source_id']} {row['shown_by'].isoformat()}"
+        text = "the only file that showed it is withdrawn" if row["gone"] and change == "vanished" else _TOLD[change]
         return Item(
-            item_id,
-            change.replace("_", " "),
-            number,
-            _TOLD[change].format(old=row["old"] or "none", new=row["new"] or "none"),
+            item_id, change.replace("_", " "), number, text.format(old=row["old"] or "none", new=row["new"] or "none")
         )
     if (name, row["number_key"]) in interests.awaited:
         return Item(f"new {_document(row)} {row['new']}", "appeared", number, f"has appeared, and is {row['new']}")

@@ -58,7 +58,7 @@ def migrate_from(database: Database, current: int, folder: Path = MIGRATIONS) ->
         )
         steps = sorted([*known[version].glob("*.sql"), *known[version].glob("*.py")])
         for file in steps + sorted(folder.parent.glob("views/*.sql")) * (version == max(known)):
-            _run_step(database, file)
+            run_step(database, file)
         database.insert("schema_migrations", [{"version": version}])
 
 
@@ -66,7 +66,7 @@ def _migrations(folder: Path) -> dict[int, Path]:
     return {int(path.name[:4]): path for path in folder.glob("[0-9][0-9][0-9][0-9]_*")}
 
 
-def _run_step(database: Database, file: Path) -> None:
+def run_step(database: Database, file: Path) -> None:
     if file.suffix == ".py":
         runpy.run_path(str(file))["run"](database)
         return

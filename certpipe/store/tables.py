@@ -19,6 +19,7 @@ class Loss(Enum):
     ERASURES = "An erased person's data can come back. Run `certpipe erase` again for each person."
     FILES = "No verdict is affected. To withdraw a file, import it again first."
     RECORDS = "Nothing is complete or valid until `certpipe collect` or `replay` restores its rows."
+    CLAIMS = "Nothing is complete or valid until `certpipe collect` or `replay` reads the archive again."
     ARCHIVE = (
         "`certpipe collect` or `replay` finds what is lost, and until then nothing is complete or valid. To have it "
         "back, collect its partitions again, import your files again, and load open data with --force."
@@ -34,7 +35,7 @@ class Loss(Enum):
     @property
     def bears_verdicts(self) -> bool:
         """Whether nothing is complete or valid until it is mended."""
-        return self in (Loss.RECORDS, Loss.ARCHIVE, Loss.COVERAGE, Loss.SERIES)
+        return self in (Loss.RECORDS, Loss.CLAIMS, Loss.ARCHIVE, Loss.COVERAGE, Loss.SERIES)
 
     @property
     def needs_a_person(self) -> bool:
@@ -49,6 +50,7 @@ class Table:
     loss: Loss
     personal: tuple[str, ...] = ()  # the columns that can name a person
     by_record: bool = False  # its personal columns follow from a record's observations, and are erased with those
+    key: tuple[str, ...] = ()  # what tells such a table's rows of one record apart
     backed_up: bool = True
 
 
@@ -69,12 +71,19 @@ _TABLES = (
     # What the registries and files have said, and the records that it gives
     Table("dictionary_entries", Role.FACT, Loss.COVERAGE),
     Table("listed_ids", Role.FACT, Loss.COVERAGE),
-    Table("raw_replies", Role.FACT, Loss.ARCHIVE, ("row", "card", "doubt"), by_record=True),
+    Table("raw_replies", Role.FACT, Loss.ARCHIVE, ("row", "card", "doubt"), by_record=True, key=("fetched_at",)),
+    Table(
+        "claims",
+        Role.FACT,
+        Loss.CLAIMS,
+        (*_PARTIES, *_RECORD_TEXTS, "doubt"),
+        by_record=True,
+        key=("fetched_at", "face"),
+    ),
     Table("status_observations", Role.DERIVED, Loss.RECORDS),
-    Table("change_log", Role.FACT, Loss.ITSELF, ("old", "new"), by_record=True),
     Table("buffered_sightings", Role.DERIVED, Loss.RECORDS),
-    Table("lost_observations", Role.DERIVED, Loss.RECORDS),
-    Table("record_versions", Role.DERIVED, Loss.RECORDS, (*_PARTIES, *_RECORD_TEXTS), by_record=True),
+    Table("change_log", Role.FACT, Loss.ITSELF, ("old", "new"), by_record=True, key=("change", "shown_by")),
+    Table("record_versions", Role.DERIVED, Loss.RECORDS, (*_PARTIES, *_RECORD_TEXTS, "news"), by_record=True),
     Table("set_aside", Role.DERIVED, Loss.RECORDS, ("reason",)),
     Table("russian_statuses", Role.FACT, Loss.STATUSES_IN_RUSSIA),
     Table("body_versions", Role.FACT, Loss.NOTHING),

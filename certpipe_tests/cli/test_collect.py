@@ -54,7 +54,7 @@ def test_days_go_through_a_proxy_into_the_store_and_no_secret_is_left_anywhere(e
     assert {entry.via for entry in fsa.log} == {"good"}
 
     tables = embedded.database.rows(
-        "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine != 'View'"
+        "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine NOT LIKE '%View'"
     )
     places = [b"".join(embedded.database.stream(f"SELECT * FROM {table}", "TSVRaw")) for (table,) in tables]
     files = [p for folder in ("logs", "dagster") for p in (embedded.home / folder).rglob("*") if p.is_file()]

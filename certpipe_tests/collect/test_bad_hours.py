@@ -137,8 +137,9 @@ def test_a_document_with_no_number_does_not_take_anothers_card(app):
 def test_a_run_of_thin_cards_is_asked_for_again(app, fsa, ids, lacks, count):
     union = [document.source_id for document in fsa.truth() if document.number.startswith("ЕАЭС")][:count]
     fsa.lies.append(Partial(faces=["card"], lacks=[lacks], ids=union))
-    assert app.collect().verdict == "short"
+    assert app.collect().verdict == ("short" if lacks == "product" else "complete")  # a row shows no codes
     assert repeat(app, fsa) == set(union)
+    assert repeat(app, fsa) == set()
     assert app.ids("changes", "change != 'new'") == []
 
 
@@ -148,7 +149,7 @@ def test_a_lone_card_with_no_codes_keeps_no_day_from_complete(app, fsa, ids):
 
 
 def test_cards_that_are_as_thin_on_a_later_day_are_accepted_with_a_warning(app, fsa, ids):
-    fsa.lies.append(Partial(faces=["card"], lacks=["hs_codes"], ids=ids[:8]))
+    fsa.lies.append(Partial(faces=["card"], lacks=["product"], ids=ids[:8]))
     assert app.collect().verdict == "short"
     app.clock.advance(days=1)
     report = app.collect()

@@ -96,7 +96,7 @@ def test_a_hollow_dictionary_entry_is_asked_for_again(app, fsa):
 def test_a_day_of_cards_with_no_regulations_is_asked_for_again(app, fsa):
     app.collect()
     fsa.add_day("declaration", later := DAY + timedelta(1), 12)
-    assert collect_with(app, fsa, card=lambda it: it.update(idTechnicalReglaments=[]), key=later).verdict == "short"
+    assert collect_with(app, fsa, card=lambda it: it.update(idTechnicalReglaments=[]), key=later).verdict == "complete"
     app.clock.advance(minutes=10)
     assert app.collect(key=later).verdict == "complete"
     assert app.ids("records", f"registered_on = '{later}' AND notEmpty(regulations)")

@@ -54,7 +54,7 @@ def test_any_order_of_the_same_observations_gives_the_same_record(app, fsa, seed
 
     for start in range(0, len(queue), 40):
         items = queue[start : start + 40]
-        batch = Batch(raws=[item.raw for item in items], parsed=items, now=app.clock())
+        batch = Batch(raws=[item.raw for item in items], parsed=items)
         commit(app.database, Aliased(source.settings), KIND, batch)
     records = {}
     for row in app.sql("SELECT * EXCEPT superseded FROM records WHERE source_id LIKE '%:%'"):

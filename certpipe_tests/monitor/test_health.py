@@ -55,7 +55,7 @@ def store(app, name, count, key=str(DAY), **fields):
         Parsed(raw, Document(**{"number": raw.source_id, "country": "RU", "status": Status.ACTIVE} | fields), key)
         for raw in raws
     ]
-    commit(app.database, app.source("ru"), Kind.DECLARATION, Batch(raws=raws, parsed=parsed, now=app.clock()))
+    commit(app.database, app.source("ru"), Kind.DECLARATION, Batch(raws=raws, parsed=parsed))
 
 
 def test_a_green_today_does_not_hide_a_red_yesterday(app):

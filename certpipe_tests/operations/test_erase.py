@@ -36,7 +36,9 @@ def publish(fsa, kind="declaration", **changes):
 
 
 def traces(app):
-    tables = app.database.rows("SELECT name FROM system.tables WHERE database = currentDatabase() AND engine != 'View'")
+    tables = app.database.rows(
+        "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine LIKE '%Tree'"
+    )
     texts = {
         name: b"".join(app.database.stream(f"SELECT * FROM {name}", "TSV")).decode(errors="replace").lower()
         for (name,) in tables
@@ -84,7 +86,7 @@ def fill(app, fsa):
     app.collect()
     import_theirs(app, 5)
     watchlists.add(app.runtime(), "ours", tax_ids=[TAX_ID, "7700000016"])
-    assert {name for name, _ in traces(app)} == {"raw_replies", "record_versions", "change_log", "watchlists"}
+    assert {name for name, _ in traces(app)} == {"raw_replies", "claims", "record_versions", "change_log", "watchlists"}
 
 
 def test_nothing_of_the_person_is_left_or_comes_back_and_the_documents_stay(app, fsa, scene):
@@ -218,8 +220,8 @@ def test_a_card_that_comes_after_the_erasure_takes_the_name_out_of_its_row(app, 
     app.collect(kind="certificate", rows_only=True)
     app.clock.advance(hours=1)
     app.collect(kind="certificate")
-    app.database.execute("OPTIMIZE TABLE raw_replies FINAL")
-    app.database.execute("OPTIMIZE TABLE record_versions FINAL")
+    for name in ("raw_replies", "claims", "record_versions"):
+        app.database.execute(f"OPTIMIZE TABLE {name} FINAL")
     assert traces(app) == set()
 
 

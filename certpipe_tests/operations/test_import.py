@@ -240,13 +240,17 @@ def test_an_import_with_a_wrong_map_is_withdrawn_or_replaced(app, fsa):
     load(app, content, by=MAP.replace("ok: active", "ok: terminated"), as_of=date(2026, 10, 11))
     assert {row["status"] for row in app.sql("SELECT status FROM records")} == {"terminated"}
     assert importing.withdraw_file(app.runtime(), app.home / "old.csv") == 1
-    assert [app.sql(query) for query in STATE] == before
+    assert [app.sql(query) for query in STATE[::2]] == before[::2]
+    assert list(map(tuple, app.database.rows("SELECT source_id, change, new FROM changes ORDER BY 1, noticed_at"))) == [
+        *((source_id, "new", "active"), (source_id, "status", "terminated"), (source_id, "status", "active")),
+        *(("5", "new", "terminated"), ("5", "vanished", "")),
+    ]
     assert app.one("SELECT verdict, row_count FROM completeness") == {"verdict": "complete", "row_count": 0}
 
     load(app, content, by=MAP.replace("declaration", "certificate"))
     assert load(app, content)[0].replaced
     assert {(row["kind"], row["status"]) for row in app.sql("SELECT * FROM records")} == {("declaration", "active")}
-    assert sorted(app.ids("changes")) == sorted(["5", source_id])
+    assert app.ids("changes", "kind = 'certificate' AND change = 'vanished'") == sorted(["5", source_id])
 
 
 @pytest.mark.parametrize(

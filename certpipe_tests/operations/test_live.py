@@ -30,7 +30,7 @@ def test_200_real_numbers_a_third_mistyped_cost_about_a_request_each(app, fsa, c
     assert app.sql("SELECT * FROM completeness") == []
 
 
-def test_only_what_is_lacking_or_old_is_asked_about_and_only_on_request(app, fsa):
+def test_every_number_is_asked_about_or_only_the_older_ones_and_only_on_request(app, fsa):
     first, second = fsa.add_day("declaration", DAY, 2)
     numbers = [each.number for each in fsa.truth()]
     assert (verdicts(app, *numbers, live=False), fsa.log) == (["not in our copy"] * 2, [])
@@ -40,9 +40,9 @@ def test_only_what_is_lacking_or_old_is_asked_about_and_only_on_request(app, fsa
     fsa.add_day("declaration", DAY, 1)
     fsa.log.clear()
     app.clock.advance(hours=5)
-    assert verdicts(app, *numbers) == ["valid"] * 2
+    assert verdicts(app, *numbers, max_age=1) == ["valid"] * 2
     assert (verdicts(app, *numbers, live=False, max_age=0.1), fsa.log) == (["ambiguous"] * 2, [])
-    assert verdicts(app, *numbers, max_age=0.1) == ["suspended", "not in the registry"]
+    assert verdicts(app, *numbers) == ["suspended", "not in the registry"]
     assert verdicts(app, *numbers, live=False) == ["suspended", "ambiguous"]
 
 

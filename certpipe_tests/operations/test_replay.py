@@ -28,7 +28,7 @@ def test_workers_restore_what_one_process_would(app, fsa, monkeypatch):
     before = app.sql("SELECT * FROM records ORDER BY source_id"), app.sql("SELECT * FROM changes ORDER BY source_id")
     app.database.execute("TRUNCATE TABLE record_versions")
     monkeypatch.setattr(replay, "SHARE", 7)
-    monkeypatch.setattr(replay, "parse", None)  # so this process cannot have done the work
+    monkeypatch.setattr(replay, "parse_all", None)  # so this process cannot have done the work
     ids, shown = archive.ids(app.database, "ru", Kind.DECLARATION), []
     runtime = app.runtime(progress=lambda progress: shown.append(progress.settled))
     done = replay.replay_ids(runtime, app.source("ru"), Kind.DECLARATION, ids, replay.Replayed(), processes=2)

@@ -109,7 +109,7 @@ def test_an_entry_whose_insert_is_slow_is_not_passed_over(app, panel):
         app.database.execute(insert.format("quick", "number"))
         early, cursor = read_all(panel, "changes")
         slow.result()
-    assert [item["source_id"] for item in early + read_all(panel, "changes", cursor)[0]] == ["slow", "quick"]
+    assert [item["source_id"] for item in early + read_all(panel, "changes", cursor)[0]] == ["quick", "slow"]
 
 
 def test_the_metrics_and_the_status_agree_with_the_store(app, fsa, panel):

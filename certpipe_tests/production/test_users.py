@@ -43,7 +43,7 @@ def analyst(owner, real_server, tmp_path):
 def readable_text(owner, user):
     """Every column of every table that the user may read."""
     found = []
-    tables = f"{_TABLES} AND engine != 'View'"
+    tables = f"{_TABLES} AND engine NOT LIKE '%View'"
     sql = f"SELECT table, name FROM system.columns WHERE database = 'certpipe' AND table IN ({tables})"
     for table, column in owner.database.rows(sql):
         with suppress(NotPermitted):

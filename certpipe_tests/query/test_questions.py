@@ -21,7 +21,7 @@ def test_each_example_answers_its_question(app, fsa):
     food = ["ТР ТС 021/2011", "ТР ТС 022/2011"]
     soon = {"valid_until": today(0) + timedelta(30), "production": Production.SERIAL, "registered_on": before}
     changed = {"previous_status": "active", "status_since": datetime.now(UTC)}
-    old = SEEN.replace(year=2024)
+    old = SEEN - timedelta(days=9)
     stock(
         app,
         record(

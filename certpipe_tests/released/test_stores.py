@@ -20,6 +20,7 @@ from certpipe_tests.released.promised import PROMISED
 from certpipe_tests.released.scene import BUFFERED, HALF_WALKED, QUARANTINED
 from certpipe_tests.support import kyrgyz
 from certpipe_tests.support.crash import Crash, MortalDatabase
+from certpipe_tests.support.databases import keep_fresh
 from certpipe_tests.support.harness import Harness, requests_for
 from certpipe_tests.support.imports import load, save
 from certpipe_tests.support.webhook import webhook
@@ -93,12 +94,15 @@ def released_views(tmp_path_factory):
 
 
 def assert_views_equal(database, released):
+    keep_fresh(database)  # the releases put no limit on the age of a status
     for view, (columns, rows) in released.items():
         assert read_view(database, view, columns) == rows, view
 
 
 def tables_that_name_the_erased(app):
-    tables = app.database.rows("SELECT name FROM system.tables WHERE database = currentDatabase() AND engine != 'View'")
+    tables = app.database.rows(
+        "SELECT name FROM system.tables WHERE database = currentDatabase() AND engine LIKE '%Tree'"
+    )
     texts = {name: b"".join(app.database.stream(f"SELECT * FROM {name}", "TSV")) for (name,) in tables}
     traces = (ERASED_TAX_ID, ERASED_NAME.split()[0].lower())
     return [name for name, text in texts.items() if any(t in text.decode(errors="replace").lower() for t in traces)]
@@ -186,7 +190,7 @@ def test_a_repeated_import_is_known_and_an_earlier_one_can_be_withdrawn(opened):
     assert importing.withdraw_file(opened.runtime(), save(opened, "withdrawn.csv", format_2.WITHDRAWN_FILE)) == 0
     assert importing.withdraw_file(opened.runtime(), opened.home / "renamed.csv") == 1
     assert imported() == ([], 0)
-    assert set(opened.ids("changes")).isdisjoint(KEPT_IDS)
+    assert set(KEPT_IDS) <= set(opened.ids("changes", "change = 'vanished'"))
 
 
 @stores(slow=["2 backup"])

@@ -107,7 +107,8 @@ class Story:
         self.registry.told = run.told
         storm.start(self.registry, self.proxies)
         database = MortalDatabase(self.app.database, storm.dies_at, landed=storm.landed)
-        outside = {"database": database, "clock": lambda: self.app.clock() + storm.skew, "run_id": run.name}
+        database.now = lambda: self.app.clock() + storm.skew  # the embedded store has the machine's clock
+        outside = {"database": database, "clock": database.now, "run_id": run.name}
         # A routine pass of a body looks only for new documents. The weekly one, which reads the rest, is `full`.
         options = Options(full=calm or self.chance.random() < 0.7, force=force, sweep=calm and self.world.probed)
         try:

@@ -1,12 +1,13 @@
 import re
 from contextlib import suppress
 
+import polars as pl
 import pytest
 
 from certpipe.collect import silence
 from certpipe.collect.listing import agreement
 from certpipe.collect.listing.survey import Survey
-from certpipe.ingest import commit, doubts, precedence, thin
+from certpipe.ingest import belief, commit, misdated
 from certpipe.model.errors import RegistryError
 from certpipe.model.listing import Page
 from certpipe.simulator import Blank, Deaf, Partial, WrongClock
@@ -21,7 +22,7 @@ from certpipe_tests.simulation.worlds import WORLDS, Kazakhstan
 
 _RUSSIAN_SEEDS = range(0, 60 * len(WORLDS), len(WORLDS))
 # Each guards a rule that few stories reach.
-RARE_STORIES = [1212, 1599, 2551, 2656, 2697, 2769, 2942, 2970]
+RARE_STORIES = [176, 183, 1212, 1599, 2551, 2656, 2697, 2769, 2942, 2970]
 
 
 @pytest.fixture
@@ -127,22 +128,16 @@ def test_it_catches_an_error_taken_for_the_end_of_a_list(new_story, monkeypatch)
     assert is_caught(new_story, [104, *_RUSSIAN_SEEDS], "falsely complete")
 
 
-def _last_reply_wins(observations, horizon):
-    return sorted(observations, key=lambda item: item.raw.fetched_at)
+def _no_suspicion(cards, items):
+    return cards.select("place", believed=pl.lit(True))
 
 
 # What switches each rule off, and the manner of lie that it guards against.
 RULES_OFF = {
     "a silence needs a control": (Blank, [(silence, "needs_proof", lambda *ids: False)]),
     "two readings must be two": (Deaf, [(agreement, "are_two", lambda *readings: True)]),
-    "the best observation of each field": (
-        WrongClock,
-        [(precedence, "in_order", _last_reply_wins), (precedence, "fold", lambda said: said[-1].document)],
-    ),
-    "suspect replies overwrite nothing": (
-        Partial,
-        [(doubts, "doubts_about", lambda *replies: ("", "")), (thin, "find", lambda *arguments: {})],
-    ),
+    "a time in the future is corrected": (WrongClock, [(misdated, "corrected", lambda _, held, *__: held)]),
+    "suspect replies overwrite nothing": (Partial, [(belief, "_verdicts", _no_suspicion)]),
 }
 # Where the search begins, to save minutes.
 _CAUGHT_BY = {"two readings must be two": 159, "suspect replies overwrite nothing": 86}

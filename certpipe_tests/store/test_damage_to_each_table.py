@@ -21,7 +21,7 @@ BY = MAP.replace("{ok: active}", "{ok: active, ended: terminated}")
 # Nothing that a verdict reads writes these, so each gets a row of blanks.
 FILLED_BY_HAND = {
     **dict.fromkeys(("country_switches", "switches", "acknowledgements", "collection_orders"), "source"),
-    **dict.fromkeys(("incident_log", "lost_observations", "checkpoints", "status_sweeps"), "source"),
+    **dict.fromkeys(("incident_log", "checkpoints", "status_sweeps"), "source"),
     "erasure_work": "source_id",
     "alert_messages": "id",
     "alert_deliveries": "channel",

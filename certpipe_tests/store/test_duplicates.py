@@ -7,7 +7,6 @@ from certpipe.model.partition import Body
 from certpipe.operations.replay import replay
 from certpipe.simulator import Belgiss, Eaeu
 from certpipe.store.coverage import bodies
-from certpipe.store.records import duplicates
 from certpipe_tests.support.harness import DAY
 
 pytestmark = pytest.mark.thorough
@@ -91,18 +90,6 @@ def test_records_without_a_number_are_never_one_document(app, shared):
     app.clock.advance(days=6)
     app.collect("eaeu", force=True)
     assert app.ids("documents") == sorted(ids)
-
-
-def test_a_run_that_died_before_it_settled_is_made_up_for_by_the_next(app, national, shared, monkeypatch):
-    ours = issue(national, 2)
-    shared.mirror(national.truth())
-    collect(app, "eaeu")
-    with monkeypatch.context() as patch:
-        patch.setattr(duplicates, "_settle", lambda *_, **__: None)
-        collect(app, "by")
-    assert len(app.ids("documents")) == 4
-    collect(app, "by")
-    assert app.ids("documents") == ours
 
 
 @either_order

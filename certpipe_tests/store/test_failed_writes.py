@@ -97,7 +97,7 @@ def test_each_insert_of_a_collect(app, fsa):
 
 def test_each_insert_of_an_import(app):
     refused = fail_each_insert(app, lambda database: import_lines(app, database))
-    assert refused >= {"loaded_files", "raw_replies", "change_log", "record_versions", "set_aside"}
+    assert refused >= {"loaded_files", "raw_replies", "claims", "record_versions", "set_aside"}
 
 
 @pytest.mark.thorough

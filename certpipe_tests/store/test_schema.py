@@ -27,7 +27,7 @@ def store(app, source_id, at, **fields):
         app.database,
         app.source("ru"),
         Kind.DECLARATION,
-        Batch(raws=[raw], parsed=[Parsed(raw, document, "p")], now=app.clock()),
+        Batch(raws=[raw], parsed=[Parsed(raw, document, "p")]),
     )
 
 
@@ -44,7 +44,7 @@ def test_a_later_migration_runs_once_and_older_code_then_refuses_the_store(app, 
 
 def test_every_table_is_declared_with_columns_that_it_has(app):
     columns = catalogue.columns(app.database)
-    stored = app.sql("SELECT name FROM system.tables WHERE database = currentDatabase() AND engine != 'View'")
+    stored = app.sql("SELECT name FROM system.tables WHERE database = currentDatabase() AND engine NOT LIKE '%View'")
     assert {row["name"] for row in stored} == TABLES.keys()
     for table in TABLES.values():
         assert set(table.personal) <= dict(columns[table.name]).keys(), table.name

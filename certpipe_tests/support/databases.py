@@ -1,17 +1,33 @@
 """Empty databases for the tests. Creating and dropping one costs eight times as much as emptying it."""
 
 import uuid
+from contextlib import contextmanager
 
 from certpipe.settings import Settings
-from certpipe.store.migrate import open_store
+from certpipe.store.migrate import MIGRATIONS, open_store, run_step
 
 _SCHEMA = """
-    SELECT arraySort(groupArray((name, uuid, cityHash64(create_table_query)))),
+    SELECT arraySort(groupArray((name, if(engine = 'View', '', toString(uuid)), cityHash64(create_table_query)))),
         (SELECT max(version) FROM schema_migrations)
     FROM system.tables WHERE database = currentDatabase()"""
 _FILLED = """
     SELECT DISTINCT table FROM system.parts
     WHERE database = currentDatabase() AND active AND table != 'schema_migrations'"""
+
+
+def keep_fresh(database):
+    """The views read the store's own clock. This makes a status fresh for as long as it is by the tests' first day."""
+    database.execute(
+        "CREATE OR REPLACE VIEW fresh_period AS "
+        "SELECT toDateTime64('2026-09-25 09:00:00', 6, 'UTC') AS since, toDateTime64('2200-01-01', 6, 'UTC') AS until"
+    )
+
+
+@contextmanager
+def real_freshness(database):
+    run_step(database, MIGRATIONS.parent / "views" / "15_freshness.sql")
+    yield
+    keep_fresh(database)
 
 
 class Databases:
@@ -25,10 +41,12 @@ class Databases:
         if self._spare:
             return self._spare.pop()
         database = open_store(Settings.of({"CERTPIPE_CLICKHOUSE_URL": f"{self._server}/test_{uuid.uuid4().hex[:12]}"}))
+        keep_fresh(database)
         self._schemas[database.name] = database.rows(_SCHEMA)
         return database
 
     def give_back(self, database, *, reusable=True):
+        vars(database).pop("now", None)
         if reusable and database.rows(_SCHEMA) == self._schemas[database.name]:
             for (table,) in database.rows(_FILLED):
                 database.execute(f"TRUNCATE TABLE {table}")

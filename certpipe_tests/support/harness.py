@@ -68,6 +68,7 @@ class Harness(ExitStack):
     @property
     def database(self):
         self._database = self._database or open_store(self.settings)
+        self._database.now = self.clock
         return self._database
 
     def serve(self, registry, **options):

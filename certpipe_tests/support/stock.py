@@ -1,11 +1,12 @@
 """Puts made-up documents straight into a store, for tests of what reads it."""
 
 import csv
+import time
 from datetime import UTC, date, datetime, timedelta
 
-from certpipe.model.document import Document, Kind, Party, Status
-from certpipe.model.record import Raw, Record
-from certpipe.store.records import versions
+from certpipe.ingest.documents import frame_of
+from certpipe.model.claim import DOCUMENT
+from certpipe.model.document import Document, Party, Status
 
 SEEN = datetime(2026, 10, 7, 8, 30, tzinfo=UTC)
 FAR = date(2099, 1, 31)
@@ -37,13 +38,17 @@ def record(serial, /, *, seen=SEEN, collected=None, **changes):
         "applicant": Party(name=f"ООО «Фирма {serial}»", tax_id=f"01{place:08}", country="RU"),
         "url": link(serial),
     }
-    raw = Raw(source_id=str(serial), partition_key="", fetched_at=seen, fingerprint=0, handle="", row=b"", card=b"")
-    facts = {"partition_key": "2024-03-01", "first_seen": seen, "last_seen": seen, "status_since": seen}
-    return Record(raw=raw, document=Document(**usual | changes), **facts | (collected or {}))
+    facts = {"source_id": str(serial), "partition_key": "2024-03-01"}
+    facts |= dict.fromkeys(("first_seen", "last_seen", "status_since", "fetched_at"), seen)
+    return Document(**usual | changes), facts | (collected or {})
 
 
 def stock(app, *made, source="ru", kind="declaration"):
-    versions.add(app.database, app.source(source), Kind(kind), made)
+    rows = frame_of([document for document, _ in made]).select(*DOCUMENT).to_dicts()
+    of = app.source(source)
+    shared = {"source": source, "kind": kind, "rank": of.rank, "versioned": of.versioned, "revision": of.revision}
+    shared |= {"written": time.time_ns() // 1000, "folded": True}
+    app.database.insert("record_versions", (shared | row | facts for row, (_, facts) in zip(rows, made, strict=True)))
 
 
 def csv_rows(path):

@@ -21,11 +21,12 @@ def check(
     column: Annotated[str, typer.Option(help="The numbers' column: its heading, letter or place.")] = "",
     sheet: Annotated[str, typer.Option(help="The sheet's name, if several hold numbers.")] = "",
     headings: Headings = None,
-    live: Annotated[
-        bool, typer.Option("--live", help="Ask the registries about what we lack, or hold too old.")
-    ] = False,
+    live: Annotated[bool, typer.Option("--live", help="Ask the registries about every number.")] = False,
     max_age: Annotated[
-        float | None, typer.Option(metavar="DAYS", min=0, help="An older status is not enough. With --live, 1.")
+        float | None,
+        typer.Option(
+            metavar="DAYS", min=0, help="An older status is not valid; by default, 14. --live asks only about those."
+        ),
     ] = None,
 ) -> None:
     """Give a verdict for each number in a list. Up to 50 MB and 500,000 rows."""

@@ -26,7 +26,6 @@ from certpipe.store.facts import archive
 from certpipe.store.records import holdings, misdated
 
 QUARANTINE_REST = timedelta(days=1)  # before an unreadable card is fetched again, in case the registry mended it
-ACCEPTED_REST = timedelta(days=30)  # the same, for a card that was doubted and then accepted
 
 
 class CardIntake:
@@ -40,6 +39,7 @@ class CardIntake:
         self.without_status: set[str] = set()  # their rows do not show it
         self._lanes = Lanes(link, kind, self.writer, self._report_progress)
         self._offered: dict[str, int] = {}
+        self._asked: set[str] = set()  # by a run of rows, for their cards
 
     @classmethod
     @asynccontextmanager
@@ -126,6 +126,15 @@ class CardIntake:
                 )
                 await self._lanes.queue.put(Wanted(row))
 
+    async def ask_once_more(self, ids: Sequence[str]) -> None:
+        """Their records stand, so a card that does not come is no failure."""
+        ids = [each for each in ids if each in self.unchanged and not (self._rows_only or self.stopped)]
+        await self.ask_for(dict.fromkeys(ids, ("", "")))
+        await self.drain()
+        for source_id in ids:
+            self.absent.pop(source_id, None)
+            self.writer.failed.pop(source_id, None)
+
     def passed_over(self, held: Mapping[str, Holding]) -> set[str]:
         """Of these, the ids whose card is due, and that this run has not yet dealt with."""
         waiting = (State.STORED, State.ROW, State.BUFFERED, State.SUSPECT)
@@ -136,9 +145,18 @@ class CardIntake:
         }
 
     async def drain(self) -> None:
-        """Returns when all that was offered is committed, or has failed."""
+        """Returns when all that was offered is committed, or has failed.
+
+        A row alone never revives a document, so even a run of rows fetches the card of one that would.
+        """
         await self._lanes.queue.join()
         await self.writer.flush()
+        unproved, self.writer.unproved = self.writer.unproved, []
+        if unproved := [row for row in unproved if self._rows_only and row.source_id not in self._asked]:
+            self._asked.update(row.source_id for row in unproved)
+            for row in unproved:
+                await self._lanes.queue.put(Wanted(row, row_is_news=True))
+            await self.drain()
         self._report_progress()
 
     async def settle_absent(self, out_of: int, *, shown: bool = False) -> RegistryError | None:
@@ -162,8 +180,8 @@ class CardIntake:
             for raw in absent.values():
                 self.writer.add_lone_row(replace(raw, depth=Depth.ROW))
             await self.drain()
-        vanished_at = None if shown else self._clock()
-        await asyncio.to_thread(commit_absence, self._database, self._name, self._kind, [*absent.values()], vanished_at)
+        source, denied = self._link.source, [*absent.values()]
+        await asyncio.to_thread(commit_absence, self._database, source, self._kind, denied, gone=not shown)
         return None
 
     def _is_due(self, holding: Holding) -> bool:
@@ -175,10 +193,9 @@ class CardIntake:
         return self._wants_card(holding)
 
     def _wants_card(self, holding: Holding) -> bool:
-        now = self._clock()
-        rested = holding.accepted and now - holding.fetched_at >= ACCEPTED_REST
-        owed = holding.card_owed or holding.state in (State.SUSPECT, State.ABSENT)
-        return not self._rows_only and (owed or rested or holding.fetched_at > horizon(now))
+        """An accepted card is the registry's word for now, and each walk asks whether it still is."""
+        owed = holding.card_owed or holding.accepted or holding.state in (State.SUSPECT, State.ABSENT)
+        return not self._rows_only and (owed or holding.fetched_at > horizon(self._clock()))
 
     async def _take(self, partition: Partition, row: Row, fingerprint: int, is_news: bool) -> None:
         card = row.raw if row.whole else row.card

@@ -9,7 +9,7 @@ from certpipe.collect.cards.writer import Writer
 from certpipe.collect.link import Link
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RegistryError, RequestFailed, SourcePaused
-from certpipe.model.record import Depth, Raw
+from certpipe.model.record import UNCARDED, Depth, Raw, Via
 from certpipe.store.records import versions
 
 FAILURES_IN_A_ROW = 25  # then a card that is known to exist decides whether the rest are worth asking for
@@ -56,8 +56,8 @@ class Lanes:
             return
         if not failure:
             self.absent[row.source_id] = replace(row, depth=Depth.CARD, fetched_at=asked_at)
-        if wanted.row_is_news:
-            self._writer.add_lone_row(row)
+        if row.via is Via.LIST:  # whatever card comes later is held against it
+            self._writer.add_lone_row(row if wanted.row_is_news else replace(row, doubt=UNCARDED))
         self._writer.give_up(row.source_id, failure)
         await self._count_failure(failure or RequestFailed(Cause.URL_CHANGED, "one card after another is not found"))
 

@@ -1,4 +1,4 @@
-"""The end of a run that fetched cards: doubts the thin ones, and accepts the doubted ones that have lasted."""
+"""The end of a run that fetched cards: asks once more for thin ones, and accepts the suspect ones that have lasted."""
 
 import asyncio
 from collections.abc import Iterable
@@ -6,7 +6,7 @@ from datetime import datetime
 
 from certpipe.collect.cards.intake import CardIntake
 from certpipe.collect.link import Link
-from certpipe.ingest import acceptance, thin
+from certpipe.ingest import acceptance
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.model.record import State
@@ -15,20 +15,18 @@ from certpipe.store.records import holdings, missing_fields
 
 async def review(link: Link, intake: CardIntake, kind: Kind, keys: Iterable[str], since: datetime) -> None:
     """`keys` are the partitions that the run has added cards to, and `since` is its start."""
-    database, source, clock = link.runtime.database, link.source, link.runtime.clock
+    database, source = link.runtime.database, link.source
     await intake.drain()
-    doubted = set(intake.writer.suspect)
     for key in sorted(keys):
         partition = Partition(source.name, kind, key)
-        if found := await asyncio.to_thread(thin.demote, database, source, partition, since, clock()):
-            doubted |= found
-            intake.writer.left_partitions.add(key)
-    if not doubted:
+        ids = await asyncio.to_thread(missing_fields.thin, database, partition, source.full_cards, since)
+        await intake.ask_once_more(ids)
+    if not intake.writer.suspect:
         return
-    lasting = await asyncio.to_thread(acceptance.repeated, database, source, kind, doubted, since, clock())
-    if lasting and await _cards_are_sound(link, intake, kind):
-        await asyncio.to_thread(acceptance.accept, database, source, kind, lasting, clock())
-        intake.writer.left_partitions |= {item.raw.partition_key for item in lasting}
+    lasting = await asyncio.to_thread(acceptance.repeated, database, source, kind, set(intake.writer.suspect), since)
+    if lasting.height and await _cards_are_sound(link, intake, kind):
+        await asyncio.to_thread(acceptance.accept, database, source, kind, lasting)
+        intake.writer.left_partitions |= set(lasting["partition_key"])
 
 
 async def _cards_are_sound(link: Link, intake: CardIntake, kind: Kind) -> bool:

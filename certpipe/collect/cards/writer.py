@@ -5,8 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from certpipe.collect.link import Link
-from certpipe.ingest.commit import Batch, commit
-from certpipe.ingest.parsing import Parsed, parse
+from certpipe.ingest.commit import Batch, commit, refold
+from certpipe.ingest.parsing import Parsed, Unread, parse
 from certpipe.model.document import Kind
 from certpipe.model.errors import RegistryError
 from certpipe.model.partition import Partition
@@ -15,8 +15,7 @@ from certpipe.model.source import DictionaryKey, Entries
 from certpipe.store.coverage.checkpoints import Checkpoint
 from certpipe.store.coverage.listed import Listed
 from certpipe.store.facts import dictionaries
-from certpipe.store.records import versions
-from certpipe.store.records.set_aside import Aside
+from certpipe.store.records import claims
 
 MOST_UNCOMMITTED = 500  # what a kill can cost
 BATCH_SIZE = 250  # half of that, so that fetching goes on during a commit
@@ -47,6 +46,7 @@ class Writer:
         self.left_kinds: set[Partition] = set()  # partitions of other kinds, which have lost or regained a record
         self.carded_partitions: set[str] = set()
         self.suspect: set[str] = set()
+        self.unproved: list[Raw] = []  # rows that only their cards can bear out
         self.committed = 0
         self._lone_rows: list[Raw] = []
         self._raws: list[tuple[Raw, bool]] = []
@@ -97,20 +97,17 @@ class Writer:
         async with self._turn:
             self._full.clear()
             raws, self._raws = self._raws, []
-            batch = Batch(
-                now=self._link.runtime.clock(),
-                listed=self._listed,
-                raws=[raw for raw, archived in raws if not archived],
-            )
+            batch = Batch(listed=self._listed, raws=[raw for raw, archived in raws if not archived])
             self._listed = []
             now = asyncio.get_running_loop().time()
             if not self._waiting:
                 self._waiting_since = now
             await self._parse([raw for raw, _ in raws], batch)
+            unresolved: set[str] = set()
             overdue = len(self._waiting) >= DICTIONARY_BATCH or now - self._waiting_since >= DICTIONARY_SECONDS
             if self._waiting and (everything or overdue):
-                await self._resolve(batch)
-            done = [item.raw.source_id for item in batch.parsed] + [aside.source_id for aside in batch.asides]
+                unresolved = await self._resolve(batch)
+            done = [item.raw.source_id for item in batch.parsed]
             tickets = list(self._tickets)
             for ticket in tickets:
                 ticket.owed.difference_update(done)
@@ -119,8 +116,10 @@ class Writer:
                     self._tickets.remove(ticket)
             self.uncommitted.difference_update(done)  # a ticket that comes during the commit goes in a later batch
             self._add_lone_rows(batch)
-            if done or batch.listed or batch.raws or batch.rebuilt or batch.checkpoints:
+            if done or batch.listed or batch.raws or batch.checkpoints:
                 await self._commit(batch)
+            if unresolved:
+                await asyncio.to_thread(self._fold_unresolved, unresolved)
             self.committed += len(done)
             for _ in done:
                 self.room.release()
@@ -135,29 +134,34 @@ class Writer:
         batch.parsed += readable
 
     async def _commit(self, batch: Batch) -> None:
-        # Waiting for dictionaries may have taken long.
-        batch.now, batch.entries = self._link.runtime.clock(), self._entries
-        done = await asyncio.to_thread(commit, self._database, self._link.source, self._kind, batch)
+        source, batch.entries = self._link.source, self._entries
+        done = await asyncio.to_thread(commit, self._database, source, self._kind, batch)
         self.suspect |= done.suspect
-        self.carded_partitions |= {item.partition_key for item in batch.parsed if item.raw.is_card}
-        self.left_partitions |= {partition.key for partition in done.unsettled if partition.kind is self._kind}
-        self.left_kinds |= {partition for partition in done.unsettled if partition.kind is not self._kind}
+        self.unproved += [i.raw for i in batch.parsed if not i.raw.is_card and i.raw.source_id in done.unproved]
+        self.carded_partitions |= {i.partition_key for i in batch.parsed if isinstance(i, Parsed) and i.raw.is_card}
+        unsettled = {partition for partition in done.unsettled if partition.source == source.name}
+        self.left_partitions |= {partition.key for partition in unsettled if partition.kind is self._kind}
+        self.left_kinds |= {partition for partition in unsettled if partition.kind is not self._kind}
+
+    def _fold_unresolved(self, ids: set[str]) -> None:
+        """An archived card may say that a record has ended, and that cannot wait for the names of its codes."""
+        source = self._link.source
+        refold(self._database, claims.known(self._database, claims.keys(source.name, self._kind, ids), 0), source)
 
     async def _parse(self, raws: list[Raw], batch: Batch) -> None:
         if (raws or self._lone_rows) and self._entries is None:
             self._entries = await asyncio.to_thread(dictionaries.load, self._database, self._link.source.name)
         for index, raw in enumerate(raws):
             result = parse(self._link.source, self._kind, raw, self._entries or {})
-            if isinstance(result, Aside):
-                batch.asides.append(result)
-            elif result.misses - self._asked:
+            if not isinstance(result, Unread) and result.misses - self._asked:
                 self._waiting.append(result)
             else:
                 batch.parsed.append(result)
             if index % 20 == 19:
                 await asyncio.sleep(0)  # the lanes must not miss their turns at the throttle
 
-    async def _resolve(self, batch: Batch) -> None:
+    async def _resolve(self, batch: Batch) -> set[str]:
+        """Returns the ids that it has had to give up."""
         assert self._entries is not None
         while waiting := self._waiting:
             self._waiting = []
@@ -167,13 +171,10 @@ class Writer:
             except RegistryError as error:
                 for item in waiting:
                     self.give_up(item.raw.source_id, error)
-                # A card may say that a record has ended, and that cannot wait for the names of its codes.
-                ids = {item.raw.source_id for item in waiting}
-                held = await asyncio.to_thread(versions.past, self._database, self._link.source.name, self._kind, ids)
-                batch.rebuilt = sorted(held)
-                return
+                return {item.raw.source_id for item in waiting}
             name, now = self._link.source.name, self._link.runtime.clock()
             await asyncio.to_thread(dictionaries.add, self._database, name, found, now)
             self._entries |= found
             self._asked |= keys
             await self._parse([item.raw for item in waiting], batch)
+        return set()

@@ -119,9 +119,10 @@ class _Walk:
         # It may be the row that was wrong, and a card alone cannot show that.
         suspect = sorted(i for i in job.intake.passed_over(held) if held[i].state is State.SUSPECT)
         name, kind = job.partition.source, job.partition.kind
-        for raw, document in await asyncio.to_thread(versions.as_observations, job.database, name, kind, suspect):
-            if document.number:
-                await self._search.show_again(raw.source_id, document.number)
+        documents = await asyncio.to_thread(versions.documents, job.database, name, kind, suspect)
+        for source_id, number in documents["source_id", "number"].rows():
+            if number:
+                await self._search.show_again(source_id, number)
         owed = known.keys() - self._ledger.shown - (set() if job.options.force else settled)
         owed |= job.intake.passed_over(held) & known.keys()
         unlisted = await asyncio.to_thread(witnessed.unlisted_ids, job.database, job.partition)

@@ -78,7 +78,7 @@ async def _by_card(
     wanted = ages.changeable(runtime.database, partition, before, max(room, 0) + 1, horizon(runtime.clock()))
     result.exhausted = bool(wanted) and len(wanted) > room
     if ids := [source_id for source_id, _ in wanted[: max(room, 0)]]:
-        run = (await fetch_again(runtime, source, partition.kind, ids, "refresh")).run
+        run = await fetch_again(runtime, source, partition.kind, ids, "refresh")
         result.cards_fetched += run.fetched
         result.requests += run.requests
         if not run.succeeded:

@@ -1,30 +1,37 @@
 """Loads a sheet's rows as observations, and takes a load back. Either can be repeated, also after a kill."""
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from datetime import datetime, timedelta
-from itertools import islice
+from datetime import datetime
 
-from certpipe.ingest.commit import Batch, commit
-from certpipe.ingest.files.reading import BadRow, Dating, Reading
-from certpipe.ingest.parsing import Parsed, parse
+import polars as pl
+from polars import col
+
+from certpipe.ingest import claims
+from certpipe.ingest.commit import Batch, commit, commit_claims, refold
+from certpipe.ingest.documents import documents_in
+from certpipe.ingest.files.lines import Dating, Observed, Observer
+from certpipe.ingest.files.reading import Reading
+from certpipe.ingest.parsing import parse_all
+from certpipe.model.claim import MOMENT
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.memory import rare_collections
 from certpipe.model.partition import Partition
-from certpipe.model.record import UNDATED, Judgement, State
+from certpipe.model.record import UNDATED
 from certpipe.model.source import Source
 from certpipe.settings import Settings
-from certpipe.sources import source_named
-from certpipe.store.engine.database import IDS_PER_QUERY, Database
+from certpipe.store.engine.database import Database
+from certpipe.store.erasure import subjects
 from certpipe.store.facts import archive, loaded_files
 from certpipe.store.facts.loaded_files import LoadedFile, Loading
+from certpipe.store.records import claims as stored
 from certpipe.store.records import set_aside
-from certpipe.store.records.set_aside import Aside
 
 SHOWN = 5  # of the documents, and of the bad rows
+LINES_AT_ONCE = 20_000
 
 
 @dataclass
@@ -42,9 +49,6 @@ class Loaded:
     unknown_statuses: Counter[str] = field(default_factory=Counter)
     sources: set[type[Source]] = field(default_factory=set)
     touched: set[Partition] = field(default_factory=set)
-
-
-Batches = dict[tuple[Source, Kind], list[Parsed]]
 
 
 @dataclass(frozen=True)
@@ -90,34 +94,35 @@ class Loader:
 
     def withdraw(self, file: LoadedFile) -> set[Partition]:
         """Its observations stay in the archive, and count for nothing. Returns the partitions that it has changed."""
-        database, touched = self.database, set()
+        database = self.database
         file = loaded_files.save(database, replace(file, state=Loading.WITHDRAWING))
-        for (name, kind), ids in loaded_files.ids_of(database, file.file_id).items():
-            source = self.settings.source(source_named(name))
-            for raws in archive.replies(database, name, kind, ids):
-                own = [replace(raw, judgement=Judgement.WITHDRAWN) for raw in raws if raw.handle == file.file_id]
-                parsed = [item for raw in own if isinstance(item := parse(source, kind, raw, {}), Parsed)]
-                touched |= commit(database, source, kind, Batch(raws=own, parsed=parsed, now=self.now)).unsettled
+        touched = refold(database, stored.withdraw(database, file.file_id))
         loaded_files.clear_rejected(database, file.file_id)
         loaded_files.save(database, replace(file, state=Loading.WITHDRAWN))
         return touched
 
     def _store(self, file: LoadedFile, reading: Reading, dating: Dating, result: Loaded) -> int:
         """Returns the number of the last line. One batch is written while the next is read."""
+        database, layout = self.database, reading.layout
 
-        def write(batches: Batches, asides: list[Aside]) -> None:
-            for (source, kind), items in batches.items():
-                batch = Batch(raws=[item.raw for item in items], parsed=items, now=self.now)
-                result.touched |= commit(self.database, source, kind, batch).unsettled
-            set_aside.add(self.database, reading.layout.source, reading.layout.kind or Kind.DECLARATION, asides)
+        def write(observed: list[Observed], rejected: pl.DataFrame) -> None:
+            for source_type, kind, lines in observed:
+                source = self.settings.source(source_type)
+                if subjects.load(database):  # each line has to be searched for the erased
+                    raws = archive.unframed(lines)
+                    done = commit(database, source, kind, Batch(raws=raws, parsed=parse_all(source, kind, raws, {})))
+                else:
+                    done = commit_claims(database, source, kind, lines, claims.of_frame(source, kind, lines))
+                result.touched |= done.unsettled
+            set_aside.add_lines(database, layout.source, layout.kind or Kind.DECLARATION, rejected)
 
         last = 0
         writing: Future[None] | None = None
         with ThreadPoolExecutor(1) as store:
-            for batches, asides, last in self._batches(file, reading, dating, result):  # noqa: B007
+            for observed, rejected, last in self._batches(file, reading, dating, result):  # noqa: B007
                 if writing:
                     writing.result()
-                writing = store.submit(write, batches, asides)
+                writing = store.submit(write, observed, rejected)
                 self.progress(result.rows)
             if writing:
                 writing.result()
@@ -125,50 +130,32 @@ class Loader:
 
     def _batches(
         self, file: LoadedFile, reading: Reading, dating: Dating, result: Loaded
-    ) -> Iterator[tuple[Batches, list[Aside], int]]:
-        sources: dict[type[Source], Source] = {}
-        while lines := list(islice(reading.lines, IDS_PER_QUERY)):
-            batches: Batches = defaultdict(list)
-            asides = []
-            for line in filter(reading.is_row, lines):
-                try:
-                    source_type, kind, raw = reading.observed(line, file.file_id, file.loaded_at, dating)
-                    source = sources.get(source_type) or sources.setdefault(
-                        source_type, self.settings.source(source_type)
-                    )
-                    if isinstance(item := parse(source, kind, raw, {}), Aside):
-                        raise BadRow(item.reason)
-                except BadRow as error:
-                    if not reading.adopts(line):
-                        asides.append(_rejected(file, line.number, str(error)))
-                else:
-                    batches[source, kind].append(item)
-                    _count(result, item)
-            result.sources |= sources.keys()
-            result.rejected += len(asides)
-            result.faults += [aside.reason for aside in asides[: SHOWN - len(result.faults)]]
-            yield batches, asides, lines[-1].number
+    ) -> Iterator[tuple[list[Observed], pl.DataFrame, int]]:
+        observer = Observer(reading, dating, file.file_id, file.loaded_at)
+        name = file.name.encode(errors="replace").decode()
+        for cells in reading.frames(LINES_AT_ONCE):
+            observed, bad = observer.observe(cells)
+            rejected = bad.select(
+                source_id=file.file_id + col("line").cast(pl.String),
+                reason=pl.format("{}, line {}: {}", pl.lit(name), "line", "fault"),
+                fetched_at=pl.lit(file.loaded_at, MOMENT) + pl.duration(microseconds="line"),
+            )
+            for each in observed:
+                _count(result, each.source, each.lines.filter(~col("unread")))
+            result.rejected += rejected.height
+            result.faults += rejected["reason"].head(SHOWN - len(result.faults)).to_list()
+            yield observed, rejected, cells["line"][-1]
 
 
 def _result(name: str, reading: Reading) -> Loaded:
     return Loaded(name, reading.layout.title, {column: reading.headings[at] for column, at in reading.places.items()})
 
 
-def _count(result: Loaded, item: Parsed) -> None:
-    result.rows += 1
-    result.undated += item.raw.doubt == UNDATED
-    if len(result.sample) < SHOWN:
-        result.sample.append((item.raw.source_id, item.document))
-    if item.document.status is Status.UNKNOWN and len(result.unknown_statuses) < 100:
-        result.unknown_statuses[item.document.status_raw[:40]] += 1
-
-
-def _rejected(file: LoadedFile, line: int, reason: str) -> Aside:
-    return Aside(
-        source_id=f"{file.file_id}{line}",
-        state=State.REJECTED,
-        reason=f"{file.name}, line {line}: {reason}".encode(errors="replace").decode(),
-        partition_key="",
-        fingerprint=0,
-        fetched_at=file.loaded_at + timedelta(microseconds=line),
-    )
+def _count(result: Loaded, source: type[Source], lines: pl.DataFrame) -> None:
+    result.rows += lines.height
+    result.sources |= {source} if lines.height else set()
+    result.undated += int((lines["doubt"] == UNDATED).sum())
+    first = lines.head(SHOWN - len(result.sample))
+    result.sample += zip(first["source_id"], documents_in(first), strict=True)
+    unknown = lines["status_raw"].filter(lines["status"] == Status.UNKNOWN).str.head(40).value_counts(sort=True)
+    result.unknown_statuses.update(dict(unknown.head(max(100 - len(result.unknown_statuses), 0)).rows()))

@@ -1,38 +1,43 @@
-"""A file's row, archived as JSON under the names of the columns of `records`, as a document."""
+"""A file's lines, archived as JSON under the names of the columns of `records`, as a frame of documents."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from datetime import date
+from functools import partial
 from typing import Any
 
 import orjson
-from stdnum.ru import inn
+import polars as pl
+from polars import col
 
 from certpipe.clean.codes import country_code, distinct, goods_codes_in
-from certpipe.clean.company import identify
+from certpipe.clean.company import identify, is_inn
 from certpipe.clean.countries import country_named
+from certpipe.clean.identity_papers import HINTS
 from certpipe.clean.lab_reports import paired_reports
-from certpipe.clean.number import parse_number
+from certpipe.clean.number import match_key, parse_number
 from certpipe.clean.regulations import regulations_named
+from certpipe.clean.tidy import meant, tidied, tidied_items, tidied_party, tidied_tests
+from certpipe.ingest.documents import documents_in, frame_of
+from certpipe.ingest.files.columns import mapped
+from certpipe.model.claim import DAY, DOCUMENT, FLAG, PARTIES, PARTY, TEXT, completed
 from certpipe.model.dates import parse_date
-from certpipe.model.document import Document, Kind, LabTest, Party, Product, Production, Status
-from certpipe.model.record import BY_NUMBER
+from certpipe.model.document import Kind, LabTest, Party, Product, Production, Status
+from certpipe.model.record import BY_NUMBER, Raw
 from certpipe.model.source import Source
 
-Values = Mapping[str, str]
+NO_TERM = "no_term"  # a value of each line of a file that has no column for the end date
+READ = DOCUMENT | {"has_term": FLAG, "fault": TEXT}
 
-_TEXTS = (
-    *("number", "status_raw", "status_basis", "scheme", "batch_size", "blank_number", "applicant_role", "product"),
-    *("body_code", "body_name", "replaces", "replaced_by"),
-)
 _PRODUCTION = {"серийн": Production.SERIAL, "партия": Production.BATCH, "единичн": Production.SINGLE}
 _PRODUCTION |= {each.value: each for each in Production}
-_ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+?\d+", re.IGNORECASE)  # what a spreadsheet leaves of a long number
+_ROUNDED = r"(?i)^\d(?:[.,]\d+)?E\+?\d+$"  # what a spreadsheet leaves of a long number
+_IDS = [f"{role}_{name}" for role in PARTIES for name in ("tax_id", "ogrn")]
 # What a shifted line puts where no wording tells a passport: among ids, its series stands apart.
-_PAPERS = {"status_raw": re.compile(r"\d{6}")} | dict.fromkeys(
-    (f"{role}_{name}" for role in ("applicant", "manufacturer") for name in ("tax_id", "ogrn", "okpo")),
-    re.compile(r"(?<!\d)\d\d ?\d\d(?: *[№N] *| +)\d{6}(?!\d)"),
+_PAPERS = {"status_raw": r"\d{6}"} | dict.fromkeys(
+    (f"{role}_{name}" for role in PARTIES for name in ("tax_id", "ogrn", "okpo")),
+    r"(?:^|\D)\d\d ?\d\d(?: *[№N] *| +)\d{6}(?:\D|$)",
 )
 _WHOLE = re.compile(r"(\d+)[.,]0+")
 _CAPTION = re.compile(r"адрес[^:]*:", re.IGNORECASE)
@@ -44,46 +49,115 @@ _DATED_BY = {
 }
 
 
-def parse(source: type[Source], kind: Kind, source_id: str, row: bytes) -> Document:
-    values: dict[str, str] = orjson.loads(row)
-    get, warnings = values.get, []
-    for name in ("hs_codes", "applicant_tax_id", "applicant_ogrn", "manufacturer_tax_id", "manufacturer_ogrn"):
-        if _ROUNDED.fullmatch(get(name, "")):
-            warnings.append(f"a spreadsheet has rounded {name} to {values.pop(name)}")
-    for name, shape in _PAPERS.items():
-        if shape.search(get(name, "")):
-            values[name] = "(not shown)" if name == "status_raw" else ""
-            warnings.append(f"{name} looks like the number of an identity paper, and is left out")
-    status = Status(get("status", Status.UNKNOWN))
-    if status is Status.UNKNOWN and get("status_raw"):
-        warnings.append(f"unknown status {values['status_raw']}")
-    hs_codes, okpd2_codes = goods_codes_in(whole(get("hs_codes", "")))
-    changed = [values[name] for name in ("status_changed_on", *_DATED_BY.get(status, ())) if name in values]
-    texts: dict[str, Any] = {name: get(name, "") for name in _TEXTS}
-    production = get("production", "").lower()
-    return Document(
-        country=_country(get("country", "")) or _issuer(source, texts["number"]),
-        status=status,
-        status_changed_on=_day(max(changed, default=None)),
-        registered_on=_day(get("registered_on")),
-        valid_until=_day(get("valid_until")),
-        production=next(
-            (each for word, each in _PRODUCTION.items() if production.startswith(word)), Production.UNKNOWN
-        ),
-        applicant=_party(values, "applicant", source),
-        manufacturer=_party(values, "manufacturer", source),
-        production_sites=[site for site in _list(get("production_sites")) if not _CAPTION.fullmatch(site)],
-        products=_products(values, hs_codes),
-        product_groups=_list(get("product_groups")),
-        hs_codes=hs_codes,
-        okpd2_codes=distinct([*goods_codes_in(get("okpd2_codes", ""))[1], *okpd2_codes]),
-        regulations=list(regulations_named(get("regulations", ""))),
-        standards=_list(get("standards")),
-        labs=_labs(values, source),
-        url=get("url") or ("" if source_id.startswith(BY_NUMBER) else source.page_of(kind, source_id)),
-        warnings=warnings,
-        **texts,
+def values_of(raws: Sequence[Raw]) -> pl.DataFrame:
+    values = pl.DataFrame(
+        [orjson.loads(raw.row) | {"source_id": raw.source_id} for raw in raws], infer_schema_length=None
     )
+    return values.cast(TEXT).fill_null("")
+
+
+def documents(source: type[Source], kind: Kind, values: pl.DataFrame) -> pl.DataFrame:
+    """The columns `READ`. `values` are all text, and may bring their `number_key`."""
+    given = values.columns
+    frame = _without_misplaced(values)
+
+    def read(cells: str | Sequence[str], reader: Any, *made: str) -> None:
+        nonlocal frame
+        cells = cells.split() if isinstance(cells, str) else cells
+        frame = mapped(frame, cells, reader, {name: DOCUMENT[name] for name in made})
+
+    def cell(name: str) -> pl.Expr:
+        return col(name) if name in given else pl.lit("")
+
+    if "number_key" not in given:
+        read("number", lambda text: {"number_key": match_key(text)}, "number_key")
+    if "number" in given:
+        frame = frame.with_columns(
+            number=pl.when(col("number_key") == "").then(col("number").map_batches(_meant, TEXT)).otherwise("number")
+        )
+    foreign = (
+        cell("number")
+        if source.rank
+        else pl.when(~cell("number").str.contains("RU", literal=True)).then(cell("number"))
+    )
+    frame = frame.with_columns(foreign=foreign.fill_null(""))
+    read("country foreign", lambda text, number: {"country": _country(text) or _issuer(source, number)}, "country")
+    read("production", _production, "production")
+    for role in PARTIES:
+        names = [f"{role}_{name}" for name in PARTY]
+        party = mapped(
+            frame.select("fault", *(n for n in names if n in given)),
+            names,
+            partial(_party, source, role),
+            dict.fromkeys(PARTY, TEXT),
+        )
+        frame = frame.with_columns(party["fault"], *(party[name].alias(f"{role}_{name}") for name in PARTY))
+    read("hs_codes okpd2_codes", _codes, "hs_codes", "okpd2_codes")
+    frame = frame.with_columns(items_codes=col("hs_codes").list.join(";").fill_null(""))
+    read("products brands model article gtins items_codes", _products, "products")
+    read("labs protocol_numbers protocol_dates lab_accreditations", partial(_labs, source), "labs")
+    read("regulations", lambda text: {"regulations": regulations_named(text)}, "regulations")
+    read("production_sites", _sites, "production_sites")
+    for name in ("product_groups", "standards"):
+        read(name, lambda text, name=name: {name: _list(text)}, name)
+    status = pl.when(cell("status") != "").then(cell("status")).otherwise(pl.lit(Status.UNKNOWN.value))
+    dated = (pl.when(status == each).then(cell(name)) for each, names in _DATED_BY.items() for name in names)
+    unknown = pl.when((status == Status.UNKNOWN) & (cell("status_raw") != "")).then(
+        "unknown status " + cell("status_raw")
+    )
+    start, mark, end = source.page_of(kind, "\0").partition("\0")
+    page = pl.when(~col("source_id").str.starts_with(BY_NUMBER) & bool(mark)).then(start + col("source_id") + end)
+    frame = frame.with_columns(
+        *(_day(cell(name)).alias(name) for name in ("registered_on", "valid_until")),
+        status=status,
+        status_changed_on=_day(pl.max_horizontal(cell("status_changed_on"), *dated)),
+        url=pl.when(cell("url") != "").then(cell("url")).otherwise(page.fill_null("")),
+        warnings=pl.concat_list("warnings", unknown).list.drop_nulls(),
+        has_term=cell(NO_TERM) == "",
+    )
+    return _without_papers(completed(frame, READ), values)
+
+
+def _without_misplaced(values: pl.DataFrame) -> pl.DataFrame:
+    """Adds `warnings` for the cells that it empties."""
+    rounded = {name: col(name).str.contains(_ROUNDED) for name in ("hs_codes", *_IDS) if name in values.columns}
+    papers = {name: col(name).str.contains(shape) for name, shape in _PAPERS.items() if name in values.columns}
+    warnings = [
+        pl.when(test).then(f"a spreadsheet has rounded {name} to " + col(name)) for name, test in rounded.items()
+    ]
+    remark = "looks like the number of an identity paper, and is left out"
+    warnings += [pl.when(test).then(pl.lit(f"{name} {remark}")) for name, test in papers.items()]
+    emptied = {
+        name: pl.when(pl.any_horizontal(tests[name] for tests in (rounded, papers) if name in tests))
+        .then(pl.lit("(not shown)" if name == "status_raw" else ""))
+        .otherwise(name)
+        for name in {*rounded, *papers}
+    }
+    return values.with_columns(
+        **emptied, warnings=pl.concat_list(pl.lit(None, TEXT), *warnings), fault=pl.lit(None, TEXT)
+    )
+
+
+def _without_papers(frame: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
+    """Few lines have even a hint of one, and only those are taken apart."""
+    failed = frame["fault"].is_not_null()
+    if failed.any():
+        blanks = completed(frame.filter(failed).select("fault"), READ)
+        frame = _replaced(frame, failed, blanks)
+    hinted = values.select(pl.any_horizontal(pl.all().str.contains(HINTS))).to_series() & ~failed
+    if not hinted.any():
+        return frame
+    clean = frame_of([tidied(document) for document in documents_in(frame.filter(hinted))])
+    return _replaced(frame, hinted, completed(clean.with_columns(fault=pl.lit(None, TEXT)), READ))
+
+
+def _replaced(frame: pl.DataFrame, which: pl.Series, rows: pl.DataFrame) -> pl.DataFrame:
+    order = pl.concat([(~which).arg_true(), which.arg_true()]).arg_sort()
+    return pl.concat([frame.filter(~which), rows])[order]
+
+
+def _meant(texts: pl.Series) -> pl.Series:
+    return texts.replace({text: meant(text) for text in texts.filter(~texts.str.contains(r"\d")).unique()})
 
 
 def whole(text: str) -> str:
@@ -91,8 +165,8 @@ def whole(text: str) -> str:
     return match[1] if (match := _WHOLE.fullmatch(text)) else text
 
 
-def _day(text: str | None) -> date | None:
-    return date.fromisoformat(text) if text else None
+def _day(text: pl.Expr) -> pl.Expr:
+    return text.str.to_date("%Y-%m-%d", strict=False).cast(DAY)
 
 
 def _list(text: str | None) -> list[str]:
@@ -100,28 +174,40 @@ def _list(text: str | None) -> list[str]:
 
 
 def _country(text: str) -> str:
-    return (country_code(whole(text)) if len(text) <= 5 and text.isascii() else "") or country_named(text)
+    return text and ((country_code(whole(text)) if len(text) <= 5 and text.isascii() else "") or country_named(text))
 
 
 def _issuer(source: type[Source], number: str) -> str:
-    """Only a shared register holds other countries' documents."""
-    read = parse_number(number) if source.rank or "RU" not in number else None
-    return read.country if read else source.country
+    return read.country if (read := parse_number(number)) else source.country
 
 
-def _party(values: Values, role: str, source: type[Source]) -> Party:
-    stated = {each.name: values.get(f"{role}_{each.name}", "") for each in fields(Party)}
+def _production(text: str) -> dict[str, Production]:
+    named = (each for word, each in _PRODUCTION.items() if text.lower().startswith(word))
+    return {"production": next(named, Production.UNKNOWN)}
+
+
+def _codes(codes: str, okpd2: str) -> dict[str, list[str]]:
+    hs_codes, okpd2_codes = goods_codes_in(whole(codes))
+    return {"hs_codes": hs_codes, "okpd2_codes": distinct([*goods_codes_in(okpd2)[1], *okpd2_codes])}
+
+
+def _sites(text: str) -> dict[str, list[str]]:
+    return {"production_sites": [site for site in _list(text) if not _CAPTION.fullmatch(site)]}
+
+
+def _party(source: type[Source], role: str, *cells: str) -> Party:
+    stated = dict(zip(PARTY, cells, strict=True))
     party = Party(name=stated["name"], address=stated["address"], country=_country(stated["country"]))
     tax_id, ogrn = (whole(stated[name].partition(";")[0].strip()) for name in ("tax_id", "ogrn"))
     russian = source.country == "RU" and (role == "applicant" or party.country in ("RU", "")) and tax_id.isdecimal()
-    if russian and len(tax_id) in (9, 11) and inn.is_valid(f"0{tax_id}"):
+    if russian and is_inn(f"0{tax_id}"):
         tax_id = f"0{tax_id}"  # a spreadsheet drops the zero
     if stated["tax_id_type"] or (russian and len(tax_id) in (10, 12) and party.country in ("RU", "")):
         party.tax_id, party.tax_id_type = tax_id, (stated["tax_id_type"] or "inn") * bool(tax_id)
     else:
         identify(party, tax_id)
     party.ogrn, party.okpo = ogrn or party.ogrn, whole(stated["okpo"]) or party.okpo
-    return party
+    return tidied_party(party)
 
 
 def _objects(text: str) -> list[dict[str, Any]]:
@@ -130,31 +216,27 @@ def _objects(text: str) -> list[dict[str, Any]]:
     return items
 
 
-def _products(values: Values, hs_codes: list[str]) -> list[Product]:
-    get = values.get
-    if items := _objects(get("products", "")):
-        return [
-            Product(**{each.name: item[each.name] for each in fields(Product) if item.get(each.name)}) for item in items
-        ]
-    item = Product(
-        name=get("products", ""), brand=get("brands", ""), model=get("model", ""), article=get("article", "")
+def _products(name: str, brand: str, model: str, article: str, gtins: str, codes: str) -> dict[str, list[Product]]:
+    items = [
+        Product(**{each.name: item[each.name] for each in fields(Product) if item.get(each.name)})
+        for item in _objects(name)
+    ]
+    only = Product(name=name, brand=brand, model=model, article=article, hs_codes=_list(codes), gtins=_list(gtins))
+    return {"products": tidied_items(items or [only])}
+
+
+def _labs(source: type[Source], names: str, numbers: str, days: str, labs: str) -> dict[str, list[LabTest]]:
+    dated: Iterable[dict[str, Any]] = (
+        item | {"protocol_date": _report_day(item.get("protocol_date"), source)} for item in _objects(names)
     )
-    item.hs_codes, item.gtins = hs_codes, _list(get("gtins"))
-    return [item]
-
-
-def _labs(values: Values, source: type[Source]) -> list[LabTest]:
-    get = values.get
-    if items := _objects(get("labs", "")):
-        dated: Iterable[dict[str, Any]] = (
-            item | {"protocol_date": _report_day(item.get("protocol_date"), source)} for item in items
-        )
-        return [
-            LabTest(**{each.name: item[each.name] for each in fields(LabTest) if item.get(each.name)}) for item in dated
-        ]
-    numbers, days, labs = (get(name, "") for name in ("protocol_numbers", "protocol_dates", "lab_accreditations"))
-    tests = paired_reports(numbers, days, labs, lambda written: _report_day(written, source))
-    return tests + [LabTest(name=name) for name in _list(get("labs"))]
+    tests = [
+        LabTest(**{each.name: item[each.name] for each in fields(LabTest) if item.get(each.name)}) for item in dated
+    ]
+    tests = tests or [
+        *paired_reports(numbers, days, labs, lambda written: _report_day(written, source)),
+        *(LabTest(name=name) for name in _list(names)),
+    ]
+    return {"labs": tidied_tests(tests)}
 
 
 def _report_day(value: object, source: type[Source]) -> date | None:

@@ -35,7 +35,7 @@ def answer(visit: Visit) -> Response:
 def _check(visit: Visit, layout: Layout) -> Response:
     if visit.field("live"):
         started = visit.panel.checks.keep(Check(layout))
-        started.ask_registries(visit.panel.runtime, max_age=0 if visit.field("live") == "now" else 1)
+        started.ask_registries(visit.panel.runtime)
         return RedirectResponse(f"/check/{started.key}?{urlencode({'headings': visit.field('headings')})}", 303)
     checked = check_list(visit.panel.runtime, layout)
     if visit.field("format"):

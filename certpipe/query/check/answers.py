@@ -53,9 +53,9 @@ def answers(
     fresh_since: datetime | None = None,
     misses: Misses | None = None,
 ) -> list[Answer | None]:
-    """A status that is older than `fresh_since` is not enough for `valid`."""
-    resolved = resolve(database, {mention for row in rows for mention in row or ()})
-    judge = _Judge(russian_statuses.standing(database), accredited.troubled(database), fresh_since, misses or {})
+    """`fresh_since` takes the place of the view's own limit on the age of a status."""
+    resolved = resolve(database, {mention for row in rows for mention in row or ()}, fresh_since)
+    judge = _Judge(russian_statuses.standing(database), accredited.troubled(database), misses or {})
     found = {mention: judge.answer(mention, meant) for mention, meant in resolved.items()}
     return [None if row is None else _of_row([(mention, found[mention]) for mention in row]) for row in rows]
 
@@ -64,21 +64,17 @@ def answers(
 class _Judge:
     in_russia: Mapping[str, str]
     bodies: Mapping[tuple[str, str], tuple[str, datetime]]
-    fresh_since: datetime | None
     misses: Misses
 
     def answer(self, mention: Mention, meant: Meant) -> Answer:
         answer = self._of_matches(meant) if meant.matches else self._unheld(mention)
-        problem, match = self.misses.get(mention), min(meant.matches, key=lambda m: m.as_of, default=None)
-        if problem is not None:
+        if (problem := self.misses.get(mention)) is not None:
             verdict = "source unavailable" if problem else "not in the registry"
             said = note("unavailable", problem.rstrip(".")) if problem else note("denied")
             rest = answer.note if answer.verdict != "not in our copy" else ""
             return answer._replace(
                 verdict=answer.verdict if answer.verdict in _ENDED else verdict, note=joined([said, rest])
             )
-        if match and answer.verdict == "valid" and self.fresh_since and match.as_of < self.fresh_since:
-            return answer._replace(verdict="ambiguous", note=joined([note("old", match.as_of), answer.note]))
         return answer
 
     def _unheld(self, mention: Mention) -> Answer:
@@ -127,10 +123,12 @@ class _Judge:
         unknown_abroad = abroad in ("no public source", "no information")
         if match.missing_since:
             notes.append(note("vanished", match.missing_since))
-        elif match.verdict == "ambiguous" and match.status != "active":
-            notes.append(note("not in force"))
-        elif match.verdict == "ambiguous" and (match.disputed or unknown_abroad or abroad in ("", "active")):
-            notes.append(note("disputed" if match.disputed else "damaged"))
+        elif match.doubt == "old":
+            notes.append(note("old", match.as_of))
+        elif match.doubt in ("not in force", "term unread", "damaged"):
+            notes.append(note(match.doubt))
+        if match.disputed:
+            notes.append(note("disputed"))
         if match.expired and match.verdict == "suspended":
             notes.append(note("term over"))
         if match.origin != Origin.REGISTRY:

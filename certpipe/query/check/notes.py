@@ -43,6 +43,10 @@ _NOTES = {
         "The store is damaged, so nothing is valid until it is mended.",
         "Хранилище повреждено, и до его восстановления ни один документ не считается действительным.",
     ),
+    "term unread": (
+        "Its last day is not known, or cannot be read.",
+        "Дата окончания действия неизвестна или не читается.",
+    ),
     "term over": ("Its term has also ended.", "Срок его действия также истёк."),
     "from a file": ("Its status comes from a file, as of {}.", "Статус взят из файла, на {}."),
     "old": (

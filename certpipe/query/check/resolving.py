@@ -6,10 +6,9 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from certpipe.clean.typed_number import ANY_YEAR, Guess
-from certpipe.model.record import BY_NUMBER
 from certpipe.query.check.mentions import Mention, same_page
 from certpipe.store.engine.database import Database
-from certpipe.store.records.matches import Match, by_number_keys, by_source_ids, holds_unidentified
+from certpipe.store.records.matches import Match, by_number_keys, by_source_ids
 
 _FIRST_YEAR = 18  # that a Russian number ends in
 _LEFT_OUT = {Guess.NO_YEAR, Guess.NO_LETTER}
@@ -21,15 +20,15 @@ class Meant(NamedTuple):
     linked: Match | None = None  # the record that a link leads to, if these outrank it
 
 
-def resolve(database: Database, mentions: Collection[Mention]) -> dict[Mention, Meant]:
+def resolve(
+    database: Database, mentions: Collection[Mention], fresh_since: datetime | None = None
+) -> dict[Mention, Meant]:
     by_key, by_id = defaultdict(list), defaultdict(list)
     keys = {key for m in mentions for key in (m.verbatim, *m.keys, *(key for key, _ in guessed_keys(m)))}
-    for match in by_source_ids(database, {source_id for m in mentions for source_id in m.ids}):
+    for match in by_source_ids(database, {source_id for m in mentions for source_id in m.ids}, fresh_since):
         by_id[match.source_id].append(match)
         keys.add(match.number_key)
-    if holds_unidentified(database):
-        keys |= set(map(_without_series, keys))
-    for match in by_number_keys(database, keys):
+    for match in by_number_keys(database, keys, fresh_since):
         by_key[match.number_key].append(match)
 
     def meant(mention: Mention) -> Meant:
@@ -49,22 +48,7 @@ def resolve(database: Database, mentions: Collection[Mention]) -> dict[Mention, 
         others = [match for key in guesses.keys() - set(mention.keys) for match in by_key[key]]
         return Meant(spelt + others, () if spelt else min(guesses.values(), key=len, default=()))
 
-    def with_denials(found: Meant) -> Meant:
-        """A team's own table may say that it has ended, and leave out the series."""
-        denials = [
-            other
-            for match in found.matches
-            if match.verdict == "valid" and ":" in match.number_key
-            for other in by_key.get(_without_series(match.number_key), ())
-            if other.source_id.startswith(BY_NUMBER) and other.verdict != "valid" and other.last_seen >= match.as_of
-        ]
-        return found._replace(matches=[*dict.fromkeys([*found.matches, *denials])]) if denials else found
-
-    return {mention: with_denials(meant(mention)) for mention in mentions}
-
-
-def _without_series(key: str) -> str:
-    return key.rpartition(":")[2]
+    return {mention: meant(mention) for mention in mentions}
 
 
 def guessed_keys(mention: Mention) -> Iterator[tuple[str, tuple[Guess, ...]]]:

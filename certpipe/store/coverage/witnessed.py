@@ -3,8 +3,8 @@
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.model.probing import ProbedSource
+from certpipe.model.record import FILE_RANK
 from certpipe.store.engine.database import Database
-from certpipe.store.records.versions import FILE_RANK
 
 _NUMBERS = """
     SELECT kind, number, extractGroups(number_key, {pattern:String}) AS parts FROM record_versions FINAL

@@ -43,7 +43,7 @@ class Database:
     """Safe to share between threads. Every statement must be safe to repeat: one is resent if the link breaks."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self.settings = settings
         self._lock = threading.Lock()
         self._client: Client | None = None
         self._server = _server_address(settings.clickhouse_url.get_secret_value()) if settings.clickhouse_url else None
@@ -53,6 +53,11 @@ class Database:
     def read_only(self) -> bool:
         """Whether the server lets this user only read."""
         return self._run(_is_read_only)
+
+    def now(self) -> datetime:
+        """The store's clock, against which each claim's time is checked."""
+        moment: datetime = self.value("SELECT now64(6, 'UTC')")
+        return moment
 
     def rows(self, sql: str, /, **parameters: Any) -> Sequence[Any]:
         return self._run(lambda client: client.query(*_bound(sql, parameters)).result_rows)
@@ -125,7 +130,7 @@ class Database:
             if self._client is None:
                 address = self._server
                 if address is None:
-                    owner = launcher.ensure_running(self._settings)
+                    owner = launcher.ensure_running(self.settings)
                     address = {"host": "127.0.0.1", "port": owner.port, "username": USER, "password": owner.password}
                 client = clickhouse_connect.get_client(
                     **address,
@@ -150,11 +155,11 @@ class Database:
                 f"Cannot reach ClickHouse at {self._server['host']}:{self._server['port']}. Start it, or correct "
                 "CERTPIPE_CLICKHOUSE_URL; unset, the embedded store is used."
             )
-        return f"The embedded store stopped answering. See {self._settings.home / 'logs' / 'store.log'}, and try again."
+        return f"The embedded store stopped answering. See {self.settings.home / 'logs' / 'store.log'}, and try again."
 
     def _refusal(self, message: str) -> StoreError:
         if DISK_FULL.search(message):
-            where = "the ClickHouse server" if self._server else str(self._settings.home)
+            where = "the ClickHouse server" if self._server else str(self.settings.home)
             return StoreError(f"The disk is full ({where}). Free some space and run again; what was stored is safe.")
         if re.search(r"[Cc]ode: (516|194)\b", message):
             return StoreError("ClickHouse refused the login. Check the user and password in CERTPIPE_CLICKHOUSE_URL.")

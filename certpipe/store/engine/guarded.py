@@ -79,7 +79,7 @@ class GuardedDatabase(Database):
                 if not broken:
                     raise
                 # The caller would build records on what is left of the archive.
-                if any(tables.named(name).loss is Loss.ARCHIVE for name in broken):
+                if any(tables.named(name).loss in (Loss.ARCHIVE, Loss.CLAIMS) for name in broken):
                     raise _set_aside(broken) from None
 
     def _connected(self) -> Client:

@@ -70,8 +70,7 @@ def _rows(
     if table.name == "erased_marks":  # so that the person stays out of a restored store
         yield from _stored(database, table.name, columns, "true")
     personal = [name for name in table.personal if name in columns]
-    key = [*_ID, *(name for name in ("fetched_at", "change", "shown_by") if name in columns)]
-    key = _ID if table.name == "record_versions" else key
+    key = [*_ID, *table.key]
     mine = f"({KEY}) IN (SELECT {KEY} FROM erasure_work)"
     stored = _stored(database, table.name, key + personal, mine) if table.by_record else ()
     clean = {tuple(row[name] for name in key): row for row in stored}

@@ -26,6 +26,7 @@ def old_versions(database: Database) -> None:
     name, mine = database.name, _in_work(database)
     for table, key, mark in (
         ("raw_replies", f"{KEY}, fetched_at", "cityHash64(row, card, doubt)"),
+        ("claims", f"{KEY}, fetched_at, face", "version"),
         ("record_versions", KEY, "version"),
     ):
         replaced = f"""

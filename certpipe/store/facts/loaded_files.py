@@ -1,11 +1,9 @@
 """The tables that were loaded from files, and the months of open data."""
 
-from collections import defaultdict
 from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import datetime
 from enum import StrEnum
 
-from certpipe.model.document import Kind
 from certpipe.store.engine.database import Database
 
 
@@ -58,14 +56,6 @@ def first_free_moment(database: Database) -> datetime:
     """After the names of all observations that files have made."""
     moment: datetime = database.value("SELECT max(loaded_at + toIntervalMicrosecond(lines + 1)) FROM loaded_files")
     return moment
-
-
-def ids_of(database: Database, file_id: str) -> dict[tuple[str, Kind], list[str]]:
-    sql = "SELECT DISTINCT source, kind, source_id FROM raw_replies WHERE handle = {file:String}"
-    found = defaultdict(list)
-    for source, kind, source_id in database.rows(sql, file=file_id):
-        found[source, Kind(kind)].append(source_id)
-    return found
 
 
 def clear_rejected(database: Database, file_id: str) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
+from certpipe.model.record import BY_NUMBER
 from certpipe.store.engine.database import Database, chunks
 
 Key = tuple[str, str]  # the entry's id, where it has one, and a key of its number
@@ -56,6 +57,16 @@ def records_of(database: Database, keys: Collection[str]) -> list[tuple[str, str
         "WHERE country != 'RU' AND number_key IN {keys:Array(String)} AND NOT (retired OR superseded)"
     )
     return [tuple(row) for chunk in chunks(keys) for row in database.rows(sql, keys=chunk)]
+
+
+def awaited(database: Database, records: Collection[tuple[str, ...]]) -> list[tuple[str, str, str, str, str]]:
+    """The same for the watched numbers that none of these records has, each under one of its keys."""
+    sql = """
+        SELECT number, max(number_key), groupArray(number_key) FROM russian_statuses
+        WHERE number_key IN (SELECT arrayJoin(awaited) FROM watchlists FINAL WHERE NOT removed) GROUP BY number"""
+    held = {record[-1] for record in records}
+    found = {key: number for number, key, keys in database.rows(sql) if held.isdisjoint(keys)}
+    return [("", "", BY_NUMBER + key, number, key) for key, number in found.items()]
 
 
 def ever_listed(database: Database) -> list[str]:

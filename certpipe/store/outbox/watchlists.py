@@ -59,28 +59,40 @@ def advance(database: Database, names: Iterable[str], to: datetime) -> None:
     database.insert("watchlist_cursors", ({"name": name, "read_to": to} for name in names))
 
 
-def changes(
-    database: Database, since: datetime, to: datetime, prefixes: Sequence[str], oldest: datetime
-) -> list[dict[str, Any]]:
+def changes(database: Database, since: datetime, prefixes: Sequence[str], oldest: datetime) -> list[dict[str, Any]]:
     """Those of any list's documents, oldest first. History counts only as the arrival of a watched number.
 
     A row shows no tax id and no HS code, so a record that has just got its card brings its changes since `oldest`.
     """
     carded = f"""SELECT {_KEY} FROM record_versions
         WHERE depth = 'card' AND written >= toUnixTimestamp64Micro({{since:DateTime64(6)}} - INTERVAL 1 HOUR)"""
-    logged = f"""FROM change_log FINAL WHERE logged_at < {{to:DateTime64(6)}} AND (logged_at >= {{since:DateTime64(6)}}
+    logged = f"""FROM change_log FINAL WHERE (logged_at >= {{since:DateTime64(6)}}
             OR NOT historic AND noticed_at > {{oldest:DateTime64(6)}} AND ({_KEY}) IN ({carded}))
         AND NOT withdrawn AND change != 'details' AND (change = 'new' OR NOT historic)"""
     return database.dicts(
-        f"""SELECT {_ABOUT}, change, old, new, shown_by, historic, noticed_at, logged_at
-        FROM (SELECT {_ABOUT} FROM records WHERE {_CONCERNS} AND ({_KEY}) IN (SELECT {_KEY} {logged})) AS held
+        f"""SELECT {_ABOUT}, gone, change, old, new, shown_by, historic, noticed_at, logged_at
+        FROM (
+            SELECT {_ABOUT}, withdrawn AS gone FROM record_versions FINAL
+            WHERE {_CONCERNS} AND retired = withdrawn AND ({_KEY}) IN (SELECT {_KEY} {logged})
+            UNION ALL  -- a status in Russia of a number that no record has
+            SELECT DISTINCT {_KEY}, number, substring(source_id, position(source_id, ':') + 1), '', '', '', '', [],
+                false {logged} AND source = ''
+        ) AS held
         JOIN (SELECT {_KEY}, change, old, new, shown_by, historic, noticed_at, logged_at {logged}) AS log USING ({_KEY})
-        WHERE NOT historic OR number_key IN {_all("keys")} ORDER BY noticed_at, number""",
+        WHERE NOT historic OR number_key IN {_all("keys")} ORDER BY noticed_at, number, shown_by""",
         since=since,
-        to=to,
         oldest=oldest,
         prefixes=list(prefixes),
     )
+
+
+def renumbered(database: Database, name: str) -> Sequence[tuple[str, str]]:
+    """The old and the new number of each such change since the list's cursor, oldest first."""
+    sql = """
+        SELECT old, new FROM change_log FINAL WHERE change = 'number' AND NOT withdrawn
+            AND logged_at >= (SELECT max(read_to) FROM watchlist_cursors WHERE name = {name:String})
+        ORDER BY logged_at"""
+    return database.rows(sql, name=name)
 
 
 def ending(database: Database, first: date, last: date, prefixes: Sequence[str]) -> list[dict[str, Any]]:

@@ -1,42 +1,22 @@
 """Records that wait for their number."""
 
-from collections.abc import Collection, Sequence
 from datetime import datetime
 
+import polars as pl
+
+from certpipe.model.claim import KEY
 from certpipe.model.document import Kind
-from certpipe.model.record import Raw, Via
-from certpipe.store.engine.database import Database, chunks
+from certpipe.store.engine import frames
+from certpipe.store.engine.database import Database
 
 _REGISTER = "source = {source:String} AND kind = {kind:String}"
 
 
-def add(database: Database, source: str, kind: Kind, sightings: Sequence[tuple[Raw, str]]) -> None:
-    """Takes each reply with its partition key."""
-    database.insert(
-        "buffered_sightings",
-        (
-            {
-                "source": source,
-                "kind": kind,
-                "source_id": raw.source_id,
-                "fetched_at": raw.seen_at,
-                "partition_key": partition_key,
-                "fingerprint": raw.fingerprint,
-                "unlisted": raw.via is Via.UNLISTED,
-                "card_owed": not raw.is_card,
-            }
-            for raw, partition_key in sightings
-        ),
-    )
-
-
-def first_seen(database: Database, source: str, kind: Kind, ids: Collection[str]) -> dict[str, datetime]:
-    sql = (
-        f"SELECT source_id, min(fetched_at) FROM buffered_sightings WHERE {_REGISTER} "
-        "AND source_id IN {ids:Array(String)} GROUP BY source_id"
-    )
-    rows = (row for chunk in chunks(ids) for row in database.rows(sql, source=source, kind=kind.value, ids=chunk))
-    return dict(rows)
+def add(database: Database, records: pl.DataFrame) -> None:
+    """The first sighting of each, and the last."""
+    kept = [*KEY, "partition_key", "fingerprint", "unlisted", "card_owed"]
+    ends = (records.select(*kept, fetched_at=at) for at in ("first_seen", "last_seen"))
+    frames.insert(database, "buffered_sightings", pl.concat(ends))
 
 
 def awaiting_number(database: Database, source: str, kind: Kind, flagged_since: datetime) -> list[str]:

@@ -1,79 +1,72 @@
-"""The log of changes. An entry that is written twice stays one."""
+"""The log of changes. A record's own entries reach it with the record, through the view `record_news`."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import fields
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
-from operator import attrgetter
 
-from certpipe.model.change import Change
-from certpipe.model.document import Kind
-from certpipe.model.record import NEVER, Raw
-from certpipe.store.engine.database import Database, chunks
+import polars as pl
+from polars import col
 
-_FIELDS = [field.name for field in fields(Change)]
-_values = attrgetter(*_FIELDS)
-_BY_ID = "source = {source:String} AND kind = {kind:String} AND source_id IN {ids:Array(String)}"
+from certpipe.model.claim import FLAG, KEY, MOMENT, TEXT
+from certpipe.store.engine import frames
+from certpipe.store.engine.database import Database
+
+LONGEST_INSERT = timedelta(minutes=5)  # from the stamping of an entry to its appearing
+_KEY = ", ".join(KEY)
+_LOGGED = dict.fromkeys(KEY, TEXT) | {"logged": MOMENT, "status": TEXT, "missing": FLAG}
 
 
-def add(database: Database, source: str, kind: Kind, changes: Sequence[Change]) -> None:
-    database.insert(
-        "change_log",
-        (dict(zip(_FIELDS, _values(change), strict=True)) | {"source": source, "kind": kind} for change in changes),
+def add(database: Database, entries: Sequence[Mapping[str, object]]) -> None:
+    """Those that no record brings with it."""
+    database.insert("change_log", entries)
+
+
+def reconciled(database: Database, keys: pl.DataFrame, old: pl.DataFrame) -> pl.DataFrame:
+    """What readers last saw of these records. After damage or a crash, the log and a record can be out of step."""
+    condition, parameters = frames.of_keys(keys)
+    sql = f"""
+        SELECT {_KEY}, max(shown_by), argMaxIf(new, shown_by, change IN ('new', 'status') AND NOT withdrawn),
+            argMaxIf(change, shown_by, change IN ('new', 'vanished', 'returned') AND NOT withdrawn) = 'vanished'
+        FROM change_log FINAL WHERE {condition} AND change != 'status_in_russia' GROUP BY ALL"""
+    both = old.join(frames.read(database, sql, _LOGGED, **parameters), on=KEY, how="full", coalesce=True)
+    unlogged = both.filter("old.folded", (col("logged") < col("old.logged")).fill_null(True))
+    if not unlogged.is_empty():
+        _log_again(database, unlogged)
+    ahead = (
+        (col("logged") > col("old.logged")).fill_null(True) & (col("status") != "") & col("old.folded").fill_null(True)
+    )
+    lost = ahead & col("old.withdrawn").is_null()
+    return both.with_columns(
+        *(pl.when(ahead).then(name).otherwise(f"old.{name}").alias(f"old.{name}") for name in ("status", "missing")),
+        pl.when(lost).then(False).otherwise("old.withdrawn").alias("old.withdrawn"),
+        pl.max_horizontal("logged", "old.logged").alias("old.logged"),
+    ).select(old.columns)
+
+
+def _log_again(database: Database, keys: pl.DataFrame) -> None:
+    """The store died between a record and its entries. Entries that damage took have been read, and stay lost."""
+    condition, parameters = frames.of_keys(keys)
+    database.execute(
+        f"""INSERT INTO change_log ({_KEY}, number, change, shown_by, old, new, noticed_at, historic, backfilled)
+        SELECT {_KEY}, number, entry.change, entry.shown_by, entry.old, entry.new, entry.noticed_at, entry.historic,
+            entry.historic AND entry.change = 'new'
+        FROM (SELECT {_KEY}, number, news FROM record_versions FINAL WHERE {condition}) ARRAY JOIN news AS entry
+        WHERE (SELECT count() FROM damaged_parts WHERE table_name = 'change_log') = 0""",
+        **parameters,
     )
 
 
-def add_vanished(database: Database, source: str, kind: Kind, ids: Collection[str], at: datetime) -> None:
-    """Call it before the records are marked. Each entry is named by the last sighting before the loss."""
-    for chunk in chunks(sorted(ids)):
-        database.execute(
-            "INSERT INTO change_log (source, kind, source_id, change, shown_by, number, old, noticed_at) "
-            "SELECT source, kind, source_id, 'vanished', last_seen, number, status, {at:DateTime64(6)} "
-            f"FROM record_versions FINAL WHERE {_BY_ID} AND missing_since IS NULL",
-            source=source,
-            kind=kind.value,
-            ids=chunk,
-            at=at,
-        )
-
-
-def redate(database: Database, source: str, kind: Kind, corrected: Sequence[Raw]) -> None:
+def redate(database: Database, keys: pl.DataFrame, now: datetime) -> None:
     """Brings back the entries that a wrong clock put in the future."""
-    for chunk in chunks(corrected):
-        database.execute(
-            "INSERT INTO change_log SELECT * REPLACE ({at:DateTime64(6)} AS noticed_at, "
-            "amendments + 1 AS amendments) FROM (SELECT * FROM change_log FINAL "
-            f"WHERE {_BY_ID} AND noticed_at > {{at:DateTime64(6)}} + INTERVAL 1 HOUR)",
-            source=source,
-            kind=kind.value,
-            ids=sorted({raw.source_id for raw in chunk}),
-            at=max(raw.as_of for raw in chunk),
-        )
-
-
-def withdraw(database: Database, source: str, kind: Kind, raws: Sequence[Raw], gone: Collection[str]) -> None:
-    """Takes back what these observations showed, and all entries of the records that are `gone` with them."""
-    for chunk in chunks(raws):
-        ids = {raw.source_id for raw in chunk}
-        database.execute(
-            "INSERT INTO change_log SELECT * REPLACE (true AS withdrawn, "
-            "amendments + 1 AS amendments) FROM (SELECT * FROM change_log FINAL "
-            f"WHERE {_BY_ID} AND NOT withdrawn AND (source_id IN {{gone:Array(String)}} "
-            "OR toUnixTimestamp64Micro(shown_by) IN {names:Array(Int64)} AND change != 'new'))",
-            source=source,
-            kind=kind.value,
-            ids=sorted(ids),
-            gone=sorted(ids.intersection(gone)),
-            names=[(raw.fetched_at - NEVER) // timedelta(microseconds=1) for raw in chunk],
-        )
-
-
-def settled_to(database: Database) -> datetime:
-    """No entry will ever be added with an earlier `logged_at`. Ask this before reading the log.
-
-    An entry is stamped while its insert runs, and shows only when that ends, so the oldest running one is the limit.
-    """
-    moment: datetime = database.value(
-        "SELECT now64(6, 'UTC') - toIntervalMicrosecond(if(count() > 0, toInt64(max(elapsed) * 1e6) + 500000, 0)) "
-        "FROM system.processes WHERE query_kind = 'Insert' AND query LIKE '%change_log%'"
+    condition, parameters = frames.of_keys(keys)
+    database.execute(
+        "INSERT INTO change_log SELECT * REPLACE ({now:DateTime64(6)} AS noticed_at, amendments + 1 AS amendments) "
+        f"FROM (SELECT * FROM change_log FINAL WHERE {condition} AND noticed_at > {{now:DateTime64(6)}})",
+        now=now,
+        **parameters,
     )
-    return moment
+
+
+def settled_to(database: Database, margin: timedelta = LONGEST_INSERT) -> datetime:
+    """No entry is yet to appear with an earlier `logged_at`. Ask this before reading the log."""
+    moment: datetime = database.value("SELECT now64(6, 'UTC')")
+    return moment - margin

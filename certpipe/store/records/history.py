@@ -1,31 +1,29 @@
 """The status in which each observation showed a record."""
 
-from collections.abc import Sequence
+import polars as pl
 
-from certpipe.model.document import Document, Kind
-from certpipe.model.record import Raw
-from certpipe.model.source import Source
+from certpipe.model.claim import KEY, Face, has_face
+from certpipe.store.engine import frames
 from certpipe.store.engine.database import Database
 
-Seen = Sequence[tuple[Raw, Document]]
 
-
-def add(database: Database, source: Source, kind: Kind, seen: Seen, disbelieved: Seen = ()) -> None:
-    database.insert(
-        "status_observations",
-        (
-            {
-                "source": source.name,
-                "kind": kind,
-                "source_id": raw.source_id,
-                "observed_at": raw.fetched_at,
-                "as_of": raw.as_of,
-                "believed": believed,
-                "status": document.status,
-                "status_raw": document.status_raw,
-                "revision": source.revision,
-            }
-            for believed, some in ((True, seen), (False, disbelieved))
-            for raw, document in some
-        ),
+def add(database: Database, claims: pl.DataFrame) -> None:
+    """Takes them as the fold has judged them. A row and its card are one observation."""
+    alone = pl.col("states") & ~pl.col("counts").any().over("id") & pl.col("states").cum_sum().over("id").eq(1)
+    seen = (
+        claims.select(
+            *KEY,
+            "id",
+            "as_of",
+            "status",
+            "status_raw",
+            "revision",
+            "fetched_at",
+            "face",
+            believed=pl.col("counts") | alone,
+        )
+        .filter(~has_face(Face.LOST))
+        .sort("believed", maintain_order=True)
+        .unique(["id", "fetched_at"], keep="last")
     )
+    frames.insert(database, "status_observations", seen.drop("id", "face").rename({"fetched_at": "observed_at"}))

@@ -6,9 +6,17 @@ from typing import NamedTuple
 
 from certpipe.model.record import NEVER
 from certpipe.store.engine.database import Database, chunks
-from certpipe.store.records.versions import FILE_RANK
 
 _KEY = "source, kind, source_id"
+
+# Age is the last doubt that the view raises, so another limit changes no other.
+_WITH_ANOTHER_LIMIT = """(
+    WITH multiIf(judged.doubt NOT IN ('', 'old'), judged.doubt,
+        as_of BETWEEN {since:DateTime64(6)} AND (SELECT until FROM fresh_period), '', 'old') AS other
+    SELECT * REPLACE (
+        other AS doubt, multiIf(other = '', 'valid', other = 'old', 'ambiguous', judged.verdict) AS verdict
+    ) FROM record_validity AS judged
+)"""
 
 
 class Match(NamedTuple):
@@ -35,15 +43,16 @@ class Match(NamedTuple):
     disputed: bool = False
     status_in_russia: str = ""
     body_code: str = ""
+    doubt: str = ""  # why an active record is not valid
 
 
-def by_number_keys(database: Database, keys: Collection[str]) -> list[Match]:
+def by_number_keys(database: Database, keys: Collection[str], fresh_since: datetime | None = None) -> list[Match]:
     """May also give a record that had one of the keys before its number was corrected."""
-    return _matches(database, "number_key", keys, "NOT superseded")
+    return _matches(database, "number_key", keys, "NOT superseded", fresh_since)
 
 
-def by_source_ids(database: Database, ids: Collection[str]) -> list[Match]:
-    return _matches(database, "source_id", ids, "true")
+def by_source_ids(database: Database, ids: Collection[str], fresh_since: datetime | None = None) -> list[Match]:
+    return _matches(database, "source_id", ids, "true", fresh_since)
 
 
 def of_number(database: Database, key: str) -> list[Match]:
@@ -51,23 +60,21 @@ def of_number(database: Database, key: str) -> list[Match]:
     return _matches(database, "number_key", [key], "true")
 
 
-def holds_unidentified(database: Database) -> bool:
-    """Whether any record is keyed by its number."""
-    return bool(database.value(f"SELECT 1 FROM record_versions WHERE rank = {FILE_RANK} LIMIT 1"))
-
-
-def _matches(database: Database, column: str, values: Collection[str], condition: str) -> list[Match]:
+def _matches(
+    database: Database, column: str, values: Collection[str], condition: str, fresh_since: datetime | None = None
+) -> list[Match]:
     # With thousands of values a query reads the whole column, so queries are few. A server caps each parameter's
     # length, so each has many parameters.
     found: dict[tuple[str, ...], Match] = {}
+    view = _WITH_ANOTHER_LIMIT if fresh_since else "record_validity"
     for batch in chunks(chunks((value for value in values if 0 < len(value) <= 100), 1000), 250):
         parts = {f"part{n}": " ".join(part) for n, part in enumerate(batch)}
         joined = ", ".join(f"{{{name}:String}}" for name in parts)
         wanted = f"SELECT arrayJoin(splitByChar(' ', concatWithSeparator(' ', {joined})))"
         rows = database.rows(
-            f"SELECT {', '.join(Match._fields)} FROM record_validity WHERE {condition} "
+            f"SELECT {', '.join(Match._fields)} FROM {view} WHERE {condition} "
             f"AND ({_KEY}) IN (SELECT {_KEY} FROM record_versions WHERE {column} IN ({wanted}))",
-            **parts,
+            **parts | ({"since": fresh_since} if fresh_since else {}),
         )
         found |= {tuple(row[:3]): Match._make(row) for row in rows}
     return list(found.values())

@@ -20,9 +20,10 @@ def outdated(database: Database, source: type[Source], kind: Kind, limit: int | 
     """Ids that an older parser read, or that any parser could not."""
     sql = f"""
         SELECT DISTINCT source_id FROM (
-            SELECT source_id FROM record_versions FINAL WHERE {_REGISTER} AND revision < {{revision:UInt16}}
+            SELECT source_id FROM record_versions FINAL
+            WHERE {_REGISTER} AND (revision < {{revision:UInt16}} OR NOT folded)
             UNION ALL
-            SELECT source_id FROM quarantine WHERE {_REGISTER} AND state != 'suspect'
+            SELECT source_id FROM quarantine WHERE {_REGISTER} AND state IN ('unreadable', 'junk')
         ) {"" if limit is None else "LIMIT {limit:UInt32}"}"""
     rows = database.rows(sql, source=source.name, kind=kind.value, revision=source.revision, limit=limit or 0)
     return [row[0] for row in rows]

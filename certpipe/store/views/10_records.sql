@@ -7,9 +7,9 @@ WITH (
 ) AS sweeps,
     concat(source, kind, partition_key) AS day_key,
     transform(day_key, assumeNotNull(sweeps).1, assumeNotNull(sweeps).3, toInt64(0)) AS sweep
-SELECT * EXCEPT accepted_by, brands, item_words, if(
+SELECT * EXCEPT (accepted_by, news), brands, item_words, if(
     status_written < intDiv(sweep, 2) AND (valid_until IS NOT NULL OR sweep % 2 = 1) AND listed_at > 0
-        AND origin = 'registry' AND status != 'unknown' AND missing_since IS NULL AND NOT (unlisted OR disputed),
+        AND origin = 'registry' AND status != 'unknown' AND missing_since IS NULL AND NOT (unlisted OR disputed OR gainsaid),
     greatest(as_of, fromUnixTimestamp64Micro(
         transform(day_key, assumeNotNull(sweeps).1, assumeNotNull(sweeps).2, toInt64(0)), 'UTC'
     )),
@@ -18,14 +18,13 @@ SELECT * EXCEPT accepted_by, brands, item_words, if(
 FROM record_versions FINAL WHERE NOT retired;
 
 -- `accepted_by` names a person, so only `signatories` shows it.
-CREATE OR REPLACE VIEW records AS
+CREATE OR REPLACE VIEW record_facts AS
+-- The last day still counts as valid, and it ends at the issuing country's midnight.
+WITH toDate(now('UTC') + toIntervalHour(transform(country, ['KG', 'KZ', 'AM'], [6, 5, 4], 3))) AS local_day
 SELECT
     source, kind, source_id, number, number_key, CAST(number = '' AS Bool) AS number_missing, country,
     status, status_raw, status_changed_on, status_basis, status_changes, registered_on, valid_until,
-    -- The last day still counts as valid, and it ends at the issuing country's midnight.
-    CAST(ifNull(
-        valid_until < toDate(now('UTC') + toIntervalHour(transform(country, ['KG', 'KZ', 'AM'], [6, 5, 4], 3))), false
-    ) AS Bool) AS expired,
+    CAST(ifNull(valid_until < local_day, false) AS Bool) AS expired,
     scheme, production, batch_size, blank_number,
     applicant_name, applicant_tax_id, applicant_tax_id_type, applicant_ogrn, applicant_okpo, applicant_country,
     applicant_address, applicant_role,
@@ -35,8 +34,11 @@ SELECT
     body_code, body_name, labs, replaces, replaced_by, url,
     partition_key, first_seen, last_seen, status_since, previous_status, missing_since,
     superseded, unread_fields, warnings, origin, depth, vouched_at AS as_of,
-    CAST(disputed OR gainsaid AS Bool) AS disputed, item_words
+    CAST(disputed OR gainsaid OR status = 'active' AND NOT expired AND ifNull(earliest_end < local_day, false) AS Bool)
+        AS disputed, item_words, term_unread
 FROM current_records;
+
+CREATE OR REPLACE VIEW records AS SELECT * EXCEPT term_unread FROM record_facts;
 
 CREATE OR REPLACE VIEW documents AS SELECT * FROM records WHERE NOT superseded;
 

@@ -20,36 +20,43 @@ SELECT number_key, argMax(toString(status), (
 )) AS standing
 FROM russian_statuses FINAL WHERE status != '' GROUP BY number_key;
 
--- Only `active` is ever valid: a status that is not known to be in force is ambiguous.
--- Russia can void a foreign document that stays valid at home. No entry there is no proof that it has not.
+-- The one verdict, for every door. `valid` is what remains when each condition is proved, and `doubt` names the first
+-- that is not. Russia can void a foreign document that stays valid at home. No entry there is no proof that it has not.
 CREATE OR REPLACE VIEW record_validity AS
 WITH (
     SELECT (arrayPushBack(groupArray(number_key), '?'), arrayPushBack(groupArray(standing), '')) FROM russian_standing
 ) AS entries,
     assumeNotNull((SELECT (damaged, lacks_russian_statuses) FROM store_state)) AS state,
-    transform(number_key, assumeNotNull(entries).1, assumeNotNull(entries).2, '') AS entry,
+    assumeNotNull((SELECT (since, until) FROM fresh_period)) AS fresh,
+    if(country = 'RU', '', transform(number_key, assumeNotNull(entries).1, assumeNotNull(entries).2, '')) AS entry,
     multiIf(
         status IN ('terminated', 'invalid', 'deleted'), 'terminated',
         status IN ('suspended', 'partly_suspended'), 'suspended',
         expired, 'expired',
         status = 'archived', 'terminated',
-        status = 'active' AND missing_since IS NULL AND NOT disputed
-            AND NOT state.1 AND NOT (state.2 AND country != 'RU'), 'valid',
-        'ambiguous'
-    ) AS at_home
+        entry IN ('terminated', 'invalid', 'suspended', 'partly_suspended'), 'not valid in Russia',
+        ''
+    ) AS ended
 SELECT *,
     multiIf(
-        country = 'RU' OR entry IN ('', 'active') OR at_home NOT IN ('valid', 'ambiguous'), at_home,
-        entry IN ('terminated', 'invalid', 'suspended', 'partly_suspended'), 'not valid in Russia',
-        'ambiguous'
-    ) AS verdict,
+        ended != '', 'ended',
+        missing_since IS NOT NULL, 'vanished',
+        status != 'active', 'not in force',
+        disputed, 'disputed',
+        term_unread, 'term unread',
+        state.1 OR state.2 AND country != 'RU', 'damaged',
+        entry NOT IN ('', 'active'), 'unclear in Russia',
+        as_of NOT BETWEEN fresh.1 AND fresh.2, 'old',
+        ''
+    ) AS doubt,
+    multiIf(doubt = '', 'valid', ended != '', ended, 'ambiguous') AS verdict,
     multiIf(
-        country = 'RU', at_home,
+        country = 'RU', verdict,
         entry != '', entry,
         assumeNotNull((SELECT count() FROM feed_log WHERE feed = 'reaeu' AND event = 'applied')) > 0, 'no information',
         'no public source'
     ) AS status_in_russia
-FROM records;
+FROM record_facts;
 
 CREATE OR REPLACE VIEW validity AS
 SELECT source, kind, source_id, number, number_key, country, verdict, status, status_in_russia, registered_on,

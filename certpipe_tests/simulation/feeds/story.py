@@ -10,6 +10,7 @@ from certpipe_tests.simulation.feeds.oracle import Step
 from certpipe_tests.simulation.feeds.steps import STEPS, Steps
 from certpipe_tests.simulation.feeds.world import BODY
 from certpipe_tests.support.crash import Crash, FailingStore, MortalStore
+from certpipe_tests.support.databases import real_freshness
 
 # Each is given the number of the write that it strikes.
 FAULTS = {
@@ -28,10 +29,14 @@ class Story(Steps):
         super().__init__(new_harness(), random.Random(seed))
         self.doors, self.verdicts, self.reached = Doors(self.app), {}, Counter()
         self._new_harness = new_harness
+        self.enter_context(real_freshness(self.app.database))
 
     def __str__(self):
         steps = enumerate(self.oracle.steps, 1)
         return "\n".join(f"{n}. {step}" + "".join(f"\n    {c.number} {c}" for c in step.claims) for n, step in steps)
+
+    def require_no_finding(self):
+        assert not self.oracle.findings, "\n".join([*map(str, self.oracle.findings), "", str(self)])
 
     def wander(self, names=STEPS, *, asking=True):
         """Each of these steps once, in any order, while the registries change and misbehave."""
@@ -109,3 +114,4 @@ class Story(Steps):
         new.values, new.clock = old.values | own, old.clock
         self.backup, self.oracle.whole = (old.home / "backup.zip", self.oracle.whole), False
         self.app, self.doors = new, Doors(new)
+        self.enter_context(real_freshness(new.database))

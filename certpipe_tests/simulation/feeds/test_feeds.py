@@ -4,7 +4,6 @@ from itertools import count
 
 import pytest
 
-from certpipe_tests.simulation.feeds.known_faults import faults_in
 from certpipe_tests.simulation.feeds.steps import STEPS
 from certpipe_tests.simulation.feeds.story import FAULTS
 from certpipe_tests.simulation.seeds import SEEDS
@@ -15,10 +14,8 @@ WRITING_STEPS = [name for name in STEPS if name != "damage"]
 
 
 def conclude(story):
-    """Which seeds meet a known fault cannot be listed, so its scripted story is the strict one."""
     story.calm_down()
-    if known := faults_in(story):
-        pytest.xfail("; ".join(each.reason for each in known))
+    story.require_no_finding()
 
 
 @pytest.mark.parametrize("seed", [seed for seed in SEEDS if seed % 10 == 0])

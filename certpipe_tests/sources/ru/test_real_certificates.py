@@ -120,6 +120,7 @@ def test_a_real_certificate_parses_field_for_field(
 
 def test_no_passport_and_no_home_address_from_a_name_reaches_a_view(app, fsa, cards):
     for source_id, real in zip(fsa.add_day("certificate", DAY, 3), cards, strict=False):
+        fsa.rename_applicant(source_id, real["applicant"]["fullName"])
         entry = fsa._entries[source_id]
         entry.captured_card = simulated_card(entry) | {"applicant": real["applicant"]}
     assert app.collect(kind="certificate").verdict == "complete"

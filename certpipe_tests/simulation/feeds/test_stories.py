@@ -1,4 +1,4 @@
-"""A short story for each fault that the product still has, since a seed may never reach it."""
+"""A short story for each way to a false answer or a lost change, since a seed may never reach it."""
 
 from dataclasses import replace
 from itertools import count
@@ -8,51 +8,44 @@ import pytest
 from certpipe.operations import watchlists
 from certpipe.query.check.mentions import mentions_in
 from certpipe.simulator import Stale
-from certpipe_tests.simulation.feeds import known_faults as known
 from certpipe_tests.simulation.feeds.claims import Claim
-from certpipe_tests.simulation.feeds.known_faults import expected, require_no_finding
 from certpipe_tests.simulation.feeds.world import FAR
 
 
 @pytest.mark.slow
-@expected(known.OLD_STATUS)
 def test_a_status_of_months_ago_is_not_valid(story):
     story.take("load_open_data")
-    require_no_finding(story, known.OLD_STATUS)
+    story.require_no_finding()
 
 
-@expected(known.NO_CARD)
 def test_a_stale_row_revives_nothing(story):
     world, before = story.world, story.world.ru.snapshot()
     world.set_status(world.plain, "suspended")
     story.prepare("read_cards")
     world.ru.lies.append(Stale(faces=["row"], snapshot=before))
     story.take("read_rows")
-    require_no_finding(story, known.NO_CARD)
+    story.require_no_finding()
 
 
 @pytest.mark.slow
-@expected(known.OLDER_FILE)
 def test_a_file_that_is_older_than_the_last_sweep_revives_nothing(story):
     story.world.set_status(story.world.plain, "suspended")
     story.prepare("read_cards")
     story.world.wait(30)
     story.prepare("sweep")
     story.take("import_lines", lines=[story.line(story.world.plain, "active", hours_ago=10)])
-    require_no_finding(story, known.OLDER_FILE)
+    story.require_no_finding()
 
 
 @pytest.mark.slow
-@expected(known.NO_CARD)
 def test_a_file_that_is_dated_in_the_future_revives_nothing(story):
     story.world.set_status(story.world.plain, "suspended")
     story.prepare("read_cards")
     story.take("import_lines", lines=[story.line(story.world.plain, "active", as_of="2162-10-01")])
-    require_no_finding(story, known.NO_CARD)
+    story.require_no_finding()
 
 
 @pytest.mark.slow
-@expected(known.UNREADABLE_END)
 def test_an_end_date_that_cannot_be_read_is_not_valid(story, monkeypatch):
     world, handle = story.world, story.world.ru.handle
 
@@ -69,28 +62,25 @@ def test_an_end_date_that_cannot_be_read_is_not_valid(story, monkeypatch):
     monkeypatch.setattr(world.ru, "handle", garbled)
     story.read_garbled_rows = read_garbled_rows
     story.take("read_garbled_rows")
-    require_no_finding(story, known.UNREADABLE_END)
+    story.require_no_finding()
 
 
-@expected(known.BAD_LINE)
 def test_a_line_with_one_bad_date_still_counts_against_valid(story):
     story.prepare("read_cards")
     bad = story.line(story.world.plain, "terminated", remark="bad date", until="31.04.2025")
     story.take("import_lines", lines=[bad, story.line(story.world.shared, "active")])
-    require_no_finding(story, known.BAD_LINE)
+    story.require_no_finding()
 
 
-@expected(known.NO_PREFIX)
 def test_every_door_heeds_a_number_with_no_prefix(story):
     story.prepare("read_cards")
     number = story.world.plain
     line = story.line(number, "terminated", with_id=False, remark="no prefix", number=number[number.index("RU") :])
     story.take("import_lines", lines=[line])
-    require_no_finding(story, known.NO_PREFIX)
+    story.require_no_finding()
 
 
 @pytest.mark.slow
-@expected(known.CUT_OFF)
 def test_a_killed_replay_keeps_what_the_shared_register_says(story):
     story.world.set_status(story.world.shared, "terminated", "eaeu")
     story.prepare("read_cards")
@@ -98,65 +88,58 @@ def test_a_killed_replay_keeps_what_the_shared_register_says(story):
     for write in count(1):
         if not story.take("replay", "killed after", write):
             break
-    require_no_finding(story, known.CUT_OFF)
+    story.require_no_finding()
 
 
-@expected(known.NOT_ASKED)
 def test_a_live_check_asks_about_a_document_that_was_seen_an_hour_ago(story):
     story.prepare("read_cards")
     story.world.wait(1)
     story.world.set_status(story.world.plain, "terminated")
     story.take("look_up", numbers=[story.world.plain], max_age=None, asking=False)
-    require_no_finding(story, known.NOT_ASKED)
+    story.require_no_finding()
 
 
-@expected(known.NOT_SHARED)
 def test_a_live_check_falls_back_on_the_shared_register(story):
     story.take("look_up", numbers=[story.world.foreign], asking=False)
-    require_no_finding(story, known.NOT_SHARED)
+    story.require_no_finding()
 
 
 @pytest.mark.slow
-@expected(known.OUTRANKED_PAGE)
 def test_the_page_of_an_outranked_record_is_not_valid_against_the_national_one(story):
     story.prepare("read_shared")
     story.world.set_status(story.world.shared, "terminated")
     story.take("read_cards")
-    require_no_finding(story, known.OUTRANKED_PAGE)
+    story.require_no_finding()
 
 
-@expected(known.WITHDRAWAL)
 def test_a_withdrawal_logs_what_it_changes(story):
     story.prepare("read_cards")
     story.take("import_lines", lines=[story.line(story.world.plain, "terminated")], asking=False)
     story.prepare("withdraw")
-    require_no_finding(story, known.WITHDRAWAL)
+    story.require_no_finding()
 
 
 @pytest.mark.slow
-@expected(known.EARLY_ENTRY)
 def test_a_record_that_a_killed_import_announced_is_logged_as_it_arrives(new_story):
     for write in count(1):
         story = new_story()
         first = story.line(story.world.plain, "active")
         killed = story.take("import_lines", "killed after", write, lines=[first], asking=False)
         story.take("import_lines", lines=[story.line(story.world.plain, "terminated")], asking=False)
-        require_no_finding(story, known.EARLY_ENTRY)
+        story.require_no_finding()
         if not killed:
             break
 
 
-@expected(known.LOST_RECORD)
 def test_a_change_between_damage_and_mending_is_logged(story):
     story.take("import_lines", lines=[story.line(story.world.plain, "active")], asking=False)
     story.take("damage", table="record_versions", asking=False)
     story.take("import_lines", lines=[story.line(story.world.plain, "terminated")], asking=False)
     story.prepare("mend")
-    require_no_finding(story, known.LOST_RECORD)
+    story.require_no_finding()
 
 
 @pytest.mark.slow
-@expected(known.UNTOLD)
 def test_a_watchlist_is_told_once_of_an_import_that_was_killed_and_repeated(new_story):
     for write in count(1):
         story = new_story()
@@ -169,6 +152,6 @@ def test_a_watchlist_is_told_once_of_an_import_that_was_killed_and_repeated(new_
         news += watchlists.run(runtime).news.get("suppliers", [])
         if len(news) != 1:
             story.oracle.report("news is not told once", str(news))
-        require_no_finding(story, known.UNTOLD)
+        story.require_no_finding()
         if not killed:
             break

@@ -1,0 +1,39 @@
+"""Applies a cleaner, which is a plain function on text, to a frame: once for each distinct value."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import polars as pl
+
+from certpipe.ingest.documents import framed
+from certpipe.model.claim import TEXT
+
+
+class BadRow(Exception):
+    pass
+
+
+def mapped(
+    frame: pl.DataFrame, cells: Sequence[str], read: Callable[..., Any], schema: Mapping[str, pl.DataType]
+) -> pl.DataFrame:
+    """Adds the columns of `schema`, which `read` gives as a dictionary. A cell that the frame lacks is empty.
+
+    A row for which it raises gets nulls, and a `fault` unless it has one.
+    """
+    present = [name for name in dict.fromkeys(cells) if name in frame.columns]
+    distinct = frame.select(present).unique() if present else pl.DataFrame()
+    blank = [""] * max(distinct.height, 1)
+    results = []
+    for values in zip(*(distinct[name].to_list() if name in present else blank for name in cells), strict=True):
+        try:
+            results.append(read(*values))
+        except BadRow as error:
+            results.append({"fault": str(error)})
+        except (ValueError, TypeError, AttributeError) as error:
+            results.append({"fault": f"its {cells[0]} cannot be read ({type(error).__name__})"})
+    places = pl.zeros(frame.height, pl.UInt32, eager=True)
+    if present:
+        places = frame.select(present).join(distinct.with_row_index(), on=present, maintain_order="left")["index"]
+    found = framed(results, {**schema, "fault": TEXT})[places]
+    fault = frame["fault"].fill_null(found["fault"]) if "fault" in frame.columns else found["fault"]
+    return frame.drop(*found.columns, strict=False).hstack(found.replace_column(len(schema), fault))

@@ -1,0 +1,278 @@
+"""Turns a frame of cells into observations: which record each line is of, and what time it speaks for."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from functools import partial
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+import polars as pl
+from polars import col
+
+from certpipe.clean.identity_papers import Subject, may_hold_papers, without_papers
+from certpipe.clean.number import find_numbers, match_key, parse_number
+from certpipe.clean.status_words import status_named
+from certpipe.clean.typed_number import without_label
+from certpipe.ingest.files import rows
+from certpipe.ingest.files.columns import BadRow, mapped
+from certpipe.ingest.files.reading import DATES, SLASHED, Reading
+from certpipe.ingest.files.rows import NO_TERM, whole
+from certpipe.model.claim import MOMENT, TEXT, Face, completed
+from certpipe.model.dates import parse_date
+from certpipe.model.document import Kind, Status
+from certpipe.model.file_layout import STATUS_DATES
+from certpipe.model.record import BY_NUMBER, NEVER, REJECTED, UNDATED, UNSURE, Depth, Judgement, Origin, Via
+from certpipe.model.source import Source
+from certpipe.model.text import folded
+from certpipe.sources import SOURCES
+
+_SHORT_YEAR = re.compile(r"(\d\d?\.\d\d?\.|\d\d?[ -][^\W\d]+\.?[ -])(\d\d)(?:\s.*)?")
+_ANY_DATE = re.compile(r"\d{1,4}[./-]\d\d?[./-]\d{2,4}")
+_DATED = re.compile(r"(?:[\s,(]+(?:(?:от|с|до|по)\s*)?\d\d?\.\d\d\.\d{2,4}(?:\s*г\w*\.?)?\)?){1,2}$", re.IGNORECASE)
+_DRESSED = re.compile(r"^(?:серт|декл|номер|[сд]с\b|cert|decl)|\d\.\d\d\.\d", re.IGNORECASE)
+_EXCEL_DAY = re.compile(r"([3-7]\d{4})(?:[.,]\d+)?")
+_EARLIEST = date(2000, 1, 1)
+_KINDS = {"деклар": Kind.DECLARATION, "сертиф": Kind.CERTIFICATE, "акт": Kind.IDENTIFICATION_ACT}
+_KINDS |= {kind.value: kind for kind in Kind}
+_NOT_ARCHIVED = ("source", "kind", "source_id", "as_of", "last_seen", "verdict", "line", "fault", "text")
+_ZONES_AHEAD = timedelta(days=1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dating:
+    """What a file says of its own time. With neither, each row is as old as its own dates allow."""
+
+    moment: datetime | None = None
+    day: date | None = None  # the hour is not known, so `active` counts from its start, and the rest from its end
+
+
+class Observed(NamedTuple):
+    source: type[Source]
+    kind: Kind
+    lines: pl.DataFrame  # the archive's columns, and the documents'. A rejected line is `unread`, and says no more
+
+
+@dataclass(frozen=True)
+class Observer:
+    reading: Reading
+    dating: Dating
+    file_id: str
+    loaded_at: datetime
+
+    def observe(self, cells: pl.DataFrame) -> tuple[list[Observed], pl.DataFrame]:
+        """Also gives the `line` and the `fault` of each line that is rejected."""
+        layout, observed, rejected = self.reading.layout, [], []
+        names = [name for name in cells.columns if name not in _NOT_ARCHIVED]
+        names += ["status_raw"] * ("status" in names) + [NO_TERM] * ("valid_until" not in names)
+        cells = mapped(
+            cells, ["source"], lambda name: {"source": _source(name or layout.source).name}, {"source": TEXT}
+        )
+        for (name,), own in cells.group_by("source", maintain_order=True):
+            source = _source(name or layout.source or SOURCES[0].name)
+            lines = self._dated(source, self._keyed(source, own))
+            for (kind,), some in lines.filter(col("fault").is_null()).group_by("kind", maintain_order=True):
+                values = some.select(*names, "source_id", "number_key")
+                read = rows.documents(source, Kind(kind), values).with_columns(some["line"])
+                kept = pl.struct(pl.when(col(n) != "").then(n).alias(n) for n in names).struct.json_encode()
+                archived = self._archived(source, some.with_columns(row=kept, unread=False))
+                observed.append(
+                    Observed(source, Kind(kind), archived.hstack(read.drop("line")).filter(col("fault").is_null()))
+                )
+                if (failed := read.filter(col("fault").is_not_null())).height:
+                    lines = lines.update(failed.select("line", "fault"), on="line")
+            bad = lines.filter(col("fault").is_not_null())
+            rejected.append(bad.select("line", "fault"))
+            observed += self._objections(source, bad)
+        return [each for each in observed if each.lines.height], pl.concat(rejected).sort("line")
+
+    def _keyed(self, source: type[Source], lines: pl.DataFrame) -> pl.DataFrame:
+        layout, given = self.reading.layout, lines.columns
+        lines = lines.with_columns(
+            pl.lit("").alias(name) for name in ("number", "source_id", "kind") if name not in given
+        )
+        told = pl.when((col("kind") == "") & (layout.kind is None)).then("number").otherwise(pl.lit(""))
+        lines = lines.with_columns(told=told, text=pl.coalesce("text", "number"))
+        lines = mapped(lines, ["kind", "told"], partial(self._kind, source), {"kind": TEXT})
+        lines = mapped(lines, ["number"], partial(_number, self._typed), {"number": TEXT, "number_key": TEXT})
+        # Nearly every id is sound as it stands, so only the others go to the function.
+        sound = col("source_id").str.contains(r"^[\w-]+$") & col("source_id").str.contains(f"^(?:{source.id_pattern})$")
+        odd = {f"odd_{n}": pl.when(~sound).then(n).fill_null("") for n in ("source_id", "number", "number_key")}
+        lines = lines.with_columns(**odd, sound=sound)
+        lines = mapped(lines, [*odd, "sound"], partial(_id, source), {"odd_source_id": TEXT})
+        lines = lines.with_columns(source_id=pl.when("sound").then("source_id").otherwise("odd_source_id"))
+        if "status" not in given:
+            return lines
+        return mapped(lines, ["status"], partial(self._status, source), {"status": TEXT, "status_raw": TEXT})
+
+    def _dated(self, source: type[Source], lines: pl.DataFrame) -> pl.DataFrame:
+        given = [name for name in DATES if name in lines.columns]
+        for name in given:
+            lines = mapped(
+                lines, [name], lambda text, name=name: {name: self._day(name, text, source.zone)}, {name: TEXT}
+            )
+        known = pl.max_horizontal(pl.lit(str(_EARLIEST)), *(name for name in given if name != "valid_until"))
+        is_dated = bool(self.dating.day or self.dating.moment)
+        active = (col("status") == Status.ACTIVE).fill_null(False) if "status" in lines.columns else pl.lit(False)
+        lines = lines.with_columns(known=pl.lit("") if is_dated else known, active=active, **{NO_TERM: pl.lit("yes")})
+        lines = mapped(
+            lines,
+            ["as_of", "last_seen", "active", "known"],
+            partial(self._as_of, source),
+            {"at": pl.Int64(), "doubt": TEXT},
+        )
+        if self._typed and "registered_on" in given:
+            future = col("registered_on") > str((self.loaded_at + _ZONES_AHEAD).date())
+            fault = pl.when(future).then(pl.format("registered_on {} is in the future", "registered_on"))
+            lines = lines.with_columns(fault=pl.coalesce("fault", fault))
+        if "verdict" in lines.columns:
+            lines = lines.with_columns(
+                doubt=pl.when(col("verdict") == "ambiguous").then(pl.lit(UNSURE)).otherwise("doubt")
+            )
+        return lines
+
+    def _archived(self, source: type[Source], lines: pl.DataFrame) -> pl.DataFrame:
+        has_id = ~col("source_id").str.starts_with(BY_NUMBER) & ~col("unread")
+        day = pl.when(has_id).then("registered_on").fill_null("") if "registered_on" in lines.columns else pl.lit("")
+        lines = mapped(
+            lines.with_columns(day=day),
+            ["day"],
+            lambda text: {"partition_key": source.partitioning.key_for(date.fromisoformat(text) if text else None)},
+            {"partition_key": TEXT},
+        )
+        loaded_at = pl.lit(self.loaded_at, MOMENT)
+        shared = {"handle": self.file_id, "origin": self.reading.layout.origin, "depth": Depth.ROW, "via": Via.FILE}
+        shared |= {"judgement": Judgement.NONE, "face": Face.LINE}
+        return lines.select(
+            *("source_id", "partition_key", "doubt", "unread"),
+            *(pl.lit(str(text)).alias(name) for name, text in shared.items()),
+            fetched_at=loaded_at + pl.duration(microseconds="line"),
+            as_of=pl.min_horizontal(col("at").cast(MOMENT), loaded_at),
+            fingerprint=pl.lit(0, pl.UInt64),
+            row=col("row").cast(pl.Binary),
+            card=pl.lit(b""),
+        )
+
+    def _objections(self, source: type[Source], bad: pl.DataFrame) -> Iterator[Observed]:
+        """A line that cannot be read may say that a document has ended, so it counts against each that it names."""
+        named: dict[Kind, list[tuple[Any, ...]]] = {kind: [] for kind in source.kinds}
+        for line, text, kind, source_id, at, doubt in bad["line", "text", "kind", "source_id", "at", "doubt"].rows():
+            ids = {BY_NUMBER + number.key for number in find_numbers(text)} or ({source_id} - {None})
+            for each in [Kind(kind)] if kind else source.kinds:
+                named[each] += [(line, i, None if doubt == UNDATED else at) for i in ids]
+        for kind, found in named.items():
+            if found:
+                lines = pl.DataFrame(found, {"line": pl.Int64, "source_id": TEXT, "at": pl.Int64}, orient="row")
+                lines = self._archived(
+                    source, lines.with_columns(row=pl.lit("{}"), doubt=pl.lit(REJECTED), unread=True)
+                )
+                blanks = completed(lines.select("source_id"), rows.READ | {"source_id": TEXT}).drop("source_id")
+                yield Observed(source, kind, lines.hstack(blanks))
+
+    @property
+    def _typed(self) -> bool:
+        """By people, and not by a registry."""
+        return self.reading.layout.origin is Origin.IMPORT and not self.reading.layout.guarded
+
+    def _kind(self, source: type[Source], word: str, number: str) -> dict[str, Kind]:
+        if word:
+            kind = next((kind for start, kind in _KINDS.items() if word.lower().startswith(start)), None)
+        else:
+            kind = self.reading.layout.kind or (read.kind if (read := parse_number(number)) else None)
+        if kind is None or kind not in source.kinds:
+            raise BadRow(f"{source.name} has no kind {_quoted(word)}" if word else "its number does not tell its kind")
+        return {"kind": kind}
+
+    def _status(self, source: type[Source], word: str) -> dict[str, str]:
+        known = self.reading.layout.statuses.get(folded(word)) or source.status_coded(whole(word))
+        return {"status": word and (known or status_named(word)), "status_raw": word}
+
+    def _day(self, name: str, text: str, zone: ZoneInfo) -> str:
+        """Repeated suspensions may make a list of dates, whose last one counts."""
+        try:
+            return max(_iso_day(part.strip(), zone, self.reading.month_first) for part in text.split(";"))
+        except ValueError:
+            if name in STATUS_DATES:
+                return ""
+            raise BadRow(f"{name} {_quoted(text)} is not a date") from None
+
+    def _as_of(self, source: type[Source], as_of: str, last_seen: str, active: bool, known: str) -> dict[str, Any]:
+        own, day, moment = as_of or last_seen, self.dating.day, self.dating.moment
+        if hour := re.search(r"[T ](\d\d?):(\d\d)(?::(\d\d))?[\d.]*(Z|[+-]\d\d:?\d\d)?$", own):
+            day = date.fromisoformat(self._day("as_of", own[: hour.start()], source.zone) or str(_EARLIEST))
+            try:
+                clock = time.fromisoformat(f"{hour[1]:0>2}:{hour[2]}:{hour[3] or '00'}{hour[4] or 'Z'}")
+            except ValueError:
+                raise BadRow(f"as_of {_quoted(own)} is not a time") from None
+            moment = datetime.combine(day, clock)
+        elif stated := self._day("as_of", own, source.zone):
+            day, moment = date.fromisoformat(stated), None
+        if day and day > (self.loaded_at + _ZONES_AHEAD).date():
+            raise BadRow(f"as_of {day} is in the future")
+        if not moment:
+            clock = time(23, 59, 59) if day and not active else time.min
+            moment = datetime.combine(day or date.fromisoformat(known), clock, UTC)
+        return {
+            "at": (moment - NEVER) // timedelta(microseconds=1),
+            "doubt": "" if day or self.dating.moment else UNDATED,
+        }
+
+
+def _quoted(cell: str) -> str:
+    """A line that has shifted can put anything in a cell. Only a word or a date is sure to be no name and no paper."""
+    harmless = len(cell) <= 20 and len(cell.split()) == 1 and not re.search(r"\d{6}|(\d\D*){9}", cell)
+    return repr(cell) if harmless else f"({len(cell)} characters, not shown)"
+
+
+def _source(name: str) -> type[Source]:
+    for source in SOURCES:
+        if source.name == name.lower():
+            return source
+    raise BadRow(f"there is no source {_quoted(name)}")
+
+
+def _bare(cell: str) -> str:
+    """Without a label or dates, which would make it another number."""
+    if not _DRESSED.search(cell):
+        return cell
+    bare = _DATED.sub("", without_label(cell))
+    return bare if (read := parse_number(bare)) and read.text == bare else cell
+
+
+def _number(typed: bool, cell: str) -> dict[str, str]:
+    number = _bare(cell) if typed else cell
+    key = match_key(number)
+    if number and (not key or (may_hold_papers(number) and without_papers(number, Subject.PARTY) != number)):
+        raise BadRow(f"{_quoted(number)} is no document number")
+    return {"number": number, "number_key": key}
+
+
+def _id(source: type[Source], text: str, number: str, key: str, sound: bool) -> dict[str, str]:
+    if sound:
+        return {}
+    if not text or text.startswith(BY_NUMBER):
+        if not key:
+            raise BadRow("it has no number")
+        if len(number) > 30 and len(find_numbers(number)) > 1:
+            raise BadRow("it has several numbers; give each a row")
+        return {"odd_source_id": BY_NUMBER + key}
+    source_id = whole(re.sub(r"\s", "", text))
+    if not re.fullmatch(source.id_pattern, source_id):
+        raise BadRow(f"{_quoted(text)} is no id of the registry; a spreadsheet may have rounded it")
+    return {"odd_source_id": source_id}
+
+
+def _iso_day(text: str, zone: ZoneInfo, month_first: bool | None) -> str:
+    if len(_ANY_DATE.findall(text)) > 1:
+        raise ValueError("it is a period")
+    if slashed := SLASHED.fullmatch(text):
+        day, month = (slashed[2], slashed[1]) if month_first else (slashed[1], slashed[2])
+        if month_first is None and int(day) != int(month):
+            raise ValueError("nothing tells the day from the month")
+        text = f"{day}.{month}.{slashed[3]}"
+    if short := _SHORT_YEAR.fullmatch(text):
+        text = f"{short[1]}20{short[2]}"
+    if serial := _EXCEL_DAY.fullmatch(text):
+        return str(date(1899, 12, 30) + timedelta(days=int(serial[1])))
+    return str(parse_date(text, zone) or "")

@@ -1,0 +1,66 @@
+"""The part of the fold that looks across records: at those with one number, and at one id under several kinds."""
+
+import polars as pl
+from polars import col
+
+from certpipe.model.claim import NUMBER_CORE, Face, has_face
+from certpipe.model.record import FILE_RANK
+
+
+def answered(card_at: pl.Expr, line_at: pl.Expr) -> pl.Expr:
+    """Whether a claim is answered, given when a believed card and a line last said that the document is in force."""
+    return ((card_at > col("at")) | (col("line") & (line_at > col("at")))).fill_null(False)
+
+
+def compared(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
+    """Adds `retired` and `superseded`, and holds against each record what stands unanswered against its namesakes.
+
+    Two records of national registers are two documents, whatever their numbers.
+    """
+    standing = col("exists") & ~col("waiting")
+    newest = pl.when(standing).then("listed_at").rank("ordinal", descending=True).over("source", "source_id") == 1
+    moved = col("one_id_space") & standing & ~newest if records["one_id_space"].any() else pl.lit(False)
+    records = records.with_columns(moved=moved, retired=moved | ~col("exists"), superseded=False)
+    if not (records["rank"] > 0).any():
+        return records
+    named = (
+        records.filter(col("number_key") != "", ~col("moved"))
+        .select("id", "kind", "source_id", "number_key", "rank", "versioned", "registry_updated_at", "exists", "claims")
+        .with_columns(core=NUMBER_CORE)
+        .filter(col("rank").max().over("kind", "core") > 0)
+    )
+    bare, other_bare = col("number_key") == col("core"), col("number_key_other") == col("core")
+    same, rank, other_rank = col("number_key") == col("number_key_other"), col("rank"), col("rank_other")
+    pairs = named.join(named, on=["kind", "core"], suffix="_other").filter(
+        col("id") != col("id_other"), (rank > 0) | (other_rank > 0), same | bare | other_bare
+    )
+    if pairs.is_empty():
+        return records
+    stamp, other_stamp = col("registry_updated_at"), col("registry_updated_at_other")
+    later = (other_stamp > stamp) | ((other_stamp == stamp) & (col("source_id_other") > col("source_id")))
+    outdated = same & col("versioned") & (other_rank == rank) & later & col("exists_other")
+    # A team's own table may leave out the series.
+    outranked = pl.when(same).then(other_rank < rank).otherwise(bare & (rank == FILE_RANK)) & col("exists_other")
+    ranked = pairs.group_by("id").agg(
+        outranked=(outranked | outdated).any(), outdated=outdated.any(), others=col("claims_other").sum()
+    )
+    unanswered = claims.filter("open", ~has_face(Face.DENIED)).select("id", "at", "line", "against", "valid_until")
+    # A lesser register's card does not answer a national one's.
+    card_at = pl.when((rank <= other_rank) | col("line")).then("card_at")
+    doubts = (
+        pairs.join(unanswered.join(ranked.filter("outdated"), on="id", how="anti"), left_on="id_other", right_on="id")
+        .join(records.select("id", "card_at", "line_at"), on="id")
+        .filter(~answered(card_at, col("line_at")))
+        .group_by("id")
+        .agg(contradicted=col("against").any(), others_end=col("valid_until").min())
+    )
+    return (
+        records.join(ranked, on="id", how="left", maintain_order="left")
+        .join(doubts, on="id", how="left", maintain_order="left")
+        .with_columns(
+            superseded=col("outranked").fill_null(False),
+            disputed=col("disputed") | col("contradicted").fill_null(False),
+            earliest_end=pl.min_horizontal("earliest_end", "others_end"),
+            claims=col("claims") + col("others").fill_null(0),
+        )
+    )
