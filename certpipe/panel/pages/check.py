@@ -59,7 +59,7 @@ def ask_registries(visit: Visit) -> Response:
 def _check(visit: Visit, check: Check) -> Response:
     """Even a download goes through the result's page, which has the warnings and a fresh form."""
     if visit.field("live"):
-        check.ask_registries(visit.panel.runtime, max_age=0 if visit.field("live") == "now" else 1)
+        check.ask_registries(visit.panel.runtime)
     else:
         check.checked = check_list(visit.panel.runtime, check.layout)
     visit.panel.checks.keep(check)
