@@ -66,6 +66,7 @@ _ISSUERS = {
     "AM": r"AM\d",
     "RU": rf"RU(?:CT?|D)[A-Z]{{2}}{LETTER}{{2}}\d",
 }
+SERIAL_OF_KEY = r"(\p{L})\d{5,8}$"  # it tells none of these, so a frame may leave it out
 _MAKER = re.compile(rf"(?:RU(?:CT?|D))?([A-Z]{{2}}){LETTER}{{2}}\d|KG417\d{{3}}([A-Z]{{2}})\d")
 _KINDS = {
     Kind.DECLARATION: re.compile(
@@ -179,7 +180,12 @@ def issuer_of(key: str) -> str:
     """The country that issued the number, or empty if its key does not tell. A `.RU.` inside is the maker's."""
     series, _, core = key.rpartition(":")
     told = (country for country, start in _ISSUERS.items() if re.match(start, core))
-    return next(told, "RU" if series == "РОСС" else "")
+    return next(told, "RU" if series == "РОСС" or (series and _MAKER.match(core)) else "")
+
+
+def kind_of(key: str) -> Kind | None:
+    core = key.rpartition(":")[2]
+    return next((kind for kind, shape in _KINDS.items() if shape.match(core)), None) if issuer_of(key) else None
 
 
 def maker_country(key: str) -> str:
@@ -237,7 +243,7 @@ def _number(match: re.Match[str], text: str) -> Number:
         key=_key(series, core),
         series=series,
         country=_country(match),
-        kind=next((kind for kind, shape in _KINDS.items() if shape.match(core)), None),
+        kind=kind_of(_key(series, core)),
         body=f"{int(match['body']):03}" if match["KG"] else "",
         made_in=match["made_in"] or "",
         segment=match["segment"] or "",

@@ -3,7 +3,6 @@
 import pytest
 
 from certpipe.clean.countries import country_named
-from certpipe.clean.slid_cells import misplaced
 from certpipe.clean.terms import term_in
 
 COUNTRIES = {
@@ -39,9 +38,3 @@ def test_a_country_is_never_taken_for_the_one_that_its_name_begins_with():
 )
 def test_a_term_in_one_cell_is_divided(text, ends):
     assert term_in(text) == ends
-
-
-def test_cells_that_have_slid_are_told_from_odd_ones():
-    odd = {"applicant_tax_id": "отсутствует", "manufacturer_tax_id": "DE123456789", "applicant_name": "ООО «1000»"}
-    slid = {"applicant_tax_id": "Юридическое лицо", "applicant_name": "1020100000414", "body_code": " ТР ТС 010/2011"}
-    assert (misplaced(odd), misplaced(slid)) == ([], list(slid))

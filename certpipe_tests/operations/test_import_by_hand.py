@@ -7,7 +7,7 @@ import openpyxl
 
 from certpipe.operations.checking import check_numbers
 from certpipe_tests.support.imports import load, table
-from certpipe_tests.support.stock import number
+from certpipe_tests.support.stock import link, number
 
 HEADINGS = ["id", "Номер", "Статус", "Дата", "До", "ИНН"]
 
@@ -39,10 +39,28 @@ def test_an_ended_document_is_not_valid_however_its_row_spells_the_number(app):
     assert read.faults == ["old.csv, line 9: it has several numbers; give each a row"]
 
 
-def test_a_period_or_a_future_registration_is_quarantined(app):
-    days = [("01.03.2024", "2025-03-01 - 2029-03-01"), ("01.03.2024", "01.03.26 по 01.03.29"), ("01.03.98", "")]
+def test_a_term_in_one_cell_is_read_and_a_future_registration_is_quarantined(app):
+    days = [("01.03.2024", "2025-03-01 - 2029-03-01"), ("", "01.03.26 по 01.03.29"), ("01.03.98", "")]
     (read,) = load(app, table(*((n, number(n), "ok", *each, "") for n, each in enumerate(days, 1))))
-    assert (read.rows, [fault.split()[3] for fault in read.faults]) == (0, ["valid_until"] * 2 + ["registered_on"])
+    assert [(d.registered_on.year, d.valid_until.year) for _, d in read.sample] == [(2024, 2029), (2026, 2029)]
+    assert [fault.split()[3] for fault in read.faults] == ["registered_on"]
+
+
+def test_a_link_gives_the_id_and_an_odd_cell_is_left_out_with_a_warning(app):
+    rows = [
+        f"{number(1)};{link(71)};Евросоюз;7700000016;отсутствует;ООО «Луч»",
+        f"{number(2)};;;7700000016;уточнить;ООО «Луч»",
+    ]
+    by = (
+        "{source: ru, columns: {number: a, url: b, manufacturer_country: c, manufacturer_tax_id: d, "
+        "applicant_tax_id: e, applicant_name: f}}"
+    )
+    load(app, "\n".join(["a;b;c;d;e;f", *rows]), by=by)
+    columns = "source_id = '71', manufacturer_country, applicant_name, warnings"
+    assert list(map(tuple, app.database.rows(f"SELECT {columns} FROM records ORDER BY number"))) == [
+        (1, "CN", "ООО «Луч»", ["unknown country in manufacturer_country"]),
+        (0, "CN", "ООО «Луч»", ["applicant_tax_id holds something else, and is left out"]),
+    ]
 
 
 def test_joined_tables_may_differ_in_the_order_of_their_columns(app):

@@ -5,12 +5,18 @@ from typing import Any
 
 import polars as pl
 
+from certpipe.clean.number import SERIAL_OF_KEY
 from certpipe.ingest.documents import framed
 from certpipe.model.claim import TEXT
 
 
 class BadRow(Exception):
     pass
+
+
+def key_heads() -> pl.Expr:
+    """A number's key without its serial, which leaves few distinct values to ask about."""
+    return pl.col("number_key").fill_null("").str.replace(SERIAL_OF_KEY, "${1}0")
 
 
 def mapped(

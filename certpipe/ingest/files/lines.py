@@ -12,11 +12,12 @@ import polars as pl
 from polars import col
 
 from certpipe.clean.identity_papers import Subject, may_hold_papers, without_papers
-from certpipe.clean.number import find_numbers, match_key, parse_number
+from certpipe.clean.number import find_numbers, kind_of, match_key, parse_number
 from certpipe.clean.status_words import status_named
+from certpipe.clean.terms import term_in
 from certpipe.clean.typed_number import without_label
 from certpipe.ingest.files import rows
-from certpipe.ingest.files.columns import BadRow, mapped
+from certpipe.ingest.files.columns import BadRow, key_heads, mapped
 from certpipe.ingest.files.reading import DATES, SLASHED, Reading
 from certpipe.ingest.files.rows import NO_TERM, whole
 from certpipe.model.claim import MOMENT, TEXT, Face, completed
@@ -37,6 +38,7 @@ _EARLIEST = date(2000, 1, 1)
 _KINDS = {"деклар": Kind.DECLARATION, "сертиф": Kind.CERTIFICATE, "акт": Kind.IDENTIFICATION_ACT}
 _KINDS |= {kind.value: kind for kind in Kind}
 _NOT_ARCHIVED = ("source", "kind", "source_id", "as_of", "last_seen", "verdict", "line", "fault", "text")
+_TERM = ("registered_on", "valid_until")
 _ZONES_AHEAD = timedelta(days=1)
 
 
@@ -64,6 +66,8 @@ class Observer:
     def observe(self, cells: pl.DataFrame) -> tuple[list[Observed], pl.DataFrame]:
         """Also gives the `line` and the `fault` of each line that is rejected."""
         layout, observed, rejected = self.reading.layout, [], []
+        if "valid_until" in cells.columns and self._typed:
+            cells = mapped(cells, _TERM, _term, dict.fromkeys(_TERM, TEXT))
         names = [name for name in cells.columns if name not in _NOT_ARCHIVED]
         names += ["status_raw"] * ("status" in names) + [NO_TERM] * ("valid_until" not in names)
         cells = mapped(
@@ -88,14 +92,17 @@ class Observer:
         return [each for each in observed if each.lines.height], pl.concat(rejected).sort("line")
 
     def _keyed(self, source: type[Source], lines: pl.DataFrame) -> pl.DataFrame:
-        layout, given = self.reading.layout, lines.columns
+        given = lines.columns
         lines = lines.with_columns(
             pl.lit("").alias(name) for name in ("number", "source_id", "kind") if name not in given
         )
-        told = pl.when((col("kind") == "") & (layout.kind is None)).then("number").otherwise(pl.lit(""))
-        lines = lines.with_columns(told=told, text=pl.coalesce("text", "number"))
-        lines = mapped(lines, ["kind", "told"], partial(self._kind, source), {"kind": TEXT})
+        lines = lines.with_columns(text=pl.coalesce("text", "number"))
         lines = mapped(lines, ["number"], partial(_number, self._typed), {"number": TEXT, "number_key": TEXT})
+        lines = mapped(
+            lines.with_columns(head=key_heads()), ["kind", "head"], partial(self._kind, source), {"kind": TEXT}
+        )
+        if "url" in given:
+            lines = lines.with_columns(source_id=_id_or_linked(source))
         # Nearly every id is sound as it stands, so only the others go to the function.
         sound = col("source_id").str.contains(r"^[\w-]+$") & col("source_id").str.contains(f"^(?:{source.id_pattern})$")
         odd = {f"odd_{n}": pl.when(~sound).then(n).fill_null("") for n in ("source_id", "number", "number_key")}
@@ -175,11 +182,11 @@ class Observer:
         """By people, and not by a registry."""
         return self.reading.layout.origin is Origin.IMPORT and not self.reading.layout.guarded
 
-    def _kind(self, source: type[Source], word: str, number: str) -> dict[str, Kind]:
-        if word:
-            kind = next((kind for start, kind in _KINDS.items() if word.lower().startswith(start)), None)
-        else:
-            kind = self.reading.layout.kind or (read.kind if (read := parse_number(number)) else None)
+    def _kind(self, source: type[Source], word: str, key: str) -> dict[str, Kind]:
+        """A number knows its kind better than a person's map or column does, but not better than a registry."""
+        named = (kind for start, kind in _KINDS.items() if word.lower().startswith(start))
+        said, told = next(named, None) if word else self.reading.layout.kind, kind_of(key)
+        kind = told or said if self._typed and said is not Kind.IDENTIFICATION_ACT else said or told
         if kind is None or kind not in source.kinds:
             raise BadRow(f"{source.name} has no kind {_quoted(word)}" if word else "its number does not tell its kind")
         return {"kind": kind}
@@ -246,6 +253,23 @@ def _number(typed: bool, cell: str) -> dict[str, str]:
     if number and (not key or (may_hold_papers(number) and without_papers(number, Subject.PARTY) != number)):
         raise BadRow(f"{_quoted(number)} is no document number")
     return {"number": number, "number_key": key}
+
+
+def _term(first: str, last: str) -> dict[str, str]:
+    """The cell of the last day may hold the whole term."""
+    start, end = term_in(last) or ("", last)
+    return {"registered_on": start if first in ("", last) and start else first, "valid_until": end}
+
+
+def _id_or_linked(source: type[Source]) -> pl.Expr:
+    """A link to the registry's page has the id in it."""
+    starts = {kind: source.page_of(kind, "\0").partition("\0")[0].partition("://")[2] for kind in source.kinds}
+    linked = (
+        pl.when(col("kind") == kind).then(col("url").str.extract(rf"{pl.escape_regex(start)}([\w-]+)"))
+        for kind, start in starts.items()
+        if start
+    )
+    return pl.coalesce(pl.when(col("source_id") != "").then("source_id"), *linked, pl.lit(""))
 
 
 def _id(source: type[Source], text: str, number: str, key: str, sound: bool) -> dict[str, str]:

@@ -16,11 +16,13 @@ from certpipe.clean.company import identify, is_inn
 from certpipe.clean.countries import country_named
 from certpipe.clean.identity_papers import HINTS
 from certpipe.clean.lab_reports import paired_reports
-from certpipe.clean.number import match_key, parse_number
+from certpipe.clean.number import issuer_of, maker_country, match_key
 from certpipe.clean.regulations import regulations_named
+from certpipe.clean.slid_cells import IMPOSSIBLE, NONE_GIVEN
 from certpipe.clean.tidy import meant, tidied, tidied_items, tidied_party, tidied_tests
 from certpipe.ingest.documents import documents_in, frame_of
-from certpipe.ingest.files.columns import mapped
+from certpipe.ingest.files.columns import key_heads, mapped
+from certpipe.ingest.files.reading import DATES
 from certpipe.model.claim import DAY, DOCUMENT, FLAG, PARTIES, PARTY, TEXT, completed
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind, LabTest, Party, Product, Production, Status
@@ -39,6 +41,8 @@ _PAPERS = {"status_raw": r"\d{6}"} | dict.fromkeys(
     (f"{role}_{name}" for role in PARTIES for name in ("tax_id", "ogrn", "okpo")),
     r"(?:^|\D)\d\d ?\d\d(?: *[№N] *| +)\d{6}(?:\D|$)",
 )
+_COUNTRIES = [f"{role}_country" for role in PARTIES]
+_BEFORE_FREE_TEXT = ("source_id", "number", "number_key", "status", "status_raw", *DATES, NO_TERM)
 _WHOLE = re.compile(r"(\d+)[.,]0+")
 _CAPTION = re.compile(r"адрес[^:]*:", re.IGNORECASE)
 _DATED_BY = {
@@ -59,7 +63,7 @@ def values_of(raws: Sequence[Raw]) -> pl.DataFrame:
 def documents(source: type[Source], kind: Kind, values: pl.DataFrame) -> pl.DataFrame:
     """The columns `READ`. `values` are all text, and may bring their `number_key`."""
     given = values.columns
-    frame = _without_misplaced(values)
+    frame = _without_slid(_without_misplaced(values), given)
 
     def read(cells: str | Sequence[str], reader: Any, *made: str) -> None:
         nonlocal frame
@@ -75,14 +79,10 @@ def documents(source: type[Source], kind: Kind, values: pl.DataFrame) -> pl.Data
         frame = frame.with_columns(
             number=pl.when(col("number_key") == "").then(col("number").map_batches(_meant, TEXT)).otherwise("number")
         )
-    foreign = (
-        cell("number")
-        if source.rank
-        else pl.when(~cell("number").str.contains("RU", literal=True)).then(cell("number"))
-    )
-    frame = frame.with_columns(foreign=foreign.fill_null(""))
-    read("country foreign", lambda text, number: {"country": _country(text) or _issuer(source, number)}, "country")
+    frame = frame.with_columns(head=key_heads())
+    read("country head", lambda text, head: {"country": issuer_of(head) or _country(text) or source.country}, "country")
     read("production", _production, "production")
+    stated = frame.select(col(n) if n in given else pl.lit("").alias(n) for n in ("number_key", *_COUNTRIES))
     for role in PARTIES:
         names = [f"{role}_{name}" for name in PARTY]
         party = mapped(
@@ -92,6 +92,7 @@ def documents(source: type[Source], kind: Kind, values: pl.DataFrame) -> pl.Data
             dict.fromkeys(PARTY, TEXT),
         )
         frame = frame.with_columns(party["fault"], *(party[name].alias(f"{role}_{name}") for name in PARTY))
+    frame = _with_countries_judged(frame, stated)
     read("hs_codes okpd2_codes", _codes, "hs_codes", "okpd2_codes")
     frame = frame.with_columns(items_codes=col("hs_codes").list.join(";").fill_null(""))
     read("products brands model article gtins items_codes", _products, "products")
@@ -138,6 +139,57 @@ def _without_misplaced(values: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def _without_slid(frame: pl.DataFrame, given: Sequence[str]) -> pl.DataFrame:
+    """Nothing tells where a row began to slide, so it keeps only what is checked by its own shape."""
+    wrong = {
+        name: col(name).str.contains(shape) & ~col(name).str.contains(NONE_GIVEN)
+        for names, shape in IMPOSSIBLE.items()
+        for name in names
+        if name in given
+    }
+    flags = frame.select(**wrong)
+    if not wrong or not flags.select(pl.any_horizontal(pl.all()).any()).item():
+        return frame
+    groups = ([name for name in names if name in wrong] for names in IMPOSSIBLE)
+    slid = pl.lit(
+        flags.select(pl.sum_horizontal(pl.any_horizontal(names) for names in groups if names) > 1).to_series()
+    )
+    warnings = [
+        pl.when(slid).then(pl.lit("its cells have slid sideways, so only its number, status and dates are read"))
+    ]
+    warnings += [
+        pl.when(pl.lit(flags[n]) & ~slid).then(pl.lit(f"{n} holds something else, and is left out")) for n in wrong
+    ]
+    emptied = {
+        name: pl.when(slid | pl.lit(flags[name]) if name in wrong else slid).then(pl.lit("")).otherwise(name)
+        for name in given
+        if name not in _BEFORE_FREE_TEXT
+    }
+    return frame.with_columns(**emptied, warnings=pl.concat_list("warnings", *warnings))
+
+
+def _with_countries_judged(frame: pl.DataFrame, stated: pl.DataFrame) -> pl.DataFrame:
+    """A Russian INN among the manufacturer's columns is often the representative's, and the number knows better."""
+
+    def judged(head: str, *texts: str) -> dict[str, str | None]:
+        unknown = [name for name, text in zip(_COUNTRIES, texts, strict=True) if meant(text) and not _country(text)]
+        maker = maker_country(head)
+        doubted = not _country(texts[1]) and (maker not in ("", "RU") or (not maker and _COUNTRIES[1] in unknown))
+        return {
+            "instead": country_code(maker) if doubted else None,
+            "remark": f"unknown country in {' and '.join(unknown)}" if unknown else None,
+        }
+
+    found = mapped(
+        stated.with_columns(head=key_heads()), ["head", *_COUNTRIES], judged, {"instead": TEXT, "remark": TEXT}
+    )
+    inferred = pl.when(col("manufacturer_country") == "RU").then(found["instead"])
+    return frame.with_columns(
+        manufacturer_country=pl.coalesce(inferred, "manufacturer_country"),
+        warnings=pl.concat_list("warnings", pl.lit(found["remark"])),
+    )
+
+
 def _without_papers(frame: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
     """Few lines have even a hint of one, and only those are taken apart."""
     failed = frame["fault"].is_not_null()
@@ -175,10 +227,6 @@ def _list(text: str | None) -> list[str]:
 
 def _country(text: str) -> str:
     return text and ((country_code(whole(text)) if len(text) <= 5 and text.isascii() else "") or country_named(text))
-
-
-def _issuer(source: type[Source], number: str) -> str:
-    return read.country if (read := parse_number(number)) else source.country
 
 
 def _production(text: str) -> dict[str, Production]:
