@@ -9,7 +9,7 @@ _ROLE = r"(?i:^(?:изготовитель|продавец|поставщик|�
 _REGULATION = r"^(?:ТР\s?(?:ТС|ЕАЭС)|Технический регламент)"
 
 # What neighbouring columns of `records` cannot hold. One such group is a slip, and two are a row that has slid.
-IMPOSSIBLE = {
+IMPOSSIBLE: dict[tuple[str, ...], str] = {
     **{(f"{role}_tax_id", f"{role}_ogrn"): _WORDS for role in ("applicant", "manufacturer")},
     **{(f"{role}_name",): f"{_IDENTIFIER}|{_ROLE}" for role in ("applicant", "manufacturer")},
     ("applicant_role",): rf"{_IDENTIFIER}|{_REGULATION}|^(?:RA|РОСС)\W+RU\W",

@@ -241,8 +241,6 @@ def every(database: Database) -> dict[str, Watchlist]:
 
 def news(database: Database, watchlist: Watchlist, limit: int, now: datetime) -> list[dict[str, Any]]:
     """Newest first. Those that the next run will tell have no `told_at` yet."""
-    coming = fresh_items(database, [watchlist], change_log.settled_to(database, timedelta(0)), now).get(
-        watchlist.name, []
-    )
+    coming = fresh_items(database, [watchlist], now).get(watchlist.name, [])
     untold = [item._asdict() | {"told_at": None, "sent": False} for item in reversed(coming)]
     return [*untold, *watchlists.news(database, watchlist, limit)][:limit]

@@ -247,10 +247,10 @@ def test_an_import_with_a_wrong_map_is_withdrawn_or_replaced(app, fsa):
     ]
     assert app.one("SELECT verdict, row_count FROM completeness") == {"verdict": "complete", "row_count": 0}
 
-    load(app, content, by=MAP.replace("declaration", "certificate"))
+    load(app, content, by=MAP.replace("source: ru", "source: by"))
     assert load(app, content)[0].replaced
-    assert {(row["kind"], row["status"]) for row in app.sql("SELECT * FROM records")} == {("declaration", "active")}
-    assert app.ids("changes", "kind = 'certificate' AND change = 'vanished'") == sorted(["5", source_id])
+    assert {(row["source"], row["status"]) for row in app.sql("SELECT * FROM records")} == {("ru", "active")}
+    assert app.ids("changes", "source = 'by' AND change = 'vanished'") == sorted(["5", source_id])
 
 
 @pytest.mark.parametrize(
