@@ -21,6 +21,7 @@
                 <query>REVOKE SELECT ON certpipe.erased_marks</query>
                 <query>REVOKE SELECT ON certpipe.signatories</query>
                 <query>REVOKE SELECT(accepted_by) ON certpipe.record_versions</query>
+                <query>REVOKE SELECT ON certpipe.claims</query>
             </grants>
         </analyst>
     </users>

@@ -97,7 +97,7 @@ FIELDS = (
     *(Field(f"manufacturer_{name}", TEXT, coded=name == "country") for name in PARTY),
     *(Field(name, TEXT) for name in ("country", "batch_size", "blank_number", "applicant_role", "body_code")),
     *(Field(name, TEXT) for name in ("body_name", "replaces", "replaced_by")),
-    *(Field(name, TEXTS) for name in ("production_sites", "product_groups", "standards")),
+    *(Field(name, TEXTS) for name in ("production_sites", "item_descriptions", "product_groups", "standards")),
     Field("production", TEXT, blank=Production.UNKNOWN),
     Field("scheme", TEXT, coded=True),
     Field("okpd2_codes", TEXTS, coded=True),

@@ -101,6 +101,7 @@ class Document:
     production_sites: list[str] = field(default_factory=list)
     product: str = ""
     products: list[Product] = field(default_factory=list)
+    item_descriptions: list[str] = field(default_factory=list)
     product_groups: list[str] = field(default_factory=list)
     hs_codes: list[str] = field(default_factory=list)
     okpd2_codes: list[str] = field(default_factory=list)

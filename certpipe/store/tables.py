@@ -61,7 +61,7 @@ _PARTIES = tuple(
 )
 _RECORD_TEXTS = (
     *("applicant_role", "production_sites", "product", "products", "batch_size", "standards", "status_basis"),
-    *("status_changes", "body_name", "labs", "accepted_by", "warnings"),
+    *("status_changes", "body_name", "labs", "accepted_by", "warnings", "item_descriptions"),
 )
 
 # In the order of writing: a table's rows can stand on those above it, and never on those below.

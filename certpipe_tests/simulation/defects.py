@@ -22,20 +22,13 @@ ROW_IGNORED = Defect(
     r"falsely valid|complete with an old field",
     "row in passing",
 )
-FALSE_CARD_ACCEPTED = Defect(
-    "a card that is hollow, or contradicts its row, is accepted on a later day and not asked for again for a month",
-    r"complete with|no convergence: \w+ is ",
-    "false card on two days",
-)
-DEFECTS = (ROW_IGNORED, FALSE_CARD_ACCEPTED)
+DEFECTS = (ROW_IGNORED,)
 
 SURVEYED = range(224)  # any of these that is not below must pass
 SHOWN_BY = {
     34: ROW_IGNORED,
     174: ROW_IGNORED,
     222: ROW_IGNORED,
-    1190: FALSE_CARD_ACCEPTED,
-    2836: FALSE_CARD_ACCEPTED,
 }
 
 

@@ -105,6 +105,12 @@ def _repeated(file, column, value):
     return bool(times) and times[-1] - times[0] >= LATER_DAY
 
 
+def _same_card(file):
+    cards = [reply for reply in file.unanswered("status_changes") if reply.face == "card" and reply.reading]
+    times = [reply.run.began for reply in cards if reply.lies_by(Blank, Stale) and reply.columns == cards[-1].columns]
+    return bool(times) and times[-1] - times[0] >= LATER_DAY
+
+
 def _wrong_date(file, column, value):
     dated = column in ("status_changed_on", "status_changes")
     return dated and bool(_told(file, column, value, WrongClock))
@@ -120,6 +126,8 @@ OF_ABSENCE = {
 }
 # Why it may be taken for withdrawn.
 OF_WITHDRAWAL = {"A card that is denied twice": _denied}
+# Why a column may keep its row's value, or none, in a complete partition.
+OF_WAITING = {"The same card on a later day": _same_card}
 # Why a column may hold a value that is not the true one.
 OF_VALUES = {
     "A change that is never shown": _unshown_change,
@@ -128,7 +136,7 @@ OF_VALUES = {
     "The same lie on a later day": _repeated,
     "A wrong date of a status": _wrong_date,
 }
-EXCUSES = OF_ABSENCE | OF_WITHDRAWAL | OF_VALUES
+EXCUSES = OF_ABSENCE | OF_WITHDRAWAL | OF_WAITING | OF_VALUES
 
 
 def excuse_among(excuses, file, *column_and_value):

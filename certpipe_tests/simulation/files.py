@@ -72,8 +72,6 @@ class File:
         found = {f"{type(lie).__name__} {reply.face}" for reply in self.replies for lie in reply.lies}
         if any(reply.reading and reply.intact and not reply.heard for reply in self.replies[-1:]):
             found.add("row in passing")
-        if len({reply.run.began.date() for reply in self.replies if reply.face == "card" and reply.lies}) > 1:
-            found.add("false card on two days")
         return frozenset(found)
 
     def states_with(self, column, value):

@@ -12,6 +12,7 @@ from certpipe_tests.simulation.excuses import (
     LATER_DAY,
     OF_ABSENCE,
     OF_VALUES,
+    OF_WAITING,
     OF_WITHDRAWAL,
     SMALL_REGISTER,
     excuse_among,
@@ -152,8 +153,10 @@ class Oracle:
                 continue
             else:
                 kind = "a field is lost" if earlier else "a field is false"
-            withdrawn = complete and _is_owed(file, record, before, column) and self._excused(OF_WITHDRAWAL, file)
-            if not (withdrawn or self._excused(OF_VALUES, file, column, value)):
+            waits = (
+                complete and _is_owed(file, record, before, column) and self._excused(OF_WITHDRAWAL | OF_WAITING, file)
+            )
+            if not (waits or self._excused(OF_VALUES, file, column, value)):
                 self._find(kind, file, f"{column} is {value!r}, not {file.true[column]!r}")
 
     def _check_verdict(self, file, record, verdict):

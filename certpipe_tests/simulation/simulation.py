@@ -16,6 +16,7 @@ from certpipe_tests.simulation.oracle import Oracle
 from certpipe_tests.simulation.storms import MANNERS, Storm, Weather, scope_of, scopes_of
 from certpipe_tests.simulation.worlds import WORLDS
 from certpipe_tests.support.crash import Crash, MortalDatabase
+from certpipe_tests.support.refold import assert_records_are_folds
 from certpipe_tests.support.virtual import Virtual
 
 CALM_RUNS = 2
@@ -73,6 +74,7 @@ class Story:
         differences = self._settle()
         if findings := self._oracle.findings + differences:
             raise Findings(findings)
+        assert_records_are_folds(self.app.database)
         return self.reached
 
     def _settle(self):

@@ -22,7 +22,7 @@ from certpipe_tests.simulation.worlds import WORLDS, Kazakhstan
 
 _RUSSIAN_SEEDS = range(0, 60 * len(WORLDS), len(WORLDS))
 # Each guards a rule that few stories reach.
-RARE_STORIES = [176, 183, 1212, 1599, 2551, 2656, 2697, 2769, 2942, 2970]
+RARE_STORIES = [176, 183, 1190, 1212, 1599, 2551, 2656, 2697, 2769, 2836, 2942, 2970]
 
 
 @pytest.fixture

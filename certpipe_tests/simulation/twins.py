@@ -184,6 +184,14 @@ def a_wrong_termination_was_struck_out(play):
         play.collect(Stale(snapshot=replica))
 
 
+@twin_of("The same card on a later day", Russia)
+def its_card_is_hollow(play):
+    if play.honest:
+        play.registry.amend(play.subject, hollow=True)
+    for _ in range(2):
+        play.collect(Blank(faces=["card"], ids={play.subject}))
+
+
 @twin_of("A wrong date of a status", Russia)
 def its_end_was_back_dated(play):
     moment, error = play.app.clock.at, timedelta(days=-2)

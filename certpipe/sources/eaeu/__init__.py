@@ -1,6 +1,5 @@
 """The shared register of the Eurasian Economic Union, through its open API."""
 
-import re
 from zoneinfo import ZoneInfo
 
 from certpipe.model.document import Document, Kind
@@ -13,6 +12,7 @@ from certpipe.model.source import Dictionary, Source
 from certpipe.sources.eaeu import doctor
 from certpipe.sources.eaeu.client import EaeuClient
 from certpipe.sources.eaeu.protocol import CARD_PAGE, EaeuSettings, record_id
+from certpipe.sources.eaeu.spellings import spellings
 from certpipe.sources.eec.mapping import to_document
 
 
@@ -33,9 +33,7 @@ class SharedRegister(Source):
 
     @classmethod
     def searches(cls, key: str, typed: str) -> list[list[Search]]:
-        """The register matches whole numbers only, so an Armenian one is spelt as it is stored there."""
-        parts = re.fullmatch(r"AM(\d{3})([A-Z])([A-Z])(\d{4})(\d{4})", key.rpartition(":")[2])
-        return [[Search(None, "AM-{}/{}.{}-{}-{}".format(*parts.groups()) if parts else typed)]]
+        return [[Search(None, text) for text in spellings(key, typed)]]
 
     def connect(self, fetcher: Fetcher) -> EaeuClient:
         return EaeuClient(fetcher, self.settings)

@@ -116,6 +116,7 @@ def _document(kind: Kind, source_id: str, row: replies.ListRow, card: replies.Ca
         production_sites=distinct(a.full_address for filial in card.manufacturer_filials for a in filial.addresses),
         product=_product_name(product, row),
         products=products,
+        item_descriptions=distinct(meant(item.description) for item in items),
         product_groups=distinct((row.group or "").split("; ")),
         hs_codes=distinct(code for item in products for code in item.hs_codes),
         okpd2_codes=_looked_up(dictionary, "okpd2", (i for item in items for i in item.id_okpds), "code"),

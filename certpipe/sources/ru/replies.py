@@ -57,11 +57,12 @@ class Identification(Shape):
     trade_mark: Text = None
     model: Text = None
     article: Text = None
+    description: Text = None
     gtin: Many[str] = Field(default_factory=list)
     id_tnveds: Many[int] = Field(default_factory=list)
     id_okpds: Many[int] = Field(default_factory=list)
     standards: Many[Standard] = Field(default_factory=list)
-    ignored = keys("""idIdentification annex type sort description amount idOkei factoryNumber productionDate
+    ignored = keys("""idIdentification annex type sort amount idOkei factoryNumber productionDate
         expiryDate lifeTime storageTime documents""")
 
 

@@ -35,7 +35,7 @@ SELECT
     partition_key, first_seen, last_seen, status_since, previous_status, missing_since,
     superseded, unread_fields, warnings, origin, depth, vouched_at AS as_of,
     CAST(disputed OR gainsaid OR status = 'active' AND NOT expired AND ifNull(earliest_end < local_day, false) AS Bool)
-        AS disputed, item_words, term_unread
+        AS disputed, item_words, item_descriptions, term_unread
 FROM current_records;
 
 CREATE OR REPLACE VIEW records AS SELECT * EXCEPT term_unread FROM record_facts;

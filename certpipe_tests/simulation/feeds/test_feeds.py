@@ -7,6 +7,7 @@ import pytest
 from certpipe_tests.simulation.feeds.steps import STEPS
 from certpipe_tests.simulation.feeds.story import FAULTS
 from certpipe_tests.simulation.seeds import SEEDS
+from certpipe_tests.support.refold import assert_records_are_folds
 
 # For the one seed of `make test`: asking every door takes over a second a step.
 QUICK_STEPS = ("import_lines", "withdraw", "replay", "erase", "restore", "damage", "read_rows")
@@ -16,6 +17,7 @@ WRITING_STEPS = [name for name in STEPS if name != "damage"]
 def conclude(story):
     story.calm_down()
     story.require_no_finding()
+    assert_records_are_folds(story.app.database)
 
 
 @pytest.mark.parametrize("seed", [seed for seed in SEEDS if seed % 10 == 0])

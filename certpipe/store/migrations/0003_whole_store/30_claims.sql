@@ -53,6 +53,7 @@ CREATE TABLE IF NOT EXISTS claims (
     products Array(Tuple(
         name String, brand String, model String, article String, hs_codes Array(String), gtins Array(String)
     )),
+    item_descriptions Array(String),
     product_groups Array(String),
     hs_codes Array(String),
     okpd2_codes Array(String),
@@ -80,6 +81,7 @@ SETTINGS $DURABLE, index_granularity = 2048;
 ALTER TABLE record_versions
     -- False for a record of an earlier format, until its archive has been read into claims.
     ADD COLUMN IF NOT EXISTS folded Bool,
+    ADD COLUMN IF NOT EXISTS item_descriptions Array(String) CODEC(ZSTD(1)),
     ADD COLUMN IF NOT EXISTS cards UInt32 CODEC(ZSTD(1)),
     -- An earlier end than `valid_until`, which some claim gives and nothing has answered.
     ADD COLUMN IF NOT EXISTS earliest_end Nullable(Date32),

@@ -24,7 +24,7 @@ INSERT INTO claims (
     manufacturer_tax_id, manufacturer_tax_id_type, manufacturer_ogrn, manufacturer_okpo, manufacturer_country,
     manufacturer_address, production_sites, product, products, product_groups, hs_codes, okpd2_codes, regulations,
     standards, body_code, body_name, labs, replaces, replaced_by, accepted_by, registry_updated_at, url, unread_fields,
-    warnings
+    warnings, item_descriptions
 )
 SELECT source, kind, source_id, fetched_at, 'card', fetched_at, 'list', partition_key, rank, versioned, unresolved,
     if(term_unread, 'unreadable', 'read'),
@@ -34,5 +34,5 @@ SELECT source, kind, source_id, fetched_at, 'card', fetched_at, 'list', partitio
     manufacturer_tax_id, manufacturer_tax_id_type, manufacturer_ogrn, manufacturer_okpo, manufacturer_country,
     manufacturer_address, production_sites, product, products, product_groups, hs_codes, okpd2_codes, regulations,
     standards, body_code, body_name, labs, replaces, replaced_by, accepted_by, registry_updated_at, url, unread_fields,
-    warnings
+    warnings, item_descriptions
 FROM record_versions FINAL WHERE depth = 'card' SETTINGS max_block_size = 8192, min_insert_block_size_bytes = 64000000;

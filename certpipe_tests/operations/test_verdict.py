@@ -1,0 +1,169 @@
+"""`valid` is proved, and each change is told once. simulation/feeds/test_stories.py asks every door about more."""
+
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+
+from certpipe.model.errors import CertpipeError, UsageError
+from certpipe.operations import importing, reaeu, watchlists
+from certpipe.operations.checking import check_numbers
+from certpipe.query.check.mentions import mentions_in
+from certpipe.simulator import Blank, Eaeu, Stale, Status
+from certpipe_tests.support.databases import real_freshness
+from certpipe_tests.support.harness import DAY, Clock, requests_for
+from certpipe_tests.support.imports import MAP, load, save, table
+from certpipe_tests.support.stock import FAR, link, number, record, stock
+
+KYRGYZ = "ЕАЭС KG417/046.Д.0000012"
+FROM_A_FILE = "Its status comes from a file, as of 06.10.2026."
+
+
+@pytest.fixture
+def held(app, fsa):
+    """The id and the number of a valid document."""
+    source_id, *_ = fsa.add_day("declaration", DAY, 3)
+    fsa.set_status(source_id, "active")
+    fsa.set_end(source_id, FAR)
+    app.collect()
+    app.clock.advance(hours=1)
+    return source_id, fsa.truth()[0].number
+
+
+def answer(app, text, **options):
+    return check_numbers(app.runtime(), [text], **options)[0]
+
+
+def watch(app, text):
+    watchlists.add(app.runtime(), "ours", mentions_in(text))
+
+
+def told(app):
+    return [item.text for item in watchlists.run(app.runtime()).news.get("ours", [])]
+
+
+def test_a_status_is_valid_for_14_days_unless_another_limit_is_given(app):
+    app.clock = Clock(now := datetime.now(UTC))
+    ages = {1: timedelta(13), 2: timedelta(15), 3: timedelta(3000), 4: timedelta(-2)}
+    stock(app, *(record(serial, seen=now - age) for serial, age in ages.items()))
+    with real_freshness(app.database):
+        assert app.ids("validity", "verdict = 'valid'") == ["1"]
+        for max_age, valid in {None: [1], 10: [], 30: [1, 2], 5000: [1, 2, 3]}.items():
+            assert [n for n in ages if answer(app, number(n), max_age=max_age).verdict == "valid"] == valid
+        assert f"last confirmed on {now - ages[2]:%d.%m.%Y}" in answer(app, number(2)).note
+
+
+@pytest.mark.parametrize("live", [False, True])
+@pytest.mark.parametrize("stale", [False, True])
+def test_a_row_that_would_revive_a_document_has_its_card_fetched(app, fsa, held, live, stale):
+    (source_id, known), before = held, fsa.snapshot()
+    fsa.set_status(source_id, "suspended")
+    app.collect()
+    watch(app, known)
+    app.clock.advance(hours=1)
+    fsa.lies.append(Stale(faces=["row"], snapshot=before)) if stale else fsa.set_status(source_id, "active")
+    fsa.log.clear()
+    answer(app, known, live=True) if live else app.collect(rows_only=True)
+    assert [entry.source_id for entry in requests_for(fsa, "card")] == [source_id]
+    expected = ("suspended", []) if stale else ("valid", ["status changed from suspended to active"])
+    assert (answer(app, known).verdict, told(app)) == expected
+
+
+def test_a_time_in_the_future_is_refused(app, fsa, held):
+    with pytest.raises(UsageError, match="2062-10-01 is in the future"):
+        load(app, table((*held, "ok", DAY, "", "")), as_of=date(2062, 10, 1))
+    fsa.set_status(held[0], "suspended")
+    before = app.sql("SELECT * FROM records")
+    runtime = app.runtime(clock=lambda: app.clock() + timedelta(days=2))
+    with pytest.raises(CertpipeError, match="Set the clocks right"):
+        check_numbers(runtime, [held[1]], live=True)
+    assert app.sql("SELECT * FROM records") == before
+
+
+def test_a_file_with_no_end_dates_proves_no_term(app):
+    content = table((1, number(1), "ok", DAY, "", ""))
+    load(app, content, by=MAP.replace(" valid_until: До,", ""), as_of=DAY)
+    assert answer(app, number(1))[::8] == ("ambiguous", "Its last day is not known, or cannot be read. " + FROM_A_FILE)
+    load(app, content, as_of=DAY)
+    assert answer(app, number(1)).verdict == "valid"
+
+
+@pytest.mark.parametrize("line", ["{0};{1};Прекращён", "7,1E+07;{1};Прекращён;;;", "{0};;Прекращён;31.04.2025;;"])
+def test_a_quarantined_line_counts_until_a_card_answers_or_it_is_withdrawn(app, held, line):
+    (done,) = load(app, table((line.format(*held),), (5, number(5), "ok", DAY, "", "")))
+    assert (done.rejected, answer(app, held[1]).verdict, len(app.ids())) == (1, "ambiguous", 4)
+    importing.withdraw_file(app.runtime(), app.home / "old.csv")
+    assert answer(app, held[1]).verdict == "valid"
+    load(app, table((line.format(*held),), (6, number(6), "ok", DAY, "", "")))
+    app.clock.advance(hours=1)
+    assert (answer(app, held[1]).verdict, answer(app, held[1], live=True).verdict) == ("ambiguous", "valid")
+
+
+@pytest.mark.parametrize("max_age", [None, 30])
+def test_a_live_check_finds_both_years_of_a_number_that_has_none(app, fsa, held, max_age):
+    fsa.set_number(held[0], number(7, year=26))
+    app.collect()
+    fsa.set_number(fsa.add_day("declaration", date(2025, 3, 1), 1)[0], number(7, year=25))
+    bare = number(7).removesuffix("/24")
+    assert answer(app, bare).verdict == "valid"
+    assert "It matches 2 documents" in answer(app, bare, live=True, max_age=max_age).note
+
+
+def test_the_shared_register_is_asked_in_its_own_spelling_when_a_national_one_cannot_be(app, fsa):
+    eaeu = app.serve(Eaeu(now=app.clock))
+    fsa.faults.append(Status(503))
+    for country in ("KG", "KZ", "RU"):
+        eaeu.set_status(eaeu.add_day(country, "declaration", DAY, 1)[0], "suspended")
+    typed = [each.number.lower().replace(".", " ") for each in eaeu.truth()]
+    found = check_numbers(app.runtime(), [*typed, KYRGYZ], live=True)
+    assert [each.verdict for each in found] == ["suspended"] * 3 + ["source unavailable"]
+
+
+def test_a_watchlist_follows_a_document_that_is_renumbered(app, fsa, held):
+    watch(app, held[1])
+    fsa.set_number(held[0], number(777))
+    fsa.set_status(held[0], "suspended")
+    app.collect()
+    assert told(app) == [f"number changed from {held[1]}", "status changed from active to suspended"]
+    fsa.set_status(held[0], "terminated")
+    app.collect()
+    assert told(app) == ["status changed from suspended to terminated"]
+
+
+def test_a_watched_link_that_was_not_held_is_followed(app, fsa):
+    (source_id,) = fsa.add_day("declaration", DAY, 1)
+    fsa.set_end(source_id, FAR)
+    watch(app, link(source_id))
+    app.collect()
+    assert told(app) == ["has appeared, and is active"]
+    fsa.set_status(source_id, "terminated")
+    app.collect()
+    assert told(app) == ["status changed from active to terminated"]
+
+
+def test_a_watched_number_with_no_record_is_voided_in_russia_once(app):
+    watch(app, KYRGYZ)
+    reaeu.import_table(app.runtime(), save(app, "russia.csv", f"number;id_status_in_rf\n{KYRGYZ};14"))
+    assert (told(app), told(app)) == (["status in Russia changed from no information to terminated"], [])
+    load(app, table(("", KYRGYZ, "ok", DAY, "", "")), by=MAP.replace("source: ru", "source: kg"), as_of=DAY)
+    assert told(app) == ["has appeared, and is active"]
+
+
+def test_a_vanished_documents_return_is_logged(app, fsa, held):
+    watch(app, held[1])
+    fsa.lies.append(Blank(ids={held[0]}, denied=True))
+    app.collect()
+    fsa.heal()
+    app.clock.advance(hours=1)
+    app.collect(rows_only=True)
+    assert told(app) == ["the registry has stopped showing it", "the registry shows it again, as active"]
+    assert answer(app, held[1]).verdict == "valid"
+
+
+def test_entries_that_a_dying_store_did_not_log_come_with_the_next_fold(app, fsa, held):
+    fsa.set_status(held[0], "terminated")
+    app.collect()
+    logged = app.sql("SELECT * FROM changes ORDER BY ALL")
+    app.database.execute("DELETE FROM change_log WHERE change = 'status'")
+    app.clock.advance(hours=1)
+    app.collect()
+    assert app.sql("SELECT * FROM changes ORDER BY ALL") == logged
