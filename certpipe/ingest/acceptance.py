@@ -50,4 +50,4 @@ def accept(database: Database, source: Source, kind: Kind, cards: pl.DataFrame) 
             replace(raw, judgement=Judgement.ACCEPTED) for raw in raws if (raw.source_id, raw.fetched_at) in named
         ]
         said = claims.bare(source.name, kind, Face.ACCEPTED, judged)
-        commit_claims(database, source, kind, archive.framed(judged), said)
+        commit_claims(database, source, kind, archive.framed(judged), said, archive.framed([]))

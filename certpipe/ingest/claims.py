@@ -22,6 +22,7 @@ from certpipe.model.record import (
     UNSURE,
     Depth,
     Judgement,
+    Origin,
     Raw,
     Via,
 )
@@ -98,7 +99,8 @@ def bare(source: str, kind: Kind, face: Face, raws: Sequence[Raw]) -> pl.DataFra
     """Claims that say nothing but their face."""
     times = {name: [getattr(raw, name) for raw in raws] for name in ("source_id", "fetched_at", "as_of")}
     frame = pl.DataFrame(times, {name: CLAIM[name] for name in times})
-    return completed(frame.with_columns(source=pl.lit(source), kind=pl.lit(kind.value), face=pl.lit(face.value)))
+    shared = {"source": source, "kind": kind.value, "face": face.value, "origin": Origin.REGISTRY.value}
+    return completed(frame.with_columns(**{name: pl.lit(text) for name, text in shared.items()}))
 
 
 def by_their_numbers(lines: pl.DataFrame) -> pl.DataFrame:

@@ -9,6 +9,7 @@ from polars import col
 
 from certpipe.ingest import claims, misdated
 from certpipe.ingest.changes import with_news
+from certpipe.ingest.erased import is_erased
 from certpipe.ingest.fold import Folded, fold
 from certpipe.ingest.parsing import Parsed, Unread, parse_all
 from certpipe.ingest.redaction import redact
@@ -17,7 +18,7 @@ from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError
 from certpipe.model.partition import Partition
-from certpipe.model.record import Judgement, Origin, Raw, State
+from certpipe.model.record import Origin, Raw, State
 from certpipe.model.source import Entries, Source
 from certpipe.sources import source_named
 from certpipe.store.coverage import checkpoints, listed
@@ -54,23 +55,25 @@ def commit(database: Database, source: Source, kind: Kind, batch: Batch) -> Comm
     A record's presence is what lets a later walk skip its fetch, so all that the fetch gave is written before it. A
     checkpoint is what lets a later walk skip a page, so it comes after everything.
     """
+    fetched = archive.framed([raw for raw in batch.raws if not is_erased(raw)])
     if subjects.load(database):
         entries = dictionaries.load(database, source.name) if batch.entries is None else batch.entries
         raws, parsed = redact(database, source, kind, entries, batch.raws, batch.parsed)
         batch = replace(batch, raws=raws, parsed=parsed)
     listed.add(database, batch.listed)
     said = claims.of_observations(source, kind, batch.parsed)
-    result = commit_claims(database, source, kind, archive.framed(batch.raws), said)
+    result = commit_claims(database, source, kind, archive.framed(batch.raws), said, fetched)
     unread = [item for item in batch.parsed if isinstance(item, Unread) and item.state is not State.REJECTED]
     set_aside.add_replies(database, source.name, kind, [(item.raw, item.state, item.reason) for item in unread])
     checkpoints.add(database, batch.checkpoints)
     return result
 
 
-def commit_claims(database: Database, source: Source, kind: Kind, raws: pl.DataFrame, said: pl.DataFrame) -> Committed:
+def commit_claims(
+    database: Database, source: Source, kind: Kind, raws: pl.DataFrame, said: pl.DataFrame, fetched: pl.DataFrame
+) -> Committed:
+    """`fetched` are the observations that have just come, as against those that are only archived again."""
     now = database.now()
-    # What has just been fetched, as against what is read again from the archive.
-    fetched = raws.filter(col("judgement") == Judgement.NONE).select("source_id", "origin", "as_of")
     _require_past(fetched["as_of"].max(), now)
     archive.add(database, source.name, kind, raws)
     stamp = stored.add(database, said)
@@ -88,7 +91,8 @@ def commit_seen(database: Database, source: Source, kind: Kind, ids: Collection[
 def commit_absence(database: Database, source: Source, kind: Kind, denied: Sequence[Raw], *, gone: bool) -> None:
     """The registry has no card for these. Unless their rows are still listed, the documents are `gone`."""
     if gone:
-        commit_claims(database, source, kind, archive.framed([]), claims.bare(source.name, kind, Face.DENIED, denied))
+        said = claims.bare(source.name, kind, Face.DENIED, denied)
+        commit_claims(database, source, kind, archive.framed([]), said, said)
     absent = [(raw, State.ABSENT, "the registry has no such card") for raw in denied]
     set_aside.add_replies(database, source.name, kind, absent)
 

@@ -112,7 +112,7 @@ class Loader:
                     raws = archive.unframed(lines)
                     done = commit(database, source, kind, Batch(raws=raws, parsed=parse_all(source, kind, raws, {})))
                 else:
-                    done = commit_claims(database, source, kind, lines, claims.of_frame(source, kind, lines))
+                    done = commit_claims(database, source, kind, lines, claims.of_frame(source, kind, lines), lines)
                 result.touched |= done.unsettled
             set_aside.add_lines(database, layout.source, layout.kind or Kind.DECLARATION, rejected)
 
