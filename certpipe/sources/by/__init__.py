@@ -39,6 +39,10 @@ class Belarus(Source):
     settings: BySettings
 
     @classmethod
+    def page_of(cls, kind: Kind, source_id: str) -> str:
+        return CARD_PAGE.format(source_id)
+
+    @classmethod
     def body_code(cls, typed: str) -> str:
         return numbers.typed_body(typed)
 

@@ -32,6 +32,10 @@ class SharedRegister(Source):
     settings: EaeuSettings
 
     @classmethod
+    def page_of(cls, kind: Kind, source_id: str) -> str:
+        return CARD_PAGE.format(source_id)
+
+    @classmethod
     def searches(cls, key: str, typed: str) -> list[list[Search]]:
         return [[Search(None, text) for text in spellings(key, typed)]]
 

@@ -11,7 +11,7 @@ from certpipe.model.source import Dictionary
 from certpipe.sources.kg import doctor, parser
 from certpipe.sources.kg.client import SwisClient
 from certpipe.sources.kg.numbering import KyrgyzNumbering, body_code
-from certpipe.sources.kg.protocol import BISHKEK, KgSettings
+from certpipe.sources.kg.protocol import BISHKEK, CARDS, SITE, KgSettings
 
 
 class Kyrgyzstan(ProbedSource):
@@ -23,6 +23,10 @@ class Kyrgyzstan(ProbedSource):
     revision = 2
     settings_type = KgSettings
     numbering = KyrgyzNumbering()
+
+    @classmethod
+    def page_of(cls, kind: Kind, source_id: str) -> str:
+        return f"{SITE}{CARDS}{source_id}"
 
     @classmethod
     def body_code(cls, typed: str) -> str:

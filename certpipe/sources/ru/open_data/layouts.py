@@ -59,7 +59,7 @@ _LEGACY = {
     "standards": ["product_national_standart"],
     "body_name": ["organ_to_certification_name"],
     "body_code": ["organ_to_certification_reg_number"],
-    "applicant_role": ["person_applicant_type"],
+    "applicant_role": ["applicant_type"],
     "manufacturer_country": ["manufacturer_country"],
     "production_sites": ["manufacturer_address_filial"],
     **{
