@@ -71,7 +71,7 @@ def of_frame(source: Source, kind: Kind, frame: pl.DataFrame) -> pl.DataFrame:
         .otherwise(pl.lit(""))
     )
     unreadable = col("warnings").list.join("\n").str.contains(UNREADABLE_END, literal=True)
-    stated = col("has_term") & ~(has_face(Face.ROW) & (not source.rows_suffice))
+    stated = ~(has_face(Face.ROW) & (not source.rows_suffice))
     term = (
         pl.when(col("valid_until").is_not_null() | (stated & ~unreadable))
         .then(pl.lit(Term.READ.value))

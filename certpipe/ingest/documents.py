@@ -10,12 +10,12 @@ import polars as pl
 from pydantic import TypeAdapter
 
 from certpipe.clean.number import match_key
-from certpipe.model.claim import DOCUMENT, FLAG, PARTIES, PARTY, TEXT, TEXTS
+from certpipe.model.claim import DOCUMENT, PARTIES, PARTY, TEXT, TEXTS
 from certpipe.model.document import Document
 
 _OWN = {name: dtype for name, dtype in DOCUMENT.items() if name.partition("_")[2] not in PARTY or name == "body_name"}
 del _OWN["number_key"]
-_NESTED = _OWN | dict.fromkeys(PARTIES, pl.Struct(dict.fromkeys(PARTY, TEXT))) | {"doubts": TEXTS, "has_term": FLAG}
+_NESTED = _OWN | dict.fromkeys(PARTIES, pl.Struct(dict.fromkeys(PARTY, TEXT))) | {"doubts": TEXTS}
 
 
 def framed(values: Sequence[Any], schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
@@ -38,7 +38,7 @@ def frame_of(documents: Sequence[Document]) -> pl.DataFrame:
 
 def documents_in(frame: pl.DataFrame) -> list[Document]:
     parties = (pl.struct(pl.col(f"{role}_{name}").alias(name) for name in PARTY).alias(role) for role in PARTIES)
-    return _reader().validate_json(frame.select(*_OWN, *parties, pl.col("^has_term$")).write_json())
+    return _reader().validate_json(frame.select(*_OWN, *parties).write_json())
 
 
 @cache

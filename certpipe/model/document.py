@@ -117,7 +117,6 @@ class Document:
     url: str = ""
     unread_fields: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    has_term: bool = True  # not stored: false if its source does not show terms, so that no end date says nothing
     doubts: list[str] = field(default_factory=list)  # not stored: why the parser itself distrusts the card
 
     @property

@@ -10,7 +10,7 @@ from certpipe.model.record import Origin
 
 _NOT_FROM_FILES = {
     *("applicant", "manufacturer", "status_raw", "status_changes", "accepted_by", "registry_updated_at"),
-    *("unread_fields", "warnings", "doubts", "has_term", "item_descriptions"),
+    *("unread_fields", "warnings", "doubts", "item_descriptions"),
 }
 # What a map may name. `as_of` and `last_seen` date a row's status.
 COLUMNS = (

@@ -1,12 +1,12 @@
 """Verdicts on numbers: from the store, and on request from the registries."""
 
 import asyncio
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 
+from certpipe.clean.number import issuer_of
 from certpipe.collect.runtime import Runtime
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
@@ -20,7 +20,6 @@ from certpipe.query.check.mentions import Mention, mentions_in, same_page
 from certpipe.query.check.resolving import Meant, resolve
 from certpipe.sources import SOURCES
 
-_ISSUERS = {"KG": r"KG417", "KZ": r"KZ\d", "BY": r"BY112", "AM": r"AM\d"}
 _SHARED = [source for source in SOURCES if source.rank and source.sweeps]
 
 
@@ -120,8 +119,7 @@ def _registers(keys: Sequence[str], held: Sequence[tuple[str, Kind, str]]) -> li
     """The issuing country's own, or the shared register for a country that has none."""
     if not keys:
         return [source for source in SOURCES if any(name == source.name for name, *_ in held)]
-    core = keys[0].rpartition(":")[2]
-    country = next((country for country, start in _ISSUERS.items() if re.match(start, core)), "RU")
+    country = issuer_of(keys[0]) or "RU"
     holders = [source for source in SOURCES if not source.rank and any(name == source.name for name, *_ in held)]
     country = holders[0].country if holders else country
     return [source for source in SOURCES if source.country == country and source not in _SHARED] or _SHARED

@@ -15,7 +15,6 @@ from certpipe_tests.support.imports import MAP, load, save, table
 from certpipe_tests.support.stock import FAR, link, number, record, stock
 
 KYRGYZ = "ЕАЭС KG417/046.Д.0000012"
-FROM_A_FILE = "Its status comes from a file, as of 06.10.2026."
 
 
 @pytest.fixture
@@ -79,12 +78,9 @@ def test_a_time_in_the_future_is_refused(app, fsa, held):
     assert app.sql("SELECT * FROM records") == before
 
 
-def test_a_file_with_no_end_dates_proves_no_term(app):
-    content = table((1, number(1), "ok", DAY, "", ""))
-    load(app, content, by=MAP.replace(" valid_until: До,", ""), as_of=DAY)
-    assert answer(app, number(1))[::8] == ("ambiguous", "Its last day is not known, or cannot be read. " + FROM_A_FILE)
-    load(app, content, as_of=DAY)
-    assert answer(app, number(1)).verdict == "valid"
+def test_a_file_with_no_end_date_is_said_to_have_none(app):
+    load(app, table((1, number(1), "ok", DAY, "", "")), as_of=DAY)
+    assert answer(app, number(1)).note == "Its status comes from a file, as of 06.10.2026. That gives no last day."
 
 
 @pytest.mark.parametrize("line", ["{0};{1};Прекращён", "7,1E+07;{1};Прекращён;;;", "{0};;Прекращён;31.04.2025;;"])

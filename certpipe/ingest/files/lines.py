@@ -19,7 +19,7 @@ from certpipe.clean.typed_number import without_label
 from certpipe.ingest.files import rows
 from certpipe.ingest.files.columns import BadRow, key_heads, mapped
 from certpipe.ingest.files.reading import DATES, SLASHED, Reading
-from certpipe.ingest.files.rows import NO_TERM, whole
+from certpipe.ingest.files.rows import whole
 from certpipe.model.claim import MOMENT, TEXT, Face, completed
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind, Status
@@ -69,7 +69,7 @@ class Observer:
         if "valid_until" in cells.columns and self._typed:
             cells = mapped(cells, _TERM, _term, dict.fromkeys(_TERM, TEXT))
         names = [name for name in cells.columns if name not in _NOT_ARCHIVED]
-        names += ["status_raw"] * ("status" in names) + [NO_TERM] * ("valid_until" not in names)
+        names += ["status_raw"] * ("status" in names)
         cells = mapped(
             cells, ["source"], lambda name: {"source": _source(name or layout.source).name}, {"source": TEXT}
         )
@@ -122,7 +122,7 @@ class Observer:
         known = pl.max_horizontal(pl.lit(str(_EARLIEST)), *(name for name in given if name != "valid_until"))
         is_dated = bool(self.dating.day or self.dating.moment)
         active = (col("status") == Status.ACTIVE).fill_null(False) if "status" in lines.columns else pl.lit(False)
-        lines = lines.with_columns(known=pl.lit("") if is_dated else known, active=active, **{NO_TERM: pl.lit("yes")})
+        lines = lines.with_columns(known=pl.lit("") if is_dated else known, active=active)
         lines = mapped(
             lines,
             ["as_of", "last_seen", "active", "known"],

@@ -23,14 +23,13 @@ from certpipe.clean.tidy import meant, tidied, tidied_items, tidied_party, tidie
 from certpipe.ingest.documents import documents_in, frame_of
 from certpipe.ingest.files.columns import key_heads, mapped
 from certpipe.ingest.files.reading import DATES
-from certpipe.model.claim import DAY, DOCUMENT, FLAG, PARTIES, PARTY, TEXT, completed
+from certpipe.model.claim import DAY, DOCUMENT, PARTIES, PARTY, TEXT, completed
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind, LabTest, Party, Product, Production, Status
 from certpipe.model.record import BY_NUMBER, Raw
 from certpipe.model.source import Source
 
-NO_TERM = "no_term"  # a value of each line of a file that has no column for the end date
-READ = DOCUMENT | {"has_term": FLAG, "fault": TEXT}
+READ = DOCUMENT | {"fault": TEXT}
 
 _PRODUCTION = {"серийн": Production.SERIAL, "партия": Production.BATCH, "единичн": Production.SINGLE}
 _PRODUCTION |= {each.value: each for each in Production}
@@ -42,7 +41,7 @@ _PAPERS = {"status_raw": r"\d{6}"} | dict.fromkeys(
     r"(?:^|\D)\d\d ?\d\d(?: *[№N] *| +)\d{6}(?:\D|$)",
 )
 _COUNTRIES = [f"{role}_country" for role in PARTIES]
-_BEFORE_FREE_TEXT = ("source_id", "number", "number_key", "status", "status_raw", *DATES, NO_TERM)
+_BEFORE_FREE_TEXT = ("source_id", "number", "number_key", "status", "status_raw", *DATES)
 _WHOLE = re.compile(r"(\d+)[.,]0+")
 _CAPTION = re.compile(r"адрес[^:]*:", re.IGNORECASE)
 _DATED_BY = {
@@ -114,7 +113,6 @@ def documents(source: type[Source], kind: Kind, values: pl.DataFrame) -> pl.Data
         status_changed_on=_day(pl.max_horizontal(cell("status_changed_on"), *dated)),
         url=pl.when(cell("url") != "").then(cell("url")).otherwise(page.fill_null("")),
         warnings=pl.concat_list("warnings", unknown).list.drop_nulls(),
-        has_term=cell(NO_TERM) == "",
     )
     return _without_papers(completed(frame, READ), values)
 

@@ -136,6 +136,7 @@ class _Judge:
             notes.append(note("term over"))
         if match.origin != Origin.REGISTRY:
             notes.append(note("from a file", match.as_of))
+            notes += [note("no term")] * (match.verdict == "valid" and not match.valid_until)
         if abroad:
             notes.append(note(abroad) if unknown_abroad else note("in Russia", term(abroad)))
         if body := self.bodies.get((match.country, accredited.key_of(match.body_code))):

@@ -51,6 +51,7 @@ _NOTES = {
         "Its last day is not known, or cannot be read.",
         "Дата окончания действия неизвестна или не читается.",
     ),
+    "no term": ("That gives no last day.", "Даты окончания действия в нём нет."),
     "term over": ("Its term has also ended.", "Срок его действия также истёк."),
     "from a file": ("Its status comes from a file, as of {}.", "Статус взят из файла, на {}."),
     "old": (
