@@ -4,6 +4,7 @@ import socket
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from ipaddress import IPv4Address
+from pathlib import Path
 
 import yaml
 from filelock import FileLock
@@ -11,8 +12,10 @@ from filelock import FileLock
 from certpipe.cli.context import open_runtime
 from certpipe.cli.output import say
 from certpipe.cli.supervisor import Service, Supervisor
-from certpipe.defs.instance import dagster_environment, dagster_home, open_instance, requeue_unstarted, upgrade
+from certpipe.defs.instance import dagster_environment, dagster_home, open_instance, prepare_for_daemon
+from certpipe.defs.internals import LOCATION
 from certpipe.guard import Access
+from certpipe.model.clock import system_clock
 from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.monitor.alerts import channels
 from certpipe.operations import storage
@@ -31,11 +34,14 @@ def run_services(
     host: str = LOOPBACK,
     names: Sequence[str] = (),
     only: Collection[str] = (),
+    workspace: Path | None = None,
 ) -> None:
     """Returns when it is told to stop. With `only`, something else supervises the rest, and collects the output."""
     wanted = set(only or (DAEMON, UI, PANEL))
     channels.require_valid(channels.channels(settings))
     reached_at = _reached_at(host)
+    if workspace:
+        _require_workspace(workspace)
     if wanted & {UI, PANEL}:
         Access.of(settings, host, names)  # so that a missing password is reported here, and not in a service's log
     with ExitStack() as stack:
@@ -52,11 +58,12 @@ def run_services(
             environment.setdefault(f"{PREFIX}DAGSTER_URL", _url(ui))
         if PANEL in wanted:
             environment.setdefault(f"{PREFIX}PANEL_URL", _url(panel))
-        code, workspace = _code_server(settings, "-".join(sorted(only)) or "all")
+        code, ours = _code_server(settings, "-".join(sorted(only)) or "all")
+        workspaces = [f"--workspace={file}" for file in (ours, workspace) if file]
         allowed = [f"--allow-host={name}" for name in names]
         services = [
-            Service(DAEMON, ["dagster._daemon", "run", "-w", workspace]),
-            Service(UI, ["certpipe.defs.webserver", workspace, host, str(ui[1]), *names], ui),
+            Service(DAEMON, ["dagster._daemon", "run", *workspaces]),
+            Service(UI, ["certpipe.defs.webserver", *workspaces, *_listen(host, ui[1]), *allowed], ui),
             Service(PANEL, ["certpipe.cli", "panel", *_listen(host, panel[1]), *allowed], panel),
         ]
         logs = settings.home / "logs"
@@ -82,8 +89,7 @@ def _prepare(settings: Settings, *, for_daemon: bool) -> list[str]:
     """Reaches every server once, so that a wrong setting is reported here. Returns the sources that are on."""
     with open_instance(settings) as instance:
         if for_daemon:
-            upgrade(instance)
-            requeue_unstarted(instance)
+            prepare_for_daemon(instance, system_clock())
     if settings.broker_url:
         from certpipe.defs.farm.broker import require_broker
 
@@ -91,11 +97,22 @@ def _prepare(settings: Settings, *, for_daemon: bool) -> list[str]:
     return enabled_sources(open_runtime(settings).database)
 
 
+def _require_workspace(file: Path) -> None:
+    """Dagster would report a wrong file only in a service's log."""
+    try:
+        entries = yaml.safe_load(file.read_bytes())["load_from"]
+        targets = [target for entry in entries for target in entry.values()]
+    except (OSError, yaml.YAMLError, LookupError, TypeError, AttributeError):
+        raise UsageError(f"{file} is no Dagster workspace file. It needs a list `load_from`.") from None
+    if any(isinstance(target, dict) and target.get("location_name") == LOCATION for target in targets):
+        raise UsageError(f"{file} names the location {LOCATION!r}, which `up` loads by itself. Take that entry out.")
+
+
 def _code_server(settings: Settings, name: str) -> tuple[Service, str]:
     """One for both the daemon and the UI, which saves a process and a start-up. Also returns its workspace file."""
     port = _free_port(LOOPBACK, None, 0)
     workspace = dagster_home(settings) / f"workspace-{name}.yaml"
-    location = {"host": LOOPBACK, "port": port, "location_name": "certpipe"}
+    location = {"host": LOOPBACK, "port": port, "location_name": LOCATION}
     workspace.write_text(yaml.safe_dump({"load_from": [{"grpc_server": location}]}))
     # A working directory would become part of each run, and a worker on another machine has no such folder.
     target = ["-m", "certpipe.definitions", "--empty-working-directory"]

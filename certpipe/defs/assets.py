@@ -1,22 +1,32 @@
 """An asset for each register, with the check of registry against store."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import dagster as dg
 
+from certpipe.defs import internals
 from certpipe.defs.columns import RECORD_COLUMNS
-from certpipe.defs.internals import DATA_VERSION_TAG, PARTITION_NAME_TAG
 from certpipe.defs.partitions import partitions_of, register_bodies
 from certpipe.defs.registers import CHECK, Register, Shown
-from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG, VERDICT_TAG, ProxyPool, Wiring, plain_failures
+from certpipe.defs.resources import (
+    AUTOMATIC_TAG,
+    PARTITION_TAG,
+    SOURCE_TAG,
+    VERDICT_TAG,
+    ProxyPool,
+    Wiring,
+    plain_failures,
+)
 from certpipe.defs.retries import retried_if_interrupted
+from certpipe.defs.states import Stored
 from certpipe.model.document import Kind
 from certpipe.model.plan import Options, Why
 from certpipe.model.source import Source
-from certpipe.model.verdict import Verdict, VerdictReport
+from certpipe.model.text import counted
+from certpipe.model.verdict import VerdictReport
 from certpipe.operations.partitions import collect_partition, judge_again, why_skipped
+from certpipe.query.collection import reports_of
 
 
 class CollectConfig(dg.Config):
@@ -26,6 +36,8 @@ class CollectConfig(dg.Config):
     """Fetch every card again."""
     sweep: bool = False
     """Retry every recorded hole now."""
+    store_only: bool = False
+    """Ask no registry: show what the store holds, and fail if that is not whole. It takes a range of partitions."""
 
 
 def build_asset(wiring: Wiring, source: type[Source], kind: Kind, *, rows: bool) -> dg.AssetsDefinition:
@@ -44,13 +56,17 @@ def build_asset(wiring: Wiring, source: type[Source], kind: Kind, *, rows: bool)
         context: dg.AssetExecutionContext, config: CollectConfig, proxy_pool: dg.ResourceParam[ProxyPool]
     ) -> Iterator[Any]:
         run = context.run
-        partition = register.partition(run.tags.get(PARTITION_NAME_TAG) or context.partition_key)
         if SOURCE_TAG not in run.tags:  # the UI launches an asset through a job of Dagster's own
-            context.instance.add_run_tags(run.run_id, {SOURCE_TAG: source.name})
+            internals.tag_run(context.instance, run, {SOURCE_TAG: source.name})
+        if config.store_only:
+            _show_store(wiring, context, register)
+            return
+        partition = register.partition(run.tags.get(PARTITION_TAG) or context.partition_key)
         runtime = proxy_pool.runtime(run, context.log)
+        today = source.day_at(wiring.clock())  # a day that ends during its walk must fail no backfill
         with plain_failures(), retried_if_interrupted(context):
             why = next((each for each in Why if each.tag == run.tags.get(AUTOMATIC_TAG)), None)
-            excuse = why_skipped(runtime, partition, why, rows_only=rows)
+            excuse = why_skipped(runtime, source, partition, why, rows_only=rows)
             collecting = spec.key in context.selected_asset_keys and not excuse
             if collecting:
                 options = Options(full=config.full, force=config.force, sweep=config.sweep, rows_only=rows)
@@ -60,8 +76,8 @@ def build_asset(wiring: Wiring, source: type[Source], kind: Kind, *, rows: bool)
                 context.log.info("Making no request: %s.", excuse or "only the check was asked for")
                 report = judge_again(runtime, partition)
         wiring.on_result(report)
-        context.instance.add_run_tags(run.run_id, {VERDICT_TAG: "skipped" if excuse else report.verdict.value})
-        yield from _events(wiring, context, register, report, collecting)
+        internals.tag_run(context.instance, run, {VERDICT_TAG: "skipped" if excuse else report.verdict.value})
+        yield from _events(wiring, context, register, report, register.shown(report, today), collecting)
 
     return walk
 
@@ -72,11 +88,10 @@ def _spec(wiring: Wiring, register: Register) -> dg.AssetSpec:
     if register.rows:
         description += " The lists alone: number, status, dates and names, for a few hundredths of the requests."
     elif source.rows_suffice:
-        description += " It reads the lists itself, and fetches each document's card."
+        description += " It reads the lists itself, and fetches each document's card, so it needs no asset of rows."
     return dg.AssetSpec(
         register.key,
         description=description,
-        deps=[replace(register, rows=True).key] if source.rows_suffice and not register.rows else [],
         group_name=source.name,
         kinds={"clickhouse"},
         partitions_def=partitions_of(source, register.kind, wiring.first_day(source)),
@@ -88,23 +103,41 @@ def _spec(wiring: Wiring, register: Register) -> dg.AssetSpec:
 
 
 def _events(
-    wiring: Wiring, context: dg.AssetExecutionContext, register: Register, report: VerdictReport, collected: bool
+    wiring: Wiring,
+    context: dg.AssetExecutionContext,
+    register: Register,
+    report: VerdictReport,
+    shown: Shown,
+    collected: bool,
 ) -> Iterator[Any]:
-    metadata, version = register.metadata(report, wiring.panel_url), register.data_version(report)
+    metadata = register.metadata(report, wiring.panel_url)
     for warning in report.warnings:
         context.log.warning(warning)
-    shown = register.shown(report, register.source.day_at(wiring.clock()))
-    # A day that ended during its walk must fail no backfill. The sensor `follow_store` then takes it back.
-    passed = shown is Shown.MATERIALISED or (collected and report.verdict is Verdict.OPEN)
-    checked = [register.result(report, passed, metadata)] if context.selected_asset_check_keys else []
-    if collected and passed:
+    checked = [register.result(report, shown, metadata)] if context.selected_asset_check_keys else []
+    if collected and shown is Shown.MATERIALISED:
+        version = dg.DataVersion(f"{report.checked_at:%Y%m%dT%H%M%S}")
         yield dg.MaterializeResult(
-            asset_key=register.key, metadata=metadata, check_results=checked, data_version=dg.DataVersion(version)
+            asset_key=register.key, metadata=metadata, check_results=checked, data_version=version
         )
         return
     yield from checked
     if collected:
-        context.log_event(
-            dg.AssetObservation(register.key, None, metadata, report.partition.key, {DATA_VERSION_TAG: version})
+        context.log_event(dg.AssetObservation(register.key, None, metadata, report.partition.key))
+        why = f"{report.partition} is {report.verdict}: {register.reason(report, shown)}"
+        raise dg.Failure(why, metadata, allow_retries=False)
+
+
+def _show_store(wiring: Wiring, context: dg.AssetExecutionContext, register: Register) -> None:
+    with plain_failures():
+        stored = Stored(wiring, register, reports_of(wiring.database, register.source))
+    lacking = 0
+    for key in context.partition_keys:
+        whole = stored.shown(key) is Shown.MATERIALISED
+        stored.restate(context, key, materialise=whole)
+        lacking += not whole
+    if lacking:
+        internals.tag_run(context.instance, context.run, {VERDICT_TAG: "not whole"})
+        why = (
+            f"Not whole in the store: {counted(lacking, 'partition')}. Each one's check says why. No request was made."
         )
-        raise dg.Failure(f"{report.partition} is {report.verdict}: {report.reason}", metadata, allow_retries=False)
+        raise dg.Failure(why, allow_retries=False)

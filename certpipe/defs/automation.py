@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
+from typing import Any
 
 import dagster as dg
 
-from certpipe.defs.claims import UNFINISHED, Claims
-from certpipe.defs.internals import UnresolvedAssetJobDefinition
+from certpipe.defs.claims import Claims, unfinished_runs
 from certpipe.defs.partitions import job_name, register_name, unregistered_bodies
 from certpipe.defs.registers import Register, registers_of
 from certpipe.defs.resources import AUTOMATIC_TAG, Wiring
@@ -22,7 +22,7 @@ NIGHT_HOUR = 2
 SCHEDULE_GRACE = timedelta(minutes=5)  # after this, the sensor takes over what a missed tick left
 SCHEDULE_ON, SENSOR_ON = dg.DefaultScheduleStatus.RUNNING, dg.DefaultSensorStatus.RUNNING
 
-Job = dg.JobDefinition | UnresolvedAssetJobDefinition
+Job = Any  # a job, or what `define_asset_job` returns, whose class Dagster does not export
 
 
 class Automation:
@@ -147,7 +147,7 @@ class Automation:
         return (
             self._is_ready()
             and not scheduling.is_paused(database, source, self._wiring.clock())
-            and not instance.get_runs_count(dg.RunsFilter(job_name=f"{task}_{source.name}", statuses=UNFINISHED))
+            and not unfinished_runs(instance, f"{task}_{source.name}")
         )
 
     def _requests(self, claims: Claims, tasks: Iterable[PlannedWalk]) -> list[dg.RunRequest]:

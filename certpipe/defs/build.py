@@ -28,10 +28,9 @@ def build_definitions(wiring: Wiring) -> dg.Definitions:
     )
     if whole:
         data = dg.Definitions.merge(data, build_standing(wiring), build_watchlists(wiring))
-    shared = dg.Definitions(
-        resources=build_resources(wiring), executor=dg.in_process_executor, sensors=[build_follower(wiring)]
-    )
-    return dg.Definitions.merge(shared, data, build_mending(wiring), build_watch(wiring, data))
+    ours = dg.Definitions.merge(data, build_mending(wiring), build_watch(wiring))
+    shared = dg.Definitions(resources=build_resources(wiring), executor=dg.in_process_executor)
+    return dg.Definitions.merge(shared, ours, build_follower(wiring, ours))
 
 
 def _of_source(wiring: Wiring, source: type[Source]) -> dg.Definitions:

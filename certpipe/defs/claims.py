@@ -1,24 +1,30 @@
 """The partitions that Dagster is already going to collect: in a run, or in a backfill that has yet to reach them."""
 
-from collections.abc import Iterable, Iterator
-from datetime import UTC, datetime
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 
-from certpipe.defs.internals import PARTITION_NAME_TAG, BulkActionsFilter, BulkActionStatus, PartitionBackfill
+from certpipe.defs import internals
 from certpipe.defs.registers import Register, registers_of
-from certpipe.defs.resources import AUTOMATIC_TAG
+from certpipe.defs.resources import AUTOMATIC_TAG, PARTITION_TAG
+from certpipe.model.clock import horizon
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
 
-UNFINISHED = [
-    dg.DagsterRunStatus.QUEUED,
-    dg.DagsterRunStatus.NOT_STARTED,
-    dg.DagsterRunStatus.STARTING,
-    dg.DagsterRunStatus.STARTED,
-    dg.DagsterRunStatus.CANCELING,
-]
-_WAITING = UNFINISHED[:2]
+_WAITING = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.NOT_STARTED]
+_UNFINISHED = [*_WAITING, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED, dg.DagsterRunStatus.CANCELING]
+
+
+def unfinished_runs(
+    instance: dg.DagsterInstance, job_name: str | None = None, within: timedelta | None = None
+) -> Sequence[dg.RunRecord]:
+    """With `within`, a short job's run that was killed does not keep the next ones from starting."""
+    now = datetime.now(UTC)
+    since, until = (now - within, horizon(now)) if within else (None, None)
+    return instance.get_run_records(
+        dg.RunsFilter(job_name=job_name, statuses=_UNFINISHED, created_after=since, created_before=until)
+    )
 
 
 class Claims:
@@ -30,11 +36,11 @@ class Claims:
         self.in_runs: set[Partition] = set()
         self.automatic_priorities: list[int] = []
         registers = registers_of(source)
-        for backfill in running_backfills(instance):
-            launched = datetime.fromtimestamp(backfill.backfill_timestamp, UTC)
+        for backfill in internals.running_backfills(instance):
             for register in registers:
-                self._claim(map(register.partition, _still_to_do(backfill, register)), launched)
-        for record in instance.get_run_records(dg.RunsFilter(statuses=UNFINISHED)):
+                left = backfill.still_to_do(register.key, register.job_name)
+                self._claim(map(register.partition, left), backfill.launched)
+        for record in unfinished_runs(instance):
             run = record.dagster_run
             if partitions := set(_of_run(run, registers)):
                 self.in_runs |= partitions
@@ -53,23 +59,9 @@ class Claims:
             self._since[partition] = max(since, self._since.get(partition, since))
 
 
-def running_backfills(instance: dg.DagsterInstance) -> list[PartitionBackfill]:
-    return list(instance.get_backfills(BulkActionsFilter(statuses=[BulkActionStatus.REQUESTED])))
-
-
 def _of_run(run: dg.DagsterRun, registers: Iterable[Register]) -> Iterator[Partition]:
     """A run from the UI belongs to a job of Dagster's own, and has none of our tags until it starts."""
-    if key := run.tags.get(PARTITION_NAME_TAG):
+    if key := run.tags.get(PARTITION_TAG):
         for register in registers:
             if run.job_name == register.job_name or register.key in (run.asset_selection or ()):
                 yield register.partition(key)
-
-
-def _still_to_do(backfill: PartitionBackfill, register: Register) -> Iterable[str]:
-    if data := backfill.asset_backfill_data:
-        left = data.get_targeted_partitions_without_materialization_status().partitions_subsets_by_asset_key
-        return left[register.key].get_partition_keys() if register.key in left else ()
-    if backfill.job_name != register.job_name:
-        return ()
-    keys, last = list(backfill.partition_names or ()), backfill.last_submitted_partition_name
-    return keys[keys.index(last) + 1 :] if last in keys else keys

@@ -5,12 +5,11 @@ from typing import Any
 
 import dagster as dg
 
-from certpipe.defs import event_log
 from certpipe.defs.automation import SCHEDULE_ON, SENSOR_ON, Job
-from certpipe.defs.claims import UNFINISHED
-from certpipe.defs.internals import DATA_VERSION_TAG
+from certpipe.defs.claims import unfinished_runs
 from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG, ProxyPool, Wiring, plain_failures
 from certpipe.defs.retries import retried_if_interrupted
+from certpipe.defs.states import latest_materialisation
 from certpipe.defs.upkeep import NO_TIME_LIMIT
 from certpipe.model.document import Kind
 from certpipe.model.source import Feed
@@ -37,7 +36,7 @@ def build_open_data(wiring: Wiring) -> dg.Definitions:
             description=f"FSA's monthly file of the {kind}s that were registered or changed. A month that has no file "
             "says so in `state`, and is not waited for.",
             partitions_def=months,
-            group_name=Russia.name,
+            group_name=OpenData.name,
             kinds={"clickhouse"},
             pool=OpenData.name,
         )
@@ -51,7 +50,7 @@ def build_open_data(wiring: Wiring) -> dg.Definitions:
                 )
             if problem:
                 raise dg.Failure(problem, allow_retries=False)
-            return dg.MaterializeResult(metadata=_metadata(month), data_version=dg.DataVersion(_version(month)))
+            return dg.MaterializeResult(metadata=_metadata(month))
 
         return load
 
@@ -72,19 +71,23 @@ def build_open_data(wiring: Wiring) -> dg.Definitions:
     def follow_open_data(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         """Shows the months that the daily job or the command line has loaded, and no others."""
         stored = [each for each in open_data_months(wiring.database) if each.state != open_data.FAILED]
-        known, events = set(months.get_partition_keys()) if stored else set(), []
+        keys, events = months.get_partition_keys(), []
         for kind in Russia.kinds:
-            key = dg.AssetKey([OpenData.name, kind.value])
-            held = {f"{each.month}-01" for each in stored if each.kind == kind}
-            lost = sorted(context.instance.get_materialized_partitions(key) - held)
-            event_log.forget_partitions(context.instance, key, lost, reasons={})
-            shown = context.instance.event_log_storage.get_latest_tags_by_partition(
-                key, dg.DagsterEventType.ASSET_MATERIALIZATION, [DATA_VERSION_TAG]
-            )
-            for month in (each for each in stored if each.kind == kind):
-                tags, day = {DATA_VERSION_TAG: _version(month)}, f"{month.month}-01"
-                if day in known and shown.get(day) != tags:
-                    events.append(dg.AssetMaterialization(key, None, _metadata(month), day, tags))
+            key, instance = dg.AssetKey([OpenData.name, kind.value]), context.instance
+            held = {day: each for each in stored if each.kind == kind and (day := f"{each.month}-01") in keys}
+            statuses = instance.get_status_by_partition(key, keys, months) or {}
+            if any(
+                status is dg.AssetPartitionStatus.MATERIALIZED for day, status in statuses.items() if day not in held
+            ):
+                instance.wipe_assets([key])  # Dagster cannot take back one partition
+            for day, month in held.items():
+                event, latest = (
+                    dg.AssetMaterialization(key, None, _metadata(month), day),
+                    latest_materialisation(instance, key, day),
+                )
+                shown = latest.asset_materialization if latest else None
+                if not shown or not event.metadata.items() <= shown.metadata.items():
+                    events.append(event)
         return dg.SensorResult(asset_events=events, skip_reason=None if events else "Nothing differs.")
 
     return dg.Definitions(
@@ -129,7 +132,7 @@ def _whole(
     work: Callable[[Runtime], dict[str, Any]],
     cron: str,
 ) -> dg.Definitions:
-    @dg.asset(key=key, description=description, group_name=Russia.name, kinds={"clickhouse"}, pool=feed.name)
+    @dg.asset(key=key, description=description, group_name=feed.name, kinds={"clickhouse"}, pool=feed.name)
     def read(context: dg.AssetExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]) -> dg.MaterializeResult[None]:
         with plain_failures():
             return dg.MaterializeResult(metadata=work(proxy_pool.runtime(context.run, context.log)))
@@ -142,7 +145,7 @@ def _daily(wiring: Wiring, feed: type[Feed], job: Job, cron: str) -> dg.Schedule
     def evaluate(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         if idle := why_idle(wiring.settings, wiring.database, feed):
             return dg.SkipReason(idle)
-        if context.instance.get_runs_count(dg.RunsFilter(job_name=job.name, statuses=UNFINISHED)):
+        if unfinished_runs(context.instance, job.name):
             return dg.SkipReason("The last run has not ended.")
         return dg.RunRequest(tags={AUTOMATIC_TAG: "daily"})
 
@@ -164,7 +167,3 @@ def _metadata(month: Month) -> dict[str, Any]:
         "dagster/partition_row_count": month.rows,
         "quarantined": month.rejected,
     }
-
-
-def _version(month: Month) -> str:
-    return month.archives[-1] if month.archives else month.state.replace(" ", "-")

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import dagster as dg
 
 from certpipe.defs.registers import Register
+from certpipe.defs.states import latest_materialisation, log_results
 from certpipe.model.source import Source
 from certpipe.monitor.health import CHECKS
 from certpipe.monitor.health.problem import Problem
@@ -30,13 +31,12 @@ _ASKS = {
 def health_spec(source: type[Source], panel_url: str) -> dg.AssetSpec:
     return dg.AssetSpec(
         [source.name, "health"],
-        description=f"A report on whether {source.title} is being collected well. It holds no documents. It is made "
-        "every ten minutes, and alerts come from its checks.",
+        description=f"A report on whether {source.title} is being collected well. It holds no documents. Its checks "
+        "are made every ten minutes, and alerts come from them. It is written anew when their findings change.",
         group_name=source.name,
         kinds={"report"},
         deps=[Register(source, kind).key for kind in source.kinds],
         metadata={"panel": dg.MetadataValue.url(panel_url)},
-        skippable=True,
     )
 
 
@@ -47,14 +47,18 @@ def check_specs(key: dg.AssetKey) -> list[dg.AssetCheckSpec]:
     ]
 
 
-def report(key: dg.AssetKey, found: Mapping[str, Problem | None]) -> dg.MaterializeResult[None]:
+def report(context: dg.OpExecutionContext, key: dg.AssetKey, found: Mapping[str, Problem | None]) -> None:
+    """Only if it says something new, since a check's results outlive their run."""
     problems = {name: problem for name, problem in found.items() if problem}
     if found:
         summary = " ".join(f"{problem.summary} {problem.next_step}" for problem in problems.values()) or "All is well."
         metadata = {"summary": summary, "failing": ", ".join(problems) or "none"}
     else:
         metadata = {"summary": "The source is off.", "failing": "not checked: the source is off"}
-    return dg.MaterializeResult(asset_key=key, metadata=metadata)
+    event, latest = dg.AssetMaterialization(key, metadata=metadata), latest_materialisation(context.instance, key)
+    if not (latest and latest.asset_materialization and latest.asset_materialization.metadata == event.metadata):
+        context.log_event(event)
+        log_results(context, key, [check_result(key, name, problem) for name, problem in found.items()])
 
 
 def check_result(key: dg.AssetKey, name: str, problem: Problem | None) -> dg.AssetCheckResult:

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import nullcontext
-from datetime import UTC, datetime
+from datetime import datetime
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -11,15 +11,7 @@ import dagster as dg
 import yaml
 from filelock import FileLock
 
-from certpipe.defs import postgres
-from certpipe.defs.internals import (
-    GRPC_INFO_TAG,
-    JobTickTable,
-    ScheduleInstigatorData,
-    SensorInstigatorData,
-    SqlScheduleStorage,
-)
-from certpipe.model.clock import SKEW
+from certpipe.defs import internals, postgres
 from certpipe.model.errors import SettingsError
 from certpipe.settings import Settings
 
@@ -45,40 +37,18 @@ def open_instance(settings: Settings) -> dg.DagsterInstance:
     # Two processes that create the tables at once would collide.
     with FileLock(home / "setup.lock"), postgres.locked(secrets[_POSTGRES]) if _POSTGRES in secrets else nullcontext():
         instance = dg.DagsterInstance.from_config(str(home))
-        if _tables_version(instance) is None:
-            instance.run_storage.set_cursor_values({_UPGRADED_TO: dg.__version__})
+        if internals.recall(instance, _UPGRADED_TO) is None:
+            internals.remember(instance, _UPGRADED_TO, dg.__version__)
         return instance
 
 
-def upgrade(instance: dg.DagsterInstance) -> None:
-    """Migrates Dagster's own tables, once for each new version of Dagster."""
-    if _tables_version(instance) != dg.__version__:
-        instance.upgrade()
-        instance.run_storage.set_cursor_values({_UPGRADED_TO: dg.__version__})
-
-
-def requeue_unstarted(instance: dg.DagsterInstance) -> None:
-    """A run whose process was still loading at the last stop would hold its pool until it timed out."""
-    for run in instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTING])):
-        if GRPC_INFO_TAG in run.tags:  # the others wait in the farm's queues
-            instance.report_dagster_event(dg.DagsterEvent.job_enqueue(run), run.run_id)
-
-
-def forget_future_ticks(instance: dg.DagsterInstance) -> None:
-    """Sensors and schedules go on from their last tick, and would wait for as long as the clock was once ahead."""
-    storage, now = instance.schedule_storage, datetime.now(UTC)
-    if isinstance(storage, SqlScheduleStorage):
-        with storage.connect() as connection:
-            connection.execute(JobTickTable.delete().where(JobTickTable.c.timestamp > now + SKEW))
-        for state in storage.all_instigator_state():
-            data: SensorInstigatorData | ScheduleInstigatorData | None = state.instigator_data
-            ahead: dict[str, Any] = {
-                name: now.timestamp()
-                for name, value in (data._asdict() if data else {}).items()
-                if name.endswith("_timestamp") and value and value > (now + SKEW).timestamp()
-            }
-            if data and ahead:
-                storage.update_instigator_state(state.with_data(data._replace(**ahead)))
+def prepare_for_daemon(instance: dg.DagsterInstance, now: datetime) -> None:
+    """Migrates Dagster's own tables, once for each new version of Dagster, and clears what would hold work up."""
+    if internals.recall(instance, _UPGRADED_TO) != dg.__version__:
+        internals.migrate(instance)
+        internals.remember(instance, _UPGRADED_TO, dg.__version__)
+    internals.requeue_unstarted(instance)
+    internals.forget_future_ticks(instance, now)
 
 
 def write_configuration(settings: Settings) -> None:
@@ -107,10 +77,6 @@ def configuration(settings: Settings) -> dict[str, Any]:
         }
         config["run_monitoring"]["start_timeout_seconds"] = 1800  # a run may have to wait for a free slot
     return config
-
-
-def _tables_version(instance: dg.DagsterInstance) -> str | None:
-    return instance.run_storage.get_cursor_values({_UPGRADED_TO}).get(_UPGRADED_TO)
 
 
 def _secrets(settings: Settings) -> dict[str, str]:

@@ -54,7 +54,8 @@ def note_failed_orders(instance: dg.DagsterInstance, wiring: Wiring, source: typ
     ended = [dg.DagsterRunStatus.FAILURE, dg.DagsterRunStatus.CANCELED]
     for partition, order in orders.standing(wiring.database, source, wiring.clock()).items():
         failed = dg.RunsFilter(tags={ORDER_TAG: _name(partition, order.at)}, statuses=ended)
-        for run in [] if order.failure else instance.get_runs(failed, limit=1):
+        for record in [] if order.failure else instance.get_run_records(failed, limit=1):
+            run = record.dagster_run
             why = failure_text(instance, run.run_id) if run.is_failure else "It was cancelled."
             orders.note_failure(wiring.database, partition, order, why, run.run_id)
 
@@ -64,4 +65,4 @@ def _name(partition: Partition, at: datetime) -> str:
 
 
 def _has_run(instance: dg.DagsterInstance, order: str) -> bool:
-    return instance.get_runs_count(dg.RunsFilter(tags={ORDER_TAG: order})) > 0
+    return bool(instance.get_run_records(dg.RunsFilter(tags={ORDER_TAG: order}), limit=1))

@@ -11,6 +11,7 @@ from certpipe.defs.partitions import job_name, register_name
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
+from certpipe.model.text import counted
 from certpipe.model.verdict import Verdict, VerdictReport
 
 CHECK = "registry_against_store"
@@ -51,35 +52,45 @@ class Register:
     def partition(self, key: str) -> Partition:
         return Partition(self.source.name, self.kind, key)
 
-    def shown(self, report: VerdictReport, today: date) -> Shown:
+    def shown(self, report: VerdictReport | None, today: date) -> Shown:
         """So that "failed and missing" picks exactly what is not whole.
 
         An open day counts while it lasts, since Dagster fails a backfill in which any partition is not materialised.
         """
-        if report.verdict.needs_repair:
+        if report and report.verdict.needs_repair:
             return Shown.FAILED
-        if report.verdict is Verdict.OPEN and not self.source.partitioning.is_open(report.partition.key, today):
+        if report is None or self._lacks_cards(report):
             return Shown.MISSING
-        return Shown.MISSING if report.verdict is Verdict.LISTED and not self.rows else Shown.MATERIALISED
+        ended = report.verdict is Verdict.OPEN and not self.source.partitioning.is_open(report.partition.key, today)
+        return Shown.MISSING if ended else Shown.MATERIALISED
 
-    def passes(self, report: VerdictReport, materialised: bool) -> bool:
-        return materialised and not (report.verdict is Verdict.OPEN and report.missing_count)
+    def _lacks_cards(self, report: VerdictReport) -> bool:
+        listed = report.verdict is Verdict.LISTED or (report.verdict is Verdict.OPEN and report.row_count > 0)
+        return listed and not self.rows
 
-    def result(self, report: VerdictReport, materialised: bool, metadata: dict[str, Any]) -> dg.AssetCheckResult:
+    def passes(self, report: VerdictReport | None, shown: Shown) -> bool:
+        return shown is Shown.MATERIALISED and not (report and report.verdict is Verdict.OPEN and report.missing_count)
+
+    def reason(self, report: VerdictReport | None, shown: Shown) -> str:
+        if report is None:
+            return "the store has no verdict on it"
+        if report.verdict is not Verdict.OPEN or shown is Shown.MATERIALISED:
+            return report.reason
+        if self._lacks_cards(report):
+            return f"{counted(report.row_count, 'card')} not yet fetched"
+        return "the day has ended since it was last read"
+
+    def result(self, report: VerdictReport | None, shown: Shown, metadata: dict[str, Any]) -> dg.AssetCheckResult:
         """An open day that lacks documents is a warning, since its next walk asks for them."""
-        passed = self.passes(report, materialised)
-        severity = dg.AssetCheckSeverity.WARN if materialised and not passed else dg.AssetCheckSeverity.ERROR
+        passed = self.passes(report, shown)
+        warns = shown is Shown.MATERIALISED and not passed
         return dg.AssetCheckResult(
-            passed=passed, check_name=CHECK, severity=severity, description=report.reason, metadata=metadata
+            passed=passed,
+            check_name=CHECK,
+            severity=dg.AssetCheckSeverity.WARN if warns else dg.AssetCheckSeverity.ERROR,
+            description=self.reason(report, shown),
+            metadata=metadata,
         )
-
-    def data_version(self, report: VerdictReport) -> str:
-        return f"{self.stamp(report)}-{report.checked_at:%Y%m%dT%H%M%S}"
-
-    def stamp(self, report: VerdictReport) -> str:
-        """The start of the data version, by which a change in the store since the last event is noticed."""
-        state = "whole" if self.rows and report.verdict in (Verdict.LISTED, Verdict.COMPLETE) else report.verdict
-        return f"{state}.{self._held(report)}.{report.buffered_count}.{report.missing_count}"
 
     def _held(self, report: VerdictReport) -> int:
         return report.stored_count + report.row_count * self.rows

@@ -25,7 +25,10 @@ from certpipe.sources import SOURCES
 SOURCE_TAG = "certpipe/source"
 AUTOMATIC_TAG = "certpipe/automatic"
 VERDICT_TAG = "certpipe/verdict"
+PARTITION_TAG = "dagster/partition"
 BEAT_SECONDS = 20.0
+
+Context = dg.OpExecutionContext | dg.AssetExecutionContext
 
 
 @dataclass(kw_only=True)
@@ -143,4 +146,4 @@ def plain_failures() -> Iterator[None]:
     try:
         yield
     except CertpipeError as error:
-        raise dg.Failure(str(error), allow_retries=False) from None
+        raise dg.Failure(str(error), {"error": type(error).__name__}, allow_retries=False) from None

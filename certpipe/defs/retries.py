@@ -9,13 +9,12 @@ from contextlib import contextmanager
 
 import dagster as dg
 
-from certpipe.defs.internals import WILL_RETRY_TAG, auto_reexecution_should_retry_run
+from certpipe.defs import internals
 
 
 def announce_retry(instance: dg.DagsterInstance, run: dg.DagsterRun) -> None:
-    failed = run.with_status(dg.DagsterRunStatus.FAILURE)
-    if instance.run_retries_enabled and auto_reexecution_should_retry_run(instance, failed, None):
-        instance.add_run_tags(run.run_id, {WILL_RETRY_TAG: "true"})
+    if internals.would_be_retried(instance, run):
+        internals.tag_run(instance, run, {"dagster/will_retry": "true"})
 
 
 @contextmanager

@@ -7,10 +7,11 @@ from typing import Any
 
 import dagster as dg
 
+from certpipe.defs import internals
 from certpipe.defs.automation import SENSOR_ON, Job
-from certpipe.defs.claims import UNFINISHED
+from certpipe.defs.claims import unfinished_runs
 from certpipe.defs.registers import Register
-from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG, ProxyPool, Wiring, plain_failures
+from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG, Context, ProxyPool, Wiring, plain_failures
 from certpipe.model.document import Kind
 from certpipe.model.source import Source
 from certpipe.monitor.status_age import AN_HOURS_WORK, DUE_AT, requests_in
@@ -19,8 +20,6 @@ from certpipe.operations.replay import archived_ids, replay
 from certpipe.operations.upkeep import promote_source, refresh_source
 
 NO_TIME_LIMIT = {"dagster/max_runtime": "0"}  # years of records may take longer than any walk
-
-Context = dg.OpExecutionContext | dg.AssetExecutionContext
 
 
 class ReplayConfig(dg.Config):
@@ -117,7 +116,7 @@ def build_mending(wiring: Wiring) -> dg.Definitions:
     @dg.sensor(job=mend_store, minimum_interval_seconds=120, default_status=SENSOR_ON)
     def store_repair(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         """Requests a mending when the store is damaged, or holds records that an older parser read."""
-        running = context.instance.get_runs_count(dg.RunsFilter(job_name=mend_store.name, statuses=UNFINISHED))
+        running = unfinished_runs(context.instance, mend_store.name)
         if running or not mend.is_due(wiring.database, wiring.sources):
             return dg.SkipReason("Nothing needs mending, or it is being mended.")
         return dg.RunRequest(run_key=f"{wiring.clock():%F %H}")  # one that fails is tried again each hour
@@ -136,5 +135,5 @@ def _observe(context: Context, source: type[Source], kinds: Iterable[Kind], task
 def _fail_on(context: Context, problems: list[str]) -> None:
     if problems:
         # The registry's failure is in the store, where the checks find it; this run need not alert by itself.
-        context.instance.add_run_tags(context.run.run_id, {VERDICT_TAG: "short"})
+        internals.tag_run(context.instance, context.run, {VERDICT_TAG: "short"})
         raise dg.Failure("; ".join(problems[:3]), allow_retries=False)

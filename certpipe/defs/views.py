@@ -7,7 +7,7 @@ import dagster as dg
 
 from certpipe.defs.automation import SENSOR_ON
 from certpipe.defs.columns import RECORD_COLUMNS
-from certpipe.defs.resources import Wiring
+from certpipe.defs.resources import Wiring, plain_failures
 from certpipe.query import catalogue
 
 RECORDS, DOCUMENTS = "records", "documents"
@@ -44,22 +44,32 @@ def build_views(wiring: Wiring, feeds: Iterable[dg.AssetKey], standing: Sequence
         ),
     ]
 
-    @dg.sensor(minimum_interval_seconds=300, default_status=SENSOR_ON)
-    def follow_views(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-        """Marks the views as materialised when any record has changed, which starts the assets that depend on them."""
-        size = catalogue.size(wiring.database)
-        if size.version == context.cursor or not (size.records or context.cursor):
-            return dg.SensorResult(skip_reason="No record has changed.")
-        columns, counts = catalogue.columns(wiring.database), {RECORDS: size.records, DOCUMENTS: size.documents}
+    @dg.op
+    def mark_materialised(context: dg.OpExecutionContext) -> None:
+        """Marks the views as materialised, which starts the assets that depend on them."""
+        with plain_failures():
+            size, columns = catalogue.size(wiring.database), catalogue.columns(wiring.database)
+        counts = {RECORDS: size.records, DOCUMENTS: size.documents}
         described = {column.name: column.description for column in RECORD_COLUMNS.columns}
-        events = []
         for name in (RECORDS, DOCUMENTS, *MARKET_VIEWS):
             schema = dg.TableSchema([dg.TableColumn(*each, described.get(each[0])) for each in columns[name]])
             counted = {"dagster/row_count": counts[name]} if name in counts else {}
-            events.append(dg.AssetMaterialization(name, metadata={"dagster/column_schema": schema, **counted}))
-        return dg.SensorResult(asset_events=events, cursor=size.version)
+            context.log_event(dg.AssetMaterialization(name, metadata={"dagster/column_schema": schema, **counted}))
 
-    return dg.Definitions(assets=specs, sensors=[follow_views])
+    # In a run, since an event that has none can never be deleted.
+    @dg.job(description=mark_materialised.description, run_tags={"dagster/priority": "5"})
+    def mark_views() -> None:
+        mark_materialised()
+
+    @dg.sensor(job=mark_views, minimum_interval_seconds=270, default_status=SENSOR_ON)
+    def follow_views(context: dg.SensorEvaluationContext) -> dg.SensorResult:
+        """Has the views marked as materialised when any record has changed."""
+        size = catalogue.size(wiring.database)
+        if size.version == context.cursor or not (size.records or context.cursor):
+            return dg.SensorResult(skip_reason="No record has changed.")
+        return dg.SensorResult([dg.RunRequest()], cursor=size.version)
+
+    return dg.Definitions(assets=specs, jobs=[mark_views], sensors=[follow_views])
 
 
 def _spec(name: str, description: str, group: str, deps: Iterable[Any], metadata: dict[str, Any]) -> dg.AssetSpec:

@@ -3,7 +3,7 @@
 import dagster as dg
 
 from certpipe.defs.automation import SCHEDULE_ON
-from certpipe.defs.claims import UNFINISHED
+from certpipe.defs.claims import unfinished_runs
 from certpipe.defs.feeds import BODIES, STATUSES_IN_RUSSIA
 from certpipe.defs.resources import ProxyPool, Wiring, plain_failures
 from certpipe.defs.views import DOCUMENTS
@@ -38,7 +38,7 @@ def build_watchlists(wiring: Wiring) -> dg.Definitions:
 
     @dg.schedule(job=job, cron_schedule="50 * * * *", default_status=SCHEDULE_ON)
     def watchlists_hourly(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        running = context.instance.get_runs_count(dg.RunsFilter(job_name=job.name, statuses=UNFINISHED))
+        running = unfinished_runs(context.instance, job.name)
         return (
             dg.RunRequest()
             if watchlists.every(wiring.database) and not running

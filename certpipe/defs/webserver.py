@@ -1,20 +1,18 @@
-"""Dagster's UI behind the guard. `certpipe up` runs this module with: WORKSPACE HOST PORT [ALLOWED_NAME ...]."""
+"""Dagster's UI behind the guard. `certpipe up` runs this module."""
 
+import argparse
 import hmac
 import secrets
 import sys
 from collections.abc import Sequence
-from typing import Any
-from unittest.mock import patch
 
 import uvicorn
-from dagster_webserver import cli
-from dagster_webserver.app import create_app_from_workspace_process_context
 from starlette.datastructures import Headers
 from starlette.requests import HTTPConnection
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from certpipe.defs import internals
 from certpipe.guard import Access, Guard
 from certpipe.settings import Settings
 
@@ -48,19 +46,20 @@ class DagsterGuard(Guard):
         return headers
 
 
-def serve(workspace: str, host: str, port: int, names: Sequence[str]) -> None:
-    """Dagster's command opens the instance and the workspace, which have no public interface. We do the listening."""
-    access = Access.of(Settings.load(), host, names)
+def serve(arguments: Sequence[str]) -> None:
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--host", required=True)
+    parser.add_argument("--port", type=int, required=True)
+    parser.add_argument("--allow-host", action="append", default=[])
+    ours, for_dagster = parser.parse_known_args(arguments)
+    access = Access.of(Settings.load(), ours.host, ours.allow_host)
 
-    def listen(context: Any, _host: str, _port: int, path_prefix: str, log_level: str, poll_rate: int) -> None:
-        app = DagsterGuard(create_app_from_workspace_process_context(context, path_prefix, poll_rate), access)
-        uvicorn.run(app, host=host, port=port, log_level=log_level, timeout_graceful_shutdown=5)
+    def listen(app: ASGIApp) -> None:
+        guarded = DagsterGuard(app, access)
+        uvicorn.run(guarded, host=ours.host, port=ours.port, log_level="warning", timeout_graceful_shutdown=5)
 
-    # There is no such port: a later Dagster that listened by itself would fail, and not serve without the guard.
-    arguments = ["--workspace", workspace, "--port", "-1"]
-    with patch.object(cli, "host_dagster_ui_with_workspace_process_context", listen):
-        cli.dagster_webserver(arguments, auto_envvar_prefix="DAGSTER_WEBSERVER")
+    internals.serve_ui(for_dagster, listen)
 
 
 if __name__ == "__main__":
-    serve(sys.argv[1], sys.argv[2], int(sys.argv[3]), sys.argv[4:])
+    serve(sys.argv[1:])

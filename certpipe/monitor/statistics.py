@@ -1,7 +1,7 @@
 """The figures that the health checks and the overview judge a source by."""
 
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from certpipe.model.clock import horizon
@@ -29,7 +29,7 @@ class Statistics:
     """No time beyond the horizon counts as recent."""
 
     def __init__(self, database: Database, source: type[Source], now: datetime) -> None:
-        self._database, self._source = database, source
+        self._database, self._source, self._now = database, source, now
         self._parameters = {
             "source": source.name,
             "country": source.country,
@@ -53,6 +53,13 @@ class Statistics:
         sql = f"SELECT max(ended_at) FROM runs WHERE {_OURS} AND cause != '' AND ended_at <= {_HORIZON}"
         ended: datetime = self.rows(sql)[0][0]
         return ended
+
+    def is_failing(self, within: timedelta) -> bool:
+        """Whether the latest walk ended so lately, and failed."""
+        latest = self.rows(f"""
+            SELECT ended_at, succeeded FROM runs WHERE {_OURS} AND task = 'collect' AND ended_at <= {_HORIZON}
+            ORDER BY ended_at DESC LIMIT 1""")
+        return any(not succeeded and self._now - ended_at <= within for ended_at, succeeded in latest)
 
     def last_switched(self) -> datetime:
         """The start of 1970 if no such time can be believed."""

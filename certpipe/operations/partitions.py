@@ -15,6 +15,7 @@ from certpipe.model.partition import OTHER, Body, Partition
 from certpipe.model.plan import Options, Why
 from certpipe.model.source import Source
 from certpipe.model.verdict import VerdictReport
+from certpipe.operations.scheduling import removed_bodies
 from certpipe.store.control import acknowledgements, switches
 from certpipe.store.coverage import bodies, verdicts
 from certpipe.store.engine.database import Database
@@ -83,8 +84,12 @@ def chosen_bodies(
     yield from (body.partition for body in named)
 
 
-def why_skipped(runtime: Runtime, partition: Partition, why: Why | None, *, rows_only: bool) -> str:
+def why_skipped(
+    runtime: Runtime, source: type[Source], partition: Partition, why: Why | None, *, rows_only: bool
+) -> str:
     """Why a run that has waited its turn should make no request after all. `why` is None if a person asked for it."""
+    if partition in removed_bodies(runtime.database, source):
+        return "the body has been removed"
     if why in (Why.CATCH_UP, Why.CARDS) and is_caught_up(runtime.database, partition, rows_only=rows_only):
         return "it was collected while this run waited"
     return why_not(runtime.database, partition, runtime.clock()) if runtime.automatic else ""

@@ -15,7 +15,7 @@ from certpipe.model.source import Feed, Source
 from certpipe.monitor.status_age import DUE_AT
 from certpipe.settings import Settings
 from certpipe.store.control import routes, switches
-from certpipe.store.coverage import bodies
+from certpipe.store.coverage import bodies, verdicts
 from certpipe.store.coverage.scope import body_partitions
 from certpipe.store.engine.database import Database
 from certpipe.store.records import ages
@@ -64,6 +64,13 @@ def removed_bodies(database: Database, source: type[Source]) -> set[Partition]:
     codes = [] if source.partitioning.dated else bodies.ever_removed(database, source.name)
     removed = {Partition(source.name, kind, body_slug(code)) for code in codes for kind in source.kinds}
     return removed and removed.difference(wanted_bodies(database, source))
+
+
+def finish_removals(database: Database, source: type[Source]) -> None:
+    """A walk that began as its body was being removed leaves a verdict that no later walk would replace."""
+    if removed := removed_bodies(database, source):
+        for partition in removed & verdicts.judged(database, source.name):
+            bodies.forget_verdict(database, partition)
 
 
 def show_life(database: Database, run_id: str) -> None:

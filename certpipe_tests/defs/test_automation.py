@@ -9,6 +9,7 @@ from certpipe.defs import failures
 from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG
 from certpipe.model.operator import Author
 from certpipe.model.plan import Why
+from certpipe.monitor.alerts.incidents import standing
 from certpipe.operations.sources import switch_off, switch_on
 from certpipe.simulator import Status
 from certpipe.sources.ru import Russia
@@ -169,3 +170,21 @@ def test_a_store_that_is_down_alerts_once_and_stops_the_heartbeat(app, hook):
     daemon = Daemon(app, [Russia])
     assert [daemon.run("watch").success for _ in range(2)] == [False, False]
     assert (titles(hook), hook.beats) == (["Alert: certpipe, the store"], 0)
+
+
+def test_a_missing_password_is_over_as_soon_as_it_is_back(app, fsa, hook):
+    password = fsa.password
+    fsa.add_day("declaration", DAY, 1)
+    app.configure("ru", password="")
+    enable(app, app.clock().date())
+    daemon = Daemon(app, [Russia])
+    daemon.run("collect_ru_certificate", DAY)  # by hand, and no later run is of this job
+    daemon.act("watch_after_failure")
+    assert ["needs a login" in each.summary for each in standing(app.database, app.clock())] == [True]
+    app.configure("ru", password=password)
+    daemon = Daemon(app, [Russia], daemon.instance)
+    daemon.act("watch_after_failure")
+    assert daemon.run(JOB, DAY).success
+    assert standing(app.database, app.clock()) == []
+    daemon.act("watch_after_failure")
+    assert titles(hook) == ["Alert: certpipe ru, not configured", "Recovered: certpipe ru, not configured"]

@@ -4,6 +4,7 @@ import dagster as dg
 import pytest
 
 from certpipe.defs.registers import CHECK
+from certpipe.model.errors import UsageError
 from certpipe.model.operator import Author
 from certpipe.operations.bodies import remove_body
 from certpipe.simulator import Belgiss, Status, Swis
@@ -27,10 +28,8 @@ def daemon(app, fsa):
 
 def follow(daemon, days, asset=ASSET):
     """One tick must do it all, and leave the next one nothing to do."""
-    daemon.sense("follow_store")
-    written = daemon.instance.event_log_storage.get_maximum_record_id()
-    daemon.sense("follow_store")
-    assert daemon.instance.event_log_storage.get_maximum_record_id() == written
+    daemon.act("follow_store")
+    assert daemon.sense("follow_store") == []
     return daemon.states(asset, days)
 
 
@@ -57,22 +56,59 @@ def test_a_loss_fails_a_day_and_a_replay_makes_it_whole_again_and_again(app, fsa
     ids = fsa.add_day("declaration", DAY, 3)
     on_disk.run(JOB, DAY)
     fsa.log.clear()
-    assert (follow(on_disk, [DAY]), len(on_disk.instance.get_runs())) == ([WHOLE], 1)
+    assert follow(on_disk, [DAY]) == [WHOLE]
     for lost in ids[:2]:
         app.database.execute("DELETE FROM record_versions WHERE source_id = {id:String}", id=lost)
         assert follow(on_disk, [DAY]) == [FAILED]
-    assert check_of(on_disk).metadata["missing"].value == 2
+    assert check_of(on_disk).metadata["missing"].value == 1
     assert on_disk.run("replay_ru").success
     assert (follow(on_disk, [DAY]), fsa.log) == ([WHOLE], [])
 
 
-def test_an_open_day_is_missing_once_it_is_over_and_until_it_is_closed(app, fsa, daemon):
+def test_a_loss_is_a_real_run_of_the_asset_and_one_takes_a_whole_stretch_of_days(app, fsa, daemon):
+    days = [DAY + timedelta(n) for n in range(3)]
+    for day in days:
+        fsa.add_day("declaration", day, 1)
+        app.collect(key=day)
+    follow(daemon, days)
+    fsa.log.clear()
+    app.database.execute("DELETE FROM record_versions WHERE partition_key != {kept:String}", kept=str(DAY))
+    runs = daemon.act("follow_store")
+    assert [(run.dagster_run.job_name, run.success) for run in runs] == [(f"{JOB}_rows", False), (JOB, False)]
+    assert (follow(daemon, days), fsa.log) == ([WHOLE, FAILED, FAILED], [])
+
+
+def test_a_loss_that_is_mended_while_its_run_waits_fails_nothing(app, fsa, daemon):
+    fsa.add_day("declaration", DAY, 1)
+    daemon.run(JOB, DAY)
+    app.database.execute("TRUNCATE TABLE record_versions")
+    (request,) = (each for each in daemon.sense("follow_store") if each.job_name == JOB)
+    app.collect()
+    assert daemon.run(JOB, None, request.tags, request.run_config).success
+    assert daemon.states(ASSET, [DAY]) == [WHOLE]
+
+
+def test_today_s_rows_do_not_make_today_whole(app, fsa, daemon):
+    today = app.clock().date()
+    fsa.add_day("declaration", today, 2)
+    assert daemon.run(f"{JOB}_rows", today).success
+    assert (follow(daemon, [today]), daemon.states(f"{ASSET}_rows", [today])) == ([MISSING], [WHOLE])
+    assert daemon.run(JOB, today).success
+    assert follow(daemon, [today]) == [WHOLE]
+    fsa.add_day("declaration", today, 1)
+    daemon.run(f"{JOB}_rows", today)
+    assert (follow(daemon, [today]), check_of(daemon).description) == ([FAILED], "1 card not yet fetched")
+
+
+def test_an_open_day_needs_work_once_it_is_over_and_until_it_is_closed(app, fsa, daemon):
     today = app.clock().date()
     fsa.add_day("declaration", today, 2)
     daemon.run(JOB, today)
     assert follow(daemon, [today]) == [WHOLE]
-    app.clock.advance(days=1)
-    assert follow(daemon, [today]) == [MISSING]
+    app.clock.advance(hours=12, minutes=1)
+    assert follow(daemon, [today]) == [WHOLE]  # its closing pass is about to start
+    app.clock.advance(minutes=5)
+    assert follow(daemon, [today]) == [FAILED]
     daemon.run(JOB, today)
     assert follow(daemon, [today]) == [WHOLE]
 
@@ -88,14 +124,14 @@ def test_an_open_day_that_lacks_a_document_fails_no_run_and_its_check_warns(app,
 
 
 @pytest.mark.parametrize("failing", [0, 1])
-def test_a_day_that_the_store_no_longer_knows_is_missing(app, fsa, daemon, failing):
+def test_a_day_that_the_store_no_longer_knows_needs_work(app, fsa, daemon, failing):
     fsa.faults += [Status(500, ids=[each]) for each in fsa.add_day("declaration", DAY, 2)[:failing]]
     daemon.run(JOB, DAY)
     app.database.execute("TRUNCATE TABLE verdicts")
-    assert follow(daemon, [DAY]) == [MISSING]
+    assert follow(daemon, [DAY]) == [FAILED]
 
 
-def test_a_promotion_shows_on_its_asset_and_on_the_day(app, fsa, daemon):
+def test_a_promotion_shows_on_its_asset_and_on_the_register(app, fsa, daemon):
     fsa.add_day("declaration", DAY, 3, numberless=1)
     daemon.run(JOB, DAY)
     fsa.set_number(*app.ids("buffer"))
@@ -104,7 +140,6 @@ def test_a_promotion_shows_on_its_asset_and_on_the_day(app, fsa, daemon):
     (seen,) = result.asset_observations_for_node("promote_ru_buffer")
     assert (promotion.metadata["promoted"].value, seen.asset_key.to_user_string()) == (1, ASSET)
     assert follow(daemon, [DAY]) == [WHOLE]
-    assert [check_of(daemon).metadata[name].value for name in ("stored", "buffered")] == [3, 0]
 
 
 def test_bodies_that_only_the_store_knows_become_partitions(app):
@@ -123,5 +158,19 @@ def test_a_removed_body_loses_its_partition_until_it_is_added_again(app):
     follow(daemon, [], "kg/declaration")
     assert daemon.instance.get_dynamic_partitions("kg_declaration") == []
     kyrgyz.start(app, number)
-    assert follow(daemon, ["099"], "kg/declaration") == [MISSING]
+    assert follow(daemon, ["099"], "kg/declaration") == [FAILED]
     assert daemon.instance.get_dynamic_partitions("kg_declaration") == ["099"]
+
+
+def test_a_body_that_is_removed_while_its_run_waits_does_not_come_back(app):
+    daemon, swis = Daemon(app, [Kyrgyzstan]), app.serve(Swis())
+    kyrgyz.start(app, "ЕАЭС KG417/099.Д.0000001")
+    daemon.act("follow_store")
+    remove_body(app.database, Kyrgyzstan, "099", kyrgyz.change(app))
+    assert daemon.run("collect_kg_declaration", "099").success
+    assert (app.sql("SELECT * FROM completeness"), swis.log) == ([], [])
+    with pytest.raises(UsageError):  # a walk that was already past that test
+        app.collect("kg", key="099")
+    assert len(app.sql("SELECT * FROM completeness")) == 1
+    daemon.run("watch")
+    assert (app.sql("SELECT * FROM completeness"), app.sql("SELECT * FROM incident_log")) == ([], [])

@@ -1,7 +1,10 @@
+import ast
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import dagster as dg
+from dagster._annotations import is_public
 
 from certpipe.definitions import defs
 from certpipe.defs import resources
@@ -35,6 +38,44 @@ def test_data_flows_from_each_register_to_the_market_views_and_no_asset_stands_a
     )
 
 
+def test_a_register_waits_for_no_other_asset_and_no_group_has_two_nodes_of_one_name():
+    specs = defs.resolve_all_asset_specs()
+    assert [spec.key for spec in specs if spec.partitions_def and spec.deps] == []
+    shown = [(spec.group_name, spec.key.path[-1]) for spec in specs]  # the graph shows the last part of a key alone
+    assert len(shown) == len(set(shown))
+
+
+def test_dagster_s_undocumented_names_are_few_and_in_one_file():
+    private, calls = defaultdict(set), defaultdict(set)
+    for file in Path(resources.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("dagster"):
+                private[file.name] |= {f"{node.module}.{each.name}" for each in node.names}
+            elif isinstance(node, ast.Attribute) and ast.unparse(node.value).rpartition(".")[2] == "instance":
+                calls[file.name] |= set() if is_public(getattr(dg.DagsterInstance, node.attr)) else {node.attr}
+    assert private.pop("launcher.py") == {"dagster_celery.launcher.CeleryRunLauncher"}  # as dagster.yaml would name it
+    assert {file for file, names in (*private.items(), *calls.items()) if names} == {"internals.py"}
+    assert len(private["internals.py"]) <= 10
+    assert [name for name in private["internals.py"] if ".storage." in name] == []
+
+
+def test_a_watch_that_finds_nothing_new_leaves_no_result_and_the_checks_can_be_run_by_hand(app, fsa):
+    daemon = Daemon(app, [Russia])
+    fsa.add_day("declaration", DAY, 1)
+    app.collect()
+
+    def results():
+        return {each.check_name: each.passed for each in daemon.run("watch").get_asset_check_evaluations()}
+
+    assert (results()["verdicts"], results()) == (True, {})
+    app.database.execute("TRUNCATE TABLE record_versions")
+    assert results()["verdicts"] is False
+    check = dg.AssetCheckKey(dg.AssetKey(["ru", "health"]), "verdicts")
+    job = daemon.repository.get_implicit_global_asset_job_def()
+    by_hand = job.get_subset(asset_selection=set(), asset_check_selection={check}).execute_in_process(QUIET)
+    assert [each.passed for each in by_hand.get_asset_check_evaluations()] == [False]
+
+
 def test_the_declared_columns_and_views_are_the_stores(app):
     columns = catalogue.columns(app.database)
     plain = {(name, re.sub(r"LowCardinality\((\w+)\)", r"\1", type_)) for name, type_ in columns["records"]}
@@ -48,7 +89,7 @@ def test_the_views_are_materialised_when_a_record_changes_and_only_then(app, fsa
         if added:
             fsa.add_day("declaration", DAY, added)
             app.collect()
-        daemon.sense("follow_views")
+        daemon.act("follow_views")
     for record in daemon.instance.fetch_materializations(dg.AssetKey("documents"), limit=9, ascending=True).records:
         counts.append(record.asset_materialization.metadata["dagster/row_count"].value)
     assert counts == [2, 3]

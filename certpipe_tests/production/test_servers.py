@@ -9,7 +9,7 @@ from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteRepo
 from dagster._core.test_utils import create_run_for_test
 
 from certpipe.defs.farm.broker import require_broker
-from certpipe.defs.instance import dagster_home, open_instance, requeue_unstarted, upgrade
+from certpipe.defs.instance import dagster_home, open_instance, prepare_for_daemon
 from certpipe.model.errors import SettingsError, StoreError
 from certpipe.simulator import Fsa
 from certpipe_tests.support.harness import DAY, requests_for
@@ -96,7 +96,7 @@ def test_a_local_run_that_never_started_is_queued_again(app):
             create_run_for_test(instance, status=dg.DagsterRunStatus.STARTING, tags=tags, remote_job_origin=origin)
             for tags in ({".dagster/grpc_info": "{}"}, {})
         )
-        requeue_unstarted(instance)
+        prepare_for_daemon(instance, app.clock())
         statuses = {run.run_id: run.status.value for run in instance.get_runs()}
     assert statuses == {local.run_id: "QUEUED", on_the_farm.run_id: "STARTING"}
 
@@ -105,11 +105,11 @@ def test_a_local_run_that_never_started_is_queued_again(app):
 def test_dagster_s_tables_are_migrated_once_for_a_new_version(postgres_url, app):
     app.configure(postgres_url=postgres_url)
     with open_instance(app.settings) as instance, mock.patch.object(instance, "upgrade", wraps=instance.upgrade) as spy:
-        upgrade(instance)
+        prepare_for_daemon(instance, app.clock())
         assert spy.call_count == 0
         with mock.patch.object(dg, "__version__", "99.0"):
-            upgrade(instance)
-            upgrade(instance)
+            prepare_for_daemon(instance, app.clock())
+            prepare_for_daemon(instance, app.clock())
         assert spy.call_count == 1
 
 

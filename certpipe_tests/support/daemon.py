@@ -19,7 +19,7 @@ class Daemon:
         )
         self.repository = self.definitions.get_repository_def()
         self._ticked_at = app.clock()
-        self._cursors = {}
+        self._cursors, self._run_keys = {}, set()
 
     def tick(self):
         """Each schedule that has come due since the last tick fires once; then sensors, until they ask no more."""
@@ -35,10 +35,16 @@ class Daemon:
         for schedule in (schedule for schedule in due if schedule not in watches):
             self._launch(schedule, self.fire(schedule.name))
         for sensor in self.repository.sensor_defs:
-            while requests := self.sense(sensor.name):
-                self._launch(sensor, requests)
+            while self.act(sensor.name):
+                pass
         for schedule in watches:
             self._launch(schedule, self.fire(schedule.name))
+
+    def act(self, name):
+        """One tick of a sensor, and the results of the runs that it asks for."""
+        requests = [request for request in self.sense(name) if (name, request.run_key) not in self._run_keys]
+        self._run_keys |= {(name, request.run_key) for request in requests if request.run_key}
+        return self._launch(self.repository.get_sensor_def(name), requests)
 
     def fire(self, name):
         context = dg.build_schedule_context(None, self.app.clock(), repository_def=self.repository)
@@ -76,5 +82,7 @@ class Daemon:
         return [(statuses[each].name if statuses.get(each) else "MISSING", results.get(each)) for each in keys]
 
     def _launch(self, asker, requests):
-        for request in requests:
-            self.run(request.job_name or asker.job_name, request.partition_key, request.tags)
+        return [
+            self.run(request.job_name or asker.job_name, request.partition_key, request.tags, request.run_config)
+            for request in requests
+        ]

@@ -1,6 +1,7 @@
 """`certpipe up`."""
 
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -32,6 +33,12 @@ def up(
     only: Annotated[
         list[Part] | None, typer.Option(help="Run just this part, with its log on the terminal, as in a container.")
     ] = None,
+    workspace: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True, dir_okay=False, resolve_path=True, help="A Dagster workspace file with code of your own."
+        ),
+    ] = None,
 ) -> None:
     """Run unattended: the store, Dagster's daemon and UI, and the panel. Ctrl-C stops them."""
     from certpipe.cli.context import load_settings
@@ -44,4 +51,5 @@ def up(
         host=host,
         names=allow_host or (),
         only=only or (),
+        workspace=workspace,
     )

@@ -5,17 +5,16 @@ from typing import Any, Self
 
 import dagster as dg
 from dagster_celery.launcher import CeleryRunLauncher
-from dagster_celery.tags import DAGSTER_CELERY_QUEUE_TAG, DAGSTER_CELERY_TASK_ID_TAG
 
+from certpipe.defs import internals
 from certpipe.defs.failures import pooled_source
 from certpipe.defs.farm.broker import queue_name
-from certpipe.defs.internals import ConfigurableClassData, LaunchRunContext
 
 
 class FarmLauncher(CeleryRunLauncher):
     """The watch stays here, since it must run when every worker is busy or dead. So does a replay."""
 
-    def __init__(self, broker: str, inst_data: ConfigurableClassData | None = None) -> None:
+    def __init__(self, broker: str, inst_data: Any = None) -> None:
         super().__init__(default_queue="dagster", broker=broker, inst_data=inst_data)
         self._local = dg.DefaultRunLauncher()
 
@@ -24,24 +23,24 @@ class FarmLauncher(CeleryRunLauncher):
         return {"broker": dg.StringSource}
 
     @classmethod
-    def from_config_value(cls, inst_data: ConfigurableClassData, config_value: Mapping[str, Any]) -> Self:
+    def from_config_value(cls, inst_data: Any, config_value: Mapping[str, Any]) -> Self:
         return cls(config_value["broker"], inst_data)
 
     def register_instance(self, instance: dg.DagsterInstance) -> None:
         super().register_instance(instance)
         self._local.register_instance(instance)
 
-    def launch_run(self, context: LaunchRunContext) -> None:
+    def launch_run(self, context: Any) -> None:
         run = context.dagster_run
         if source := pooled_source(run):
-            routed = run.with_tags({**run.tags, DAGSTER_CELERY_QUEUE_TAG: queue_name(source)})
-            super().launch_run(LaunchRunContext(routed, context.workspace))
+            routed = run.with_tags({**run.tags, "dagster-celery/queue": queue_name(source)})
+            super().launch_run(context._replace(dagster_run=routed))
         else:
             self._local.launch_run(context)
 
     def terminate(self, run_id: str) -> bool:
         run = self._instance.get_run_by_id(run_id)
-        if run is None or run.is_finished or DAGSTER_CELERY_TASK_ID_TAG not in run.tags:
+        if run is None or run.is_finished or not internals.is_on_farm(run):
             return bool(self._local.terminate(run_id))  # type: ignore[no-untyped-call]
         # Without this, an interrupted run counts as crashed, and is retried.
         self._instance.report_run_canceling(run)

@@ -11,8 +11,8 @@ from contextlib import suppress
 from celery import Celery, signals
 from celery.exceptions import SecurityWarning
 from celery.worker import state
-from dagster_celery.tasks import create_execute_job_task
 
+from certpipe.defs import internals
 from certpipe.defs.farm.broker import queue_name, require_broker
 from certpipe.defs.instance import dagster_environment, write_configuration
 from certpipe.model.errors import CertpipeError
@@ -41,7 +41,7 @@ def work(settings: Settings, sources: Sequence[str], slots: int, on_ready: Calla
         broker_transport_options={"socket_keepalive": True, "visibility_timeout": 120},
         worker_cancel_long_running_tasks_on_connection_loss=False,  # a run does not need Redis
     )
-    create_execute_job_task(app)
+    internals.take_runs(app)
     hooks: list[tuple[signals.Signal, Callable[[], None]]] = [
         (signals.worker_ready, on_ready),
         (signals.heartbeat_sent, (settings.home / "worker.alive").touch),  # for a health check

@@ -1,6 +1,7 @@
 """Is the source being collected?"""
 
-from collections import Counter
+from collections import defaultdict
+from dataclasses import replace
 from datetime import timedelta
 
 from certpipe.model.errors import CARDS_ALONE_FAIL, Cause
@@ -25,16 +26,31 @@ def verdicts(subject: Subject) -> Problem | None:
             return None
         names = [report.partition for report in repairing]
         return Problem(summary=f"being repaired: {_names(repairing)}", next_step="", alerts=False, partitions=names)
-    causes = Counter(report.cause for report in failed if report.cause)
-    cause = causes.most_common(1)[0][0] if causes else ""
-    example = max((report for report in failed if report.cause == cause), key=lambda report: report.checked_at)
+    by_cause = defaultdict(list)
+    for report in failed:
+        by_cause[_cause(report)].append(report)
+    first, *others = (
+        _not_whole(subject, max(reports, key=lambda report: report.checked_at), failed)
+        for reports in sorted(by_cause.values(), key=lambda same: (bool(same[0].cause), len(same)), reverse=True)
+    )
+    return replace(first, others=others)
+
+
+def _cause(report: VerdictReport) -> str:
+    """A few cards that fail are another trouble than a site that is down, though the error is the same."""
+    return f"{report.cause or report.verdict}{', cards alone' * (CARDS_ALONE_FAIL in report.reason)}"
+
+
+def _not_whole(subject: Subject, example: VerdictReport, failed: list[VerdictReport]) -> Problem:
     facts, next_step = _explained(subject, example)
     return Problem(
-        summary=f"{cause or example.verdict}: not whole: {_names(failed)}.\n{facts}",
+        summary=f"{example.cause or example.verdict}: not whole: {_names(failed)}.\n{facts}",
         next_step=next_step,
         since=min(report.checked_at for report in failed),
         run_id=example.run_id,
         partitions=[report.partition for report in failed],
+        cause=_cause(example),
+        stops_all=bool(example.cause) and CARDS_ALONE_FAIL not in example.reason,
     )
 
 
@@ -72,6 +88,8 @@ def freshness(subject: Subject) -> Problem | None:
         next_step="Look at `certpipe status`, and at the source's sensor and queued runs in Dagster.",
         since=min((last[kind] for kind in stale if last[kind].timestamp()), default=None),
         partitions=[] if subject.source.partitioning.dated else [p for p in subject.scope if p.kind in stale],
+        cause=_unless_failing(subject, "stopped"),
+        stops_all=True,
     )
 
 
@@ -106,7 +124,13 @@ def coverage(subject: Subject) -> Problem | None:
         alerts=now - moved_at > timedelta(days=1),
         holds=any(not by_day or partition.key >= recent for partition in lacking),
         partitions=lacking,
+        cause=_unless_failing(subject, "behind"),
     )
+
+
+def _unless_failing(subject: Subject, cause: str) -> str:
+    """While runs go on and fail, their verdicts have the cause."""
+    return "" if subject.statistics.is_failing(STALE_ROUNDS * subject.source.rhythm) else cause
 
 
 def proxies(subject: Subject) -> Problem | None:

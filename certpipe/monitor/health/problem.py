@@ -16,6 +16,8 @@ from certpipe.store.coverage import verdicts
 from certpipe.store.coverage.scope import scope
 from certpipe.store.engine.database import Database
 
+NOT_CONFIGURED = "not configured"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Problem:
@@ -26,6 +28,9 @@ class Problem:
     alerts: bool = True  # False for work that is under way, such as a backfill
     holds: bool = True  # whether it keeps an open incident from being called over
     partitions: Sequence[Partition] = ()  # those that it is about
+    cause: str = ""  # each alerts once, even while an incident is open. Empty if it only follows from another
+    stops_all: bool = False  # no partition of a register can be collected
+    others: Sequence["Problem"] = ()  # what the same check found, with other causes
 
 
 @dataclass(frozen=True, kw_only=True)

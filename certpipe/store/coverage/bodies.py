@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from certpipe.model.document import Kind
 from certpipe.model.operator import Author
-from certpipe.model.partition import Body
+from certpipe.model.partition import Body, Partition
 from certpipe.store.control import switches
 from certpipe.store.engine.database import Database
 
@@ -38,6 +38,13 @@ def remove(database: Database, body: Body, change: Author) -> None:
     ):
         sql = f"DELETE FROM {table} WHERE source = {{source:String}} AND {column} = {{value:String}}"
         database.execute(sql, source=source, value=value)
+
+
+def forget_verdict(database: Database, body: Partition) -> None:
+    sql = (
+        "DELETE FROM verdicts WHERE source = {source:String} AND kind = {kind:String} AND partition_key = {key:String}"
+    )
+    database.execute(sql, source=body.source, kind=body.kind.value, key=body.key)
 
 
 def ever_removed(database: Database, source: str) -> list[str]:

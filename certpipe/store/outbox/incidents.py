@@ -20,6 +20,7 @@ class Incident:
     run_id: str
     found_by: str = ""  # the check's name
     partitions: list[str] = field(default_factory=list)  # each as `kind key`
+    causes: dict[str, datetime] = field(default_factory=dict)  # those that were told, and when each was last seen
 
 
 def open_incidents(database: Database) -> list[Incident]:
