@@ -10,11 +10,11 @@ from certpipe.defs.resources import PARTITION_TAG, SOURCE_TAG, VERDICT_TAG
 from certpipe.model.clock import SKEW
 from certpipe.model.errors import SettingsError
 from certpipe.monitor.health.problem import NOT_CONFIGURED, Problem, some
+from certpipe.monitor.overview import SILENT_SECONDS
 from certpipe.operations.runtime import Database
 from certpipe.operations.scheduling import alive_among
 from certpipe.sources import SOURCES
 
-SILENT_SECONDS = 90  # a run that has not touched its lease for this long is dead
 INTERRUPTED = "DagsterExecutionInterruptedError"
 _ENDED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE]
 _FAILURES = {

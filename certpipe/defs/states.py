@@ -9,14 +9,13 @@ import dagster as dg
 
 from certpipe.defs import internals
 from certpipe.defs.claims import Claims
-from certpipe.defs.failures import SILENT_SECONDS
 from certpipe.defs.partitions import partitions_of
 from certpipe.defs.registers import Register, Shown, registers_of
 from certpipe.defs.resources import Context, Wiring
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
 from certpipe.model.verdict import VerdictReport
-from certpipe.operations.scheduling import alive_among
+from certpipe.monitor.overview import running_among
 from certpipe.query.collection import reports_of
 
 CLOSING_GRACE = timedelta(minutes=5)  # a day that has just ended is left to its closing pass
@@ -62,9 +61,7 @@ def differences(wiring: Wiring, instance: dg.DagsterInstance, source: type[Sourc
     """For each register. A partition that a run is working on is left to that run."""
     busy = Claims(instance, source).in_runs
     reports = reports_of(wiring.database, source)
-    walking = [report for report in reports.values() if report.walking]
-    alive = alive_among(wiring.database, (report.run_id for report in walking), SILENT_SECONDS)
-    busy |= {report.partition for report in walking if report.run_id in alive}
+    busy |= running_among(wiring.database, reports)
     for register in registers_of(source):
         yield _compare(instance, Stored(wiring, register, reports), {at.key for at in busy if at.kind is register.kind})
 

@@ -1,11 +1,13 @@
 """How far back a source's rows and cards have got, and when each should reach the first day."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from certpipe.model.estimate import estimate
 from certpipe.model.partition import Partition
+from certpipe.model.source import other_kinds
 from certpipe.model.text import counted
 from certpipe.model.verdict import Verdict
 from certpipe.monitor.health.problem import Subject
@@ -23,6 +25,7 @@ class Stage:
 class CatchUp:
     stages: list[Stage]
     running: bool
+    left_out: list[Partition]  # the kinds that nobody has asked for, of days that are held in another
 
     def lines(self, rate: float, now: datetime) -> list[str]:
         lines = []
@@ -30,8 +33,10 @@ class CatchUp:
             end = now + timedelta(seconds=min(stage.requests / rate, 1e10))
             outlook = f"They should end about {end:%Y-%m-%d %H:%M} UTC" if self.running else "The source is off"
             left = f"{counted(stage.days_left, 'day')} left, from {stage.next_day} back. {outlook}"
-            lines.append(f"{stage.name}: {left if stage.days_left else 'all read'}.")
-        return lines
+            done = "all that were asked for are read" if self.left_out else "all read"
+            lines.append(f"{stage.name}: {left if stage.days_left else done}.")
+        kinds = Counter(at.kind.replace("_", " ") for at in self.left_out)
+        return lines + [f"Not asked for: the {kind}s of {counted(days, 'day')}." for kind, days in kinds.items()]
 
 
 def catch_up(subject: Subject) -> CatchUp | None:
@@ -41,16 +46,17 @@ def catch_up(subject: Subject) -> CatchUp | None:
         return None
     yesterday = (source.day_at(subject.now) - timedelta(days=1)).isoformat()
     old = [at for at in subject.scope if at.key < yesterday]
-    unread = [at for at in old if at not in reports]
-    uncarded = [at for at in old if at not in reports or reports[at].verdict is Verdict.LISTED]
-    if not uncarded:
+    if all(at in reports and reports[at].verdict is not Verdict.LISTED for at in old):
         return None
+    unread = [at for at in old if at not in reports or reports[at].basis is Verdict.UNVERIFIED]
+    uncarded = sorted({*unread, *(at for at in old if at in reports and reports[at].verdict is Verdict.LISTED)})
+    left_out = other_kinds(source, set(subject.scope))
     rows = estimate(source, unread, reports).list_requests
     if not source.rows_suffice:
-        return CatchUp([_stage("Documents", unread, rows)], subject.enabled)
+        return CatchUp([_stage("Documents", unread, rows)], subject.enabled, left_out)
     cards = estimate(source, uncarded, reports)
     total = rows + cards.list_requests + cards.card_requests
-    return CatchUp([_stage("Rows", unread, rows), _stage("Cards", uncarded, total)], subject.enabled)
+    return CatchUp([_stage("Rows", unread, rows), _stage("Cards", uncarded, total)], subject.enabled, left_out)
 
 
 def _stage(name: str, left: Sequence[Partition], requests: int) -> Stage:

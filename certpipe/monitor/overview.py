@@ -1,5 +1,6 @@
 """The state of collection, for `certpipe status`, the digest and the panel."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any
@@ -9,8 +10,10 @@ from certpipe.model.source import Source, other_kinds
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.monitor.catch_up import CatchUp, catch_up
 from certpipe.monitor.health.problem import Subject
-from certpipe.store.control import routes
+from certpipe.store.control import routes, switches
 from certpipe.store.engine.database import Database
+
+SILENT_SECONDS = 90  # a run that has not touched its lease for this long is dead
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,6 +23,8 @@ class SourceState:
     since: date | None
     reports: dict[Partition, VerdictReport]
     acknowledged: set[Partition]
+    running: set[Partition]  # being walked now
+    bodies_off: set[str]
     not_collected: int  # partitions in range that have never been walked: what is left of a backfill
     catch_up: CatchUp | None = None
     last_success: datetime | None = None
@@ -30,7 +35,14 @@ class SourceState:
 
     @property
     def not_whole(self) -> list[VerdictReport]:
-        troubled = (report for report in self.reports.values() if report.verdict.needs_repair)
+        """Without the bodies that are off, and what is unverified only because its walk has not ended."""
+        troubled = (
+            report
+            for at, report in self.reports.items()
+            if report.verdict.needs_repair
+            and at.key not in self.bodies_off
+            and not (at in self.running and report.failed_walks == 1)
+        )
         return sorted(troubled, key=lambda report: report.partition.key, reverse=True)
 
     @property
@@ -64,6 +76,13 @@ class SourceState:
         return sum(report.quarantined_count for report in self.reports.values())
 
 
+def running_among(database: Database, reports: Mapping[Partition, VerdictReport]) -> set[Partition]:
+    """Those whose walk has begun, and whose run still shows life. It may be a run of another Dagster instance."""
+    walking = {at: report.run_id for at, report in reports.items() if report.walking}
+    alive = routes.live_runs(database, SILENT_SECONDS) if walking else set()
+    return {at for at, run_id in walking.items() if run_id in alive}
+
+
 def source_state(database: Database, source: type[Source], now: datetime) -> SourceState:
     subject = Subject.load(database, source, now)
     details: dict[str, Any] = {}
@@ -82,6 +101,8 @@ def source_state(database: Database, source: type[Source], now: datetime) -> Sou
         since=subject.switch.since if subject.switch else None,
         reports=subject.reports,
         acknowledged=subject.acknowledged,
+        running=running_among(database, subject.reports),
+        bodies_off=switches.disabled_bodies(database, source.name),
         not_collected=sum(p not in subject.reports for p in subject.scope) if subject.enabled or subject.reports else 0,
         catch_up=catch_up(subject),
         **details,

@@ -58,6 +58,22 @@ def add_body(database: Database, source: type[Source], number: str, change: Auth
     return add_place(database, source, read_number(source, number), change, lower=True)
 
 
+def add_kind(
+    database: Database, source: type[Source], body: str, number: str, change: Author, kind: Kind | None
+) -> None:
+    """As `add_body`, from a number that must be of this body and this kind."""
+    add_place(database, source, _own_number(source, source.body_code(body), number, kind), change, lower=True)
+
+
+def _own_number(source: type[Source], code: str, number: str, kind: Kind | None) -> Place:
+    place = read_number(source, number)
+    if place.body != code or kind not in (None, place.kind):
+        raise UsageError(
+            f"{number!r} is a {place.kind} of body {place.body}. Give a {kind or 'number'} of body {code}."
+        )
+    return place
+
+
 def add_place(database: Database, source: type[Source], place: Place, change: Author, *, lower: bool) -> Series:
     """Moves no cursor that stands on a document. With `lower`, a serial below the range brings the range down to it."""
     assert place.kind
@@ -100,9 +116,7 @@ def set_start(
         (progress,) = series.progress_of(database, before)
         place = Place(body=code, kind=before.kind, serial=checked_serial(number), spelling=progress.spelling)
     else:
-        place = read_number(source, number)
-        if place.body != code or kind not in (None, place.kind):
-            raise UsageError(f"{number!r} is a {place.kind} of body {place.body}. Give a number of the body being set.")
+        place = _own_number(source, code, number, kind)
     assert place.kind
     earlier = series.load(database, source.name).get(Body(source.name, place.kind, code).partition)
     floor = place.serial

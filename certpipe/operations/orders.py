@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime
 
 from certpipe.model.clock import horizon
+from certpipe.model.errors import UsageError
 from certpipe.model.operator import Author, Order
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
@@ -17,9 +18,19 @@ def place(
     settings: Settings, database: Database, source: type[Source], partitions: Sequence[Partition], author: Author
 ) -> None:
     for partition in partitions:
+        if refusal := why_not(settings, source, partition):
+            raise UsageError(refusal)
+        orders.add(database, partition, author)
+
+
+def why_not(settings: Settings, source: type[Source], partition: Partition) -> str:
+    """Empty if it can be asked for."""
+    try:
         if day := source.partitioning.day_of(partition.key):
             settings.require_in_partitions(source, day)
-        orders.add(database, partition, author)
+    except UsageError as error:
+        return str(error)
+    return ""
 
 
 def standing(database: Database, source: type[Source], now: datetime) -> dict[Partition, Order]:

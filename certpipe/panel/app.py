@@ -1,21 +1,23 @@
-"""Puts the pages behind the guard, and serves them."""
+"""Puts the pages and the API behind the guard, and serves them."""
 
 import socket
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 import uvicorn
-from starlette.applications import Starlette
+from fastapi import FastAPI
 from starlette.middleware import Middleware
-from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from certpipe.guard import Access
 from certpipe.model.clock import Clock, system_clock
 from certpipe.model.errors import CertpipeError
 from certpipe.operations.runtime import open_runtime
+from certpipe.panel import errors
 from certpipe.panel.guard import PanelGuard
 from certpipe.panel.json_api import build_api
+from certpipe.panel.limits import SizeLimit
 from certpipe.panel.pages import bodies, check, documents, overview, partition, upkeep, watchlists
 from certpipe.panel.visit import Panel
 from certpipe.settings import Settings
@@ -31,15 +33,23 @@ PAGES = [
 ]
 
 
-def build_app(settings: Settings, access: Access, clock: Clock = system_clock) -> Starlette:
-    panel = Panel(settings=settings, database=open_runtime(settings).database, clock=clock)
-    api, static = build_api(panel), StaticFiles(directory=Path(__file__).parent / "static")
-    for_programs = [Route(path, api) for path in ("/api/{rest:path}", "/healthz", "/metrics")]
-    return Starlette(
-        routes=[*map(panel.route, PAGES), *for_programs, Mount("/static", static)],
-        middleware=[Middleware(PanelGuard, access=access)],
-        exception_handlers=dict.fromkeys((400, 403, 404, 405, 411, 413, 500), panel.refusal),
+def build_app(settings: Settings, access: Access, clock: Clock = system_clock) -> FastAPI:
+    panel = Panel(settings=settings, database=open_runtime(settings).database, clock=clock, pages=PAGES)
+    app = FastAPI(
+        title="certpipe",
+        version="1",
+        openapi_url="/api/v1/openapi.json",
+        docs_url=None,
+        redoc_url=None,
+        middleware=[Middleware(PanelGuard, access=access), Middleware(SizeLimit, panel=panel)],
     )
+    for page in PAGES:
+        app.add_route(page.path, panel.endpoint(page), [page.method], include_in_schema=False)
+    app.include_router(build_api(panel))
+    app.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
+    for kind in errors.HANDLED:
+        app.add_exception_handler(kind, partial(errors.report, panel))
+    return app
 
 
 def serve(settings: Settings, host: str, port: int, names: Sequence[str], announce: Callable[[str], None]) -> None:

@@ -7,8 +7,8 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import Scope
 
 from certpipe.guard import Guard, host_name, is_loopback
+from certpipe.panel.errors import is_for_programs
 
-LARGEST_REQUEST = 4 << 20
 _CONFINEMENT = {
     "Content-Security-Policy": (
         "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; "
@@ -49,12 +49,4 @@ class PanelGuard(Guard):
         elif access.user(given) is None:
             problem = "Give the password in CERTPIPE_PANEL_PASSWORD, or set CERTPIPE_API_TOKEN."
             return JSONResponse({"error": problem}, 401, {"WWW-Authenticate": 'Basic realm="certpipe"'})
-        if "transfer-encoding" in headers:
-            return JSONResponse({"error": "Send the request with a Content-Length."}, 411)
-        if int(headers.get("content-length", 0)) > LARGEST_REQUEST:
-            return JSONResponse({"error": f"The request is too large: the limit is {LARGEST_REQUEST >> 20} MB."}, 413)
         return None
-
-
-def is_for_programs(scope: Scope) -> bool:
-    return scope["type"] == "http" and (scope["path"] in ("/healthz", "/metrics") or scope["path"].startswith("/api/"))

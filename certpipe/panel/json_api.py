@@ -3,14 +3,12 @@
 from datetime import date, datetime
 from typing import Annotated, Any
 
-from fastapi import FastAPI, Query, Request
-from fastapi.exceptions import RequestValidationError
-from fastapi.responses import JSONResponse, PlainTextResponse, Response
+from fastapi import APIRouter, Query
+from fastapi.responses import PlainTextResponse, Response
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel, ConfigDict, Field, create_model
-from starlette.exceptions import HTTPException
 
-from certpipe.model.errors import CertpipeError, StoreError
+from certpipe.model.errors import StoreError
 from certpipe.monitor.figures import figures, prometheus_text
 from certpipe.operations.checking import check_numbers
 from certpipe.panel.visit import Panel
@@ -66,15 +64,8 @@ Filtered = create_model("Filtered", __base__=Paging, **_FILTERS)
 _ERRORS: dict[int | str, dict[str, Any]] = {code: {"model": Error} for code in (400, 401, 403, 413, 422, 503)}
 
 
-def build_api(panel: Panel) -> FastAPI:
-    api = FastAPI(
-        title="certpipe",
-        version="1",
-        openapi_url="/api/v1/openapi.json",
-        docs_url=None,
-        redoc_url=None,
-        responses=_ERRORS,
-    )
+def build_api(panel: Panel) -> APIRouter:
+    api = APIRouter(responses=_ERRORS)
     database = panel.database
 
     @api.post("/api/v1/check")
@@ -116,20 +107,4 @@ def build_api(panel: Panel) -> FastAPI:
             prometheus_text(figures(database, panel.settings, SOURCES, panel.clock())), media_type=CONTENT_TYPE_LATEST
         )
 
-    for kind in (HTTPException, RequestValidationError, CertpipeError, Exception):
-        api.add_exception_handler(kind, _error)
     return api
-
-
-def _error(_: Request, error: Exception) -> Response:
-    status, text, headers = 500, "This is a fault in certpipe. The panel's log has the details.", None
-    if isinstance(error, HTTPException):
-        status, text, headers = error.status_code, error.detail, error.headers
-    elif isinstance(error, RequestValidationError):
-        status, text = (
-            422,
-            "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5]),
-        )
-    elif isinstance(error, CertpipeError):
-        status, text = 503 if isinstance(error, StoreError) else 400, str(error)
-    return JSONResponse({"error": text.encode(errors="replace").decode()}, status, headers)

@@ -1,24 +1,21 @@
 """What a page is given, and the checks that every change passes first."""
 
 import hmac
-import re
 import secrets
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from http import HTTPStatus
 from typing import Any, NamedTuple
-from urllib.parse import urlencode
+from urllib.parse import quote, unquote, urlencode
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
-from starlette.routing import Route
+from starlette.routing import compile_path
 
 from certpipe.model.clock import Clock
-from certpipe.model.errors import CertpipeError, StoreError
 from certpipe.model.operator import Author
 from certpipe.model.source import Source
 from certpipe.operations.runtime import Database, Runtime
@@ -28,8 +25,6 @@ from certpipe.settings import Settings
 from certpipe.sources import SOURCES
 from certpipe.tabular import MOST_BYTES
 
-_LARGEST_FORM = MOST_BYTES + (1 << 16)
-
 
 class Page(NamedTuple):
     path: str
@@ -37,11 +32,18 @@ class Page(NamedTuple):
     method: str = "GET"
 
 
+class Refused(NamedTuple):
+    problem: str
+    action: str  # the address that the form was sent to
+    form: FormData
+
+
 @dataclass(frozen=True, kw_only=True)
 class Panel:
     settings: Settings
     database: Database
     clock: Clock
+    pages: Sequence[Page]
     # Another site can make a browser send a form here, but cannot read this from our pages.
     token: str = field(default_factory=secrets.token_urlsafe, repr=False)
     checks: Checks = field(default_factory=Checks, repr=False)
@@ -50,35 +52,32 @@ class Panel:
     def runtime(self) -> Runtime:
         return Runtime(settings=self.settings, database=self.database, clock=self.clock)
 
-    def route(self, page: Page) -> Route:
-        async def endpoint(request: Request) -> Response:
+    def endpoint(self, page: Page) -> Callable[[Request], Awaitable[Response]]:
+        async def answer(request: Request) -> Response:
             try:
                 form = await self._trusted_form(request) if page.method == "POST" else FormData()
                 return await run_in_threadpool(page.show, Visit(self, request, form, self.clock()))
-            except CertpipeError as error:
-                status = 503 if isinstance(error, StoreError) else 400
-                return self.refusal(request, HTTPException(status, str(error)))
             finally:
                 await request.close()
 
-        return Route(page.path, endpoint, methods=[page.method])
+        return answer
 
-    def refusal(self, request: Request, error: Exception) -> Response:
-        if not isinstance(error, HTTPException):
-            error = HTTPException(500, "This is a fault in certpipe. The panel's log has the details for a bug report.")
-        visit, title = Visit(self, request, FormData(), self.clock()), HTTPStatus(error.status_code).phrase
-        unsaid = "This address only takes a form." if error.status_code == 405 else "There is no such page."
-        detail = unsaid if error.detail == title else error.detail
-        return visit.render("refusal.html", error.status_code, title=title.capitalize(), detail=detail)
+    def show_again(self, request: Request, problem: str) -> Response | None:
+        """The page that a refused form was on, with the problem and with what was typed."""
+        form: FormData = getattr(request.state, "form", FormData())
+        path, _, query = str(form.get("from_page", "")).partition("?")
+        for page in self.pages:
+            if page.method == "GET" and (match := compile_path(page.path)[0].match(unquote(path))):
+                address = {"path": unquote(path), "query_string": query.encode(), "path_params": match.groupdict()}
+                refused = Refused(problem, request.scope["path"], form)
+                return page.show(Visit(self, Request({**request.scope, **address}), FormData(), self.clock(), refused))
+        return None
 
     async def _trusted_form(self, request: Request) -> FormData:
-        if "transfer-encoding" in request.headers:
-            raise HTTPException(411, "Send the form with a Content-Length.")
-        if int(request.headers.get("content-length", 0)) > _LARGEST_FORM:
-            raise HTTPException(413, f"The list is too large: the limit is {MOST_BYTES >> 20} MB. Split it.")
         form = await request.form(max_files=1, max_fields=20, max_part_size=MOST_BYTES)
         if not hmac.compare_digest(str(form.get("csrf_token")).encode(), self.token.encode()):
             raise HTTPException(403, "This form has expired, so nothing was changed. Reload its page, and try again.")
+        request.state.form = form
         return form
 
 
@@ -88,6 +87,7 @@ class Visit:
     request: Request
     form: FormData
     now: datetime
+    refused: Refused | None = None
 
     @property
     def database(self) -> Database:
@@ -125,15 +125,18 @@ class Visit:
             section=self.request.url.path.split("/")[1],
             query=self.request.query_params,
             changed=self._with_query,
+            refused=self.refused,
             **values,
         )
         return HTMLResponse(page, status)
 
     def back(self, *paths: str) -> Response:
         """After a change: the page that the form was on, if it is one of `paths`, or else the first of them."""
-        path, _, query = re.sub("^https?://[^/]*", "", self.request.headers.get("referer", "")).partition("?")
+        path, _, query = self.field("from_page").partition("?")
         return RedirectResponse(f"{path}?{query}".rstrip("?") if path in paths else paths[0], 303)
 
     def _with_query(self, **changes: object) -> str:
+        """With the path, since a page that shows a form's error stands at the form's address."""
         values = dict(self.request.query_params) | changes
-        return "?" + urlencode({name: value for name, value in values.items() if value})
+        query = urlencode({name: value for name, value in values.items() if value})
+        return f"{quote(self.request.scope['path'])}?{query}".rstrip("?")

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from threading import Thread
 
 import h11
-import trustme
 
 LOOPBACK = "127.0.0.1"
 Handler = Callable[[asyncio.StreamReader, asyncio.StreamWriter], Awaitable[None]]
@@ -21,14 +20,8 @@ class Served:
     port: int
 
 
-def _context(authority: trustme.CA) -> ssl.SSLContext:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert(LOOPBACK, "localhost").configure_cert(context)
-    return context
-
-
 @contextmanager
-def listen(handler: Handler, *, tls: trustme.CA | None, port: int, host: str = LOOPBACK) -> Iterator[int]:
+def listen(handler: Handler, *, tls: ssl.SSLContext | None, port: int, host: str = LOOPBACK) -> Iterator[int]:
     """Runs `handler` for each connection and yields the port. asyncio turns Nagle's algorithm off by itself."""
 
     async def connection(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
@@ -46,7 +39,7 @@ def listen(handler: Handler, *, tls: trustme.CA | None, port: int, host: str = L
 
     async def run() -> None:
         try:
-            server = await asyncio.start_server(connection, host, port, ssl=context, backlog=1024)
+            server = await asyncio.start_server(connection, host, port, ssl=tls, backlog=1024)
         except OSError as error:
             started.set_exception(error)
             return
@@ -54,7 +47,6 @@ def listen(handler: Handler, *, tls: trustme.CA | None, port: int, host: str = L
         await stopping.wait()
         server.close()
 
-    context = _context(tls) if tls else None
     stopping = asyncio.Event()
     started: Future[tuple[asyncio.AbstractEventLoop, int]] = Future()
     thread = Thread(target=lambda: asyncio.run(run()), name="simulator", daemon=True)

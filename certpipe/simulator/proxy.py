@@ -1,9 +1,8 @@
 """A simulated proxy's state and decisions, apart from any socket."""
 
+import ssl
 from dataclasses import dataclass, field, replace
 from typing import Literal
-
-import trustme
 
 from certpipe.simulator.registry import Registry
 from certpipe.simulator.wire import Request, Response, notice
@@ -16,7 +15,7 @@ class Proxy:
     name: str
     user: str | None = field(default=None, kw_only=True)
     password: str | None = field(default=None, kw_only=True, repr=False)
-    tls: trustme.CA | None = field(default=None, kw_only=True, repr=False)
+    tls: ssl.SSLContext | None = field(default=None, kw_only=True, repr=False)
     mode: Mode = field(default="ok", kw_only=True)
     requests: int = field(default=0, init=False)
     """Requests passed on or refused, those inside tunnels included. Opening a tunnel counts only if it fails."""

@@ -1,11 +1,10 @@
 """Puts a registry on a real HTTP port."""
 
 import asyncio
+import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from urllib.parse import parse_qsl, unquote
-
-import trustme
 
 from certpipe.simulator.framing import deliver, messages
 from certpipe.simulator.listener import LOOPBACK, Served, listen
@@ -20,7 +19,7 @@ Sidecar = Callable[[Registry, Request], Response | None]
 def serve(
     registry: Registry,
     *,
-    tls: trustme.CA | None = None,
+    tls: ssl.SSLContext | None = None,
     port: int = 0,
     host: str = LOOPBACK,
     sidecar: Sidecar | None = None,

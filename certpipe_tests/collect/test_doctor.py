@@ -2,13 +2,13 @@ import asyncio
 from dataclasses import fields
 
 import pytest
-import trustme
 
 from certpipe.model.finding import Outcome
 from certpipe.monitor import masked_replies
 from certpipe.operations.doctor import examine
 from certpipe.simulator import Belgiss, Eaeu, Eokno, Fsa, HtmlPage, Swis, Synergy
 from certpipe_tests.support.harness import DAY
+from certpipe_tests.support.tls import certified
 
 BODY, OTHER_BODY = "KZ.O.01.9101", "KZ.O.02.E9102"
 
@@ -164,12 +164,11 @@ def test_each_departure_is_named(clinic, name, switch, value, outcome, words):
 
 
 def test_an_unknown_authority_fails_tls_until_its_file_is_named(clinic, tmp_path):
-    authority = trustme.CA()
+    authority, _ = certified(tmp_path / "ca.pem")
     clinic.serve(build(clinic, "by"), tls=authority)
     exam, reached = visit(clinic, "by")
     assert not reached
     assert "CERTPIPE_BY__CA_FILE" in told(exam, FAILS)
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     clinic.configure("by", ca_file=tmp_path / "ca.pem")
     assert "TLS: the certificate is verified" in told(visit(clinic, "by")[0], Outcome.HOLDS)
 

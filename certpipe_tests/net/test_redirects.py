@@ -2,10 +2,10 @@ from dataclasses import replace
 from urllib.parse import urlencode
 
 import pytest
-import trustme
 
 from certpipe.simulator import Fsa, Response, serve
 from certpipe_tests.support.harness import DAY
+from certpipe_tests.support.tls import certified
 
 
 class Moved(Fsa):
@@ -29,8 +29,7 @@ def moved(app):
 
 @pytest.fixture
 def tls(app, tmp_path):
-    authority = trustme.CA()
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority, _ = certified(tmp_path / "ca.pem")
     app.configure("ru", ca_file=tmp_path / "ca.pem")
     return authority
 

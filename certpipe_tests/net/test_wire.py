@@ -9,7 +9,6 @@ import subprocess
 from dataclasses import dataclass
 
 import pytest
-import trustme
 from tenacity import retry, stop_after_delay, wait_fixed
 
 from certpipe.model.fetch import Request, Transient
@@ -17,13 +16,13 @@ from certpipe.model.source import SourceSettings
 from certpipe.net.wire import Wire
 from certpipe.simulator import Drop, Fault, Fsa, Proxy, Response, Trickle, serve_proxy, serve_socks
 from certpipe_tests.support.harness import DAY
+from certpipe_tests.support.tls import certified
 
 
 @pytest.fixture
 def authority(app, tmp_path):
     """An HTTPS registry, whose certificate only the extra CA file vouches for."""
-    authority = trustme.CA()
-    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    authority, _ = certified(tmp_path / "ca.pem")
     app.configure("ru", ca_file=tmp_path / "ca.pem")
     app.registry = app.serve(Fsa(now=app.clock), tls=authority)
     app.registry.add_day("certificate", DAY, 25)

@@ -99,7 +99,7 @@ def test_a_body_is_switched_off_and_given_a_start_number(app, browse):
     page.get_by_label("Start number").fill("nonsense")
     press(page, "Set the start number")
     assert "not one document number" in page.get_by_role("alert").inner_text()
-    page.go_back()
+    assert page.get_by_label("Start number").input_value() == "nonsense"
     page.get_by_label("Start number").fill(str(before.cursor + 501))
     page.get_by_label("Reason").fill("a long gap")
     press(page, "Set the start number")
@@ -113,3 +113,14 @@ def test_a_body_is_switched_off_and_given_a_start_number(app, browse):
     press(page, "Collect now")
     assert aside(run_orders, app, "kg") == [("collect_kg_certificate", "046")]
     app.assert_store_equals(swis)
+
+
+@pytest.mark.slow
+def test_the_calendar_shows_the_whole_week_on_a_laptop(app, fsa, browse):
+    fsa.add_day("declaration", DAY, 1)
+    app.collect()
+    page = browse("/")
+    for width in (1024, 1280, 1366):
+        page.set_viewport_size({"width": width, "height": 800})
+        sunday, frame = (page.locator(each).last.bounding_box() for each in (".day", ".scroll:has(.calendar)"))
+        assert sunday["x"] + sunday["width"] <= frame["x"] + frame["width"] + 1, width

@@ -1,9 +1,11 @@
 import re
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
 
 import httpx
 import pytest
 
-from certpipe.panel import visit
+from certpipe.panel import limits
 from certpipe.store.control import switches
 
 SWITCH = "/sources/ru/switch"
@@ -26,7 +28,7 @@ def test_a_change_needs_a_post_with_the_token_from_our_own_page(app, panel):
     ]
     assert [reply.status_code for reply in refused] == [404, 403, 403, 403, 403, 400, 400]
     assert app.sql("SELECT * FROM operator_changes") == []
-    done = panel.post(SWITCH, data=form | {"since": "01.10.2026"}, headers={"Referer": "http://other.example/x"})
+    done = panel.post(SWITCH, data=form | {"since": "01.10.2026", "from_page": "//other.example/x"})
     assert (done.status_code, done.headers["location"]) == (303, "/")
     assert str(switches.sources(app.database)["ru"].since) == "2026-10-01"
 
@@ -62,9 +64,16 @@ def test_a_list_that_is_too_large_or_unreadable_is_refused_with_the_cause(panel,
     form = {"csrf_token": token(panel)}
     assert "Choose a file" in panel.post("/check", data=form).text
     assert "a.pdf is a PDF" in panel.post("/check", data=form, files={"file": ("a.pdf", b"%PDF-1.7")}).text
-    monkeypatch.setattr(visit, "_LARGEST_FORM", 1000)
+    monkeypatch.setattr(limits, "LARGEST_FORM", 1000)
     reply = panel.post("/check", data=form, files={"file": ("a.csv", b"1" * 1000)})
     assert (reply.status_code, "the limit is 50 MB" in reply.text) == (413, True)
+
+
+@pytest.mark.parametrize("path", ["/api/v1/check", "/check"])
+def test_a_client_that_sends_all_of_a_large_request_before_it_reads_gets_its_413(panel, path):
+    with pytest.raises(HTTPError) as refused:
+        urlopen(Request(str(panel.base_url.join(path)), b" " * (limits.LARGEST_FORM + 1)), timeout=60)
+    assert (refused.value.code, b"too large" in refused.value.read()) == (413, True)
 
 
 @pytest.mark.slow

@@ -1,13 +1,21 @@
 """What the operator sees is true, and what they do takes effect at once."""
 
+import html
+import re
+
 import pytest
 
+from certpipe.model.document import Kind
+from certpipe.model.partition import Partition
+from certpipe.model.verdict import VerdictReport
 from certpipe.monitor.alerts import incidents as alerting
 from certpipe.monitor.health import examine
+from certpipe.operations.scheduling import show_life
 from certpipe.operations.sources import switch_off
 from certpipe.simulator import Status, Swis
 from certpipe.sources.kg import Kyrgyzstan
 from certpipe.sources.ru import Russia
+from certpipe.store.coverage import verdicts
 from certpipe.store.outbox import incidents
 from certpipe_tests.support import kyrgyz
 from certpipe_tests.support.daemon import Daemon
@@ -54,6 +62,31 @@ def test_rows_that_wait_for_their_cards_are_not_drawn_as_missing(app, fsa, panel
     chart = panel.get("/")
     assert "4 on the site, 0 stored, 4 cardless, 0 buffered, 0 quarantined, lag 0" in text_of(chart)
     assert '<rect class="lag"' not in chart.text
+    shown = text_of(chart)
+    assert (f"{DAY} 4 4 with no card" in shown, "listed every row is held" in shown) == (True, True)
+    assert ("Rows: all read" in shown, "Not asked for: the certificates of 1 day." in shown) == (False, True)
+    day = panel.get(f"/sources/ru/{DAY}")
+    assert "Stored 4 Of those, with no card yet 4" in text_of(day)
+    documents = html.unescape(re.search('href="([^"]*registered_from[^"]*)"', day.text)[1])
+    assert all(document.number in text_of(panel.get(documents)) for document in fsa.truth())
+
+
+def test_a_walk_that_is_running_is_not_listed_as_not_whole_and_a_dead_one_is(app, panel):
+    partition = Partition("ru", Kind.DECLARATION, str(DAY))
+    opening = VerdictReport(partition=partition, checked_at=app.clock(), walking=True, failed_walks=1, run_id="run")
+    verdicts.save(app.database, opening)
+    assert "Nothing is short or unverified" not in text_of(panel.get("/"))
+    show_life(app.database, "run")
+    shown = text_of(panel.get("/"))
+    assert ("Nothing is short or unverified" in shown, "D collecting" in shown) == (True, True)
+
+
+def test_a_run_s_cause_is_printed_once(app, fsa, panel):
+    fsa.faults.append(Status(503))
+    app.collect()
+    assert text_of(panel.get(f"/sources/ru/{DAY}"), "<h2>Runs(.*)</main>").count("unreachable") == 1
+    (alert,) = watch(app, Russia)
+    assert alert["body"].count("unreachable") == 1
 
 
 def test_a_body_says_which_kind_and_serials_it_lacks_and_its_junk_is_not_missing(app, swis, panel):
@@ -67,7 +100,17 @@ def test_a_body_says_which_kind_and_serials_it_lacks_and_its_junk_is_not_missing
     assert "1 quarantined, lag 0; certificates not collected" in text_of(chart)
     assert '<rect class="lag"' not in chart.text
     assert "Certificates not collected Start its certificates" in text_of(panel.get("/bodies/kg/046"))
-    assert "Start its" not in send(panel, "/bodies/kg", number=swis.first_number("046", "certificate")).text
+    started = send(panel, "/bodies/kg/046/add", kind="certificate", number=swis.first_number("046", "certificate"))
+    assert (started.status_code, "Start its" in started.text) == (200, False)
+
+
+def test_a_wrong_number_for_a_body_s_other_kind_is_refused_on_the_body_s_own_page(app, swis, panel):
+    for number in (swis.first_number("046", "declaration"), "ЕАЭС KG417/099.CN.02.00007"):
+        page = send(panel, "/bodies/kg/046/add", kind="certificate", number=number, from_page="/bodies/kg/046")
+        assert (page.status_code, f'value="{number}"' in page.text) == (400, True)
+        assert "Give a certificate of body 046. ← Kyrgyzstan" in text_of(page)
+        assert set(re.findall('name="from_page" value="(.*?)"', page.text)) == {"/bodies/kg/046"}
+    assert len(app.sql("SELECT * FROM known_bodies FINAL")) == 1
 
 
 def test_an_order_whose_run_fails_before_its_walk_is_no_longer_queued(app, fsa, panel):
@@ -89,7 +132,8 @@ def test_a_failing_body_that_is_switched_off_or_removed_has_not_recovered(app, s
     assert len(watch(app, Kyrgyzstan)) == 1
     assert "kg · collection" in text_of(panel.get("/"))
     send(panel, f"/bodies/kg/099/{action}", state="off", reason="a slip")
-    assert "kg · collection" not in text_of(panel.get("/"))
+    shown = text_of(panel.get("/?source=kg"))
+    assert ("kg · collection" in shown, "not whole" in shown) == (False, False)
     _, ending = watch(app, Kyrgyzstan)
     assert ending["title"].startswith("Closed: certpipe kg")
     assert ending["body"] == "Not repaired, but switched off or removed, and no longer collected: declaration 099."
@@ -153,6 +197,10 @@ def test_a_day_before_the_partitions_is_refused_with_the_setting_to_change(app, 
     panel = start_panel()
     for reply in (send(panel, "/sources/ru/switch", state="on", since=DAY), send(panel, f"/sources/ru/{DAY}/collect")):
         assert (reply.status_code, f"CERTPIPE_RU__FIRST_DAY={DAY}" in reply.text) == (400, True)
+    day, overview = panel.get(f"/sources/ru/{DAY}").text, panel.get("/").text
+    assert ("Collect now" in day, f"CERTPIPE_RU__FIRST_DAY={DAY}" in day) == (False, True)
+    assert [f'href="/sources/ru/{each}"' in overview for each in (DAY, "2026-10-07")] == [False, True]
+    assert "Show all partitions" in panel.get("/sources/ru/first-day").text
     assert "since 2026-10-08" in send(panel, "/sources/ru/switch", state="on", since="2026-10-08").text
 
 

@@ -42,7 +42,7 @@ def test_backfills_go_green_with_today_after_a_fault_and_beside_the_repair_senso
     assert backfills_end() == ["COMPLETED_SUCCESS"] * 3
 
     ours = [run for run in ui.runs() if "dagster/backfill" in run["tags"] or "ru_declaration" in run["jobName"]]
-    runs = Counter(run["tags"]["dagster/partition"] for run in ours)
+    runs = Counter(run["tags"].get("dagster/partition") for run in ours)
     assert [runs[day] for day in (broken, *older)] == [2, 1, 1, 1]  # the fresh schedule may read the last two again
     assert set(ui.statuses(ASSET, days).values()) <= {"MATERIALIZED", "MATERIALIZING"}
     eventually(lambda: set(ui.checks(ASSET, days).values()) == {"SUCCEEDED"}, "the checks", seconds=90)

@@ -16,7 +16,7 @@ import yaml
 
 from certpipe.cli import services
 from certpipe.cli.demo import play
-from certpipe.model.errors import SettingsError
+from certpipe.model.errors import SettingsError, UsageError
 from certpipe.simulator import Eaeu, Fsa, Hang, Status
 from certpipe_tests.support.running import Command, DagsterUi, eventually, processes_of, publish_days, websocket_status
 
@@ -48,7 +48,7 @@ def test_a_backfill_from_the_ui_fills_days_a_short_one_alerts_and_a_hang_stalls_
     eventually(lambda: ui.backfills() == ["COMPLETED_FAILED"], "the end of the backfill")
     assert ui.statuses(ASSET, days) == {collected: "MATERIALIZED", missing: "MATERIALIZED", broken: "FAILED"}
     assert app.ids() == sorted(id_ for ids in days.values() for id_ in ids if id_ != days[broken][0])
-    (failed,) = (run for run in ui.runs() if run["status"] == "FAILURE")
+    (failed,) = (run for run in ui.runs() if run["status"] == "FAILURE" and "dagster/backfill" in run["tags"])
     (post,), (mail,) = inbox.posts, inbox.mails
     assert post["title"] == mail["subject"]
     assert post["title"].startswith("Alert: certpipe ru")
@@ -120,6 +120,16 @@ def test_the_demo_serves_with_the_user_s_password(tmp_path, monkeypatch):
     monkeypatch.setattr(services, "run_services", served := Mock())
     play.play(ui=True, incident=None)
     assert served.call_args.args[0].environment().get("CERTPIPE_PANEL_PASSWORD") == "simulated"
+
+
+@pytest.mark.parametrize(
+    "text", ["", "load_from: [team.py]", "load_from: [{python_module: {location_name: certpipe}}]"]
+)
+def test_a_wrong_workspace_file_is_refused_before_anything_starts(app, tmp_path, monkeypatch, text):
+    monkeypatch.setattr(services, "_free_port", lambda *_, **__: pytest.fail("it went on to listen"))
+    (tmp_path / "workspace.yaml").write_text(text)
+    with pytest.raises(UsageError, match=r"workspace\.yaml"):
+        services.run_services(app.settings, workspace=tmp_path / "workspace.yaml")
 
 
 def test_a_taken_port_is_named(app):

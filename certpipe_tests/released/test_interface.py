@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 import typer
+from fastapi.routing import iter_route_contexts
 
 from certpipe.cli import build_app
 from certpipe.definitions import defs
@@ -46,10 +47,9 @@ def settings():
 
 
 def routes(app):
-    outer = panel.build_app(app.settings, Access.of(app.settings, "127.0.0.1", [])).routes
-    api = next(route.app for route in outer if route.path.startswith("/api/"))
-    for route in (*outer, *api.routes):
-        yield from ((method, route.path) for method in getattr(route, "methods", None) or ())
+    served = panel.build_app(app.settings, Access.of(app.settings, "127.0.0.1", []))
+    for route in iter_route_contexts(served.routes):
+        yield from ((method, route.path) for method in route.methods or ())
 
 
 def dagster():

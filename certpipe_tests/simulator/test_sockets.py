@@ -1,16 +1,13 @@
 import socket
-import ssl
 
 import httpx
 import pytest
-import trustme
 
 from certpipe.simulator import Cut, Drop, Fsa, Hang, Proxy, Trickle, serve, serve_proxy, serve_socks
 from certpipe.simulator.upstream import loopback_address
+from certpipe_tests.support.tls import certified
 
-AUTHORITY = trustme.CA()
-TRUST = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-AUTHORITY.configure_trust(TRUST)
+AUTHORITY, TRUST = certified()
 LOGIN = {"username": "anonymous", "password": "simulated-password"}
 
 

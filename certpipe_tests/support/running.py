@@ -13,12 +13,12 @@ from urllib.request import Request, urlopen
 import httpx
 
 
-def eventually(condition, what, seconds=360):
+def eventually(condition, what, seconds=360, pause=0.5):
     """Other processes run on the real clock, so this polls. Returns what the condition gave."""
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.5)
+        time.sleep(pause)
     return found
 
 
@@ -89,9 +89,27 @@ class DagsterUi:
         (check,) = (each for each in found if each["name"] == "registry_against_store")
         return _by_day(check["partitionStatuses"]["ranges"], days)
 
+    def failed_and_missing(self, asset, days):
+        return [day for day, status in self.statuses(asset, days).items() if status in ("FAILED", "MISSING")]
+
+    def settles_on(self, asset, days, needing_work):
+        """Waits until those are failed or missing, and the check has passed on just the others."""
+
+        def is_so():
+            passed = [day for day, status in self.checks(asset, days).items() if status == "SUCCEEDED"]
+            whole = [day for day in days if day not in needing_work]
+            return (self.failed_and_missing(asset, days), passed) == (needing_work, whole)
+
+        eventually(is_so, f"{asset} to need work on {needing_work} alone", pause=3)
+
+    def launch(self, job):
+        selector = {"repositoryLocationName": "certpipe", "repositoryName": "__repository__", "jobName": job}
+        query = "mutation($run: ExecutionParams!) { launchRun(executionParams: $run) { __typename } }"
+        assert self.ask(query, run={"selector": selector}) == {"__typename": "LaunchRunSuccess"}
+
     def backfill_failed_and_missing(self, asset, days):
         """Returns the days that it chose."""
-        chosen = [day for day, status in self.statuses(asset, days).items() if status in ("FAILED", "MISSING")]
+        chosen = self.failed_and_missing(asset, days)
         launched = self.ask(
             """mutation($parameters: LaunchBackfillParams!) { launchPartitionBackfill(backfillParams: $parameters) {
             __typename ... on PythonError { message } } }""",

@@ -43,6 +43,7 @@ def _cause(report: VerdictReport) -> str:
 
 def _not_whole(subject: Subject, example: VerdictReport, failed: list[VerdictReport]) -> Problem:
     facts, next_step = _explained(subject, example)
+    facts = facts.removeprefix(f"{example.cause}: ")
     return Problem(
         summary=f"{example.cause or example.verdict}: not whole: {_names(failed)}.\n{facts}",
         next_step=next_step,

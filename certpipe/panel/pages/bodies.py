@@ -5,6 +5,7 @@ from starlette.responses import Response
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.model.source import other_kinds
+from certpipe.monitor.overview import running_among
 from certpipe.operations import bodies
 from certpipe.operations.orders import unmet
 from certpipe.panel.pages.partition import partitions
@@ -28,6 +29,7 @@ def list_all(visit: Visit) -> Response:
         views=views,
         not_started=other_kinds(source, {view.partition for view in views}),
         reports=reports,
+        running=running_among(visit.database, reports),
         orders=unmet(visit.database, source, reports, visit.now),
         origins=listings.origins(visit.database, source.name),
     )
@@ -43,6 +45,7 @@ def show(visit: Visit) -> Response:
         code=code,
         views=[view for view in bodies.list_bodies(visit.database, source) if view.partition in shown],
         reports=reports,
+        running=running_among(visit.database, reports),
         not_started=other_kinds(source, shown),
         orders=unmet(visit.database, source, reports, visit.now),
         origins=listings.origins(visit.database, source.name, shown[0].key),
@@ -61,6 +64,8 @@ def change(visit: Visit) -> Response:
     match visit.request.path_params["what"].split("-"):
         case ["switch"]:
             bodies.switch_body(database, source, key, on, who)
+        case ["add"]:
+            bodies.add_kind(database, source, key, visit.field("number"), who, kind)
         case ["start"]:
             bodies.set_start(database, source, key, visit.field("number"), who, kind)
         case ["options"]:

@@ -52,7 +52,7 @@ def overview(visit: Visit) -> Response:
 def _health(visit: Visit, state: SourceState, has_incident: bool) -> str:
     if has_incident:
         return "incident"
-    if any(report.partition not in state.acknowledged and not report.walking for report in state.not_whole):
+    if any(report.partition not in state.acknowledged for report in state.not_whole):
         return "not whole"
     if not state.reports:
         return "no data"
@@ -68,12 +68,15 @@ def _days(visit: Visit, state: SourceState, day: date | None) -> dict[str, Any]:
     today = source.day_at(visit.now)
     newest = max((date.fromisoformat(partition.key) for partition in state.reports), default=today)
     last = day or (today if state.enabled else newest)
-    last = min(max(last, source.first_day), today)
+    first_day = visit.panel.settings.first_day(source)
+    earliest = min([first_day, *(date.fromisoformat(partition.key) for partition in state.reports)])
+    last = min(max(last, earliest), today)
     days = charts.calendar_days(last)
     return {
         "days": days,
         "today": today,
-        "earlier": last - step if days[0] > source.first_day else None,
+        "first_day": first_day,
+        "earlier": last - step if days[0] > earliest else None,
         "later": last + step if days[-1] < today else None,
         "bars": charts.bars(source, state.reports, days),
     }

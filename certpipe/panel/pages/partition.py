@@ -8,6 +8,7 @@ from starlette.responses import Response
 from certpipe.model.errors import UsageError
 from certpipe.model.partition import Partition
 from certpipe.model.source import other_kinds
+from certpipe.monitor.overview import running_among
 from certpipe.operations import orders
 from certpipe.operations import partitions as operations
 from certpipe.panel.visit import Page, Visit
@@ -40,6 +41,8 @@ def show(visit: Visit) -> Response:
         by_day=source.partitioning.dated,
         partitions=shown,
         not_started=other_kinds(source, shown),
+        too_early=orders.why_not(visit.panel.settings, source, shown[0]),
+        running=running_among(visit.database, evidence.reports),
         orders=orders.unmet(visit.database, source, evidence.reports, visit.now),
         **vars(evidence),
     )
