@@ -53,8 +53,8 @@ def test_after_rows_alone_a_loss_a_restore_and_pruning(app, request, tmp_path, s
     assert ui.statuses(ASSET, [second, today]) == {second: "FAILED", today: "MISSING"}
 
     for table in TABLES:
-        if table.name != "schema_migrations":
-            app.database.execute(f"TRUNCATE TABLE {table.name}")
+        if table != "schema_migrations":
+            app.database.execute(f"TRUNCATE TABLE {table}")
     backup.restore(app.database, tmp_path / "backup.zip", Author(app.clock(), "test"))
     ui.settles_on(ROWS, days, [third, today])
     ui.settles_on(ASSET, days, [third, today])

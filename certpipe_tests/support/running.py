@@ -134,8 +134,9 @@ class DagsterUi:
     def failed_ticks(self):
         ticks = "{ name ticks(statuses: [FAILURE], limit: 1) { error { message } } }"
         both = f"sensors {{ state: sensorState {ticks} }} schedules {{ state: scheduleState {ticks} }}"
-        (found,) = self.ask("{ repositoriesOrError { ... on RepositoryConnection { nodes {" + both + "} } } }")["nodes"]
-        return [each["state"] for each in found["sensors"] + found["schedules"] if each["state"]["ticks"]]
+        nodes = self.ask("{ repositoriesOrError { ... on RepositoryConnection { nodes {" + both + "} } } }")["nodes"]
+        states = (each["state"] for node in nodes for each in node["sensors"] + node["schedules"])
+        return [state for state in states if state["ticks"]]
 
 
 def websocket_status(url, auth=None, headers=None):
