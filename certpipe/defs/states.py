@@ -68,13 +68,15 @@ def differences(wiring: Wiring, instance: dg.DagsterInstance, source: type[Sourc
 
 def _compare(instance: dg.DagsterInstance, stored: Stored, busy: Collection[str]) -> Differences:
     register, found = stored.register, Differences(stored)
-    if not any(at.kind is register.kind for at in stored.reports) and not _was_materialised(instance, register.key):
+    checks = internals.check_states(instance, register.check_key)
+    known = {at.key for at in stored.reports if at.kind is register.kind} | checks.keys()
+    if not known:
         return found
     partitions = partitions_of(register.source, register.kind, stored.wiring.first_day(register.source))
     keys = partitions.get_partition_keys(dynamic_partitions_store=instance)
-    statuses = instance.get_status_by_partition(register.key, keys, partitions) or {}
-    checks, failing = internals.check_states(instance, register.check_key), set()
-    for key in reversed(keys):
+    newest_first, failing = [key for key in reversed(keys) if key in known], set()
+    statuses = instance.get_status_by_partition(register.key, newest_first, partitions) or {}
+    for key in newest_first:
         status, shown, check = statuses.get(key), stored.shown(key), checks.get(key, _UNCHECKED)
         materialised = status is dg.AssetPartitionStatus.MATERIALIZED
         if key in busy or status is dg.AssetPartitionStatus.IN_PROGRESS:
@@ -89,10 +91,6 @@ def _compare(instance: dg.DagsterInstance, stored: Stored, busy: Collection[str]
             found.to_restate[key] = False
     found.to_fail.extend(list(stretch) for fails, stretch in groupby(keys, failing.__contains__) if fails)
     return found
-
-
-def _was_materialised(instance: dg.DagsterInstance, key: dg.AssetKey) -> bool:
-    return instance.get_latest_materialization_event(key) is not None
 
 
 def latest_materialisation(

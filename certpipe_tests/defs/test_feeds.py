@@ -41,6 +41,9 @@ def test_each_feed_is_an_asset_that_runs_only_once_it_is_switched_on(app, fsa):
     app.database.execute("DELETE FROM open_data_months WHERE month = '2026-09'")
     daemon.sense("follow_open_data")
     assert daemon.instance.get_materialized_partitions(MONTHS) == {"2026-07-01", "2026-08-01"}
+    told = daemon.instance.event_log_storage.get_maximum_record_id()
+    daemon.sense("follow_open_data")
+    assert daemon.instance.event_log_storage.get_maximum_record_id() == told
 
     switch_on(app.settings, app.database, Russia, DAY, change(app))
     assert daemon.fire("ru_bodies_daily") and daemon.run("collect_ru_bodies").success
