@@ -30,9 +30,14 @@ def start_worker(app, name, source, slots):
     return worker
 
 
+def walks(ui):
+    """Without the runs that only show what the store holds."""
+    return [run for run in ui.runs() if "dagster/partition" in run["tags"]]
+
+
 def runs_under_way(ui, worker):
     """The ids of the started runs that this worker holds, by its own output."""
-    started = {run["id"] for run in ui.runs() if run["status"] == "STARTED"}
+    started = {run["id"] for run in walks(ui) if run["status"] == "STARTED"}
     return started & set(re.findall(r"([0-9a-f-]{36}) - \d+ - RUN_START", worker.output))
 
 
@@ -82,7 +87,7 @@ def test_the_farm_reaches_the_truth_at_the_rate_despite_a_killed_worker_and_a_ba
     assert app.sql("SELECT verdict, count() AS n FROM completeness GROUP BY verdict") == [
         {"verdict": "complete", "n": DAYS}
     ]
-    failed = eventually(lambda: {run["id"] for run in ui.runs() if run["status"] == "FAILURE"}, "the dead runs")
+    failed = eventually(lambda: {run["id"] for run in walks(ui) if run["status"] == "FAILURE"}, "the dead runs")
     assert failed == orphans
     assert all("RUN_SUCCESS" in worker.output for worker in others)
     assert "RUN_START" not in elsewhere.output
@@ -120,7 +125,7 @@ def test_a_stopped_worker_gives_its_run_back_and_the_ui_can_end_a_run(farm):
     ui.terminate(retry)
 
     def collecting():
-        return {run["id"]: run["status"] for run in ui.runs() if run["jobName"] != "watch"}
+        return {run["id"]: run["status"] for run in walks(ui)}
 
     eventually(lambda: collecting() == {interrupted: "FAILURE", retry: "CANCELED"}, "the cancellation")
     eventually(lambda: any(run["jobName"] == "watch" and run["status"] == "SUCCESS" for run in ui.runs()), "the watch")
