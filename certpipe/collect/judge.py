@@ -34,7 +34,6 @@ def judge(database: Database, report: VerdictReport) -> None:
 
     notes = {
         "absent documents, whose card the registry denies having": sum(h.state is State.ABSENT for h in here),
-        "documents that a file or a look-up showed, and no list": report.witnessed_count,
         "junk records, in quarantine": counts[State.JUNK],
         "records with a code that the registry's dictionaries lack": sum(h.unresolved for h in here),
         "doubted cards, accepted since they were the same on a later day": sum(h.accepted for h in here),
@@ -52,7 +51,7 @@ def judge(database: Database, report: VerdictReport) -> None:
         )
     if suspect := counts[State.SUSPECT]:
         faults.append(f"{counted(suspect, 'suspect card')} in quarantine, to be asked for again")
-    # A few rows that no list shows are a quirk of the registry. Many mean that its lists are not whole.
+    # A walk holds its lists against each such document whose card answers. A few that came since may just be new.
     if report.basis is Verdict.COMPLETE and report.witnessed_count > (max(5, len(known) // 3) if known else 0):
         shown = counted(report.witnessed_count, "document")
         doubt = f"its lists leave out {shown} that a file or a look-up showed, so they may leave out others"

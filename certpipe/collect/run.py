@@ -19,7 +19,7 @@ from certpipe.model.partition import Partition
 from certpipe.model.plan import Options
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict, VerdictReport
-from certpipe.store.coverage import runs, verdicts
+from certpipe.store.coverage import ledgers, runs, verdicts
 from certpipe.store.records import duplicates, versions
 
 RESUME_WITHIN = timedelta(hours=24)
@@ -117,6 +117,8 @@ def _close(job: WalkJob) -> None:
     report.fetched, report.walking, report.checked_at = intake.writer.committed, False, now
     if not report.verdict.needs_repair:
         report.failed_walks = 0
+    assert job.proof
+    ledgers.save(database, partition, ledgers.Outline(now, job.proof, job.asked), job.long_slices)
     verdicts.save(database, report)
     intake.writer.left_partitions.discard(partition.key)
     recheck_left(database, partition.source, partition.kind, intake.writer, now)

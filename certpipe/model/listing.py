@@ -1,4 +1,4 @@
-"""What a source tells the listing walker: how to read a page, and the ways in which a partition can be sliced."""
+"""What a source tells the walker: how to read a page, how a list can be sliced, and which list would show a row."""
 
 import hashlib
 from abc import ABC, abstractmethod
@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from certpipe.model.document import Kind
 from certpipe.model.errors import RequestFailed
+from certpipe.model.proof import Proof
 
 Facets = Mapping[str, str | None]
 
@@ -61,6 +62,9 @@ class Axis(ABC):
     def admits(self, value: str, facets: Facets) -> bool | None:
         """Whether a row belongs in this part; None if the row does not show it."""
 
+    def describe(self, value: str) -> str:
+        return f"{self.name} {value}"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Plan:
@@ -78,7 +82,6 @@ class PageQuery:
     index: int = 0
     size: int
     descending: bool = True
-    by_id: bool = False  # order by id, where the register's usual order has ties
     after: str = ""  # the last id of the page before, for a register that is paged by key
 
 
@@ -88,6 +91,7 @@ class Page:
     total: int | None = None  # the rows of the whole slice; None unless it is believable
     last: bool | None = None  # None if the register does not say
     capped: bool = False  # the register refuses to page this far
+    refused: bool = False  # it refuses the filter
 
 
 class BrokenPage(Exception):
@@ -102,45 +106,39 @@ class Listing(ABC):
     """The list of one partition."""
 
     plans: Sequence[Plan]  # two or more, each unlike the one before
-    split_at: int | None = None  # a slice of this many rows is split, in case the register caps it silently
+    split_at: int | None = None  # a slice of this many rows is split, and not read to its end
     max_pages: int = 100_000  # of one slice
     by_key = False  # pages follow `after`, so a page cannot be reached by its index alone
+    heeds_order = True  # False if it is known that the list cannot be turned round
+    slices_at_once = 10
     countries: Sequence[str] = ()  # if the operator has narrowed it to some issuing countries
     annexes: Sequence["Listing"] = ()  # further lists of the same partition, each read and proved by itself
     name = ""  # tells an annex from the rest
-    overlaps = False  # an annex that seeks the rows of another list in a second way
-    heeds_order = True  # until a reply shows otherwise. Rows that are merely shuffled make no second reading
+    overlaps = False  # an annex that seeks the rows of another list in a second way, and needs no proof of its own
+    sample: Sequence[Row] = ()  # rows of the register that the source saw while it prepared the list
     all_in_force = False  # the register's own counts say that it lists no document that has ended
-    warnings: Sequence[str] = ()  # what the source found out while the list was read
-
-    def doubt(self) -> str:
-        """Why even a whole reading of this list proves nothing."""
-        return ""
-
-    def shown_outside_pages(self) -> Sequence[Row]:
-        """Rows of this list that the source saw while it prepared to read it. A whole reading has to show them."""
-        return ()
-
-    def is_needed(self) -> bool:
-        """Asked of an annex after the lists before it were read, since they may have shown all that it could."""
-        return True
-
-    def wider(self) -> "Listing | None":
-        """The same rows among those of other partitions, where that is affordable. For a filter that hides some."""
-        return None
-
-    async def control(self) -> bool | None:
-        """For a list that was empty: whether a query of the same form finds other rows, and none of this list.
-
-        None if the register shows nothing to build such a query from. `Client.shows_anything` decides then.
-        If a source that is collected by day has no control of its own, the walker asks for other days.
-        """
-        return None
-
-    async def is_cut(self, shown: Mapping[str, Facets]) -> bool | None:
-        """For a list that comes in one order only: whether it may go on after `shown`. None if nothing can tell."""
-        return None
+    warnings: Sequence[str] = ()  # what costs requests. A doubt that documents are missing is no warning
 
     @abstractmethod
     async def page(self, query: PageQuery) -> Page:
-        """Raises a `RegistryError` for a row that lies outside the partition's own filter."""
+        """A row outside the partition's own filter must raise a `RegistryError`, or be one that `admits` denies."""
+
+    def admits(self, facets: Facets) -> bool | None:
+        """Whether this list's own filter lets a row through; None if the row does not show it."""
+        return None
+
+    def wider(self) -> "Listing | None":
+        """A list of the same form that holds this one's rows, and others."""
+        return None
+
+    def showing(self, row: Row) -> "Listing | None":
+        """The list of this very form that would show a row of `wider` or of `sample`."""
+        return None
+
+    def unfiltered(self) -> "Listing | None":
+        """The same rows among those of other partitions, where that is affordable. For a filter that fails."""
+        return None
+
+    def doubt(self) -> Proof | None:
+        """Why even a whole reading of this list proves nothing."""
+        return None

@@ -90,8 +90,8 @@ class Client(ABC):
         """The rows whose number holds the text. Needed only by a source that has `searches`."""
         raise NotImplementedError(f"{type(self).__name__} cannot search by number")
 
-    async def sweep(self, kind: Kind, span: Span) -> Finds:
-        """The rows that `Source.sweeps` names, with a doubt unless they are proved to be all."""
+    async def sweep(self, kind: Kind, span: Span) -> Listing:
+        """The list of the rows that `Source.sweeps` names. Each row gives its partition as the facet `day`."""
         raise NotImplementedError(f"{type(self).__name__} has no sweep")
 
     async def entries(self, keys: Collection[DictionaryKey]) -> Entries:

@@ -29,6 +29,7 @@ class VerdictReport:
     reason: str = ""
     basis: Verdict = Verdict.UNVERIFIED  # the best verdict that the walk's evidence allows, whatever the store holds
     basis_reason: str = ""
+    ground: str = ""  # a `Ground`: the code of that reason
     cause: str = ""  # a `Cause`, if the registry could not be read
     walking: bool = False  # written as a walk starts, so that a killed one leaves no `complete` behind
     registry_count: int | None = None

@@ -21,10 +21,7 @@ async def _collect(runtime: Runtime, feed: AccreditedBodies) -> int:
     async with routed(runtime, feed) as fetcher:
         register, started = Register(Api(fetcher, feed.settings)), runtime.clock()
         try:
-            total = await register.read()
-            problem = (
-                "" if len(register.found) >= total > 0 else f"Its lists showed {len(register.found)} of {total} rows."
-            )
+            problem = await register.lacking()
         except RegistryError as error:
             problem = f"{error}. {error.cause.advice(feed.site())}"
     bodies = [

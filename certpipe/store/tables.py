@@ -83,6 +83,7 @@ _TABLES = (
     Table("probed_serials", Role.FACT, Loss.COVERAGE),
     Table("series_progress", Role.DERIVED, Loss.COVERAGE),
     Table("checkpoints", Role.TRANSIENT, Loss.NOTHING),
+    Table("ledgers", Role.TRANSIENT, Loss.NOTHING),
     Table("verdicts", Role.DERIVED, Loss.COVERAGE),
     Table("status_sweeps", Role.TRANSIENT, Loss.NOTHING),
     Table("parsed_revisions", Role.TRANSIENT, Loss.NOTHING),

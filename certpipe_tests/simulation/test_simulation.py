@@ -3,25 +3,25 @@ from contextlib import suppress
 
 import pytest
 
-from certpipe.collect import silence
-from certpipe.collect.listing import agreement
-from certpipe.collect.listing.survey import Survey
+from certpipe.collect.evidence import assess
+from certpipe.collect.evidence.replies import Replies
+from certpipe.collect.listing.partition import PartitionWalker
 from certpipe.ingest import commit, doubts, precedence, thin
 from certpipe.model.errors import RegistryError
 from certpipe.model.listing import Page
-from certpipe.simulator import Blank, Deaf, Partial, WrongClock
+from certpipe.model.proof import Ground, Proof
+from certpipe.simulator import Blank, Capped, Partial, WrongClock
 from certpipe.store.coverage import checkpoints
 from certpipe_tests.simulation.defects import DEFECTS, SHOWN_BY, SURVEYED, KnownDefect, unexplained
-from certpipe_tests.simulation.excuses import SMALL_REGISTER
 from certpipe_tests.simulation.findings import Findings
 from certpipe_tests.simulation.seeds import SEEDS
 from certpipe_tests.simulation.simulation import Story, cast
-from certpipe_tests.simulation.twins import Play
-from certpipe_tests.simulation.worlds import WORLDS, Kazakhstan
+from certpipe_tests.simulation.worlds import WORLDS
 
 _RUSSIAN_SEEDS = range(0, 60 * len(WORLDS), len(WORLDS))
 # Each guards a rule that few stories reach.
 RARE_STORIES = [1212, 1599, 2551, 2656, 2697, 2769, 2942, 2970]
+_NO_CONTROL = (assess, "_if_empty", lambda *evidence: Proof(Ground.EMPTY))
 
 
 @pytest.fixture
@@ -58,22 +58,6 @@ def test_nothing_is_lost_doubled_or_falsely_complete(new_story, seed):
 @pytest.mark.parametrize("seed", [_marked(seed) for seed in sorted({*RARE_STORIES, *SHOWN_BY})])
 def test_a_rare_story(new_story, seed):
     _tell(new_story(seed), seed)
-
-
-@pytest.mark.slow
-@pytest.mark.xfail(
-    reason="a register of under 50 that shows no ended document is believed", raises=Findings, strict=True
-)
-def test_twenty_documents_with_none_ended_are_not_called_complete(app):
-    play = Play(app, Kazakhstan, honest=False)
-    ended = play.registry.add(play.world.body, play.world.kind, SMALL_REGISTER + 1)[-1]
-    for document in play.registry.truth():
-        play.registry.amend(document.source_id, status="terminated" if document.source_id == ended else "active")
-    play.collect(quirks={"only_in_force": True})
-
-    if findings := play.oracle.findings:
-        assert [(each.kind, each.source_id) for each in findings] == [("falsely complete", ended)]
-        raise Findings(findings)
 
 
 @pytest.mark.slow
@@ -114,16 +98,16 @@ def test_it_catches_a_checkpoint_written_before_its_data(new_story, monkeypatch)
 
 @pytest.mark.slow
 def test_it_catches_an_error_taken_for_the_end_of_a_list(new_story, monkeypatch):
-    read = Survey.read
+    read = PartitionWalker.page
 
-    async def forgiving(survey, query):
+    async def forgiving(walker, ledger, query):
         try:
-            return await read(survey, query)
+            return await read(walker, ledger, query)
         except RegistryError:
             return Page()
 
-    monkeypatch.setattr(Survey, "read", forgiving)
-    monkeypatch.setattr(silence, "needs_proof", lambda *ids: False)
+    monkeypatch.setattr(PartitionWalker, "page", forgiving)
+    monkeypatch.setattr(*_NO_CONTROL)
     assert is_caught(new_story, [104, *_RUSSIAN_SEEDS], "falsely complete")
 
 
@@ -133,8 +117,11 @@ def _last_reply_wins(observations, horizon):
 
 # What switches each rule off, and the manner of lie that it guards against.
 RULES_OFF = {
-    "a silence needs a control": (Blank, [(silence, "needs_proof", lambda *ids: False)]),
-    "two readings must be two": (Deaf, [(agreement, "are_two", lambda *readings: True)]),
+    "a silence needs a control": (Blank, [_NO_CONTROL]),
+    "a list may be cut": (
+        Capped,
+        [(Replies, "outruns", lambda *reply: True), (Replies, "may_be_cut", lambda *reply: False)],
+    ),
     "the best observation of each field": (
         WrongClock,
         [(precedence, "in_order", _last_reply_wins), (precedence, "fold", lambda said: said[-1].document)],
@@ -145,7 +132,7 @@ RULES_OFF = {
     ),
 }
 # Where the search begins, to save minutes.
-_CAUGHT_BY = {"two readings must be two": 159, "suspect replies overwrite nothing": 86}
+_CAUGHT_BY = {"suspect replies overwrite nothing": 86}
 
 
 @pytest.mark.slow

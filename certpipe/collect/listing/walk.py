@@ -1,52 +1,40 @@
-"""Reads a partition's lists, and gives the best verdict that they allow together."""
+"""Reads a partition's lists, and holds them against the store."""
 
 import asyncio
-from collections.abc import Sequence
 from datetime import timedelta
 
 import orjson
 
-from certpipe.collect import silence
+from certpipe.collect.evidence.assess import assess
+from certpipe.collect.evidence.growth import landmarks
+from certpipe.collect.evidence.ledger import Landmarks, Ledger
+from certpipe.collect.evidence.outline import long_slices, outline
+from certpipe.collect.evidence.replies import Replies
 from certpipe.collect.job import WalkJob
-from certpipe.collect.listing.landmarks import Landmarks, catch_up
-from certpipe.collect.listing.owed import expected_ids, fetch_owed
-from certpipe.collect.listing.proof import ListResult, read_open_day, read_until_sure
-from certpipe.collect.listing.survey import Runaway, Survey
+from certpipe.collect.listing import owed
+from certpipe.collect.listing.partition import PartitionWalker
 from certpipe.model.clock import age
-from certpipe.model.errors import UsageError
+from certpipe.model.errors import Cause, SourcePaused, UsageError
+from certpipe.model.listing import Listing, Slice
 from certpipe.model.partition import OTHER
-from certpipe.model.text import counted
-from certpipe.model.verdict import Verdict
-from certpipe.store.coverage import bodies, checkpoints, listed
-from certpipe.store.records import holdings
+from certpipe.model.proof import Ground, Proof
+from certpipe.store.coverage import bodies, checkpoints, ledgers, listed
+from certpipe.store.records import holdings, versions
 
 RECONCILE_EVERY = timedelta(days=7)
 
 
 async def walk_listing(job: WalkJob) -> None:
-    partition, report = job.partition, job.report
+    partition, database = job.partition, job.database
     listing = await job.link.client.listing(partition.kind, await _scope(job))
-    saved = await asyncio.to_thread(checkpoints.load, job.database, partition, report.resume) if job.resuming else {}
-    surveys = [Survey(job, each, saved) for each in (listing, *listing.annexes)]
-    caught_up = await _routine_pass(job, surveys)
-    if not caught_up:
-        report.landmarks = ""
-    outcomes = {survey: caught_up.get(survey) or await _read(job, survey) for survey in surveys}
-    whole = not caught_up and all(outcome.basis is Verdict.COMPLETE for outcome in outcomes.values())
-    if whole and (wider := await _wider_surveys(job, surveys)):
-        surveys += wider
-        outcomes = {survey: await _read(job, survey) for survey in wider}
-        whole = all(outcome.basis is Verdict.COMPLETE for outcome in outcomes.values())
-    else:
-        report.landmarks = _landmarks(outcomes)
-    doubts = {} if caught_up else await _take_shown_outside_pages(surveys)
-    if doubts and whole:
-        outcomes, whole = outcomes | doubts, False
-    _conclude(job, surveys, outcomes)
-    report.resume, job.counted_by_store = "", bool(caught_up)
-    if whole:
-        report.reconciled_at = job.started
-    await fetch_owed(job, surveys, list_is_whole=whole)
+    saved = await asyncio.to_thread(checkpoints.load, database, partition, job.report.resume) if job.resuming else {}
+    dated = job.link.source.partitioning.dated
+    long = await asyncio.to_thread(ledgers.long_slices, database, partition) if dated else set()
+    walk = _Walk(job, listing, PartitionWalker(job, saved), long)
+    try:
+        await walk.run()
+    finally:
+        job.asked = [asked for ledger in walk.opened for asked in outline(ledger)]
 
 
 async def _scope(job: WalkJob) -> str:
@@ -61,86 +49,126 @@ async def _scope(job: WalkJob) -> str:
     raise UsageError(f"{partition} is no known body. `certpipe bodies list` shows them.")
 
 
-async def _routine_pass(job: WalkJob, surveys: Sequence[Survey]) -> dict[Survey, ListResult]:
-    """Empty unless every list has only grown: which of them a stored id belongs to is not known."""
-    report, marks = job.report, orjson.loads(job.report.landmarks or "{}")
-    if job.options.full or not marks or not report.reconciled_at:
-        return {}
-    if age(report.reconciled_at, job.started) > RECONCILE_EVERY or marks.keys() - {s.listing.name for s in surveys}:
-        return {}
-    known = await asyncio.to_thread(listed.handles, job.database, job.partition)
-    held = await asyncio.to_thread(holdings.of_partition, job.database, job.partition)
-    outcomes = {}
-    for survey in surveys:
-        if before := marks.get(survey.listing.name):
-            if not (now := await catch_up(survey, Landmarks.loads(before))):
-                return {}
-            reason = "the list has grown only at its head since it was last read whole"
-            outcomes[survey] = ListResult(Verdict.COMPLETE, reason, landmarks=now)
-    shown_outside_pages = {
-        row.source_id for survey in surveys for row in survey.listing.shown_outside_pages() if not row.owner
-    }
-    owed = (known.keys() - held.keys()) | (shown_outside_pages - known.keys())
-    return {} if owed.difference(*(survey.seen for survey in surveys)) else outcomes
+class _Walk:
+    def __init__(self, job: WalkJob, listing: Listing, walker: PartitionWalker, long: set[Slice]) -> None:
+        self._job, self._listing, self._walker, source = job, listing, walker, job.link.source
+        self._is_open = source.partitioning.is_open(job.partition.key, source.day_at(job.started))
+        main = Ledger(listing, once=self._is_open, long_slices=long)
+        annexes = [Ledger(each, once=self._is_open or each.overlaps) for each in listing.annexes]
+        # An overlapping list comes first, so that the list which it checks owes its rows.
+        self.opened = sorted([main, *annexes], key=lambda ledger: not ledger.listing.overlaps)
+        self._proofs: dict[Ledger, Proof] = {}
 
+    async def run(self) -> None:
+        job, report, walker = self._job, self._job.report, self._walker
+        if not (routine := await self._has_only_grown()):
+            report.landmarks = ""
+            for ledger in self.opened:
+                ledger.before = None
+                await self._prove(ledger)
+            await self._do_without_filters()
+        await walker.take(
+            [row for row in self._listing.sample if row.source_id not in walker.seen and self._known(row.source_id)]
+        )
+        proving = [ledger for ledger in self._proofs if not ledger.listing.overlaps]
+        if any(self._proofs[ledger].ground is Ground.SILENT for ledger in proving):
+            raise SourcePaused(Cause.SILENT, str(Proof(Ground.SILENT)))
+        whole = not routine and all(self._proofs[ledger].whole for ledger in proving)
+        self._note(proving, routine=routine, whole=whole)
 
-async def _read(job: WalkJob, survey: Survey) -> ListResult:
-    source = job.link.source
-    if not survey.listing.is_needed():
-        return ListResult(Verdict.COMPLETE, "", 0)
-    try:
-        if source.partitioning.is_open(job.partition.key, source.day_at(job.started)):
-            return await read_open_day(job, survey)
-        return await read_until_sure(job, survey)
-    except Runaway:
-        reason = "the list could not be cut into slices that read whole; its filters or its paging have changed"
-        return ListResult(Verdict.UNVERIFIED, reason)
+        elsewhere = walker.foreign
+        if countries := self._listing.countries:
+            # What was collected under a wider choice is no longer asked for, so it has not dropped out.
+            elsewhere = await asyncio.to_thread(versions.issued_elsewhere, job.database, job.partition, countries)
+        await owed.fetch_owed(
+            job, (walker.seen.keys() - walker.foreign) | (elsewhere - walker.foreign), list_is_whole=whole
+        )
+        if report.cause:
+            return
+        hidden = await owed.still_there(job, walker.seen.keys() | elsewhere) if whole else set()
+        main, at = proving[0], job.partition
+        for ledger in proving:
+            ledger.doubt = ledger.listing.doubt()
+        if self._listing.all_in_force and await asyncio.to_thread(
+            listed.holds, job.database, at.source, at.kind, owed.ENDED
+        ):
+            main.doubt = Proof(Ground.HIDES_ENDED)
+        steps = (assess(ledger, hidden if ledger is main else set()) for ledger in proving)
+        proofs = [step for step in steps if isinstance(step, Proof)]
+        assert len(proofs) == len(proving)
+        job.conclude(next((proof for proof in proofs if not proof.whole), proofs[0]))
+        if any(ledger.doubt for ledger in proving):
+            report.registry_count = None
 
+    def _known(self, source_id: str) -> bool:
+        return any(source_id in ledger.rows for ledger in self.opened)
 
-async def _wider_surveys(job: WalkJob, surveys: Sequence[Survey]) -> list[Survey]:
-    """Where a filter has left out documents that are known, the source may have a way to do without it."""
-    wider = [listing for survey in surveys if (listing := survey.listing.wider())]
-    if not wider or not (expected := await asyncio.to_thread(expected_ids, job.database, job.partition)):
-        return []
-    shown = {source_id for survey in surveys for source_id in survey.seen}
-    return [Survey(job, listing, {}) for listing in wider] if silence.needs_proof(shown, expected) else []
+    async def _prove(self, ledger: Ledger) -> Proof:
+        shown = {row.source_id: row.facets for row in self._listing.sample} | self._walker.seen
+        ledger.rows |= {
+            i: facets for i, facets in shown.items() if i not in ledger.rows and ledger.listing.admits(facets)
+        }
+        self._proofs[ledger] = await self._walker.prove(ledger)
+        return self._proofs[ledger]
 
+    async def _has_only_grown(self) -> bool:
+        """False unless every list has: which of them a stored id belongs to is not known."""
+        job, report = self._job, self._job.report
+        marks, by_name = orjson.loads(report.landmarks or "{}"), {each.listing.name: each for each in self.opened}
+        if job.options.full or not marks or not report.reconciled_at or marks.keys() - by_name.keys():
+            return False
+        if age(report.reconciled_at, job.started) > RECONCILE_EVERY:
+            return False
+        known = await asyncio.to_thread(listed.handles, job.database, job.partition)
+        held = await asyncio.to_thread(holdings.of_partition, job.database, job.partition)
+        for name, ledger in by_name.items():
+            ledger.before = Landmarks(**orjson.loads(marks[name])) if name in marks else None
+            proof = await self._prove(ledger)
+            if proof.ground is not Ground.GROWN if ledger.before else not (proof.whole or ledger.listing.overlaps):
+                return False
+        just_shown = {row.source_id for row in self._listing.sample if not row.owner}
+        return self._walker.seen.keys() >= (known.keys() - held.keys()) | (just_shown - known.keys())
 
-async def _take_shown_outside_pages(surveys: Sequence[Survey]) -> dict[Survey, ListResult]:
-    """A row that was shown a moment before its list, and is in no reading of it, is collected and casts doubt."""
-    doubts = {}
-    for survey in surveys:
-        if rows := [
-            row for row in survey.listing.shown_outside_pages() if all(row.source_id not in s.seen for s in surveys)
-        ]:
-            await survey.take(rows)
-            reason = f"the list leaves out {counted(len(rows), 'row')} that the registry had just shown"
-            doubts[survey] = ListResult(Verdict.UNVERIFIED, reason)
-    return doubts
+    async def _do_without_filters(self) -> None:
+        """Where a filter fails, or has left out documents that are known, the source may do without it."""
+        job = self._job
+        spare = {each: other for each in self.opened if (other := each.listing.unfiltered())}
+        expected = await asyncio.to_thread(owed.expected_ids, job.database, job.partition) if spare else set()
+        lacks_some = not self._walker.seen.keys() >= expected
+        for ledger, listing in spare.items():
+            if lacks_some or not self._proofs[ledger].whole:
+                if self._proofs[ledger].ground in (Ground.FILTER_FAILS, Ground.SILENT):
+                    job.warn(f"the filter of {ledger.listing.name} proved nothing, so the whole register was read")
+                self.opened.append(Ledger(listing))
+                await self._prove(self.opened[-1])
+                del self._proofs[ledger]
 
+    def _note(self, proving: list[Ledger], *, routine: bool, whole: bool) -> None:
+        job, report, foreign = self._job, self._job.report, self._walker.foreign
+        report.resume, job.counted_by_store = "", routine
+        counts = []
+        for ledger in self.opened:
+            replies = Replies(ledger)
+            for warning in ledger.listing.warnings:
+                job.warn(warning)
+            if replies.ignored_axes:
+                job.warn(f"the registry ignores these filters: {', '.join(sorted(replies.ignored_axes))}")
+            if ledger in proving and replies.count is not None:
+                others = len(foreign.intersection(ledger.rows))
+                # A row of another partition that is listed twice is not ours either.
+                counts.append((len(ledger.rows) if others and self._proofs[ledger].whole else replies.count) - others)
+        if len(counts) == len(proving):
+            besides = (self._walker.seen.keys() - foreign).difference(*(ledger.rows for ledger in proving))
+            report.registry_count = sum(counts) + len(besides)
+        if whole:
+            report.reconciled_at = job.started
+            job.long_slices = long_slices(proving[0])
+        if (whole or routine) and not job.link.source.partitioning.dated:
+            report.landmarks = self._landmarks()
 
-def _landmarks(outcomes: dict[Survey, ListResult]) -> str:
-    """Lists that each fit on a page are read whole every time, and so are all where one has no landmarks."""
-    marks = {survey: outcome.landmarks for survey, outcome in outcomes.items() if outcome.landmarks}
-    if any(survey.seen and survey not in marks for survey in outcomes):
-        return ""
-    if all(each.total <= survey.page_size for survey, each in marks.items()):
-        return ""
-    return orjson.dumps({survey.listing.name: each.dumps() for survey, each in marks.items()}).decode()
-
-
-def _conclude(job: WalkJob, surveys: Sequence[Survey], outcomes: dict[Survey, ListResult]) -> None:
-    for survey in surveys:
-        for warning in survey.listing.warnings:
-            job.warn(warning)
-        if survey.ignored_axes:
-            job.warn(f"the registry ignores these filters: {', '.join(sorted(survey.ignored_axes))}")
-    doubts = [ListResult(Verdict.UNVERIFIED, doubt) for survey in surveys if (doubt := survey.listing.doubt())]
-    every = [*doubts, *outcomes.values()]
-    worst = next((outcome for outcome in every if outcome.basis is not Verdict.COMPLETE), every[0])
-    totals = {survey: outcome.total for survey, outcome in outcomes.items() if not survey.listing.overlaps}
-    count = None
-    if not doubts and None not in totals.values():
-        besides = {i for survey in outcomes if survey.listing.overlaps for i in survey.seen.keys() - survey.foreign}
-        count = sum(filter(None, totals.values())) + len(besides.difference(*(survey.seen for survey in totals)))
-    job.conclude(worst.basis, worst.reason, count)
+    def _landmarks(self) -> str:
+        """Lists that each fit on a page are read whole every time, and so are all where one has no landmarks."""
+        marks = {each.listing: landmarks(each, proof) for each, proof in self._proofs.items() if each.rows}
+        if not all(marks.values()) or all(m.total <= each.plans[0].page_size for each, m in marks.items() if m):
+            return ""
+        return orjson.dumps({each.name: orjson.dumps(m._asdict()).decode() for each, m in marks.items() if m}).decode()

@@ -38,6 +38,11 @@ class Ledger:
         """In this run."""
         return serial in self._asked
 
+    def answered(self) -> tuple[set[int], set[int]]:
+        """The serials that this run has found, and those that it has missed."""
+        hits = {serial for serial, answer in self.found.items() if answer.asked_at >= self._job.started}
+        return hits, self._asked - hits
+
     def is_due(self, hole: Answer, now: datetime) -> bool:
         return now >= hole.asked_at + SWEEP_WAITS[min(hole.sweeps, len(SWEEP_WAITS) - 1)]
 

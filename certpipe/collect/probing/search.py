@@ -223,5 +223,7 @@ class Search:
         if not known:
             self._guesses.learn(place)
         elif known.number == hit.number and known.asked_at < self._job.started and source_id in ledger.shown_before:
-            return  # a control; a new id would mean that the number has been registered twice
+            # A control, whose row may have changed. A new id would mean that the number has been registered twice.
+            await self._job.intake.offer(self._job.partition, [hit.row])
+            return
         await ledger.hit(hit, place)

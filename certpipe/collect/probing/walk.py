@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from certpipe.collect.cards.intake import QUARANTINE_REST
+from certpipe.collect.evidence.serials import Count, assess_count, outline_count
 from certpipe.collect.job import WalkJob
 from certpipe.collect.probing import ladder
 from certpipe.collect.probing.guesses import Effort, Guesses
@@ -16,7 +17,6 @@ from certpipe.model.clock import age
 from certpipe.model.errors import Cause, RegistryError, RequestFailed, UsageError
 from certpipe.model.probing import Place, ProbedSource, Spelling
 from certpipe.model.record import State
-from certpipe.model.verdict import Verdict
 from certpipe.store.control import country_switches
 from certpipe.store.coverage import serials, series, witnessed
 from certpipe.store.records import holdings, versions
@@ -105,6 +105,7 @@ class _Walk:
     async def save(self) -> None:
         self._progress.spelling, self._saved_at = self._guesses.spelling, self._search.requests
         await self._ledger.save()
+        self._job.asked = list(outline_count(*self._ledger.answered()))
 
     async def _fetch_owed(self) -> None:
         """Asks directly for each id that a search has ever shown and the store lacks, or cannot read."""
@@ -293,24 +294,16 @@ class _Walk:
             await self._find(serial, Effort.NEAR if ledger.is_near(serial, self._series.look_ahead) else Effort.BRIEF)
 
     def _conclude(self) -> None:
-        ledger, job, spelling = self._ledger, self._job, self._guesses.spelling
-        if not ledger.found:
-            start = spelling.number(self._series.start, self._series.start_country)
-            job.unverified(f"the registry has no {start}, nor any number just after it; correct it with `bodies set`")
-            return
-        if beyond := [serial for serial in ledger.found if serial > ledger.frontier]:
-            job.report.warnings.append(
-                f"{ledger.found[min(beyond)].number} stands far beyond the cursor; if the body's count has moved "
-                "there, say so with `certpipe bodies set`"
-            )
-        reason = f"each serial from {self._series.floor} to {ledger.frontier} is stored or is a recorded hole"
-        if ledger.frontier < self._series.floor:
-            reason = f"there is no document yet from serial {self._series.floor} on"
-        if known := sum(serial >= self._series.floor for serial in self._imported):
-            reason += f"; {known} of them are held from an import, and were not asked about"
-        reason += f"; it looked as far as serial {max(self._combed_to, ledger.frontier + self._series.look_ahead)}"
-        if self._series.floor > 1:
-            reason += f"; serials below {self._series.floor} were not asked about"
-        if self._combed_to:
+        ledger, job, series = self._ledger, self._job, self._series
+        count = Count(
+            start=self._guesses.spelling.number(series.start, series.start_country),
+            floor=series.floor,
+            frontier=ledger.frontier,
+            looked_to=max(self._combed_to, ledger.frontier + series.look_ahead),
+            look_ahead=series.look_ahead,
+            found={serial: answer.number for serial, answer in ledger.found.items()},
+            imported=sum(serial >= series.floor for serial in self._imported),
+        )
+        job.conclude(proof := assess_count(count))
+        if self._combed_to and proof.whole:
             job.report.reconciled_at = job.started
-        job.conclude(Verdict.COMPLETE, reason, None)

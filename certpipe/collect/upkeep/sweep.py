@@ -2,23 +2,29 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import partial
 
 from certpipe.collect.cards.intake import CardIntake
 from certpipe.collect.cards.review import review
+from certpipe.collect.evidence.assess import assess
+from certpipe.collect.evidence.ledger import Ledger
 from certpipe.collect.judge import recheck_left
 from certpipe.collect.link import Link, connect
+from certpipe.collect.listing.walker import Walker
 from certpipe.collect.runtime import Runtime
 from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
 from certpipe.model.errors import RegistryError
-from certpipe.model.lookup import Shown, Span
+from certpipe.model.listing import Listing, Row
+from certpipe.model.lookup import Span
 from certpipe.model.partition import Partition
+from certpipe.model.proof import Ground, Proof
 from certpipe.model.record import State
 from certpipe.model.source import Source
-from certpipe.store.coverage import runs
+from certpipe.store.coverage import listed, runs
 from certpipe.store.records import ages, holdings
 from certpipe.store.records.ages import Day
 
@@ -35,6 +41,17 @@ class Swept:
     error: str = ""
 
 
+class _Walker(Walker):
+    """Keeps the rows until the sweep knows which of them are news."""
+
+    def __init__(self, link: Link) -> None:
+        super().__init__(link.lanes)
+        self.rows: dict[str, Row] = {}
+
+    async def take(self, rows: Sequence[Row]) -> None:
+        self.rows.update((row.source_id, row) for row in rows)
+
+
 async def sweep(runtime: Runtime, source: Source, before: datetime, budget: int) -> Swept:
     database, result = runtime.database, Swept()
     for kind in source.kinds:
@@ -44,13 +61,7 @@ async def sweep(runtime: Runtime, source: Source, before: datetime, budget: int)
         async with connect(runtime, source) as link:
             timer, error, cards = asyncio.get_running_loop().time(), None, result.cards
             try:
-                for group in sorted(_groups(source, days), key=lambda group: min(day.oldest for day in group)):
-                    if result.requests + link.fetcher.tally.requests + _cost(group) > budget:
-                        break
-                    if doubt := await _sweep(link, kind, group, result):
-                        result.doubts.append(f"{source.name}/{kind} {group[0].key} to {group[-1].key}: {doubt}")
-                        if "ignored" in doubt:
-                            break
+                await _sweep_register(link, kind, days, budget - result.requests, result)
             except RegistryError as caught:
                 error = caught
             entry = link.run_entry(
@@ -59,6 +70,36 @@ async def sweep(runtime: Runtime, source: Source, before: datetime, budget: int)
             result.requests, result.error = result.requests + entry.requests, entry.detail
             runs.add(database, entry)
     return result
+
+
+async def _sweep_register(link: Link, kind: Kind, days: Sequence[Day], budget: int, result: Swept) -> None:
+    """The annexes of a sweep's list are short, so they are read once for all the days."""
+    source, database, started = link.source, link.runtime.database, link.runtime.clock()
+    groups = sorted(_groups(source, days), key=lambda group: min(day.oldest for day in group))
+    if _cost(groups[0]) > budget:
+        return
+    whole = _span(link, days, all(_span(link, group).with_archived for group in groups))
+    annexes = (await link.client.sweep(kind, whole)).annexes
+    if annexes and (
+        doubt := await _compare(link, kind, annexes, days, partial(_of_annexes, link, kind, whole), result)
+    ):
+        result.doubts.append(f"{source.name}/{kind} {whole.first} to {whole.last}: {doubt}")
+        return
+    for group in groups:
+        if group is not groups[0] and link.fetcher.tally.requests + _cost(group) > budget:
+            return
+        span, first, last = _span(link, group), group[0].key, group[-1].key
+        listing = await link.client.sweep(kind, span)
+        if doubt := await _compare(link, kind, [listing], group, partial(_of_list, link, kind, span), result):
+            result.doubts.append(f"{source.name}/{kind} {first} to {last}: {doubt}")
+            if doubt.ground in (Ground.FILTER_FAILS, Ground.SILENT):
+                return
+        else:
+            keys = [day.key for day in group]
+            await asyncio.to_thread(
+                ages.vouch, database, source.name, kind, keys, started, open_ended=span.with_archived
+            )
+            result.days += len(keys)
 
 
 def _groups(source: Source, days: Sequence[Day]) -> Iterator[list[Day]]:
@@ -72,48 +113,66 @@ def _groups(source: Source, days: Sequence[Day]) -> Iterator[list[Day]]:
 
 
 def _cost(group: Sequence[Day]) -> int:
-    return 2 * sum(day.unusual for day in group) // 100 + 6
+    return 2 * sum(day.unusual for day in group) // 100 + 8
 
 
-async def _sweep(link: Link, kind: Kind, days: Sequence[Day], result: Swept) -> str:
-    source, database, started = link.source, link.runtime.database, link.runtime.clock()
-    first, last, keys = days[0].key, days[-1].key, {day.key for day in days}
-    open_ended = source.sweeps == "changed" or sum(day.archived for day in days) <= FEW_ARCHIVED
-    since = min(day.oldest for day in days)
-    span = Span(date.fromisoformat(first), date.fromisoformat(last), source.day_at(started), since, open_ended)
-    found = await link.client.sweep(kind, span)
-    shown = {each.row.source_id: each for each in found.rows}
-    held = await asyncio.to_thread(holdings.of_ids, database, source.name, kind, shown)
-    left: set[str] = set()
-    if source.sweeps == "unusual" and not found.doubt:
-        left = (
-            await asyncio.to_thread(ages.unusual_ids, database, source.name, kind, first, last, started) - shown.keys()
-        )
+def _span(link: Link, days: Sequence[Day], with_archived: bool | None = None) -> Span:
+    source, first, last = link.source, date.fromisoformat(days[0].key), date.fromisoformat(days[-1].key)
+    if with_archived is None:
+        with_archived = source.sweeps == "changed" or sum(day.archived for day in days) <= FEW_ARCHIVED
+    return Span(first, last, source.day_at(link.runtime.clock()), min(day.oldest for day in days), with_archived)
+
+
+def _of_list(link: Link, kind: Kind, span: Span) -> set[str]:
+    """The records that the list is bound to show, as the store has them now."""
+    if link.source.sweeps != "unusual":
+        return set()
+    days = link.runtime.database, link.source.name, kind, str(span.first), str(span.last)
+    return ages.unusual_ids(*days, link.runtime.clock()) | (
+        listed.archived(*days, None) if span.with_archived else set()
+    )
+
+
+def _of_annexes(link: Link, kind: Kind, span: Span) -> set[str]:
+    days = link.runtime.database, link.source.name, kind, str(span.first), str(span.last)
+    return set() if span.with_archived else listed.archived(*days, span.today)
+
+
+async def _compare(
+    link: Link, kind: Kind, lists: Sequence[Listing], days: Sequence[Day], owed: Callable[[], set[str]], result: Swept
+) -> Proof | None:
+    """Stores what the lists show that is news, and asks after what has left them. Returns what stays in doubt."""
+    walker, ledgers, keys = _Walker(link), [Ledger(listing) for listing in lists], {day.key for day in days}
+    proofs = [await walker.prove(ledger) for ledger in ledgers]
+    doubt = next((proof for proof in proofs if not proof.whole), None)
+    held = await asyncio.to_thread(holdings.of_ids, link.runtime.database, link.source.name, kind, walker.rows)
+    left = set() if doubt else await asyncio.to_thread(owed) - walker.rows.keys()
     # A record that is held as a row stays one: its card waits for the catching-up.
-    news: dict[bool, list[Shown]] = defaultdict(list)
-    for source_id, each in shown.items():
-        holding = held.get(source_id)
-        ours = holding or (each.partition_key in keys and not each.row.owner)
-        if ours and each.partition_key and not (holding and holding.fingerprint == each.row.fingerprint):
-            news[bool(holding and holding.state is State.ROW)].append(each)
-    failure = await _take(link, kind, news[True], set(), result, rows_only=True)
-    failure = await _take(link, kind, news[False], left, result, rows_only=False) or failure
-    if left and not failure and left & ages.unusual_ids(database, source.name, kind, first, last, started):
-        failure = "the list leaves out a document whose card has an unusual status"
-    if doubt := found.doubt or failure:
-        return doubt
-    await asyncio.to_thread(ages.vouch, database, source.name, kind, sorted(keys), started, open_ended=open_ended)
-    result.days += len(keys)
-    return ""
+    news: dict[bool, list[Row]] = defaultdict(list)
+    for source_id, row in walker.rows.items():
+        holding, day = held.get(source_id), row.facets.get("day")
+        if (
+            (holding or (day in keys and not row.owner))
+            and day
+            and not (holding and holding.fingerprint == row.fingerprint)
+        ):
+            news[bool(holding and holding.state is State.ROW)].append(row)
+    read = await _take(link, kind, news[True], set(), result, rows_only=True)
+    read &= await _take(link, kind, news[False], left, result, rows_only=False)
+    if doubt or not read:
+        return doubt or Proof.saying(Ground.INTERRUPTED, "some of the changed documents could not be read")
+    proof = assess(ledgers[0], left and left & await asyncio.to_thread(owed))
+    assert isinstance(proof, Proof)
+    return None if proof.whole else proof
 
 
-async def _take(link: Link, kind: Kind, rows: Sequence[Shown], ids: set[str], result: Swept, *, rows_only: bool) -> str:
-    """Stores the rows that are news, and the cards of `ids`. Says why, if that has left anything in doubt."""
+async def _take(link: Link, kind: Kind, rows: Sequence[Row], ids: set[str], result: Swept, *, rows_only: bool) -> bool:
+    """Stores the rows that are news, and the cards of `ids`. False if any could not be read."""
     if not rows and not ids:
-        return ""
+        return True
     by_day, started = defaultdict(list), link.runtime.clock()
-    for each in rows:
-        by_day[Partition(link.source.name, kind, each.partition_key)].append(each.row)
+    for row in rows:
+        by_day[Partition(link.source.name, kind, row.facets["day"] or "")].append(row)
     async with CardIntake.opened(link, kind, rows_only=rows_only) as intake:
         for partition, own in by_day.items():
             await intake.offer(partition, own)
@@ -123,8 +182,6 @@ async def _take(link: Link, kind: Kind, rows: Sequence[Shown], ids: set[str], re
     intake.writer.left_partitions |= {partition.key for partition in by_day}
     recheck_left(link.runtime.database, link.source.name, kind, intake.writer, link.runtime.clock())
     result.cards += intake.writer.committed * (not rows_only)
-    held = holdings.of_ids(
-        link.runtime.database, link.source.name, kind, [*ids, *(each.row.source_id for each in rows)]
-    )
+    held = holdings.of_ids(link.runtime.database, link.source.name, kind, [*ids, *(row.source_id for row in rows)])
     unsure = intake.failed or any(each.state in (State.SUSPECT, State.UNREADABLE) for each in held.values())
-    return "some of the changed documents could not be read" if unsure else ""
+    return not unsure

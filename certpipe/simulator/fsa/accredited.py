@@ -14,7 +14,7 @@ class Accredited:
     def __contains__(self, number: str) -> bool:
         return number in self._rows
 
-    def set(self, number: str, status: State = "active") -> None:
+    def set(self, number: str, status: State = "active", *, has_region: bool = True) -> None:
         id_, code = self._rows.get(number, {}).get("id", len(self._rows) + 1), codes.STATUS_IDS[status]
         self._rows[number] = {
             "id": id_,
@@ -23,12 +23,14 @@ class Accredited:
             "idStatus": code,
             "nameStatus": codes.STATUSES[code].name,
             "isGovernmentCompany": id_ % 5 == 0,
-            "idAddressSubject": f"region-{id_ % _REGIONS}",
+            "idAddressSubject": f"region-{id_ % _REGIONS}" if has_region else None,
         }
 
     def listing(self, body: Json, max_pages: int) -> Response:
         keys = [key for key in ("idStatus", "idAddressSubject", "isGovernmentCompany") if body.get(key)]
         found = [row for row in self._rows.values() if all(row[key] in body[key] for key in keys)]
+        for column in body.get("columns") or ():
+            found = [row for row in found if column["search"] in row[column["name"]]]
         found.sort(key=lambda row: row["id"], reverse=body["sort"] == ["-id"])
         page, size = body["offset"], min(body["limit"], 100)
         if page >= max_pages:

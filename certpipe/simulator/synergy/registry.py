@@ -72,6 +72,10 @@ class Synergy(Registry):
             documents = [self._issuer.issue(body, kind, day or self.today()) for _ in range(count)]
             for document in documents[:numberless]:
                 document.number = ""
+            # A real register of any size has documents that have ended.
+            before = sum(each.kind == kind for each in self._documents.values())
+            for document in documents[(14 - before) % 15 :: 15] if kind != "identification_act" else ():
+                document.status = "terminated"
             return [self._enter(document) for document in documents]
 
     def duplicate(self, source_id: str) -> str:

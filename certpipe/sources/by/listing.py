@@ -2,7 +2,7 @@
 
 import hashlib
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
 from functools import cache
@@ -13,8 +13,9 @@ import orjson
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RequestFailed
-from certpipe.model.listing import Axis, Facets, Listing, Owner, Page, PageQuery, Plan, Row, Slice
+from certpipe.model.listing import Axis, BrokenPage, Facets, Listing, Owner, Page, PageQuery, Plan, Row, Slice
 from certpipe.model.partition import OTHER
+from certpipe.sources.axes import Beginnings
 from certpipe.sources.by import numbers
 from certpipe.sources.by.api import Api
 from certpipe.sources.by.protocol import record_id
@@ -23,6 +24,7 @@ from certpipe.sources.eec.mapping import ZONE
 from certpipe.sources.eec.notation import plain
 
 _LIKE = "filter[DocId][like]"
+_COUNTRY = "112"
 _YEARS = range(2015, 2035)
 
 
@@ -60,52 +62,52 @@ def _bounds(period: str) -> tuple[date | None, date | None]:
 
 
 class BodyListing(Listing):
-    def __init__(self, api: Api, kind: Kind, body: str) -> None:
+    def __init__(self, api: Api, kind: Kind, body: str, text: str | None = None) -> None:
         self._api, self._kind, self._body = api, kind, body
+        self._text = numbers.search_text(body) if body and text is None else text or ""
         self.split_at = api.settings.split_at
-        size = api.settings.page_size
+        size, serials = api.settings.page_size, Beginnings([f"{body} "], "#####")
         self.plans = [
             Plan(page_size=size, axes=[StartDates()]),
             Plan(page_size=size, descending=False),
             Plan(page_size=size - 1, axes=[StartDates()], always_split=True, descending=False),
+            Plan(page_size=size, axes=[serials], always_split=True),
         ]
 
     async def page(self, query: PageQuery) -> Page:
-        filters = [(_LIKE, numbers.search_text(self._body))] if self._body else []
+        cuts = dict(query.cuts)
+        filters = [(_LIKE, text)] if (text := cuts.get(Beginnings.name, self._text)) else []
         label = f"page {query.index + 1} of {f'body {self._body}' if self._body else 'the register'}"
-        if query.cuts:
-            period = query.cuts[-1].value
+        if period := cuts.get(StartDates.name):
             label += f", {period}"
             bounds = zip(("gte", "lte"), _bounds(period), strict=True)
             filters += [(f"filter[DocStartDate][{sign}]", f"{day:%d.%m.%Y}") for sign, day in bounds if day]
         found = await self._api.rows(label, filters, page=query.index + 1, size=query.size, descending=query.descending)
         if found.page is not None and found.page <= query.index:
             return Page(total=found.total, last=True)  # past the end, the last page comes again
-        if any(record_id(item) and self._body not in _number(item) for item in found.items):
-            raise RequestFailed(Cause.FORMAT_CHANGED, f"{label}: the filter by number was ignored")
-        last = None if found.pages is None else query.index + 1 >= found.pages
-        return Page(rows=[self.row_of(item) for item in found.items], total=found.total, last=last)
+        rows = [self.row_of(item) for item in found.items]
+        fitting = [row for row in rows if row.whole or self._text.strip() in (row.facets[Beginnings.name] or "")]
+        if len(fitting) < len(rows):
+            raise BrokenPage(fitting, RequestFailed(Cause.FORMAT_CHANGED, f"{label}: the filter by number was ignored"))
+        return Page(rows=rows, total=found.total, last=None if found.pages is None else query.index + 1 >= found.pages)
 
-    async def control(self) -> bool | None:
-        """The newest rows of the register name another body to search for."""
-        if not self._body:
+    def admits(self, facets: Facets) -> bool | None:
+        return self._text in (facets.get(Beginnings.name) or "") or None
+
+    def wider(self) -> "BodyListing | None":
+        """A search for what every number has, and then no search at all."""
+        if not self._text:
             return None
-        head = await self._api.rows("control query", (), page=1, size=self.plans[0].page_size)
-        found = [number for item in head.items if record_id(item) and (number := _number(item))]
-        bodies = [body for body in map(numbers.body_of, found) if body]
-        if not found or self._body in bodies:
-            return False if found else None
-        text = numbers.search_text(bodies[0]) if bodies else found[0]
-        return bool((await self._api.rows("control query", [(_LIKE, text)], page=1, size=1)).items)
+        return BodyListing(self._api, self._kind, self._body, "" if self._text == _COUNTRY else _COUNTRY)
 
-    async def is_cut(self, shown: Mapping[str, Facets]) -> bool | None:
-        """It is not, if a wider list of the same form goes on past its length."""
-        if self._body:
-            ends = (len(shown), len(shown) + 1)
-            pages = [await self._api.rows("a wider list", [(_LIKE, "112")], page=page, size=1) for page in ends]
-            if len({record_id(item) for page in pages for item in page.items[:1]}) > 1:
-                return False
-        return None
+    def showing(self, row: Row) -> "BodyListing | None":
+        number = row.facets.get(Beginnings.name) or ""
+        body = numbers.body_of(number)
+        return (
+            BodyListing(self._api, self._kind, self._body, numbers.search_text(body) if body else number)
+            if number
+            else None
+        )
 
     def row_of(self, item: Any) -> Row:
         # Empty members come and go, which is no change in the document.
@@ -118,7 +120,7 @@ class BodyListing(Listing):
         return Row(
             source_id=source_id,
             raw=raw,
-            facets={StartDates.name: _iso_day(item.get("certdecltr_DocStartDate"))},
+            facets={StartDates.name: _iso_day(item.get("certdecltr_DocStartDate")), Beginnings.name: number},
             owner=None if owner == (self._kind, self._body) else owner,
             home=OTHER if self._body and not owner.body else "",  # the search has found the body in its number
             kind_in_card=kind is None,

@@ -1,23 +1,22 @@
 """What can be asked of the register."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, timedelta
+from datetime import date
 from typing import Any
 
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RequestFailed
 from certpipe.model.fetch import Fetcher
 from certpipe.model.lookup import Finds, Search, Shown, Span
+from certpipe.model.proof import Ground, Proof
 from certpipe.model.source import Client
-from certpipe.sources.eaeu.api import Api, iso_date, object_id, stable_bytes
-from certpipe.sources.eaeu.listing import ANY_DAY, START, DayListing, of_kind, start_of
+from certpipe.sources.eaeu.api import Api, object_id, stable_bytes
+from certpipe.sources.eaeu.changed import ChangedListing
+from certpipe.sources.eaeu.listing import ANY_DAY, DayListing, of_kind, start_of
 from certpipe.sources.eaeu.protocol import EaeuSettings, kind_of, record_id
 from certpipe.sources.eaeu.undated import UndatedListing
-from certpipe.sources.eec.mapping import ZONE, instant
-from certpipe.sources.eec.notation import plain
+from certpipe.sources.eec.mapping import ZONE
 
-UPDATED = "resourceItemStatusDetails.updateDateTime"
-OVERLAP = timedelta(days=2)
 MOST_VERSIONS = 25
 
 
@@ -31,9 +30,10 @@ class EaeuClient(Client):
         try:
             listing.annexes = [undated] if await undated.has_any() else []
         except RequestFailed as error:
-            if "HTTP 400" not in error.detail:
-                raise
-            listing.warnings = ["the register refuses to search for records with no start date, which fit no day"]
+            # They may exist, so nothing is proved. The day's own records are still worth collecting.
+            listing.unread = Proof.saying(
+                Ground.LIST_UNREAD, f"the records with no start date could not be listed ({error})"
+            )
         return listing
 
     async def card(self, kind: Kind, handle: str) -> bytes | None:
@@ -57,26 +57,8 @@ class EaeuClient(Client):
             self._shown(found.records), "the search found too many rows" * (len(found.records) >= MOST_VERSIONS)
         )
 
-    async def sweep(self, kind: Kind, span: Span) -> Finds:
-        """A national record may arrive late with an old stamp, so the window reaches back."""
-        since, size = span.since - OVERLAP, self.api.settings.page_size
-        wanted = [{UPDATED: {"$gt": iso_date(since)}}, *of_kind(kind)]
-        page = await self.api.find(f"changes since {since:%F}", wanted, limit=size, count=True)
-        total, records = page.matched, list(page.records)
-        while page.records and len(records) < (total or 0) and _all_since(page.records, since):
-            after = {"_id": {"$gt": object_id(record_id(records[-1]))}}
-            page = await self.api.find(f"changes since {since:%F}", [*wanted, after], limit=size)
-            records += page.records
-        doubt = ""
-        if not _all_since(records, since):
-            doubt = "the filter by the time of change is ignored"
-        elif total is None or len(set(map(record_id, records))) < total:
-            doubt = "the changed records do not add up to the register's count of them"
-        elif not records:
-            control = [{UPDATED: ANY_DAY[START]}, *of_kind(kind)]
-            if not (await self.api.find("control query", control, limit=1)).records:
-                doubt = "the filter by the time of change finds nothing at all"
-        return Finds(self._shown(records), doubt)
+    async def sweep(self, kind: Kind, span: Span) -> ChangedListing:
+        return ChangedListing(self.api, kind, span)
 
     def _shown(self, records: Sequence[Any]) -> list[Shown]:
         found = []
@@ -86,8 +68,3 @@ class EaeuClient(Client):
             row = DayListing(self.api, kind, day or date(2000, 1, 1)).row_of(record)
             found.append(Shown(str(record.get("docId") or ""), kind, str(day or ""), row))
         return found
-
-
-def _all_since(records: Sequence[Any], since: datetime) -> bool:
-    stamps = (instant(plain((each.get("resourceItemStatusDetails") or {}).get("updateDateTime"))) for each in records)
-    return all(stamp and stamp >= since.replace(microsecond=0) for stamp in stamps)

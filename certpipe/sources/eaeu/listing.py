@@ -1,13 +1,16 @@
 """One day of one kind. Its rows are whole records, so a day costs a request for each page and no cards."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from copy import copy
 from datetime import UTC, date, datetime, time, timedelta
-from typing import Any
+from itertools import pairwise
+from typing import Any, Self
 
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RequestFailed
 from certpipe.model.listing import Axis, BrokenPage, Facets, Listing, Owner, Page, PageQuery, Plan, Row, Slice
+from certpipe.model.proof import Proof
 from certpipe.sources.eaeu.api import Api, Condition, Found, iso_date, object_id, stable_bytes
 from certpipe.sources.eaeu.protocol import MEMBERS, kind_of, record_id
 from certpipe.sources.eec import kinds
@@ -16,7 +19,8 @@ from certpipe.sources.eec.notation import plain
 
 START = "docStartDate"
 COUNTRY = "unifiedCountryCode.value"
-ANY_DAY = {START: {"$gt": iso_date(datetime(2000, 1, 1, tzinfo=UTC))}}
+LONG_AGO, FAR_AHEAD = datetime(2000, 1, 1, tzinfo=UTC), datetime(2100, 1, 1, tzinfo=UTC)
+ANY_DAY = {START: {"$gt": iso_date(LONG_AGO)}}
 CONTROL_DAYS = timedelta(days=14)
 
 
@@ -28,10 +32,30 @@ class Countries(Axis):
         self._countries = countries
 
     def parts(self, cuts: Slice) -> Sequence[str]:
-        return () if cuts else self._countries
+        return () if self.name in dict(cuts) else self._countries
 
     def admits(self, value: str, facets: Facets) -> bool:
         return facets.get(COUNTRY) == value
+
+
+class Ids(Axis):
+    """Ranges of `_id`, which starts with the second of its making: before, in and after a day, and then halves."""
+
+    name = "_id"
+
+    def __init__(self, after: datetime, until: datetime) -> None:
+        self._edges = [0, *(int(moment.timestamp()) << 64 for moment in (after, until)), 16**24 - 1]
+
+    def parts(self, cuts: Slice) -> Sequence[str]:
+        edges = self._edges
+        if self.name in dict(cuts):
+            low, high = (int(each, 16) for each in dict(cuts)[self.name].split())
+            edges = [low, (low + high) // 2, high] if high - low > 1 else []
+        return [f"{low:024x} {high:024x}" for low, high in pairwise(edges)]
+
+    def admits(self, value: str, facets: Facets) -> bool | None:
+        low, high = value.split()
+        return low < shown.lower() <= high if (shown := facets.get(self.name)) else None
 
 
 def of_kind(kind: Kind) -> list[Condition]:
@@ -54,14 +78,15 @@ class DayListing(Listing):
         self._after = datetime.combine(day, time(), ZONE) - timedelta(seconds=1)
         self._until = self._after + timedelta(days=1)
         self.keys_work = True
-        self._example: Any = None
+        self._chosen = True  # whether `countries` narrows its queries
+        self.unread: Proof | None = None  # about an annex that could not be opened
         self._offsets: dict[tuple[Slice, str], int] = {}
-        size, by_country = api.settings.page_size, [Countries(api.settings.countries)]
+        size, countries, ids = api.settings.page_size, Countries(api.settings.countries), Ids(self._after, self._until)
         self.plans = [
             Plan(page_size=size, descending=False),
-            Plan(page_size=size, descending=True, axes=by_country, always_split=True),
+            Plan(page_size=size, descending=True, axes=[countries, ids], always_split=True),
             Plan(page_size=size - 1, descending=True),
-            Plan(page_size=size - 1, descending=False, axes=by_country, always_split=True),
+            Plan(page_size=size - 1, descending=False, axes=[ids], always_split=True),
         ]
 
     async def page(self, query: PageQuery) -> Page:
@@ -82,46 +107,45 @@ class DayListing(Listing):
             self._offsets[query.cuts, rows[-1].source_id] = offset + len(rows)
         return Page(rows=rows, total=None if query.after else found.matched)
 
-    async def control(self) -> bool | None:
-        """Finds a record of this kind, of these days if it can, and asks for its day and country as for ours."""
-        if not self._example:
-            near = {START: {"$gt": iso_date(self._after - CONTROL_DAYS), "$lte": iso_date(self._until)}}
-            for span in (near, ANY_DAY):
-                found = await self._api.find("control query", [span, *of_kind(self._kind)], limit=5, descending=True)
-                dated = [record for record in found.records if start_of(record)]
-                if any(self._is_of_day(record) and not self.row_of(record).owner for record in dated):
-                    return False
-                if dated:
-                    self._example = dated[0]
-                    break
-        if not (start := start_of(self._example)):
-            return None
-        other = DayListing(self._api, self._kind, start.astimezone(ZONE).date())
-        country = self.row_of(self._example).facets[COUNTRY] or ""
-        other.countries = (country,) if self.countries and country in MEMBERS else ()
-        return bool((await other._ask(PageQuery(size=1), True, 0)).records)
+    def admits(self, facets: Facets) -> bool | None:
+        """A filter by kind or country that is ignored does no harm, since each record tells its own."""
+        return (facets.get("day") == str(self._day) and self._is_wanted(facets)) or None
 
-    async def is_cut(self, shown: Mapping[str, Facets]) -> bool | None:
-        """Each half of what was shown is shorter than any cap on the whole, so its count has room for more."""
-        ids = sorted(i for i in shown if record_id({"_id": i}))
-        if len(ids) < 2:
+    def wider(self) -> "DayListing | None":
+        if self._after == LONG_AGO:
             return None
-        middle, label = object_id(ids[(len(ids) - 1) // 2]), f"a half of {self._day}"
-        lower, upper = [
-            await self._api.find(label, [*self._conditions(()), {"_id": {sign: middle}}], limit=1, count=True)
-            for sign in ("$lte", "$gt")
-        ]
-        if not (lower.matched and upper.matched) or lower.records == upper.records:
+        near = self._until - self._after < CONTROL_DAYS
+        return self._like(*((self._after - CONTROL_DAYS, self._until) if near else (LONG_AGO, FAR_AHEAD)))
+
+    def showing(self, row: Row) -> "DayListing | None":
+        if not (day := row.facets.get("day")):
             return None
-        return lower.matched + upper.matched > len(shown)
+        other, country = DayListing(self._api, self._kind, date.fromisoformat(day)), row.facets[COUNTRY] or ""
+        other.countries = (country,) if self.countries and country in MEMBERS else ()
+        return other
+
+    def doubt(self) -> Proof | None:
+        return self.unread
+
+    def _like(self, after: datetime, until: datetime) -> Self:
+        other = copy(self)
+        other._after, other._until, other._offsets, other._chosen = after, until, {}, False
+        return other
+
+    def _is_wanted(self, facets: Facets) -> bool:
+        return facets.get("kind") == self._kind and (not self.countries or facets.get(COUNTRY) in self.countries)
 
     def _span(self) -> list[Condition]:
         return [{START: {"$gt": iso_date(self._after), "$lte": iso_date(self._until)}}]
 
     def _conditions(self, cuts: Slice) -> list[Condition]:
         conditions = [*self._span(), *of_kind(self._kind)]
-        if countries := [cut.value for cut in cuts] or self.countries:
+        narrowed = dict(cuts)
+        if countries := [narrowed[COUNTRY]] if COUNTRY in narrowed else self._chosen and self.countries:
             conditions.append({COUNTRY: {"$in": countries}})
+        if Ids.name in narrowed:
+            low, high = map(object_id, narrowed[Ids.name].split())
+            conditions.append({"_id": {"$gt": low, "$lte": high}})
         return conditions
 
     async def _ask(self, query: PageQuery, by_key: bool, offset: int) -> Found:
@@ -145,8 +169,11 @@ class DayListing(Listing):
     def _is_of_day(self, record: Any) -> bool:
         if not record_id(record):
             return True
-        moment = start_of(record)
+        moment = self._moment_of(record)
         return moment is not None and self._after < moment <= self._until
+
+    def _moment_of(self, record: Any) -> datetime | None:
+        return start_of(record)
 
     def row_of(self, record: Any) -> Row:
         raw = stable_bytes(record)
@@ -154,10 +181,11 @@ class DayListing(Listing):
             return Row(source_id=f"no-id-{hashlib.sha256(raw).hexdigest()[:16]}", raw=raw, whole=True)
         code = record.get("unifiedCountryCode")
         country = str(code.get("value") if isinstance(code, dict) else code)
-        kind = kind_of(record)
-        ours = kind is self._kind and (not self.countries or country in self.countries)
-        owner = None if ours else Owner(kind, None)
-        return Row(source_id=source_id, raw=raw, whole=True, facets={COUNTRY: country}, owner=owner)
+        kind, start = kind_of(record), start_of(record)
+        day = str(start.astimezone(ZONE).date()) if start else None
+        facets = {COUNTRY: country, Ids.name: source_id, "kind": kind, "day": day}
+        owner = None if self._is_wanted(facets) else Owner(kind, None)
+        return Row(source_id=source_id, raw=raw, whole=True, facets=facets, owner=owner)
 
 
 def _in_order(query: PageQuery, records: Sequence[Any]) -> bool:

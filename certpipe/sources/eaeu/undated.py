@@ -6,7 +6,7 @@ from typing import Any
 
 from certpipe.model.dates import EARLIEST, LATEST
 from certpipe.model.document import Kind
-from certpipe.model.listing import Owner, Row
+from certpipe.model.listing import Facets, Owner, Row
 from certpipe.sources.eaeu.api import Api, Condition, iso_date, object_id
 from certpipe.sources.eaeu.listing import START, DayListing, of_kind, start_of
 from certpipe.sources.eaeu.protocol import record_id
@@ -31,8 +31,14 @@ class UndatedListing(DayListing):
         self._many = found.matched is None or found.matched > self.plans[0].page_size
         return bool(found.records)
 
-    async def control(self) -> bool:
-        return await self.has_any()
+    def admits(self, facets: Facets) -> None:
+        return None
+
+    def wider(self) -> "UndatedListing | None":
+        return UndatedListing(self._api, self._kind, self._day) if self._many else None
+
+    def showing(self, row: Row) -> None:
+        return None
 
     def _span(self) -> list[Condition]:
         # An id starts with the second of its making.

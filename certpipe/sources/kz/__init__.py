@@ -23,7 +23,7 @@ class Kazakhstan(Source):
     zone = ALMATY
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE, Kind.IDENTIFICATION_ACT)
     partitioning = BY_BODY
-    revision = 2
+    revision = 3
     settings_type = KzSettings
     settings: KzSettings
 

@@ -10,6 +10,7 @@ from certpipe.model.errors import RequestFailed
 from certpipe.model.fetch import Fetcher, Reply, Unrecognised
 from certpipe.model.lookup import Finds, Search, Shown
 from certpipe.model.partition import body_slug
+from certpipe.model.proof import Ground, Proof
 from certpipe.model.source import Client, DictionaryKey, Entries
 from certpipe.sources.kz.api import Api, Refusal
 from certpipe.sources.kz.field_map import FieldMap
@@ -20,7 +21,7 @@ from certpipe.sources.kz.protocol import IN_FORCE, MAIN_REGISTERS, KzSettings
 from certpipe.sources.kz.register import Register, Rows
 from certpipe.sources.kz.vocabulary import accreditation_in
 
-ALL_IN_FORCE_IS_ODD = 50  # of so many documents, some have ended
+ALL_IN_FORCE_IS_ODD = 20  # of so many documents, some have ended
 _NO_STATUS = (
     "the rows of {} show no status, so a refresh costs a request for each document. Name the status's field "
     "in CERTPIPE_KZ__FIELD_MAP"
@@ -41,34 +42,29 @@ class SynergyClient(Client):
     async def listing(self, kind: Kind, scope: str) -> BodyListing:
         main = self.register(kind)
         main.granted(await main.open() or main.sample)
-        listing, annexes = BodyListing(main, scope), []
+        registers = [main]
         for code in self.api.settings.extras(kind):
-            extra = self.register(kind, code)
+            extra, failure = self.register(kind, code), ""
             try:
-                refusal = await extra.open()
+                if not (refusal := await extra.open()):
+                    registers += [extra] * bool(extra.sample.items or extra.sample.total)
+                elif not scope and await self.is_offered(code):
+                    failure = refusal.detail
             except RequestFailed as error:
+                failure = str(error)
+            if failure:
                 # It may hold documents, so nothing is proved. The other registers are still worth collecting.
-                listing.failure = (
-                    f"the register {code} could not be read ({error}). If that lasts, leave it out of "
-                    "CERTPIPE_KZ__EXTRA_REGISTERS"
+                advice = "If that lasts, leave it out of CERTPIPE_KZ__EXTRA_REGISTERS"
+                main.doubt = Proof.saying(
+                    Ground.LIST_UNREAD, f"the register {code} could not be read ({failure}). {advice}"
                 )
-                continue
-            if refusal:
-                if not scope and await self.is_offered(code):
-                    listing.warnings.append(
-                        f"the register {code} is not collected: {refusal.detail}. To stop asking for it, leave it out "
-                        "of CERTPIPE_KZ__EXTRA_REGISTERS"
-                    )
-            elif extra.sample.items or extra.sample.total:
-                self._open_extras.add(code)
-                annexes.append(BodyListing(extra, scope))
-        listing.annexes = [*annexes, *filter(None, (each.by_number() for each in (listing, *annexes)))]
+        self._open_extras.update(extra.code for extra in registers[1:])
+        listing, *annexes = (each for register in registers for each in BodyListing.of(register, scope))
+        listing.annexes = annexes
+        listing.sample = [BodyListing(each, scope).row_of(item) for each in registers for item in each.sample.items]
         listing.all_in_force = main.only_in_force or await self._counts_all_in_force(main)
-        if listing.all_in_force:
-            listing.warnings.append(
-                f"{main.code} lists only documents in force. If it hides the others from this token, those that ended "
-                "before they were first seen are missing"
-            )
+        if listing.all_in_force and (main.sample.total or 0) >= ALL_IN_FORCE_IS_ODD:
+            main.doubt = main.doubt or Proof(Ground.HIDES_ENDED)
         if scope and kind is Kind.IDENTIFICATION_ACT and not main.body_field(scope) and main.sample.items:
             listing.warnings.append("the acts name their bodies in another way; collect them with no --body")
         named = set(map(main.body, main.sample.items)) - {""}

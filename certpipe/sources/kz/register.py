@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from certpipe.model.document import Kind, Status
 from certpipe.model.errors import RequestFailed
 from certpipe.model.fetch import Reply, Unrecognised
+from certpipe.model.proof import Proof
 from certpipe.sources.kz.api import Api, Params, Refusal
 from certpipe.sources.kz.field_map import FieldMap
 from certpipe.sources.kz.form import row_cells
@@ -47,6 +48,7 @@ class Register:
         self.api, self.kind, self.code, self.field_map = api, kind, code, field_map
         self.sample = Rows()
         self.only_in_force = False
+        self.doubt: Proof | None = None  # which stands against each of its lists
         self._body_ids = field_map.ids[kind]["body"]
         self._fields: list[str] = []
         # A card is read again only when its row changes, so the row has to show what can change.

@@ -7,9 +7,11 @@ from zoneinfo import ZoneInfo
 from certpipe.model.document import Status
 from certpipe.model.errors import UsageError
 from certpipe.model.text import folded
+from certpipe.sources.axes import Beginnings
 
 ALMATY = ZoneInfo("Asia/Almaty")
 NUMBER = re.compile(r"(?:\w{2,4}\s+)?KZ[. ]*\d{4}(?P<body>\d{3})\.(?P<form>\d\d\.\d\d)\.\d{4,8}")
+NUMBERS = Beginnings(["KZ.", "KZ "], "#######.##.##.########")
 _ACCREDITATION = re.compile(r"[KК]Z\.\s?[OО0]\.\s?(\d\d)\.\s?([EЕ]?)(\d{4})\b", re.IGNORECASE)
 
 _MAKER = "изготовител|производител|дайындаушы|өндіруші|manufact|producer|maker|izgotov"
@@ -72,6 +74,10 @@ _STATUSES = [
         (Status.ARCHIVED, "архив|мұрағат|истек|мерзімі (өт|аяқ|біт)|archiv|expired"),
         (Status.INVALID, r"\bне ?действ|жарамсыз|жарамды емес|invalid|inactive"),
         (Status.DRAFT, "черновик|проект|draft"),
+        (
+            Status.ACTIVE,
+            "^(документ (выдан|продлен|возобновлен)|(құжат )?(берілді|ұзартылды|қайта жаңартылды|жаңартылды))$",
+        ),
         (Status.ACTIVE, r"^(действ|актив|возобнов|продл|выдан|зарегистр|жарамды|қолданыс|әрекет|белсенді|activ|valid)"),
     )
 ]

@@ -23,7 +23,7 @@ class Eokno(Source):
     partitioning = BY_BODY
     rhythm = timedelta(days=1)
     rank = 1  # the API has the fuller record
-    revision = 2
+    revision = 3
     one_id_space = True
     settings_type = EoknoSettings
     settings: EoknoSettings
@@ -43,7 +43,7 @@ class Eokno(Source):
         await doctor.examine(exam, self, self.connect(exam), self.settings)
 
     def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
-        return parser.parse(source_id, row, card)
+        return parser.parse(source_id, row, card, self.settings.statuses)
 
     def parse_row(self, kind: Kind, source_id: str, row: bytes, dictionary: Dictionary) -> Document:
         return self.parse(kind, source_id, row, b"", dictionary)

@@ -1,10 +1,11 @@
 """A card and its row, as a document. Both are labelled texts, in any order."""
 
 import re
+from collections.abc import Mapping
 from urllib.parse import quote
 
 from certpipe.clean.tidy import meant
-from certpipe.model.document import Document, Kind
+from certpipe.model.document import Document, Kind, Status
 from certpipe.model.errors import Unreadable
 from certpipe.model.fetch import load_json
 from certpipe.sources.kz.assembly import Cell, assemble
@@ -25,7 +26,7 @@ def kind_of(word: str, number: str) -> Kind | None:
     return _FORMS.get(parts["form"]) if parts else None
 
 
-def parse(source_id: str, row: bytes, card: bytes) -> Document:
+def parse(source_id: str, row: bytes, card: bytes, statuses: Mapping[str, Status] | None = None) -> Document:
     cells: dict[str, list[Cell]] = {}
     unread = set()
     for lines in (_lines(row), _lines(card)):
@@ -40,7 +41,7 @@ def parse(source_id: str, row: bytes, card: bytes) -> Document:
         unread.add("the whole card")
     if not cells:
         raise Unreadable("no label of the record is known")
-    document = assemble(cells, {})
+    document = assemble(cells, statuses or {})
     word = cells.get("kind", [Cell("")])[0].value
     if not kind_of(word, document.number):
         document.warnings.append(f"unknown type of document {word[:60]!r}, kept among the certificates")

@@ -46,9 +46,8 @@ class Visit:
         """The page as it opens: the headings, and the first rows."""
         return (await self._current()).front
 
-    async def rows(self, first: int, size: int, wanted: Filter | None = None, also: Filter | None = None) -> Table:
-        """Where both filters are of one column, `also` stands."""
-        filters = tuple(each for each in (wanted, also) if each)
+    async def rows(self, first: int, size: int, wanted: Filter | None = None) -> Table:
+        filters = (wanted,) if wanted else ()
 
         async def ask(view: _View) -> Table:
             if view.filters != filters:

@@ -19,6 +19,7 @@ class Choice(Axis):
     def __init__(self, name: str, names: Mapping[str, str]) -> None:
         self.name = name
         self._names = {value: squashed(label) for value, label in names.items()}
+        self._labels = names
         self._known = set(self._names.values()) - {""}
 
     def parts(self, cuts: Slice) -> Sequence[str]:
@@ -28,21 +29,22 @@ class Choice(Axis):
         shown = facets.get(self.name)
         return shown == self._names[value] if shown in self._known else None
 
+    def describe(self, value: str) -> str:
+        return self._labels[value] or super().describe(value)
+
 
 class Digits(Axis):
     """Numbers end in `digits/year`, so a search for `7/` gives about a tenth of a day, and `07/` a hundredth."""
 
     name = "number"
-
-    def __init__(self, depth: int) -> None:
-        self._depth = depth
-        self.total = depth > 1  # only the first digit leaves rows behind: those with no number
+    total = False  # a row may have no number
 
     def parts(self, cuts: Slice) -> Sequence[str]:
-        tails = [cut.value for cut in cuts if cut.axis == self.name]
-        if len(tails) != self._depth - 1:
-            return ()
-        return [f"{digit}{tails[-1] if tails else '/'}" for digit in range(10)]
+        tail = dict(cuts).get(self.name, "/")
+        return [f"{digit}{tail}" for digit in range(10)] if len(tail) < 5 else ()
+
+    def describe(self, value: str) -> str:
+        return f'number has "{value}"'
 
     def admits(self, value: str, facets: Facets) -> bool:
         return value in (facets.get(self.name) or "")
@@ -70,3 +72,24 @@ class EndDates(Axis):
     def admits(self, value: str, facets: Facets) -> bool:
         first, last = value.split()
         return first <= (facets.get(self.name) or "") <= last
+
+    def describe(self, value: str) -> str:
+        return "ends from {} to {}".format(*value.split())
+
+
+class Days(Axis):
+    """Halves of a range of registration days."""
+
+    name = "day"
+
+    def __init__(self, first: date, last: date) -> None:
+        self._whole = f"{first} {last}"
+
+    def parts(self, cuts: Slice) -> Sequence[str]:
+        first, last = map(date.fromisoformat, dict(cuts).get(self.name, self._whole).split())
+        middle = first + (last - first) // 2
+        return () if first == last else [f"{first} {middle}", f"{middle + timedelta(days=1)} {last}"]
+
+    def admits(self, value: str, facets: Facets) -> bool | None:
+        first, last = value.split()
+        return first <= day <= last if (day := facets.get(self.name)) else None

@@ -14,6 +14,7 @@ from certpipe.sources.ru import searches
 from certpipe.sources.ru.api import Api
 from certpipe.sources.ru.listing import DayListing
 from certpipe.sources.ru.protocol import REGISTERS, RuSettings
+from certpipe.sources.ru.statuses import StatusListing, sweep_of
 
 ENTRIES_PER_REQUEST = 500  # the real limit is not known
 
@@ -21,10 +22,11 @@ ENTRIES_PER_REQUEST = 500  # the real limit is not known
 class FsaClient(Client):
     def __init__(self, fetcher: Fetcher, settings: RuSettings) -> None:
         self.api = Api(fetcher, settings)
+        self._identifiers: dict[Kind, dict[str, Any]] = {}
 
     async def listing(self, kind: Kind, scope: str) -> DayListing:
         try:
-            identifiers = await self.api.call("identifiers", f"{REGISTERS[kind].api}/identifiers", _read_object)
+            identifiers = await self._identifiers_of(kind)
         except RequestFailed:
             identifiers = {}  # a day can still be sliced by digit and by end date
         return DayListing(self.api, kind, date.fromisoformat(scope), identifiers)
@@ -42,13 +44,20 @@ class FsaClient(Client):
         return await self.api.call(f"card {handle}", f"{register.cards}/{handle}", read)
 
     async def shows_anything(self, kind: Kind) -> bool:
-        return bool(await DayListing(self.api, kind, None, {}).head())
+        return bool((await self.find(Search(kind, ""))).rows)
 
     async def find(self, search: Search) -> Finds:
         return await searches.find(self.api, search)
 
-    async def sweep(self, kind: Kind, span: Span) -> Finds:
-        return await searches.Sweep(self.api, kind, span.today).read(span)
+    async def sweep(self, kind: Kind, span: Span) -> StatusListing:
+        return sweep_of(self.api, kind, span, await self._identifiers_of(kind))
+
+    async def _identifiers_of(self, kind: Kind) -> dict[str, Any]:
+        if kind not in self._identifiers:
+            self._identifiers[kind] = await self.api.call(
+                "identifiers", f"{REGISTERS[kind].api}/identifiers", _read_object
+            )
+        return self._identifiers[kind]
 
     async def entries(self, keys: Collection[DictionaryKey]) -> Entries:
         found: Entries = {}

@@ -77,12 +77,9 @@ async def _day(exam: Exam, kind: Kind, listing: DayListing) -> None:
         exam.skip(f"{kind} count", "the day's end lies past the page cap")
     by_id = await _sorts_by_id(exam, kind, listing)
     sample = await listing.ask(PageQuery(size=PAGE_SIZE), by_id)
-    tried = set()
     for axis in listing.plans[0].axes:
-        if axis.name not in tried:  # the digits of a number are several axes over one filter
-            tried.add(axis.name)
-            with exam.step(f"{kind} filter {axis.name}", MAY_BE_UNVERIFIED) as name:
-                await _filter(exam, name, listing, axis, sample, by_id)
+        with exam.step(f"{kind} filter {axis.name}", MAY_BE_UNVERIFIED) as name:
+            await _filter(exam, name, listing, axis, sample, by_id)
 
 
 async def _sorts_by_id(exam: Exam, kind: Kind, listing: DayListing) -> bool:

@@ -4,9 +4,10 @@ import hashlib
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from datetime import date, timedelta
 from functools import lru_cache
-from typing import Any
+from typing import Any, Self
 
 import orjson
 from pydantic_core import from_json
@@ -15,9 +16,9 @@ from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RequestFailed
 from certpipe.model.fetch import Reply, Unrecognised
-from certpipe.model.listing import Axis, BrokenPage, Cut, Facets, Listing, Page, PageQuery, Plan, Row
+from certpipe.model.listing import Axis, BrokenPage, Facets, Listing, Page, PageQuery, Plan, Row
 from certpipe.sources.ru.api import Api
-from certpipe.sources.ru.axes import Choice, Digits, EndDates, squashed
+from certpipe.sources.ru.axes import Choice, Days, Digits, EndDates, squashed
 from certpipe.sources.ru.protocol import DATE_KEYS, MOSCOW, REGISTERS
 
 PAGE_SIZE = 100
@@ -50,48 +51,42 @@ _facet = lru_cache(maxsize=256)(squashed)
 
 
 class DayListing(Listing):
-    """With no `day`, the whole register, which serves as a control."""
-
-    split_at = 1000
+    """With no `day`, the whole register."""
 
     def __init__(self, api: Api, kind: Kind, day: date | None, identifiers: Mapping[str, Any]) -> None:
         self._api, self._kind, self._day = api, kind, day
-        self._since = day  # earlier for a control, which looks at the days before too
-        self._other_day: date | None = None
+        self._since = day  # earlier for a list of several days
         self._register = REGISTERS[kind]
+        self._conditions: dict[str, str] = {}  # besides the days
         self.max_pages = api.settings.max_pages
         self.date_keys: str = api.settings.certificate_date_keys if kind is Kind.CERTIFICATE else "minDate"
         self._other_keys_tried = kind is Kind.DECLARATION
-        self.sorts_by_id: bool | None = None
-        self.statuses: list[int] = []  # to list no others
-        choices = [Choice(key, _names(identifiers, groups)) for key, groups, _ in CHOICES[kind]]
-        digits = [Digits(depth) for depth in (1, 2, 3, 4)]
+        # Rows of one date come in no steady order. None until the register has taken that sort, or refused it.
+        self._sorts_by_id: bool | None = None if day else False
+        choices = [Choice(key, names_in(identifiers, groups)) for key, groups, _ in CHOICES[kind]]
+        digits = Digits()
         ends: list[Axis] = [EndDates(day)] if day else []
         self.plans = [
-            Plan(page_size=PAGE_SIZE, axes=[*choices, *digits, *ends]),
-            Plan(page_size=PAGE_SIZE, axes=[*digits, *choices, *ends], always_split=True, descending=False),
-            Plan(page_size=PAGE_SIZE, axes=[*choices[1:], choices[0], *ends, *digits], always_split=True),
-            Plan(page_size=PAGE_SIZE, axes=[*choices[:0:-1], *digits, *ends], always_split=True, descending=False),
+            Plan(page_size=PAGE_SIZE, axes=[*choices, *ends, digits]),
+            Plan(page_size=PAGE_SIZE, axes=[digits, *choices, *ends], always_split=True, descending=False),
+            Plan(page_size=PAGE_SIZE, axes=[*choices[1:], choices[0], digits, *ends], always_split=True),
+            Plan(page_size=PAGE_SIZE, axes=[*choices[:0:-1], *ends, digits], always_split=True, descending=False),
         ]
 
     async def page(self, query: PageQuery) -> Page:
-        by_id = query.by_id and self.sorts_by_id is not False
-        date_keys = self.date_keys
+        by_id, date_keys = self._sorts_by_id is not False, self.date_keys
         try:
             page = await self.ask(query, by_id)
         except RequestFailed as error:
             if error.partial:
                 raise BrokenPage(self._salvage(error.partial), error) from None
-            if not by_id or self.sorts_by_id or not any(f"HTTP {code}" in error.detail for code in (400, 422, 500)):
+            if not by_id or self._sorts_by_id or not any(f"HTTP {code}" in error.detail for code in (400, 422, 500)):
                 raise
             # Only one public client sorts by id, so a refusal of that column is no outage.
-            self.sorts_by_id = False
+            self._sorts_by_id = False
             return await self.page(query)
         if by_id and not page.capped:
-            self.sorts_by_id = True
-        if query.by_id:
-            ids = [int(row.source_id) for row in page.rows if row.source_id.isdecimal()]
-            self.heeds_order &= by_id and ids == sorted(ids, reverse=query.descending)
+            self._sorts_by_id = True
         if all(map(self._is_of_day, page.rows)):
             return page
         if not self._other_keys_tried:
@@ -100,38 +95,25 @@ class DayListing(Listing):
             self.date_keys = next(keys for keys in DATE_KEYS if keys != date_keys)
         if self.date_keys != date_keys:
             return await self.page(query)
-        raise RequestFailed(
-            Cause.FORMAT_CHANGED, f"{self._label(query)}: the date filter was ignored, and rows of other days came back"
-        )
+        detail = f"{self._label(query)}: the date filter was ignored, and rows of other days came back"
+        raise BrokenPage(list(filter(self._is_of_day, page.rows)), RequestFailed(Cause.FORMAT_CHANGED, detail))
 
-    async def head(self, cuts: Sequence[Cut] = (), size: int = 10) -> Sequence[Row]:
-        try:
-            return (await self.page(PageQuery(cuts=tuple(cuts), size=size))).rows
-        except BrokenPage as broken:
-            raise broken.error from None
+    def admits(self, facets: Facets) -> bool | None:
+        return str(self._since) <= day <= str(self._day) if self._day and (day := facets.get("day")) else None
 
-    async def control(self) -> bool | None:
-        """A range that ends with this day would begin with its rows. It shows a day that has some, to ask for alone."""
+    def wider(self) -> "DayListing | None":
+        """Newest first, so a range that ends with this day begins with its rows."""
         if not self._day:
             return None
-        if not self._other_day:
-            rows = await self.like(self._day - CONTROL_DAYS, self._day).head() or await self.like(None, None).head()
-            days = {date.fromisoformat(day) for row in rows if (day := row.facets.get("day"))}
-            if not days or self._day in days:
-                return False if days else None
-            self._other_day = max(days)
-        return bool(await self.like(self._other_day, self._other_day).head())
+        return self._like(self._day - CONTROL_DAYS, self._day) if self._since == self._day else self._like(None, None)
 
-    async def is_cut(self, shown: Mapping[str, Facets]) -> bool:
-        """A search for one digit reaches beyond a cut, if the register heeds it."""
-        digits = Digits(1)
-        found = {part: {i for i, facets in shown.items() if digits.admits(part, facets)} for part in digits.parts(())}
-        part = min(found, key=lambda part: len(found[part]))
-        return not found[part].issuperset(row.source_id for row in await self.head([Cut(digits.name, part)], PAGE_SIZE))
+    def showing(self, row: Row) -> "DayListing | None":
+        day = row.facets.get("day")
+        return self._like(date.fromisoformat(day), date.fromisoformat(day)) if day else None
 
-    def like(self, since: date | None, day: date | None) -> "DayListing":
-        other = DayListing(self._api, self._kind, day, {})
-        other._since, other.date_keys = since, self.date_keys
+    def _like(self, since: date | None, day: date | None) -> Self:
+        other = copy(self)
+        other._since, other._day, other._sorts_by_id = since, day, False
         return other
 
     async def ask(self, query: PageQuery, by_id: bool) -> Page:
@@ -144,16 +126,16 @@ class DayListing(Listing):
             "endDate": {first: unset, last: unset},
             "columnsSearch": [],
         }
-        if self.statuses:
-            conditions["status"] = self.statuses
-        for axis, value in query.cuts:
+        for axis, value in (*self._conditions.items(), *query.cuts):
             if axis == Digits.name:
                 item: dict[str, Any] = {self._register.search_key: "number", "search": value}
                 conditions["columnsSearch"] = [item | {"type": 0} if self._kind is Kind.DECLARATION else item]
-            elif axis == EndDates.name:
-                conditions[axis] = dict(zip((first, last), value.split(), strict=True))
+            elif axis in (EndDates.name, Days.name):
+                conditions["regDate" if axis == Days.name else axis] = dict(
+                    zip((first, last), value.split(), strict=True)
+                )
             else:
-                conditions[axis] = [int(value)]
+                conditions[axis] = [int(each) for each in value.split()]
         order = {"column": "id" if by_id else self._register.date_key, "sort": "DESC" if query.descending else "ASC"}
         body = {"size": query.size, "page": query.index, "filter": conditions, "columnsSort": [order]}
         if self._kind is Kind.DECLARATION:
@@ -190,6 +172,7 @@ class DayListing(Listing):
         facets[Digits.name] = str(item.get("number") or "")
         facets[EndDates.name] = _iso_day(item.get(self._register.end_key))
         facets["day"] = _iso_day(item.get(self._register.date_key))
+        facets["status"] = sys.intern(str(item.get("idStatus") or ""))
         # Null keys come and go, which is no change in the document.
         raw = orjson.dumps(
             {key: value for key, value in item.items() if value is not None}, option=orjson.OPT_SORT_KEYS
@@ -221,7 +204,7 @@ def _iso_day(value: Any) -> str | None:
     return None
 
 
-def _names(identifiers: Mapping[str, Any], groups: Sequence[str]) -> dict[str, str]:
+def names_in(identifiers: Mapping[str, Any], groups: Sequence[str]) -> dict[str, str]:
     """A group maps an alias, not an id, to `{id, name}`."""
     group: Any = next((identifiers[name] for name in groups if identifiers.get(name)), [])
     entries = group.values() if isinstance(group, dict) else group if isinstance(group, list) else []

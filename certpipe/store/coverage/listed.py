@@ -1,11 +1,12 @@
 """The ids that registries have shown."""
 
 from collections.abc import Collection, Iterable
+from datetime import date
 from typing import NamedTuple
 
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
-from certpipe.store.engine.database import IDS_PER_QUERY, Database, chunks
+from certpipe.store.engine.database import Database, chunks
 
 
 class Listed(NamedTuple):
@@ -43,12 +44,12 @@ def any_listed(database: Database, source: str, kind: Kind) -> bool:
     return any(database.value(sql.format(table=table), source=source, kind=kind.value) for table in tables)
 
 
-def sample(database: Database, source: str, kind: Kind) -> list[str]:
-    """Some of the ids that the register has shown, from all over it."""
+def of_register(database: Database, source: str, kind: Kind) -> dict[str, tuple[str, str]]:
+    """Each id that the register has shown, with a partition that has listed it and its handle."""
     sql = """
-        SELECT DISTINCT source_id FROM listed_ids WHERE source = {source:String} AND kind = {kind:String}
-        ORDER BY cityHash64(source_id) LIMIT {limit:UInt32}"""
-    return [row[0] for row in database.rows(sql, source=source, kind=kind.value, limit=IDS_PER_QUERY)]
+        SELECT source_id, partition_key, handle FROM listed_ids
+        WHERE source = {source:String} AND kind = {kind:String}"""
+    return {source_id: (key, handle) for source_id, key, handle in database.rows(sql, source=source, kind=kind.value)}
 
 
 def elsewhere(database: Database, partition: Partition, ids: Collection[str]) -> set[str]:
@@ -61,10 +62,24 @@ def elsewhere(database: Database, partition: Partition, ids: Collection[str]) ->
     return {row[0] for chunk in chunks(ids) for row in database.rows(sql, ids=chunk, **at)}
 
 
-def has_dropped(database: Database, source: str, kind: Kind, statuses: Collection[str]) -> bool:
-    """Whether the register's list has stopped showing a document of such a status, whose card still answers."""
+def holds(database: Database, source: str, kind: Kind, statuses: Collection[str]) -> bool:
+    """Whether the register has listed a document that is now of such a status, and whose card still answers."""
+    here = "source = {source:String} AND kind = {kind:String}"
     sql = (
-        "SELECT 1 FROM record_versions FINAL WHERE source = {source:String} AND kind = {kind:String} AND unlisted "
-        "AND missing_since IS NULL AND status IN {statuses:Array(String)} LIMIT 1"
+        f"SELECT 1 FROM records WHERE {here} AND status IN {{statuses:Array(String)}} AND missing_since IS NULL "
+        f"AND source_id IN (SELECT source_id FROM listed_ids WHERE {here}) LIMIT 1"
     )
     return bool(database.value(sql, source=source, kind=kind.value, statuses=[str(each) for each in statuses]))
+
+
+def archived(database: Database, source: str, kind: Kind, first: str, last: str, ending_from: date | None) -> set[str]:
+    """The listed records of these days that are archived. With `ending_from`, only those that end then or later."""
+    here = (
+        "source = {source:String} AND kind = {kind:String} AND partition_key BETWEEN {first:String} AND {last:String}"
+    )
+    sql = (
+        f"SELECT source_id FROM records WHERE {here} AND status = 'archived' AND missing_since IS NULL "
+        f"AND source_id IN (SELECT source_id FROM listed_ids WHERE {here})"
+    ) + " AND valid_until >= toDate32({end:String})" * bool(ending_from)
+    rows = database.rows(sql, source=source, kind=kind.value, first=first, last=last, end=str(ending_from))
+    return {row[0] for row in rows}

@@ -33,13 +33,21 @@ class Register:
         self._regions: list[list[str]] | None = None
         self.found: dict[int, Item] = {}
 
-    async def read(
-        self,
-        conditions: Item | None = None,
-        axes: Sequence[str] = ("idStatus", "idAddressSubject", "isGovernmentCompany"),
-    ) -> int:
+    async def lacking(self) -> str:
+        """Reads the register. Says what is lacking, unless every certification body has been seen."""
+        total = await self.read({}, ("idStatus", "idAddressSubject", "isGovernmentCompany"))
+        if len(self.found) >= total:
+            return "" if total else "Its list is empty."
+        # A row with no region is in no slice. But only certification bodies are kept, and their numbers find them.
+        for mark in (".10", ".11"):
+            count = await self.read({"columns": [{"name": "regNumber", "search": mark, "type": 0}]}, ["idStatus"])
+            if count != sum(mark in str(item.get("regNumber")) for item in self.found.values()):
+                return f"Its lists showed {len(self.found)} of {total} rows."
+        return ""
+
+    async def read(self, conditions: Item, axes: Sequence[str]) -> int:
         """Adds a slice to `found`, and returns the register's own count of it. Two orders reach twice the cap."""
-        conditions, seen = conditions or {}, set[int]()
+        seen = set[int]()
         rows, total = await self.page(conditions, 0)
         pages = min(self._api.settings.max_pages, -(-total // PAGE_SIZE))
         too_long = total > 2 * pages * PAGE_SIZE

@@ -15,6 +15,7 @@ FOLDERS = {Kind.DECLARATION: "/opendata/7736638268-rds/", Kind.CERTIFICATE: "/op
 _ARCHIVE = re.compile(r"data-(\d{8})-structure-(\d{8})")
 _LINK = re.compile(r"([^\s<>\"'=]*?)(data-\d{8}-structure-\d{8}\.7z)")
 _PERIOD = re.compile(r"r[ds]s_\d{8}[_-](\d{8})")
+SNAPSHOT = date(2019, 4, 18)  # the newest registration in the `_od_` files, which later archives carry unchanged
 
 
 class Archive(NamedTuple):
@@ -36,6 +37,8 @@ def archive_named(name: str) -> Archive | None:
 def speaks_for(member: str, archive: str) -> datetime | None:
     """The end of the period. A later upload is a few microseconds later, so that a corrected file wins."""
     packed, period = archive_named(archive) or archive_named(member), _PERIOD.search(member) or _PERIOD.search(archive)
+    if re.search(r"r[ds]s_od_", member):
+        return datetime.combine(SNAPSHOT, time(23, 59, 59), MOSCOW)
     ends = (period and _day(period[1])) or (packed and packed.ends)
     if not ends:
         return None

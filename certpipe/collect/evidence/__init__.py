@@ -1,0 +1,1 @@
+"""What the replies prove. Nothing here makes a request, or reads the store."""
