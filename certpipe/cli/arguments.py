@@ -38,13 +38,16 @@ def parse_day(text: str, option: str) -> date:
 
 
 def source_day(source: "type[Feed]", text: str, option: str, today: date) -> date:
+    from certpipe.settings import Settings, first_day_setting
+
     day = parse_day(text, option)
     if day > today:
         raise UsageError(
             f"{option} {day} is in the future: today is {today} in {source.zone.key}. Give an earlier day."
         )
-    if day < source.first_day:
-        raise UsageError(f"{option} {day} is too early. Give a day from {source.first_day} on.")
+    if day < source.first_day and day < (first := min(source.first_day, Settings.load().first_day(source))):
+        setting = first_day_setting(source)
+        raise UsageError(f"{option} {day} is too early. Give a day from {first} on, or set {setting}={day}.")
     return day
 
 

@@ -13,6 +13,7 @@ from certpipe.model.text import counted
 from certpipe.model.verdict import VerdictReport
 from certpipe.operations.partitions import collect_in_turn
 from certpipe.operations.runtime import Database
+from certpipe.query.explain import HEADINGS, Explanation
 from certpipe.settings import Settings
 
 
@@ -67,3 +68,13 @@ def show_reports(reports: Sequence[VerdictReport]) -> None:
             trouble.setdefault(report.reason, []).append(report)
     for reason, (first, *rest) in trouble.items():
         say(f"{first.partition}{f' (and {len(rest)} more)' if rest else ''} is {first.verdict}: {reason}", "red")
+
+
+def show_explanation(explanation: Explanation) -> None:
+    report = explanation.report
+    say(f"\n{report.partition} is {report.verdict}: {report.reason}", "bold")
+    if explanation.lines:
+        say(f"What its walk of {explanation.walked_at:%Y-%m-%d %H:%M} UTC asked the registry:")
+        print_table(HEADINGS, explanation.lines)
+    for paragraph in explanation.why:
+        say(paragraph)

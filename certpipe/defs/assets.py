@@ -17,6 +17,7 @@ from certpipe.model.plan import Options, Why
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.operations.partitions import collect_partition, judge_again, why_skipped
+from certpipe.query.explain import explanation_of
 
 
 class CollectConfig(dg.Config):
@@ -91,6 +92,7 @@ def _events(
     wiring: Wiring, context: dg.AssetExecutionContext, register: Register, report: VerdictReport, collected: bool
 ) -> Iterator[Any]:
     metadata, version = register.metadata(report, wiring.panel_url), register.data_version(report)
+    metadata["proof"] = dg.MetadataValue.md(explanation_of(wiring.database, report).markdown())
     for warning in report.warnings:
         context.log.warning(warning)
     shown = register.shown(report, register.source.day_at(wiring.clock()))

@@ -1,9 +1,14 @@
 """Downloads and loads FSA's monthly files, and tests what is assumed of them."""
 
 import asyncio
+import lzma
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+
+import py7zr
+from py7zr.exceptions import ArchiveError, PasswordRequired
 
 from certpipe.clean.number import match_key
 from certpipe.collect.download import download
@@ -60,7 +65,7 @@ def collect_months(
             continue
         result = Month(kind=kind, month=month, state=NEVER_PUBLISHED if month < newest else NOT_YET)
         try:
-            result = _load(runtime, kind, month, own) if own else result
+            result = _load(runtime, kind, month, own, force=force) if own else result
         except (RegistryError, TableError) as error:
             advice = f". {error.cause.advice(OpenData.name)}" if isinstance(error, RegistryError) else ""
             result, problem = Month(kind=kind, month=month, state=FAILED), f"{error}{advice}"
@@ -69,13 +74,15 @@ def collect_months(
         yield result, problem
 
 
-def _load(runtime: Runtime, kind: Kind, month: str, own: Sequence[Archive]) -> Month:
+def _load(runtime: Runtime, kind: Kind, month: str, own: Sequence[Archive], *, force: bool) -> Month:
     async def fetch(archive: Archive) -> Path:
         async with routed(runtime, runtime.settings.source(OpenData)) as fetcher:
             return await _download(runtime, fetcher, kind, archive)
 
     rows = rejected = 0
     for archive in own:
+        if force:
+            _copy_of(runtime, kind, archive).unlink(missing_ok=True)
         path = asyncio.run(fetch(archive))
         try:
             for result in import_file(runtime, path, _layouts(kind)):
@@ -83,10 +90,24 @@ def _load(runtime: Runtime, kind: Kind, month: str, own: Sequence[Archive]) -> M
                     raise TableError(f"Most rows of {result.name} cannot be read, such as {result.faults[0]}.")
                 rows, rejected = rows + result.rows, rejected + result.rejected
         except TableError:
-            path.unlink(missing_ok=True)  # the next try starts from a fresh copy
+            if not _is_intact(path):  # a sound one is kept for the next try, since it can be gigabytes
+                path.unlink(missing_ok=True)
             raise
         path.unlink(missing_ok=True)
     return Month(kind=kind, month=month, state=LOADED, archives=[a.name for a in own], rows=rows, rejected=rejected)
+
+
+def _is_intact(path: Path) -> bool:
+    with (
+        suppress(ArchiveError, PasswordRequired, lzma.LZMAError, EOFError, OSError),
+        py7zr.SevenZipFile(path) as archive,
+    ):
+        return archive.testzip() is None
+    return False
+
+
+def _copy_of(runtime: Runtime, kind: Kind, archive: Archive) -> Path:
+    return runtime.settings.home / "downloads" / kind / archive.name
 
 
 def _layouts(kind: Kind) -> list[FileLayout]:
@@ -96,7 +117,7 @@ def _layouts(kind: Kind) -> list[FileLayout]:
 async def _download(runtime: Runtime, fetcher: Fetcher, kind: Kind, archive: Archive) -> Path:
     referer = runtime.settings.source(OpenData).settings.base_url + FOLDERS[kind]
     request = Request(label=f"archive {archive.name}", path=FOLDERS[kind] + archive.name, headers={"Referer": referer})
-    return await download(fetcher, request, runtime.settings.home / "downloads" / kind / archive.name, SEVEN_ZIP)
+    return await download(fetcher, request, _copy_of(runtime, kind, archive), SEVEN_ZIP)
 
 
 async def examine(runtime: Runtime, exam: Exam) -> None:

@@ -1,6 +1,7 @@
 """Turns a person's choice of days or bodies into partitions, and acts on those."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -13,8 +14,9 @@ from certpipe.model.errors import UsageError
 from certpipe.model.operator import Author
 from certpipe.model.partition import OTHER, Body, Partition
 from certpipe.model.plan import Options, Why
+from certpipe.model.proof import Ground
 from certpipe.model.source import Source
-from certpipe.model.verdict import VerdictReport
+from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.store.control import acknowledgements, switches
 from certpipe.store.coverage import bodies, verdicts
 from certpipe.store.engine.database import Database
@@ -55,6 +57,17 @@ def acknowledge(
     for report in accepted:
         acknowledgements.add(database, report, change)
     return accepted
+
+
+def acknowledge_cause(database: Database, source: type[Source], cause: str, change: Author) -> int:
+    """Accepts every partition of the source that is unverified for this cause, now or later. Returns how many are."""
+    reports = [each for each in verdicts.current(database, source.name).values() if each.verdict is Verdict.UNVERIFIED]
+    causes = Counter(each.ground for each in reports if each.ground not in ("", Ground.INTERRUPTED))
+    if cause not in causes:
+        present = f"Its causes are {', '.join(sorted(causes))}." if causes else "It has none that can be accepted."
+        raise UsageError(f"No partition of {source.name} is unverified for the cause {cause!r}. {present}")
+    acknowledgements.add_cause(database, source.name, Ground(cause), change)
+    return causes[cause]
 
 
 def chosen_bodies(

@@ -92,7 +92,7 @@ def test_a_block_page_or_a_spoilt_archive_loads_nothing_and_is_tried_again(app, 
     assert (collect(app), len(app.ids())) == ({"2026-09": "loaded"}, 50)
 
 
-@pytest.mark.parametrize(("hidden", "verdict"), [(2, "complete"), (25, "unverified"), (40, "unverified")])
+@pytest.mark.parametrize(("hidden", "verdict"), [(2, "unverified"), (25, "unverified"), (40, "unverified")])
 def test_a_row_that_no_list_shows_is_found_through_the_file(app, fsa, files, hidden, verdict):
     ids = fsa.add_day("declaration", SEPTEMBER, 40)
     fsa.add_day("declaration", SEPTEMBER.replace(day=14), 1)

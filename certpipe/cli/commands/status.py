@@ -120,9 +120,12 @@ def status(
 
 def acknowledge(
     name: SourceName,
-    key: Annotated[str, typer.Argument(metavar="PARTITION", help="A day, or a body.", show_default=False)],
     reason: Annotated[str, typer.Option(help="Why it is accepted.", show_default=False)],
+    key: Annotated[str | None, typer.Argument(metavar="[PARTITION]", help="A day, or a body.")] = None,
     kind: KindName = None,
+    cause: Annotated[
+        str | None, typer.Option(help="In place of a partition: all that are unverified for this cause, now or later.")
+    ] = None,
 ) -> None:
     """Accept a partition as it is: its verdict stays, and it stops alerting."""
     from certpipe.cli.context import author_now, open_runtime
@@ -134,5 +137,11 @@ def acknowledge(
     kinds = parse_kinds(source, kind)
     if not reason.strip():
         raise UsageError("Give a --reason.")
+    if cause and not (key or kind):
+        count = partitions.acknowledge_cause(open_runtime().database, source, cause, author_now(reason))
+        say(f"Partitions of {source.name} that are unverified for {cause} no longer alert. There are {count} now.")
+        return
+    if cause or not key:
+        raise UsageError("Give either a partition, or --cause with no --kind. `certpipe explain` names the cause.")
     for report in partitions.acknowledge(open_runtime().database, source, key, kinds, author_now(reason)):
         say(f"{report.partition} stays {report.verdict}, and no longer alerts.")

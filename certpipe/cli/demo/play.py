@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import date, timedelta
 
-from certpipe.cli.collecting import run_partitions, show_reports
+from certpipe.cli.collecting import run_partitions, show_explanation, show_reports
 from certpipe.cli.context import author_now, open_runtime
 from certpipe.cli.demo.stage import Stage, staged
 from certpipe.cli.output import print_table, say
@@ -16,6 +16,7 @@ from certpipe.operations.bodies import add_body
 from certpipe.operations.open_data import collect_months
 from certpipe.operations.partitions import chosen_bodies
 from certpipe.operations.upkeep import promote_source
+from certpipe.query.explain import explain
 from certpipe.settings import Settings
 from certpipe.simulator import INCIDENTS
 from certpipe.sources import source_named
@@ -63,6 +64,8 @@ class _Demo:
         say("\nRussia: a busy day, nearly twice what one query may return, and today. One proxy is banned.", "bold")
         self._collect("ru", (Partition("ru", kind, str(day)) for day in (busy, today) for kind in _BOTH))
         self._stage.proxies[2].mode = "ok"
+        say(f"\nWhy is the busy day complete? certpipe explain ru {busy} --kind declaration", "bold")
+        show_explanation(*explain(self._database, source_named("ru"), str(busy), [Kind.DECLARATION]))
         for age, name in enumerate(("dies-mid-walk", "all-banned"), 2):
             self.incident(name, today - timedelta(days=age), 231)
         self._history(today)

@@ -5,6 +5,7 @@ A list is whole if its rows equal a count that cannot have been cut with them, o
 """
 
 from collections.abc import Sequence, Set
+from dataclasses import replace
 from itertools import combinations
 
 from certpipe.collect.evidence.covers import Cover
@@ -124,6 +125,10 @@ def _checks(replies: Replies, covers: Sequence[Cover], sound: Sequence[Cover]) -
     if replies.unsorted and in_doubt and not replies.asked(Purpose.WIDER) and ledger.listing.wider():
         rows = max(replies.longest, replies.count or 0)
         return [Query(purpose=Purpose.WIDER, size=size, enough=rows + 1, expected=replies.count)]
+    if last.query.purpose is Purpose.WIDER and replies.count is None:
+        longest = max(replies.own, key=lambda reading: len(reading.ids))
+        start = 0 if ledger.listing.by_key else sum(map(bool, longest.pages)) - 1
+        return [replace(longest.query, purpose=Purpose.TAIL, plan=None, start=start, meet=())]
     stale = last not in replies.of[()] or len(last.totals) > 1 or len(set(replies.totals)) > 1
     if replies.totals and stale and last.query.purpose is not Purpose.HEAD:
         return [Query(purpose=Purpose.HEAD, size=size, meet=ledger.rows)]

@@ -65,7 +65,7 @@ class Replies:
     def answered_again(self, purpose: Purpose) -> Sequence[Reading]:
         """Another list speaks for this one only between two of its answers. Or an outage's end could hide its start."""
         readings = self.ledger.readings
-        last = readings.index(self.own[-1]) if self.own else 0
+        last = max((place for place, reading in enumerate(readings) if reading.query.own), default=0)
         return [reading for reading in readings[:last] if reading.query.purpose is purpose]
 
     def _ignored_axes(self) -> set[str]:

@@ -12,6 +12,7 @@ from certpipe.operations import orders
 from certpipe.operations import partitions as operations
 from certpipe.panel.visit import Page, Visit
 from certpipe.query.collection import body_partitions, evidence_for
+from certpipe.query.explain import explanation_of
 
 
 def partitions(visit: Visit) -> list[Partition]:
@@ -25,8 +26,9 @@ def partitions(visit: Visit) -> list[Partition]:
         day = date.fromisoformat(key)
     except ValueError:
         day = date.min
-    if day.isoformat() != key or not source.first_day <= day <= source.day_at(visit.now):
-        raise HTTPException(404, f"{source.title} has the days from {source.first_day} to today.")
+    first = min(source.first_day, visit.panel.settings.first_day(source))
+    if day.isoformat() != key or not first <= day <= source.day_at(visit.now):
+        raise HTTPException(404, f"{source.title} has the days from {first} to today.")
     return [Partition(source.name, kind, key) for kind in source.kinds]
 
 
@@ -41,6 +43,9 @@ def show(visit: Visit) -> Response:
         partitions=shown,
         not_started=other_kinds(source, shown),
         orders=orders.unmet(visit.database, source, evidence.reports, visit.now),
+        explanations={
+            at: explanation_of(visit.database, evidence.reports[at]) for at in shown if at in evidence.reports
+        },
         **vars(evidence),
     )
 

@@ -6,7 +6,8 @@ from datetime import timedelta
 from certpipe.model.document import Kind
 from certpipe.model.operator import Author
 from certpipe.model.partition import Partition
-from certpipe.model.verdict import VerdictReport
+from certpipe.model.proof import Ground
+from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.store.control import switches
 from certpipe.store.engine.database import Database
 
@@ -24,6 +25,13 @@ def add(database: Database, report: VerdictReport, change: Author) -> None:
     database.insert("acknowledgements", [row | row_of_why])
 
 
+def add_cause(database: Database, source: str, ground: Ground, change: Author) -> None:
+    """For each partition of the source that is unverified on this ground, now or later. Its row has no kind."""
+    switches.record(database, source, f"acknowledged the cause {ground}", change)
+    row = {"source": source, "kind": "", "partition_key": ground, "verdict": Verdict.UNVERIFIED, "missing_count": 0}
+    database.insert("acknowledgements", [row | {"reason": change.reason, "acknowledged_at": change.at}])
+
+
 def end(database: Database, partition: Partition) -> None:
     """For when the trouble is over, or the acknowledgement would cover the next one too."""
     rows = """acknowledgements WHERE source = {source:String} AND kind = {kind:String}
@@ -38,9 +46,12 @@ def in_force(database: Database, source: str, reports: Mapping[Partition, Verdic
     sql = (
         "SELECT kind, partition_key, verdict, missing_count FROM acknowledgements FINAL WHERE source = {source:String}"
     )
-    return {
+    rows = database.rows(sql, source=source)
+    grounds = {key for kind, key, *_ in rows if not kind}
+    return {at for at, each in reports.items() if each.ground in grounds and each.verdict is Verdict.UNVERIFIED} | {
         report.partition
-        for kind, key, verdict, missing in database.rows(sql, source=source)
-        if (report := reports.get(Partition(source, Kind(kind), key)))
+        for kind, key, verdict, missing in rows
+        if kind
+        and (report := reports.get(Partition(source, Kind(kind), key)))
         and (report.walking or (report.verdict == verdict and report.missing_count <= missing))
     }

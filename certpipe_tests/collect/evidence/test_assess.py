@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass, replace
+from itertools import product
 
 import pytest
 
@@ -166,7 +167,8 @@ def assert_never_falsely_whole(seed):
     if not proof.whole or len(shown) == len(rows):
         return proof
     # The twin has only what was shown, and lacks at least the lie that hid the rest. With one lie, it has none.
-    twins = ([lie for place, lie in enumerate(lies) if kept >> place & 1] for kept in range(2 ** len(lies) - 1))
+    choices = [[(), (replace(lie, counted=False),), (replace(lie, counted=True),)] for lie in lies]
+    twins = (sum(kept, ()) for kept in product(*choices) if () in kept)
     assert any(lines(walk(Register(manner, shown, kept))[0]) == lines(ledger) for kept in twins), (seed, manner, lies)
     # A lasting cut always leaves a sign, unless it comes before the sort.
     steady = all(lie.spell == range(10**9) for lie in lies)

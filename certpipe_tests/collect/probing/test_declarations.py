@@ -122,7 +122,20 @@ def test_a_lone_number_far_ahead_is_stored_and_does_not_move_the_cursor(app, swi
     swis.set_number(swis.issue("049", KIND, 1)[0], number(3003))
     report = begin(app, swis, 0)
     assert (report.stored_count, views(app)[0].cursor) == (3, 2)
-    assert "0003003 stands far beyond the cursor" in report.warnings[0]
+    assert (report.verdict, report.warnings, "0003003 stands alone" in report.reason) == ("complete", [], True)
+
+
+def test_a_start_that_the_registry_has_never_shown_is_unverified_until_it_is_corrected(app, swis):
+    begin(app, swis, 14)
+    bodies.set_start(app.database, Kyrgyzstan, "049", "15", change(app))
+    assert collect(app, swis).verdict == "complete"
+    bodies.set_start(app.database, Kyrgyzstan, "049", "1500", change(app))
+    swis.issue("049", KIND, 3)
+    report = collect(app, swis)
+    assert (report.verdict, report.ground) == ("unverified", "unknown-start")
+    bodies.set_start(app.database, Kyrgyzstan, "049", "15", change(app))
+    assert collect(app, swis).verdict == "complete"
+    app.assert_store_equals(swis)
 
 
 def test_a_start_set_by_hand_skips_a_gap_takes_the_new_spelling_and_is_recorded(app, swis):
