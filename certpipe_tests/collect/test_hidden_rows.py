@@ -3,10 +3,15 @@
 import pytest
 
 from certpipe.model.document import Kind
+from certpipe.model.errors import UsageError
 from certpipe.model.partition import OTHER, Body
-from certpipe.simulator import Anothers, Belgiss, Blank, Capped, Deaf, Eaeu, Eokno, Partial, Synergy
-from certpipe.store.coverage import bodies
+from certpipe.operations.partitions import acknowledge_cause
+from certpipe.simulator import Anothers, Belgiss, Blank, Capped, Deaf, Eaeu, Eokno, Partial, Status, Synergy
+from certpipe.sources.kz import Kazakhstan
+from certpipe.store.control import acknowledgements
+from certpipe.store.coverage import bodies, verdicts
 from certpipe_tests.support.harness import DAY, requests_for
+from certpipe_tests.support.kyrgyz import change
 
 pytestmark = pytest.mark.thorough
 
@@ -183,11 +188,34 @@ def test_a_round_count_of_an_unsorted_list_is_believed_only_if_a_wider_list_is_l
 
 
 @pytest.mark.parametrize("source", ["kz", "by", "kz_eokno"])
-def test_an_unsorted_list_of_any_length_says_that_it_may_be_cut(app, kz, source):
+def test_an_unsorted_list_of_any_length_that_may_be_cut_is_unverified(app, kz, source):
     registry = kz if source == "kz" else app.serve({"by": Belgiss, "kz_eokno": Eokno}[source](now=app.clock))
     registry.add("010.02" if source == "by" else BODY, "declaration", 12)
-    registry.lies += [Deaf(to=["order", "number"]), Capped(rows=7)]
-    assert any("cut short together" in each for each in app.collect(source, "declaration", OTHER).warnings)
+    registry.lies += [Deaf(to=["order", "number", "body"]), Capped(rows=7)]
+    assert app.collect(source, "declaration", OTHER).ground == "may-be-cut"
+
+
+@pytest.mark.slow
+def test_kazakh_lists_and_counts_that_all_stop_at_fifty_in_one_order(app, kz):
+    for body in (BODY, NEIGHBOUR):
+        kz.add(body, "declaration", 55)
+    kz.lies += [Deaf(to=["order"]), Capped(rows=50)]
+    reports = [app.collect("kz", "declaration", key) for key in (OTHER, BODY, NEIGHBOUR)]
+    assert [report.verdict for report in reports] == ["unverified"] * 3
+
+
+def test_twenty_kazakh_documents_with_none_ended_are_not_believed_and_one_acknowledgement_covers_them(app, kz):
+    kz.add(BODY, "declaration", 18)
+    kz.switches.only_in_force = True
+    assert {app.collect("kz", "declaration", key).ground for key in (OTHER, BODY)} == {"hides-ended"}
+    with pytest.raises(UsageError, match="Its causes are hides-ended"):
+        acknowledge_cause(app.database, Kazakhstan, "may-be-cut", change(app))
+    assert acknowledge_cause(app.database, Kazakhstan, "hides-ended", change(app)) == 2
+    app.collect("kz", "declaration", NEIGHBOUR)
+    kz.faults.append(Status(503))
+    app.collect("kz", "declaration", OTHER)
+    accepted = acknowledgements.in_force(app.database, "kz", verdicts.current(app.database, "kz"))
+    assert {partition.key for partition in accepted} == {BODY, NEIGHBOUR}
 
 
 def test_a_routine_pass_owes_a_new_row_that_only_the_registers_first_page_shows(app, kz):

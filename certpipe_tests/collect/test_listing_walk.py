@@ -37,7 +37,7 @@ def test_a_weekday_costs_little_more_than_its_cards_and_a_repeat_fetches_none(ap
     fsa.add_day("declaration", DAY, 3700)
     report = app.collect()
     assert (report.verdict, report.requests) == ("complete", len(fsa.log))
-    assert len(fsa.log) <= 1.05 * (3700 + 37)
+    assert len(fsa.log) <= 1.02 * (3700 + 37)
     app.assert_store_equals(fsa)
     fsa.log.clear()
     assert app.collect().verdict == "complete"
@@ -181,7 +181,7 @@ def test_a_page_that_fails_twice_costs_nothing(app, fsa):
 
 def test_a_walk_stops_after_three_failures_and_the_next_resumes_from_there(app, fsa):
     fsa.add_day("declaration", DAY, 850)
-    fault = Status(503, what="listing", after=7)
+    fault = Status(503, what="listing", after=6)
     fsa.faults.append(fault)
     report = app.collect()
     assert (report.verdict, report.stored_count, fault.struck) == ("unverified", 600, 3)
@@ -189,7 +189,7 @@ def test_a_walk_stops_after_three_failures_and_the_next_resumes_from_there(app, 
     fsa.heal()
     fsa.log.clear()
     assert app.collect().verdict == "complete"
-    assert [page["page"] for page in pages(fsa) if not page["filter"]["columnsSearch"]] == [0, 9, 6, 7, 8]
+    assert [page["page"] for page in pages(fsa) if not page["filter"]["columnsSearch"]] == [0, 6, 7, 8, 0]
     assert len(requests_for(fsa, "card")) == 250
     app.assert_store_equals(fsa)
 

@@ -33,11 +33,11 @@ def test_the_real_rows_answer_check_with_no_card_and_their_cards_change_nothing(
 
 
 @pytest.mark.slow
-def test_a_day_of_3700_costs_a_request_for_35_documents_and_a_search_says_what_it_cannot_see(app, fsa):
+def test_a_day_of_3700_costs_a_request_for_42_documents_and_a_search_says_what_it_cannot_see(app, fsa):
     fsa.add_day("declaration", DAY, 3700)
     report = app.collect(rows_only=True)
     assert (report.verdict, report.row_count, report.stored_count) == ("listed", 3700, 0)
-    assert len(fsa.log) <= 3700 / 35
+    assert len(fsa.log) <= 3700 / 42
     assert "3,700 other documents have no card yet" in Search(app.database, Filters(hs="09")).left_out()[0]
 
 

@@ -62,6 +62,45 @@ def test_a_sweep_that_is_not_proved_vouches_for_nothing_and_the_lists_are_read(a
     app.assert_store_equals(fsa)
 
 
+def test_a_filter_that_drops_its_eleventh_status_is_caught_by_the_archived_that_we_hold(app, fsa, monkeypatch):
+    old, new, *_ = fsa.add_day("declaration", DAY, 6)
+    fsa.set_status(old, "archived")
+    app.collect()
+    app.clock.advance(days=3)
+    fsa.set_status(new, "archived")
+    listing = fsa._listing
+
+    def takes_ten(kind, body):
+        return listing(kind, body | {"filter": body["filter"] | {"status": body["filter"]["status"][:10]}})
+
+    monkeypatch.setattr(fsa, "_listing", takes_ten)
+    assert refreshed(app, fsa).days_swept == 0
+    assert app.ids(where="status = 'archived'") == sorted([old, new])
+
+
+def test_an_empty_list_of_unusual_statuses_needs_a_control_with_the_same_statuses(app, fsa, monkeypatch):
+    ids = fsa.add_day("declaration", DAY, 4)
+    for source_id in ids:
+        fsa.set_status(source_id, "active")
+    app.collect()
+    app.clock.advance(days=3)
+    fsa.set_status(ids[0], "terminated")
+    listing = fsa._listing
+
+    def finds_no_ended(kind, body):
+        return listing(kind, body | {"filter": {"status": [99]}} if 14 in body["filter"]["status"] else body)
+
+    monkeypatch.setattr(fsa, "_listing", finds_no_ended)
+    assert (refreshed(app, fsa).days_swept, app.ids(where="status = 'terminated'")) == (0, ids[:1])
+
+
+def test_an_end_date_that_is_moved_into_the_past_is_seen(app, fsa):
+    ids = changed_day(app, fsa, 40)
+    fsa.set_status(ids[-1], "active")
+    fsa.set_end(ids[-1], DAY)
+    assert (refreshed(app, fsa).days_swept, app.ids(where=f"valid_until = '{DAY}'")) == (1, ids[-1:])
+
+
 def test_a_range_past_the_cap_is_halved_and_a_day_keeps_its_verdict(app, fsa):
     app.configure("ru", max_pages=1)
     fsa.switches.max_pages = 1

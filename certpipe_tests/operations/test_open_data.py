@@ -1,6 +1,7 @@
 import asyncio
 import csv
 from datetime import date
+from types import SimpleNamespace
 
 import pytest
 
@@ -9,6 +10,7 @@ from certpipe.operations import open_data
 from certpipe.operations.doctor import examine
 from certpipe.simulator import Blank, Cut, Drop, OpenData, Proxy
 from certpipe.sources.ru.open_data import OpenData as OpenDataFeed
+from certpipe.sources.ru.open_data.folder import speaks_for
 from certpipe_tests.support.harness import requests_for
 from certpipe_tests.support.imports import load
 
@@ -90,6 +92,23 @@ def test_a_block_page_or_a_spoilt_archive_loads_nothing_and_is_tried_again(app, 
     assert ("is damaged" in collect(app)["2026-09"], app.ids()) == (True, [])
     files.archives[key] = whole
     assert (collect(app), len(app.ids())) == ({"2026-09": "loaded"}, 50)
+
+
+def test_a_sound_archive_that_cannot_be_loaded_is_not_downloaded_again(app, fsa, files, monkeypatch):
+    fsa.add_day("declaration", SEPTEMBER, 3)
+    name = files.publish("declaration", SEPTEMBER)
+    with monkeypatch.context() as patch:
+        patch.setattr("shutil.disk_usage", lambda path: SimpleNamespace(free=0))
+        assert "Free some space" in collect(app)["2026-09"]
+    files.log.clear()
+    assert collect(app) == {"2026-09": "loaded"}
+    assert not [entry for entry in files.log if entry.request.path.endswith(name)]
+
+
+def test_the_legacy_snapshot_is_older_than_the_period_files_of_its_archive():
+    members = ["rds_od_2014_1.csv", "rds_01042019_29112019.csv", "rds_20210101_20210131.csv"]
+    snapshot, *periods = (speaks_for(member, "data-20211104-structure-20211206.7z") for member in members)
+    assert snapshot < min(periods)
 
 
 @pytest.mark.parametrize(("hidden", "verdict"), [(2, "unverified"), (25, "unverified"), (40, "unverified")])

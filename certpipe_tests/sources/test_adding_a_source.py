@@ -8,7 +8,6 @@ from types import ModuleType
 
 import pytest
 
-from certpipe.model.listing import Plan
 from certpipe.simulator import HtmlPage, Registry
 from certpipe.simulator.faults import Route
 from certpipe.simulator.wire import json_reply
@@ -23,7 +22,7 @@ class Invented(Registry):
 
     def __init__(self):
         super().__init__()
-        self.finds_days, self.row_states, self.cap = True, {}, None
+        self.finds_days, self.row_states, self.counts = True, {}, True
         self.cards = [
             {"id": n, "number": f"EX-{n:04}", "day": str(DAY), "state": "valid", "applicantName": f"Company {n}"}
             for n in range(120)
@@ -37,11 +36,11 @@ class Invented(Registry):
         if route.source_id:
             return json_reply(self.cards[int(route.source_id)])
         cards = [card for card in self.cards if request.param("day") in ("", card["day"] * self.finds_days)]
-        ordered = cards[: self.cap][:: -1 if request.param("order") == "desc" else 1]
+        ordered = cards[:: -1 if request.param("order") == "desc" else 1]
         page = ordered[int(request.param("offset")) :][: int(request.param("limit"))]
         rows = [{key: card[key] for key in ("id", "day", "state")} for card in page]
         rows = [row | {"state": self.row_states.get(row["id"], row["state"])} for row in rows]
-        return json_reply({"total": None if self.cap else len(cards), "rows": rows})
+        return json_reply({"total": len(cards) if self.counts else None, "rows": rows})
 
 
 @pytest.fixture
@@ -83,17 +82,11 @@ def test_an_empty_day_needs_another_day_that_shows_rows(app, registry):
     assert app.collect("example", "certificate", DAY + timedelta(1)).verdict == "unverified"
 
 
-def test_a_cap_that_comes_before_the_sort_leaves_an_uncounted_day_unverified(app, registry, monkeypatch):
-    plans = (Plan(page_size=30), Plan(page_size=45, descending=False))
-    monkeypatch.setattr("example_source.DayListing.plans", plans)
-    registry.cap = 100
+def test_an_uncounted_day_of_a_round_length_is_proved_by_two_readings(app, registry):
+    registry.counts = False
+    del registry.cards[100:]
     report = app.collect("example", "certificate")
-    assert (report.verdict, report.stored_count) == ("unverified", 100)
-    assert "may be cut short" in report.reason
-
-    registry.cap = 1000
-    del registry.cards[110:]
-    assert app.collect("example", "certificate").verdict == "complete"
+    assert (report.verdict, report.ground, report.stored_count) == ("complete", "agreed", 100)
 
 
 def test_the_example_holds_a_card_against_its_row(app, registry):

@@ -112,6 +112,13 @@ def test_an_empty_day_is_complete_while_other_days_show(app, eaeu):
     assert (report.verdict, report.listed_count) == ("complete", 0)
 
 
+def test_a_failing_search_for_undated_records_does_not_keep_the_day_from_being_stored(app, eaeu):
+    ids = eaeu.add_day("RU", "declaration", DAY, 20)
+    eaeu.faults.append(Status(504, times=3))
+    report = app.collect("eaeu")
+    assert (report.verdict, report.ground, app.ids()) == ("unverified", "list-unread", sorted(ids))
+
+
 def test_late_records_with_early_ids_are_found_after_a_broken_walk(app, eaeu):
     eaeu.add_day("RU", "declaration", DAY, 90)
     eaeu.faults.append(Status(504, after=3))

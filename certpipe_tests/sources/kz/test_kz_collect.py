@@ -125,20 +125,21 @@ def test_a_list_of_documents_in_force_is_said_to_be_one_and_what_drops_out_is_re
     for source_id in ids:
         kz.set_status(source_id, "active")
     kz.switches.only_in_force = True
-    assert "only documents in force" in collect_all(app)["_other"].warnings[0]
+    assert "only documents in force" in collect_all(app)["_other"].reason
     kz.set_status(ids[30], "terminated")
     report = collect(app, A)
     assert (report.verdict, "only documents in force" in report.reason) == ("unverified", True)
     assert app.ids(where="status = 'terminated'") == [ids[30]]
 
 
-def test_a_small_register_says_that_it_may_hide_ended_documents_until_it_shows_one(app, kz):
-    ids = kz.add(A, "declaration", 4)
+def test_a_small_register_that_is_all_in_force_is_believed_until_it_hides_one_that_we_hold(app, kz):
+    ids = kz.add(A, "declaration", 4) + kz.add(B, "declaration", 2)
     for source_id in ids:
         kz.set_status(source_id, "active")
-    assert all("only documents in force" in report.warnings[0] for report in collect_all(app).values())
+    kz.switches.only_in_force = True
+    assert {(report.verdict, *report.warnings) for report in collect_all(app).values()} == {("complete",)}
     kz.set_status(ids[0], "terminated")
-    assert [report.warnings for report in collect_all(app).values()] == [[], []]
+    assert [collect(app, key).ground for key in (A, B)] == ["hides-ended"] * 2
 
 
 def test_the_national_register_is_read_beside_the_main_one(app, kz, monkeypatch):

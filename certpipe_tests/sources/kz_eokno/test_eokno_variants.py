@@ -5,9 +5,13 @@ from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
+from certpipe.model.document import Kind
 from certpipe.model.fetch import Reply, SessionLost, Unrecognised
+from certpipe.model.source import Dictionary
+from certpipe.settings import Settings
 from certpipe.simulator import Eokno
 from certpipe.simulator.eokno import pages
+from certpipe.sources import source_named
 from certpipe.sources.kz_eokno import listing, markup, parser
 from certpipe.sources.kz_eokno.protocol import TABLE
 
@@ -77,6 +81,17 @@ def test_a_row_that_does_not_fit_the_headings_is_never_guessed_at():
 def test_an_update_without_the_table_is_a_lost_session_and_no_empty_page(content):
     with pytest.raises(SessionLost):
         update(content)
+
+
+@pytest.mark.parametrize(
+    ("word", "status"), [("ҚҰЖАТ БЕРІЛДІ", "active"), ("Документ выдан", "active"), ("Снят", "terminated")]
+)
+def test_the_words_for_issued_are_known_and_a_setting_adds_others(word, status):
+    source = Settings.of({"CERTPIPE_KZ_EOKNO__STATUSES": "В силе=active; снят = terminated"}).source(
+        source_named("kz_eokno")
+    )
+    row = f'{{"Тіркеу нөмірі": "KZ 7500101.13.12.00001", "Мәртебе": "{word}"}}'.encode()
+    assert source.parse_row(Kind.DECLARATION, "7", row, Dictionary()).status == status
 
 
 def test_a_card_is_read_without_its_row_and_unknown_lines_are_reported():
