@@ -165,13 +165,11 @@ def test_a_register_is_not_empty_after_it_has_shown_rows_under_an_ignored_filter
     assert app.collect("eaeu").verdict == "unverified"
 
 
-def test_the_shared_register_cuts_its_list_and_its_count_and_ignores_the_sort(app):
+def test_the_shared_register_is_sliced_by_id_if_it_cuts_its_list_and_its_count_and_ignores_the_sort(app):
     eaeu = app.serve(Eaeu(now=app.clock))
     eaeu.add_day("AM", "declaration", DAY, 25)
     eaeu.switches.sorts = False
     eaeu.lies.append(Capped(rows=10))
-    assert app.collect("eaeu").verdict == "unverified"
-    eaeu.lies.clear()
     assert (app.collect("eaeu").verdict, len(app.ids())) == ("complete", 25)
 
 
@@ -223,7 +221,8 @@ def test_a_routine_pass_owes_a_new_row_that_only_the_registers_first_page_shows(
     app.collect_bodies("kz")
     (new,) = kz.add(BODY, "declaration", 1)
     kz.lies += [Blank(faces=["row"], form=form, ids=[new]) for form in ("body", "number")]
-    assert (app.collect("kz", "declaration", BODY).verdict, new in app.ids()) == ("unverified", True)
+    report = app.collect("kz", "declaration", BODY)
+    assert (report.ground, report.registry_count, new in app.ids()) == ("counted", 26, True)
 
 
 def test_rows_that_were_shown_just_before_the_list_are_owed(app, either_kazakh):

@@ -82,7 +82,7 @@ def test_the_second_reading_is_sliced_another_way_and_runs_backwards(app, fsa):
     fsa.add_day("declaration", DAY, 40)
     app.collect()
     readings = {(bool(page["filter"]["columnsSearch"]), page["columnsSort"][0]["sort"]) for page in pages(fsa)}
-    assert readings == {(False, "DESC"), (True, "ASC")}
+    assert readings == {(False, "DESC"), (True, "ASC"), (False, "ASC")}  # the last is one page, for its end
 
 
 @pytest.mark.parametrize("total", [10_000_000, 1000, 500, 40])
@@ -156,10 +156,10 @@ def test_the_other_pair_of_date_keys_is_tried_for_certificates(app, fsa):
 
 def test_an_ignored_date_filter_fails_loudly_and_stores_no_other_day(app, fsa):
     fsa.switches.ignored_filters = {"regDate"}
-    fsa.add_day("declaration", DAY, 30)
+    ids = fsa.add_day("declaration", DAY, 30)
     fsa.add_day("declaration", DAY + timedelta(1), 30)
     report = app.collect()
-    assert (report.verdict, report.cause, app.ids()) == ("unverified", "format changed", [])
+    assert (report.verdict, report.cause, app.ids()) == ("unverified", "format changed", sorted(ids))
     assert "date filter was ignored" in report.reason
 
 

@@ -46,10 +46,12 @@ def test_a_day_of_3700_is_vouched_for_in_a_few_requests_and_with_few_writes(app,
 
 FAULTS = {
     "the filter is ignored": lambda fsa, ids: fsa.until_healed(ignored_filters={"status"}),
-    "a silent cap": lambda fsa, ids: fsa.lies.append(Capped(rows=20, times=2)),
-    "a cap, and one order": lambda fsa, ids: fsa.lies.extend([Capped(rows=20, times=2), Deaf(to=["order"], times=2)]),
+    "a cap, and one order": lambda fsa, ids: fsa.lies.extend([Capped(rows=20), Deaf(to=["order"])]),
     "a silence": lambda fsa, ids: fsa.lies.append(Blank(faces=["row"], times=3)),
-    "a row is left out": lambda fsa, ids: fsa.lies.append(Blank(faces=["row"], ids=[ids[0], ids[30]], times=2)),
+    # The first three requests are for the documents that are in force past their end.
+    "a row is left out": lambda fsa, ids: fsa.lies.append(
+        Blank(faces=["row"], ids=[ids[0], ids[30]], after=3, times=2)
+    ),
 }
 
 

@@ -17,11 +17,6 @@ class KnownDefect(Exception):
     """A story has findings, and known defects explain them all."""
 
 
-ROW_IGNORED = Defect(
-    "a row that comes up in a search for another, or on a refused page, is dropped, and its document stays valid",
-    r"falsely valid|complete with an old field",
-    "row in passing",
-)
 OLD_NAME_KEPT = Defect(
     "a first card with an old name outranks its row's new name, and is never asked for again",
     r"(complete with an old field|no convergence): applicant_name ",
@@ -42,15 +37,12 @@ FALSE_CARD_ACCEPTED = Defect(
     r"complete with|no convergence: \w+ is ",
     "false card on two days",
 )
-DEFECTS = (ROW_IGNORED, OLD_NAME_KEPT, CHANGE_NOT_LOGGED, ANOTHERS_BELIEVED, FALSE_CARD_ACCEPTED)
+DEFECTS = (OLD_NAME_KEPT, CHANGE_NOT_LOGGED, ANOTHERS_BELIEVED, FALSE_CARD_ACCEPTED)
 
 SURVEYED = range(224)  # any of these that is not below must pass
 SHOWN_BY = {
-    34: ROW_IGNORED,
-    174: ROW_IGNORED,
     176: OLD_NAME_KEPT,
     183: CHANGE_NOT_LOGGED,
-    222: ROW_IGNORED,
     1190: FALSE_CARD_ACCEPTED,
     1599: ANOTHERS_BELIEVED,
     2836: FALSE_CARD_ACCEPTED,

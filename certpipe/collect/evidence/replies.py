@@ -25,7 +25,9 @@ class Replies:
         self.ignored_axes = self._ignored_axes()
         self.longest = max((len(reading.ids) for reading in self.own), default=0)
         self.totals = [total for reading in self.of[()] for total in reading.totals]
-        self.count = self._believable_count()
+        self._placeholder = self._count_is_constant()
+        highest = max(self.totals, default=-1)
+        self.count = highest if highest >= len(ledger.rows) and not self._placeholder else None  # if believable
         self.arrived = self._arrived()
         self.joined: set[Slice] = set()  # slices whose two ends have met
         self.unsorted = not ledger.listing.heeds_order
@@ -47,7 +49,7 @@ class Replies:
         return self.ledger.members(cuts).keys() - ids - self.arrived
 
     def refutes(self, reading: Reading, ids: Set[str]) -> bool:
-        short = self.count is not None and bool(reading.totals) and reading.totals[0] > len(ids) + reading.duplicates
+        short = not self._placeholder and bool(reading.totals) and reading.totals[0] > len(ids) + reading.duplicates
         return short or bool(self.left_out(reading.query.cuts, ids))
 
     def may_be_cut(self, cuts: Slice, rows: int) -> bool:
@@ -83,26 +85,19 @@ class Replies:
                 ignored.add(name)
         return ignored
 
-    def _believable_count(self) -> int | None:
-        """The highest that was given. Not one below the rows shown, or one that two unlike parts both claim."""
-        count = max(self.totals, default=None)
-        if count is None or count < len(self.ledger.rows):
-            return None
-        claiming = (
-            reading
-            for reading in self.own
-            if reading.query.cuts
-            and reading.end is End.WHOLE
-            and reading.totals == [count]
-            and not reading.matches_count
-        )
-        constant = any(
-            one.query.cuts[-1] != other.query.cuts[-1]
-            and one.query.cuts[-1].axis == other.query.cuts[-1].axis
+    def _count_is_constant(self) -> bool:
+        """Whether queries that show different rows all claim the whole list's count."""
+        claiming = [each for each in self.ledger.readings if each.totals and each.totals == self.totals[-1:]]
+        if not self.longest:
+            return any(each.ids and not each.matches_count for each in claiming)
+        parts = (each for each in claiming if each.query.cuts and each.end is End.WHOLE and not each.matches_count)
+        return any(
+            one.query.cuts[-1].axis == other.query.cuts[-1].axis
+            and one.query.cuts[-1] != other.query.cuts[-1]
+            and (one.ids or other.ids)
             and one.ids.keys().isdisjoint(other.ids)
-            for one, other in combinations(claiming, 2)
+            for one, other in combinations(parts, 2)
         )
-        return None if constant else count
 
     def _arrived(self) -> set[str]:
         """The rows that have come during the walk, as far as the count has risen by them. No reading owes those."""

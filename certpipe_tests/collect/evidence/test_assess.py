@@ -87,13 +87,12 @@ class Register(Listing):
         for turned in (False, True):
             if turned and query.descending and manner.sorts and "ignores the sort" not in told:
                 rows = rows[::-1]
-            for lie in lies:
-                before = len(rows)
+            for lie in sorted(lies, key=lambda lie: lie.manner != "omits"):
                 if lie.manner == ("cuts" if turned else "cuts before the sort"):
-                    rows = rows[: lie.rows]
+                    rows, total = rows[: lie.rows], total if lie.counted else min(total, lie.rows)
                 elif lie.manner in ("omits", "is blank") and not turned:
-                    rows = [row for row in rows if lie.manner == "omits" and row.source_id not in lie.ids]
-                total -= 0 if lie.counted else before - len(rows)
+                    kept = [row for row in rows if lie.manner == "omits" and row.source_id not in lie.ids]
+                    rows, total = kept, total - (0 if lie.counted else len(rows) - len(kept))
         if query.index >= manner.pages:
             return Page(capped=True)
         size, index = min(query.size, manner.served), 0 if "ignores the page" in told else query.index

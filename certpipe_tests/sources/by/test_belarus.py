@@ -104,11 +104,11 @@ def test_a_number_that_merely_contains_the_body_is_left_to_its_own(app, belgiss)
 
 
 def test_an_ignored_number_filter_fails_loudly(app, belgiss):
-    belgiss.add(BODY, "declaration", 2)
+    ours = belgiss.add(BODY, "declaration", 2)
     belgiss.add("777", "declaration", 2)
     belgiss.switches.ignored_filters = {"DocId"}
     report = collect_body(app)
-    assert (report.verdict, report.cause, app.ids()) == ("unverified", "format changed", [])
+    assert (report.verdict, report.cause, app.ids()) == ("unverified", "format changed", ours)
 
 
 def test_a_failing_card_of_unknown_kind_hides_no_body_and_is_fetched_later(app, belgiss):
