@@ -86,8 +86,10 @@ class Replies:
         return ignored
 
     def _count_is_constant(self) -> bool:
-        """Whether queries that show different rows all claim the whole list's count."""
-        claiming = [each for each in self.ledger.readings if each.totals and each.totals == self.totals[-1:]]
+        """Whether every query claims one count, and even some that show different rows and do not match it."""
+        claiming = [each for each in self.ledger.readings if each.totals]
+        if len({total for each in claiming for total in each.totals}) != 1:
+            return False
         if not self.longest:
             return any(each.ids and not each.matches_count for each in claiming)
         parts = (each for each in claiming if each.query.cuts and each.end is End.WHOLE and not each.matches_count)

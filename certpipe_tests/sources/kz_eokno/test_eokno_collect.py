@@ -52,7 +52,6 @@ def test_one_table_is_shared_out_by_kind_and_body(app, eokno):
         {"max_rows": 7},
         {"row_count": False, "max_rows": 5},
         {"view_lasts": 2, "max_rows": 5},
-        {"ignored_filter": True},
     ],
     ids=lambda switches: next(iter(switches)),
 )
@@ -60,6 +59,14 @@ def test_what_the_protocol_leaves_open_loses_nothing(app, eokno, switches):
     fill(eokno)
     eokno.until_healed(**switches)
     assert collect_all(app) == WHOLE
+    app.assert_store_equals(eokno, COLUMNS)
+
+
+@pytest.mark.slow
+def test_a_table_that_ignores_its_filters_is_collected_and_may_be_cut(app, eokno):
+    fill(eokno)
+    eokno.switches.ignored_filter = True
+    assert collect_all(app) == {key: ("unverified", count) for key, (_, count) in WHOLE.items()}
     app.assert_store_equals(eokno, COLUMNS)
 
 
