@@ -173,16 +173,17 @@ def test_the_shared_register_is_sliced_by_id_if_it_cuts_its_list_and_its_count_a
     assert (app.collect("eaeu").verdict, len(app.ids())) == ("complete", 25)
 
 
-@pytest.mark.parametrize(("count", "verdict"), [(110, "unverified"), (100, "complete")])
+@pytest.mark.parametrize("count", [110, 100])
 @pytest.mark.parametrize("source", ["kz", "by"])
 @pytest.mark.slow
-def test_a_round_count_of_an_unsorted_list_is_believed_only_if_a_wider_list_is_longer(app, kz, source, count, verdict):
+def test_an_unsorted_list_with_a_round_count_is_proved_or_is_read_round_its_cap(app, kz, source, count):
     registry, body = (kz, BODY) if source == "kz" else (app.serve(Belgiss(now=app.clock)), "010.02")
     registry.add(NEIGHBOUR if source == "kz" else "018", "declaration", 3)
     registry.add(body, "declaration", count)
     bodies.add(app.database, [Body(source, Kind.DECLARATION, body)])
     registry.lies += [Deaf(to=["order", "day"]), *[Capped(rows=100, form="body")] * (count > 100)]
-    assert app.collect(source, "declaration", body).verdict == verdict
+    report = app.collect(source, "declaration", body)
+    assert (report.verdict, report.stored_count) == ("complete", count)
 
 
 @pytest.mark.parametrize("source", ["kz", "by", "kz_eokno"])

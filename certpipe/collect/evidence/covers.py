@@ -57,7 +57,7 @@ class Cover:
         back, known = self._find(Purpose.BACK, cuts), self._ledger.members(cuts).keys()
         ids: Set[str] = reading.ids.keys()
         ended = reading.end is End.WHOLE
-        if back and back.end in (End.MET, End.WHOLE, End.CAPPED) and joins(reading, back):
+        if back and joins(reading, back):
             ids, ended = ids | back.ids.keys(), reading.end in (End.WHOLE, End.CAPPED)
         elif reading.end is End.ENOUGH and replies.count is not None and reading.totals == [reading.query.expected]:
             ids, ended = known, True  # its count stands for the rest of its pages

@@ -13,32 +13,32 @@ def pages_of(ledger: Ledger, query: Query) -> Generator[PageQuery, Page, None]:
     reading = Reading(query)
     ledger.readings.append(reading)
     asked = PageQuery(cuts=query.cuts, index=query.start, size=query.size, descending=query.descending)
-    flaw = None
+    flaw, previous = None, list[str]()
     while True:
         page = yield asked
         ids = [row.source_id for row in page.rows]
         met = any(source_id in query.meet for source_id in ids)
-        repeats = sum(source_id in reading.ids for source_id in set(ids))
+        nothing_new = bool(ids) and reading.ids.keys() >= set(ids)
         after_a_short_page = len(reading.pages) > 1 and reading.pages[-1] < reading.pages[0]
         heeded = _note(ledger, reading, page)
         if page.refused or not heeded:
             reading.end = End.REFUSED if page.refused else End.STRAY
             return
-        if page.capped or (ids and repeats == len(set(ids))):
+        if page.capped or (ids and set(ids) == set(previous)):
             reading.end = flaw or (End.WHOLE if reading.matches_count and not page.capped else End.CAPPED)
             return
         reading.duplicates += len(ids) - len(set(ids))
         # A row that arrives at the head pushes one onto the next page, and the count says so.
         arrived = reading.totals[-1] - reading.totals[0] if reading.totals else 0
-        if sum(reading.pages) - reading.duplicates - len(reading.ids) > max(arrived, 0):
+        if nothing_new or sum(reading.pages) - reading.duplicates - len(reading.ids) > max(arrived, 0):
             flaw = End.REPEATED
-        elif ids and after_a_short_page and not (ledger.listing.by_key or reading.totals):
+        elif ids and after_a_short_page and not ledger.listing.by_key:
             flaw = End.GAPPED
         end = End.WHOLE if _is_last(ledger, reading, page) else End.MET if met else _stop(ledger, reading, asked)
-        if end or (flaw and query.can_split):
+        if end or nothing_new or (flaw and query.can_split):
             reading.end = flaw or end or End.FAILED
             return
-        asked = replace(asked, index=asked.index + 1, after=ids[-1])
+        previous, asked = ids, replace(asked, index=asked.index + 1, after=ids[-1])
 
 
 def _note(ledger: Ledger, reading: Reading, page: Page) -> bool:

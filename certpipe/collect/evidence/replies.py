@@ -11,6 +11,8 @@ from certpipe.model.proof import End, Purpose
 
 def joins(one: Reading, other: Reading) -> bool:
     """Whether the other runs into the end of this one, and up it. Only a true reversal leaves nothing between them."""
+    if {one.end, other.end} & {End.REPEATED, End.GAPPED, End.STRAY}:
+        return False
     overlap = list(dropwhile(lambda source_id: source_id not in one.ids, other.ids))
     return len(one.ids) > 1 and bool(overlap) and all(a == b for a, b in zip(overlap, reversed(one.ids), strict=False))
 

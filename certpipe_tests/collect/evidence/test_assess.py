@@ -167,8 +167,13 @@ def assert_never_falsely_whole(seed):
         return proof
     # The twin has only what was shown, and lacks at least the lie that hid the rest. With one lie, it has none.
     choices = [[(), (replace(lie, counted=False),), (replace(lie, counted=True),)] for lie in lies]
-    twins = (sum(kept, ()) for kept in product(*choices) if () in kept)
-    assert any(lines(walk(Register(manner, shown, kept))[0]) == lines(ledger) for kept in twins), (seed, manner, lies)
+    twins = [Register(manner, shown, sum(kept, ())) for kept in product(*choices) if () in kept]
+    # Or it has truly withdrawn the rest, at the moment when the liar began to omit them.
+    missing = {row.source_id for row in rows} - ledger.rows.keys()
+    for lie in (lie for lie in lies if lie.manner == "omits" and lie.ids >= missing and lie.spell.stop == 10**9):
+        withdrawal = replace(lie, counted=False, axis="")
+        twins.append(Register(manner, rows, [withdrawal if each is lie else each for each in lies]))
+    assert any(lines(walk(twin)[0]) == lines(ledger) for twin in twins), (seed, manner, lies)
     # A lasting cut always leaves a sign, unless it comes before the sort.
     steady = all(lie.spell == range(10**9) for lie in lies)
     assert not steady or {lie.manner for lie in lies} & {"omits", "is blank", "cuts before the sort"}, (seed, lies)
