@@ -24,7 +24,7 @@ def owner(real_server, tmp_path_factory):
         fsa.add_day("certificate", DAY, 5)
         fsa.add_day("declaration", DAY, 250)
         assert app.collect(kind="certificate").verdict == "complete"
-        fsa.faults.append(Status(503, what="listing", after=3))
+        fsa.faults.append(Status(503, what="listing", after=2))
         app.collect()
         app.database.execute(
             "INSERT INTO record_versions SELECT * REPLACE ('Подписантов' AS accepted_by, written + 1 AS written) "

@@ -88,7 +88,7 @@ def test_people_are_kept_out_of_the_default_views(app):
 @pytest.mark.thorough
 def test_a_restored_backup_has_equal_views_and_resumes_where_the_walk_stopped(app, fsa, new_harness, tmp_path):
     fsa.add_day("declaration", DAY, 350, numberless=20)
-    fsa.faults.append(HttpStatus(503, what="listing", after=4))
+    fsa.faults.append(HttpStatus(503, what="listing", after=3))
     app.collect()
     store(app, "odd\ttext\n\\N", app.clock(), product="\\\x00'\r")
     switch_on(app.settings, app.database, Russia, DAY, Author(app.clock(), "me"))
