@@ -87,7 +87,8 @@ def test_people_are_kept_out_of_the_default_views(app):
 
 @pytest.mark.thorough
 def test_a_restored_backup_has_equal_views_and_resumes_where_the_walk_stopped(app, fsa, new_harness, tmp_path):
-    fsa.add_day("declaration", DAY, 350, numberless=20)
+    fsa.add_day("declaration", DAY, 320)
+    fsa.add_day("declaration", DAY, 30, numberless=20)
     fsa.faults.append(HttpStatus(503, what="listing", after=3))
     app.collect()
     store(app, "odd\ttext\n\\N", app.clock(), product="\\\x00'\r")

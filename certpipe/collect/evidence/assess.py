@@ -82,7 +82,7 @@ def _agreeing(replies: Replies, sound: Sequence[Cover]) -> list[tuple[Cover, Cov
     """Two covers that are blind in the same way would miss the same rows. A higher count outweighs any two."""
     rows = len(replies.ledger.rows)
     duplicates = max((sum(part.reading.duplicates for part in cover.parts) for cover in sound), default=0)
-    if (replies.count or 0) > rows + duplicates:
+    if (replies.count or 0) > rows + duplicates or any(map(replies.counts_more, replies.own)):
         return []
     return [(a, b) for a, b in combinations(sound, 2) if not a.blind & b.blind and len(a.ids | b.ids) == rows]
 

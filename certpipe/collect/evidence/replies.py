@@ -51,8 +51,15 @@ class Replies:
         return self.ledger.members(cuts).keys() - ids - self.arrived
 
     def refutes(self, reading: Reading, ids: Set[str]) -> bool:
-        short = not self._placeholder and bool(reading.totals) and reading.totals[0] > len(ids) + reading.duplicates
-        return short or bool(self.left_out(reading.query.cuts, ids))
+        return self._is_short(reading, ids) or bool(self.left_out(reading.query.cuts, ids))
+
+    def counts_more(self, reading: Reading) -> bool:
+        """Whether a slice that was read to its end counts rows that nothing has shown."""
+        known = self.ledger.members(reading.query.cuts).keys() | reading.ids.keys()
+        return reading.end is End.WHOLE and self._is_short(reading, known)
+
+    def _is_short(self, reading: Reading, ids: Set[str]) -> bool:
+        return not self._placeholder and bool(reading.totals) and reading.totals[0] > len(ids) + reading.duplicates
 
     def may_be_cut(self, cuts: Slice, rows: int) -> bool:
         """A cap has one length. So it is that of the longest reply, or of one that left out a row."""
