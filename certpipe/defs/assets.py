@@ -27,6 +27,7 @@ from certpipe.model.text import counted
 from certpipe.model.verdict import VerdictReport
 from certpipe.operations.partitions import collect_partition, judge_again, why_skipped
 from certpipe.query.collection import reports_of
+from certpipe.query.explain import explanation_of
 
 
 class CollectConfig(dg.Config):
@@ -111,6 +112,7 @@ def _events(
     collected: bool,
 ) -> Iterator[Any]:
     metadata = register.metadata(report, wiring.panel_url)
+    metadata["proof"] = dg.MetadataValue.md(explanation_of(wiring.database, report).markdown())
     for warning in report.warnings:
         context.log.warning(warning)
     checked = [register.result(report, shown, metadata)] if context.selected_asset_check_keys else []

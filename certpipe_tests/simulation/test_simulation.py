@@ -4,25 +4,24 @@ from contextlib import suppress
 import polars as pl
 import pytest
 
-from certpipe.collect import silence
-from certpipe.collect.listing import agreement
-from certpipe.collect.listing.survey import Survey
+from certpipe.collect.evidence import assess
+from certpipe.collect.evidence.replies import Replies
+from certpipe.collect.listing.partition import PartitionWalker
 from certpipe.ingest import belief, commit, misdated
 from certpipe.model.errors import RegistryError
 from certpipe.model.listing import Page
-from certpipe.simulator import Blank, Deaf, Partial, WrongClock
+from certpipe.model.proof import Ground, Proof
+from certpipe.simulator import Blank, Capped, Partial, WrongClock
 from certpipe.store.coverage import checkpoints
-from certpipe_tests.simulation.defects import DEFECTS, SHOWN_BY, SURVEYED, KnownDefect, unexplained
-from certpipe_tests.simulation.excuses import SMALL_REGISTER
 from certpipe_tests.simulation.findings import Findings
 from certpipe_tests.simulation.seeds import SEEDS
 from certpipe_tests.simulation.simulation import Story, cast
-from certpipe_tests.simulation.twins import Play
-from certpipe_tests.simulation.worlds import WORLDS, Kazakhstan
+from certpipe_tests.simulation.worlds import WORLDS
 
 _RUSSIAN_SEEDS = range(0, 60 * len(WORLDS), len(WORLDS))
 # Each guards a rule that few stories reach.
-RARE_STORIES = [176, 183, 1190, 1212, 1599, 2551, 2656, 2697, 2769, 2836, 2942, 2970]
+RARE_STORIES = [34, 174, 176, 183, 222, 1190, 1212, 1599, 2551, 2656, 2697, 2769, 2836, 2942, 2970]
+_NO_CONTROL = (assess, "_if_empty", lambda *evidence: Proof(Ground.EMPTY))
 
 
 @pytest.fixture
@@ -30,51 +29,22 @@ def new_story(new_harness, monkeypatch):
     return lambda seed: Story(new_harness(), seed, monkeypatch)
 
 
-def _marked(seed):
-    if seed not in SHOWN_BY:
-        return seed
-    return pytest.param(seed, marks=pytest.mark.xfail(reason=SHOWN_BY[seed].reason, raises=KnownDefect, strict=True))
-
-
-def _tell(story, seed):
+def _tell(story):
     try:
         assert story.tell()["complete"] or story.world.all_in_force()
-    except Findings as error:
-        expected = [SHOWN_BY[seed]] if seed in SHOWN_BY else [] if seed in SURVEYED else DEFECTS
-        if others := unexplained(error.findings, expected):
-            raise Findings(others) from None
-        if seed in SHOWN_BY:
-            raise KnownDefect(str(error)) from None
-        pytest.xfail(str(error))  # a soak goes on to seeds that the table does not cover
     finally:
         print(story)  # pytest shows it for a failure
 
 
-@pytest.mark.parametrize("seed", [_marked(seed) for seed in SEEDS])
+@pytest.mark.parametrize("seed", SEEDS)
 def test_nothing_is_lost_doubled_or_falsely_complete(new_story, seed):
-    _tell(new_story(seed), seed)
+    _tell(new_story(seed))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", [_marked(seed) for seed in sorted({*RARE_STORIES, *SHOWN_BY})])
+@pytest.mark.parametrize("seed", RARE_STORIES)
 def test_a_rare_story(new_story, seed):
-    _tell(new_story(seed), seed)
-
-
-@pytest.mark.slow
-@pytest.mark.xfail(
-    reason="a register of under 50 that shows no ended document is believed", raises=Findings, strict=True
-)
-def test_twenty_documents_with_none_ended_are_not_called_complete(app):
-    play = Play(app, Kazakhstan, honest=False)
-    ended = play.registry.add(play.world.body, play.world.kind, SMALL_REGISTER + 1)[-1]
-    for document in play.registry.truth():
-        play.registry.amend(document.source_id, status="terminated" if document.source_id == ended else "active")
-    play.collect(quirks={"only_in_force": True})
-
-    if findings := play.oracle.findings:
-        assert [(each.kind, each.source_id) for each in findings] == [("falsely complete", ended)]
-        raise Findings(findings)
+    _tell(new_story(seed))
 
 
 @pytest.mark.slow
@@ -90,12 +60,11 @@ def test_a_seed_reproduces_its_story(new_story):
 
 
 def is_caught(new_story, seeds, harm):
-    """A finding that a known defect explains does not count."""
     for seed in seeds:
         try:
             new_story(seed).tell()
         except Findings as error:
-            if any(re.match(harm, finding.kind) for finding in unexplained(error.findings)):
+            if any(re.match(harm, finding.kind) for finding in error.findings):
                 return True
     return False
 
@@ -115,16 +84,16 @@ def test_it_catches_a_checkpoint_written_before_its_data(new_story, monkeypatch)
 
 @pytest.mark.slow
 def test_it_catches_an_error_taken_for_the_end_of_a_list(new_story, monkeypatch):
-    read = Survey.read
+    read = PartitionWalker.page
 
-    async def forgiving(survey, query):
+    async def forgiving(walker, ledger, query):
         try:
-            return await read(survey, query)
+            return await read(walker, ledger, query)
         except RegistryError:
             return Page()
 
-    monkeypatch.setattr(Survey, "read", forgiving)
-    monkeypatch.setattr(silence, "needs_proof", lambda *ids: False)
+    monkeypatch.setattr(PartitionWalker, "page", forgiving)
+    monkeypatch.setattr(*_NO_CONTROL)
     assert is_caught(new_story, [104, *_RUSSIAN_SEEDS], "falsely complete")
 
 
@@ -134,13 +103,16 @@ def _no_suspicion(cards, items):
 
 # What switches each rule off, and the manner of lie that it guards against.
 RULES_OFF = {
-    "a silence needs a control": (Blank, [(silence, "needs_proof", lambda *ids: False)]),
-    "two readings must be two": (Deaf, [(agreement, "are_two", lambda *readings: True)]),
+    "a silence needs a control": (Blank, [_NO_CONTROL]),
+    "a list may be cut": (
+        Capped,
+        [(Replies, "outruns", lambda *reply: True), (Replies, "may_be_cut", lambda *reply: False)],
+    ),
     "a time in the future is corrected": (WrongClock, [(misdated, "corrected", lambda _, held, *__: held)]),
     "suspect replies overwrite nothing": (Partial, [(belief, "_verdicts", _no_suspicion)]),
 }
 # Where the search begins, to save minutes.
-_CAUGHT_BY = {"two readings must be two": 159, "suspect replies overwrite nothing": 86}
+_CAUGHT_BY = {"suspect replies overwrite nothing": 86}
 
 
 @pytest.mark.slow
