@@ -18,7 +18,7 @@ from certpipe.model.errors import Cause, RegistryError, RequestFailed
 from certpipe.model.listing import Row
 from certpipe.model.partition import Partition
 from certpipe.model.plan import Progress
-from certpipe.model.record import Depth, Holding, Raw, State, Via
+from certpipe.model.record import UNCARDED, Depth, Holding, Raw, State, Via
 from certpipe.store.coverage.checkpoints import Checkpoint
 from certpipe.store.coverage.listed import Listed
 from certpipe.store.engine.database import chunks
@@ -105,6 +105,10 @@ class CardIntake:
             await self._take(partition, row, fingerprint, is_news)
         await self._parse_again(unresolved)
         self._report_progress()
+
+    def keep_row(self, partition_key: str, row: Row) -> None:
+        """Of another partition's document. If its own list leaves it out, its card is held against this row."""
+        self.writer.add_lone_row(replace(self._raw(partition_key, row, 0), depth=Depth.ROW, card=b"", doubt=UNCARDED))
 
     async def ask_for(self, wanted: Mapping[str, tuple[str, str]], via: Via = Via.LOOK_UP) -> None:
         """Asks for cards directly. `wanted` gives each id's partition key and handle, where they are known."""
@@ -197,11 +201,11 @@ class CardIntake:
         owed = holding.card_owed or holding.accepted or holding.state in (State.SUSPECT, State.ABSENT)
         return not self._rows_only and (owed or holding.fetched_at > horizon(self._clock()))
 
-    async def _take(self, partition: Partition, row: Row, fingerprint: int, is_news: bool) -> None:
+    def _raw(self, partition_key: str, row: Row, fingerprint: int) -> Raw:
         card = row.raw if row.whole else row.card
-        raw = Raw(
+        return Raw(
             source_id=row.source_id,
-            partition_key=partition.key,
+            partition_key=partition_key,
             fetched_at=self._clock(),
             fingerprint=fingerprint,
             handle=row.handle,
@@ -209,7 +213,10 @@ class CardIntake:
             card=card,
             depth=Depth.CARD if card else Depth.ROW,
         )
-        if card or self._rows_only:
+
+    async def _take(self, partition: Partition, row: Row, fingerprint: int, is_news: bool) -> None:
+        raw = self._raw(partition.key, row, fingerprint)
+        if raw.card or self._rows_only:
             await self.writer.room.acquire()
             self.writer.add(raw)
         else:

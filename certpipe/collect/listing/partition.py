@@ -117,6 +117,8 @@ class PartitionWalker(Walker):
             r.source_id: body_slug(r.owner.body) for r in rows if r.owner and r.owner.kind is at.kind and r.owner.body
         }
         held = await asyncio.to_thread(holdings.of_ids, self._job.database, at.source, at.kind, homes)
+        for row in (each for each in rows if each.source_id in homes and each.source_id not in held and not each.whole):
+            self._job.intake.keep_row(homes[row.source_id], row)
         return [
             replace(row, home=homes[row.source_id])
             for row in rows
