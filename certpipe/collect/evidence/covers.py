@@ -13,6 +13,7 @@ from certpipe.model.listing import Axis, Cut, Slice
 from certpipe.model.proof import End, Purpose
 
 GLANCE = 10  # rows, where a page is asked for only to see how it begins
+SAMPLE = 1000  # rows of a slice, read without an axis, that show whether the axis leaves any out
 
 
 class Part(NamedTuple):
@@ -84,10 +85,18 @@ class Cover:
     def _split(self, cuts: Slice, axis: Axis, *, needed: bool) -> None:
         if axis.total:
             self.split[cuts] = needed
-        else:
+        elif axis.name not in dict(cuts) and not self._reaches_a_sample(cuts, axis):
             self.blind.add(axis.name)
         for value in axis.parts(cuts):
             self._visit((*cuts, Cut(axis.name, value)))
+
+    def _reaches_a_sample(self, cuts: Slice, axis: Axis) -> bool:
+        """The last resort for a slice of a very long list. No known row of the list may lie outside the axis."""
+        sampled = set().union(*(reading.ids for reading in self._replies.of.get(cuts, ())))
+        if not cuts or len(sampled) < SAMPLE:
+            return False
+        reached = set().union(*(self._ledger.members((Cut(axis.name, value),)) for value in axis.parts(())))
+        return len(reached) == len(self._ledger.rows)
 
     def _query(self, cuts: Slice, axis: Axis | None) -> Query:
         replies, listing, size = self._replies, self._ledger.listing, self._plan.page_size

@@ -211,6 +211,16 @@ def test_an_honest_list_of_any_length_is_proved(block):
         assert_proved(length)
 
 
+@pytest.mark.parametrize("numberless", [0, 1])
+def test_a_long_slice_that_only_numbers_can_split_is_proved_unless_a_row_has_none(numberless):
+    rows = rows_of(random.Random(1), 2400)
+    rows[-1].facets["number"] *= not numberless
+    register = Register(Manner(100, 100, False, True, True, 1, pages=5), rows)
+    register.plans = [Plan(page_size=100, axes=[Choice("a"), NUMBERS]), register.plans[1]]
+    ledger, proof = walk(register)
+    assert (proof.whole, len(ledger.rows)) == (not numberless, 2400)
+
+
 def test_an_id_that_another_origin_has_shown_refutes_a_list_that_lacks_it():
     ledger, proof = walk(Register(Manner(10, 10, True, True, False, 1), rows_of(random.Random(1), 25)))
     assert assess(ledger, {"0003"}) == proof
