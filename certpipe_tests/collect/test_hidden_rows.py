@@ -183,7 +183,9 @@ def test_an_unsorted_list_with_a_round_count_is_proved_or_is_read_round_its_cap(
     bodies.add(app.database, [Body(source, Kind.DECLARATION, body)])
     registry.lies += [Deaf(to=["order", "day"]), *[Capped(rows=100, form="body")] * (count > 100)]
     report = app.collect(source, "declaration", body)
-    assert (report.verdict, report.stored_count) == ("complete", count)
+    # Only slices by number reach past Belarus's cap, and one reading proves nothing.
+    verdict = "unverified" if (source, count) == ("by", 110) else "complete"
+    assert (report.verdict, report.stored_count) == (verdict, count)
 
 
 @pytest.mark.parametrize("source", ["kz", "by", "kz_eokno"])
