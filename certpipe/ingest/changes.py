@@ -38,7 +38,9 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     records = records.join(details, on="id", how="left", maintain_order="left")
 
     def differs(name: str) -> pl.Expr:
-        return kept & col(name).ne_missing(col(f"old.{name}"))
+        """If damage has taken the record, the log gives its status, and no more is known."""
+        known = col("old.generation").is_not_null() | (name == "status")
+        return kept & known & col(name).ne_missing(col(f"old.{name}"))
 
     def text(name: str) -> pl.Expr:
         return col(name).cast(pl.String).fill_null("")

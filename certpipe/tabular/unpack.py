@@ -14,7 +14,6 @@ from certpipe.tabular import scratch
 from certpipe.tabular.table import TableError
 
 SEVEN_ZIP = b"7z\xbc\xaf\x27\x1c"
-MOST_BYTES = 8 << 30
 MOST_RATIO = 2000  # of unpacked to packed, beyond `_SMALL`. Registry text packs about ten times
 _SMALL = 256 << 20
 _TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".parquet", ".jsonl", ".ndjson", ".json", "")
@@ -30,9 +29,9 @@ class Member(NamedTuple):
 
 @contextmanager
 def unpacked(path: Path, downloads: Path, name: str = "", most: int = 0) -> Iterator[list[Member]]:
-    """The tables in a 7z, zip or gz file, of at most `most` bytes. Any other file is its own only member."""
+    """The tables in a 7z, zip or gz file, of at most `most` bytes if that is set. Any other file is its own only member."""
     scratch.remove_abandoned(downloads)
-    name, most = name or path.name, most or MOST_BYTES
+    name = name or path.name
     try:
         with path.open("rb") as file:
             start = file.read(6)
@@ -46,7 +45,7 @@ def unpacked(path: Path, downloads: Path, name: str = "", most: int = 0) -> Iter
         return
 
     def require_room(size: int) -> None:
-        if size > most:
+        if most and size > most:
             raise TableError(f"{name} is too large when unpacked: the limit is {most >> 20:,} MB.")
         if size > max(_SMALL, MOST_RATIO * path.stat().st_size):
             raise TableError(f"{name} is too large when unpacked: the limit is {MOST_RATIO} times its own size.")

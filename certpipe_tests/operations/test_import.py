@@ -126,7 +126,8 @@ def test_a_file_that_cannot_be_read_is_refused_with_the_cause(app, content, name
 
 
 def test_an_archive_that_unpacks_past_the_limit_is_refused_before_it_is_unpacked(app, monkeypatch):
-    monkeypatch.setattr(unpack, "MOST_BYTES", 1 << 20)
+    monkeypatch.setattr(unpack, "_SMALL", 1 << 20)
+    monkeypatch.setattr(unpack, "MOST_RATIO", 100)
     for content in (packed(lambda buffer: seven(buffer, "0" * (2 << 20))), gzip.compress(b"0" * (2 << 20))):
         with pytest.raises(TableError, match="too large when unpacked"):
             load(app, content)

@@ -94,7 +94,7 @@ def released_views(tmp_path_factory):
 
 
 def assert_views_equal(database, released):
-    keep_fresh(database)  # the releases put no limit on the age of a status
+    keep_fresh(database, since="2000-01-01")  # the releases put no limit on the age of a status
     for view, (columns, rows) in released.items():
         assert read_view(database, view, columns) == rows, view
 

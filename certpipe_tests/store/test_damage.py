@@ -41,6 +41,7 @@ class Scene:
         self.valid = set(app.ids("validity", "verdict = 'valid'"))
         self.terminated = set(sorted(self.valid)[:10])
         self.valid -= self.terminated
+        assert len(self.terminated) == 10
         app.clock.advance(days=1)
 
     def terminate_ten(self):

@@ -15,11 +15,11 @@ _FILLED = """
     WHERE database = currentDatabase() AND active AND table != 'schema_migrations'"""
 
 
-def keep_fresh(database):
+def keep_fresh(database, since="2026-09-25 09:00:00"):
     """The views read the store's own clock. This makes a status fresh for as long as it is by the tests' first day."""
     database.execute(
         "CREATE OR REPLACE VIEW fresh_period AS "
-        "SELECT toDateTime64('2026-09-25 09:00:00', 6, 'UTC') AS since, toDateTime64('2200-01-01', 6, 'UTC') AS until"
+        f"SELECT toDateTime64('{since}', 6, 'UTC') AS since, toDateTime64('2200-01-01', 6, 'UTC') AS until"
     )
 
 
@@ -46,7 +46,6 @@ class Databases:
         return database
 
     def give_back(self, database, *, reusable=True):
-        vars(database).pop("now", None)
         if reusable and database.rows(_SCHEMA) == self._schemas[database.name]:
             for (table,) in database.rows(_FILLED):
                 database.execute(f"TRUNCATE TABLE {table}")

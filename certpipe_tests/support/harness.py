@@ -17,7 +17,9 @@ from certpipe.settings import Settings
 from certpipe.simulator import serve, serve_proxy
 from certpipe.sources import FEEDS, SOURCES, source_named
 from certpipe.store.coverage.scope import body_partitions
+from certpipe.store.engine.database import Database
 from certpipe.store.migrate import open_store
+from certpipe_tests.support.databases import keep_fresh
 
 DAY = date(2026, 10, 6)
 NOWHERE = "http://127.0.0.1:9"
@@ -41,6 +43,21 @@ class Clock:
         self.at += timedelta(**duration)
 
 
+_BY_STORE, _real_now = {}, Database.now
+
+
+def _now(database):
+    """In this process, a store has its harness's clock, through whichever connection it is asked."""
+    settings = database.settings
+    harness = _BY_STORE.get(
+        settings.clickhouse_url.get_secret_value() if settings.clickhouse_url else str(settings.home)
+    )
+    return harness.clock() if harness else _real_now(database)
+
+
+Database.now = _now
+
+
 class Harness(ExitStack):
     def __init__(self, home, clickhouse_url=None, database=None):
         super().__init__()
@@ -56,6 +73,8 @@ class Harness(ExitStack):
             self.configure(source.name, base_url=NOWHERE, rate=5000, lanes=8)
         self._database = database
         self.unawaited = set()  # processes
+        _BY_STORE[store := clickhouse_url or str(home)] = self
+        self.callback(_BY_STORE.pop, store, None)
 
     def configure(self, source="", **values):
         prefix = f"CERTPIPE_{source.upper()}__" if source else "CERTPIPE_"
@@ -67,8 +86,10 @@ class Harness(ExitStack):
 
     @property
     def database(self):
-        self._database = self._database or open_store(self.settings)
-        self._database.now = self.clock
+        if not self._database:
+            self._database = open_store(self.settings)
+            if not self._database.read_only:
+                keep_fresh(self._database)
         return self._database
 
     def serve(self, registry, **options):

@@ -5,7 +5,7 @@ from datetime import datetime
 from certpipe.model.partition import Partition
 from certpipe.store.engine.database import Database
 
-NEARLY_ALL = 0.9
+NEARLY_ALL = 0.95
 SAMPLE = 2000
 _DEMANDED = ("product = ''", "empty(hs_codes) AND NOT unresolved", "applicant_name = '' AND applicant_tax_id = ''")
 _BLANK = (

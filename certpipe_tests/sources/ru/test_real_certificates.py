@@ -107,6 +107,7 @@ def test_a_real_certificate_parses_field_for_field(
         ),
         product=joined(product["fullName"], product["identification"]),
         products=[Product(hs_codes=codes)] if codes else [],
+        item_descriptions=[item["description"].strip()] if item["description"] else [],
         hs_codes=codes,
         regulations=[REGULATIONS[key] for key in card["idTechnicalReglaments"] or []],
         standards=[each["designation"] for each in item["standards"] if each["designation"]],
