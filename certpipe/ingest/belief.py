@@ -82,13 +82,16 @@ def digest() -> pl.Expr:
 
 def _compared(claims: pl.DataFrame, items: list[str]) -> pl.DataFrame:
     """Each card beside the claims that it is held against, whose columns bear their names as prefixes."""
-    held = earlier(col("believed"))
+    held = earlier(col("believed") & (col("suspicion") != Suspicion.ANOTHERS))
     thin = earlier(col("is_card") & (col("suspicion") == Suspicion.THINNER) & (col("number") != ""))
     cards = claims.with_columns(
-        held=held, held_row=col("own_row").gather(held), thin=pl.when(held.is_null() | (thin > held)).then(thin)
+        held=held,
+        last=earlier(col("believed")),
+        held_row=col("own_row").gather(held),
+        thin=pl.when(held.is_null() | (thin > held)).then(thin),
     ).filter("is_card")
     others = dict.fromkeys(("row", "last_row", "held_row", "thin"), _COMPARED)
-    others["held"] = [*_COMPARED, *items, "digest", "suspicion", "accepted"]
+    others |= {"held": [*_COMPARED, *items], "last": ["digest", "suspicion", "accepted"]}
     # A look-up has no row of its own, and must not clear a stale card that a walk has just refused.
     unconfirmed = col("row").is_not_null() & (col("row") > col("held")).fill_null(True)
     listed = col("own_row").is_not_null()
@@ -122,7 +125,7 @@ def _verdicts(cards: pl.DataFrame, items: tuple[str, ...]) -> pl.DataFrame:
         reason=pl.coalesce(*(pl.when(col("check") == n).then(check.reason) for n, check in failed), pl.lit("")),
     )
     suspect = col("suspicion") != ""
-    again = col("held.accepted") & (col("digest") == col("held.digest")) & (col("suspicion") == col("held.suspicion"))
+    again = col("last.accepted") & (col("digest") == col("last.digest")) & (col("suspicion") == col("last.suspicion"))
     accepted = col("judged_accepted") | (again.fill_null(False) & suspect)
     return cards.select("place", "suspicion", "reason", accepted=accepted, believed=accepted | ~suspect)
 

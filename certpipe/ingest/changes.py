@@ -56,7 +56,7 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
         "valid_until": (differs("valid_until") & was_dated, text("old.valid_until"), text("valid_until"), historic),
         "details": (col("details_old").is_not_null(), col("details_old"), col("details_new"), historic),
         "vanished": (
-            pl.when(shown).then(missing & ~(was_shown & was_missing)).otherwise(was_shown),
+            (missing | ~shown) & pl.when(was_shown).then(~was_missing).otherwise(shown),
             pl.when(shown).then("status").otherwise("old.status"),
             blank,
             never,
@@ -85,7 +85,7 @@ def _details(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
     found: list[tuple[int, str, str]] = []
     if not records.is_empty():
         names = [field.name for field in _DETAILS]
-        cards = claims.filter(has_face(Face.CARD), "readable").select("id", "as_of", "unresolved", "revision", *names)
+        cards = claims.filter(has_face(Face.CARD), "states").select("id", "as_of", "unresolved", "revision", *names)
         pairs = records.select("id", "fetched_at", "old.fetched_at")
         new, old = (pairs.join(cards, left_on=["id", at], right_on=["id", "as_of"]) for at in pairs.columns[1:])
         differing = new.join(old, on=["id", "revision"], suffix="_old").filter(

@@ -113,9 +113,19 @@ def _standing(claims: pl.DataFrame) -> pl.DataFrame:
     )
     claims = claims.with_columns(present=col("status").gather(_last(col("counts")).over("id")))
     before = _last(col("counts") & (col("status") != col("present"))).over("id")
-    number = col("core").gather(_last(col("states") & (col("core") != "")).over("id"))
+    # Only a card changes a card's number, or makes a term longer. A newer line can do so for a line.
+    claims = claims.with_columns(
+        last_card=_last(col("believed")).over("id"),
+        last_line=_last(col("states") & _LINE & col("valid_until").is_not_null()).over("id"),
+    )
+    named = col("states") & (col("core") != "")
+    number = col("core").gather(pl.coalesce(_last(named & (col("place") == col("last_card"))), _last(named)).over("id"))
+    current = (col("as_of") >= col("as_of").gather("last_card")).fill_null(True)
     return claims.with_columns(
-        open=~col("void") & ~namesakes.answered(col("card_at"), col("line_at")),
+        bounds=col("states") & current & (~_LINE | (col("place") == col("last_line"))),
+        open=~col("withdrawn")
+        & (~col("misfiled") | col("against"))
+        & ~namesakes.answered(col("card_at"), col("line_at")),
         before=before,
         streak=col("counts") & (col("place") > before).fill_null(True),
         numbered=col("states") & (col("core") == number).fill_null(False),
@@ -174,9 +184,11 @@ def _places() -> dict[str, pl.Expr]:
         "asked_at": pl.when(replied | _DENIED).then("as_of").max(),
         "exists": (col("states") & ~col("half")).any(),
         "has_void": col("void").any(),
+        "lined": (_LINE & col("against")).any() | (_DENIED.any() & ~replied.any()),
         "cards": col("believed").sum(),
         "disputed": (col("open") & col("against")).any(),
         "earliest_end": pl.when("open").then("valid_until").min(),
+        "bound": pl.when("bounds").then("valid_until").min(),
         "term_unread": ~(col("states") & (col("term") == Term.READ)).any()
         | (col("open") & (col("term") == Term.UNREADABLE)).any(),
         "revision": pl.when("readable").then("revision").min().fill_null(0),
@@ -199,7 +211,7 @@ def _records(claims: pl.DataFrame, places: pl.DataFrame) -> pl.DataFrame:
         "said": ("counts",),
         "before": ("status",),
         "card": ("as_of", "fetched_at", "accepted", "reason", "unresolved", "unarchived"),
-        "reply": ("row", "active"),
+        "reply": ("row", "active", "firm", "core", "valid_until"),
         "listed": ("via", "firm", "fingerprint", "status", "number_key", "registered_on", "valid_until"),
     }
     summed = places.drop(*(name for name in places.columns if name in givers.columns))
@@ -209,6 +221,7 @@ def _records(claims: pl.DataFrame, places: pl.DataFrame) -> pl.DataFrame:
         *(belief.taken(claims, names, places[who]) for who, names in wanted.items()),
     ]
     return summed.hstack([column for part in parts for column in part.get_columns()]).with_columns(
+        valid_until=pl.coalesce("bound", "valid_until"),
         rank=col("latest.rank"),
         versioned=col("latest.versioned"),
         listed_at=col("listed_at").fill_null(_NEVER),
@@ -220,6 +233,8 @@ def _settled(records: pl.DataFrame) -> pl.DataFrame:
     carded, accepted = col("card").is_not_null(), col("card.accepted").fill_null(False)
     missing = pl.when(~(col("sighted.as_of") > col("denied_at")).fill_null(False)).then("denied_at")
     unheeded = ~col("said.counts").fill_null(True)  # a row or a line would revive it
+    renumbered = (col("reply.firm") & (col("reply.core") != "") & (col("reply.core") != NUMBER_CORE)).fill_null(False)
+    lengthened = col("reply.valid_until") > col("valid_until")
     remark = pl.lit("accepted, since it was the same on a later day: ") + col("card.reason")
     records = records.with_columns(
         partition_key=pl.when("exists").then("latest.partition_key").otherwise(pl.lit("")),
@@ -240,7 +255,7 @@ def _settled(records: pl.DataFrame) -> pl.DataFrame:
         .then(pl.concat_list("warnings", remark))
         .otherwise("warnings"),
         withdrawn=~col("exists"),
-        disputed=pl.when(ACTIVE).then(col("disputed") & missing.is_null()).otherwise(unheeded),
+        disputed=pl.when(ACTIVE).then((col("disputed") | renumbered) & missing.is_null()).otherwise(unheeded),
         earliest_end=pl.when((col("earliest_end") < col("valid_until")).fill_null(True)).then("earliest_end"),
     )
     doubted = col("disputed") | (ACTIVE & col("earliest_end").is_not_null())
@@ -253,5 +268,5 @@ def _settled(records: pl.DataFrame) -> pl.DataFrame:
     return records.with_columns(
         # A walk skips a row with this fingerprint, so a record that is in doubt has none.
         fingerprint=pl.when(in_step).then("listed.fingerprint").otherwise(pl.lit(0, pl.UInt64)),
-        unproved=(col("reply.row") & col("reply.active") & doubted).fill_null(False),
+        unproved=(col("reply.row") & ((col("reply.active") & doubted) | renumbered | lengthened)).fill_null(False),
     )

@@ -15,24 +15,39 @@ def answered(card_at: pl.Expr, line_at: pl.Expr) -> pl.Expr:
 def compared(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
     """Adds `retired` and `superseded`, and holds against each record what stands unanswered against its namesakes.
 
-    Two records of national registers are two documents, whatever their numbers.
+    Two records that a national register shows are two documents, whatever their numbers. A file's id may be wrong.
     """
     standing = col("exists") & ~col("waiting")
     newest = pl.when(standing).then("listed_at").rank("ordinal", descending=True).over("source", "source_id") == 1
     moved = col("one_id_space") & standing & ~newest if records["one_id_space"].any() else pl.lit(False)
     records = records.with_columns(moved=moved, retired=moved | ~col("exists"), superseded=False)
-    if not (records["rank"] > 0).any():
+    records = records.with_columns(
+        lesser=(col("rank") > 0) | col("lined"), stray=col("reply").is_null() & col("denied_at").is_not_null()
+    )
+    if not records["lesser"].any():
         return records
     named = (
         records.filter(col("number_key") != "", ~col("moved"))
-        .select("id", "kind", "source_id", "number_key", "rank", "versioned", "registry_updated_at", "exists", "claims")
+        .select(
+            "id",
+            "kind",
+            "source_id",
+            "number_key",
+            "rank",
+            "versioned",
+            "registry_updated_at",
+            "exists",
+            "claims",
+            "lesser",
+            "stray",
+        )
         .with_columns(core=NUMBER_CORE)
-        .filter(col("rank").max().over("kind", "core") > 0)
+        .filter(col("lesser").any().over("kind", "core"))
     )
     bare, other_bare = col("number_key") == col("core"), col("number_key_other") == col("core")
     same, rank, other_rank = col("number_key") == col("number_key_other"), col("rank"), col("rank_other")
     pairs = named.join(named, on=["kind", "core"], suffix="_other").filter(
-        col("id") != col("id_other"), (rank > 0) | (other_rank > 0), same | bare | other_bare
+        col("id") != col("id_other"), col("lesser") | col("lesser_other"), same | bare | other_bare
     )
     if pairs.is_empty():
         return records
@@ -40,7 +55,9 @@ def compared(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
     later = (other_stamp > stamp) | ((other_stamp == stamp) & (col("source_id_other") > col("source_id")))
     outdated = same & col("versioned") & (other_rank == rank) & later & col("exists_other")
     # A team's own table may leave out the series.
-    outranked = pl.when(same).then(other_rank < rank).otherwise(bare & (rank == FILE_RANK)) & col("exists_other")
+    outranked = pl.when(same).then(
+        (other_rank < rank) | (col("stray") & ~col("stray_other") & (other_rank == rank))
+    ).otherwise(bare & (rank == FILE_RANK)) & col("exists_other")
     ranked = pairs.group_by("id").agg(
         outranked=(outranked | outdated).any(), outdated=outdated.any(), others=col("claims_other").sum()
     )
@@ -50,7 +67,7 @@ def compared(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
     doubts = (
         pairs.join(unanswered.join(ranked.filter("outdated"), on="id", how="anti"), left_on="id_other", right_on="id")
         .join(records.select("id", "card_at", "line_at"), on="id")
-        .filter(~answered(card_at, col("line_at")))
+        .filter(~answered(card_at, col("line_at")), (rank > 0) | (other_rank > 0) | (col("line") & col("against")))
         .group_by("id")
         .agg(contradicted=col("against").any(), others_end=col("valid_until").min())
     )

@@ -15,7 +15,7 @@ _TOLD = {
     "status": "status changed from {old} to {new}",
     "status_in_russia": "status in Russia changed from {old} to {new}",
     "valid_until": "last day changed from {old} to {new}",
-    "number": "number changed from {old}",
+    "number": "number changed from {old} to {new}",
     "vanished": "the registry has stopped showing it",
     "returned": "the registry shows it again, as {new}",
 }

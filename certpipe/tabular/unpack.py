@@ -29,7 +29,7 @@ class Member(NamedTuple):
 
 @contextmanager
 def unpacked(path: Path, downloads: Path, name: str = "", most: int = 0) -> Iterator[list[Member]]:
-    """The tables in a 7z, zip or gz file, of at most `most` bytes if that is set. Any other file is its own only member."""
+    """The tables in a 7z, zip or gz file, within `most` bytes if given. Any other file is its own only member."""
     scratch.remove_abandoned(downloads)
     name = name or path.name
     try:

@@ -119,7 +119,7 @@ def test_a_watchlist_follows_a_document_that_is_renumbered(app, fsa, held):
     fsa.set_number(held[0], number(777))
     fsa.set_status(held[0], "suspended")
     app.collect()
-    assert told(app) == [f"number changed from {held[1]}", "status changed from active to suspended"]
+    assert told(app) == [f"number changed from {held[1]} to {number(777)}", "status changed from active to suspended"]
     fsa.set_status(held[0], "terminated")
     app.collect()
     assert told(app) == ["status changed from suspended to terminated"]
@@ -163,3 +163,36 @@ def test_entries_that_a_dying_store_did_not_log_come_with_the_next_fold(app, fsa
     app.clock.advance(hours=1)
     app.collect()
     assert app.sql("SELECT * FROM changes ORDER BY ALL") == logged
+
+
+def test_an_ended_line_counts_against_each_document_that_it_may_mean(app, fsa):
+    ids = fsa.add_day("declaration", DAY, 7)
+    for serial, source_id in enumerate(ids):
+        fsa.set_number(source_id, number(serial))
+        fsa.set_status(source_id, "active")
+        fsa.set_end(source_id, FAR)
+    app.collect()
+    app.clock.advance(days=1)
+    slips = [f"{number(0)} (скан)", number(1).replace("/24", "/2024"), number(2).replace("00002", "ООО02")]
+    lines = [*(("", text) for text in slips), (ids[3], number(4100)), (number(4), ""), (777, number(5))]
+    load(app, table(*((*line, "Прекращён", DAY, "", "") for line in lines)), as_of=app.clock().date())
+    assert app.ids("validity", "verdict = 'valid'") == ids[6:]
+    app.clock.advance(hours=1)
+    app.collect()
+    assert app.ids("validity", "verdict = 'valid'") == ids
+    assert answer(app, number(5)).verdict == "valid"  # the registry has denied the file's id
+
+
+def test_a_stale_row_neither_lengthens_a_term_nor_brings_back_a_number(app, fsa, held):
+    before, other = fsa.snapshot(), fsa.truth()[1].source_id
+    fsa.set_end(held[0], DAY)
+    fsa.set_number(other, number(777))
+    app.collect()
+    logged = app.sql("SELECT * FROM changes ORDER BY ALL")
+    fsa.lies.append(Stale(faces=["row"], snapshot=before))
+    for rows_only in (True, False):
+        app.clock.advance(hours=1)
+        app.collect(rows_only=rows_only)
+        fsa.heal()
+        assert (answer(app, held[1]).verdict, app.sql("SELECT * FROM changes ORDER BY ALL")) == ("expired", logged)
+    app.assert_store_equals(fsa)

@@ -79,7 +79,7 @@ class CardIntake:
             if self._offered.get(source_id) == fingerprint:
                 continue  # another slice offered it in the meantime
             # A row that differs each time it is shown is fetched once in a run, and no more.
-            again = source_id in self._offered and source_id not in self.unchanged
+            again = source_id in self._offered and source_id not in self.unchanged and not row.whole
             self._offered[source_id] = fingerprint
             holding = held.get(source_id)
             if again:

@@ -15,7 +15,7 @@ from certpipe.clean.identity_papers import Subject, may_hold_papers, without_pap
 from certpipe.clean.number import find_numbers, kind_of, match_key, parse_number
 from certpipe.clean.status_words import status_named
 from certpipe.clean.terms import term_in
-from certpipe.clean.typed_number import without_label
+from certpipe.clean.typed_number import ANY_YEAR, read_numbers, without_label
 from certpipe.ingest.files import rows
 from certpipe.ingest.files.columns import BadRow, key_heads, mapped
 from certpipe.ingest.files.reading import DATES, SLASHED, Reading
@@ -39,6 +39,7 @@ _KINDS = {"деклар": Kind.DECLARATION, "сертиф": Kind.CERTIFICATE, "�
 _KINDS |= {kind.value: kind for kind in Kind}
 _NOT_ARCHIVED = ("source", "kind", "source_id", "as_of", "last_seen", "verdict", "line", "fault", "text")
 _TERM = ("registered_on", "valid_until")
+_AS_REGISTERED = r"^ЕАЭС (?:N )?RU [ДС]-[A-Z]{2}\.[А-Я]{2}\d\d\.[АВ]\.\d{5}/\d\d$"
 _ZONES_AHEAD = timedelta(days=1)
 
 
@@ -88,7 +89,10 @@ class Observer:
                     lines = lines.update(failed.select("line", "fault"), on="line")
             bad = lines.filter(col("fault").is_not_null())
             rejected.append(bad.select("line", "fault"))
-            observed += self._objections(source, bad)
+            # A number that is not spelt as a registry spells it may be a slip for one that we hold.
+            loose = col("fault").is_null() & ~col("active") & ~col("number").str.contains(_AS_REGISTERED) & self._typed
+            loose &= col("status") != "" if "status" in lines.columns else False
+            observed += self._objections(source, lines.filter(col("fault").is_not_null() | loose))
         return [each for each in observed if each.lines.height], pl.concat(rejected).sort("line")
 
     def _keyed(self, source: type[Source], lines: pl.DataFrame) -> pl.DataFrame:
@@ -96,7 +100,7 @@ class Observer:
         lines = lines.with_columns(
             pl.lit("").alias(name) for name in ("number", "source_id", "kind") if name not in given
         )
-        lines = lines.with_columns(text=pl.coalesce("text", "number"))
+        lines = lines.with_columns(text=pl.coalesce("text", pl.concat_str("number", "source_id", separator="\n")))
         lines = mapped(lines, ["number"], partial(_number, self._typed), {"number": TEXT, "number_key": TEXT})
         lines = mapped(
             lines.with_columns(head=key_heads()), ["kind", "head"], partial(self._kind, source), {"kind": TEXT}
@@ -162,10 +166,14 @@ class Observer:
         )
 
     def _objections(self, source: type[Source], bad: pl.DataFrame) -> Iterator[Observed]:
-        """A line that cannot be read may say that a document has ended, so it counts against each that it names."""
+        """A line that cannot be read may say that a document has ended, so it counts against each that it may mean."""
         named: dict[Kind, list[tuple[Any, ...]]] = {kind: [] for kind in source.kinds}
-        for line, text, kind, source_id, at, doubt in bad["line", "text", "kind", "source_id", "at", "doubt"].rows():
-            ids = {BY_NUMBER + number.key for number in find_numbers(text)} or ({source_id} - {None})
+        columns = ("line", "fault", "text", "number_key", "kind", "source_id", "at", "doubt")
+        for line, fault, text, own, kind, source_id, at, doubt in bad.select(columns).rows():
+            keys = _meant_by(text)
+            if not fault:
+                keys.pop(own.rpartition(":")[2], None)
+            ids = {BY_NUMBER + key for key in keys.values()} or ({source_id} - {None} if fault else set())
             for each in [Kind(kind)] if kind else source.kinds:
                 named[each] += [(line, i, None if doubt == UNDATED else at) for i in ids]
         for kind, found in named.items():
@@ -224,6 +232,12 @@ class Observer:
             "at": (moment - NEVER) // timedelta(microseconds=1),
             "doubt": "" if day or self.dating.moment else UNDATED,
         }
+
+
+def _meant_by(text: str) -> dict[str, str]:
+    """A key for each number that the text may mean, by that key without its series."""
+    keys = [key for each in read_numbers(text)[1] for key in (*each.keys, *(guess for guess, _ in each.guesses))]
+    return {key.rpartition(":")[2]: key for key in reversed(keys) if ANY_YEAR not in key}
 
 
 def _quoted(cell: str) -> str:

@@ -72,19 +72,20 @@ def unparsed(database: Database, keys: pl.DataFrame) -> pl.DataFrame:
 
 
 def namesakes(database: Database, claims: pl.DataFrame) -> pl.DataFrame:
-    """The ids that have borne one of these claims' numbers, where either is a lesser source's or a file's."""
-    numbers = claims.filter(pl.col("number_key") != "").group_by(NUMBER_CORE.alias("core")).agg(pl.col("rank").max())
-    lesser = numbers.filter(pl.col("rank") > 0)["core"]
-    if numbers.height > 2000 and not database.value("SELECT 1 FROM claims WHERE rank > 0 LIMIT 1"):
-        numbers = numbers.clear()  # asking costs less than sending them
-    if numbers.is_empty():
+    """The ids that have borne one of these claims' numbers, where either is a lesser source's or may be a stray."""
+    ended = (pl.col("face") == "line") & (pl.col("status") != "active")
+    lesser = (pl.col("rank") > 0) | ended | (pl.col("face") == "denied").any().over("source_id")
+    named = claims.select(core=NUMBER_CORE, lesser=lesser).filter(pl.col("core") != "")
+    weak = "(rank > 0 OR face = 'line' AND status != 'active')"
+    if named.height > 2000 and not database.value(f"SELECT 1 FROM claims WHERE {weak} LIMIT 1"):
+        named = named.filter("lesser")  # asking costs less than sending them
+    if named.is_empty():
         return pl.DataFrame(schema=KEYS)
     sql = f"""
         SELECT DISTINCT {_KEY} FROM claims WHERE kind IN {{kinds:Array(String)}}
-            AND (number_core IN {{lesser:Array(String)}} OR rank > 0 AND number_core IN {{others:Array(String)}})"""
-    others = numbers.filter(pl.col("rank") == 0)["core"]
-    kinds = claims["kind"].unique().to_list()
-    return frames.read(database, sql, KEYS, kinds=kinds, lesser=lesser.to_list(), others=others.to_list())
+            AND number_core IN {{cores:Array(String)}} AND ({weak} OR number_core IN {{lesser:Array(String)}})"""
+    cores, weaker = (each["core"].unique().to_list() for each in (named, named.filter("lesser")))
+    return frames.read(database, sql, KEYS, kinds=claims["kind"].unique().to_list(), cores=cores, lesser=weaker)
 
 
 def withdraw(database: Database, file_id: str) -> pl.DataFrame:

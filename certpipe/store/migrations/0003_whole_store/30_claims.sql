@@ -73,8 +73,7 @@ CREATE TABLE IF NOT EXISTS claims (
     -- What a parser has read stands against a later one's failure, and a newer parser's reading against an older one's.
     version UInt128 MATERIALIZED bitShiftLeft(toUInt128(flaw != 'unreadable'), 80) + bitShiftLeft(toUInt128(revision), 64) + written,
     number_core String MATERIALIZED splitByChar(':', number_key)[-1],
-    INDEX by_number_core number_core TYPE bloom_filter(0.00001) GRANULARITY 1,
-    INDEX by_rank rank TYPE minmax GRANULARITY 1
+    INDEX by_number_core number_core TYPE bloom_filter(0.00001) GRANULARITY 1
 ) ENGINE = ReplacingMergeTree(version) ORDER BY (source, kind, source_id, fetched_at, face)
 SETTINGS $DURABLE, index_granularity = 2048;
 
