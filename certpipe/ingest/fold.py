@@ -102,6 +102,7 @@ def _standing(claims: pl.DataFrame) -> pl.DataFrame:
     last_state = col("status_changes").list.last().struct.field("status")
     ended = pl.when(HAS_STATUS).then(~ACTIVE).otherwise((last_state != Status.ACTIVE).fill_null(False))
     unclear = col("flaw").is_in([Flaw.UNREADABLE.value, Flaw.UNSURE.value]) | has_face(Face.LOST, Face.DENIED)
+    unclear |= _CARD & ~col("believed") & ~HAS_STATUS  # a hollow card may hide that it has ended
     claims = claims.with_columns(
         counts=col("says") & ~(ACTIVE & revives),
         against=ended | unclear | col("disputes"),
