@@ -158,7 +158,7 @@ def _places() -> dict[str, pl.Expr]:
         if field.given is Given.BEST:
             return best(col(party if party in PARTIES and field.name != "applicant_role" else "states") & field.filled)
         # An end date can be lifted, so an accepted card that has none hides the older ones.
-        lifts = col("accepted") & (col("flaw") == Flaw.NONE) & (col("term") == Term.READ)
+        lifts = col("accepted") & (col("flaw") == Flaw.NONE) & (col("term") == Term.READ) & HAS_STATUS
         return _last(col("states") & (field.filled | (lifts & (field.name == "valid_until"))))
 
     replied = col("readable") & ~_LINE

@@ -150,7 +150,7 @@ def test_the_national_register_is_read_beside_the_main_one(app, kz, monkeypatch)
     kz.add(A, "declaration", 1)
     kz.log.clear()
     assert counts({A: collect(app, A, "certificate")}) == {A: ("complete", 56, 56)}
-    assert len(kz.log) <= 12
+    assert sum(entry.what == "listing" for entry in kz.log) <= 11
     kz.switches.closed_registers = {"certificates_reg_rk"}
     app.clock.advance(days=8)
     assert collect(app, A, "certificate").verdict == "unverified"
