@@ -15,6 +15,7 @@ from certpipe_tests.support.stock import csv_rows
 
 @pytest.mark.parametrize("folder", sorted((Path(__file__).parent / "files").iterdir()), ids=lambda path: path.name)
 def test_a_file_is_read_rightly(app, folder, monkeypatch):
+    app.clock.at = datetime.now(UTC)  # the commands have the real clock, and so must their store
     monkeypatch.chdir(shutil.copytree(folder, app.home))
     case, today = tomllib.loads((folder / "case.toml").read_text()), datetime.now(UTC).date()
     for line in case["run"]:
