@@ -12,6 +12,7 @@ from certpipe.collect.runtime import Runtime
 from certpipe.ingest.files.lines import Dating
 from certpipe.ingest.files.loading import Loaded, Loader
 from certpipe.ingest.files.reading import TOP, Reading
+from certpipe.language import translated
 from certpipe.model.errors import UsageError
 from certpipe.model.file_layout import FileLayout, heading_key
 from certpipe.model.partition import Partition
@@ -19,7 +20,6 @@ from certpipe.model.plan import Progress
 from certpipe.model.probing import ProbedSource
 from certpipe.model.record import Origin
 from certpipe.operations.maps import KNOWN, proposed_map
-from certpipe.query.headings import translated
 from certpipe.sources import SOURCES
 from certpipe.sources.ru.open_data.folder import speaks_for
 from certpipe.store.coverage import verdicts

@@ -8,12 +8,13 @@ from typing import Any
 
 import yaml
 
-from certpipe.model.document import Kind, Status
+from certpipe.language import translated, worded
+from certpipe.model.document import Kind, Production, Status
 from certpipe.model.errors import UsageError
 from certpipe.model.file_layout import COLUMNS, FileLayout, heading_key
 from certpipe.model.text import decode_text, folded
 from certpipe.query import export
-from certpipe.query.headings import RUSSIAN_VALUES, translated
+from certpipe.query.check.answers import VERDICTS
 from certpipe.sources import source_named
 from certpipe.sources.ru.open_data.layouts import LAYOUTS
 
@@ -23,7 +24,7 @@ EXPORT = FileLayout(
     title="an export of certpipe",
     columns={name: [name] for name in COLUMNS} | {n: h for n, h in _EXPORTED.items() if n in (*COLUMNS, "verdict")},
     required=("source", "source_id", "kind", "number", "status"),
-    words={word: value for value, word in RUSSIAN_VALUES.items()},
+    words={worded(code, "ru"): str(code) for code in (*VERDICTS, *Kind, *Status, *Production)},
     guarded=True,
 )
 KNOWN = [*LAYOUTS, EXPORT]

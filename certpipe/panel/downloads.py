@@ -7,6 +7,7 @@ from pathlib import Path
 from starlette.background import BackgroundTask
 from starlette.responses import FileResponse, Response
 
+from certpipe.language import LANGUAGES, tr
 from certpipe.model.errors import UsageError
 from certpipe.panel.visit import Visit
 from certpipe.query.export import FORMATS
@@ -19,7 +20,9 @@ def download(
     ending = visit.field("format") or "xlsx"
     if ending not in formats:
         raise UsageError(f"There is no format {ending[:20]!r}. Give one of: {', '.join(formats)}.")
+    if visit.headings not in LANGUAGES:
+        raise UsageError(tr("There are no headings in '{language}'. Give en or ru.", language=visit.headings[:20]))
     folder = tempfile.TemporaryDirectory(prefix="certpipe-")  # also removes itself if the visitor leaves early
     path = Path(folder.name, f"{stem}-{visit.now:%Y-%m-%d}.{ending}")
-    write(path, visit.field("headings") or visit.panel.settings.headings)
+    write(path, visit.headings)
     return FileResponse(path, filename=path.name, background=BackgroundTask(folder.cleanup))

@@ -1,42 +1,52 @@
 """The templates, and how values are written in them. Everything is escaped."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date, datetime
+from functools import cache, partial
 from itertools import groupby
+from typing import Any
 from urllib.parse import quote
 
 import jinja2
-import pycountry
 from markupsafe import Markup, escape
 
+from certpipe.language import Text, filled, said, tr, trc, trn, worded, written
+from certpipe.language.formats import country_name, month_name
 from certpipe.model.clock import horizon
 from certpipe.model.text import printable
-from certpipe.query.headings import worded
 
 
-def _count(value: int | None) -> str:
-    return "–" if value is None else f"{value:,}"
+def _figure(language: str, value: float | date | None, spec: str = "") -> str:
+    return "–" if value is None else written(value, language, spec)
 
 
-def _when(value: date | None) -> str:
-    return "–" if value is None else f"{value:%Y-%m-%d %H:%M}" if isinstance(value, datetime) else value.isoformat()
-
-
-def _ago(moment: datetime | None, now: datetime) -> str:
+def _ago(moment: datetime | None, now: datetime) -> Text:
     if moment is None:
-        return "never"
+        return tr("never")
     if moment > horizon(now):
-        return "dated in the future"
+        return tr("dated in the future")
     minutes = int((now - moment).total_seconds() // 60)
     if minutes < 120:
-        return f"{minutes} min ago" if minutes > 0 else "just now"
-    return f"{minutes // 60} h ago" if minutes < 48 * 60 else f"{minutes // (24 * 60)} days ago"
+        return tr("{count} min ago", count=minutes) if minutes > 0 else tr("just now")
+    if minutes < 48 * 60:
+        return tr("{count} h ago", count=minutes // 60)
+    return trn("{count} day ago", "{count} days ago", minutes // (24 * 60))
 
 
-def _country(code: str) -> str:
-    found = pycountry.countries.get(alpha_2=code) if code else None
-    return str(getattr(found, "common_name", found.name)) if found else code or "not stated"
+def _country(language: str, code: str) -> str:
+    return country_name(code, language) if code else said(tr("not stated"), language)
+
+
+def _message(language: str, mark: Callable[..., Text], *arguments: Any, **values: object) -> Markup:
+    """In a template a value may be markup, such as a link. Any other is escaped."""
+    safe = {
+        name: value if isinstance(value, int | float | date) else escape(_plain(language, value))
+        for name, value in values.items()
+    }
+    text = mark(*arguments, **safe)
+    words = text.wording(language)
+    return Markup(filled(_prose(language, words), text.values, language))
 
 
 def _ranges(serials: Sequence[int]) -> list[str]:
@@ -44,9 +54,9 @@ def _ranges(serials: Sequence[int]) -> list[str]:
     return [f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs]
 
 
-def _prose(text: str) -> Markup:
+def _prose(language: str, text: str) -> Markup:
     """Our messages are written for a terminal too, and put commands in backticks."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(printable(said(text, language))))))
 
 
 def _labelled(cells: Markup, headings: Sequence[str]) -> Markup:
@@ -55,31 +65,37 @@ def _labelled(cells: Markup, headings: Sequence[str]) -> Markup:
     return Markup(re.sub("<td", lambda _: f'<td data-label="{next(labels)}"', str(cells)))
 
 
-def _plain(value: object) -> object:
+def _plain(language: str, value: object) -> object:
     """A direction override in registry text could make one name read as another."""
-    return printable(value) if type(value) is str else value
+    return printable(said(value, language)) if type(value) in (str, Text) else value
 
 
-TEMPLATES = jinja2.Environment(
-    loader=jinja2.PackageLoader("certpipe.panel"),
-    autoescape=True,
-    undefined=jinja2.StrictUndefined,
-    finalize=_plain,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-TEMPLATES.filters |= {
-    "figure": _count,
-    "when": _when,
-    "ago": _ago,
-    "country": _country,
-    "ranges": _ranges,
-    "prose": _prose,
-    "labelled": _labelled,
-    "percent": "{:.1%}".format,
-    "key": lambda partition: partition.partition(" ")[2],
-    "worded": worded,
-    "words": lambda name: str(name).replace("_", " "),
-    "segment": lambda text: quote(str(text), safe=""),
-}
-TEMPLATES.tests["web_address"] = lambda url: bool(re.match(r"https?://[^\s/]", url))
+@cache
+def templates(language: str) -> jinja2.Environment:
+    found = jinja2.Environment(
+        loader=jinja2.PackageLoader("certpipe.panel"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: _plain(language, value),
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    found.globals |= {mark.__name__: partial(_message, language, mark) for mark in (tr, trc, trn)}
+    found.globals["language"] = language
+    found.filters |= {
+        "figure": partial(_figure, language),
+        "when": partial(_figure, language),
+        "percent": lambda share: _figure(language, share, ".1%"),
+        "month": lambda day, *pattern: month_name(day, language, *pattern),
+        "ago": _ago,
+        "country": partial(_country, language),
+        "said": lambda text: said(text, language),
+        "words": lambda code: worded(code, language).replace("_", " "),
+        "prose": partial(_prose, language),
+        "ranges": _ranges,
+        "labelled": _labelled,
+        "key": lambda partition: partition.partition(" ")[2],
+        "segment": lambda text: quote(str(text), safe=""),
+    }
+    found.tests["web_address"] = lambda url: bool(re.match(r"https?://[^\s/]", url))
+    return found

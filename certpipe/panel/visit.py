@@ -1,6 +1,7 @@
 """What a page is given, and the checks that every change passes first."""
 
 import hmac
+import re
 import secrets
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
@@ -15,15 +16,18 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import compile_path
 
+from certpipe.language import LANGUAGES
 from certpipe.model.clock import Clock
 from certpipe.model.operator import Author
 from certpipe.model.source import Source
 from certpipe.operations.runtime import Database, Runtime
 from certpipe.panel.checks import Checks
-from certpipe.panel.rendering import TEMPLATES
+from certpipe.panel.rendering import templates
 from certpipe.settings import Settings
 from certpipe.sources import SOURCES
 from certpipe.tabular import MOST_BYTES
+
+LANGUAGE_COOKIE = "certpipe_language"
 
 
 class Page(NamedTuple):
@@ -102,6 +106,18 @@ class Visit:
         raise HTTPException(404, "There is no such source.")
 
     @property
+    def language(self) -> str:
+        """The visitor's own choice, or else the browser's, or else the operator's."""
+        accepted = re.findall(r"(?:^|,)\s*([a-z]+)", self.request.headers.get("accept-language", "").lower())
+        wishes = (self.request.cookies.get(LANGUAGE_COOKIE), *accepted)
+        return next((wish for wish in wishes if wish in LANGUAGES), self.panel.settings.headings)
+
+    @property
+    def headings(self) -> str:
+        """The language of a file that is downloaded."""
+        return self.field("headings") or ("ru" if self.language == "ru" else self.panel.settings.headings)
+
+    @property
     def change(self) -> Author:
         user = self.request.scope["user"]
         return Author(self.now, f"{user} (panel)" if user else "panel", self.field("reason")[:500])
@@ -117,16 +133,20 @@ class Visit:
         return int(text) if text.isascii() and text.isdigit() and len(text) < 7 else 0
 
     def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
-        page = TEMPLATES.get_template(template).render(
-            now=self.now,
-            token=self.panel.token,
-            dagster=self.panel.settings.dagster_url.rstrip("/"),
-            language=self.field("headings") or self.panel.settings.headings,
-            section=self.request.url.path.split("/")[1],
-            query=self.request.query_params,
-            changed=self._with_query,
-            refused=self.refused,
-            **values,
+        page = (
+            templates(self.language)
+            .get_template(template)
+            .render(
+                now=self.now,
+                token=self.panel.token,
+                dagster=self.panel.settings.dagster_url.rstrip("/"),
+                headings=self.headings,
+                section=self.request.url.path.split("/")[1],
+                query=self.request.query_params,
+                changed=self._with_query,
+                refused=self.refused,
+                **values,
+            )
         )
         return HTMLResponse(page, status)
 

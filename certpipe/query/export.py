@@ -9,12 +9,12 @@ from typing import Any
 
 import orjson
 
+from certpipe.language import translated, worded
 from certpipe.model.errors import StoreError
 from certpipe.model.partition import Partition, days_between
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict
 from certpipe.query.filters import Filters
-from certpipe.query.headings import translated, worded
 from certpipe.query.search import Search
 from certpipe.sources import SOURCES
 from certpipe.store.coverage import series, verdicts

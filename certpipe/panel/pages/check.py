@@ -77,7 +77,7 @@ def show(visit: Visit) -> Response:
         return waiting
     if visit.field("format"):
         return download(visit, "checked", checked.write, FORMATS)
-    language, verdict = visit.field("headings") or visit.panel.settings.headings, visit.field("verdict")
+    language, verdict = visit.headings, visit.field("verdict")
     shown = page_of(visit, [row for row in kept.worst_first if verdict in ("", row[2].verdict)])
     rows = [
         {
@@ -86,7 +86,7 @@ def show(visit: Visit) -> Response:
             "goods": sheet.goods(place),
             "given": [mention.text for mention in sheet.mentions(place) or () if not mention.aside],
             "verdict": found.verdict,
-            "answer": found.worded(language),
+            "answer": found.worded(visit.language),
         }
         for sheet, place, found in shown.rows
     ]

@@ -8,12 +8,12 @@ from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
+from certpipe.language import translated, worded
 from certpipe.model.memory import rare_collections
 from certpipe.query.check.answers import COLUMNS, VERDICTS, Answer
 from certpipe.query.check.layout import SUMMARY, find_layout
 from certpipe.query.check.rows import Layout, SheetLayout
 from certpipe.query.check.tidying import a_number_a_line
-from certpipe.query.headings import translated, worded
 from certpipe.tabular import Cell, Table, parse_tables
 from certpipe.tabular.sheets import format_of, writing
 from certpipe.tabular.xlsx.cells import Styled

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import NamedTuple
 
+from certpipe.language import Text, joined, said, term, worded
 from certpipe.model.record import Origin
 from certpipe.query.check.mentions import Mention
-from certpipe.query.check.notes import Text, guessed, in_russian, joined, note, term
+from certpipe.query.check.notes import guessed, note
 from certpipe.query.check.resolving import Meant, resolve
 from certpipe.store.engine.database import Database
 from certpipe.store.facts import accredited, russian_statuses
@@ -37,8 +38,10 @@ class Answer(NamedTuple):
     def worded(self, language: str) -> "Answer":
         if language != "ru":
             return self
-        statuses = "; ".join(term(status).russian for status in self.registry_status.split("; "))
-        return self._replace(verdict=term(self.verdict).russian, registry_status=statuses, note=in_russian(self.note))
+        statuses = "; ".join(worded(status, language) for status in self.registry_status.split("; "))
+        return self._replace(
+            verdict=worded(self.verdict, language), registry_status=statuses, note=said(self.note, language)
+        )
 
 
 COLUMNS = Answer._fields
@@ -70,16 +73,16 @@ class _Judge:
         answer = self._of_matches(meant) if meant.matches else self._unheld(mention)
         if (problem := self.misses.get(mention)) is not None:
             verdict = "source unavailable" if problem else "not in the registry"
-            said = note("unavailable", problem.rstrip(".")) if problem else note("denied")
+            asked = note("unavailable", problem=problem.rstrip(".")) if problem else note("denied")
             rest = answer.note if answer.verdict != "not in our copy" else ""
             return answer._replace(
-                verdict=answer.verdict if answer.verdict in _ENDED else verdict, note=joined([said, rest])
+                verdict=answer.verdict if answer.verdict in _ENDED else verdict, note=joined([asked, rest])
             )
         return answer
 
     def _unheld(self, mention: Mention) -> Answer:
         if void := next((status for key in mention.keys if (status := self.in_russia.get(key)) in _VOID), None):
-            return Answer("not valid in Russia", note=note("in Russia", term(void)))
+            return Answer("not valid in Russia", note=note("in Russia", status=term(void)))
         if mention.elsewhere or mention.names_none:
             verdict = "another register" if mention.elsewhere else "no document"
             return Answer(verdict, note=note(verdict))
@@ -102,7 +105,7 @@ class _Judge:
                 joined([m.number, " (", term(m.verdict), f", {m.url or m.source})"], "")
                 for m in sorted(matches, key=lambda m: (m.number, m.url))[:10]
             )
-            return Answer("ambiguous", note=note("several", len(matches), joined(listed, "; ")))
+            return Answer("ambiguous", note=note("several", count=len(matches), documents=joined(listed, "; ")))
         match = max(matches, key=lambda m: m.as_of)
         notes = [
             guessed(meant.guesses) if meant.guesses else "",
@@ -125,9 +128,9 @@ class _Judge:
         notes, abroad = [], match.status_in_russia if match.country != "RU" else ""
         unknown_abroad = abroad in ("no public source", "no information")
         if match.missing_since:
-            notes.append(note("vanished", match.missing_since))
+            notes.append(note("vanished", day=match.missing_since))
         elif match.doubt == "old":
-            notes.append(note("old", match.as_of))
+            notes.append(note("old", day=match.as_of))
         elif match.doubt in ("not in force", "term unread", "damaged"):
             notes.append(note(match.doubt))
         if match.disputed:
@@ -135,12 +138,12 @@ class _Judge:
         if match.expired and match.verdict == "suspended":
             notes.append(note("term over"))
         if match.origin != Origin.REGISTRY:
-            notes.append(note("from a file", match.as_of))
+            notes.append(note("from a file", day=match.as_of))
             notes += [note("no term")] * (match.verdict == "valid" and not match.valid_until)
         if abroad:
-            notes.append(note(abroad) if unknown_abroad else note("in Russia", term(abroad)))
+            notes.append(note(abroad) if unknown_abroad else note("in Russia", status=term(abroad)))
         if body := self.bodies.get((match.country, accredited.key_of(match.body_code))):
-            notes.append(note("body", term(body[0])))
+            notes.append(note("body", status=term(body[0])))
         return notes
 
 
@@ -154,7 +157,7 @@ def _of_row(found: Sequence[tuple[Mention, Answer]]) -> Answer:
             mention.aside and other.verdict != "valid" and not (mention.ids and other.verdict == "not in our copy")
         )
         if is_doubt and answer.verdict == "valid":
-            doubt = note("aside", other.number_as_registered or mention.text, term(other.verdict))
+            doubt = note("aside", number=other.number_as_registered or mention.text, verdict=term(other.verdict))
             return answer._replace(verdict="ambiguous", note=joined([doubt, answer.note]))
     return answer
 
@@ -172,7 +175,8 @@ def _combined(found: Sequence[tuple[Mention, Answer]]) -> Answer:
 
     def listed(name: str) -> str:
         values = [getattr(answer, name) for answer in each]
-        return str(joined((value or "-" for value in values), "; ")) if any(values) else ""
+        texts = (f"{value:%d.%m.%Y}" if isinstance(value, date) else value or "-" for value in values)
+        return "; ".join(texts) if any(values) else ""
 
     verdicts = joined(
         (joined([mention.text, term(answer.verdict)], ": ") for mention, answer in distinct.values()), "; "
@@ -186,5 +190,7 @@ def _combined(found: Sequence[tuple[Mention, Answer]]) -> Answer:
         applicant_name=listed("applicant_name"),
         url=listed("url"),
         last_checked=min((answer.last_checked for answer in each if answer.last_checked), default=None),
-        note=joined([note("worst", len(each), verdicts), *dict.fromkeys(answer.note for answer in each)]),
+        note=joined(
+            [note("worst", count=len(each), verdicts=verdicts), *dict.fromkeys(answer.note for answer in each)]
+        ),
     )

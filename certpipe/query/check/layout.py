@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from certpipe.clean.typed_number import may_hold_number
+from certpipe.language import LANGUAGES, translated
 from certpipe.model.memory import rare_collections
 from certpipe.query.check.leftovers import like_a_document
 from certpipe.query.check.mentions import Mention
 from certpipe.query.check.rows import Layout, SheetLayout, linked, read_cell
 from certpipe.query.check.tidying import earlier_result, unwrapped, without_result
-from certpipe.query.headings import translated
 from certpipe.tabular import Cell, Table, TableError, cell_text
 from certpipe.tabular.xlsx.markup import letters_of
 
@@ -37,8 +37,8 @@ Sightings = dict[int, dict[int, list[Mention]]]  # by column and then row, the n
 @rare_collections()
 def find_layout(tables: Sequence[Table], *, column: str = "", sheet: str = "") -> Layout:
     """Each sheet that holds numbers, or the one that is named. Raises `TableError` rather than guess at a column."""
-    summaries = [translated([SUMMARY], language)[0] for language in ("en", "ru")]
-    lists = [_List(table, column) for table in tables if table.sheet not in summaries or len(tables) == 1]
+    summaries = [translated([SUMMARY], language)[0] for language in LANGUAGES if len(tables) > 1]
+    lists = [_List(table, column) for table in tables if table.sheet not in summaries]
     chosen = [each for each in lists if sheet.casefold() in ("", each.given.sheet.strip().casefold())]
     if not chosen:
         names = ", ".join(repr(each.given.sheet) for each in lists if each.given.sheet) or "none"

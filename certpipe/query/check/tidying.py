@@ -5,14 +5,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from certpipe.clean.typed_number import rejoined
+from certpipe.language import LANGUAGES, translated, worded
 from certpipe.query.check.answers import COLUMNS, VERDICTS
 from certpipe.query.check.rows import read_cell
-from certpipe.query.headings import translated, worded
 from certpipe.tabular import Cell, Table, cell_text
 
-_LANGUAGES = ("en", "ru")
-_OURS = [translated(COLUMNS, language) for language in _LANGUAGES]
-_VERDICTS = {worded(verdict, language) for verdict in VERDICTS for language in _LANGUAGES}
 _LONGEST_LINE = 1000
 _BEGINS_ANEW = re.compile(r"\W*(?:ЕАЭС|EAEU|РОСС|https?:)")
 _BETWEEN_NUMBERS = re.compile(r"[,;\t]")
@@ -20,12 +17,15 @@ _BETWEEN_NUMBERS = re.compile(r"[,;\t]")
 
 def earlier_result(table: Table, asked_for: str) -> tuple[range, list[int]]:
     """The columns that an earlier check has added, and the rows of their headings."""
-    if any(asked_for in ours for ours in _OURS):
+    if len(table.rows[0]) <= COLUMNS.index("last_checked"):  # so a narrow list need not wait for the catalogue
+        return range(0), []
+    headings = [translated(COLUMNS, language) for language in LANGUAGES]
+    if any(asked_for in ours for ours in headings):
         return range(0), []
     found = [
         (place, start)
         for place, row in enumerate(table.rows if len(table.rows[0]) > len(COLUMNS) else ())
-        for ours in _OURS
+        for ours in headings
         if ours[1] in row and (start := row.index(ours[1]) - 1) > 0 and _are_headed(row[start:], ours)
     ]
     starts = [start for _, start in found] or [n for n in range(1, len(table.rows[0])) if _holds_verdicts(table, n)]
@@ -41,11 +41,11 @@ def _are_headed(cells: Sequence[Cell], ours: Sequence[str]) -> bool:
 
 def _holds_verdicts(table: Table, column: int) -> bool:
     """For a sheet that had no room for headings. Each verdict has its time or its note."""
-    filled = False
+    verdicts, filled = {worded(verdict, language) for verdict in VERDICTS for language in LANGUAGES}, False
     for row in table.rows:
         if row[column] is not None:
             time_or_note = (row[column + COLUMNS.index(name) :][:1] for name in ("last_checked", "note"))
-            if row[column] not in _VERDICTS or not any(map(any, time_or_note)):
+            if row[column] not in verdicts or not any(map(any, time_or_note)):
                 return False
             filled = True
     return filled
