@@ -29,7 +29,7 @@ def judge(database: Database, report: VerdictReport) -> None:
     report.stored_count, report.buffered_count = counts[State.STORED], counts[State.BUFFERED]
     report.quarantined_count = counts[State.UNREADABLE] + counts[State.JUNK] + counts[State.SUSPECT]
     report.row_count = counts[State.ROW]
-    report.absent_count, report.missing_count = counts[State.ABSENT], len(missing)
+    report.absent_count, report.missing_count = counts[State.ABSENT] + counts[State.DENIED], len(missing)
     report.listed_count = counts.total() + len(missing)
 
     notes = {
@@ -51,6 +51,8 @@ def judge(database: Database, report: VerdictReport) -> None:
         )
     if suspect := counts[State.SUSPECT]:
         faults.append(f"{counted(suspect, 'suspect card')} in quarantine, to be asked for again")
+    if denied := counts[State.DENIED]:
+        faults.append(f"the registry denies the card of {counted(denied, 'listed document')}, to be asked for again")
     # A walk holds its lists against each such document whose card answers. A few that came since may just be new.
     if report.basis is Verdict.COMPLETE and report.witnessed_count > (max(5, len(known) // 3) if known else 0):
         shown = counted(report.witnessed_count, "document")

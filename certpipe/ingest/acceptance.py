@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import polars as pl
 from polars import col
@@ -13,14 +13,12 @@ from certpipe.ingest.commit import commit_claims
 from certpipe.ingest.fold import fold
 from certpipe.model.claim import Face, has_face
 from certpipe.model.document import Kind
-from certpipe.model.record import Judgement
+from certpipe.model.record import APART, Judgement
 from certpipe.model.source import Source
 from certpipe.store.engine.database import Database
 from certpipe.store.facts import archive
 from certpipe.store.records import claims as stored
 from certpipe.store.records import missing_fields
-
-APART = timedelta(hours=12)  # midnight does not end a bad hour
 
 
 def repeated(database: Database, source: Source, kind: Kind, ids: Collection[str], since: datetime) -> pl.DataFrame:

@@ -18,7 +18,7 @@ from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError
 from certpipe.model.partition import Partition
-from certpipe.model.record import Origin, Raw, State
+from certpipe.model.record import APART, Holding, Origin, Raw, State, Via
 from certpipe.model.source import Entries, Source
 from certpipe.sources import source_named
 from certpipe.store.coverage import checkpoints, listed
@@ -27,7 +27,7 @@ from certpipe.store.coverage.listed import Listed
 from certpipe.store.engine.database import Database, chunks
 from certpipe.store.erasure import subjects
 from certpipe.store.facts import archive, dictionaries
-from certpipe.store.records import buffer, change_log, history, set_aside, versions
+from certpipe.store.records import buffer, change_log, history, holdings, set_aside, versions
 from certpipe.store.records import claims as stored
 
 FOLDED_AT_ONCE = 4000  # ids
@@ -89,12 +89,22 @@ def commit_seen(database: Database, source: Source, kind: Kind, ids: Collection[
 
 
 def commit_absence(database: Database, source: Source, kind: Kind, denied: Sequence[Raw], *, gone: bool) -> None:
-    """The registry has no card for these. Unless their rows are still listed, the documents are `gone`."""
+    """The registry has no card for these. That counts against them, unless a search has just shown their numbers."""
     if gone:
         said = claims.bare(source.name, kind, Face.DENIED, denied)
         commit_claims(database, source, kind, archive.framed([]), said, said)
-    absent = [(raw, State.ABSENT, "the registry has no such card") for raw in denied]
-    set_aside.add_replies(database, source.name, kind, absent)
+    held = holdings.of_ids(database, source.name, kind, [raw.source_id for raw in denied])
+    absent = [_denial(raw, held.get(raw.source_id)) if gone else (raw, State.ABSENT) for raw in denied]
+    set_aside.add_replies(database, source.name, kind, [(*each, "the registry has no such card") for each in absent])
+
+
+def _denial(raw: Raw, before: Holding | None) -> tuple[Raw, State]:
+    """A list that shows the row contradicts the denial, which then keeps its first time until it has lasted."""
+    state = before and before.state
+    first = before.fetched_at if before and state is State.DENIED else raw.fetched_at
+    if raw.via is not Via.LIST or state is State.ABSENT or raw.fetched_at - first >= APART:
+        return raw, State.ABSENT
+    return replace(raw, fetched_at=first), State.DENIED
 
 
 def refold(database: Database, keys: pl.DataFrame, source: Source | None = None) -> set[Partition]:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
 NUMBER_WAIT = timedelta(hours=120)  # how long a record without a number stays in the buffer
+APART = timedelta(hours=12)  # between a reply and the same one on a later day: midnight does not end a bad hour
 NEVER = datetime.fromtimestamp(0, UTC)
 BY_NUMBER = "number:"  # starts the id of a file's row that has no id of the registry's. Its number's key follows
 FILE_RANK = 200  # of a record that is keyed by its number, which gives way to any registry's
@@ -81,6 +82,7 @@ class State(StrEnum):
     CLEARED = "cleared"  # no longer suspect
     JUNK = "junk"
     REJECTED = "rejected"  # a bad row of a file
+    DENIED = "denied"  # its row is listed and its card is denied, which is believed only on a later day
     ABSENT = "absent"
     RETIRED = "retired"  # it is now a record of another kind
 

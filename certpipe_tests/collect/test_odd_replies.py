@@ -7,7 +7,7 @@ from datetime import timedelta
 import orjson
 import pytest
 
-from certpipe.simulator import Capped, Deaf, Stale
+from certpipe.simulator import Capped, Deaf, Stale, Status
 from certpipe_tests.collect.test_bad_hours import ids, repeat, valid  # noqa: F401
 from certpipe_tests.support.harness import DAY
 
@@ -124,3 +124,21 @@ def test_a_row_alone_does_not_make_a_terminated_document_valid(app, fsa):
     fsa.set_status(ended, "active")
     repeat(app, fsa)
     assert ended in valid(app)
+
+
+def test_a_listed_row_whose_card_is_denied_is_held_and_the_denial_is_believed_only_on_a_later_day(app, fsa):
+    denied, *_ = fsa.add_day("declaration", day := DAY - timedelta(1), 8)
+    fsa.set_status(denied, "active")
+    fsa.faults.append(Status(404, ids=[denied]))
+    verdicts = []
+    for hours in (0, 7, 7, 1):
+        app.clock.advance(hours=hours)
+        verdicts.append(app.collect(key=day).verdict)
+        counts = app.one("SELECT verdict, stored_count, row_count, absent_count, listed_count FROM completeness")
+        assert list(counts.values()) == [verdicts[-1], 7, 0, 1, 8]
+    assert verdicts == ["short", "short", "complete", "complete"]
+    record = "SELECT depth, disputed, missing_since FROM records WHERE source_id = {id:String}"
+    assert list(app.one(record, id=denied).values()) == ["row", True, None]
+    fsa.heal()
+    assert (app.collect(key=day).absent_count, *app.one(record, id=denied).values()) == (0, "card", False, None)
+    assert app.ids("changes", "change IN ('vanished', 'returned')") == []

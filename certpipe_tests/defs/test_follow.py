@@ -100,6 +100,16 @@ def test_today_s_rows_do_not_make_today_whole(app, fsa, daemon):
     assert (follow(daemon, [today]), check_of(daemon).description) == ([FAILED], "1 card not yet fetched")
 
 
+def test_a_card_that_the_registry_denies_does_not_fail_today(app, fsa, daemon):
+    today = app.clock().date()
+    denied, *_ = fsa.add_day("declaration", today, 3)
+    daemon.run(f"{JOB}_rows", today)
+    fsa.faults.append(Status(404, ids=[denied]))
+    assert daemon.run(JOB, today).success
+    assert follow(daemon, [today]) == [WHOLE]
+    assert "denies the card of 1 listed document" in check_of(daemon).description
+
+
 def test_an_open_day_needs_work_once_it_is_over_and_until_it_is_closed(app, fsa, daemon):
     today = app.clock().date()
     fsa.add_day("declaration", today, 2)

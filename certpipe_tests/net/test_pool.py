@@ -164,8 +164,7 @@ def test_a_challenge_is_reported_as_a_block(world):
 def test_a_missing_card_is_no_ban(world):
     world.registry.faults.append(Status(404, ids=[world.registry.truth()[0].source_id]))
     report = world.collect()
-    assert (report.verdict, report.absent_count, report.stored_count, report.bans) == ("complete", 1, 119, 0)
-    assert "absent" in report.warnings[0]
+    assert (report.verdict, report.absent_count, report.stored_count, report.bans) == ("short", 1, 119, 0)
 
 
 def test_retry_after_is_honoured_and_the_pace_comes_back_gradually(direct):

@@ -106,7 +106,7 @@ def _repeated(file, column, value):
 
 
 def _same_card(file):
-    cards = [reply for reply in file.unanswered("status_changes") if reply.face == "card" and reply.reading]
+    cards = [reply for reply in file.unanswered("status_changes") if reply.face == "card"]
     times = [reply.run.began for reply in cards if reply.lies and reply.columns == cards[-1].columns]
     return bool(times) and times[-1] - times[0] >= LATER_DAY
 

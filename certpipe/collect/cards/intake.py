@@ -166,7 +166,7 @@ class CardIntake:
     async def settle_absent(self, out_of: int, *, shown: bool = False) -> RegistryError | None:
         """Records the ids that the registry denies having, unless the denials look like an outage.
 
-        With `shown`, their rows prove that they exist, and are kept as their records.
+        A row that is listed is kept as the record. With `shown` all are, and their denials are believed at once.
         """
         await self.drain()
         absent, self._lanes.absent = self.absent, {}
@@ -180,10 +180,12 @@ class CardIntake:
         if doubt:
             self.writer.failed |= dict.fromkeys(absent, doubt)
             return doubt
-        if shown:
-            for raw in absent.values():
-                self.writer.add_lone_row(replace(raw, depth=Depth.ROW))
-            await self.drain()
+        for raw in absent.values():
+            if shown or raw.via is Via.LIST:  # it goes after the denial, or the document would have vanished
+                self.writer.add_lone_row(
+                    replace(raw, depth=Depth.ROW, fetched_at=raw.fetched_at + timedelta.resolution)
+                )
+        await self.drain()
         source, denied = self._link.source, [*absent.values()]
         await asyncio.to_thread(commit_absence, self._database, source, self._kind, denied, gone=not shown)
         return None
@@ -198,7 +200,7 @@ class CardIntake:
 
     def _wants_card(self, holding: Holding) -> bool:
         """An accepted card is the registry's word for now, and each walk asks whether it still is."""
-        owed = holding.card_owed or holding.accepted or holding.state in (State.SUSPECT, State.ABSENT)
+        owed = holding.card_owed or holding.accepted or holding.state in (State.SUSPECT, State.DENIED, State.ABSENT)
         return not self._rows_only and (owed or holding.fetched_at > horizon(self._clock()))
 
     def _raw(self, partition_key: str, row: Row, fingerprint: int) -> Raw:

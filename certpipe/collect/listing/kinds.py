@@ -39,7 +39,7 @@ class KindFinder:
     def _tells_kind(self, holding: Holding, row: Row) -> bool:
         """The kind may have changed along with the row."""
         unchanged = holding.fingerprint == row.fingerprint and not self._job.options.force
-        return unchanged and holding.state not in (State.ABSENT, State.RETIRED, State.SUSPECT)
+        return unchanged and holding.state not in (State.ABSENT, State.DENIED, State.RETIRED, State.SUSPECT)
 
     @property
     def _hands_over(self) -> bool:

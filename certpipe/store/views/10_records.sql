@@ -59,7 +59,7 @@ GROUP BY source, kind, source_id;
 CREATE OR REPLACE VIEW quarantine AS
 SELECT source, kind, source_id, aside.state AS state, aside.reason AS reason, aside.partition_key AS partition_key,
     aside.fetched_at AS fetched_at
-FROM (SELECT * FROM set_aside FINAL WHERE state NOT IN ('absent', 'cleared')) AS aside
+FROM (SELECT * FROM set_aside FINAL WHERE state NOT IN ('absent', 'denied', 'cleared')) AS aside
 LEFT JOIN (
     SELECT source, kind, source_id, max(fetched_at) AS read_at FROM (
         SELECT source, kind, source_id, fetched_at FROM record_versions FINAL

@@ -14,6 +14,8 @@ CREATE OR REPLACE VIEW completeness AS
 WITH toInt64(v.held_count) - toInt64(live.stored + live.buffered) AS lost_cards,
     greatest(lost_cards, lost_cards + toInt64(v.held_rows) - toInt64(live.row_count), 0) AS lost,
     v.verdict IN ('complete', 'listed') AND assumeNotNull((SELECT damaged FROM store_state)) AS in_doubt,
+    -- Rows whose cards were denied, or are in quarantine.
+    least(greatest(toInt64(v.held_rows) - v.row_count, 0), toInt64(v.absent_count + v.quarantined_count)) AS counted_apart,
     -- A file or a look-up has since shown ids whose cards nobody has asked for.
     v.verdict = 'complete' AND live.row_count > v.held_rows AS witnessed
 SELECT
@@ -40,7 +42,7 @@ SELECT
     v.warnings AS warnings,
     v.checked_at AS checked_at,
     v.run_id AS run_id,
-    toUInt32(live.row_count) AS row_count
+    toUInt32(greatest(toInt64(live.row_count) - counted_apart, 0)) AS row_count
 FROM (SELECT * FROM verdicts FINAL) AS v
 LEFT JOIN partition_counts AS live USING (source, kind, partition_key);
 
