@@ -121,7 +121,7 @@ def _gaps(database: Database, source: type[Source], filters: Filters, now: datet
     kinds = [kind for kind in source.kinds if filters.kind in ("", kind)]
     if source.partitioning.dated:
         walked = [date.fromisoformat(partition.key) for partition in reports]
-        first = max(filters.registered_from or min(walked), source.first_day)
+        first = max(filters.registered_from or min(walked), min(source.first_day, *walked))
         days = days_between(first, min(filters.registered_to or max(*walked, first), source.day_at(now)))
         wanted = [Partition(source.name, kind, day) for kind in kinds for day in days]
         yield from _never_collected([partition for partition in wanted if partition not in reports])

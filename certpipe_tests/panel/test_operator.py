@@ -2,6 +2,7 @@
 
 import html
 import re
+from datetime import date
 
 import pytest
 
@@ -226,3 +227,13 @@ def test_a_bad_parameter_gets_a_whole_page_that_names_it(panel):
         reply = panel.get(path)
         assert (reply.is_client_error, words in text_of(reply)) == (True, True), path
     assert "Russia (FSA)" in text_of(panel.get("/?day=soon"))
+
+
+def test_the_calendar_and_the_overview_reach_back_to_the_first_day_that_is_set(app, fsa, start_panel):
+    app.configure("ru", first_day="2014-01-01")
+    fsa.add_day("certificate", date(2014, 1, 9), 2)
+    app.collect(kind="certificate", key="2014-01-09")
+    panel = start_panel()
+    assert 'href="/sources/ru/2014-01-02"' in panel.get("/?source=ru&day=2014-01-09").text
+    assert "Collect again" in panel.get("/sources/ru/2014-01-09").text
+    assert 'min="2014-01-01"' in panel.get("/sources/ru/first-day").text
