@@ -1,0 +1,169 @@
+"""Companies' names, folded so that the spellings of one name are equal. No two words are ever taken as merely alike."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+from anyascii import anyascii
+from cleanco.termdata import terms_by_country, terms_by_type
+
+from certpipe.clean.erasure import ERASED, PERSON
+
+# The forms of the union's states, which stand before a name or after it. The library has few of them.
+_OWNED = ("", "частное", "иностранное", "совместное", "государственное", "республиканское", "коммунальное", "дочернее")
+_TRADES = ("", "торговое", "производственное", "производственно-торговое", "торгово-производственное", "строительное")
+_UNION_FORMS = (
+    *(
+        f"{owned} {trade} {form}"
+        for owned in (*_OWNED, "федеральное государственное", "муниципальное")
+        for trade in _TRADES
+        for form in ("унитарное предприятие", "общество с ограниченной ответственностью")
+    ),
+    *(f"{owned} предприятие" for owned in _OWNED[1:]),
+    *(
+        f"{owned} {kind} акционерное общество"
+        for owned in ("", "совместное", "иностранное")
+        for kind in ("", "закрытое", "открытое", "публичное", "непубличное")
+    ),
+    *(f"{kind} joint stock company" for kind in ("", "open", "closed", "public")),
+    *(f"{kind} акцыянернае таварыства" for kind in ("", "адкрытае", "закрытае")),
+    *(f"{kind} акционердик коом{end}" for kind in ("", "ачык", "жабык") for end in ("", "у")),
+    *(f"жауапкершілігі шектеулі серіктесті{end}" for end in ("к", "гі")),
+    *(f"жоопкерчилиги чектелген коом{end}" for end in ("", "у")),
+    *re.split(
+        r",\s+",
+        """ооо, 000, о.о.о., ао, оао, зао, пао, нао, аозт, аоот, одо, осоо, тоо, ип, чп, уп, чуп, чтуп, чпуп, чптуп,
+        чтпуп, чсуп, руп, куп, иуп, иооо, сооо, сзао, фгуп, гуп, муп, ргп, кфх, спк, таа, аат, зат, тда, жшс, ақ, жк,
+        жчк, аак, жак, общество с дополнительной ответственностью, товарищество с ограниченной ответственностью,
+        индивидуальный предприниматель, частный предприниматель, крестьянское (фермерское) хозяйство,
+        производственный кооператив, сельскохозяйственный производственный кооператив,
+        компания с ограниченной ответственностью, таварыства з абмежаванай адказнасцю,
+        таварыства з дадатковай адказнасцю, прыватнае унітарнае прадпрыемства, унітарнае прадпрыемства,
+        індывідуальны прадпрымальнік, акционерлік қоғамы, жеке кәсіпкер, жеке ишкер, llc, llp, jsc, ojsc, cjsc, pjsc,
+        uab, sia, limited liability company, limited liability partnership""",
+    ),
+)
+_OTHER_FORMS = """aktiengesellschaft, anonim şirketi, limited şirketi, ltd şti, sociedad anonima, s.l.u., s.a.u., se,
+    kabushiki kaisha, k.k., гмбх, инк, ллс, с.п.а."""
+# These can come before another form, as in "Co., Ltd" and "GmbH & Co. KG".
+_INNER_FORMS = """co, & co, company, corp, corporation, ltd, limited, pty, pvt, pte, private, public, gmbh, ко,
+    компани, лимитед, ag & co, se & co"""
+_NO_NAMES = "нет, не указан, не указано, отсутствует, нет данных, без названия, n/a, none, null"
+_CYRILLIC, _LATIN = re.compile("[а-яё]"), re.compile("[a-z]")
+_MIXED_WORD = re.compile(r"\b[a-zа-яё]*?(?:[a-z][а-яё]|[а-яё][a-z])[a-zа-яё]*")
+_TWINS = ("авекмнорстух", "abekmhopctyx")
+_TO_LATIN, _TO_CYRILLIC = str.maketrans(*_TWINS), str.maketrans(*reversed(_TWINS))
+_BETWEEN_SPELLINGS = re.compile(r"/+|\((?=[^()]*\)\W*$)")
+_SOLE_TRADER = re.compile(r"(?<!\w)(?:ип|чп|жк|предприниматель|прадпрымальнік|кәсіпкер|ишкер|физическое лицо)(?!\w)")
+_INITIALS = re.compile(r"^\w{3,} \w\. ?\w\.?$|^\w\. ?\w\. ?\w{3,}$")
+_LONGEST = 500  # characters; a longer name has a product's description in it
+
+Tree = dict[str, Any]  # of words; the key "" marks the end of a form
+
+
+class _Letters(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        plain = {"&": " and ", "+": " plus ", "№": " ", "ё": "e"}.get(chr(code)) or anyascii(chr(code)).lower()
+        self[code] = re.sub("[^a-z0-9]", " ", re.sub("['`]", "", plain))
+        return self[code]
+
+
+_LETTERS = _Letters()
+
+
+def fold_name(name: str) -> str:
+    """Lower-case ASCII words, with no legal form: `ООО «Сфера-Агро»` gives `sfera agro`. Empty for no name."""
+    words = _words(name)
+    folded = " ".join(_without_form(words) or words)
+    return "" if folded in _no_names() else folded
+
+
+def spellings(name: str) -> list[str]:
+    """Folded. `A / Б` and `A (Б)` give two, the Latin first. Sides in one script may be two firms, and stay whole."""
+    if not name.isascii() and ("/" in name or "(" in name):
+        for cut in _BETWEEN_SPELLINGS.finditer(name := name[:_LONGEST].lower()):
+            sides = sorted((name[: cut.start()], name[cut.end() :]), key=_latin_share, reverse=True)
+            latin, other = map(fold_name, sides)
+            # A town or a country in brackets is far shorter than the name.
+            if _latin_share(sides[0]) > 0.7 > 0.3 > _latin_share(sides[1]) and 0.6 < len(other) / (len(latin) or 1) < 2:
+                return list(dict.fromkeys(filter(None, (latin, other))))
+    return [folded] if (folded := fold_name(name)) else []
+
+
+def same_name(one: str, other: str) -> bool:
+    ours = {each.replace(" ", "") for each in spellings(one)}
+    return any(each.replace(" ", "") in ours for each in spellings(other))
+
+
+def is_private_person(name: str) -> bool:
+    """A sole trader, or a bare personal name in Cyrillic."""
+    if name.isascii():
+        return False
+    if _SOLE_TRADER.search(lower := " ".join(name[:_LONGEST].lower().split())):
+        return True
+    return bool(PERSON.search(lower) or _INITIALS.search(lower)) and _without_form(words := _words(name)) == words
+
+
+def _words(name: str) -> list[str]:
+    text = name[:_LONGEST].lower()
+    if not text.isascii() and _LATIN.search(text):
+        text = _MIXED_WORD.sub(_in_one_script, text)
+    return text.translate(_LETTERS).split()
+
+
+def _in_one_script(word: re.Match[str]) -> str:
+    """Typists mix the letters that look alike. A letter with no twin tells the script, or else the whole name does."""
+    latin, cyrillic = word[0].translate(_TO_LATIN), word[0].translate(_TO_CYRILLIC)
+    if latin.isascii() == bool(_LATIN.search(cyrillic)):
+        return latin if latin.isascii() else cyrillic
+    return latin if _latin_share(word.string) > 0.5 else cyrillic
+
+
+def _latin_share(text: str) -> float:
+    latin = len(_LATIN.findall(text))
+    return latin / (latin + len(_CYRILLIC.findall(text)) or 1)
+
+
+def _without_form(words: list[str]) -> list[str]:
+    """A firm has one form, so in `ООО «Бета ЛТД»` the end belongs to the name."""
+    leading, trailing, inner = _forms()
+    if length := _longest(leading, words):
+        return words[length:]
+    forms = trailing
+    while length := _longest(forms, words[:0:-1]):
+        words, forms = words[:-length], inner
+    return words
+
+
+def _longest(tree: Tree, words: list[str]) -> int:
+    longest = 0
+    for count, word in enumerate(words, 1):
+        if word not in tree:
+            break
+        tree = tree[word]
+        longest = count if "" in tree else longest
+    return longest
+
+
+@cache
+def _forms() -> tuple[Tree, Tree, Tree]:
+    known = [term for terms in (*terms_by_type.values(), *terms_by_country.values()) for term in terms]
+    last = [*known, *_UNION_FORMS, *_OTHER_FORMS.split(","), *_INNER_FORMS.split(",")]
+    last += [form.replace(".", "") for form in last]
+    return _tree(_UNION_FORMS, 1), _tree(last, -1), _tree(_INNER_FORMS.split(","), -1)
+
+
+def _tree(forms: Iterable[str], step: int) -> Tree:
+    root: Tree = {}
+    for form in forms:
+        branch = root
+        for word in _words(form)[::step]:
+            branch = branch.setdefault(word, {})
+        branch[""] = {}
+    return root
+
+
+@cache
+def _no_names() -> set[str]:
+    return {" ".join(_words(name)) for name in (*_NO_NAMES.split(","), ERASED)}

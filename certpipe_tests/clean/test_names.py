@@ -1,0 +1,40 @@
+import pytest
+
+from certpipe.clean.names import fold_name, is_private_person, same_name, spellings
+
+SAME = [
+    ("ООО «Сфера-Агро»", "Сфера-Агро, ООО", 'OOO "СФЕРА–АГРО",', "Сфера Агро ЖШС", "ОсОО Cфера-Агро", "Sfera Agro LLC"),
+    ("ФГУП «Ёлка»", "Федеральное государственное унитарное предприятие Елка", "Ёлка ААТ"),
+    ("ОДО Луч", "Общество с дополнительной ответственностью «Луч»", "«Луч» жоопкерчилиги чектелген коому"),
+    ("ЧТУП «Кедр»", "Частное торговое унитарное предприятие «Кедр»", "«Кедр» жауапкершілігі шектеулі серіктестігі"),
+    ("Fenlow Tools Co., Ltd", "FENLOW TOOLS COMPANY LIMITED", "«Fenlow Tools CО.,LTD».", "FenlowTools (Pty) Ltd"),
+    ("Müllerhof GmbH&Co.KG", "MULLERHOF GmbH & Co. KG", "Müllerhof / Мюллерхоф", "Mullerhof AG (Мюллерхоф АГ)"),
+    ("Corvane S.p.A.", "CORVANE SPA", "Corvane A/S", "Корвейн // Corvane s.r.l"),
+]
+DIFFERENT = ["ООО Бета", "ООО «Бета ЛТД»", "ООО Бета+", "ООО Бета 2", "Beta Group Ltd", "Beta (Ningbo) Co., Ltd", "ООО"]
+
+
+@pytest.mark.parametrize("names", SAME, ids=lambda names: names[0])
+def test_the_spellings_of_one_name_are_equal(names):
+    assert [name for name in names if not same_name(name, names[0])] == []
+
+
+def test_names_that_are_only_alike_stay_apart():
+    names = [*DIFFERENT, *(names[0] for names in SAME)]
+    assert [(a, b) for a in names for b in names if a != b and same_name(a, b)] == []
+
+
+def test_only_sides_in_two_scripts_are_two_spellings():
+    assert spellings("Фенлоу Лтд / Fenlow Ltd") == ["fenlow", "fenlou"]
+    assert spellings("Fenlow / Corvane") == ["fenlow corvane"]
+    assert spellings("Fenlow Machinery Works (Китай)") == ["fenlow machinery works kitay"]
+
+
+def test_a_word_in_place_of_a_name_is_no_name():
+    assert {fold_name(name) for name in ("", " - ", "Нет", "[erased]", "не указан")} == {""}
+
+
+def test_people_are_told_from_firms():
+    people = ["ИП Тестов А.Б.", "Тестов Аким Ефимович", "Тестов А. Б.", "ИП «Береке»", "Макетова Ася"]
+    firms = ["ООО Ефимович", "ООО Луч", "Fenlow Tools", "АО «Кедр»"]
+    assert [name for name in people + firms if is_private_person(name)] == people
