@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from certpipe.clean.number import (
     GAP,
+    LETTER,
     SERIES_OF,
     TYPED,
     TYPED_DIGIT,
@@ -33,6 +34,7 @@ class Guess(StrEnum):
     NO_YEAR = "no year"
     LABEL = "label"
     SHORTENED = "shortened"
+    SHORT_SERIAL = "short serial"
 
 
 Reading = tuple[str, tuple[Guess, ...]]  # a key or a part of one, and the guesses that it took
@@ -57,6 +59,7 @@ _TYPE_LETTERS = "ABCDEHKMPTY"  # folded; one of them stands before a Russian ser
 _TYPE_SOUNDS = {"V": "B", "W": "B", "N": "H", "S": "C", "R": "P", "U": "Y"}
 
 _LETTER_O = re.compile(rf"OCП|NO|(?<=\d[\W_])[A-Z]{{2}}(?=[\W_]{TYPED_DIGIT}{{2}}[\W_])(?<!OO)|(O)")
+_SHORT_SERIAL = re.compile(rf"(?<=\d\W{LETTER}\W)\d{{1,4}}(?=\s?/\s?\d\d(?!\d)|$)")
 _LAST_DIGITS = re.compile(r"\d+$")
 
 _PARTED = "\u200a"  # normalised text has no hair space, so one marks where a label was parted from its number
@@ -66,12 +69,14 @@ _GLUED = re.compile(
     rf"|[^\W_](?=EAЭC|EAEU|EAES|POCC{GAP}[A-Z]{{2}}\W|ROSS\W|KG{GAP}417|BY{GAP}112)"
 )
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
-_SERIAL = re.compile(r"[\dOОoо]{2}.{1,80}?\d[\dOОoо]{3}|417|Л[ПС]", re.DOTALL)  # a body's code, and later a serial
+# A body's code and later a serial, or one of the forms that can run them together.
+_SERIAL = re.compile(r"[\dOОoо]{2}\D.{0,79}?\d[\dOОoо]{3}|417|112|\d{10}|[N№]\s?0\d{5}|Л[ПС]", re.DOTALL)
+_ANY_LETTER = re.compile(LETTER)
 
 
 def may_hold_number(text: str) -> bool:
     """A quick test that passes over most other text."""
-    return _SERIAL.search(text) is not None
+    return bool(_ANY_LETTER.search(text) and ("/" in text or _SERIAL.search(text)))
 
 
 def read_numbers(text: str) -> tuple[str, list[TypedNumber]]:
@@ -107,6 +112,13 @@ def without_label(text: str) -> str:
     text = normalised(text)
     label = re.match(rf"(?:(?:{_LABELS})\W*)+", fold(text))
     return text[label.end() :] if label else text
+
+
+def with_zeros(text: str) -> tuple[Reading, ...]:
+    """What `…В.17/26` means if only its leading zeros are left out. Any other digit may be, so this proves nothing."""
+    padded, count = _SHORT_SERIAL.subn(lambda serial: serial[0].zfill(5), normalised(text))
+    numbers = read_numbers(padded)[1] if count == 1 else []
+    return _guessed(numbers[0], Guess.SHORT_SERIAL).guesses if len(numbers) == 1 else ()
 
 
 def completed(number: TypedNumber, tail: str) -> TypedNumber | None:

@@ -23,6 +23,7 @@ from certpipe.sources import SOURCES
 _SHARED = [source for source in SOURCES if source.rank and source.sweeps]
 
 
+@rare_collections()
 def check_list(runtime: Runtime, layout: Layout, *, live: bool = False, max_age: float | None = None) -> Checked:
     return Checked(layout, _answers(runtime, layout.all_mentions(), live, max_age))
 

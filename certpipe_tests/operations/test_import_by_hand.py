@@ -68,3 +68,10 @@ def test_joined_tables_may_differ_in_the_order_of_their_columns(app):
     rows = [(1, number(1), "ok", "01.03.2024", "01.03.2025", ""), swapped]
     (read,) = load(app, table(*rows, (2, number(2), "ok", "01.03.2025", "01.03.2024", "")))
     assert ([document.valid_until for _, document in read.sample], read.faults) == ([date(2025, 3, 1)] * 2, [])
+
+
+def test_a_tax_id_that_a_spreadsheet_has_formatted_is_stored_in_plain_digits(app):
+    typed = ["7 700 000 016", "7\xa0700\xa0000\xa0016,00", "7,700,000,016", "7.700.000.016", "７７００００００１６"]
+    load(app, table(*((n, number(n), "ok", "01.03.2024", "", each) for n, each in enumerate(typed, 1))))
+    stored = app.database.rows("SELECT applicant_tax_id, applicant_tax_id_type FROM records")
+    assert list(map(tuple, stored)) == [("7700000016", "inn")] * len(typed)

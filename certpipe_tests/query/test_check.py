@@ -288,3 +288,19 @@ def test_pasted_numbers_are_a_row_each(mark):
     (table,) = pasted_tables(mark.join(numbers), "text")
     assert table.rows == [[each] for each in numbers]
     assert len(pasted_tables(f"Товар;Сертификат;Декларация\nЧай;{ONE};{TWO}", "text")[0].rows) == 2
+
+
+def test_a_short_serial_names_the_likely_document_and_is_never_valid(app):
+    stock(app, record(17), record(1234), record(5), record(55, number=number(5).replace("0000", "")))
+    short = [number(17).replace(".000", ".", 1), "RU D-CN.PA01.B.1234/24", number(18).replace(".000", ".", 1)]
+    found = answers(app, ONE, *short, number(5).replace("0000", ""))[1:]
+    assert [each.verdict for each in found] == ["ambiguous", "ambiguous", "unreadable", "valid"]
+    assert f"With zeros in front it is {number(17)} (valid, {link(17)})" in found[0].note
+    assert found[3].url == link(55)
+
+
+def test_a_list_that_is_looked_up_without_its_series_keeps_them_apart(app, monkeypatch):
+    monkeypatch.setattr("certpipe.store.records.matches._MOST_INDEXED", 0)
+    stock(app, record(1), record(11, number=number(1, "РОСС"), status=Status.TERMINATED), record(2))
+    cells = [ONE, number(1, "РОСС"), ONE.removeprefix("ЕАЭС N "), number(2, "РОСС"), TWO.removeprefix("ЕАЭС N ")]
+    assert verdicts(app, *cells) == ["valid", "terminated", "ambiguous", "not in our copy", "valid"]

@@ -206,3 +206,16 @@ def test_an_xls_keeps_its_sheets_and_formats_and_says_what_it_lost(check, tmp_pa
     assert (sheet["C3"].number_format, round(sheet.column_dimensions["B"].width)) == ("000000", 40)
     assert (column(sheet, "D")[2:], terms["A1"].value) == (VERDICTS, day)
     assert "An xls cannot be added to" in note and note in column(summary, "B")
+
+
+@pytest.mark.parametrize("name", ["certpipe summary", "Certpipe Summary"])
+def test_a_sheet_of_the_users_own_with_our_summarys_name_is_kept_and_checked(check, tmp_path, name):
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        for sheet in map(book.add_worksheet, ["Прайс", name]):
+            sheet.write_column("A1", ["Номер", number(1)])
+        book.add_worksheet("Сводка certpipe").write("A1", "мои заметки")
+    check()
+    check("out.xlsx", "again.xlsx", "ru")
+    book = openpyxl.load_workbook(tmp_path / "again.xlsx")
+    assert book.sheetnames == ["Прайс", name, "Сводка certpipe", "certpipe summary 2"]
+    assert (book[name]["B2"].value, book["Сводка certpipe"]["A1"].value) == ("действителен", "мои заметки")

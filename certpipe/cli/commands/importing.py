@@ -99,6 +99,5 @@ def _show(loaded: "Loaded", *, dry_run: bool) -> None:
         what = f"the unknown status {word!r}; name it under `statuses` in a map" if word else "no status"
         warn(f"Never valid: {counted(count, 'row')} with {what}.")
     if loaded.undated:
-        warn(
-            "The file has no date, so each status counts as old as its document. Import it with --as-of DAY to date it."
-        )
+        what = "The file" if loaded.undated >= loaded.rows else f"The status in {counted(loaded.undated, 'row')}"
+        warn(f"{what} has no date, so each such status counts as old as its document. --as-of DAY gives the date.")

@@ -6,6 +6,7 @@ from dataclasses import fields
 from datetime import date
 from functools import partial
 from typing import Any
+from unicodedata import normalize
 
 import orjson
 import polars as pl
@@ -42,7 +43,7 @@ _PAPERS = {"status_raw": r"\d{6}"} | dict.fromkeys(
 )
 _COUNTRIES = [f"{role}_country" for role in PARTIES]
 _BEFORE_FREE_TEXT = ("source_id", "number", "number_key", "status", "status_raw", *DATES)
-_WHOLE = re.compile(r"(\d+)[.,]0+")
+_WHOLE = re.compile(r"(\d{1,3}([ ,.'’])\d{3}(?:\2\d{3})+|\d+)(?:[.,]0+)?")
 _CAPTION = re.compile(r"адрес[^:]*:", re.IGNORECASE)
 _DATED_BY = {
     Status.SUSPENDED: ("suspended_on",),
@@ -211,8 +212,9 @@ def _meant(texts: pl.Series) -> pl.Series:
 
 
 def whole(text: str) -> str:
-    """Without the decimals that a spreadsheet or a data frame gives to a code."""
-    return match[1] if (match := _WHOLE.fullmatch(text)) else text
+    """A code in plain digits, without the decimals and the marks between thousands that a spreadsheet gives it."""
+    match = _WHOLE.fullmatch(normalize("NFKC", text))
+    return re.sub(r"\D", "", match[1]) if match else text
 
 
 def _day(text: pl.Expr) -> pl.Expr:

@@ -87,8 +87,8 @@ class Checked:
             )
             for sheet, found in sheets
         ]
-        names = [translated([SUMMARY], each)[0] for each in (language, "en", "ru")]
-        return notes + patch(path, additions, lambda more: self._summary(language, [*notes, *more]), names)
+        (name,), earlier = translated([SUMMARY], language), self.layout.summary
+        return notes + patch(path, additions, lambda more: self._summary(language, [*notes, *more]), name, earlier)
 
     @cached_property
     def _by_sheet(self) -> list[tuple[SheetLayout, list[Answer | None]]]:

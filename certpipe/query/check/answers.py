@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from operator import attrgetter
 from typing import NamedTuple
 
 from certpipe.language import Text, joined, said, term, worded
@@ -71,6 +72,8 @@ class _Judge:
 
     def answer(self, mention: Mention, meant: Meant) -> Answer:
         answer = self._of_matches(meant) if meant.matches else self._unheld(mention)
+        if meant.padded:
+            return Answer("ambiguous", note=note("short serial", documents=_listed(meant.padded)))
         if (problem := self.misses.get(mention)) is not None:
             verdict = "source unavailable" if problem else "not in the registry"
             asked = note("unavailable", problem=problem.rstrip(".")) if problem else note("denied")
@@ -97,16 +100,12 @@ class _Judge:
         if linked and linked.verdict in _ENDED and any(match.verdict == "valid" for match in matches):
             matches = [*matches, linked]
         # One country can keep a document in two registers.
-        if (
+        if len(matches) > 1 and (
             len({m.source for m in matches}) < len(matches)
             or len({(m.number_key, m.kind, m.verdict) for m in matches}) > 1
         ):
-            listed = (
-                joined([m.number, " (", term(m.verdict), f", {m.url or m.source})"], "")
-                for m in sorted(matches, key=lambda m: (m.number, m.url))[:10]
-            )
-            return Answer("ambiguous", note=note("several", count=len(matches), documents=joined(listed, "; ")))
-        match = max(matches, key=lambda m: m.as_of)
+            return Answer("ambiguous", note=note("several", count=len(matches), documents=_listed(matches)))
+        match = max(matches, key=attrgetter("as_of"))
         notes = [
             guessed(meant.guesses) if meant.guesses else "",
             note("outranked") if linked else "",
@@ -142,9 +141,14 @@ class _Judge:
             notes += [note("no term")] * (match.verdict == "valid" and not match.valid_until)
         if abroad:
             notes.append(note(abroad) if unknown_abroad else note("in Russia", status=term(abroad)))
-        if body := self.bodies.get((match.country, accredited.key_of(match.body_code))):
+        if match.body_code and (body := self.bodies.get((match.country, accredited.key_of(match.body_code)))):
             notes.append(note("body", status=term(body[0])))
         return notes
+
+
+def _listed(matches: Sequence[Match]) -> Text:
+    first = sorted(matches, key=lambda m: (m.number, m.url))[:10]
+    return joined((joined([m.number, " (", term(m.verdict), f", {m.url or m.source})"], "") for m in first), "; ")
 
 
 def _of_row(found: Sequence[tuple[Mention, Answer]]) -> Answer:

@@ -37,8 +37,8 @@ Sightings = dict[int, dict[int, list[Mention]]]  # by column and then row, the n
 @rare_collections()
 def find_layout(tables: Sequence[Table], *, column: str = "", sheet: str = "") -> Layout:
     """Each sheet that holds numbers, or the one that is named. Raises `TableError` rather than guess at a column."""
-    summaries = [translated([SUMMARY], language)[0] for language in LANGUAGES if len(tables) > 1]
-    lists = [_List(table, column) for table in tables if table.sheet not in summaries]
+    summary = next((table.sheet for table in tables if len(tables) > 1 and _is_our_summary(table)), None)
+    lists = [_List(table, column) for table in tables if table.sheet != summary]
     chosen = [each for each in lists if sheet.casefold() in ("", each.given.sheet.strip().casefold())]
     if not chosen:
         names = ", ".join(repr(each.given.sheet) for each in lists if each.given.sheet) or "none"
@@ -59,7 +59,13 @@ def find_layout(tables: Sequence[Table], *, column: str = "", sheet: str = "") -
         titles = {row + 1 for rows in seen.values() for row in rows if row < first_rows.get(name, 0)}
         where = f" of the sheet {name!r}" if name else ""
         warnings += [f"Row {row}{where} is taken for a title, so its number was not checked." for row in sorted(titles)]
-    return Layout(found, warnings)
+    return Layout(found, warnings, summary or "")
+
+
+def _is_our_summary(table: Table) -> bool:
+    """The name alone would not do: a sheet of the user's own may have it."""
+    marks = [re.sub(r" \d+$", "", table.sheet), *(row[0] for row in table.rows[:2])]
+    return any(marks == translated([SUMMARY, "sheet", "Numbers in"], language) for language in LANGUAGES)
 
 
 class _List:
@@ -174,7 +180,7 @@ def _sightings(table: Table) -> Sightings:
             seen[column][row] = []
     for row, cells in enumerate(table.rows):
         for column, cell in enumerate(cells):
-            if type(cell) is str and len(cell) > 8 and ("/" in cell or may_hold_number(cell)):
+            if type(cell) is str and len(cell) > 8 and may_hold_number(cell):
                 for mention in read_cell(cell.strip()):
                     if mention.readable or mention.elsewhere:
                         numbers = seen[column].setdefault(row, [])

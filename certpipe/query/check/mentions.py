@@ -6,7 +6,16 @@ from typing import NamedTuple
 from urllib.parse import unquote, urlsplit
 
 from certpipe.clean.number import candidate_keys, match_key, of_other_registers
-from certpipe.clean.typed_number import Guess, Reading, TypedNumber, completed, read_numbers, rejoined, without_label
+from certpipe.clean.typed_number import (
+    Guess,
+    Reading,
+    TypedNumber,
+    completed,
+    read_numbers,
+    rejoined,
+    with_zeros,
+    without_label,
+)
 from certpipe.query.check.leftovers import like_a_document, like_a_number, pieces
 from certpipe.sources import SOURCES
 
@@ -68,9 +77,9 @@ def mentions_in(text: str) -> list[Mention]:
 
 
 def _in_field(given: str) -> list[Mention]:
-    text, links = _without_links(given)
+    text, links = _without_links(given) if _HOST_END.search(given) else (given, [])
     text, numbers = read_numbers(text)
-    if len(numbers) == 1 and not links and not _NATIONAL.search(numbers[0].text):
+    if len(numbers) == 1 and not links and not ("112" in text and _NATIONAL.search(numbers[0].text)):
         number = numbers[0]
         if number.text == text or (not number.start and _FILE_NAME.fullmatch(text, len(number.text))):
             return [_of(number)]
@@ -83,7 +92,7 @@ def _in_field(given: str) -> list[Mention]:
         whole, rest = _unread(given), without_label(given)
         unlabelled = _unread(rest).keys if rest != given else ()
         guesses = tuple((key, (Guess.LABEL,)) for key in unlabelled if key not in whole.keys)
-        return [whole._replace(words=not like_a_number(text), guesses=guesses)]
+        return [whole._replace(words=not like_a_number(text), guesses=guesses + with_zeros(given))]
     whole_cell = (match_key(text),) if len(numbers) == 1 and numbers[0].text != text else ()
     found = _beside(None, text[: numbers[0].start] if numbers else text, whole_cell)
     for number, end in zip(numbers, [*(later.start for later in numbers[1:]), None], strict=False):
@@ -107,7 +116,7 @@ def _without_links(text: str) -> tuple[str, list[Mention]]:
         tidy, glued = read_numbers(plain)
         return f";{tidy[glued[0].start :]}" if glued else ";"
 
-    return _LINK.sub(taken, text) if _HOST_END.search(text) else text, links
+    return _LINK.sub(taken, text), links
 
 
 def _beside(number: TypedNumber | None, gap: str, verbatim: tuple[str, ...]) -> list[Mention]:

@@ -35,6 +35,9 @@ _NOTES = {
     "body": tr("Its certification body is {status}."),
     "denied": tr("The registry was asked just now, and has no such document."),
     "unavailable": tr("The registry could not be asked: {problem}."),
+    "short serial": tr(
+        "Its serial has too few digits. With zeros in front it is {documents}. If that is meant, write it so."
+    ),
     "guess": tr("The number was matched by a guess: {guesses}."),
 }
 _GUESSES = {

@@ -128,6 +128,7 @@ class SheetLayout:
 class Layout:
     sheets: Sequence[SheetLayout]
     warnings: Sequence[str] = ()
+    summary: str = ""  # the sheet that an earlier check has added
 
     def __str__(self) -> str:
         return ", ".join(map(str, self.sheets))

@@ -8,6 +8,7 @@ from certpipe.model.record import NEVER
 from certpipe.store.engine.database import Database, chunks
 
 _KEY = "source, kind, source_id"
+_MOST_INDEXED = 20_000  # keys. More hit every granule, and most differ only in their series
 
 # Age is the last doubt that the view raises, so another limit changes no other.
 _WITH_ANOTHER_LIMIT = """(
@@ -47,7 +48,10 @@ class Match(NamedTuple):
 
 
 def by_number_keys(database: Database, keys: Collection[str], fresh_since: datetime | None = None) -> list[Match]:
-    """May also give a record that had one of the keys before its number was corrected."""
+    """May also give a record of another series, or one that had such a key before its number was corrected."""
+    if len(keys) > _MOST_INDEXED:
+        cores = {key.rpartition(":")[2] for key in keys}
+        return _matches(database, "substringIndex(number_key, ':', -1)", cores, "NOT superseded", fresh_since)
     return _matches(database, "number_key", keys, "NOT superseded", fresh_since)
 
 
@@ -76,5 +80,5 @@ def _matches(
             f"AND ({_KEY}) IN (SELECT {_KEY} FROM record_versions WHERE {column} IN ({wanted}))",
             **parts | ({"since": fresh_since} if fresh_since else {}),
         )
-        found |= {tuple(row[:3]): Match._make(row) for row in rows}
+        found |= {row[:3]: Match._make(row) for row in rows}
     return list(found.values())

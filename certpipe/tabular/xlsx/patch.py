@@ -1,8 +1,8 @@
 """Gives a person's workbook back with columns and a summary added, and each other part as it was."""
 
 import re
-from collections.abc import Callable, Collection, Sequence
-from itertools import count
+from collections.abc import Callable, Sequence
+from itertools import chain, count
 from pathlib import Path
 
 from certpipe.tabular.sheets import drafted
@@ -33,8 +33,8 @@ def has_macros(workbook: bytes) -> bool:
     return bool(workbook and Package(workbook).related(WORKBOOK, "vbaProject"))
 
 
-def patch(path: Path, additions: Sequence[Addition], summary: Summary, names: Sequence[str]) -> list[str]:
-    """The summary's sheet gets the first of `names`, unless one of any of them is there to replace. Returns notes."""
+def patch(path: Path, additions: Sequence[Addition], summary: Summary, name: str, replaced: str) -> list[str]:
+    """The summary goes on the sheet `replaced`, if there is one, or else on a new one. Returns notes."""
     package = Package(additions[0].table.workbook)
     properties = element("workbookPr").search(package.read(WORKBOOK))
     from_1904 = bool(properties and attribute(properties[0], "date1904") in ("1", "true"))
@@ -48,7 +48,7 @@ def patch(path: Path, additions: Sequence[Addition], summary: Summary, names: Se
     rows = "".join(f'<row r="{n + 1}">{writer.xml(n, 0, row)}</row>' for n, row in enumerate(summary(notes)))
     widths = '<col min="1" max="1" width="30" customWidth="1"/><col min="2" max="200" width="22" customWidth="1"/>'
     xml = f'<worksheet xmlns="{package.namespace}"><cols>{widths}</cols><sheetData>{rows}</sheetData></worksheet>'
-    _put_sheet(package, names[0], names, xml.encode())
+    _put_sheet(package, name, replaced, xml.encode())
     with drafted(path) as draft:
         package.save(draft)
     return notes
@@ -83,10 +83,12 @@ def _widen_names(package: Package, sheet: str, ours: Area) -> None:
     package.write(WORKBOOK, element("definedName").sub(name, package.read(WORKBOOK)))
 
 
-def _put_sheet(package: Package, name: str, replaced: Collection[str], content: bytes) -> None:
-    if earlier := [part for sheet, part in package.sheets.items() if sheet in replaced]:
-        package.write(earlier[0], content)
+def _put_sheet(package: Package, name: str, replaced: str, content: bytes) -> None:
+    if replaced in package.sheets:
+        package.write(package.sheets[replaced], content)
         return
+    taken = {sheet.casefold() for sheet in package.sheets}
+    name = next(each for each in chain([name], (f"{name} {n}" for n in count(2))) if each.casefold() not in taken)
     part = next(part for n in count(len(package.sheets) + 1) if (part := f"xl/worksheets/sheet{n}.xml") not in package)
     id_, xml = package.add(part, "worksheet", content), package.read(WORKBOOK)
     number = max(int(attribute(sheet[0], "sheetId") or 0) for sheet in element("sheet").finditer(xml)) + 1
