@@ -49,7 +49,8 @@ def judge(database: Database, report: VerdictReport) -> None:
             f"{counted(unreadable, 'unreadable record')} in quarantine; after a parser fix, run `certpipe replay "
             f"{partition.source}`"
         )
-    if suspect := counts[State.SUSPECT]:
+    # Only a believed card takes a document off to another partition.
+    if suspect := sum(holding.state is State.SUSPECT for holding in held.values()):
         faults.append(f"{counted(suspect, 'suspect card')} in quarantine, to be asked for again")
     if denied := counts[State.DENIED]:
         faults.append(f"the registry denies the card of {counted(denied, 'listed document')}, to be asked for again")

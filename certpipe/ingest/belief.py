@@ -147,6 +147,10 @@ def _anothers(unconfirmed: pl.Expr) -> Iterator[Check]:
 
     alone = (col("via") != Via.LIST) & ~(unconfirmed & (col("row.number") != "")).fill_null(False)
     others = pl.lit("it has no number to be told by, and the card names another applicant and other goods")
+    dated_otherwise = (col("registered_on") != col("row.registered_on")) | (
+        col("valid_until") != col("row.valid_until")
+    )
+    numberless = col("listed") & (col("row.number") != "") & (col("number") == "")
     first = col("row").is_null() & col("held").is_null()
     for holds, reason in (
         (unconfirmed & _differs("row", "number_key"), _told("its row has the number {}, and the card {}", "number")),
@@ -155,6 +159,7 @@ def _anothers(unconfirmed: pl.Expr) -> Iterator[Check]:
             _told("the record has the number {}, and the card {}", "number", "held"),
         ),
         (unconfirmed & (col("row.number") == "") & (col("number") != "") & of_others("row"), others),
+        (numberless & (dated_otherwise | of_others("row")), pl.lit("it has no number, and is unlike its row")),
         (alone & (col("held.number") == "") & of_others("held"), others),
         (
             first & _differs("last_row", "number_key") & of_others("last_row"),

@@ -161,11 +161,11 @@ def _places() -> dict[str, pl.Expr]:
         lifts = col("accepted") & (col("flaw") == Flaw.NONE) & (col("term") == Term.READ) & HAS_STATUS
         return _last(col("states") & (field.filled | (lifts & (field.name == "valid_until"))))
 
-    replied = col("readable") & ~_LINE
+    replied, dated = col("readable") & ~_LINE, col("status_changed_on").is_not_null()
     return {
         **{field.name: giver(field) for field in FIELDS if field.given in (Given.BEST, Given.LATEST)},
         Given.WITH_NUMBER.name: best(col("numbered")),
-        Given.WITH_STATUS.name: best(col("streak") & ~_SEEN),
+        Given.WITH_STATUS.name: pl.coalesce(best(col("streak") & dated), best(col("streak") & ~_SEEN)),
         Given.ALONE.name: best(col("states")),
         "any": pl.coalesce(_last(col("number_key") != ""), col("place").max()),
         "latest": pl.coalesce(_last(col("states") & ~_LINE), _last(col("states")), col("place").max()),

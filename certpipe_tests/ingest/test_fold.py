@@ -138,3 +138,21 @@ def test_no_claim_of_any_time_makes_a_document_valid_unless_a_card_or_a_line_ans
             if claim["status"] != "active" or (claim["valid_until"] or TODAY) < TODAY:
                 newer = [each["face"] for each in answers if each["as_of"] > claim["as_of"]]
                 assert "card" in newer or claim["face"] in newer, (case, claim)
+
+
+def pair(day, **card):
+    """A row and its card, of one document."""
+    at = START + timedelta(days=day)
+    row = {"source": "ru", "kind": "declaration", "source_id": "1", "as_of": at, "fetched_at": at, "via": "list"}
+    row |= {"face": "row", "number": "N1", "number_key": "N1", "status": "active", "valid_until": ENDS[1]}
+    return [row, row | {"face": "card"} | card, row | {"face": "accepted"}]
+
+
+def test_an_accepted_card_with_no_date_of_its_status_wipes_none():
+    records = fold(framed([*pair(0, status_changed_on=TODAY)[:2], *pair(1, flaw="doubted")])).records
+    assert records.select("accepted", "status_changed_on").row(0) == (True, TODAY)
+
+
+def test_an_accepted_card_with_no_number_and_another_term_gives_nothing():
+    records = fold(framed(pair(0, number="", number_key="", valid_until=ENDS[-1], product="coffee"))).records
+    assert records.select("number", "valid_until", "product").row(0) == ("N1", ENDS[1], "")

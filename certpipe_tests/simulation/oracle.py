@@ -195,7 +195,7 @@ def _wrong_columns(file, record):
 
 def _are_fair(warnings, file):
     """The collector may remark on a false card, and on one that was the same on a later day."""
-    cards = [reply for reply in file.replies if reply.face == file.world.whole_face and reply.reading]
+    cards = [reply for reply in file.replies if reply.face in ("card", file.world.whole_face) and reply.reading]
     if not cards:
         return False
     first = next(card for card in cards if card.columns == cards[-1].columns)

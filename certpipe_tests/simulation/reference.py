@@ -15,8 +15,11 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError
 from certpipe.model.source import Dictionary
 from certpipe.simulator import Anothers, Stale
+from certpipe_tests.simulation.files import is_blank
 from certpipe_tests.support.harness import TRUE_COLUMNS, Clock
 from certpipe_tests.support.virtual import Virtual, run_virtually
+
+_REMARKS = {"warnings", "unread_fields"}
 
 
 class Reading(NamedTuple):
@@ -57,7 +60,7 @@ class Reference:
             columns = reading.whole
             # The truth has one field for whatever code the applicant was entered under.
             read = columns | {"applicant_tax_id": columns["applicant_tax_id"] or columns["applicant_okpo"]}
-            for name in TRUE_COLUMNS:
+            for name in () if documents[source_id].hollow else TRUE_COLUMNS:  # no reply has a hollow one's
                 assert _loose(read[name]) == _loose(getattr(unread[source_id], name)), f"{name} is parsed wrongly"
             self.editions.setdefault(source_id, []).append(reading)
             self._read_at[source_id] = documents[source_id].edition
@@ -125,7 +128,11 @@ def _parse(source, kind, source_id, row, card, dictionary):
         return {}
 
     whole = read(source.parse, row, card)
-    return Reading(whole, read(source.parse_row, row), read(source.parse, b"", card)) if row else Reading(*[whole] * 3)
+    if not row:
+        return Reading(*[whole] * 3)
+    listed = read(source.parse_row, row)
+    whole |= {name: listed[name] for name in whole.keys() & listed.keys() - _REMARKS if is_blank(whole[name])}
+    return Reading(whole, listed, read(source.parse, b"", card))
 
 
 def _columns(document):

@@ -65,6 +65,10 @@ class CardIntake:
         return self._lanes.stopped
 
     @property
+    def wants_cards(self) -> bool:
+        return not (self._rows_only or self.stopped)
+
+    @property
     def absent(self) -> dict[str, Raw]:
         return self._lanes.absent
 
@@ -78,13 +82,11 @@ class CardIntake:
         for source_id, (row, fingerprint) in new.items():
             if self._offered.get(source_id) == fingerprint:
                 continue  # another slice offered it in the meantime
-            # A row that differs each time it is shown is fetched once in a run, and no more.
-            again = source_id in self._offered and source_id not in self.unchanged and not row.whole
+            # A row that has changed since this run took it is news, whatever the store holds yet.
+            retaken = source_id in self._offered and source_id not in self.unchanged
             self._offered[source_id] = fingerprint
             holding = held.get(source_id)
-            if again:
-                continue
-            if holding and (holding.partition_key, holding.fingerprint) == (partition.key, fingerprint):
+            if holding and not retaken and (holding.partition_key, holding.fingerprint) == (partition.key, fingerprint):
                 if not self._is_due(holding):
                     self.unchanged.add(source_id)
                     unresolved += [source_id] * holding.unresolved
@@ -132,7 +134,6 @@ class CardIntake:
 
     async def ask_once_more(self, ids: Sequence[str]) -> None:
         """Their records stand, so a card that does not come is no failure."""
-        ids = [each for each in ids if each in self.unchanged and not (self._rows_only or self.stopped)]
         await self.ask_for(dict.fromkeys(ids, ("", "")))
         await self.drain()
         for source_id in ids:

@@ -20,7 +20,7 @@ async def review(link: Link, intake: CardIntake, kind: Kind, keys: Iterable[str]
     for key in sorted(keys):
         partition = Partition(source.name, kind, key)
         ids = await asyncio.to_thread(missing_fields.thin, database, partition, source.full_cards, since)
-        await intake.ask_once_more(ids)
+        await intake.ask_once_more([each for each in ids if each in intake.unchanged and intake.wants_cards])
     if not intake.writer.suspect:
         return
     lasting = await asyncio.to_thread(acceptance.repeated, database, source, kind, set(intake.writer.suspect), since)
@@ -34,10 +34,7 @@ async def _cards_are_sound(link: Link, intake: CardIntake, kind: Kind) -> bool:
     database, name, asked_at = link.runtime.database, link.source.name, link.runtime.clock()
     controls = await asyncio.to_thread(missing_fields.controls, database, name, kind, 2)
     for source_id in controls:
-        await intake.ask_for({source_id: ("", "")})
-        await intake.drain()
-        intake.absent.pop(source_id, None)
-        intake.writer.failed.pop(source_id, None)
+        await intake.ask_once_more([source_id])
         holding = (await asyncio.to_thread(holdings.of_ids, database, name, kind, [source_id]))[source_id]
         if holding.fetched_at >= asked_at:
             return holding.state is State.STORED

@@ -75,6 +75,8 @@ class Belarus(Source):
     def _document(self, source_id: str, row: bytes, details: dict[str, Any]) -> Document:
         listed: dict[str, Any] = plain(load_json(row or b"{}")) or {}
         from_row = {member: listed[key] for key, member in _SHOWN_IN_A_ROW.items() if key in listed}
+        if details:
+            from_row.pop("docId", None)  # an honest card may lack its status, but it is known by its own number
         document = to_document(from_row | details, url=CARD_PAGE.format(source_id), country=self.country)
         if not document.body_code and (body := numbers.body_of(document.number)):
             document.body_code = f"BY/112 {body}"

@@ -50,7 +50,7 @@ def parse(kind: Kind, source_id: str, row_bytes: bytes, card_bytes: bytes, dicti
     document = _document(kind, source_id, row, card, dictionary)
     if card.card_id is not None and str(card.card_id) != source_id:
         document.doubts.append(f"the card is that of document {card.card_id}")
-    named, goods, maker = card.applicant, card.product, _maker(card)
+    named, goods, maker, body = card.applicant, card.product, _maker(card), card.certification_authority
     parts = {
         "number": (text(row.number), text(card.number)),
         "status": (row.id_status, card.id_status),
@@ -58,6 +58,7 @@ def parse(kind: Kind, source_id: str, row_bytes: bytes, card_bytes: bytes, dicti
         "applicant": (meant(row.applicant_name), named and text(named.full_name, named.short_name, named.inn)),
         "product": (meant(row.product_full_name), goods and text(goods.full_name, goods.identification)),
         "manufacturer": (meant(row.manufacter_name), maker and _is_filled(maker)),
+        "body": (body and text(row.certification_authority_attestat_reg_number), body and body.attestat_reg_number),
     }
     if lacking := [name for name, (listed, own) in parts.items() if listed and not own]:
         document.doubts.append(f"the card lacks what its row has: {', '.join(lacking)}")

@@ -9,8 +9,9 @@ NEARLY_ALL = 0.95
 SAMPLE = 2000
 _DEMANDED = ("product = ''", "empty(hs_codes) AND NOT unresolved", "applicant_name = '' AND applicant_tax_id = ''")
 _BLANK = (
-    *(*_DEMANDED, "status = 'unknown' AND status_raw = ''", "manufacturer_name = '' AND manufacturer_address = ''"),
+    *(*_DEMANDED, "status = 'unknown' AND status_raw = ''", "manufacturer_name = ''", "manufacturer_address = ''"),
     *("empty(regulations) AND NOT unresolved", "applicant_tax_id = ''", "applicant_address = ''", "empty(labs)"),
+    "body_name = ''",
 )
 _LACKS = f"[{', '.join(f'toUInt8({blank})' for blank in _BLANK)}]"
 _CARDS = """FROM record_versions FINAL WHERE source = {source:String} AND kind = {kind:String} AND depth = 'card'
