@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from certpipe.model.errors import UsageError
+from certpipe.operations import market
 from certpipe.operations.checking import check_numbers
 from certpipe.operations.runtime import open_runtime
 from certpipe.query.check.answers import COLUMNS
@@ -33,6 +34,8 @@ class Connection:
         """A row for each number, in order, with the columns of a checked list. Dates are ISO text."""
         given = [numbers] if isinstance(numbers, str) else [number or "" for number in numbers]
         found = check_numbers(self._runtime, given, live=live, max_age=max_age)
+        if live:
+            market.catch_up(self._runtime)
         rows = [
             [n, *(c if c is None or isinstance(c, datetime) else str(c) for c in a)]
             for n, a in zip(given, found, strict=True)
@@ -59,6 +62,7 @@ class Connection:
 
     def sql(self, query: str, /, **parameters: Any) -> pl.DataFrame:
         """It can only read. Values go in as `{name:Type}` parameters."""
+        market.prepare(self._runtime)
         return _frame(self._runtime.database.stream(query.strip().rstrip(";"), "Parquet", **parameters))
 
 

@@ -91,6 +91,11 @@ def identifier_type(value: str, country: str) -> str:
     return "inn" if russian and not kazakh else "unknown"
 
 
+def is_placeholder(value: str) -> bool:
+    """What people type to get past a form. Some of these have a sound check digit."""
+    return len(set(value[:-2])) < 2 or value[:-2] in "01234567890123456 9876543210987654"
+
+
 def is_inn(value: str) -> bool:
     """Takes bare digits. The library's own test first tidies them, which costs five times as much."""
     if not (len(value) in (10, 12) and value.isascii() and value.isdigit()):

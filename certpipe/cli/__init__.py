@@ -4,13 +4,15 @@ import importlib
 import io
 import pkgutil
 import sys
+from contextlib import suppress
 
 import typer
 
 from certpipe.cli import commands
-from certpipe.model.errors import UsageError
+from certpipe.model.errors import CertpipeError, UsageError
 
 FAILED, WRONG_USAGE, NOT_WHOLE = 1, 2, 3
+_INTERRUPTED = 130
 
 
 def build_app() -> typer.Typer:
@@ -28,12 +30,29 @@ def build_app() -> typer.Typer:
     return app
 
 
+def _run() -> None:
+    def finish() -> None:
+        if context := sys.modules.get("certpipe.cli.context"):  # `--help` need not load it
+            context.finish()
+
+    try:
+        build_app()(prog_name="certpipe")
+    except SystemExit as ended:
+        if ended.code != _INTERRUPTED:
+            finish()
+        raise
+    except CertpipeError:
+        with suppress(CertpipeError):  # the first error is the one to tell
+            finish()
+        raise
+
+
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a terminal that lacks Cyrillic must not end the command
     try:
-        build_app()(prog_name="certpipe")
+        _run()
     except Exception as error:
         from certpipe.cli.failures import explain
 

@@ -7,12 +7,14 @@ from typing import Any
 from certpipe.cli.output import warn
 from certpipe.model.clock import system_clock
 from certpipe.model.operator import Author
-from certpipe.operations import runtime
+from certpipe.operations import market, runtime
 from certpipe.operations.runtime import Runtime
 from certpipe.operations.sources import F, checked_source
 from certpipe.query.collection import damages
 from certpipe.settings import Settings
 from certpipe.sources import FEEDS, SOURCES
+
+_opened: list[Runtime] = []
 
 
 def load_settings() -> Settings:
@@ -23,7 +25,14 @@ def load_settings() -> Settings:
 
 
 def open_runtime(settings: Settings | None = None, **outside: Any) -> Runtime:
-    return runtime.open_runtime(settings or load_settings(), **outside)
+    _opened.append(runtime.open_runtime(settings or load_settings(), **outside))
+    return _opened[-1]
+
+
+def finish() -> None:
+    """Any command that has changed records leaves the market tables current."""
+    if _opened:
+        market.catch_up(_opened.pop())
 
 
 def open_for_answers(settings: Settings | None = None, **outside: Any) -> Runtime:

@@ -152,6 +152,10 @@ class Source(Feed, ABC):
         if cls.rows_suffice and cls.parse_row is Source.parse_row:
             raise TypeError(f"{cls.__name__} sets rows_suffice, so it needs a parse_row of its own")
 
+    def speaks_for(self) -> tuple[str, ...]:
+        """The countries whose month is whole when it is whole here."""
+        return () if self.rank else (self.country,)
+
     @classmethod
     def body_code(cls, typed: str) -> str:
         """A body's code as the registry spells it, from what a person typed. Raises `UsageError` if it can be none."""

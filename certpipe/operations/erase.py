@@ -15,6 +15,7 @@ from certpipe.ingest.commit import Batch, commit, refold
 from certpipe.ingest.documents import documents_in
 from certpipe.ingest.parsing import Parsed, parse
 from certpipe.ingest.redaction import redact_claims, redacted
+from certpipe.market.build import forget
 from certpipe.model.document import Document, Kind, Party
 from certpipe.model.errors import UsageError
 from certpipe.model.operator import Author
@@ -117,6 +118,7 @@ def carry_out(runtime: Runtime, erasure: Erasure, change: Author) -> list[str]:
         if not backups.erase_from(database, path, erasure.pattern, erasure.namesakes)
     ]
     purge.old_versions(database)
+    forget(database)
     subjects.end_work(database)
     switches.record(database, "store", f"erased a person from {counted(erasure.records, 'record')}", change)
     again = "Run this again when that has ended"

@@ -7,6 +7,7 @@ from enum import Enum, auto
 class Role(Enum):
     FACT = auto()  # what a registry or a file said, or what happened
     DERIVED = auto()  # made from facts
+    MARKET = auto()  # made from the records, and made again whenever they change or rows are lost
     CHOICE = auto()  # the operator's
     TRANSIENT = auto()  # the next run makes it again, or does without
 
@@ -63,6 +64,17 @@ _RECORD_TEXTS = (
     *("applicant_role", "production_sites", "product", "products", "batch_size", "standards", "status_basis"),
     *("status_changes", "body_name", "labs", "accepted_by", "warnings", "item_descriptions"),
 )
+_MARKET = {
+    "market_parties": "name folded id key weaker_key tax_id ogrn",
+    "built_mentions": "",
+    "built_links": "id tax_id ogrn",
+    "built_documents": "company_id applicant_name applicant_address maker_id manufacturer_name product",
+    "built_counts": "label",
+    "built_changes": "company_id applicant_name applicant_tax_id status_basis old new",
+    "built_moves": "company_id company_name",
+    "built_renewals": "",
+    "market_builds": "",
+}
 
 # In the order of writing: a table's rows can stand on those above it, and never on those below.
 _TABLES = (
@@ -118,6 +130,10 @@ _TABLES = (
     Table("alert_messages", Role.FACT, Loss.ITSELF, ("body",)),
     Table("alert_deliveries", Role.TRANSIENT, Loss.NOTHING),
     Table("damaged_parts", Role.FACT, Loss.RECORDS),
+    *(
+        Table(name, Role.MARKET, Loss.NOTHING, tuple(personal.split()), backed_up=False)
+        for name, personal in _MARKET.items()
+    ),
 )
 TABLES = {table.name: table for table in _TABLES}
 

@@ -66,6 +66,7 @@ def test_a_table_voids_a_document_in_russia_and_a_newer_one_lifts_that(app):
     assert app.run("import", "table.xlsx", "--source", "reaeu", "--as-of", "2026-10-01").returncode == 0
     assert standing(app) == [("not valid in Russia", "suspended"), ("valid", "no information")]
     assert [a.verdict for a in check_numbers(app.runtime(), [ONE, THREE])] == ["not valid in Russia"] * 2
+    app.build_market()
     assert app.one("SELECT not_valid_in_russia_count AS n FROM body_risk")["n"] == 1
     with pytest.raises(CertpipeError, match="is older"):
         load(app, day=date(2026, 9, 1))
@@ -211,6 +212,7 @@ def test_a_suspended_body_gives_a_note_and_no_other_verdict(app, fsa):
     assert accredited.collect(app.runtime()) == len(app.sql("SELECT * FROM accredited_bodies")) == 91
     (answer,) = check_numbers(app.runtime(), [document.number])
     assert (answer.verdict, answer.note) == ("valid", "Its certification body is suspended.")
+    app.build_market()
     assert app.one("SELECT body_status FROM body_risk WHERE country = 'RU'")["body_status"] == "suspended"
 
 

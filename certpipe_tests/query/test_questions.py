@@ -40,6 +40,7 @@ def test_each_example_answers_its_question(app, fsa):
             logged | {"source_id": "2", "change": "status", "old": "active", "new": "suspended"},
         ],
     )
+    app.build_market()
     *answers, _ = [list(map(tuple, app.database.rows(example))) for example in EXAMPLES]
     validity, changes, expiring, shares, flows, clients, risk, suppliers, holdings, origins, regulations, labs = answers
 
@@ -50,8 +51,8 @@ def test_each_example_answers_its_question(app, fsa):
     assert changes == [(number(2), "status", "active", "suspended")]
     assert [row[:2] for row in expiring] == [("ООО «Фирма 3»", number(3))]
     assert abs(expiring[0][2] - 30) <= 1  # the store's day may not be UTC's
-    assert shares[0] == (month, "B", 1, 1, 0.5, False)
-    assert sorted(shares[1:]) == [(before, "A", 1, 0.5, None, False), (before, "B", 1, 0.5, None, False)]
+    assert shares[:2] == [(month, "B", 1, 1, 0.5, False), (month, "A", 0, 0, -0.5, False)]
+    assert sorted(shares[2:]) == [(before, "A", 1, 0.5, None, False), (before, "B", 1, 0.5, None, False)]
     assert flows == [(before, "RU", 2, False), (month, "KG", 1, False), (month, "RU", 1, False)]
     assert clients == [("Луч", "0100000001", 1)]
     assert risk[0] == ("RU", "B", "no information", 1, 0, 2)
@@ -68,6 +69,7 @@ def test_each_example_answers_its_question(app, fsa):
 
 def test_a_kyrgyz_document_of_unknown_production_is_among_those_that_expire(app):
     stock(app, record(1, number=KYRGYZ, country="KG", valid_until=today() + timedelta(20)), source="kg")
+    app.build_market()
     assert [row[1] for row in app.database.rows(EXAMPLES[2])] == [KYRGYZ]
 
 
@@ -84,12 +86,14 @@ def test_the_views_agree_with_the_truth_and_say_where_the_store_has_a_gap(app, f
         "SELECT 'ru', 'certificate', toString(toDate('2026-02-01') + number), now(), 'complete', 'complete' "
         "FROM numbers(28) WHERE number != 4"
     )
+    app.build_market()
     assert app.sql("SELECT * FROM latest_changes") == []
     for status in ("active", "suspended", "active"):
         app.clock.advance(minutes=1)
         fsa.set_status(ids[0], status)
         fsa.set_end(ids[1], date(2040, 1, 1))
         app.collect(kind="certificate", key=april)
+    app.build_market()
     held = [each for each in fsa.truth() if each.registered_on.month != 3]
     months = Counter(each.registered_on.replace(day=1) for each in held)
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from certpipe.market.build import refresh
 from certpipe.operations import importing, mend, watchlists
 from certpipe.operations.replay import replay
 from certpipe.sources import SOURCES
@@ -29,6 +30,8 @@ HERE = Path(__file__).parent
 SCENES = {1: format_1.Scene, 2: format_2.Scene}
 # Whether these show a row depends on today's date.
 MAY_BE_EMPTY = {"expiring_documents", "body_clients"}
+# The releases had no row for a body that issued nothing in a month, or for a company with no tax id.
+SHOWN = {"body_market_share": "document_count > 0", "company_holdings": "applicant_tax_id != ''"}
 
 
 def unpack(home, version):
@@ -37,7 +40,7 @@ def unpack(home, version):
 
 
 def read_view(database, view, columns):
-    return sorted(map(repr, database.rows(f"SELECT {', '.join(columns)} FROM {view}")))
+    return sorted(map(repr, database.rows(f"SELECT {', '.join(columns)} FROM {view} WHERE {SHOWN.get(view, 1)}")))
 
 
 def stores(*quick, thorough=(), slow=()):
@@ -80,6 +83,7 @@ def released_views(tmp_path_factory):
                 unmigrated = Database(app.settings)
                 assert schema_version(unmigrated) == version
                 held = set(unmigrated.rows("SELECT table, name FROM system.columns WHERE database = currentDatabase()"))
+                held.discard(("issuing_flows", "applicant_count"))  # it counted only those with a tax id
                 if version == 1:  # it showed a gain in share after a month that it had not collected
                     held.remove(("body_market_share", "share_gain"))
                 views = {view: [c for c in names if (view, c) in held] for view, names in PROMISED["views"].items()}
@@ -95,6 +99,7 @@ def released_views(tmp_path_factory):
 
 def assert_views_equal(database, released):
     keep_fresh(database, since="2000-01-01")  # the releases put no limit on the age of a status
+    refresh(database)
     for view, (columns, rows) in released.items():
         assert read_view(database, view, columns) == rows, view
 

@@ -10,7 +10,7 @@ from certpipe.operations.replay import replay
 from certpipe.query.check.mentions import mentions_in
 from certpipe.simulator import Eaeu, Fsa, Swis
 from certpipe.store import damage
-from certpipe.store.tables import TABLES, Loss
+from certpipe.store.tables import TABLES, Loss, Role
 from certpipe_tests.support import kyrgyz
 from certpipe_tests.support.damage import lose_parts, parts_of
 from certpipe_tests.support.harness import DAY, Harness
@@ -95,7 +95,7 @@ class Scene:
         for name in TABLES.keys() - {"schema_migrations"}:
             other.database.execute(f"SYSTEM STOP MERGES {name}")
             other.callback(other.database.execute, f"SYSTEM START MERGES {name}")
-            other.database.execute(f"ALTER TABLE {name} ATTACH PARTITION tuple() FROM {self.app.database.name}.{name}")
+            other.database.execute(f"ALTER TABLE {name} ATTACH PARTITION ALL FROM {self.app.database.name}.{name}")
 
 
 def verdicts(app):
@@ -126,7 +126,8 @@ def test_the_scene_speaks_against_a_document_in_each_way(scene):
 
 BOTH = ("raw_replies", "record_versions")
 QUICK = [("raw_replies",), ("record_versions",), ("russian_statuses",), ("watchlists",)]
-EACH = [*((name,) for name in TABLES if name != "schema_migrations"), BOTH]
+# The market's own tests damage its tables.
+EACH = [*((t.name,) for t in TABLES.values() if t.name != "schema_migrations" and t.role is not Role.MARKET), BOTH]
 LOSSES = [pytest.param(names, "later", marks=() if names in QUICK else pytest.mark.thorough) for names in EACH]
 LOSSES += [pytest.param(names, "all", marks=pytest.mark.slow) for names in EACH]
 

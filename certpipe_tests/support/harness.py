@@ -10,6 +10,7 @@ from datetime import UTC, date, datetime, timedelta
 
 from certpipe.collect.run import collect
 from certpipe.collect.runtime import Runtime
+from certpipe.market.build import refresh
 from certpipe.model.document import Kind
 from certpipe.model.partition import OTHER, Partition
 from certpipe.model.plan import Options
@@ -127,6 +128,9 @@ class Harness(ExitStack):
 
     def _bodies(self, source_type):
         return body_partitions(self.database, source_type)
+
+    def build_market(self):
+        return refresh(self.database)
 
     def sql(self, query, **parameters):
         return self.database.dicts(query, **parameters)

@@ -27,13 +27,16 @@ def sql(
     from certpipe.cli.context import open_for_answers
     from certpipe.cli.output import print_table, warn
     from certpipe.model.text import decode_text, printable
+    from certpipe.operations import market
 
     text = (decode_text(sys.stdin.buffer.read()) if query == "-" else query).strip().rstrip("; \t\r\n")
     if named := re.search(r"\sFORMAT\s+(\w+)$", text, re.IGNORECASE):
         text, output = text[: named.start()], output or named[1]
     if not text or not re.fullmatch(r"\w+", output or "table"):
         raise UsageError("Give a query, and for --format the name of a ClickHouse format, such as JSONEachRow.")
-    database = open_for_answers().database
+    runtime = open_for_answers()
+    market.prepare(runtime)
+    database = runtime.database
     if output:
         try:
             for chunk in database.stream(text, output):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 
 from certpipe.cli.collecting import run_partitions, show_explanation, show_reports
-from certpipe.cli.context import author_now, open_runtime
+from certpipe.cli.context import author_now
 from certpipe.cli.demo.stage import Stage, staged
 from certpipe.cli.output import print_table, say
 from certpipe.model.document import Kind
@@ -15,6 +15,7 @@ from certpipe.model.verdict import VerdictReport
 from certpipe.operations.bodies import add_body
 from certpipe.operations.open_data import collect_months
 from certpipe.operations.partitions import chosen_bodies
+from certpipe.operations.runtime import open_runtime
 from certpipe.operations.upkeep import promote_source
 from certpipe.query.explain import explain
 from certpipe.settings import Settings

@@ -39,6 +39,10 @@ class SharedRegister(Source):
     def searches(cls, key: str, typed: str) -> list[list[Search]]:
         return [[Search(None, text) for text in spellings(key, typed)]]
 
+    def speaks_for(self) -> tuple[str, ...]:
+        """Armenia has no register of its own. The others' documents reach this one late, or never."""
+        return tuple({"AM"} & set(self.settings.countries))
+
     def connect(self, fetcher: Fetcher) -> EaeuClient:
         return EaeuClient(fetcher, self.settings)
 

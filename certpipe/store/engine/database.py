@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 from urllib.parse import unquote, urlsplit
 
 import clickhouse_connect
@@ -41,6 +41,8 @@ class NotPermitted(StoreError):
 
 class Database:
     """Safe to share between threads. Every statement must be safe to repeat: one is resent if the link breaks."""
+
+    written_to: ClassVar[set[str]] = set()  # the tables, by any connection of this process
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -95,6 +97,7 @@ class Database:
         if block and self.read_only:
             raise NotPermitted("The user in CERTPIPE_CLICKHOUSE_URL may only read, and this command writes.")
         if block:
+            self.written_to.add(table)
             self._run(lambda client: client.raw_insert(table, columns, block, strict, data_format))
 
     def stream(self, sql: str, data_format: str, /, *, trusted: bool = False, **parameters: Any) -> Iterator[bytes]:

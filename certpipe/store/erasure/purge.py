@@ -14,7 +14,7 @@ from certpipe.clean.erasure import ERASED
 from certpipe.store import damage
 from certpipe.store.engine.database import Database, NotPermitted, chunks
 from certpipe.store.erasure.subjects import KEY, holds_a_term
-from certpipe.store.tables import TABLES, Table
+from certpipe.store.tables import TABLES, Role, Table
 
 PATIENCE = 60  # seconds, for the queries that still read a replaced part
 _PERSONAL = [table for table in TABLES.values() if table.personal]
@@ -39,7 +39,7 @@ def old_versions(database: Database) -> None:
 def mentions(database: Database, terms: Collection[str], pattern: re.Pattern[str]) -> None:
     """What no new record replaces: its logged details, and each row of another table that has a term and `pattern`."""
     _mutate(database, f"change_log UPDATE old = '', new = '' WHERE change = 'details' AND {_in_work(database)}")
-    for table in (each for each in _PERSONAL if not each.by_record):
+    for table in (each for each in _PERSONAL if not each.by_record and each.role is not Role.MARKET):
         found = database.search(
             f"SELECT cityHash64(tuple(*)), formatRowNoNewline('JSONEachRow', *) FROM {table.name} "
             f"WHERE {holds_a_term(table)}",

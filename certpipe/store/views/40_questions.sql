@@ -1,142 +1,125 @@
 -- The analyst's questions. docs/analysts.md has an example for each view.
 
--- The months of which a country's documents of a kind are all held. Kyrgyzstan has no list of bodies, and so no such
--- month. A register that is read by body is whole up to its oldest walk.
-CREATE OR REPLACE VIEW complete_months AS
-SELECT arrayJoin(if(source = 'ru', ['RU'], ['AM'])) AS country, toString(kind) AS kind, month FROM (
-    SELECT source, kind, toStartOfMonth(toDate32OrZero(partition_key)) AS month FROM completeness
-    WHERE source IN ('ru', 'eaeu') AND verdict = 'complete'
-    GROUP BY source, kind, month HAVING count() = toDayOfMonth(toLastDayOfMonth(month))
-)
-UNION ALL
-SELECT upper(source), toString(kind), addMonths(toDate('2015-01-01'), arrayJoin(range(months))) FROM (
-    SELECT source, kind, toUInt32(greatest(dateDiff('month', toDate('2015-01-01'), toDate(min(checked_at))), 0)) AS months
-    FROM (
-        SELECT source, kind, partition_key, verdict, checked_at FROM completeness WHERE source IN ('kz', 'by')
-        UNION ALL
-        SELECT source, kind, slug, '', now64(6, 'UTC') FROM known_bodies
-        WHERE source IN ('kz', 'by') AND (source, kind, slug) NOT IN (SELECT source, kind, partition_key FROM verdicts)
-    )
-    GROUP BY source, kind HAVING min(verdict = 'complete') AND max(partition_key = '_other')
-);
+CREATE OR REPLACE VIEW latest_changes AS SELECT * EXCEPT build FROM built_changes WHERE build IN market_partitions;
 
--- Each document's last change. One that was merely backfilled has had none.
-CREATE OR REPLACE VIEW latest_changes AS
-SELECT source, kind, source_id, number, applicant_name, applicant_tax_id, last.1 AS change, last.2 AS noticed_at,
-    previous_status, status, status_changed_on, status_basis, replaced_by, first_seen, last_seen, url,
-    last.3 AS old, last.4 AS new
-FROM (
-    SELECT * FROM documents WHERE (source, kind, source_id) IN (
-        SELECT source, kind, source_id FROM change_log WHERE NOT backfilled
-    )
-) AS held
-JOIN (
-    SELECT source, kind, source_id,
-        argMax((toString(change), noticed_at, old, new), (noticed_at, change = 'status', change)) AS last
-    FROM changes WHERE NOT backfilled GROUP BY source, kind, source_id
-) AS logged USING (source, kind, source_id);
-
--- No registry links a renewal to the document before it, so `likely_renewed` is an inference.
 CREATE OR REPLACE VIEW expiring_documents AS
 SELECT source, kind, source_id, number, country, valid_until, dateDiff('day', today(), valid_until) AS days_left,
-    production, applicant_name, applicant_tax_id, body_code, body_name, product, replaced_by,
-    CAST(replaced_by != '' OR (applicant_tax_id, kind, manufacturer_name, left(hs_codes[1], 4)) IN (
-        SELECT applicant_tax_id, kind, manufacturer_name, arrayJoin(arrayMap(code -> left(code, 4), hs_codes))
-        FROM documents
-        WHERE registered_on >= today() - 180 AND applicant_tax_id != '' AND status = 'active'
-            AND ifNull(valid_until > today() + 90, true)
-    ) AS Bool) AS likely_renewed,
-    url
-FROM record_validity WHERE NOT superseded AND verdict = 'valid' AND valid_until <= today() + 90;
+    production, applicant_name, applicant_tax_id, body_code, body_name, product, replaced_by, likely_renewed, url,
+    company_id
+FROM market_endings;
+
+-- A document for one batch or one item is not renewed. The body is that of the first one that still needs renewing.
+CREATE OR REPLACE VIEW renewal_leads AS
+WITH (ifNull(ending.likely_renewed, false), ending.body_code = '', valid_until, ending.body_code) AS urgency
+SELECT company_id, max(applicant_name) AS name, count() AS expiring_count, min(valid_until) AS first_expiry,
+    argMin(ending.body_code, urgency) AS body_code,
+    CAST(multiIf(
+        countIf(NOT ending.likely_renewed) > 0, false, count(ending.likely_renewed) < count(), NULL, true
+    ) AS Nullable(Bool)) AS likely_renewed,
+    argMin(ending.country, urgency) AS country
+FROM market_endings AS ending WHERE company_id != '' AND production NOT IN ('batch', 'single') GROUP BY company_id;
+
+CREATE OR REPLACE VIEW market_size AS
+SELECT nullIf(counted.month, toDate(0)) AS month, country, kind, production, document_count,
+    CAST((country, kind, counted.month) IN complete_months AS Bool) AS month_complete
+FROM market_counts AS counted WHERE facet = 'production';
 
 -- Applicants register most Russian declarations themselves. Those have no body, and are in nobody's share.
 CREATE OR REPLACE VIEW body_market_share AS
-SELECT month, country, kind, body_code, body_name, document_count, share,
-    if(sum(document_count) OVER (
-        PARTITION BY country, kind ORDER BY toRelativeMonthNum(month) RANGE BETWEEN 1 PRECEDING AND 1 PRECEDING
-    ) > 0, share - sum(share) OVER (
-        PARTITION BY country, kind, body_code ORDER BY toRelativeMonthNum(month)
-        RANGE BETWEEN 1 PRECEDING AND 1 PRECEDING
-    ), NULL) AS share_gain,
-    CAST((country, kind, month) IN complete_months AS Bool) AS month_complete,
-    CAST(month_complete AND (country, kind, addMonths(month, -1)) IN complete_months AS Bool) AS gain_complete
-FROM (
-    SELECT toStartOfMonth(assumeNotNull(registered_on)) AS month, country, kind, body_code, max(body_name) AS body_name,
-        count() AS document_count, document_count / sum(document_count) OVER (PARTITION BY month, country, kind) AS share
-    FROM documents WHERE body_code != '' AND registered_on IS NOT NULL GROUP BY month, country, kind, body_code
-);
+SELECT month, country, kind, code AS body_code, name AS body_name, document_count, share, share_gain, month_complete,
+    gain_complete, stated_share AS body_stated_share
+FROM market_shares WHERE side = 'body' AND split = '';
+
+CREATE OR REPLACE VIEW body_production_share AS
+SELECT month, country, kind, split AS production, code AS body_code, name AS body_name, document_count, share,
+    share_gain, month_complete, gain_complete, stated_share AS body_stated_share
+FROM market_shares WHERE side = 'body' AND split != '';
+
+CREATE OR REPLACE VIEW lab_market_share AS
+SELECT month, country, kind, code AS lab_code, name AS lab_name, document_count, share, share_gain, month_complete,
+    gain_complete, stated_share AS lab_stated_share
+FROM market_shares WHERE side = 'lab' AND split = '';
 
 CREATE OR REPLACE VIEW issuing_flows AS
-SELECT toStartOfMonth(registered_on) AS month, applicant_country, country, kind, count() AS document_count,
-    uniqExactIf(applicant_tax_id, applicant_tax_id != '') AS applicant_count,
-    CAST((country, kind, assumeNotNull(month)) IN complete_months AS Bool) AS month_complete,
-    countIf(depth = 'row') AS no_card_count
-FROM documents GROUP BY month, applicant_country, country, kind;
+SELECT nullIf(counted.month, toDate(0)) AS month, value AS applicant_country, country, kind, document_count,
+    applicant_count, CAST((country, kind, counted.month) IN complete_months AS Bool) AS month_complete, no_card_count
+FROM market_counts AS counted WHERE facet = 'flow';
 
--- `verdict` is kept out of WHERE, so that it is computed only for the body that is asked about.
+CREATE OR REPLACE VIEW client_moves AS SELECT * EXCEPT build FROM built_moves WHERE build IN market_partitions;
+
 CREATE OR REPLACE VIEW body_clients AS
-SELECT country, body_code, applicant_tax_id, applicant_name, countIf(verdict = 'valid') AS valid_count,
-    maxIf(valid_until, verdict = 'valid') AS last_valid_until,
-    countIf(verdict = 'not valid in Russia') AS not_valid_in_russia_count
-FROM record_validity WHERE NOT superseded AND body_code != ''
-GROUP BY country, body_code, applicant_tax_id, applicant_name HAVING valid_count + not_valid_in_russia_count > 0;
+SELECT country, body_code, applicant_tax_id, max(held.applicant_name) AS applicant_name,
+    countIf(verdict = 'valid') AS valid_count, maxIf(valid_until, verdict = 'valid') AS last_valid_until,
+    countIf(verdict = 'not valid in Russia') AS not_valid_in_russia_count, company_id
+FROM market_documents AS held WHERE body_code != '' AND company_id != '' AND verdict IN ('valid', 'not valid in Russia')
+GROUP BY country, body_code, company_id, applicant_tax_id;
 
--- Where a registry does not date a change, the day on which we saw it happen stands in. A lifted suspension counts.
 CREATE OR REPLACE VIEW body_risk AS
 SELECT country, body_code, body_name, document_count, valid_count, suspended_in_12_months, terminated_in_12_months,
     not_valid_in_russia_count, if(standing.body_status = '', 'no information', standing.body_status) AS body_status
 FROM (
-    WITH ifNull(status_changed_on, if(previous_status != '', toDate32(status_since), registered_on)) > today() - 365 AS lately
-    SELECT country, body_code, rightUTF8(body_code, 6) AS body_key, max(body_name) AS body_name, count() AS document_count,
+    SELECT country, body_code, rightUTF8(body_code, 6) AS body_key, count() AS document_count,
         countIf(verdict = 'valid') AS valid_count,
-        countIf(
-            verdict = 'suspended' AND lately
-            OR arrayExists(past -> past.1 LIKE '%suspended' AND ifNull(past.2 > today() - 365, false), status_changes)
-            OR previous_status LIKE '%suspended' AND lately
-        ) AS suspended_in_12_months,
-        countIf(status IN ('terminated', 'invalid') AND lately) AS terminated_in_12_months,
+        countIf(ifNull(suspended_on > today() - 365, false)) AS suspended_in_12_months,
+        countIf(ifNull(terminated_on > today() - 365, false)) AS terminated_in_12_months,
         countIf(verdict = 'not valid in Russia') AS not_valid_in_russia_count
-    FROM record_validity WHERE NOT superseded AND body_code != '' GROUP BY country, body_code
+    FROM market_documents WHERE body_code != '' GROUP BY country, body_code
 ) AS bodies
+LEFT JOIN market_bodies AS named USING (country, body_code)
 LEFT JOIN body_standing AS standing USING (country, body_key);
 
 CREATE OR REPLACE VIEW product_suppliers AS
 SELECT source, kind, source_id, number, verdict, registered_on, hs_code, okpd2_codes, product,
     brands, applicant_name, applicant_tax_id, applicant_role, applicant_country, applicant_address,
-    manufacturer_name, manufacturer_country, depth
-FROM record_validity LEFT ARRAY JOIN hs_codes AS hs_code WHERE NOT superseded;
+    manufacturer_name, manufacturer_country, depth, company_id, maker_id
+FROM market_documents LEFT ARRAY JOIN hs_codes AS hs_code;
 
--- One row for a company and a body, however its documents word its role or its country.
+-- A company's ids are the same in all its rows. Grouped by, they let a filter reach the indexes.
+CREATE OR REPLACE VIEW companies AS
+SELECT company_id, argMax(written, (written != '', registered_on, written)) AS name,
+    if(company_id LIKE 'XX-%', '', left(company_id, 2)) AS country, tax_id, ogrn,
+    arraySort(groupUniqArrayIf(written, written != '')) AS names, countIf(counts) AS document_count,
+    countIf(counts AND verdict = 'valid') AS valid_count
+FROM (
+    SELECT company_id, applicant_name AS written, applicant_tax_id AS tax_id, applicant_ogrn AS ogrn, registered_on,
+        verdict, true AS counts
+    FROM market_documents WHERE company_id != ''
+    UNION ALL
+    SELECT maker_id, manufacturer_name, manufacturer_tax_id, manufacturer_ogrn, registered_on, verdict,
+        maker_id != company_id
+    FROM market_documents WHERE maker_id != ''
+) GROUP BY company_id, tax_id, ogrn;
+
+-- One row for an applicant and a body, however its documents word its role or its country.
 CREATE OR REPLACE VIEW company_holdings AS
-SELECT applicant_tax_id, max(applicant_tax_id_type) AS applicant_tax_id_type, max(applicant_country) AS applicant_country,
+SELECT applicant_tax_id, max(held.applicant_tax_id_type) AS applicant_tax_id_type,
+    max(held.applicant_country) AS applicant_country,
     arrayStringConcat(arraySort(arrayFilter(role -> role != '', groupUniqArray(toString(held.applicant_role)))), '; ')
         AS applicant_role,
-    country, body_code, argMax(applicant_name, registered_on) AS applicant_name, max(body_name) AS body_name,
-    count() AS document_count, countIf(verdict = 'valid') AS valid_count,
-    min(registered_on) AS first_registered_on, max(registered_on) AS last_registered_on
-FROM record_validity AS held WHERE NOT superseded AND applicant_tax_id != ''
-GROUP BY applicant_tax_id, country, body_code;
+    country, body_code, argMax(held.applicant_name, (registered_on, held.applicant_name)) AS applicant_name,
+    max(held.body_name) AS body_name, count() AS document_count, countIf(verdict = 'valid') AS valid_count,
+    min(registered_on) AS first_registered_on, max(registered_on) AS last_registered_on, company_id, applicant_ogrn
+FROM market_documents AS held WHERE company_id != ''
+GROUP BY company_id, applicant_tax_id, applicant_ogrn, country, body_code;
 
 -- It spans the countries, so a month is complete if it is so in each register that was ever collected.
 CREATE OR REPLACE VIEW origin_trends AS
-SELECT toStartOfMonth(registered_on) AS month, manufacturer_country, hs_chapter, count() AS document_count,
+SELECT nullIf(counted.month, toDate(0)) AS month, detail AS manufacturer_country, value AS hs_chapter,
+    sum(counted.document_count) AS document_count,
     CAST(assumeNotNull(month) IN (
-        SELECT month FROM complete_months GROUP BY month
-        HAVING count() >= (SELECT uniqExact(source, kind) FROM verdicts WHERE source != 'kz_eokno')
+        SELECT month FROM complete_months GROUP BY month HAVING count() >= (SELECT max(register_count) FROM market_state)
     ) AS Bool) AS month_complete,
-    countIf(depth = 'row') AS no_card_count
-FROM documents LEFT ARRAY JOIN arrayDistinct(arrayMap(code -> left(code, 2), hs_codes)) AS hs_chapter
-GROUP BY month, manufacturer_country, hs_chapter;
+    sum(counted.no_card_count) AS no_card_count
+FROM market_counts AS counted WHERE facet = 'chapter' GROUP BY month, manufacturer_country, hs_chapter;
 
 CREATE OR REPLACE VIEW regulation_market AS
-SELECT toStartOfMonth(registered_on) AS month, regulation, country, kind, scheme, production, count() AS document_count,
-    CAST((country, kind, assumeNotNull(month)) IN complete_months AS Bool) AS month_complete,
-    countIf(depth = 'row') AS no_card_count
-FROM documents LEFT ARRAY JOIN arrayDistinct(regulations) AS regulation
-GROUP BY month, regulation, country, kind, scheme, production;
+SELECT nullIf(counted.month, toDate(0)) AS month, value AS regulation, country, kind, detail AS scheme, production,
+    document_count, CAST((country, kind, counted.month) IN complete_months AS Bool) AS month_complete, no_card_count
+FROM market_counts AS counted WHERE facet = 'regulation';
 
 CREATE OR REPLACE VIEW lab_tests AS
-SELECT source, kind, source_id, number, registered_on, country, body_code, body_name,
-    lab.name AS lab_name, lab.accreditation AS lab_accreditation, lab.country AS lab_country,
-    lab.protocol_number AS protocol_number, lab.protocol_date AS protocol_date
-FROM documents ARRAY JOIN labs AS lab;
+SELECT source, kind, source_id, number, registered_on, held.country AS country, body_code, body_name,
+    tests.name AS lab_name, tests.accreditation AS lab_accreditation, tests.country AS lab_country,
+    tests.protocol_number AS protocol_number, tests.protocol_date AS protocol_date, tests.code AS lab_code
+FROM market_documents AS held
+ARRAY JOIN tests.name, tests.accreditation, tests.country, tests.protocol_number, tests.protocol_date, tests.code;

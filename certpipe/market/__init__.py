@@ -1,0 +1,1 @@
+"""Companies, bodies and labs, and the tables that market questions read."""

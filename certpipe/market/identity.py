@@ -1,0 +1,108 @@
+"""Which parties are one company, one body or one lab. Pure. A missed merge is preferred to a wrong one."""
+
+import re
+from hashlib import blake2b
+from typing import NamedTuple
+
+import polars as pl
+from polars import col
+
+from certpipe.clean.company import identifier_type, is_placeholder
+from certpipe.clean.names import is_private_person, spellings
+from certpipe.clean.number import fold
+
+PERSON = "p"  # in place of an id. Each document of a private person with no id then gets one of its own
+_ISSUERS = {"inn": "RU", "bin": "KZ", "iin": "KZ", "unp": "BY", "kg_inn": "KG", "am_tin": "AM"}
+UNION = sorted(set(_ISSUERS.values()))
+# A Russian accreditation keeps its last six characters when it is renewed. Both patterns read folded text.
+_RUSSIAN = re.compile(r"(?:RARU|POCCRU0001)(\d\d\w\w\d\d)$")
+_KYRGYZ = re.compile(r"(?:KG417\D*)?0*(\d{1,3})")
+_PRESENT_FORM = re.compile(r"RA\.RU\.\d\d[А-Я\d]{2}\d\d|\d{3}")
+
+
+class Known(NamedTuple):
+    """What one way of writing a party says by itself."""
+
+    folded: str = ""  # its spellings, for search
+    id: str = ""
+    key: str = ""  # parties with one key are one
+    weaker_key: str = ""  # another id or spelling that it shows
+    tax_id: str = ""
+    ogrn: str = ""
+    precedence: int = 0  # the least gives its id to the rest
+
+
+def company(name: str, tax_id: str, ogrn: str, okpo: str, country: str, build: int) -> Known:
+    """`build` is the one that first met it, so that a company keeps its first id."""
+    names = spellings(name)
+    folded, land = " / ".join(names), country or "XX"
+    tax_id, ogrn, okpo = ("" if is_placeholder(each) else each for each in (tax_id, ogrn, okpo))
+    # Forms make people type the importer's ids beside a foreign maker. Only an INN that begins with 9909 is its own.
+    if (tax_id or ogrn or okpo) and (country in UNION or not country or tax_id.startswith("9909")):
+        issuer = tax_id and _ISSUERS.get(identifier_type(tax_id, country))
+        sound_ogrn = ogrn if ogrn and identifier_type(ogrn, "") == "ogrn" else ""
+        keys = [f"{by}-{each}" for by, each in ((issuer, tax_id), ("RU", sound_ogrn), (country, okpo)) if by and each]
+        if keys:
+            return Known(folded, keys[0], keys[0], "".join(keys[1:2]), tax_id if issuer else "", sound_ogrn, build)
+    if tax_id or ogrn or okpo:  # mistyped or foreign: it joins nobody, and still tells namesakes apart
+        key = f"{land}-{_named(*names[:1], tax_id, ogrn, okpo)}" if names else f"{land}-{PERSON}"
+        return Known(folded, key, key if names else "", "", tax_id, ogrn, build)
+    if not names:
+        return Known()
+    if is_private_person(name):
+        return Known(folded, f"{land}-{PERSON}")
+    keys = [f"{land}-{_named(each)}" for each in names]
+    return Known(folded, keys[0], keys[0], "".join(keys[1:]), "", "", build)
+
+
+def accredited(role: str, name: str, code: str, country: str) -> Known:
+    """A body or a lab. Its id is its accreditation number, in the newest form that any record shows."""
+    plain, code = re.sub(r"[\W_]", "", fold(code)), code.strip()
+    if role == "lab" and not re.search("[1-9]", plain):
+        names = spellings(name)
+        return Known(id=_named(names[0]), key=f"lab {_named(names[0])}") if names else Known()
+    same = _RUSSIAN.search(plain) or (_KYRGYZ.fullmatch(plain) if role == "body" and country == "KG" else None)
+    precedence = 0 if _PRESENT_FORM.fullmatch(code) else 1 if plain.startswith("RARU") else 2
+    return Known(id=code, key=f"{role} {country} {same[1] if same else plain}", precedence=precedence)
+
+
+def resolve(parties: pl.DataFrame) -> pl.DataFrame:
+    """The `party`, `id`, `tax_id` and `ogrn` of each party for which others have more to say than it does itself.
+
+    `parties` holds all that share a key with any of them. `first_seen` is null for one that no record shows any more.
+    """
+    live = col("first_seen").is_not_null()
+    parties = parties.filter(col("key") != "", live | (col("role") == "company")).with_columns(root="key")
+    shown = parties.filter(live, col("weaker_key") != "").select("folded_hash", root="weaker_key", stronger="key")
+    # An OGRN beside two INNs, or an INN beside two OGRNs, is somebody's slip. Then the name has to agree too.
+    plain = (
+        shown.unique(["root", "stronger"])
+        .filter(col("root").is_unique(), pl.len().over("stronger", col("root").str.len_bytes()) == 1)
+        .select("root", "stronger")
+    )
+    by_name = shown.unique().filter(pl.len().over("root", "folded_hash") == 1).rename({"stronger": "namesake"})
+    for _ in range(2):  # an OKPO leads to an OGRN, and that to an INN
+        parties = (
+            parties.join(plain, on="root", how="left")
+            .join(by_name, on=["root", "folded_hash"], how="left")
+            .with_columns(root=pl.coalesce("stronger", "namesake", "root"))
+            .drop("stronger", "namesake")
+        )
+    own = col("key") == col("root")
+    free = own | ~col("key").is_in(parties["root"].implode())  # a key that others still go by names no second company
+    ranked = parties.sort("precedence", "first_seen", ~own, "id", "ogrn", nulls_last=True)
+    resolved = ranked.filter(free).unique("root", keep="first").select("root", new_id="id")
+    for name in ("tax_id", "ogrn"):
+        stated = ranked.filter(live, col(name) != "").unique("root", keep="first")
+        resolved = resolved.join(stated.select("root", col(name).alias(f"new_{name}")), on="root", how="left")
+    names = ("id", "tax_id", "ogrn")
+    return (
+        parties.filter(live)
+        .join(resolved.fill_null(""), on="root")
+        .filter(pl.any_horizontal(col(name) != col(f"new_{name}") for name in names))
+        .select("party", *(col(f"new_{name}").alias(name) for name in names))
+    )
+
+
+def _named(*parts: str) -> str:
+    return "n" + blake2b("\n".join(parts).replace(" ", "").encode(), digest_size=8).hexdigest()

@@ -1,0 +1,39 @@
+"""Keeps the market tables current."""
+
+from datetime import date
+
+from certpipe.collect.runtime import Runtime
+from certpipe.model.errors import StoreError
+from certpipe.store import damage
+from certpipe.store.market import builds
+
+_WORTH_SAYING = 500_000  # documents
+
+
+def refresh(runtime: Runtime) -> list[date]:
+    """Returns the months that were built again. A user who may only read leaves it to those who may write."""
+    database = runtime.database
+    if database.read_only or builds.is_current(database) or damage.unfinished_restores(database):
+        return []
+    from certpipe.market import build  # it loads polars, for which most commands need not wait
+
+    def announce(count: int) -> None:
+        if count > _WORTH_SAYING:
+            runtime.log.warning("Building the market tables from %s documents.", f"{count:,}")
+
+    return build.refresh(database, announce)
+
+
+def prepare(runtime: Runtime) -> None:
+    """Before an answer. Whoever changes records builds the tables, but an upgrade or a new day changes no record."""
+    if not builds.is_of_today(runtime.database):
+        try:
+            refresh(runtime)
+        except StoreError as error:  # a full disk must not keep people from reading
+            runtime.log.warning("The market tables may be out of date. %s", error)
+
+
+def catch_up(runtime: Runtime) -> None:
+    """After work that may have changed records. If it has not, this asks the store nothing."""
+    if builds.are_owed():
+        refresh(runtime)

@@ -1,0 +1,173 @@
+"""Which build readers see, and whether the records have changed since."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, fields, replace
+from datetime import date, datetime
+from typing import Any, NamedTuple
+
+from certpipe.store.engine.database import Database
+from certpipe.store.tables import TABLES
+
+UNDATED = date(1970, 1, 1)  # in place of a month
+MONTH = """if(ifNull(registered_on BETWEEN '1970-02-01' AND '2148-12-31', 0),
+    toStartOfMonth(assumeNotNull(registered_on)), toDate(0))"""
+_BUILT = [name for name in TABLES if name.startswith("built_")]
+# Lost rows of these tables leave no other trace, and damage to any other changes every verdict.
+_DAMAGE = """(
+    SELECT cityHash64(countIf(startsWith(table_name, 'built_') OR startsWith(table_name, 'market_')),
+        (SELECT (damaged, lacks_russian_statuses) FROM store_state))
+    FROM damaged_parts FINAL)"""
+# Reading no versions together is far quicker, and a merge that changes a stamp only costs a closer look.
+_STAMPS = f"""
+    SELECT today() AS day,
+        assumeNotNull(cityHash64(
+            count(), sum(written), (SELECT count() FROM change_log), {_DAMAGE},
+            (SELECT sum(cityHash64(number_key, status, written_at)) FROM russian_statuses)
+        )) AS records_stamp,
+        assumeNotNull(cityHash64(
+            (SELECT sum(cityHash64(partition_key, verdict, checked_at, sequence)) FROM verdicts),
+            (SELECT uniqExact(source, kind, slug) FROM known_bodies)
+        )) AS coverage_stamp,
+        max(written) AS newest
+    FROM record_versions"""
+# A status in Russia changes a document's verdict and its last change, and writes no record.
+_FINGERPRINTS = f"""
+    SELECT month, cityHash64(sum(mark), assumeNotNull({_DAMAGE})), sum(held) FROM (
+        SELECT {MONTH} AS month, sum(intHash64(written)) AS mark, count() AS held
+        FROM record_versions FINAL WHERE NOT (retired OR superseded) GROUP BY month
+        UNION ALL
+        SELECT month, sum(cityHash64(number_key, said)), 0 FROM (
+            SELECT DISTINCT {MONTH} AS month, number_key FROM record_versions WHERE country != 'RU'
+        ) AS abroad
+        JOIN (
+            SELECT number_key, cityHash64(standing) AS said FROM russian_standing
+        ) AS in_russia USING (number_key) GROUP BY month
+        UNION ALL
+        SELECT month, sum(cityHash64(source_id, said)), 0 FROM (
+            SELECT DISTINCT {MONTH} AS month, source_id FROM record_versions WHERE country != 'RU'
+        ) AS abroad
+        JOIN (
+            SELECT source_id, max(shown_by) AS said FROM change_log WHERE change = 'status_in_russia' GROUP BY source_id
+        ) AS logged USING (source_id) GROUP BY month
+    ) GROUP BY month HAVING sum(held) > 0"""
+
+
+class Month(NamedTuple):
+    month: date
+    build: int  # the partition that holds it
+    fingerprint: int
+    document_count: int
+
+
+class Judged(NamedTuple):
+    source: str
+    kind: str
+    key: str
+    complete: bool
+    checked_at: datetime
+
+
+@dataclass(frozen=True)
+class State:
+    """A row of `market_builds`."""
+
+    day: date = UNDATED
+    records_stamp: int = 0
+    coverage_stamp: int = 0
+    written: int = 0
+    sequence: int = 0
+    build: int = 0
+    months: list[Month] = field(default_factory=list)
+    whole: list[tuple[str, str, date]] = field(default_factory=list)
+    register_count: int = 0
+
+
+def is_current(database: Database) -> bool:
+    stamps = "day, records_stamp, coverage_stamp"
+    return bool(database.value(f"SELECT ({stamps}) IN (SELECT {stamps} FROM market_state) FROM ({_STAMPS})"))
+
+
+def are_owed() -> bool:
+    """Whether this process has written what they are made from."""
+    return not Database.written_to.isdisjoint(("record_versions", "verdicts", "russian_statuses", "damaged_parts"))
+
+
+def is_of_today(database: Database) -> bool:
+    return bool(database.value("SELECT count() FROM market_state WHERE day = today()"))
+
+
+def due(database: Database) -> State:
+    """Ask it before the records are read, so that a write during the build leaves the build out of date."""
+    return State(*database.rows(_STAMPS)[0])
+
+
+def last(database: Database) -> State:
+    names = [each.name for each in fields(State) if each.name not in ("whole", "register_count")]
+    for row in database.dicts(f"SELECT {', '.join(names)} FROM market_state"):
+        return replace(State(**row), months=[Month(**each) for each in row["months"]])
+    return State()
+
+
+def publish(database: Database, state: State) -> None:
+    whole = [dict(zip(("country", "kind", "month"), each, strict=True)) for each in state.whole]
+    months = [each._asdict() for each in state.months]
+    database.insert("market_builds", [asdict(state) | {"months": months, "whole": whole}])
+
+
+def fingerprints(database: Database) -> set[Month]:
+    return {Month(month, 0, fingerprint, held) for month, fingerprint, held in database.rows(_FINGERPRINTS)}
+
+
+def judged(database: Database) -> list[Judged]:
+    """Every partition, and each known body that has none yet."""
+    sql = """
+        SELECT source, kind, partition_key, verdict = 'complete', checked_at FROM completeness
+        UNION ALL
+        SELECT source, kind, slug, 0, now64(6, 'UTC') FROM known_bodies
+        WHERE (source, kind, slug) NOT IN (SELECT source, kind, partition_key FROM verdicts)"""
+    return [Judged(*row) for row in database.rows(sql)]
+
+
+def drop_others(database: Database, state: State) -> int:
+    """Those of earlier builds, which no query reads any more, and of killed ones. Returns the last number in use."""
+    ours = {state.build, *numbers(state.months)}
+    held = database.rows(" UNION ALL ".join(f"SELECT '{name}', groupUniqArray(build) FROM {name}" for name in _BUILT))
+    for table, found in held:
+        if others := set(found) - ours:
+            database.execute(f"ALTER TABLE {table} {', '.join(f'DROP PARTITION {each:d}' for each in others)}")
+    return max(ours.union(*(found for _, found in held)))
+
+
+def numbers(months: Iterable[Month]) -> list[int]:
+    return sorted({each.build for each in months})
+
+
+def fill(database: Database, table: str, partitions: list[int], select: str, /, **parameters: Any) -> None:
+    """A statement is sent again if the link breaks. This one then fails, and the next build starts afresh."""
+    database.execute(
+        f"INSERT INTO {table} SELECT * FROM ({select}) WHERE NOT throwIf(assumeNotNull(("
+        f"SELECT count() FROM {table} WHERE build IN {{filled:Array(UInt32)}})) > 0, 'The build was cut off') "
+        "SETTINGS max_partitions_per_insert_block = 0",
+        filled=partitions,
+        **parameters,
+    )
+
+
+def within(months: Iterable[Month]) -> str:
+    """A condition on `registered_on` that an index can use."""
+    spans: list[list[date]] = []
+    for each in sorted(months):
+        after = date(each.month.year + each.month.month // 12, each.month.month % 12 + 1, 1)
+        if spans and spans[-1][1] == each.month:
+            spans[-1][1] = after
+        else:
+            spans.append([each.month, after])
+    either = [f"registered_on >= '{first}' AND registered_on < '{after}'" for first, after in spans]
+    if spans[0][0] == UNDATED:
+        either.append("registered_on IS NULL OR registered_on < '1970-01-01' OR registered_on >= '2149-01-01'")
+    return f"({' OR '.join(either)})"
+
+
+def partition_of(months: Iterable[Month]) -> str:
+    days, partitions = zip(*(((each.month - UNDATED).days, each.build) for each in months), strict=True)
+    return f"transform(toUInt16({MONTH}), {list(days)}, {list(partitions)}, toUInt32(0))"

@@ -1,0 +1,87 @@
+"""What follows from all of a company's documents: its moves between bodies, and its renewals."""
+
+from certpipe.store.engine.database import Database
+from certpipe.store.market.builds import State, fill, numbers
+
+
+def build_moves(database: Database, old: State, new: State) -> None:
+    """A company moves when it comes to a body, and has stopped coming to every other.
+
+    Its documents from one body are one stay, until a year passes with none. Only the companies whose documents have
+    changed are looked at again.
+    """
+    before, now = set(numbers(old.months)), set(numbers(new.months))
+    issued = "FROM built_documents WHERE body_code != '' AND company_id != '' AND month > toDate(0)"
+    changed, unchanged = "true", ""
+    if before & now:
+        changed = f"""company_id IN (
+            SELECT company_id {issued} AND build IN {[0, *before ^ now]} GROUP BY company_id
+            HAVING sum(
+                cityHash64(kind, country, body_code, assumeNotNull(registered_on), number, applicant_name, reissued,
+                    replaced_by) * if(build IN {[0, *now]}, 1, -1)
+            ) != 0)"""
+        unchanged = f"""
+            UNION ALL SELECT * REPLACE (toUInt32({new.build:d}) AS build)
+            FROM (SELECT * FROM built_moves WHERE build = {old.build:d} AND NOT {changed})"""
+    issued += f" AND build IN {[0, *now]}"
+    select = f"""
+        SELECT toUInt32({new.build:d}), toStartOfMonth(first), company_id, name, kind, left.2, left.3, country,
+            body_code
+        FROM (
+            SELECT company_id, kind, country, body_code, name, stay[1] AS first, stay[-1] AS last,
+                max((last, toString(country), toString(body_code))) OVER (
+                    PARTITION BY company_id, kind ORDER BY first RANGE BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+                ) AS left
+            FROM (
+                SELECT company_id, kind, country, body_code, max(applicant_name) AS name,
+                    arraySort(groupUniqArray(toDate(assumeNotNull(registered_on)))) AS days
+                {issued} AND {changed} AND NOT reissued
+                    AND number NOT IN (SELECT replaced_by {issued} AND replaced_by != '')
+                GROUP BY company_id, kind, country, body_code
+            ) ARRAY JOIN arraySplit((day, gap) -> gap > 365, days, arrayDifference(days)) AS stay
+        )
+        WHERE left.3 != '' AND (left.2, left.3) != (country, body_code) AND left.1 < first
+            AND left.1 < toStartOfMonth(last)
+        {unchanged}"""
+    fill(database, "built_moves", [new.build], select)
+
+
+def build_renewals(database: Database, state: State) -> None:
+    """No registry links a renewal to the document before it, so it is inferred.
+
+    A renewal is a later, longer-lived document of the same applicant, kind and maker, with an HS heading in common. If
+    either has no code, the first words of the product stand in. Each later document offers marks of what it is, and
+    each ending one looks for those that prove a renewal, and for those that could hide one.
+    """
+    held = f"FROM built_documents WHERE build IN {[0, *numbers(state.months)]} AND last_verdict = 'valid'"
+    marks = """
+        cityHash64(company_id, kind) AS firm,
+        if(maker_id LIKE '%-p%' AND maker_id != company_id, '', maker_id) AS maker,
+        cityHash64(firm, maker) AS pair, empty(hs_codes) AS no_code,
+        arrayDistinct(arrayMap(code -> cityHash64(pair, left(code, 4)), hs_codes)) AS headings"""
+    ending = f"{held} AND valid_until BETWEEN yesterday() AND today() + 100"
+    select = f"""
+        SELECT {state.build:d}, document, max(proves AND found) AS renewed FROM (
+            SELECT document, proves, unknown, ifNull(later.day > sought.day, false) AS found FROM (
+                WITH {marks},
+                    arrayConcat(
+                        headings,
+                        if(goods = 0, [], [cityHash64(pair, goods, true), cityHash64(pair, goods, NOT no_code)])
+                    ) AS proofs,
+                    [if(no_code, pair, pair + 1), if(maker = '', firm, firm + 1)] AS doubts
+                SELECT cityHash64(source, kind, source_id) AS document, registered_on AS day,
+                    company_id = '' OR company_id LIKE '%-p%' OR day IS NULL AS unknown,
+                    arrayJoin(arrayConcat(proofs, doubts)) AS mark, has(proofs, mark) AS proves
+                {ending}
+            ) AS sought
+            LEFT JOIN (
+                WITH {marks}
+                SELECT arrayJoin(arrayConcat(
+                    headings, [cityHash64(pair, goods, no_code), pair, firm, pair + no_code, firm + (maker = '')]
+                )) AS mark, max(registered_on) AS day
+                {held} AND registered_on >= today() - 180 AND ifNull(valid_until > today() + 90, true)
+                    AND company_id != ''
+                GROUP BY mark
+            ) AS later USING (mark)
+        ) WHERE found OR unknown GROUP BY document"""
+    fill(database, "built_renewals", [state.build], select)

@@ -1,0 +1,72 @@
+"""Copies documents into the market tables, as last seen, and with the ids of their parties."""
+
+from certpipe.store.engine.database import Database
+from certpipe.store.market.builds import MONTH, Month, fill, numbers, partition_of, within
+from certpipe.store.market.parties import APPLICANT, BODY, LAB, MAKER, resolved
+
+_KEY = "source, kind, source_id"
+# A private person with no id is nobody else, so the document itself gives the id.
+_ID = "if(endsWith({0}.id, '-p'), concat({0}.id, lower(hex(cityHash64('{0}', source, kind, source_id)))), {0}.id)"
+
+
+def build(database: Database, months: list[Month], links: int) -> None:
+    companies, accredited = resolved(["company"], links, months), resolved(["body", "lab"], links, months)
+    # Where a registry does not date a change, the day on which we saw it happen stands in. A lifted suspension counts.
+    select = f"""
+        WITH assumeNotNull((
+            SELECT (arrayPushBack(groupArray(party), 0), arrayPushBack(groupArray(id), '')) FROM ({accredited})
+        )) AS codes,
+            ifNull(status_changed_on, if(previous_status != '', toDate32(status_since), registered_on)) AS changed_on,
+            arrayMap(lab -> transform(cityHash64({LAB}), codes.1, codes.2, ''), labs) AS tested_by,
+            ifNull(valid_until >= yesterday(), true) AS may_expire,
+            -- A document often repeats its applicant as the maker, without the ids.
+            maker.tax_id = '' AND maker.ogrn = '' AND maker.id != '' AND maker.folded_hash = firm.folded_hash
+                AND (manufacturer_country = '' OR applicant_country = '' OR manufacturer_country = applicant_country)
+                AS own_make,
+            {_ID.format("firm")} AS company_id
+        SELECT {partition_of(months)}, {MONTH}, {_KEY}, number, registered_on, valid_until, country, production, scheme,
+            depth, if(doubt = 'old', 'valid', verdict), replaces != '', replaced_by,
+            greatest(
+                if(verdict = 'suspended' OR previous_status LIKE '%suspended', changed_on, NULL),
+                arrayReduce('maxOrNull', arrayMap(past -> if(past.1 LIKE '%suspended', past.2, NULL), status_changes))
+            ),
+            if(status IN ('terminated', 'invalid'), changed_on, NULL),
+            company_id, applicant_name, firm.tax_id, applicant_tax_id_type, firm.ogrn, applicant_country,
+            applicant_role, applicant_address,
+            if(own_make, company_id, {_ID.format("maker")}), manufacturer_name,
+            if(own_make, firm.tax_id, maker.tax_id), if(own_make, firm.ogrn, maker.ogrn),
+            manufacturer_country, transform(cityHash64({BODY}), codes.1, codes.2, ''), body_name,
+            arrayDistinct(arrayFilter(code -> code != '', tested_by)), tested_by,
+            labs.name, labs.accreditation, labs.country, labs.protocol_number, labs.protocol_date,
+            product,
+            if(may_expire AND product != '',
+                cityHash64(arraySlice(splitByNonAlpha(lowerUTF8(leftUTF8(product, 60))), 1, 3)), 0),
+            if(may_expire, url, ''), brands, hs_codes, left(hs_codes[1], 4), okpd2_codes, regulations
+        FROM record_validity AS held
+        LEFT ANY JOIN ({companies}) AS firm ON firm.party = cityHash64({APPLICANT})
+        LEFT ANY JOIN ({companies}) AS maker ON maker.party = cityHash64({MAKER})
+        WHERE NOT superseded AND {within(months)}
+        SETTINGS query_plan_join_swap_table = false"""
+    fill(database, "built_documents", numbers(months), select)
+    _build_changes(database, months)
+
+
+def _build_changes(database: Database, months: list[Month]) -> None:
+    """Each document's last change. One that was merely backfilled has had none."""
+    built = f"FROM built_documents WHERE build IN {numbers(months)}"
+    changed = f"""({_KEY}) IN (
+        SELECT {_KEY} FROM change_log WHERE NOT backfilled AND source_id IN (SELECT source_id {built}))"""
+    select = f"""
+        SELECT build, {_KEY}, number, applicant_name, applicant_tax_id, last.1, last.2, previous_status, status,
+            status_changed_on, status_basis, replaced_by, first_seen, last_seen, url, last.3, last.4, company_id
+        FROM (SELECT * FROM documents WHERE {within(months)}) AS held
+        JOIN (
+            SELECT {_KEY}, last, build, company_id FROM (SELECT {_KEY}, build, company_id {built}) AS named
+            JOIN (
+                SELECT {_KEY}, argMax((toString(change), noticed_at, old, new), (noticed_at, change = 'status', change))
+                    AS last
+                FROM changes WHERE NOT backfilled AND {changed} GROUP BY {_KEY}
+            ) AS logged USING ({_KEY})
+        ) AS news USING ({_KEY})
+        SETTINGS query_plan_join_swap_table = false"""
+    fill(database, "built_changes", numbers(months), select)

@@ -1,0 +1,137 @@
+"""The ways in which records write companies, bodies and labs: where each is mentioned, and which are one."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from certpipe.model.claim import MOMENT, TEXT
+from certpipe.store.engine import frames
+from certpipe.store.engine.database import Database, chunks
+from certpipe.store.market.builds import Month, fill, numbers, partition_of, within
+
+# Each as (role, name, code, ogrn, okpo, country). A party is known by the hash of these.
+APPLICANT, MAKER = (
+    f"'company', {side}_name, {side}_tax_id, {side}_ogrn, {side}_okpo, toString({side}_country)"
+    for side in ("applicant", "manufacturer")
+)
+BODY = "'body', '', toString(body_code), '', '', toString(country)"
+LAB = "'lab', lab.1, lab.2, '', '', ''"
+_ALL = f"""arrayConcat(
+    [cityHash64({APPLICANT}), cityHash64({MAKER}), cityHash64({BODY})], arrayMap(lab -> cityHash64({LAB}), labs))"""
+_HASH = pl.UInt64()
+_MET = {"role": TEXT, "party": _HASH} | dict.fromkeys(("name", "code", "ogrn", "okpo", "country"), TEXT)
+_LINK = {"party": _HASH, "id": TEXT, "tax_id": TEXT, "ogrn": TEXT}
+_RELATED = _LINK | {"role": TEXT, "key": TEXT, "weaker_key": TEXT, "folded_hash": _HASH, "precedence": pl.UInt32()}
+_SHARING = "key IN {keys:Array(String)} OR weaker_key IN {keys:Array(String)}"
+# Most parties are alone with their key, and nobody has anything to add to them.
+_NOT_ALONE = """key != '' AND (weaker_key != '' OR cityHash64(key) IN (
+    SELECT cityHash64(arrayJoin([key, weaker_key])) AS each FROM market_parties GROUP BY each HAVING count() > 1))"""
+
+
+def mention(database: Database, months: list[Month]) -> pl.DataFrame:
+    """Notes the parties of these months, and returns those that were never met."""
+    held, partitions = f"FROM documents WHERE {within(months)}", numbers(months)
+    select = f"SELECT {partition_of(months)} AS build, arrayJoin({_ALL}) AS party, min(first_seen) {held} GROUP BY ALL"
+    fill(database, "built_mentions", partitions, select)
+    sql = f"""
+        WITH unknown AS (
+            SELECT party FROM built_mentions
+            WHERE build IN {{builds:Array(UInt32)}} AND party NOT IN (SELECT party FROM market_parties)
+        )
+        SELECT written.1, party, written.2, written.3, written.4, written.5, written.6 FROM (
+            SELECT {_ALL} AS hashes,
+                arrayConcat([({APPLICANT}), ({MAKER}), ({BODY})], arrayMap(lab -> ({LAB}), labs)) AS named
+            {held} AND arrayExists(each -> each IN unknown, hashes)
+        ) ARRAY JOIN hashes AS party, named AS written WHERE party IN unknown LIMIT 1 BY party"""
+    return frames.read(database, sql, _MET, builds=partitions)
+
+
+def add(database: Database, known: pl.DataFrame) -> None:
+    frames.insert(database, "market_parties", known)
+
+
+def keys_touched(database: Database, old: Iterable[Month], new: Iterable[Month], most: int) -> set[str] | None:
+    """Of the parties that have come or gone. None if there are too many."""
+    sql = """
+        SELECT key, weaker_key FROM market_parties WHERE party IN (
+            SELECT party FROM built_mentions WHERE build IN {old:Array(UInt32)} OR build IN {new:Array(UInt32)}
+            GROUP BY party HAVING max(build IN {old:Array(UInt32)}) != max(build IN {new:Array(UInt32)})
+        ) LIMIT {most:UInt32}"""
+    rows = database.rows(sql, old=numbers(old), new=numbers(new), most=most)
+    return {key for row in rows for key in row if key} if len(rows) < most else None
+
+
+def related(database: Database, keys: set[str] | None, months: Iterable[Month]) -> pl.DataFrame:
+    """All that are tied to the keys, however loosely, with when a record of these months first showed each."""
+    sql = f"SELECT {', '.join(_RELATED)} FROM market_parties WHERE "
+    if keys is None:
+        found, among, listed = frames.read(database, sql + _NOT_ALONE, _RELATED), "true", []
+    else:
+        found, asked = pl.DataFrame(schema=_RELATED), set[str]()
+        while new := keys - asked - {""}:
+            found = pl.concat([found, frames.read(database, sql + _SHARING, _RELATED, keys=list(new))])
+            keys, asked = {*found["key"], *found["weaker_key"]}, asked | new
+        among, listed = "party IN {parties:Array(UInt64)}", found["party"].to_list()
+    seen = frames.read(
+        database,
+        f"SELECT party, min(first_seen) FROM built_mentions WHERE build IN {{builds:Array(UInt32)}} AND {among} "
+        "GROUP BY party",
+        {"party": _HASH, "first_seen": MOMENT},
+        builds=numbers(months),
+        parties=listed,
+    )
+    return found.unique("party").join(seen, on="party", how="left")
+
+
+def links(database: Database, build: int, among: pl.DataFrame | None) -> pl.DataFrame:
+    sql = f"SELECT {', '.join(_LINK)} FROM built_links WHERE build = {build:d}"
+    if among is None:
+        return frames.read(database, sql, _LINK).unique()
+    some = among["party"].to_list()
+    return frames.read(database, f"{sql} AND party IN {{some:Array(UInt64)}}", _LINK, some=some).unique()
+
+
+def save_links(database: Database, build: int, new: pl.DataFrame, rest: tuple[int, pl.Series] | None) -> None:
+    """`rest` is an earlier build whose links hold still, and the parties for which they do not."""
+    if rest:
+        select = f"""
+            SELECT {build:d}, {", ".join(_LINK)} FROM built_links
+            WHERE build = {rest[0]:d} AND party NOT IN {{replaced:Array(UInt64)}}"""
+        fill(database, "built_links", [build], select, replaced=rest[1].to_list())
+    frames.insert(database, "built_links", new.with_columns(build=build))
+
+
+def mentioned_in(database: Database, some: Iterable[int], months: list[Month]) -> set[int]:
+    sql = f"""
+        SELECT DISTINCT build FROM built_mentions
+        WHERE build IN {numbers(months)} AND party IN {{some:Array(UInt64)}}"""
+    found = (database.rows(sql, some=chunk) for chunk in chunks(some if months else (), 200_000))
+    return {build for rows in found for (build,) in rows}
+
+
+def resolved(roles: list[str], build: int, months: list[Month]) -> str:
+    """A query for each party of these months, with the ids that it goes by."""
+    mentioned = f"party IN (SELECT party FROM built_mentions WHERE build IN {numbers(months)})"
+    ids = (f"if(link.id = '', own.{name}, link.{name}) AS {name}" for name in ("id", "tax_id", "ogrn"))
+    return f"""
+        SELECT party, folded_hash, {", ".join(ids)}
+        FROM (SELECT *, folded_hash FROM market_parties WHERE role IN {roles} AND {mentioned}) AS own
+        LEFT ANY JOIN (SELECT * FROM built_links WHERE build = {build:d} AND {mentioned}) AS link USING (party)"""
+
+
+def drop_unmentioned(database: Database) -> None:
+    database.execute(
+        f"ALTER TABLE market_parties DELETE WHERE party NOT IN (SELECT party FROM {database.name}.built_mentions) "
+        "SETTINGS mutations_sync = 2, allow_nondeterministic_mutations = 1"
+    )
+
+
+def ids_by_key(database: Database, role: str, keys: list[str]) -> list[str]:
+    """The ids under which the tables hold the parties that show one of these keys."""
+    sharing = f"SELECT party, id FROM market_parties WHERE role = {{role:String}} AND ({_SHARING})"
+    held = f"build IN market_partitions AND party IN (SELECT party FROM ({sharing}))"
+    sql = f"""
+        SELECT DISTINCT if(link.id = '', own.id, link.id) FROM ({sharing}) AS own
+        LEFT ANY JOIN (SELECT party, id FROM built_links WHERE {held}) AS link USING (party)
+        WHERE party IN (SELECT party FROM built_mentions WHERE {held}) ORDER BY ALL"""
+    return [each for (each,) in database.rows(sql, role=role, keys=[key for key in keys if key])]

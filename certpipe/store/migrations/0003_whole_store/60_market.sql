@@ -1,0 +1,164 @@
+-- The market tables. A build writes partitions of its own into `built_*`, and then names them here, in one row.
+CREATE TABLE IF NOT EXISTS market_builds (
+    only UInt8,
+    sequence UInt64,
+    built_at DateTime64(6, 'UTC') DEFAULT now64(6),
+    day Date,
+    records_stamp UInt64,
+    coverage_stamp UInt64,
+    -- The greatest `written` of the records, when it began.
+    written UInt64,
+    -- The partition of the tables that span all months.
+    build UInt32,
+    months Array(Tuple(month Date, build UInt32, fingerprint UInt64, document_count UInt64)),
+    whole Array(Tuple(country String, kind String, month Date)),
+    register_count UInt16
+) ENGINE = ReplacingMergeTree(sequence) ORDER BY only SETTINGS $DURABLE;
+
+-- Each way in which a record has written a company, a body or a lab. market/identity.py describes the columns.
+CREATE TABLE IF NOT EXISTS market_parties (
+    role LowCardinality(String),
+    party UInt64,
+    name String,
+    folded String,
+    id String,
+    key String,
+    weaker_key String,
+    tax_id String,
+    ogrn String,
+    precedence UInt32,
+    folded_hash UInt64 MATERIALIZED cityHash64(folded),
+    INDEX by_key key TYPE bloom_filter(0.001) GRANULARITY 1,
+    INDEX by_weaker_key weaker_key TYPE bloom_filter(0.001) GRANULARITY 1
+) ENGINE = ReplacingMergeTree ORDER BY (role, party) SETTINGS $DURABLE;
+
+CREATE TABLE IF NOT EXISTS built_mentions (
+    build UInt32,
+    party UInt64,
+    first_seen DateTime64(6, 'UTC')
+) ENGINE = MergeTree PARTITION BY build ORDER BY party SETTINGS $DURABLE;
+
+-- The parties whose ids are not simply their own.
+CREATE TABLE IF NOT EXISTS built_links (
+    build UInt32,
+    party UInt64,
+    id String,
+    tax_id String,
+    ogrn String
+) ENGINE = MergeTree PARTITION BY build ORDER BY party SETTINGS $DURABLE;
+
+CREATE TABLE IF NOT EXISTS built_documents (
+    build UInt32,
+    month Date,
+    source LowCardinality(String),
+    kind LowCardinality(String),
+    source_id String,
+    number String,
+    registered_on Nullable(Date32),
+    valid_until Nullable(Date32),
+    country LowCardinality(String),
+    production LowCardinality(String),
+    scheme LowCardinality(String),
+    depth LowCardinality(String),
+    last_verdict Enum8('ambiguous', 'expired', 'not valid in Russia', 'suspended', 'terminated', 'valid'),
+    reissued Bool,
+    replaced_by String,
+    suspended_on Nullable(Date32),
+    terminated_on Nullable(Date32),
+    company_id String,
+    applicant_name String,
+    applicant_tax_id String,
+    applicant_tax_id_type LowCardinality(String),
+    applicant_ogrn String,
+    applicant_country LowCardinality(String),
+    applicant_role LowCardinality(String),
+    applicant_address String,
+    maker_id String,
+    manufacturer_name String,
+    manufacturer_tax_id String,
+    manufacturer_ogrn String,
+    manufacturer_country LowCardinality(String),
+    body_code LowCardinality(String),
+    body_name LowCardinality(String),
+    lab_codes Array(LowCardinality(String)),
+    tests Nested(
+        code LowCardinality(String), name LowCardinality(String), accreditation LowCardinality(String),
+        country LowCardinality(String), protocol_number String, protocol_date Nullable(Date32)
+    ),
+    product String,
+    -- A hash of the first words of `product`, and the link. Only a document that may yet expire has them.
+    goods UInt64,
+    url String,
+    brands Array(String),
+    hs_codes Array(LowCardinality(String)),
+    first_heading LowCardinality(String),
+    okpd2_codes Array(LowCardinality(String)),
+    regulations Array(LowCardinality(String)),
+    INDEX by_month month TYPE minmax GRANULARITY 1,
+    INDEX by_day registered_on TYPE minmax GRANULARITY 1,
+    INDEX by_end valid_until TYPE minmax GRANULARITY 1,
+    INDEX by_company company_id TYPE bloom_filter(0.005) GRANULARITY 1,
+    INDEX by_tax_id applicant_tax_id TYPE bloom_filter(0.005) GRANULARITY 1,
+    INDEX by_ogrn applicant_ogrn TYPE bloom_filter(0.005) GRANULARITY 1,
+    INDEX by_maker maker_id TYPE bloom_filter(0.005) GRANULARITY 1,
+    INDEX by_maker_tax_id manufacturer_tax_id TYPE bloom_filter(0.005) GRANULARITY 1,
+    INDEX by_maker_ogrn manufacturer_ogrn TYPE bloom_filter(0.005) GRANULARITY 1
+) ENGINE = MergeTree PARTITION BY build ORDER BY (body_code, first_heading) SETTINGS $DURABLE, index_granularity = 4096;
+
+-- store/market/counts.py says what `value`, `detail` and `label` hold for each facet.
+CREATE TABLE IF NOT EXISTS built_counts (
+    build UInt32,
+    facet LowCardinality(String),
+    month Date,
+    country LowCardinality(String),
+    kind LowCardinality(String),
+    production LowCardinality(String),
+    value LowCardinality(String),
+    detail LowCardinality(String),
+    label LowCardinality(String),
+    document_count UInt64,
+    no_card_count UInt64,
+    applicant_count UInt64
+) ENGINE = MergeTree PARTITION BY build ORDER BY (facet, month) SETTINGS $DURABLE, index_granularity = 1024;
+
+CREATE TABLE IF NOT EXISTS built_changes (
+    build UInt32,
+    source LowCardinality(String),
+    kind LowCardinality(String),
+    source_id String,
+    number String,
+    applicant_name String,
+    applicant_tax_id String,
+    change String,
+    noticed_at DateTime64(6, 'UTC'),
+    previous_status LowCardinality(String),
+    status LowCardinality(String),
+    status_changed_on Nullable(Date32),
+    status_basis String,
+    replaced_by String,
+    first_seen DateTime64(6, 'UTC'),
+    last_seen DateTime64(6, 'UTC'),
+    url String,
+    old String,
+    new String,
+    company_id String
+) ENGINE = MergeTree PARTITION BY build ORDER BY noticed_at SETTINGS $DURABLE, index_granularity = 1024;
+
+CREATE TABLE IF NOT EXISTS built_moves (
+    build UInt32,
+    month Date,
+    company_id String,
+    company_name String,
+    kind LowCardinality(String),
+    from_country LowCardinality(String),
+    from_body LowCardinality(String),
+    to_country LowCardinality(String),
+    to_body LowCardinality(String)
+) ENGINE = MergeTree PARTITION BY build ORDER BY month SETTINGS $DURABLE;
+
+-- Of the documents that end soon, those that are renewed, and those of which that cannot be known.
+CREATE TABLE IF NOT EXISTS built_renewals (
+    build UInt32,
+    document UInt64,
+    renewed Bool
+) ENGINE = MergeTree PARTITION BY build ORDER BY renewed SETTINGS $DURABLE;
