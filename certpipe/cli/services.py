@@ -89,7 +89,7 @@ def _prepare(settings: Settings, *, for_daemon: bool) -> list[str]:
     """Reaches every server once, so that a wrong setting is reported here. Returns the sources that are on."""
     with open_instance(settings) as instance:
         if for_daemon:
-            prepare_for_daemon(instance, system_clock())
+            prepare_for_daemon(settings, instance, system_clock())
     if settings.broker_url:
         from certpipe.defs.farm.broker import require_broker
 

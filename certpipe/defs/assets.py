@@ -5,20 +5,10 @@ from typing import Any
 
 import dagster as dg
 
-from certpipe.defs import internals
 from certpipe.defs.columns import RECORD_COLUMNS
 from certpipe.defs.partitions import partitions_of, register_bodies
 from certpipe.defs.registers import CHECK, Register, Shown
-from certpipe.defs.resources import (
-    AUTOMATIC_TAG,
-    PARTITION_TAG,
-    SOURCE_TAG,
-    VERDICT_TAG,
-    ProxyPool,
-    Wiring,
-    plain_failures,
-)
-from certpipe.defs.retries import retried_if_interrupted
+from certpipe.defs.resources import AUTOMATIC_TAG, PARTITION_TAG, ProxyPool, Wiring, plain_failures
 from certpipe.defs.states import Stored
 from certpipe.model.document import Kind
 from certpipe.model.plan import Options, Why
@@ -57,15 +47,13 @@ def build_asset(wiring: Wiring, source: type[Source], kind: Kind, *, rows: bool)
         context: dg.AssetExecutionContext, config: CollectConfig, proxy_pool: dg.ResourceParam[ProxyPool]
     ) -> Iterator[Any]:
         run = context.run
-        if SOURCE_TAG not in run.tags:  # the UI launches an asset through a job of Dagster's own
-            internals.tag_run(context.instance, run, {SOURCE_TAG: source.name})
         if config.store_only:
             _show_store(wiring, context, register)
             return
         partition = register.partition(run.tags.get(PARTITION_TAG) or context.partition_key)
         runtime = proxy_pool.runtime(run, context.log)
         today = source.day_at(wiring.clock())  # a day that ends during its walk must fail no backfill
-        with plain_failures(), retried_if_interrupted(context):
+        with plain_failures():
             why = next((each for each in Why if each.tag == run.tags.get(AUTOMATIC_TAG)), None)
             excuse = why_skipped(runtime, source, partition, why, rows_only=rows)
             collecting = spec.key in context.selected_asset_keys and not excuse
@@ -77,7 +65,6 @@ def build_asset(wiring: Wiring, source: type[Source], kind: Kind, *, rows: bool)
                 context.log.info("Making no request: %s.", excuse or "only the check was asked for")
                 report = judge_again(runtime, partition)
         wiring.on_result(report)
-        internals.tag_run(context.instance, run, {VERDICT_TAG: "skipped" if excuse else report.verdict.value})
         yield from _events(wiring, context, register, report, register.shown(report, today), collecting)
 
     return walk
@@ -138,8 +125,7 @@ def _show_store(wiring: Wiring, context: dg.AssetExecutionContext, register: Reg
         stored.restate(context, key, materialise=whole)
         lacking += not whole
     if lacking:
-        internals.tag_run(context.instance, context.run, {VERDICT_TAG: "not whole"})
         why = (
             f"Not whole in the store: {counted(lacking, 'partition')}. Each one's check says why. No request was made."
         )
-        raise dg.Failure(why, allow_retries=False)
+        raise dg.Failure(why, {"verdict": "not whole"}, allow_retries=False)

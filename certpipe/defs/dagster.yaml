@@ -11,9 +11,16 @@ concurrency:
     granularity: run
     default_limit: 1
 
+# Dagster's default launcher, which also tells run monitoring of a killed worker.
+run_launcher:
+  module: certpipe.defs.launcher
+  class: LocalLauncher
+
+# A run that was still loading when `up` stopped holds its pool until it times out.
 run_monitoring:
   enabled: true
-  start_timeout_seconds: 600
+  poll_interval_seconds: 20
+  start_timeout_seconds: 180
   max_runtime_seconds: 43200
   free_slots_after_run_end_seconds: 60
 

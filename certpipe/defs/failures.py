@@ -1,18 +1,20 @@
 """Trouble that only Dagster knows of: dead workers, crashed runs and failing ticks."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import partial
 
 import dagster as dg
 
 from certpipe.defs import internals
-from certpipe.defs.resources import PARTITION_TAG, SOURCE_TAG, VERDICT_TAG
+from certpipe.defs.resources import PARTITION_TAG, SOURCE_TAG
 from certpipe.model.clock import SKEW
 from certpipe.model.errors import SettingsError
 from certpipe.monitor.health.problem import NOT_CONFIGURED, Problem, some
 from certpipe.monitor.overview import SILENT_SECONDS
 from certpipe.operations.runtime import Database
-from certpipe.operations.scheduling import alive_among
+from certpipe.operations.scheduling import is_alive
 from certpipe.sources import SOURCES
 
 INTERRUPTED = "DagsterExecutionInterruptedError"
@@ -24,18 +26,30 @@ _FAILURES = {
 }
 
 
-def dead_runs(instance: dg.DagsterInstance, database: Database) -> list[dg.DagsterRun]:
-    """The default launcher cannot see a killed worker, whose run would hold its source's pool for hours."""
-    now = datetime.now(UTC).timestamp()
-    old = [
-        record.dagster_run
-        for record in instance.get_run_records(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED]))
-        # A run from the UI has its source's pool from the start, and the tag only once its step begins.
-        if (SOURCE_TAG in record.dagster_run.tags or pooled_source(record.dagster_run))
-        and not now - SILENT_SECONDS <= (record.start_time or 0) < now + SKEW.total_seconds()
+def is_dead(record: dg.RunRecord, database: Database) -> bool:
+    """Of a started run."""
+    run, now = record.dagster_run, datetime.now(UTC).timestamp()
+    young = now - SILENT_SECONDS <= (record.start_time or 0) < now + SKEW.total_seconds()
+    return bool(_source_of(run)) and not young and not is_alive(database, run.run_id, SILENT_SECONDS)
+
+
+def runs_of(
+    instance: dg.DagsterInstance, sources: Collection[str], statuses: list[dg.DagsterRunStatus]
+) -> list[dg.RunRecord]:
+    """The latest few, in the order in which they ended, newest first."""
+    filters = partial(dg.RunsFilter, statuses=statuses, updated_before=datetime.now(UTC) + SKEW)
+    found = [
+        record
+        for wanted in (filters(tags={SOURCE_TAG: list(sources)}), filters(job_name=internals.UI_JOB))
+        for record in instance.get_run_records(wanted, limit=10, order_by="update_timestamp")
+        if _source_of(record.dagster_run) in sources
     ]
-    alive = alive_among(database, (run.run_id for run in old), SILENT_SECONDS)
-    return [run for run in old if run.run_id not in alive]
+    return sorted(found, key=lambda record: record.update_timestamp, reverse=True)[:10]
+
+
+def _source_of(run: dg.DagsterRun) -> str | None:
+    """A run from the UI has its source's pool, and none of our tags."""
+    return run.tags.get(SOURCE_TAG) or pooled_source(run)
 
 
 def pooled_source(run: dg.DagsterRun) -> str | None:
@@ -60,13 +74,14 @@ def run_problems(instance: dg.DagsterInstance, source: str) -> dict[str, Problem
     """A job's latest run failed without reaching a verdict, so the store cannot tell why. By the check's name."""
     found: dict[str, Problem | None] = {"settings": None, "runs": None}
     seen, succeeded = set(), False
-    for record in instance.get_run_records(dg.RunsFilter(statuses=_ENDED, tags={SOURCE_TAG: source}), limit=10):
+    for record in runs_of(instance, [source], _ENDED):
         run = record.dagster_run
-        if run.is_failure and VERDICT_TAG not in run.tags and run.job_name not in seen:
-            text, setting = failure_text(instance, run.run_id), _failed_for_a_setting(instance, run.run_id)
+        if run.is_failure and run.job_name not in seen and not _was_stopped_as_it_loaded(record):
+            text, said = failure_text(instance, run.run_id), _failure_metadata(instance, run.run_id)
+            setting = said.get("error") == dg.MetadataValue.text(SettingsError.__name__)
             check = "settings" if setting else "runs"
             # Whoever stopped a run needs no alert, and any later success shows that the settings are right again.
-            if INTERRUPTED not in text and not (setting and succeeded) and not found[check]:
+            if "verdict" not in said and INTERRUPTED not in text and not (setting and succeeded) and not found[check]:
                 problem = misconfigured(text) if setting else _crash(run, text)
                 found[check] = replace(problem, since=record.create_timestamp, run_id=run.run_id)
         seen.add(run.job_name)
@@ -91,12 +106,17 @@ def _crash(run: dg.DagsterRun, text: str) -> Problem:
     )
 
 
-def _failed_for_a_setting(instance: dg.DagsterInstance, run_id: str) -> bool:
+def _was_stopped_as_it_loaded(record: dg.RunRecord) -> bool:
+    """As any restart of `up` may do. If its retry does not start either, that one alerts."""
+    run = record.dagster_run
+    return not record.start_time and not internals.is_on_farm(run) and run.tags.get("dagster/will_retry") == "true"
+
+
+def _failure_metadata(instance: dg.DagsterInstance, run_id: str) -> Mapping[str, object]:
     for entry in internals.events_of(instance, run_id, {dg.DagsterEventType.STEP_FAILURE}):
-        failure = getattr(entry.get_dagster_event().event_specific_data, "user_failure_data", None)
-        if failure and failure.metadata.get("error") == dg.MetadataValue.text(SettingsError.__name__):
-            return True
-    return False
+        if failure := getattr(entry.get_dagster_event().event_specific_data, "user_failure_data", None):
+            return dict(failure.metadata)
+    return {}
 
 
 def failing_ticks(instance: dg.DagsterInstance) -> Problem | None:

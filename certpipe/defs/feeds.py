@@ -8,7 +8,6 @@ import dagster as dg
 from certpipe.defs.automation import SCHEDULE_ON, SENSOR_ON, Job
 from certpipe.defs.claims import unfinished_runs
 from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG, ProxyPool, Wiring, plain_failures
-from certpipe.defs.retries import retried_if_interrupted
 from certpipe.defs.states import latest_materialisation
 from certpipe.defs.upkeep import NO_TIME_LIMIT
 from certpipe.model.document import Kind
@@ -44,7 +43,7 @@ def build_open_data(wiring: Wiring) -> dg.Definitions:
             context: dg.AssetExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]
         ) -> dg.MaterializeResult[None]:
             key = context.partition_key[:7]
-            with plain_failures(), retried_if_interrupted(context):
+            with plain_failures():
                 ((month, problem),) = open_data.collect_months(
                     proxy_pool.runtime(context.run, context.log), kind, key, key
                 )

@@ -24,6 +24,7 @@ FOLLOW = "follow_store"
 STORE_ONLY_TAG = "certpipe/store_only"
 MOST_FAILING_RUNS = 10  # at a time
 RUN_SECONDS = 300  # the next run goes on where this one stopped
+_RESTATED = {RESTATED_TAG: "true"}
 _URGENT = {"dagster/priority": "8"}
 
 
@@ -34,7 +35,7 @@ def build_follower(wiring: Wiring, followed: dg.Definitions) -> dg.Definitions:
     @dg.op
     def restate_partitions(context: dg.OpExecutionContext) -> None:
         """Deletes old runs, and tells the state of each partition that Dagster shows wrongly or no longer knows."""
-        instance, deadline, tagged = context.instance, time.monotonic() + RUN_SECONDS, False
+        instance, deadline = context.instance, time.monotonic() + RUN_SECONDS
         pruned = history.delete_old_runs(instance, internals.location_of(context.run))
         with plain_failures():
             database = wiring.database
@@ -44,9 +45,6 @@ def build_follower(wiring: Wiring, followed: dg.Definitions) -> dg.Definitions:
             for source in wiring.sources:
                 for found in differences(wiring, instance, source):
                     for key, materialise in found.to_restate.items():
-                        if materialise and not tagged:
-                            internals.tag_run(instance, context.run, {RESTATED_TAG: "true"})
-                            tagged = True
                         found.stored.restate(context, key, materialise=materialise)
                         if time.monotonic() > deadline:
                             return
@@ -75,7 +73,8 @@ def build_follower(wiring: Wiring, followed: dg.Definitions) -> dg.Definitions:
         failing = sum(STORE_ONLY_TAG in record.dagster_run.tags for record in unfinished_runs(instance))
         requests = list(islice(_failing_runs(found), max(MOST_FAILING_RUNS - failing, 0)))
         if any(each.to_restate for each in found):
-            requests.append(dg.RunRequest(job_name=FOLLOW))
+            materialises = any(any(each.to_restate.values()) for each in found)
+            requests.append(dg.RunRequest(job_name=FOLLOW, tags=_RESTATED if materialises else None))
         return requests or dg.SkipReason("Nothing differs.")
 
     @dg.schedule(job=restating, cron_schedule="7-59/15 * * * *", default_status=SCHEDULE_ON)
@@ -83,7 +82,7 @@ def build_follower(wiring: Wiring, followed: dg.Definitions) -> dg.Definitions:
         """Requests a run when old runs have piled up."""
         if is_running(context.instance) or not history.is_overdue(context.instance):
             return dg.SkipReason("There is little to delete.")
-        return dg.RunRequest()
+        return dg.RunRequest(tags=_RESTATED)
 
     return dg.Definitions(jobs=[restating], sensors=[follow_store], schedules=[prune_history])
 

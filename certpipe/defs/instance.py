@@ -1,6 +1,8 @@
 """The Dagster instance: SQLite in the home, or PostgreSQL, with runs on this machine or on the farm."""
 
 import os
+import subprocess
+import sys
 from contextlib import nullcontext
 from datetime import datetime
 from importlib.util import find_spec
@@ -12,11 +14,10 @@ import yaml
 from filelock import FileLock
 
 from certpipe.defs import internals, postgres
-from certpipe.model.errors import SettingsError
+from certpipe.model.errors import CertpipeError, SettingsError
 from certpipe.settings import Settings
 
 _NOTICE = "# Written by certpipe at each start. Remove this line to keep your own edits.\n"
-_UPGRADED_TO = "certpipe/dagster_version"
 # Dagster shows its configuration in the UI and sends it with each run, so that names these variables and no value.
 _POSTGRES, _BROKER = "DAGSTER_POSTGRES_URL", "DAGSTER_BROKER_URL"
 
@@ -31,24 +32,44 @@ def dagster_environment(settings: Settings) -> dict[str, str]:
 
 
 def open_instance(settings: Settings) -> dg.DagsterInstance:
-    write_configuration(settings)
     home, secrets = dagster_home(settings), _secrets(settings)
+    write_configuration(settings)
     os.environ.update(secrets)
     # Two processes that create the tables at once would collide.
     with FileLock(home / "setup.lock"), postgres.locked(secrets[_POSTGRES]) if _POSTGRES in secrets else nullcontext():
-        instance = dg.DagsterInstance.from_config(str(home))
-        if internals.recall(instance, _UPGRADED_TO) is None:
-            internals.remember(instance, _UPGRADED_TO, dg.__version__)
-        return instance
+        if not settings.postgres_url and not (home / "history").exists():
+            _migrated(settings).write_text(dg.__version__)
+        return dg.DagsterInstance.from_config(str(home))
 
 
-def prepare_for_daemon(instance: dg.DagsterInstance, now: datetime) -> None:
-    """Migrates Dagster's own tables, once for each new version of Dagster, and clears what would hold work up."""
-    if internals.recall(instance, _UPGRADED_TO) != dg.__version__:
-        internals.migrate(instance)
-        internals.remember(instance, _UPGRADED_TO, dg.__version__)
-    internals.requeue_unstarted(instance)
-    internals.forget_future_ticks(instance, now)
+def prepare_for_daemon(settings: Settings, instance: dg.DagsterInstance, now: datetime) -> None:
+    """Migrates Dagster's own tables, once for each new version of Dagster, and clears ticks that lie in the future."""
+    if not (mark := _migrated(settings)).exists() or mark.read_text() != dg.__version__:
+        _run_dagster(settings, "instance", "migrate")
+        mark.write_text(dg.__version__)
+    if internals.has_future_ticks(instance, now):
+        if not internals.automation_is_as_shipped(instance):
+            raise CertpipeError(
+                "Sensors and schedules last ticked in the future, and would wait for that time. If the clock is right "
+                f"now, run `dagster schedule wipe` with DAGSTER_HOME={dagster_home(settings)}. It deletes all ticks "
+                "and cursors, also those of your own code, and puts every sensor and schedule back to its default."
+            )
+        _run_dagster(settings, "schedule", "wipe", answer="DELETE")
+
+
+def _migrated(settings: Settings) -> Path:
+    return dagster_home(settings) / ("postgres-version" if settings.postgres_url else "sqlite-version")
+
+
+def _run_dagster(settings: Settings, *command: str, answer: str = "") -> None:
+    environment = os.environ | dagster_environment(settings)
+    done = subprocess.run(
+        [sys.executable, "-m", "dagster", *command], input=answer, env=environment, capture_output=True, text=True
+    )
+    if done.returncode:  # its output may hold the database's password
+        raise CertpipeError(
+            f"`dagster {' '.join(command)}` failed. Run it with DAGSTER_HOME={dagster_home(settings)} to see why."
+        )
 
 
 def write_configuration(settings: Settings) -> None:

@@ -1,6 +1,6 @@
 """All that certpipe needs of Dagster beyond its documented interface. Read this file at an upgrade.
 
-Nothing here names a table. What writes is a method of the instance that Dagster's own daemon or UI calls too.
+Nothing here names a table, and nothing here writes.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -12,12 +12,12 @@ from unittest.mock import patch
 import dagster as dg
 from dagster._core.definitions.asset_checks.asset_check_evaluation import AssetCheckEvaluationTargetMaterializationData
 from dagster._core.execution.backfill import BulkActionStatus
-from dagster._core.execution.retries import auto_reexecution_should_retry_run
+from dagster._core.launcher import CheckRunHealthResult, WorkerStatus
 
 from certpipe.model.clock import horizon
 
 LOCATION = "certpipe"  # the name of our code location under `certpipe up`
-_END_OF_TIME = datetime(9999, 1, 1, tzinfo=UTC).timestamp()
+UI_JOB = "__ASSET_JOB"  # through which the UI launches an asset
 
 
 # Checks
@@ -78,24 +78,9 @@ def running_backfills(instance: dg.DagsterInstance) -> Iterator[Backfill]:
 # Runs
 
 
-def tag_run(instance: dg.DagsterInstance, run: dg.DagsterRun, tags: dict[str, str]) -> None:
-    instance.add_run_tags(run.run_id, tags)
-
-
-def fail_run(instance: dg.DagsterInstance, run: dg.DagsterRun, message: str) -> None:
-    instance.report_run_failed(run, message)
-
-
-def requeue_unstarted(instance: dg.DagsterInstance) -> None:
-    """A run whose process was still loading at the last stop would hold its pool until it timed out."""
-    for record in instance.get_run_records(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTING])):
-        if ".dagster/grpc_info" in (run := record.dagster_run).tags:  # the others wait in the farm's queues
-            instance.report_dagster_event(dg.DagsterEvent.job_enqueue(run), run.run_id)
-
-
-def would_be_retried(instance: dg.DagsterInstance, run: dg.DagsterRun) -> bool:
-    failed = run.with_status(dg.DagsterRunStatus.FAILURE)
-    return instance.run_retries_enabled and auto_reexecution_should_retry_run(instance, failed, None)
+def worker_health(death: str | None) -> CheckRunHealthResult:
+    """What a launcher answers to run monitoring."""
+    return CheckRunHealthResult(WorkerStatus.FAILED if death else WorkerStatus.RUNNING, death)
 
 
 def events_of(instance: dg.DagsterInstance, run_id: str, types: set[dg.DagsterEventType]) -> Sequence[dg.EventLogEntry]:
@@ -128,34 +113,21 @@ def last_ticks(instance: dg.DagsterInstance) -> Iterator[tuple[str, bool, list[s
             yield state.instigator_name, state.instigator_type.name == "SENSOR", [tick.status.name for tick in ticks]
 
 
-def forget_future_ticks(instance: dg.DagsterInstance, now: datetime) -> None:
-    """Ours go on from their last tick, and would wait for as long as the clock was once ahead."""
+def has_future_ticks(instance: dg.DagsterInstance, now: datetime) -> bool:
+    """A sensor or a schedule goes on from its last tick, so it waits for as long as the clock was once ahead."""
     limit = horizon(now).timestamp()
     for state in instance.all_instigator_state():
-        if state.origin.location_name != LOCATION:
-            continue
-        if instance.get_ticks(state.instigator_origin_id, state.selector_id, after=limit, limit=1):
-            instance.purge_ticks(state.instigator_origin_id, state.selector_id, before=_END_OF_TIME)
         data: Any = state.instigator_data
-        times = {name: at for name, at in (data._asdict() if data else {}).items() if name.endswith("_timestamp")}
-        if ahead := {name: now.timestamp() for name, at in times.items() if at and at > limit}:
-            instance.update_instigator_state(state.with_data(data._replace(**ahead)))
+        times = [at for name, at in (data._asdict() if data else {}).items() if name.endswith("_timestamp") and at]
+        times += [tick.timestamp for tick in instance.get_ticks(state.instigator_origin_id, state.selector_id, limit=1)]
+        if state.origin.location_name == LOCATION and max(times, default=0) > limit:
+            return True
+    return False
 
 
-# The instance
-
-
-def recall(instance: dg.DagsterInstance, name: str) -> str | None:
-    return instance.run_storage.get_cursor_values({name}).get(name)
-
-
-def remember(instance: dg.DagsterInstance, name: str, value: str) -> None:
-    instance.run_storage.set_cursor_values({name: value})
-
-
-def migrate(instance: dg.DagsterInstance) -> None:
-    """As `dagster instance migrate` does."""
-    instance.upgrade()
+def automation_is_as_shipped(instance: dg.DagsterInstance) -> bool:
+    """Whether every sensor and schedule is ours, and none has been switched off."""
+    return all(each.origin.location_name == LOCATION and each.is_running for each in instance.all_instigator_state())
 
 
 # The UI and the farm, whose packages are slow to load or optional

@@ -24,7 +24,6 @@ from certpipe.sources import SOURCES
 
 SOURCE_TAG = "certpipe/source"
 AUTOMATIC_TAG = "certpipe/automatic"
-VERDICT_TAG = "certpipe/verdict"
 PARTITION_TAG = "dagster/partition"
 BEAT_SECONDS = 20.0
 

@@ -7,11 +7,10 @@ from typing import Any
 
 import dagster as dg
 
-from certpipe.defs import internals
 from certpipe.defs.automation import SENSOR_ON, Job
 from certpipe.defs.claims import unfinished_runs
 from certpipe.defs.registers import Register
-from certpipe.defs.resources import SOURCE_TAG, VERDICT_TAG, Context, ProxyPool, Wiring, plain_failures
+from certpipe.defs.resources import SOURCE_TAG, Context, ProxyPool, Wiring, plain_failures
 from certpipe.model.document import Kind
 from certpipe.model.source import Source
 from certpipe.monitor.status_age import AN_HOURS_WORK, DUE_AT, requests_in
@@ -51,7 +50,7 @@ def build_promotion(wiring: Wiring, source: type[Source]) -> dg.AssetsDefinition
             results = promote_source(runtime, source)
         for result in results:
             _observe(context, source, [result.kind], "promotion", asdict(result))
-        _fail_on(context, [result.problem for result in results if result.problem])
+        _fail_on([result.problem for result in results if result.problem])
         counts = ("checked", "promoted", "waiting")
         return dg.MaterializeResult(metadata={name: sum(getattr(each, name) for each in results) for name in counts})
 
@@ -68,7 +67,7 @@ def build_upkeep_jobs(wiring: Wiring, source: type[Source]) -> list[Job]:
         with plain_failures():
             result = refresh_source(runtime, settings.source(source), budget, rest)
         _observe(context, source, source.kinds, "refresh of the whole source", asdict(result))
-        _fail_on(context, result.problems)
+        _fail_on(result.problems)
 
     @dg.op(name=f"replay_{source.name}_archive")
     def replaying(
@@ -132,8 +131,7 @@ def _observe(context: Context, source: type[Source], kinds: Iterable[Kind], task
         context.log_event(dg.AssetObservation(Register(source, kind).key, f"A {task}.", {"task": task} | counts))
 
 
-def _fail_on(context: Context, problems: list[str]) -> None:
+def _fail_on(problems: list[str]) -> None:
     if problems:
         # The registry's failure is in the store, where the checks find it; this run need not alert by itself.
-        internals.tag_run(context.instance, context.run, {VERDICT_TAG: "short"})
-        raise dg.Failure("; ".join(problems[:3]), allow_retries=False)
+        raise dg.Failure("; ".join(problems[:3]), {"verdict": "short"}, allow_retries=False)

@@ -1,18 +1,16 @@
-"""The watch: runs each source's checks, ends dead runs, sends alerts, and tells the outside monitor that it ran."""
+"""The watch: runs each source's checks, sends alerts, and tells the outside monitor that it ran."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import dagster as dg
 
-from certpipe.defs import failures, internals
+from certpipe.defs import failures
 from certpipe.defs.automation import SCHEDULE_ON, SENSOR_ON
 from certpipe.defs.claims import unfinished_runs
 from certpipe.defs.health import check_result, check_specs, health_spec, report
 from certpipe.defs.orders import note_failed_orders
-from certpipe.defs.resources import SOURCE_TAG, Wiring, plain_failures
-from certpipe.defs.retries import announce_retry
-from certpipe.model.clock import SKEW
+from certpipe.defs.resources import Wiring, plain_failures
 from certpipe.model.errors import StoreError
 from certpipe.model.message import Message
 from certpipe.monitor.alerts import channels
@@ -28,7 +26,6 @@ from certpipe.sources import FEEDS
 
 WATCH = "watch"
 DIGEST_TAG = "certpipe/digest"
-_STORE_DOWN = "certpipe/store_down"  # kept by Dagster, since the store cannot keep it
 _URGENT = {"dagster/priority": "9", "dagster/max_runtime": "900"}
 
 
@@ -50,9 +47,9 @@ def build_watch(wiring: Wiring) -> dg.Definitions:
         try:
             findings = _watch(wiring, context)
         except StoreError as error:
-            _tell_of_store(wiring, context.instance, str(error))
+            _tell_of_store(wiring, str(error))
             raise dg.Failure(str(error), allow_retries=False) from None
-        _tell_of_store(wiring, context.instance, "")
+        _tell_of_store(wiring, "")
         for source, spec in specs.items():
             report(context, spec.key, findings.get(source, {}))
 
@@ -75,20 +72,13 @@ def build_watch(wiring: Wiring) -> dg.Definitions:
 
     @dg.sensor(job=job, minimum_interval_seconds=15, default_status=SENSOR_ON)
     def watch_after_failure(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        """Brings the watch forward when a run has failed or died, or when a crash or a wrong setting is over."""
+        """Brings the watch forward when a run has failed, or when a crash or a wrong setting is over."""
         instance = context.instance
         if is_running(instance):
             return dg.SkipReason("A watch is running.")
-        sources = {SOURCE_TAG: [source.name for source in wiring.sources]}
-        failed = instance.get_run_records(
-            dg.RunsFilter(
-                statuses=[dg.DagsterRunStatus.FAILURE], tags=sources, updated_before=datetime.now(UTC) + SKEW
-            ),
-            limit=1,
-            order_by="update_timestamp",
-        )
+        failed = failures.runs_of(instance, [source.name for source in wiring.sources], [dg.DagsterRunStatus.FAILURE])
         latest = failed[0].dagster_run.run_id if failed else None
-        if latest not in (None, context.cursor) or failures.dead_runs(instance, wiring.database):
+        if latest not in (None, context.cursor):
             context.update_cursor(latest)
             return dg.RunRequest()
         # The other incidents are judged by the store, so the panel sees their end by itself.
@@ -138,9 +128,6 @@ def _with_status_age(wiring: Wiring, findings: dict[str, dict[str, Problem | Non
 
 def _watch(wiring: Wiring, context: dg.OpExecutionContext) -> alerting.Findings:
     instance, database, settings, now = context.instance, wiring.database, wiring.settings, wiring.clock()
-    for run in failures.dead_runs(instance, database):
-        announce_retry(instance, run)
-        internals.fail_run(instance, run, "Its worker stopped renewing its lease, and is taken for dead.")
     for source in wiring.sources:
         note_failed_orders(instance, wiring, source)
         correct_first_day(settings, database, source, now)
@@ -159,9 +146,9 @@ def _watch(wiring: Wiring, context: dg.OpExecutionContext) -> alerting.Findings:
     return _with_status_age(wiring, findings)
 
 
-def _tell_of_store(wiring: Wiring, instance: dg.DagsterInstance, error: str) -> None:
-    was_down = bool(internals.recall(instance, _STORE_DOWN))
-    if was_down != bool(error):
+def _tell_of_store(wiring: Wiring, error: str) -> None:
+    told = wiring.settings.home / "store-down"  # a file, since the store cannot keep it
+    if told.exists() != bool(error):
         message = Message(
             id="store",
             created_at=wiring.clock(),
@@ -171,4 +158,5 @@ def _tell_of_store(wiring: Wiring, instance: dg.DagsterInstance, error: str) -> 
         )
         with plain_failures():
             if any([channel.send(message) for channel in channels.channels(wiring.settings)]):  # noqa: C419 - to all
-                internals.remember(instance, _STORE_DOWN, "yes" if error else "")
+                told.parent.mkdir(parents=True, exist_ok=True)
+                told.touch() if error else told.unlink(missing_ok=True)

@@ -1,6 +1,5 @@
 """What unattended running asks: which work is due, and which runs are alive."""
 
-from collections.abc import Iterable
 from datetime import date, datetime
 
 from certpipe.collect import planner
@@ -78,7 +77,6 @@ def show_life(database: Database, run_id: str) -> None:
     routes.renew_lease(database, "", run_id, run_id)
 
 
-def alive_among(database: Database, run_ids: Iterable[str], seconds: int) -> set[str]:
-    """The runs that have shown life so lately. They may be runs of another Dagster instance."""
-    asked = set(run_ids)
-    return asked and asked & routes.live_runs(database, seconds)
+def is_alive(database: Database, run_id: str, seconds: int) -> bool:
+    """Whether the run has shown life so lately."""
+    return run_id in routes.live_runs(database, seconds)

@@ -1,12 +1,15 @@
+import logging
 from datetime import timedelta
 
 import dagster as dg
 import pytest
 from dagster._core.test_utils import create_run_for_test
+from dagster._daemon.monitoring.run_monitoring import monitor_started_run
 
 from certpipe.collect.planner import plan
-from certpipe.defs import failures
-from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG
+from certpipe.defs import failures, internals
+from certpipe.defs.launch import QUIET
+from certpipe.defs.resources import AUTOMATIC_TAG, SOURCE_TAG, Wiring
 from certpipe.model.operator import Author
 from certpipe.model.plan import Why
 from certpipe.monitor.alerts.incidents import standing
@@ -115,13 +118,36 @@ def test_a_loss_in_the_store_is_requested_again_at_once(app, fsa, daemon):
     assert [request.partition_key for request in daemon.sense("ru_repair")] == [str(DAY)]
 
 
-def test_a_run_with_no_live_lease_is_dead(app, daemon):
-    runs = [
-        create_run_for_test(daemon.instance, job_name=JOB, tags={SOURCE_TAG: "ru"}, status=dg.DagsterRunStatus.STARTED)
-        for _ in range(2)
-    ]
-    routes.renew_lease(app.database, "ru", "worker", runs[0].run_id)
-    assert [run.run_id for run in failures.dead_runs(daemon.instance, app.database)] == [runs[1].run_id]
+def test_run_monitoring_fails_a_run_with_no_live_lease_and_it_is_retried(app, on_disk):
+    instance = on_disk.instance
+    instance.run_launcher.wiring = Wiring(load_settings=lambda: app.settings)
+    alive, dead, theirs = (
+        create_run_for_test(instance, job_name=JOB, tags=tags, status=dg.DagsterRunStatus.STARTED).run_id
+        for tags in ({SOURCE_TAG: "ru"}, {SOURCE_TAG: "ru"}, {})
+    )
+    routes.renew_lease(app.database, "ru", "worker", alive)
+    for record in instance.get_run_records():
+        monitor_started_run(instance, None, record, logging.getLogger())
+    runs = [instance.get_run_by_id(each) for each in (alive, dead, theirs)]
+    assert [run.is_complete_and_waiting_to_retry for run in runs] == [False, True, False]
+    assert "taken for dead" in failures.failure_text(instance, dead)
+
+
+def test_a_run_that_was_loading_at_a_restart_alerts_only_if_its_retry_fails_too(on_disk):
+    instance, problems = on_disk.instance, []
+    for retries in ("1", "0"):
+        tags = {SOURCE_TAG: "ru", "dagster/max_retries": retries}
+        run = create_run_for_test(instance, job_name=JOB, tags=tags, status=dg.DagsterRunStatus.STARTING)
+        instance.report_run_failed(run, "Run timed out")
+        problems.append(bool(failures.run_problems(instance, "ru")["runs"]))
+    assert problems == [False, True]
+
+
+def test_a_crash_of_a_run_from_the_ui_is_its_source_s_problem(app, daemon, monkeypatch):
+    monkeypatch.setattr(Russia, "connect", lambda *_: 1 / 0)
+    job = daemon.repository.get_job(internals.UI_JOB).get_subset(asset_selection={dg.AssetKey(["ru", "declaration"])})
+    job.execute_in_process(QUIET, daemon.instance, str(DAY), raise_on_error=False)
+    assert "ZeroDivisionError" in failures.run_problems(daemon.instance, "ru")["runs"].summary
 
 
 def test_a_failed_send_is_retried_and_an_acknowledged_day_stops_alerting(app, fsa, daemon, hook):

@@ -9,7 +9,7 @@ from dagster._annotations import is_public
 from certpipe.definitions import defs
 from certpipe.defs import resources
 from certpipe.defs.columns import RECORD_COLUMNS
-from certpipe.defs.failures import dead_runs
+from certpipe.defs.failures import is_dead
 from certpipe.defs.launch import QUIET
 from certpipe.defs.views import MARKET_VIEWS
 from certpipe.model.operator import Author
@@ -45,7 +45,8 @@ def test_a_register_waits_for_no_other_asset_and_no_group_has_two_nodes_of_one_n
     assert len(shown) == len(set(shown))
 
 
-def test_dagster_s_undocumented_names_are_few_and_in_one_file():
+def test_dagster_s_undocumented_names_are_few_only_read_and_are_in_one_file():
+    reads = ("get_", "all_", "event_log_storage", "schedule_storage", "root_directory")
     private, calls = defaultdict(set), defaultdict(set)
     for file in Path(resources.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_text())):
@@ -53,6 +54,7 @@ def test_dagster_s_undocumented_names_are_few_and_in_one_file():
                 private[file.name] |= {f"{node.module}.{each.name}" for each in node.names}
             elif isinstance(node, ast.Attribute) and ast.unparse(node.value).rpartition(".")[2] == "instance":
                 calls[file.name] |= set() if is_public(getattr(dg.DagsterInstance, node.attr)) else {node.attr}
+    assert [name for name in calls["internals.py"] if not name.startswith(reads)] == []
     assert private.pop("launcher.py") == {"dagster_celery.launcher.CeleryRunLauncher"}  # as dagster.yaml would name it
     assert {file for file, names in (*private.items(), *calls.items()) if names} == {"internals.py"}
     assert len(private["internals.py"]) <= 10
@@ -117,7 +119,7 @@ def test_a_run_that_makes_no_request_is_not_taken_for_dead(app, monkeypatch):
         eventually(lambda: app.database.value("SELECT count() FROM leases"), "a sign of life", seconds=30)
         with monkeypatch.context() as patch:
             patch.setattr(dg.RunRecord, "start_time", 1.0)
-            assert dead_runs(daemon.instance, app.database) == []
+            assert [is_dead(record, app.database) for record in daemon.instance.get_run_records()] == [False]
         return []
 
     monkeypatch.setattr("certpipe.store.records.buffer.awaiting_number", slowly)

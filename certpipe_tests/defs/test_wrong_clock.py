@@ -7,12 +7,12 @@ import pytest
 from dagster._core.definitions.run_request import InstigatorType
 from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteInstigatorOrigin, RemoteRepositoryOrigin
 from dagster._core.scheduler import instigation
-from dagster._daemon.sensor import get_elapsed
 
 from certpipe.cli import services
 from certpipe.collect.planner import plan
 from certpipe.collect.upkeep import promotion
 from certpipe.model.document import Kind
+from certpipe.model.errors import CertpipeError
 from certpipe.model.operator import Author
 from certpipe.operations.sources import switch_off, switch_on
 from certpipe.simulator import Status
@@ -56,7 +56,8 @@ def test_a_source_that_was_switched_on_then_is_collected_from_today_and_can_be_s
     assert planned(app) == []
 
 
-def test_once_up_has_started_a_sensor_does_not_wait_for_its_last_tick(app, on_disk):
+@pytest.mark.slow
+def test_once_up_has_started_a_sensor_does_not_wait_for_its_last_tick_and_no_choice_is_undone(app, on_disk):
     instance, ahead = on_disk.instance, time.time() + 365 * 86400
     origin = RemoteInstigatorOrigin(
         RemoteRepositoryOrigin(RegisteredCodeLocationOrigin("certpipe"), "repo"), "ru_repair"
@@ -66,7 +67,9 @@ def test_once_up_has_started_a_sensor_does_not_wait_for_its_last_tick(app, on_di
     instance.add_instigator_state(state)
     tick = state.instigator_origin_id, "ru_repair", InstigatorType.SENSOR, instigation.TickStatus.SKIPPED, ahead
     instance.create_tick(instigation.TickData(*tick, selector_id=state.selector_id))
+    instance.update_instigator_state(state.with_status(instigation.InstigatorStatus.STOPPED))
+    with pytest.raises(CertpipeError, match="dagster schedule wipe"):
+        services._prepare(app.settings, for_daemon=True)
+    instance.update_instigator_state(state)
     services._prepare(app.settings, for_daemon=True)
-    (state,) = instance.all_instigator_state()
-    assert (get_elapsed(state) >= 0, state.instigator_data.cursor) == (True, "kept")
-    assert instance.get_ticks(state.instigator_origin_id, state.selector_id) == []
+    assert instance.all_instigator_state() == instance.get_ticks(state.instigator_origin_id, state.selector_id) == []

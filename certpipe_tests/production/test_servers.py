@@ -1,12 +1,11 @@
 """PostgreSQL, Redis and a ClickHouse server, each chosen by one setting."""
 
 import os
+import subprocess
 from unittest import mock
 
 import dagster as dg
 import pytest
-from dagster._core.remote_origin import RegisteredCodeLocationOrigin, RemoteRepositoryOrigin
-from dagster._core.test_utils import create_run_for_test
 
 from certpipe.defs.farm.broker import require_broker
 from certpipe.defs.instance import dagster_home, open_instance, prepare_for_daemon
@@ -89,28 +88,20 @@ def test_a_configuration_without_the_notice_is_left_alone(app):
     assert file.read_text() == own
 
 
-def test_a_local_run_that_never_started_is_queued_again(app):
-    origin = RemoteRepositoryOrigin(RegisteredCodeLocationOrigin("certpipe"), "all").get_job_origin("watch")
-    with open_instance(app.settings) as instance:
-        local, on_the_farm = (
-            create_run_for_test(instance, status=dg.DagsterRunStatus.STARTING, tags=tags, remote_job_origin=origin)
-            for tags in ({".dagster/grpc_info": "{}"}, {})
-        )
-        prepare_for_daemon(instance, app.clock())
-        statuses = {run.run_id: run.status.value for run in instance.get_runs()}
-    assert statuses == {local.run_id: "QUEUED", on_the_farm.run_id: "STARTING"}
+def test_a_new_home_needs_no_migration(app):
+    with open_instance(app.settings) as instance, mock.patch("subprocess.run") as spy:
+        prepare_for_daemon(app.settings, instance, app.clock())
+    assert spy.call_count == 0
 
 
 @pytest.mark.slow
-def test_dagster_s_tables_are_migrated_once_for_a_new_version(postgres_url, app):
+def test_dagster_s_tables_are_migrated_once_for_each_version(postgres_url, app):
     app.configure(postgres_url=postgres_url)
-    with open_instance(app.settings) as instance, mock.patch.object(instance, "upgrade", wraps=instance.upgrade) as spy:
-        prepare_for_daemon(instance, app.clock())
-        assert spy.call_count == 0
-        with mock.patch.object(dg, "__version__", "99.0"):
-            prepare_for_daemon(instance, app.clock())
-            prepare_for_daemon(instance, app.clock())
-        assert spy.call_count == 1
+    with open_instance(app.settings) as instance, mock.patch("subprocess.run", wraps=subprocess.run) as spy:
+        for version in ("98.0", "98.0", "99.0", "99.0"):
+            with mock.patch.object(dg, "__version__", version):
+                prepare_for_daemon(app.settings, instance, app.clock())
+    assert [call.args[0][-1] for call in spy.call_args_list] == ["migrate"] * 2
 
 
 @pytest.mark.slow

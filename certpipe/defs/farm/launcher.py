@@ -9,9 +9,10 @@ from dagster_celery.launcher import CeleryRunLauncher
 from certpipe.defs import internals
 from certpipe.defs.failures import pooled_source
 from certpipe.defs.farm.broker import queue_name
+from certpipe.defs.launcher import LeaseWatch
 
 
-class FarmLauncher(CeleryRunLauncher):
+class FarmLauncher(LeaseWatch, CeleryRunLauncher):
     """The watch stays here, since it must run when every worker is busy or dead. So does a replay."""
 
     def __init__(self, broker: str, inst_data: Any = None) -> None:
@@ -47,11 +48,6 @@ class FarmLauncher(CeleryRunLauncher):
         if run.status is dg.DagsterRunStatus.STARTING:
             self._instance.report_run_canceled(run)  # there may be no worker to say so
         return super().terminate(run_id)
-
-    @property
-    def supports_check_run_worker_health(self) -> bool:
-        """Celery calls a dead machine's task started for ever, and knows no command-line run. Leases tell instead."""
-        return False
 
     @property
     def supports_resume_run(self) -> bool:
