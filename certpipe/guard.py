@@ -13,6 +13,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from certpipe.language import LANGUAGES, said, tr
 from certpipe.model.errors import SettingsError
 from certpipe.settings import Settings
 
@@ -76,25 +77,33 @@ class Guard:
         headers = Headers(scope=scope)
         host = headers.get("host", "")
         if not self._access.allows(host):
-            problem = "certpipe does not answer to this name. It needs --allow-host, and CERTPIPE_PANEL_PASSWORD."
+            problem = tr("certpipe does not answer to this name. It needs --allow-host, and CERTPIPE_PANEL_PASSWORD.")
             return self._error(scope, problem, 400)
         # A browser adds the saved password to a request from any site's page.
         if "origin" in headers and headers["origin"].partition("://")[2] != host:
-            return self._error(scope, "This request was sent from another site's page, so nothing was changed.", 403)
+            return self._error(
+                scope, tr("This request was sent from another site's page, so nothing was changed."), 403
+            )
         return self._login_refusal(scope, headers)
 
     def _login_refusal(self, scope: Scope, headers: Headers) -> Response | None:
         scope["user"] = self._access.user(headers.get("authorization", ""))
         if scope["user"] is None:
             challenge = {"WWW-Authenticate": 'Basic realm="certpipe", charset="UTF-8"'}
-            return PlainTextResponse("Give your name, and the password in CERTPIPE_PANEL_PASSWORD.", 401, challenge)
+            problem = tr("Give your name, and the password. Whoever runs certpipe has it.")
+            return PlainTextResponse(_in_both(problem), 401, challenge)
         return None
 
     def _error(self, scope: Scope, problem: str, status: int) -> Response:
-        return PlainTextResponse(problem, status)
+        return PlainTextResponse(_in_both(problem), status)
 
     def _reply_headers(self, scope: Scope) -> dict[str, str]:
         return {}
+
+
+def _in_both(problem: str) -> str:
+    """For somebody who has not been let in, and so has no switch of languages."""
+    return "\n".join(said(problem, language) for language in LANGUAGES)
 
 
 def host_name(host_header: str) -> str:

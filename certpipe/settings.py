@@ -13,6 +13,7 @@ from dotenv.parser import parse_stream
 from platformdirs import user_data_path
 from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, SecretStr, ValidationError
 
+from certpipe.language import tr
 from certpipe.model.errors import SettingsError, UsageError
 from certpipe.model.source import Feed, Source
 from certpipe.model.text import decode_text
@@ -95,8 +96,15 @@ class Settings(BaseModel):
     def require_in_partitions(self, source_type: type[Feed], day: date) -> None:
         if day < (first := self.first_day(source_type)):
             raise UsageError(
-                f"The partitions of {source_type.name} begin on {first}, after {day}. Give a later day, or set "
-                f"{first_day_setting(source_type)}={day} and restart `certpipe up`."
+                tr(
+                    "The partitions of {source} begin on {first}, after {day}. Give a later day, or set "
+                    "{setting}={value} and restart `certpipe up`.",
+                    source=source_type.name,
+                    first=first,
+                    day=day,
+                    setting=first_day_setting(source_type),
+                    value=day,
+                )
             )
 
     def mentions(self, source_type: type[Feed]) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from certpipe.collect.concurrency import task_group
 from certpipe.collect.runtime import Runtime
+from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RegistryError, RequestFailed, SettingsError, SourcePaused, StoreError
 from certpipe.model.source import Client, Feed, Source
@@ -48,7 +49,7 @@ class Link:
                     if other is not kind and await self.client.shows_anything(other):
                         return False
         raise SourcePaused(
-            Cause.SILENT, "the registry answers, but shows no documents of this kind even with no filter"
+            Cause.SILENT, tr("the registry answers, but shows no documents of this kind even with no filter")
         )
 
     def run_entry(
@@ -75,15 +76,26 @@ class Link:
 def proxies_for(settings: Settings, source: Feed) -> ProxyList | None:
     """The proxies that this source may use; None for a direct connection."""
     country = (source.settings.proxy_country or "").upper()
-    required = f"CERTPIPE_{source.site().upper()}__PROXY_COUNTRY asks for proxies tagged {country}"
+    required = tr(
+        "CERTPIPE_{source}__PROXY_COUNTRY asks for proxies tagged {country}",
+        source=source.site().upper(),
+        country=country,
+    )
     if settings.proxies is None:
         if country:
-            raise SettingsError(f"{required}, and CERTPIPE_PROXIES is not set. Set it to a proxy list.")
+            raise SettingsError(tr("{need}, and CERTPIPE_PROXIES is not set. Set it to a proxy list.", need=required))
         return None
     found = read_proxy_list(settings.proxies)
     found.proxies = [proxy for proxy in found.proxies if country in ("", proxy.country)]
     if not found.proxies:
-        raise SettingsError(f"{required}, and {settings.proxies} has none. Write {country} after such a proxy.")
+        raise SettingsError(
+            tr(
+                "{need}, and {path} has none. Write {country} after such a proxy.",
+                need=required,
+                path=settings.proxies,
+                country=country,
+            )
+        )
     return found
 
 
@@ -182,7 +194,9 @@ class _Heartbeat:
         )
         await asyncio.to_thread(routes.save_health, database, name, self._pool.news())
         if self._runtime.automatic and not await asyncio.to_thread(switches.is_on, database, name):
-            self._pool.pause(SourcePaused(Cause.SWITCHED_OFF, "the operator switched the source off during the run"))
+            self._pool.pause(
+                SourcePaused(Cause.SWITCHED_OFF, tr("the operator switched the source off during the run"))
+            )
         self._pool.absorb(await asyncio.to_thread(routes.load_health, database, name))
 
     def release(self) -> None:

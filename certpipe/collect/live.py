@@ -1,6 +1,7 @@
 """Asks one registry about some numbers now, and stores what it shows."""
 
 import asyncio
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from certpipe.collect.judge import recheck_left
 from certpipe.collect.link import Link, connect
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.commit import commit_seen
+from certpipe.language import term, tr
 from certpipe.model.document import Kind
 from certpipe.model.errors import RegistryError, RequestFailed, SettingsError
 from certpipe.model.lookup import Finds, Search, Shown
@@ -24,6 +26,7 @@ from certpipe.store.coverage import runs
 
 GROUP = 100  # numbers between two commits, so that a kill loses little
 FAILURES_IN_A_ROW = 3
+_LOG = logging.getLogger("certpipe")
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,8 @@ async def look_up(
             found = sum(outcome.found for outcome in outcomes.values())
             runs.add(runtime.database, link.run_entry("look_up", source.kinds[0], seconds, found))
     except SettingsError as error:
-        return dict.fromkeys(wanted, LookupResult(False, str(error)))
+        _LOG.warning("%s", error)
+        return dict.fromkeys(wanted, LookupResult(False, tr("certpipe is not set up for it")))
     return outcomes
 
 
@@ -69,6 +73,7 @@ class _Asker:
         self._link, self._source = link, link.source
         self._examples: dict[Kind | None, list[str]] = defaultdict(list)  # numbers that the registry has shown
         self._failures: list[RegistryError] = []
+        self._logged: set[str] = set()
 
     async def ask(self, wanted: Sequence[Sought], on_done: Callable[[int], None]) -> dict[Sought, LookupResult]:
         """A miss is believed only if it comes before a control, and again between that and a second one."""
@@ -126,7 +131,7 @@ class _Asker:
         self._failures.clear()
         text = _squeezed(search.text)[-5:]
         if any(shown.number and text not in _squeezed(shown.number) for shown in found.rows):
-            return Finds(found.rows, "the registry ignored the search, and showed other numbers")
+            return Finds(found.rows, tr("the registry ignored the search, and showed other numbers"))
         self._examples[search.kind] = [*(shown.number for shown in found.rows), *self._examples[search.kind]][:20]
         return found
 
@@ -143,7 +148,7 @@ class _Asker:
                     return ""
         except RegistryError as error:
             return self._explained(error)
-        return "the registry answers, but its search does not find even a document that it is known to have"
+        return tr("the registry answers, but its search does not find even a document that it is known to have")
 
     async def _store(
         self, wanted: Sequence[Sought], hits: dict[Sought, list[Shown]], problems: dict[Sought, str]
@@ -171,7 +176,7 @@ class _Asker:
             ids |= {i for _, kind, i in sought.held if i in by_id[kind]} - absent
             problem = problems.get(sought) or next((self._explained(failed[i]) for i in ids if i in failed), "")
             if not problem and sought not in hits and not sought.held:
-                problem = "its registry cannot be searched for a number of this form"
+                problem = tr("its registry cannot be searched for a number of this form")
             outcomes[sought] = LookupResult(bool(ids) and not problem, problem)
         return outcomes
 
@@ -203,7 +208,11 @@ class _Asker:
         return absent - failed.keys()
 
     def _explained(self, error: RegistryError) -> str:
-        return f"{error}. {error.cause.advice(self._source.name)}".rstrip(".")
+        """The cause, for whoever reads the checked list. What to do about it is for the operator."""
+        if error.cause not in self._logged:
+            self._logged.add(error.cause)
+            _LOG.warning("%s: %s. %s", self._source.name, error, error.cause.advice(self._source.name))
+        return term(error.cause)
 
 
 def _squeezed(text: str) -> str:

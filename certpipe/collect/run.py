@@ -13,6 +13,7 @@ from certpipe.collect.listing.walk import walk_listing
 from certpipe.collect.probing.walk import walk_numbers
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.commit import commit_seen
+from certpipe.language import joined, tr
 from certpipe.model.clock import age
 from certpipe.model.errors import CARDS_ALONE_FAIL, Cause, RegistryError
 from certpipe.model.memory import rare_collections
@@ -70,7 +71,7 @@ def _walk_to_resume(previous: VerdictReport | None, source: Source, now: datetim
 
 
 def _opening_report(runtime: Runtime, partition: Partition, previous: VerdictReport | None, walk: str) -> VerdictReport:
-    reason = "a walk has started and has not ended; if it is no longer running, collect again"
+    reason = tr("a walk has started and has not ended; if it is no longer running, collect again")
     return replace(
         previous or VerdictReport(partition=partition, checked_at=runtime.clock()),
         checked_at=runtime.clock(),
@@ -91,13 +92,13 @@ def _close(job: WalkJob) -> None:
     now = job.link.runtime.clock()
     if intake.failed and not report.cause:
         error = intake.stopped or next(iter(intake.failed.values()))
-        failure = f"{len(intake.failed)} of the cards failed ({error})"
+        failure = tr("{count} of the cards failed ({error})", count=len(intake.failed), error=error)
         if report.basis is Verdict.OPEN and not intake.stopped:
             report.warnings.append(failure)
         else:
             advice = error.cause.advice(partition.source)
             if error.cause is Cause.UNREACHABLE and not intake.stopped:
-                advice = f"{CARDS_ALONE_FAIL} Collect again later."
+                advice = joined([CARDS_ALONE_FAIL, tr("Collect again later.")])
             report.cause = error.cause
             report.basis = Verdict.UNVERIFIED if report.basis is Verdict.UNVERIFIED else Verdict.SHORT
             report.basis_reason = f"{failure}. {advice}"

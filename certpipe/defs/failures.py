@@ -9,6 +9,7 @@ import dagster as dg
 
 from certpipe.defs import internals
 from certpipe.defs.resources import PARTITION_TAG, SOURCE_TAG
+from certpipe.language import tr
 from certpipe.model.clock import SKEW
 from certpipe.model.errors import SettingsError
 from certpipe.monitor.health.problem import NOT_CONFIGURED, Problem, some
@@ -67,7 +68,7 @@ def failure_text(instance: dg.DagsterInstance, run_id: str) -> str:
             return str(error.message).strip().removeprefix("dagster._core.definitions.events.Failure: ")[:1500]
         if entry.message:
             return entry.message
-    return "no reason was recorded"
+    return tr("no reason was recorded")
 
 
 def run_problems(instance: dg.DagsterInstance, source: str) -> dict[str, Problem | None]:
@@ -92,7 +93,7 @@ def run_problems(instance: dg.DagsterInstance, source: str) -> dict[str, Problem
 def misconfigured(error: str) -> Problem:
     return Problem(
         summary=f"{NOT_CONFIGURED}: {error}",
-        next_step="Correct it, and restart `certpipe up`.",
+        next_step=tr("Correct it, and restart `certpipe up`."),
         cause=NOT_CONFIGURED,
         stops_all=True,
     )
@@ -100,8 +101,13 @@ def misconfigured(error: str) -> Problem:
 
 def _crash(run: dg.DagsterRun, text: str) -> Problem:
     return Problem(
-        summary=f"run failed: {run.job_name} {run.tags.get(PARTITION_TAG, '')}: {text}",
-        next_step="Open the run. Its partition is collected again by itself.",
+        summary=tr(
+            "run failed: {job} {partition}: {error}",
+            job=run.job_name,
+            partition=run.tags.get(PARTITION_TAG, ""),
+            error=text,
+        ),
+        next_step=tr("Open the run. Its partition is collected again by itself."),
         cause="run failed",
     )
 
@@ -128,6 +134,6 @@ def failing_ticks(instance: dg.DagsterInstance) -> Problem | None:
     if not failing:
         return None
     return Problem(
-        summary=f"these sensors and schedules are failing: {some(sorted(failing))}.",
-        next_step="Read their last ticks on Dagster's Automation page.",
+        summary=tr("these sensors and schedules are failing: {names}.", names=some(sorted(failing))),
+        next_step=tr("Read their last ticks on Dagster's Automation page."),
     )

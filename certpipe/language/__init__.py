@@ -34,6 +34,13 @@ class Text(str):
         """Fills in a message that was marked without its values, as in a table of them."""
         return trc(self.context, self.message, **values)
 
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        """Another process gets the English, since a value may be anything."""
+        return str, (str(self),)
+
     def wording(self, language: str) -> str:
         """With its values still to be filled in."""
         count = self.values.get("count")

@@ -4,6 +4,8 @@ import re
 from datetime import date, datetime, tzinfo
 from functools import lru_cache
 
+from certpipe.language import tr
+
 # ClickHouse's Date32 silently clamps anything outside this range.
 EARLIEST = date(1900, 1, 1)
 LATEST = date(2299, 12, 31)
@@ -67,5 +69,5 @@ class DateReader:
         try:
             return parse_date(value, self._zone)
         except ValueError:
-            self._warnings.append(f"unreadable date in {name}: {str(value)[:40]!r}")
+            self._warnings.append(tr("unreadable date in {name}: '{text}'", name=name, text=str(value)[:40]))
             return None

@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from certpipe.language import tr
+
 
 class CertpipeError(Exception):
     """Says what went wrong and what to do about it."""
@@ -46,19 +48,19 @@ class Cause(StrEnum):
         return _ADVICE[self].format(source=source, prefix=f"CERTPIPE_{source.upper()}__")
 
 
-CARDS_ALONE_FAIL = "Other requests were answered, so this is probably the registry's fault."
+CARDS_ALONE_FAIL = tr("Other requests were answered, so this is probably the registry's fault.")
 _ADVICE = {
-    Cause.ALL_BANNED: "Add working proxies to the list in CERTPIPE_PROXIES, and lower {prefix}RATE.",
-    Cause.GEO_BLOCK: "Add proxies inside the registry's country to the list in CERTPIPE_PROXIES.",
-    Cause.THROTTLED: "Lower {prefix}RATE, and collect again later.",
-    Cause.UNREACHABLE: "Check {prefix}BASE_URL, the network and `certpipe proxies`, then collect again.",
-    Cause.TLS: "If the registry uses a national certificate authority, name its PEM file in {prefix}CA_FILE.",
-    Cause.TOKEN_REJECTED: "Give a current token or password in the {prefix} settings, then collect again.",
-    Cause.FORMAT_CHANGED: "Run `certpipe doctor {source}` to see which assumption no longer holds.",
-    Cause.URL_CHANGED: "Find the registry's new address, and set {prefix}BASE_URL.",
-    Cause.LIST_CLOSED: "Check whether the register is still public, with `certpipe doctor {source}`.",
-    Cause.SILENT: "Open the registry in a browser; if it shows documents, run `certpipe doctor {source}`.",
-    Cause.SWITCHED_OFF: "`certpipe sources enable {source}` goes on from here.",
+    Cause.ALL_BANNED: tr("Add working proxies to the list in CERTPIPE_PROXIES, and lower {prefix}RATE."),
+    Cause.GEO_BLOCK: tr("Add proxies inside the registry's country to the list in CERTPIPE_PROXIES."),
+    Cause.THROTTLED: tr("Lower {prefix}RATE, and collect again later."),
+    Cause.UNREACHABLE: tr("Check {prefix}BASE_URL, the network and `certpipe proxies`, then collect again."),
+    Cause.TLS: tr("If the registry uses a national certificate authority, name its PEM file in {prefix}CA_FILE."),
+    Cause.TOKEN_REJECTED: tr("Give a current token or password in the {prefix} settings, then collect again."),
+    Cause.FORMAT_CHANGED: tr("Run `certpipe doctor {source}` to see which assumption no longer holds."),
+    Cause.URL_CHANGED: tr("Find the registry's new address, and set {prefix}BASE_URL."),
+    Cause.LIST_CLOSED: tr("Check whether the register is still public, with `certpipe doctor {source}`."),
+    Cause.SILENT: tr("Open the registry in a browser; if it shows documents, run `certpipe doctor {source}`."),
+    Cause.SWITCHED_OFF: tr("`certpipe sources enable {source}` goes on from here."),
 }
 
 

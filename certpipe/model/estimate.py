@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from statistics import fmean
 
+from certpipe.language import trn
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
@@ -60,5 +61,7 @@ def duration(requests: int, rate: float) -> str:
 def span_in_words(span: timedelta) -> str:
     minutes = round(span / timedelta(minutes=1))
     if minutes < 120:
-        return counted(minutes, "minute")
-    return counted(round(minutes / 60), "hour") if minutes < 72 * 60 else counted(round(minutes / 1440), "day")
+        return trn("{count} minute", "{count} minutes", minutes)
+    if minutes < 72 * 60:
+        return trn("{count} hour", "{count} hours", round(minutes / 60))
+    return trn("{count} day", "{count} days", round(minutes / 1440))

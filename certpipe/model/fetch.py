@@ -12,6 +12,7 @@ from typing import Any, Protocol, TypeVar
 
 from pydantic_core import from_json
 
+from certpipe.language import tr
 from certpipe.model.errors import Cause
 
 T = TypeVar("T")
@@ -38,9 +39,9 @@ class Reply:
         """Never the body, which may echo a credential or hold personal data."""
         if 300 <= self.status < 400 and (location := self.headers.get("location")):
             bare = re.sub(r"[?#;].*|(?<=//)[^/]*@|[^!-~]", "", location)  # a query or a login can be a secret
-            return f"HTTP {self.status}, a redirect to {bare[:200]}"
-        content_type = self.headers.get("content-type", "no content type").partition(";")[0][:40]
-        return f"HTTP {self.status}, {content_type}, {len(self.body)} bytes"
+            return tr("HTTP {status}, a redirect to {address}", status=self.status, address=bare[:200])
+        content_type = self.headers.get("content-type", tr("no content type")).partition(";")[0][:40]
+        return tr("HTTP {status}, {type}, {size:d} bytes", status=self.status, type=content_type, size=len(self.body))
 
     def expect_ok(self) -> None:
         """Classes any status but 200, in the way that holds for all registries."""

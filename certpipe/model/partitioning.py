@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date, timedelta
 
+from certpipe.language import tr
 from certpipe.model.errors import UsageError
 
 
@@ -35,9 +36,9 @@ class Partitioning:
 
     def require_bodies(self, source: str) -> None:
         if self.dated:
-            raise UsageError(f"{source} is {self.label}, and has no bodies.")
+            raise UsageError(tr("{source} is {how}, and has no bodies.", source=source, how=self.label))
 
 
-BY_DAY = Partitioning(label="listed by day", dated=True, stale_after=timedelta(days=365))
-BY_BODY = Partitioning(label="listed by body", keeps_rest=True)
-BY_NUMBER = Partitioning(label="probed by number, for each body", probed=True, thorough="sweep")
+BY_DAY = Partitioning(label=tr("listed by day"), dated=True, stale_after=timedelta(days=365))
+BY_BODY = Partitioning(label=tr("listed by body"), keeps_rest=True)
+BY_NUMBER = Partitioning(label=tr("probed by number, for each body"), probed=True, thorough="sweep")

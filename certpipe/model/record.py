@@ -4,16 +4,18 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
+from certpipe.language import tr
+
 NUMBER_WAIT = timedelta(hours=120)  # how long a record without a number stays in the buffer
 APART = timedelta(hours=12)  # between a reply and the same one on a later day: midnight does not end a bad hour
 NEVER = datetime.fromtimestamp(0, UTC)
 BY_NUMBER = "number:"  # starts the id of a file's row that has no id of the registry's. Its number's key follows
 FILE_RANK = 200  # of a record that is keyed by its number, which gives way to any registry's
 # What an observation's `doubt` can be.
-UNDATED = "its file has no date"  # so the status may be newer than `as_of` says
-UNSURE = "it was ambiguous when it was exported"
-REJECTED = "its line is in quarantine"
-UNCARDED = "its card did not come"  # of a row, which then makes no record by itself
+UNDATED = tr("its file has no date")  # so the status may be newer than `as_of` says
+UNSURE = tr("it was ambiguous when it was exported")
+REJECTED = tr("its line is in quarantine")
+UNCARDED = tr("its card did not come")  # of a row, which then makes no record by itself
 
 
 class Origin(StrEnum):

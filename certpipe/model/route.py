@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from certpipe.language import tr
+
 DIRECT = "direct"
 NEVER = datetime(2000, 1, 1, tzinfo=UTC)
 
@@ -22,4 +24,6 @@ class RouteHealth:
     def state(self, now: datetime) -> str:
         if not self.strikes:
             return "healthy"
-        return f"cooling until {self.cooling_until:%Y-%m-%d %H:%M} UTC" if self.cooling_until > now else "on probation"
+        return (
+            tr("cooling until {time} UTC", time=self.cooling_until) if self.cooling_until > now else tr("on probation")
+        )

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
+from certpipe.language import joined, term, tr, trn
 from certpipe.model.estimate import estimate
 from certpipe.model.partition import Partition
 from certpipe.model.source import other_kinds
-from certpipe.model.text import counted
 from certpipe.model.verdict import Verdict
 from certpipe.monitor.health.problem import Subject
 
@@ -28,15 +28,30 @@ class CatchUp:
     left_out: list[Partition]  # the kinds that nobody has asked for, of days that are held in another
 
     def lines(self, rate: float, now: datetime) -> list[str]:
-        lines = []
+        lines: list[str] = []
         for stage in self.stages:
             end = now + timedelta(seconds=min(stage.requests / rate, 1e10))
-            outlook = f"They should end about {end:%Y-%m-%d %H:%M} UTC" if self.running else "The source is off"
-            left = f"{counted(stage.days_left, 'day')} left, from {stage.next_day} back. {outlook}"
-            done = "all that were asked for are read" if self.left_out else "all read"
-            lines.append(f"{stage.name}: {left if stage.days_left else done}.")
-        kinds = Counter(at.kind.replace("_", " ") for at in self.left_out)
-        return lines + [f"Not asked for: the {kind}s of {counted(days, 'day')}." for kind, days in kinds.items()]
+            outlook = tr("They should end about {time} UTC.", time=end) if self.running else tr("The source is off.")
+            state = tr("all that were asked for are read.") if self.left_out else tr("all read.")
+            if stage.days_left:
+                day = date.fromisoformat(stage.next_day)
+                left = trn(
+                    "{count} day left, from {day} back.",
+                    "{count} days left, from {day} back.",
+                    stage.days_left,
+                    day=day,
+                )
+                state = joined([left, outlook])
+            lines.append(joined([stage.name, state], ": "))
+        return lines + [
+            trn(
+                "Not asked for: the {kinds} of {count} day.",
+                "Not asked for: the {kinds} of {count} days.",
+                days,
+                kinds=term(f"{kind}s"),
+            )
+            for kind, days in Counter(at.kind for at in self.left_out).items()
+        ]
 
 
 def catch_up(subject: Subject) -> CatchUp | None:
@@ -53,10 +68,10 @@ def catch_up(subject: Subject) -> CatchUp | None:
     left_out = other_kinds(source, set(subject.scope))
     rows = estimate(source, unread, reports).list_requests
     if not source.rows_suffice:
-        return CatchUp([_stage("Documents", unread, rows)], subject.enabled, left_out)
+        return CatchUp([_stage(tr("Documents"), unread, rows)], subject.enabled, left_out)
     cards = estimate(source, uncarded, reports)
     total = rows + cards.list_requests + cards.card_requests
-    return CatchUp([_stage("Rows", unread, rows), _stage("Cards", uncarded, total)], subject.enabled, left_out)
+    return CatchUp([_stage(tr("Rows"), unread, rows), _stage(tr("Cards"), uncarded, total)], subject.enabled, left_out)
 
 
 def _stage(name: str, left: Sequence[Partition], requests: int) -> Stage:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from certpipe.language import joined, tr, trn
 from certpipe.model.estimate import span_in_words
 from certpipe.model.source import Source
 from certpipe.monitor.health.problem import Problem
@@ -33,21 +34,39 @@ class StatusAge:
     @property
     def summary(self) -> str:
         reached, goal = map(span_in_words, (self.reached, self.goal))
-        text = f"the oldest of {self.changeable:,} statuses that can change is {reached} old, and the goal is {goal}"
-        text += f"; {self.overdue:,} are older than that" * bool(self.overdue)
-        text += f"; {self.from_files:,} more come from files alone, until their days are collected" * bool(
+        facts = [
+            trn(
+                "the {count} status that can change is {age} old, and the goal is {goal}",
+                "the oldest of {count} statuses that can change is {age} old, and the goal is {goal}",
+                self.changeable,
+                age=reached,
+                goal=goal,
+            ),
+            self.overdue and trn("{count} is older than that", "{count} are older than that", self.overdue),
             self.from_files
+            and trn(
+                "{count} more comes from a file alone, until its day is collected",
+                "{count} more come from files alone, until their days are collected",
+                self.from_files,
+            ),
+        ]
+        unmet = trn(
+            "The goal cannot be met: it needs about {count} request a day, and has {allowed}.",
+            "The goal cannot be met: it needs about {count} requests a day, and has {allowed}.",
+            self.needed,
+            allowed=self.allowed,
         )
-        if self.needed > self.allowed:
-            text += f". The goal cannot be met: it needs about {self.needed:,} requests a day, and has {self.allowed:,}"
-        return f"{text}."
+        return joined([joined([joined(facts, "; "), "."], ""), self.needed > self.allowed and unmet])
 
     @property
     def problem(self) -> Problem | None:
         if self.needed > self.allowed:
-            step = f"Raise CERTPIPE_STATUS_AGE, CERTPIPE_{self.source.name.upper()}__RATE or CERTPIPE_REFRESH_BUDGET."
+            step = tr(
+                "Raise CERTPIPE_STATUS_AGE, CERTPIPE_{source}__RATE or CERTPIPE_REFRESH_BUDGET.",
+                source=self.source.name.upper(),
+            )
         else:
-            step = "They are read again while the source is on, or by `certpipe refresh`."
+            step = tr("They are read again while the source is on, or by `certpipe refresh`.")
         late = self.overdue or self.needed > self.allowed
         return Problem(summary=self.summary, next_step=step, alerts=False, holds=False) if late else None
 

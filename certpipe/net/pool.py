@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
 
+from certpipe.language import tr, trn
 from certpipe.model.clock import Clock
 from certpipe.model.errors import Cause, SourcePaused
 from certpipe.model.fetch import SessionLost
@@ -158,8 +159,8 @@ class Pool:
         )
         wait = (route.health.not_before - now).total_seconds()
         if wait > LONGEST_WAIT:
-            until = f"{route.health.not_before:%Y-%m-%d %H:%M} UTC"
-            raise self.pause(SourcePaused(Cause.THROTTLED, f"the registry asked for no requests until {until}"))
+            asked = tr("the registry asked for no requests until {time} UTC", time=route.health.not_before)
+            raise self.pause(SourcePaused(Cause.THROTTLED, asked))
         if route.refusal is not None:
             if self._probes >= (THROTTLED_PROBES if route.refusal is Cause.THROTTLED else self._attempts - 1):
                 raise self.pause(self._diagnosis())
@@ -182,21 +183,32 @@ class Pool:
         refused = [route for route in self.routes.values() if route.refusal]
         cause = Counter(route.refusal for route in refused).most_common(1)[0][0] or Cause.UNREACHABLE
         example = next(route for route in refused if route.refusal is cause)
-        routes = "the direct connection" if example.proxy is None else f"{len(refused)} of {len(self.routes)} proxies"
+        routes = (
+            tr("the direct connection")
+            if example.proxy is None
+            else trn("{part} of {count} proxy", "{part} of {count} proxies", len(self.routes), part=len(refused))
+        )
         said = example.health.last_error.removeprefix(f"{cause}: ")
         if cause is not Cause.ALL_BANNED:
-            return SourcePaused(cause, f"no route works; tried {routes} ({said})")
+            return SourcePaused(cause, tr("no route works; tried {routes} ({error})", routes=routes, error=said))
         # The reply is the same for both. A route that is local, or that used to work, points to a ban.
         banned = any(
             route.health.country == self._country or (not route.health.country and route.health.worked_at > NEVER)
             for route in refused
         )
         if banned:
-            return SourcePaused(cause, f"no route works; the registry blocked {routes} ({said})")
+            return SourcePaused(
+                cause, tr("no route works; the registry blocked {routes} ({error})", routes=routes, error=said)
+            )
         return SourcePaused(
             Cause.GEO_BLOCK,
-            f"no route works; the registry refused {routes} ({said}). No route is known to be in {self._country}, so "
-            "a geo-block is likelier than that all are banned",
+            tr(
+                "no route works; the registry refused {routes} ({error}). No route is known to be in {country}, so a "
+                "geo-block is likelier than that all are banned",
+                routes=routes,
+                error=said,
+                country=self._country,
+            ),
         )
 
     def _take(self, route: Route) -> Route:

@@ -10,6 +10,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from certpipe.clean.codes import country_code
+from certpipe.language import tr
 from certpipe.model.errors import SettingsError
 from certpipe.model.text import decode_text
 from certpipe.tabular.delimited import fields_of, find_separator
@@ -76,21 +77,32 @@ class ProxyList:
 def read_proxy_list(path: Path) -> ProxyList:
     """Raises `SettingsError` if the file gives no proxy at all: with a list set, nothing may go direct."""
     if re.search(r"https?:/", str(path)):
-        raise SettingsError("CERTPIPE_PROXIES is a link. Download the list, and give the path of the file.")
+        raise SettingsError(tr("CERTPIPE_PROXIES is a link. Download the list, and give the path of the file."))
     try:
         if path.stat().st_size > MAX_BYTES:
-            raise SettingsError(f"The proxy list {path} is larger than {MAX_BYTES >> 20} MB. Is it the right file?")
+            raise SettingsError(
+                tr(
+                    "The proxy list {path} is larger than {size} MB. Is it the right file?",
+                    path=path,
+                    size=MAX_BYTES >> 20,
+                )
+            )
         data = path.read_bytes()
         if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            raise SettingsError(f"The proxy list {path} is a workbook or an archive. Save it as text or CSV.")
+            raise SettingsError(
+                tr("The proxy list {path} is a workbook or an archive. Save it as text or CSV.", path=path)
+            )
         found = parse_proxy_list(decode_text(data))
     except (OSError, UnicodeError) as error:
-        why = error.strerror if isinstance(error, OSError) else "it is not text"
-        raise SettingsError(f"Cannot read the proxy list {path}: {why}. Correct CERTPIPE_PROXIES.") from None
+        why = error.strerror if isinstance(error, OSError) else tr("it is not text")
+        raise SettingsError(
+            tr("Cannot read the proxy list {path}: {why}. Correct CERTPIPE_PROXIES.", path=path, why=why)
+        ) from None
     if not found.proxies:
         raise SettingsError(
-            " ".join([f"The proxy list {path} holds no proxy.", *found.problems[:5]])
-            + " Add one, or unset CERTPIPE_PROXIES to connect directly."
+            " ".join([tr("The proxy list {path} holds no proxy.", path=path), *found.problems[:5]])
+            + " "
+            + tr("Add one, or unset CERTPIPE_PROXIES to connect directly.")
         )
     return found
 
@@ -129,11 +141,11 @@ def _entries(text: str) -> Iterator[tuple[str, str | Mapping[str, Any]]]:
         if heading := _heading(line):
             delimiter, columns = heading
         elif columns and delimiter in line:
-            yield f"Line {number}", dict(zip(columns, fields_of(line, delimiter), strict=False))
+            yield tr("Line {line:d}", line=number), dict(zip(columns, fields_of(line, delimiter), strict=False))
         elif table_row := re.match(r"""\s*"?[\w.-]+"?\s*([,;\t|])\s*"?\d{1,5}"?\s*(\1|$)""", line):
-            yield f"Line {number}", dict(zip(_COLUMNS, fields_of(line, table_row[1]), strict=False))
+            yield tr("Line {line:d}", line=number), dict(zip(_COLUMNS, fields_of(line, table_row[1]), strict=False))
         else:
-            yield f"Line {number}", line
+            yield tr("Line {line:d}", line=number), line
 
 
 def _json_entries(text: str) -> Iterator[tuple[str, str | Mapping[str, Any]]]:
@@ -141,22 +153,24 @@ def _json_entries(text: str) -> Iterator[tuple[str, str | Mapping[str, Any]]]:
         items = _listed_in(json.loads(text))
     except json.JSONDecodeError as error:
         if error.msg != "Extra data":
-            raise SettingsError(f"The proxy list is broken JSON, at line {error.lineno}. Download it again.") from None
+            raise SettingsError(
+                tr("The proxy list is broken JSON, at line {line:d}. Download it again.", line=error.lineno)
+            ) from None
         yield from _json_lines(text)
         return
     if items is None:
-        raise SettingsError("The proxy list is a JSON object with no proxies: probably the vendor's error message.")
+        raise SettingsError(tr("The proxy list is a JSON object with no proxies: probably the vendor's error message."))
     for number, item in enumerate(items, 1):
-        yield f"Item {number}", _json_entry(item)
+        yield tr("Item {item:d}", item=number), _json_entry(item)
 
 
 def _json_lines(text: str) -> Iterator[tuple[str, str | Mapping[str, Any]]]:
     for number, line in enumerate(text.splitlines(), 1):
         if line.strip():
             try:
-                yield f"Line {number}", _json_entry(json.loads(line.rstrip(", ")))
+                yield tr("Line {line:d}", line=number), _json_entry(json.loads(line.rstrip(", ")))
             except json.JSONDecodeError:
-                yield f"Line {number}", {}
+                yield tr("Line {line:d}", line=number), {}
 
 
 def _listed_in(value: Any) -> list[Any] | None:
@@ -213,9 +227,9 @@ def _from_fields(fields: Mapping[str, Any]) -> Proxy:
     value = {name: str(fields.get(name) or "").strip() for name in (*_COLUMNS, "scheme", "type")}
     port = re.sub(r"[.,]0+$|[\s,]", "", value["port"])  # as a spreadsheet may format a number
     if not re.fullmatch(_ADDRESS, f"{value['host']}:{port}"):
-        raise ValueError("it has no host and port")
+        raise ValueError(tr("it has no host and port"))
     if value["user"] and not value["password"]:
-        raise ValueError("it has a user and no password")
+        raise ValueError(tr("it has a user and no password"))
     # `type` can also be "ipv4" or "mobile", and there "https" means a plain proxy that can tunnel.
     scheme = value["scheme"] or (value["type"] if value["type"].lower().startswith("socks") else "")
     password = _LINK.sub("", value["password"])
@@ -236,15 +250,15 @@ def _from_text(line: str) -> Proxy:
     if prefixed := re.fullmatch(r"([A-Za-z0-9]+)://(.*?)(?:(?<=\d)/)?", text):
         scheme, text = prefixed[1], prefixed[2]
     if re.search(r"\s", text):
-        raise ValueError("it holds a space; write one proxy on a line, with at most a country code after it")
+        raise ValueError(tr("it holds a space; write one proxy on a line, with at most a country code after it"))
     readings = [match for form in _FORMS if (match := form.fullmatch(text))]
     if not readings:
-        raise ValueError("it is in no known form, such as host:port:user:password or user:password@host:port")
+        raise ValueError(tr("it is in no known form, such as host:port:user:password or user:password@host:port"))
     readings.sort(key=lambda match: _host_likelihood(match["host"]), reverse=True)
     best = readings[0]
     as_url = bool(scheme) and best.re is _FORMS[0]
     if not as_url and readings[1:] and _host_likelihood(readings[1]["host"]) == _host_likelihood(best["host"]):
-        raise ValueError("either end could be the address; write it as http://user:password@host:port")
+        raise ValueError(tr("either end could be the address; write it as http://user:password@host:port"))
     user, password = (best.groupdict().get(name, "") for name in ("user", "password"))
     if as_url:
         user, password = unquote(user), unquote(password)
@@ -260,12 +274,12 @@ def _host_likelihood(host: str) -> int:
 def _checked(scheme: str, host: str, port: str, user: str, password: str, country: str) -> Proxy:
     scheme = {"": "http", "socks": "socks5"}.get(scheme.lower(), scheme.lower())
     if scheme not in SCHEMES:
-        raise ValueError(f"its scheme is not one of {', '.join(SCHEMES)}")
+        raise ValueError(tr("its scheme is not one of {schemes}", schemes=", ".join(SCHEMES)))
     if not 0 < int(port) < 65536:
-        raise ValueError("its port is not between 1 and 65535")
+        raise ValueError(tr("its port is not between 1 and 65535"))
     if re.fullmatch(r"[\d.]+", host) and not (
         host.count(".") == 3 and all(p and int(p) < 256 for p in host.split("."))
     ):
-        raise ValueError("its host is not a valid IP address")
+        raise ValueError(tr("its host is not a valid IP address"))
     tag = country_code(country) if country else ""
     return Proxy(scheme=scheme, host=host.lower(), port=int(port), user=user, password=password, country=tag)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import httpx
 
+from certpipe.language import tr
 from certpipe.model.errors import Cause, SettingsError
 from certpipe.model.fetch import BadReply, Blocked, Reply, Request, SlowDown, Transient
 from certpipe.model.source import SourceSettings
@@ -76,7 +77,7 @@ class Wire:
             raise
         idle.append(transport)
         if reply.status == 407:
-            raise RouteDown("the proxy refused its login (HTTP 407)")
+            raise RouteDown(tr("the proxy refused its login (HTTP 407)"))
         return reply
 
     async def _exchange(
@@ -118,31 +119,35 @@ class Wire:
                         allowed = settings.timeout + len(body) / SLOWEST_BYTES_A_SECOND
                         limit.reschedule(started + min(allowed, settings.deadline))
                 if inflater and body and not inflater.eof:
-                    raise Transient("the compressed reply was cut off", bytes(body))
+                    raise Transient(tr("the compressed reply was cut off"), bytes(body))
             finally:
                 await response.aclose()
         return Reply(response.status_code, received, bytes(body))
 
     def _too_large(self) -> TooLarge:
-        return TooLarge(f"the reply is larger than CERTPIPE_MAX_REPLY_MB ({self._max_bytes / 2**20:g} MB)")
+        return TooLarge(
+            tr("the reply is larger than CERTPIPE_MAX_REPLY_MB ({size:g} MB)", size=self._max_bytes / 2**20)
+        )
 
     def _classed(self, error: Exception, proxy: Proxy | None, partial: bytes) -> BadReply:
         """Library messages are not passed on: some quote a header's value."""
         if isinstance(error, TimeoutError | httpx.TimeoutException):
             if partial:
-                return Transient("the reply came too slowly, and timed out", partial)
-            return Hang(f"timed out, with no answer from {self._origin.host}; a block can look like this")
+                return Transient(tr("the reply came too slowly, and timed out"), partial)
+            return Hang(tr("timed out, with no answer from {host}; a block can look like this", host=self._origin.host))
         if isinstance(error, httpx.ProxyError):
             status = re.match(r"\d{3}", str(error))
             refusal = {"403": Blocked, "429": SlowDown}.get(status[0] if status else "", RouteDown)
-            return refusal(f"the proxy refused the tunnel ({f'HTTP {status[0]}' if status else 'SOCKS error'})")
+            return refusal(
+                tr("the proxy refused the tunnel ({error})", error=f"HTTP {status[0]}" if status else "SOCKS error")
+            )
         if "CERTIFICATE_VERIFY_FAILED" in str(error):
-            return RouteDown("the TLS certificate could not be verified", Cause.TLS)
+            return RouteDown(tr("the TLS certificate could not be verified"), Cause.TLS)
         if isinstance(error, httpx.ConnectError):
             if proxy:
-                return RouteDown("cannot connect through the proxy")
-            return Transient(f"cannot connect to {self._settings.base_url}")
-        return Transient(f"the connection broke ({type(error).__name__})", partial)
+                return RouteDown(tr("cannot connect through the proxy"))
+            return Transient(tr("cannot connect to {address}", address=self._settings.base_url))
+        return Transient(tr("the connection broke ({error})", error=type(error).__name__), partial)
 
     def _http_transport(self, proxy: Proxy | None) -> httpx.AsyncBaseTransport:
         via = None
@@ -163,5 +168,7 @@ def _tls_context(ca_file: Path | None) -> ssl.SSLContext:
             data = ca_file.read_bytes()
             context.load_verify_locations(cadata=data.decode("ascii", "ignore") if b"-----BEGIN" in data else data)
         except (OSError, ValueError):
-            raise SettingsError(f"Cannot read certificates from {ca_file}. Correct the CA_FILE setting.") from None
+            raise SettingsError(
+                tr("Cannot read certificates from {path}. Correct the CA_FILE setting.", path=ca_file)
+            ) from None
     return context

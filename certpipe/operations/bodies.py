@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from certpipe.collect.probing.matrix import Matrix, every_country
 from certpipe.collect.probing.starting import amend_series, ask_about, start_series
+from certpipe.language import term, tr
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.model.operator import Author
@@ -69,7 +70,14 @@ def _own_number(source: type[Source], code: str, number: str, kind: Kind | None)
     place = read_number(source, number)
     if place.body != code or kind not in (None, place.kind):
         raise UsageError(
-            f"{number!r} is a {place.kind} of body {place.body}. Give a {kind or 'number'} of body {code}."
+            tr(
+                "'{number}' is a {kind} of body {body}. Give a {wanted} of body {code}.",
+                number=number,
+                kind=term(place.kind or ""),
+                body=place.body,
+                wanted=term(kind) if kind else tr("number"),
+                code=code,
+            )
         )
     return place
 
@@ -83,20 +91,35 @@ def add_place(database: Database, source: type[Source], place: Place, change: Au
     (progress,) = series.progress_of(database, before)
     if place.serial > progress.cursor + FURTHEST_ADDITION:
         raise UsageError(
-            f"Serial {place.serial} is far beyond body {place.body}, which is at {progress.cursor}. If it is right, "
-            f"skip to it with `certpipe bodies set {source.name} {place.body} --next NUMBER`."
+            tr(
+                "Serial {serial:d} is far beyond body {body}, which is at {cursor:d}. If it is right, skip to it with "
+                "`certpipe bodies set {source} {code} --next NUMBER`.",
+                serial=place.serial,
+                body=place.body,
+                cursor=progress.cursor,
+                source=source.name,
+                code=place.body,
+            )
         )
     probed = _probed(source)
     if place.serial > progress.cursor + before.look_ahead:
         ask_about(database, probed, before, place)
-        switches.record(database, f"{source.name} {place.body}", f"{place.kind}s: asks for {place.serial}", change)
+        switches.record(
+            database,
+            f"{source.name} {place.body}",
+            f"{place.kind}s: " + tr("asks for {serial:d}", serial=place.serial),
+            change,
+        )
     elif place.serial < before.start and (lower or progress.looked_at) and not _has_shown(database, probed, before):
         # Either number may be the mistyped one, and counting up from the lower loses nothing.
         ask_about(database, probed, before, replace(place, serial=before.start, country=before.start_country))
         return start_series(database, probed, place, before, change, floor=min(before.floor, place.serial))
     if lower and place.serial < before.floor:
         return amend_series(
-            database, replace(before, floor=place.serial), f"collects from serial {place.serial}", change
+            database,
+            replace(before, floor=place.serial),
+            tr("collects from serial {serial:d}", serial=place.serial),
+            change,
         )
     return before
 
@@ -143,12 +166,16 @@ def set_options(
     for current in _series_of(database, source, source.body_code(body), kind):
         if look_ahead not in (None, current.look_ahead) and look_ahead:
             current = amend_series(
-                database, replace(current, look_ahead=look_ahead), f"look-ahead {look_ahead}", change
+                database, replace(current, look_ahead=look_ahead), tr("look-ahead {count}", count=look_ahead), change
             )
         if sloppy is not None and sloppy != current.sloppy:
-            current = amend_series(database, replace(current, sloppy=sloppy), "sloppy" if sloppy else "tidy", change)
+            current = amend_series(
+                database, replace(current, sloppy=sloppy), tr("sloppy") if sloppy else tr("tidy"), change
+            )
         if floor and floor < current.floor:
-            amend_series(database, replace(current, floor=floor), f"collects from serial {floor}", change)
+            amend_series(
+                database, replace(current, floor=floor), tr("collects from serial {serial:d}", serial=floor), change
+            )
 
 
 def switch_body(database: Database, source: type[Source], body: str, enabled: bool, change: Author) -> None:
@@ -163,10 +190,15 @@ def remove_body(database: Database, source: type[Source], body: str, change: Aut
     reports = [report for at, report in verdicts.current(database, source.name).items() if at.key == key]
     if source.partitioning.keeps_rest and any(report.listed_count for report in reports):
         raise UsageError(
-            f"The registry lists documents of body {first.code}, so it would be found again. Switch it off."
+            tr(
+                "The registry lists documents of body {code}, so it would be found again. Switch it off.",
+                code=first.code,
+            )
         )
     if any(report.walking for report in reports) and routes.live_leases(database, source.name):
-        raise UsageError(f"Body {first.code} is being collected. Switch it off, and remove it once its run has ended.")
+        raise UsageError(
+            tr("Body {code} is being collected. Switch it off, and remove it once its run has ended.", code=first.code)
+        )
     bodies.remove(database, first, change)
 
 
@@ -189,7 +221,9 @@ def known_body(database: Database, source: type[Source], typed: str) -> list[Bod
     found = [body for body in known if body.partition.key == typed]
     found = found or [body for body in known if body.code == source.body_code(typed)]
     if not found:
-        raise UsageError(f"{source.name} has no body {typed!r}. `certpipe bodies list` shows them.")
+        raise UsageError(
+            tr("{source} has no body '{name}'. `certpipe bodies list` shows them.", source=source.name, name=typed)
+        )
     return found
 
 
@@ -198,31 +232,50 @@ def read_number(source: type[Source], number: str) -> Place:
     place = numbering.typed(number)
     if place is None:
         examples = " or ".join(numbering.usual("049", kind).number(1245, "CN") for kind in source.kinds)
-        raise UsageError(f"{number!r} is not one document number of {source.name}. Write it like {examples}.")
+        raise UsageError(
+            tr(
+                "'{number}' is not one document number of {source}. Write it like {examples}.",
+                number=number,
+                source=source.name,
+                examples=examples,
+            )
+        )
     checked_serial(str(place.serial))
     return place
 
 
 def checked_serial(text: str) -> int:
     if not (text.strip().isdecimal() and len(text) < 20 and 0 < int(text) < 10**9):
-        raise UsageError(f"{text!r} is no serial. Serials are whole numbers from 1 up.")
+        raise UsageError(tr("'{text}' is no serial. Serials are whole numbers from 1 up.", text=text))
     return int(text)
 
 
 def checked_country(text: str) -> str:
     if text.strip().upper() not in every_country():
-        raise UsageError(f"{text!r} is no country. Give two Latin letters, such as CN.")
+        raise UsageError(tr("'{text}' is no country. Give two Latin letters, such as CN.", text=text))
     return text.strip().upper()
 
 
 def check_look_ahead(look_ahead: int | None) -> None:
     if look_ahead is not None and not 1 <= look_ahead <= LONGEST_LOOK_AHEAD:
-        raise UsageError(f"A look-ahead of {look_ahead} is out of range. Give 1 to {LONGEST_LOOK_AHEAD}.")
+        raise UsageError(
+            tr(
+                "A look-ahead of {given:d} is out of range. Give 1 to {most:d}.",
+                given=look_ahead,
+                most=LONGEST_LOOK_AHEAD,
+            )
+        )
 
 
 def _probed(source: type[Source]) -> type[ProbedSource]:
     if not issubclass(source, ProbedSource):
-        raise UsageError(f"{source.name} is {source.partitioning.label}, so it has no numbers to count through.")
+        raise UsageError(
+            tr(
+                "{source} is {how}, so it has no numbers to count through.",
+                source=source.name,
+                how=source.partitioning.label,
+            )
+        )
     return source
 
 
@@ -230,15 +283,22 @@ def _series_of(database: Database, source: type[Source], code: str, kind: Kind |
     known = series.load(database, _probed(source).name).values()
     found = [each for each in known if each.body == code and kind in (None, each.kind)]
     if not found:
-        what = f"{kind}s" if kind else "documents"
-        raise UsageError(f"Body {code} has no {what} yet. Start it: certpipe bodies add {source.name} NUMBER")
+        what = term(f"{kind}s") if kind else tr("documents")
+        raise UsageError(
+            tr(
+                "Body {code} has no {what} yet. Start it: certpipe bodies add {source} NUMBER",
+                code=code,
+                what=what,
+                source=source.name,
+            )
+        )
     return found
 
 
 def _only(database: Database, source: type[Source], code: str, kind: Kind | None) -> Series:
     found = _series_of(database, source, code, kind)
     if len(found) > 1:
-        raise UsageError(f"Body {code} counts each kind separately. Give a whole number, or the kind.")
+        raise UsageError(tr("Body {code} counts each kind separately. Give a whole number, or the kind.", code=code))
     return found[0]
 
 

@@ -15,6 +15,7 @@ from certpipe.ingest.commit import Batch, commit, refold
 from certpipe.ingest.documents import documents_in
 from certpipe.ingest.parsing import Parsed, parse
 from certpipe.ingest.redaction import redact_claims, redacted
+from certpipe.language import tr, trn
 from certpipe.market.build import forget
 from certpipe.model.document import Document, Kind, Party
 from certpipe.model.errors import UsageError
@@ -120,7 +121,12 @@ def carry_out(runtime: Runtime, erasure: Erasure, change: Author) -> list[str]:
     purge.old_versions(database)
     forget(database)
     subjects.end_work(database)
-    switches.record(database, "store", f"erased a person from {counted(erasure.records, 'record')}", change)
+    switches.record(
+        database,
+        tr("store"),
+        trn("erased a person from {count} record", "erased a person from {count} records", erasure.records),
+        change,
+    )
     again = "Run this again when that has ended"
     remains += [f"old parts of {table}, which a query is reading. {again}" for table in purge.from_disk(database)]
     remains += [f"{path}, which an import is reading. {again}" for path in scratch.empty(home / "downloads")]

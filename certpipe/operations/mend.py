@@ -7,6 +7,7 @@ from certpipe.collect.judge import recheck
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.commit import refold
 from certpipe.ingest.files.loading import Loader
+from certpipe.language import tr
 from certpipe.model.errors import StoreError
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
@@ -94,6 +95,6 @@ def _rebuild(runtime: Runtime, source: type[Source], *, parsing: bool) -> None:
 
 def _reopen(database: Database, partition: Partition) -> None:
     if report := verdicts.latest(database, partition):
-        reason, doubt = "damage to the store took some of its cards; collect it again", Verdict.UNVERIFIED
+        reason, doubt = tr("damage to the store took some of its cards; collect it again"), Verdict.UNVERIFIED
         reopened = replace(report, verdict=doubt, basis=doubt, reason=reason, basis_reason=reason)
         verdicts.save(database, replace(reopened, landmarks="", resume="", failed_walks=0))

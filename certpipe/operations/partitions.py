@@ -8,6 +8,7 @@ from typing import NamedTuple
 from certpipe.collect.planner import is_caught_up, paused_until, why_not
 from certpipe.collect.probing.starting import reveal_bodies
 from certpipe.collect.runtime import Runtime
+from certpipe.language import tr
 from certpipe.model.clock import Clock, system_clock
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
@@ -53,7 +54,13 @@ def acknowledge(
     """Accepts the kinds of a day or a body that are in trouble, or else all of them. Their verdicts stay."""
     found = [r for at, r in verdicts.current(database, source.name).items() if at.key == key and at.kind in kinds]
     if not found:
-        raise UsageError(f"{source.name} has no collected partition {key!r}. `certpipe status` shows those in trouble.")
+        raise UsageError(
+            tr(
+                "{source} has no collected partition '{key}'. `certpipe status` shows those in trouble.",
+                source=source.name,
+                key=key,
+            )
+        )
     accepted = [report for report in found if report.verdict.needs_repair] or found
     for report in accepted:
         acknowledgements.add(database, report, change)

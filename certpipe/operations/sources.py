@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import date, datetime
 from typing import TypeVar
 
+from certpipe.language import tr
 from certpipe.model.clock import horizon
 from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.model.operator import Author
@@ -51,7 +52,7 @@ def switch_on(
     if issubclass(feed, Source) and feed.partitioning.dated:
         today, before = feed.day_at(change.at), switches.sources(database).get(feed.name)
         if since and since > today:
-            raise UsageError(f"The first day, {since}, has not come yet. Give today, or an earlier day.")
+            raise UsageError(tr("The first day, {day}, has not come yet. Give today, or an earlier day.", day=since))
         if since:
             settings.require_in_partitions(feed, since)
         since = since or min((before and before.since) or today, today)
@@ -70,4 +71,4 @@ def correct_first_day(settings: Settings, database: Database, source: type[Sourc
     """A source that was switched on under a clock that was ahead would have no day in range."""
     switch = switches.sources(database).get(source.name)
     if switch and switch.enabled and switch.since and switch.since > source.day_at(horizon(now)):
-        switch_on(settings, database, source, None, Author(now, "certpipe", "its first day lay in the future"))
+        switch_on(settings, database, source, None, Author(now, "certpipe", tr("its first day lay in the future")))

@@ -12,6 +12,8 @@ from urllib.parse import quote
 from certpipe.clean.number import fold, match_key
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.russian_statuses import log_changes
+from certpipe.language import joined, said, tr, trn
+from certpipe.language.stored import recognised
 from certpipe.model.errors import UsageError
 from certpipe.model.message import Message
 from certpipe.model.operator import Author
@@ -21,7 +23,7 @@ from certpipe.operations.checking import ask_registries
 from certpipe.query.check.mentions import Mention, mentions_in
 from certpipe.query.check.resolving import guessed_keys, resolve
 from certpipe.query.filters import Filters
-from certpipe.query.watchlist_news import fresh_items
+from certpipe.query.watchlist_news import TOPICS, fresh_items
 from certpipe.settings import Settings
 from certpipe.sources.kg.numbering import body_code
 from certpipe.store.control import locks, switches
@@ -57,14 +59,14 @@ def add(
     """Makes the list, or adds to it. Its news begin now."""
     database, name = runtime.database, " ".join(name.split())
     if not re.fullmatch(r".{1,80}", name) or not name.isprintable() or not name.strip("./"):
-        raise UsageError("Give the list a name of at most 80 characters, which are not all dots or slashes.")
+        raise UsageError(tr("Give the list a name of at most 80 characters, which are not all dots or slashes."))
     since = change_log.settled_to(database, timedelta(0))
     found = resolve(database, {mention._replace(aside=False) for mention in mentions})
     found = {mention: meant for mention, meant in found.items() if mention.readable or meant.matches}
     if not (found or tax_ids or bodies or hs_prefixes):
-        raise UsageError("There is nothing to watch. Give a file of numbers, --tax-id, --body or --hs.")
+        raise UsageError(tr("There is nothing to watch. Give a file of numbers, --tax-id, --body or --hs."))
     if wrong := [each for each in tax_ids if not re.fullmatch(r"\w{8,15}", each.replace(" ", ""), re.ASCII)]:
-        raise UsageError(f"{wrong[0]!r} is not a tax id. Give its 8 to 15 digits.")
+        raise UsageError(tr("'{text}' is not a tax id. Give its 8 to 15 digits.", text=wrong[0]))
     awaited = [
         key
         for m, meant in found.items()
@@ -117,13 +119,25 @@ def named(database: Database, name: str) -> Watchlist:
 
 def remove(database: Database, name: str, change: Author) -> None:
     watchlist = named(database, name)
-    switches.record(database, f"watchlist {watchlist.name}", f"removed, with {interests(watchlist)}", change)
+    switches.record(
+        database,
+        tr("watchlist {name}", name=watchlist.name),
+        tr("removed, with {interests}", interests=interests(watchlist)),
+        change,
+    )
     watchlists.save(database, Watchlist(name=watchlist.name, created_at=watchlist.created_at, removed=True))
 
 
 def interests(watchlist: Watchlist) -> str:
-    named = {"numbers": "numbers", "tax_ids": "tax ids", "bodies": "bodies", "hs_prefixes": "HS prefixes"}
-    return ", ".join(f"{words}: {len(each)}" for what, words in named.items() if (each := getattr(watchlist, what)))
+    named = {
+        "numbers": tr("numbers"),
+        "tax_ids": tr("tax ids"),
+        "bodies": tr("bodies"),
+        "hs_prefixes": tr("HS prefixes"),
+    }
+    return joined(
+        (joined([words, len(each)], ": ") for what, words in named.items() if (each := getattr(watchlist, what))), ", "
+    )
 
 
 def note_panel_address(database: Database, address: str, now: datetime) -> None:
@@ -169,7 +183,10 @@ def _run(runtime: Runtime) -> Sent:
         watchlists.post(database, lists[name], f"watchlist {digest}", items, now)
     watchlists.advance(database, lists, settled_to)
     panel = _panel_address(database, settings)
-    owed = {each: [_message(panel, *m) for m in watchlists.undelivered(database, each.key)] for each in targets}
+    owed = {
+        each: [_message(panel, settings.headings, *m) for m in watchlists.undelivered(database, each.key)]
+        for each in targets
+    }
     result.channels, result.failed = len(targets), channels.deliver_each(database, owed, now)
     return result
 
@@ -201,15 +218,22 @@ def _following(database: Database, watchlist: Watchlist) -> Watchlist:
     return followed
 
 
-def _message(panel: str, message_id: str, name: str, at: datetime, items: Sequence[Item]) -> Message:
-    lines = [f"{item.subject}: {item.text}" for item in items]
-    link = f"{panel}/watchlists/{quote(name, safe='')}"
+def _message(panel: str, language: str, message_id: str, name: str, at: datetime, items: Sequence[Item]) -> Message:
+    def line(item: Item) -> str:
+        return f"{recognised(item.subject, language)}: {recognised(item.text, language)}"
+
+    lines, link = list(map(line, items)), f"{panel}/watchlists/{quote(name, safe='')}"
     if len("\n".join(lines)) > LONGEST_MESSAGE:
-        counts = ", ".join(f"{topic}: {count}" for topic, count in Counter(item.topic for item in items).most_common())
+        topics = Counter(item.topic for item in items).most_common()
+        counts = joined((joined([TOPICS[topic], count], ": ") for topic, count in topics), ", ")
         urgent = sorted(items, key=lambda item: not item.topic.startswith(("status", "body")))
-        lines = [f"{counts}. The first of them:", *(f"{item.subject}: {item.text}"[:150] for item in urgent[:15])]
-    title = f"certpipe watchlist {name}: {len(items)} {'change' if len(items) == 1 else 'changes'}"
-    return Message(id=message_id, created_at=at, level="info", title=title, body="\n".join([*lines, link]))
+        summary = tr("{counts}. The first of them:", counts=counts)
+        lines = [said(summary, language), *(line(item)[:150] for item in urgent[:15])]
+    title = trn(
+        "certpipe watchlist {name}: {count} change", "certpipe watchlist {name}: {count} changes", len(items), name=name
+    )
+    body = "\n".join([*lines, link])
+    return Message(id=message_id, created_at=at, level="info", title=said(title, language), body=body)
 
 
 def confirmation_is_due(database: Database, source: type[Source], now: datetime) -> bool:

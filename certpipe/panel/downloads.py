@@ -19,7 +19,9 @@ def download(
     """`write` is given a path with the ending that was asked for, and the language of the headings."""
     ending = visit.field("format") or "xlsx"
     if ending not in formats:
-        raise UsageError(f"There is no format {ending[:20]!r}. Give one of: {', '.join(formats)}.")
+        raise UsageError(
+            tr("There is no format '{given}'. Give one of: {formats}.", given=ending[:20], formats=", ".join(formats))
+        )
     if visit.headings not in LANGUAGES:
         raise UsageError(tr("There are no headings in '{language}'. Give en or ru.", language=visit.headings[:20]))
     folder = tempfile.TemporaryDirectory(prefix="certpipe-")  # also removes itself if the visitor leaves early

@@ -7,6 +7,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from certpipe.language import tr
 from certpipe.panel.errors import is_for_programs, report
 from certpipe.panel.visit import Panel
 from certpipe.tabular import MOST_BYTES
@@ -41,5 +42,5 @@ def _refusal(scope: Scope) -> HTTPException | None:
     if is_for_programs(scope) and size > LARGEST_REQUEST:
         return HTTPException(413, f"The request is too large: the limit is {LARGEST_REQUEST >> 20} MB.")
     if size > LARGEST_FORM:
-        return HTTPException(413, f"The list is too large: the limit is {MOST_BYTES >> 20} MB. Split it.")
+        return HTTPException(413, tr("The list is too large: the limit is {size} MB. Split it.", size=MOST_BYTES >> 20))
     return None

@@ -13,6 +13,7 @@ from markupsafe import Markup, escape
 
 from certpipe.language import Text, filled, said, tr, trc, trn, worded, written
 from certpipe.language.formats import country_name, month_name
+from certpipe.language.stored import recognised
 from certpipe.model.clock import horizon
 from certpipe.model.text import printable
 
@@ -45,8 +46,7 @@ def _message(language: str, mark: Callable[..., Text], *arguments: Any, **values
         for name, value in values.items()
     }
     text = mark(*arguments, **safe)
-    words = text.wording(language)
-    return Markup(filled(_prose(language, words), text.values, language))
+    return Markup(filled(_with_code(text.wording(language)), text.values, language))
 
 
 def _ranges(serials: Sequence[int]) -> list[str]:
@@ -54,9 +54,9 @@ def _ranges(serials: Sequence[int]) -> list[str]:
     return [f"{run[0]}–{run[-1]}" if run[1:] else str(run[0]) for run in runs]
 
 
-def _prose(language: str, text: str) -> Markup:
+def _with_code(text: str) -> Markup:
     """Our messages are written for a terminal too, and put commands in backticks."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(printable(said(text, language))))))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def _labelled(cells: Markup, headings: Sequence[str]) -> Markup:
@@ -91,7 +91,10 @@ def templates(language: str) -> jinja2.Environment:
         "country": partial(_country, language),
         "said": lambda text: said(text, language),
         "words": lambda code: worded(code, language).replace("_", " "),
-        "prose": partial(_prose, language),
+        "kinds": lambda kind: worded(f"{kind}s", language).replace("_", " "),
+        "stored": lambda text: recognised(text, language),
+        "day_or_body": lambda key: recognised(key, language) if re.fullmatch(r"[\d-]{10}", key) else key,
+        "prose": lambda text: _with_code(recognised(text, language)),
         "ranges": _ranges,
         "labelled": _labelled,
         "key": lambda partition: partition.partition(" ")[2],

@@ -16,7 +16,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import compile_path
 
-from certpipe.language import LANGUAGES
+from certpipe.language import LANGUAGES, tr
 from certpipe.model.clock import Clock
 from certpipe.model.operator import Author
 from certpipe.model.source import Source
@@ -28,6 +28,7 @@ from certpipe.sources import SOURCES
 from certpipe.tabular import MOST_BYTES
 
 LANGUAGE_COOKIE = "certpipe_language"
+_COLLECTION = ("", "sources", "bodies", "proxies", "buffer", "quarantine", "changes")
 
 
 class Page(NamedTuple):
@@ -80,7 +81,9 @@ class Panel:
     async def _trusted_form(self, request: Request) -> FormData:
         form = await request.form(max_files=1, max_fields=20, max_part_size=MOST_BYTES)
         if not hmac.compare_digest(str(form.get("csrf_token")).encode(), self.token.encode()):
-            raise HTTPException(403, "This form has expired, so nothing was changed. Reload its page, and try again.")
+            raise HTTPException(
+                403, tr("This form has expired, so nothing was changed. Reload its page, and try again.")
+            )
         request.state.form = form
         return form
 
@@ -103,14 +106,19 @@ class Visit:
         for source in SOURCES:
             if source.name == self.request.path_params["source"]:
                 return source
-        raise HTTPException(404, "There is no such source.")
+        raise HTTPException(404, tr("There is no such source."))
 
     @property
     def language(self) -> str:
         """The visitor's own choice, or else the browser's, or else the operator's."""
         accepted = re.findall(r"(?:^|,)\s*([a-z]+)", self.request.headers.get("accept-language", "").lower())
-        wishes = (self.request.cookies.get(LANGUAGE_COOKIE), *accepted)
+        wishes = (self.request.query_params.get("lang"), self.request.cookies.get(LANGUAGE_COOKIE), *accepted)
         return next((wish for wish in wishes if wish in LANGUAGES), self.panel.settings.headings)
+
+    @property
+    def for_operator(self) -> bool:
+        """Whether the page is one of collection. The others are for people who cannot change a setting."""
+        return self.request.url.path.split("/")[1] in _COLLECTION
 
     @property
     def headings(self) -> str:
@@ -120,7 +128,7 @@ class Visit:
     @property
     def change(self) -> Author:
         user = self.request.scope["user"]
-        return Author(self.now, f"{user} (panel)" if user else "panel", self.field("reason")[:500])
+        return Author(self.now, f"{user} (panel)" if user else tr("panel"), self.field("reason")[:500])
 
     def field(self, name: str) -> str:
         """From the form, or else from the address."""
@@ -142,13 +150,17 @@ class Visit:
                 dagster=self.panel.settings.dagster_url.rstrip("/"),
                 headings=self.headings,
                 section=self.request.url.path.split("/")[1],
+                for_operator=self.for_operator,
                 query=self.request.query_params,
                 changed=self._with_query,
                 refused=self.refused,
                 **values,
             )
         )
-        return HTMLResponse(page, status)
+        response = HTMLResponse(page, status, {"Vary": "Accept-Language, Cookie"})
+        if self.request.query_params.get("lang") in LANGUAGES:
+            response.set_cookie(LANGUAGE_COOKIE, self.language, max_age=365 * 24 * 3600, httponly=True)
+        return response
 
     def back(self, *paths: str) -> Response:
         """After a change: the page that the form was on, if it is one of `paths`, or else the first of them."""
@@ -157,6 +169,6 @@ class Visit:
 
     def _with_query(self, **changes: object) -> str:
         """With the path, since a page that shows a form's error stands at the form's address."""
-        values = dict(self.request.query_params) | changes
+        values = dict(self.request.query_params) | {"lang": ""} | changes
         query = urlencode({name: value for name, value in values.items() if value})
         return f"{quote(self.request.scope['path'])}?{query}".rstrip("?")

@@ -1,7 +1,7 @@
 """The documents that match the filters, as xlsx, CSV or Parquet. Rows stream through, so memory stays flat."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from itertools import chain, groupby
 from pathlib import Path
@@ -9,14 +9,15 @@ from typing import Any
 
 import orjson
 
-from certpipe.language import translated, worded
+from certpipe.language import joined, said, term, tr, translated, worded
+from certpipe.language.stored import recognised
 from certpipe.model.errors import StoreError
 from certpipe.model.partition import Partition, days_between
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict
 from certpipe.query.filters import Filters
 from certpipe.query.search import Search
-from certpipe.sources import SOURCES
+from certpipe.sources import SOURCES, source_named
 from certpipe.store.coverage import series, verdicts
 from certpipe.store.coverage.scope import body_partitions
 from certpipe.store.engine.database import Database
@@ -29,7 +30,7 @@ COLUMNS = (
     *("number", "kind", "country", "verdict", "status", "status_in_russia", "registered_on", "valid_until"),
     *("applicant_name", "applicant_tax_id", "applicant_country", "manufacturer_name", "manufacturer_country"),
     *("product", "hs_codes", "regulations", "scheme", "production", "body_code", "body_name"),
-    *("url", "last_seen", "source", "source_id", "as_of", "origin", "depth"),
+    *("url", "last_seen", "source", "source_id", "as_of", "origin", "depth", "applicant_ogrn", "manufacturer_ogrn"),
 )
 _READERS: dict[str, Any] = {
     "registered_on": date.fromisoformat,
@@ -41,7 +42,7 @@ _READERS: dict[str, Any] = {
     "url": Link,
 }
 _WORDED = ("kind", "verdict", "status", "status_in_russia", "production", "origin", "depth")
-_BROKEN_OFF = "The store broke off the result, so no file was written. Try again, or narrow the filters."
+_BROKEN_OFF = tr("The store broke off the result, so no file was written. Try again, or narrow the filters.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +54,19 @@ class Gap:
     where: str
     verdict: str
     reason: str = ""
+
+    def cells(self, language: str) -> list[Cell]:
+        where = said(tr("all") if self.where == "all" else self.where, language)
+        kind, verdict = worded(self.kind, language), worded(self.verdict, language)
+        return [self.source, kind, where, verdict, recognised(self.reason, language)]
+
+    def in_words(self) -> str:
+        what = [
+            source_named(self.source).title,
+            self.kind and term(f"{self.kind}s"),
+            self.where != "all" and self.where,
+        ]
+        return joined([joined(what, ", "), term(self.verdict)], ": ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,7 +80,7 @@ def export(database: Database, filters: Filters, path: Path, language: str, now:
     as_parquet, headings = format_of(path, FORMATS) == "parquet", translated(COLUMNS, language)
     search = Search(database, filters)
     count = search.count()
-    gaps = [gap for source in SOURCES for gap in _gaps(database, source, filters, now)]
+    gaps = gaps_in(database, filters, now)
     if as_parquet:
         _write_parquet(search.stream(COLUMNS, "Parquet", count), path)
         return Exported(count, gaps, search.left_out())
@@ -108,6 +122,11 @@ def _rows(chunks: Iterable[bytes], language: str) -> Iterator[list[Cell]]:
         raise StoreError(_BROKEN_OFF)
 
 
+def gaps_in(database: Database, filters: Filters, now: datetime) -> list[Gap]:
+    """What the copy does not cover, of all that the filters ask for."""
+    return [gap for source in SOURCES for gap in _gaps(database, source, filters, now)]
+
+
 def _gaps(database: Database, source: type[Source], filters: Filters, now: datetime) -> Iterator[Gap]:
     national = not source.rank
     if filters.source not in ("", source.name) or (national and filters.country not in ("", source.country)):
@@ -130,12 +149,24 @@ def _gaps(database: Database, source: type[Source], filters: Filters, now: datet
         yield from (Gap(at.source, at.kind, at.key, "not collected") for at in wanted if at not in reports)
         for at, held in series.load(database, source.name).items():
             if at in wanted and held.floor > 1:
-                yield Gap(at.source, at.kind, at.key, "partial", f"serials below {held.floor} were not asked about")
+                yield Gap(
+                    at.source,
+                    at.kind,
+                    at.key,
+                    "partial",
+                    tr("serials below {serial:d} were not asked about", serial=held.floor),
+                )
     held_kinds = {at.kind for at in wanted}
     yield from (Gap(source.name, kind, "all", "not collected") for kind in kinds if wanted and kind not in held_kinds)
     for at in wanted:
         if (report := reports.get(at)) and report.verdict is not Verdict.COMPLETE:
-            yield Gap(at.source, at.kind, at.key, report.verdict, report.reason)
+            yield Gap(
+                at.source,
+                at.kind,
+                joined([source.partitioning.day_of(at.key) or at.key]),
+                report.verdict,
+                report.reason,
+            )
 
 
 def _never_collected(days: Sequence[Partition]) -> Iterator[Gap]:
@@ -143,18 +174,29 @@ def _never_collected(days: Sequence[Partition]) -> Iterator[Gap]:
     runs = groupby(enumerate(days), lambda pair: (pair[1].kind, date.fromisoformat(pair[1].key) - timedelta(pair[0])))
     for _, run in runs:
         first, *rest = (partition for _, partition in run)
-        yield Gap(first.source, first.kind, first.key + (f" to {rest[-1].key}" if rest else ""), "not collected")
+        yield Gap(first.source, first.kind, _span(first.key, rest[-1].key if rest else ""), "not collected")
+
+
+def _span(first: str, last: str) -> str:
+    days = [date.fromisoformat(key) for key in (first, last) if key]
+    return tr("{first} to {last}", first=days[0], last=days[1]) if last else joined(days)
 
 
 def _about(done: Exported, filters: Filters, language: str, now: datetime) -> list[Sequence[Cell]]:
     made, documents, filtered, incomplete, notes = translated(
         ["Made at (UTC)", "Documents", "Filters", "Not complete", "Notes"], language
     )
-    russia = "A foreign document may be void in Russia though it is valid at home, and though we have no word of that."
+    russia = tr(
+        "A foreign document may be void in Russia though it is valid at home, and though we have no word of that."
+    )
+    given: Iterable[tuple[str, Any]] = filters.given().items()
     parts: dict[str, Sequence[Sequence[Cell]]] = {
-        filtered: list(filters.given().items()),
-        notes: [(note, None) for note in (russia, *done.notes)],
-        incomplete: [astuple(gap) for gap in done.gaps],
+        filtered: [
+            (*translated([name], language), worded(value, language) if name in _WORDED else value)
+            for name, value in given
+        ],
+        notes: [(said(note, language), None) for note in (russia, *done.notes)],
+        incomplete: [gap.cells(language) for gap in done.gaps],
     }
     rows: list[Sequence[Cell]] = [(made, now), (documents, done.count)]
     for title, part in parts.items():

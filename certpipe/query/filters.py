@@ -7,6 +7,7 @@ from datetime import UTC, date
 from typing import Self
 
 from certpipe.clean.codes import country_code, regulations_in
+from certpipe.language import tr
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind, Status
 from certpipe.model.errors import UsageError
@@ -46,7 +47,9 @@ class Filters:
         typed = {**typed, **{name: typed[short] for short, name in _SHORT.items() if typed.get(short)}}
         text = {f.name: " ".join((typed.get(f.name) or "").split()) for f in fields(cls)}
         if max(map(len, text.values())) > _LONGEST:
-            raise UsageError(f"A filter takes at most {_LONGEST} characters. To look up many numbers, check a list.")
+            raise UsageError(
+                tr("A filter takes at most {most} characters. To look up many numbers, check a list.", most=_LONGEST)
+            )
         registered, expires = _period(text, "registered"), _period(text, "expires")
         return cls(
             number=text["number"],
@@ -79,27 +82,33 @@ def read_day(text: str, what: str) -> date | None:
     try:
         return parse_date(text, UTC)
     except ValueError:
-        raise UsageError(f"{what}, {text[:40]!r}, is not a date. Write it as YYYY-MM-DD or DD.MM.YYYY.") from None
+        raise UsageError(
+            tr("{what}, '{text}', is not a date. Write it as YYYY-MM-DD or DD.MM.YYYY.", what=what, text=text[:40])
+        ) from None
 
 
 def _period(text: Mapping[str, str], name: str) -> tuple[date | None, date | None]:
-    first, last = read_day(text[f"{name}_from"], "The first day"), read_day(text[f"{name}_to"], "The last day")
+    first, last = read_day(text[f"{name}_from"], tr("The first day")), read_day(text[f"{name}_to"], tr("The last day"))
     if first and last and last < first:
-        raise UsageError(f"The last day, {last}, is before the first, {first}. Swap the dates.")
+        raise UsageError(
+            tr("The last day, {last}, is before the first, {first}. Swap the dates.", last=last, first=first)
+        )
     return first, last
 
 
 def _one_of(text: str, choices: tuple[str, ...], what: str) -> str:
     choice = text.lower().replace(" ", "_")
     if choice and choice not in choices:
-        raise UsageError(f"There is no {what} {text!r}. Give one of: {', '.join(choices)}.")
+        raise UsageError(
+            tr("There is no {what} '{text}'. Give one of: {choices}.", what=what, text=text, choices=", ".join(choices))
+        )
     return choice
 
 
 def _hs_prefix(text: str) -> str:
     digits = re.sub(r"[ .*]", "", text)
     if text and not re.fullmatch("[0-9]{1,10}", digits):
-        raise UsageError(f"{text!r} is not an HS code. Give its first digits, such as 0201 or 8428 90.")
+        raise UsageError(tr("'{text}' is not an HS code. Give its first digits, such as 0201 or 8428 90.", text=text))
     return digits
 
 
@@ -109,11 +118,11 @@ def _regulation(text: str) -> str:
         return f"{int(short[1]):03}/{short[2]}"
     found = regulations_in(text)
     if text and len(found) != 1:
-        raise UsageError(f"{text!r} is not one regulation. Write it as ТР ТС 021/2011, or as 021/2011.")
+        raise UsageError(tr("'{text}' is not one regulation. Write it as ТР ТС 021/2011, or as 021/2011.", text=text))
     return found[0] if found else ""
 
 
 def _country(text: str) -> str:
     if text and not country_code(text):
-        raise UsageError(f"{text!r} is not a country's code. Give two letters, such as KG or CN.")
+        raise UsageError(tr("'{text}' is not a country's code. Give two letters, such as KG or CN.", text=text))
     return country_code(text)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from certpipe.language import trn
 from certpipe.query import pages, words
 from certpipe.query.filters import COMPUTED_STATUSES, Filters
 from certpipe.query.listings import PAGE_SIZE, Found
@@ -79,14 +80,14 @@ class Search:
         filters, notes = self.filters, []
         lacking = " OR ".join(_ON_CARDS[name] for name in filters.given() if name in _ON_CARDS)
         for names, unknown, what in (
-            (["made_in"], "manufacturer_country = ''", "name no country of manufacture"),
-            (list(_ON_CARDS), f"depth = 'row' AND origin = 'registry' AND ({lacking})", "have no card yet"),
+            (["made_in"], "manufacturer_country = ''", _no_country),
+            (list(_ON_CARDS), f"depth = 'row' AND origin = 'registry' AND ({lacking})", _no_card),
         ):
             if given := filters.given().keys() & names:
                 blank: dict[str, Any] = dict.fromkeys(given, "")
                 matching, parameters = _matching(self.database, replace(filters, **blank))
                 if count := self.database.value(f"SELECT count() {matching} AND {unknown}", **parameters):
-                    notes.append(f"{count:,} other documents {what}, so this search may have left them out.")
+                    notes.append(what(count))
         return notes
 
     def stream(self, columns: Sequence[str], data_format: str, expected: int) -> Iterator[bytes]:
@@ -98,6 +99,22 @@ class Search:
     @cached_property
     def _matching(self) -> tuple[str, dict[str, Any]]:
         return _matching(self.database, self.filters)
+
+
+def _no_country(count: int) -> str:
+    return trn(
+        "{count} other document names no country of manufacture, so this search may have left it out.",
+        "{count} other documents name no country of manufacture, so this search may have left them out.",
+        count,
+    )
+
+
+def _no_card(count: int) -> str:
+    return trn(
+        "{count} other document has no card yet, so this search may have left it out.",
+        "{count} other documents have no card yet, so this search may have left them out.",
+        count,
+    )
 
 
 def _matching(database: Database, filters: Filters) -> tuple[str, dict[str, Any]]:

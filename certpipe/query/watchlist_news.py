@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime, timedelta
 from typing import Any
 
+from certpipe.language import tr, trc
 from certpipe.store.engine.database import Database
 from certpipe.store.facts import accredited
 from certpipe.store.outbox import watchlists
@@ -12,12 +13,29 @@ from certpipe.store.outbox.watchlists import Item, Watchlist
 
 ENDS_WITHIN = timedelta(days=30)
 _TOLD = {
-    "status": "status changed from {old} to {new}",
-    "status_in_russia": "status in Russia changed from {old} to {new}",
-    "valid_until": "last day changed from {old} to {new}",
-    "number": "number changed from {old} to {new}",
-    "vanished": "the registry has stopped showing it",
-    "returned": "the registry shows it again, as {new}",
+    "status": tr("status changed from {old} to {new}"),
+    "status_in_russia": tr("status in Russia changed from {old} to {new}"),
+    "valid_until": tr("last day changed from {old} to {new}"),
+    "number": tr("number changed from {old} to {new}"),
+    "vanished": tr("the registry has stopped showing it"),
+    "returned": tr("the registry shows it again, as {new}"),
+}
+_NEW = {
+    "declaration": tr("a new declaration"),
+    "certificate": tr("a new certificate"),
+    "identification_act": tr("a new identification act"),
+}
+TOPICS = {
+    "status": trc("topic", "status"),
+    "status in russia": trc("topic", "status in Russia"),
+    "valid until": trc("topic", "valid until"),
+    "number": trc("topic", "number"),
+    "vanished": trc("topic", "vanished"),
+    "returned": trc("topic", "returned"),
+    "appeared": trc("topic", "appeared"),
+    "new": trc("topic", "new"),
+    "ends soon": trc("topic", "ends soon"),
+    "body": trc("topic", "body"),
 }
 Row = Mapping[str, Any]
 
@@ -69,7 +87,10 @@ def _items(
                 yield name, item
     for row in watchlists.ending(database, now.date(), now.date() + ENDS_WITHIN, prefixes):
         item = Item(
-            f"ends {_document(row)} {row['valid_until']}", "ends soon", row["number"], f"ends on {row['valid_until']}"
+            f"ends {_document(row)} {row['valid_until']}",
+            "ends soon",
+            row["number"],
+            tr("ends on {day}", day=row["valid_until"]),
         )
         yield from ((name, item) for name in interests.in_document(row))
     bodies = {key: found for (_, key), found in accredited.troubled(database).items() if found[1] > oldest}
@@ -78,7 +99,12 @@ def _items(
         hit.append((accredited.key_of(row["body_code"]), interests.in_document(row)))
     for key, names in hit:
         status, at = bodies[key]
-        item = Item(f"body {key} {at.isoformat()}", "body", f"The certification body {key}", f"is now {status}")
+        item = Item(
+            f"body {key} {at.isoformat()}",
+            "body",
+            tr("The certification body {body}", body=key),
+            tr("is now {status}", status=status),
+        )
         yield from ((name, item) for name in names if at > interests.lists[name].created_at)
 
 
@@ -88,25 +114,39 @@ def _document(row: Row) -> str:
 
 
 def _of_change(interests: _Interests, name: str, row: Row) -> Item | None:
-    change, number = row["change"], row["number"] or f"{row['source']} {row['source_id']}"
+    change, number = (
+        row["change"],
+        row["number"] or tr("A document with no number, {id} in its registry", id=row["source_id"]),
+    )
     if change != "new":
         item_id = f"{change} {row['source']} {row['kind']} {row['source_id']} {row['shown_by'].isoformat()}"
-        text = "the only file that showed it is withdrawn" if row["gone"] and change == "vanished" else _TOLD[change]
+        text = (
+            tr("the only file that showed it is withdrawn") if row["gone"] and change == "vanished" else _TOLD[change]
+        )
         return Item(
-            item_id, change.replace("_", " "), number, text.format(old=row["old"] or "none", new=row["new"] or "none")
+            item_id,
+            change.replace("_", " "),
+            number,
+            text.format(old=row["old"] or tr("none"), new=row["new"] or tr("none")),
         )
     if (name, row["number_key"]) in interests.awaited:
-        return Item(f"new {_document(row)} {row['new']}", "appeared", number, f"has appeared, and is {row['new']}")
+        return Item(
+            f"new {_document(row)} {row['new']}",
+            "appeared",
+            number,
+            tr("has appeared, and is {status}", status=row["new"]),
+        )
     if name in interests.of("keys", row["number_key"]):
         # A record that outranks the one that we held may say something else.
         ended = row["new"] != "active"
         return (
-            Item(f"new {_document(row)} {row['new']}", "status", number, f"the registry shows it as {row['new']}")
+            Item(
+                f"new {_document(row)} {row['new']}",
+                "status",
+                number,
+                tr("its status is now {status}", status=row["new"]),
+            )
             if ended
             else None
         )
-    return (
-        None
-        if row["historic"]
-        else Item(f"new {_document(row)}", "new", number, f"a new {row['kind'].replace('_', ' ')}")
-    )
+    return None if row["historic"] else Item(f"new {_document(row)}", "new", number, _NEW[row["kind"]])

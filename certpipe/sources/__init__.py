@@ -1,5 +1,6 @@
 """The registries. A new one is a package here, and a line in `SOURCES`."""
 
+from certpipe.language import tr
 from certpipe.model.errors import UsageError
 from certpipe.model.source import Feed, Source
 from certpipe.sources.by import Belarus
@@ -32,7 +33,13 @@ def feed_named(name: str) -> type[Feed]:
 def switched_feed(name: str) -> type[Feed]:
     feed = feed_named(name)
     if feed.part_of:
-        raise UsageError(f"{feed.name} has no switch of its own. It is collected while {feed.part_of} is on.")
+        raise UsageError(
+            tr(
+                "{feed} has no switch of its own. It is collected while {source} is on.",
+                feed=feed.name,
+                source=feed.part_of,
+            )
+        )
     return feed
 
 
@@ -41,5 +48,17 @@ def source_named(name: str) -> type[Source]:
         if source.name == name.strip().lower():
             return source
     if any(feed.name == name.strip().lower() for feed in FEEDS):
-        raise UsageError(f"{name} has no records of its own. Give one of {', '.join(s.name for s in SOURCES)}.")
-    raise UsageError(f"There is no source {name!r}. The sources are {', '.join(s.name for s in SOURCES)}.")
+        raise UsageError(
+            tr(
+                "{name} has no records of its own. Give one of {sources}.",
+                name=name,
+                sources=", ".join(s.name for s in SOURCES),
+            )
+        )
+    raise UsageError(
+        tr(
+            "There is no source '{name}'. The sources are {sources}.",
+            name=name,
+            sources=", ".join(s.name for s in SOURCES),
+        )
+    )

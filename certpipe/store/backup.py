@@ -12,6 +12,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from certpipe.language import tr
 from certpipe.model.errors import CertpipeError
 from certpipe.model.operator import Author
 from certpipe.store import damage, tables
@@ -79,7 +80,7 @@ def restore(database: Database, path: Path, change: Author, on_table: Callable[[
                     while lines := member.readlines(_BLOCK_BYTES):
                         database.insert_block(table["name"], b"".join(lines), "TabSeparated", table["columns"])
             migrate_from(database, manifest["schema"])
-            switches.record(database, "store", f"restore of {manifest['id']} ended", change)
+            switches.record(database, "store", tr("restore of {backup} ended", backup=manifest["id"]), change)
             damage.mark_mended(database, damage.unfinished_restores(database))
             return sum(table["rows"] for table in manifest["tables"])
     except OSError as error:

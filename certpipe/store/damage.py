@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from datetime import datetime, timedelta
 
+from certpipe.language import tr
 from certpipe.model.message import Message
 from certpipe.store import tables
 from certpipe.store.engine.database import Database
@@ -50,15 +51,20 @@ class Damage:
     @property
     def summary(self) -> str:
         if self.is_restore:
-            return "The store is not whole: a restore has begun and has not ended."
-        return f"The store is damaged: part {self.part} of the table {self.table_name} is broken or gone."
+            return tr("The store is not whole: a restore has begun and has not ended.")
+        return tr(
+            "The store is damaged: part {part} of the table {table} is broken or gone.",
+            part=self.part,
+            table=self.table_name,
+        )
 
     @property
     def next_step(self) -> str:
         if self.is_restore:
-            return (
+            return tr(
                 "Until it has, nothing is complete or valid, and nothing else is stored. If it is no longer running, "
-                f"run `certpipe db restore {self.part.partition(' ')[2]}` again."
+                "run `certpipe db restore {path}` again.",
+                path=self.part.partition(" ")[2],
             )
         return self.loss.value
 
@@ -72,7 +78,10 @@ def notice(database: Database) -> None:
     if not found:
         return
     if evidence := sorted({each.table_name for each in found if each.loss in (Loss.COVERAGE, Loss.SERIES)}):
-        database.execute(_REOPEN, reason=f"damage to the store took rows of {', '.join(evidence)}; collect it again")
+        database.execute(
+            _REOPEN,
+            reason=tr("damage to the store took rows of {tables}; collect it again", tables=", ".join(evidence)),
+        )
     if told := [each for each in found if each.loss is not Loss.NOTHING]:
         incidents.post(database, _alert(told))
     _record(database, found)

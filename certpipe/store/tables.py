@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from certpipe.language import tr
+
 
 class Role(Enum):
     FACT = auto()  # what a registry or a file said, or what happened
@@ -15,22 +17,22 @@ class Role(Enum):
 class Loss(Enum):
     """What a table's lost rows put in doubt. The value tells the operator what brings them back."""
 
-    NOTHING = "No document is affected, and the next `certpipe collect` makes up for it."
-    ITSELF = "No verdict is affected. Only a backup has its rows: restore one, or set again what is missing."
-    ERASURES = "An erased person's data can come back. Run `certpipe erase` again for each person."
-    FILES = "No verdict is affected. To withdraw a file, import it again first."
-    RECORDS = "Nothing is complete or valid until `certpipe collect` or `replay` restores its rows."
-    CLAIMS = "Nothing is complete or valid until `certpipe collect` or `replay` reads the archive again."
-    ARCHIVE = (
+    NOTHING = tr("No document is affected, and the next `certpipe collect` makes up for it.")
+    ITSELF = tr("No verdict is affected. Only a backup has its rows: restore one, or set again what is missing.")
+    ERASURES = tr("An erased person's data can come back. Run `certpipe erase` again for each person.")
+    FILES = tr("No verdict is affected. To withdraw a file, import it again first.")
+    RECORDS = tr("Nothing is complete or valid until `certpipe collect` or `replay` restores its rows.")
+    CLAIMS = tr("Nothing is complete or valid until `certpipe collect` or `replay` reads the archive again.")
+    ARCHIVE = tr(
         "`certpipe collect` or `replay` finds what is lost, and until then nothing is complete or valid. To have it "
         "back, collect its partitions again, import your files again, and load open data with --force."
     )
-    COVERAGE = "`certpipe collect` asks the registry again for what was lost."
-    SERIES = "Look over `certpipe bodies list`, or restore a backup. Then collect again."
-    STATUSES_IN_RUSSIA = (
+    COVERAGE = tr("`certpipe collect` asks the registry again for what was lost.")
+    SERIES = tr("Look over `certpipe bodies list`, or restore a backup. Then collect again.")
+    STATUSES_IN_RUSSIA = tr(
         "No foreign document is valid until the statuses in Russia are loaded again, from each place that they came "
-        "from: `certpipe import FILE --source reaeu`, and `certpipe collect reaeu`. If one is gone, add --yes to "
-        "the other."
+        "from: `certpipe import FILE --source reaeu`, and `certpipe collect reaeu`. If one is gone, add --yes to the "
+        "other."
     )
 
     @property

@@ -6,6 +6,7 @@
 import tempfile
 from pathlib import Path
 
+from certpipe.language import tr
 from certpipe.tabular.stream import is_workbook, lines_of
 from certpipe.tabular.table import MOST_BYTES, Cell, Table, TableError, cell_text, require_size, squared, too_large
 from certpipe.tabular.unpack import unpacked
@@ -20,7 +21,7 @@ def read_tables(path: Path, *, prose: bool = False) -> list[Table]:
         with path.open("rb") as file:
             data = file.read(MOST_BYTES + 1)
     except OSError as error:
-        raise TableError(f"Cannot read {path}: {error.strerror}.") from None
+        raise TableError(tr("Cannot read {path}: {why}.", path=path, why=error.strerror)) from None
     return parse_tables(data, path.name, prose=prose)
 
 
@@ -33,11 +34,13 @@ def parse_tables(data: bytes, name: str, *, prose: bool = False) -> list[Table]:
         path.write_bytes(data)
         with unpacked(path, Path(folder), name, MOST_BYTES) as members:
             if len(members) > 1:
-                raise TableError(f"{name} holds {len(members)} tables. Unpack it, and give one of them.")
+                raise TableError(
+                    tr("{name} holds {count} tables. Unpack it, and give one of them.", name=name, count=len(members))
+                )
             path = members[0].path
             tables = read_workbook(path, name) if is_workbook(path) else [_of_text(path, name, prose)]
     if not tables[0].rows:
-        raise TableError(f"{name} is empty.")
+        raise TableError(tr("{name} is empty.", name=name))
     return tables
 
 
@@ -45,7 +48,7 @@ def _of_text(path: Path, name: str, prose: bool) -> Table:
     rows: list[list[Cell]] = []
     for line in lines_of(path, name, prose=prose, sample=MOST_BYTES):
         if line.fault:
-            raise TableError(f"{name}, line {line.number}: {line.fault}.")
+            raise TableError(tr("{name}, line {line:d}: {fault}.", name=name, line=line.number, fault=line.fault))
         rows.append([cell or None for cell in line.cells])
         require_size(name, len(rows), 1)
     return squared(name, "", rows)

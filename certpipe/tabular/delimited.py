@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from certpipe.language import tr
 from certpipe.model.text import decode_text
 from certpipe.tabular.table import MOST_BYTES, Line, TableError, require_size
 
@@ -53,21 +54,29 @@ def fields_of(line: str, separator: str) -> list[str]:
 
 def text_of(data: bytes, name: str) -> str:
     if data.startswith(b"%PDF"):
-        raise TableError(f"{name} is a PDF. Copy its text into a text file or a spreadsheet.")
+        raise TableError(tr("{name} is a PDF. Copy its text into a text file or a spreadsheet.", name=name))
     try:
         text = decode_text(data).rstrip("\x00")
     except UnicodeError:
         text = None
     # Exports from old databases carry a stray control character now and then.
     if text is None or len(_BINARY.findall(text[:10_000])) > max(2, len(text[:10_000]) // 100):
-        raise TableError(f"{name} is neither a spreadsheet nor text. Save it as xlsx, or as CSV in UTF-8.")
+        raise TableError(
+            tr("{name} is neither a spreadsheet nor text. Save it as xlsx, or as CSV in UTF-8.", name=name)
+        )
     if (misread := _UTF8_AS_1251.search(text)) and misread[0].encode("cp1251") in data:
         raise TableError(
-            f"{name} mixes UTF-8 with another encoding, or is cut short: line "
-            f"{len(text[: misread.end()].splitlines())} is UTF-8, and some other line is not. Save it again as UTF-8."
+            tr(
+                "{name} mixes UTF-8 with another encoding, or is cut short: line {line:d} is UTF-8, and some other "
+                "line is not. Save it again as UTF-8.",
+                name=name,
+                line=len(text[: misread.end()].splitlines()),
+            )
         )
     if _MARKUP.match(text):
-        raise TableError(f"{name} is a web page, XML or RTF, whatever its name says. Open it, and save it as xlsx.")
+        raise TableError(
+            tr("{name} is a web page, XML or RTF, whatever its name says. Open it, and save it as xlsx.", name=name)
+        )
     return text
 
 

@@ -13,6 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from certpipe.language import tr
 from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.tabular.table import Cell
 
@@ -31,11 +32,11 @@ _FORMULA = re.compile(
 )
 _LINK = re.compile(r"https?://[!-~]{1,2000}")
 _NOTES = {
-    "cut": f"Cells cut at Excel's limit of {EXCEL_CHARACTERS:,} characters: {{:,}}. CSV and Parquet keep them whole.",
-    "long": f"Cells longer than the {EXCEL_CHARACTERS:,} characters that Excel can show: {{:,}}.",
-    "unlinked": f"Excel allows {EXCEL_LINKS:,} links on a sheet. Links written as plain text: {{:,}}.",
-    "sheets": f"A sheet holds {EXCEL_ROWS:,} rows. Further sheets that the rows go on in: {{:,}}.",
-    "rows": f"Excel opens only the first {EXCEL_ROWS:,} rows. Rows beyond them: {{:,}}.",
+    "cut": tr("Cells cut at Excel's limit of {characters} characters: {count}. CSV and Parquet keep them whole."),
+    "long": tr("Cells longer than the {characters} characters that Excel can show: {count}."),
+    "unlinked": tr("Excel allows {links} links on a sheet. Links written as plain text: {count}."),
+    "sheets": tr("A sheet holds {rows} rows. Further sheets that the rows go on in: {count}."),
+    "rows": tr("Excel opens only the first {rows} rows. Rows beyond them: {count}."),
 }
 
 
@@ -78,7 +79,8 @@ class Writer(ABC):
     @property
     def notes(self) -> list[str]:
         """What Excel's limits have done so far."""
-        return [_NOTES[limit].format(count) for limit, count in self._limits.items() if count > 0]
+        limits = {"characters": EXCEL_CHARACTERS, "links": EXCEL_LINKS, "rows": EXCEL_ROWS}
+        return [_NOTES[limit].format(count=count, **limits) for limit, count in self._limits.items() if count > 0]
 
     @abstractmethod
     def table(self, name: str, rows: Iterable[Sequence[Cell]], heading_row: int = 0) -> None: ...

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import orjson
 
+from certpipe.language import tr
 from certpipe.model.text import encoding_of
 from certpipe.tabular.delimited import delimited_lines, text_of
 from certpipe.tabular.table import MOST_BYTES, Line, Table, TableError
@@ -45,7 +46,7 @@ def lines_of(path: Path, name: str, *, prose: bool = False, sample: int = 1 << 2
         return _of_parquet(path, name)
     text, encoding = text_of(start, name), encoding_of(start)
     if not text.strip():
-        raise TableError(f"{name} is empty.")
+        raise TableError(tr("{name} is empty.", name=name))
     if _JSON.match(text):
         return _of_json(path, name, encoding)
     return delimited_lines(_physical_lines(path, name, encoding), text, name, prose=prose)
@@ -80,7 +81,9 @@ def _of_parquet(path: Path, name: str) -> Iterator[Line]:
             for number, row in enumerate(table.slice(start, step).collect().iter_rows(), start + 1):
                 yield Line(number, list(map(_text, row)))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
-        raise TableError(f"{name} is a Parquet file that is damaged or cut short. Get it again.") from None
+        raise TableError(
+            tr("{name} is a Parquet file that is damaged or cut short. Get it again.", name=name)
+        ) from None
 
 
 def _physical_lines(path: Path, name: str, encoding: str) -> Iterator[str]:
@@ -88,10 +91,18 @@ def _physical_lines(path: Path, name: str, encoding: str) -> Iterator[str]:
         try:
             while line := file.readline(MOST_BYTES):
                 if len(line) == MOST_BYTES:
-                    raise TableError(f"{name} is no table: it has a line of over {MOST_BYTES >> 20} MB.")
+                    raise TableError(
+                        tr("{name} is no table: it has a line of over {size} MB.", name=name, size=MOST_BYTES >> 20)
+                    )
                 yield line.strip("\ufeff\x1a\0")
         except UnicodeError:
-            raise TableError(f"{name} is damaged or cut short: it stops being {encoding} text. Get it again.") from None
+            raise TableError(
+                tr(
+                    "{name} is damaged or cut short: it stops being {encoding} text. Get it again.",
+                    name=name,
+                    encoding=encoding,
+                )
+            ) from None
 
 
 def _of_json(path: Path, name: str, encoding: str) -> Iterator[Line]:
@@ -107,14 +118,14 @@ def _of_json(path: Path, name: str, encoding: str) -> Iterator[Line]:
     first = next(filter(None, map(str.strip, _physical_lines(path, name, encoding))))
     whole = _loaded("".join(_physical_lines(path, name, encoding))) if path.stat().st_size <= MOST_BYTES else None
     if whole is None and (first.startswith("[") or first == "{") and _loaded(first) is None:
-        raise TableError(f"{name} is JSON that is broken or very large. Save it with an object a line.")
+        raise TableError(tr("{name} is JSON that is broken or very large. Save it with an object a line.", name=name))
     keys = list(dict.fromkeys(key for _, item in objects() if isinstance(item, dict) for key in item))
     yield Line(0, keys)
     for number, item in objects():
         if isinstance(item, dict):
             yield Line(number, [_text(item.get(key)) for key in keys])
         else:
-            yield Line(number, [], "it is not a JSON object")
+            yield Line(number, [], tr("it is not a JSON object"))
 
 
 def _items(value: Any) -> list[Any]:

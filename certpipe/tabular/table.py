@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, time
 from typing import NamedTuple
 
+from certpipe.language import tr
 from certpipe.model.errors import CertpipeError
 
 MOST_BYTES = 50 << 20
@@ -50,26 +51,31 @@ def cell_text(cell: Cell) -> str:
 
 
 def too_large(name: str, limit: str) -> TableError:
-    return TableError(f"{name} is too large: the limit is {limit}. Split it into smaller files.")
+    return TableError(
+        tr("{name} is too large: the limit is {limit}. Split it into smaller files.", name=name, limit=limit)
+    )
 
 
 def damaged(name: str) -> TableError:
     return TableError(
-        f"{name} is damaged, cut short, protected by a password, or no workbook. Open it, and save it as xlsx."
+        tr(
+            "{name} is damaged, cut short, protected by a password, or no workbook. Open it, and save it as xlsx.",
+            name=name,
+        )
     )
 
 
 def require_size(name: str, height: int, width: int) -> None:
     if height > MOST_ROWS:
-        raise too_large(name, f"{MOST_ROWS:,} rows")
+        raise too_large(name, tr("{most} rows", most=MOST_ROWS))
     if height * width > MOST_CELLS:
-        raise too_large(name, f"{MOST_CELLS:,} cells")
+        raise too_large(name, tr("{most} cells", most=MOST_CELLS))
 
 
 def require_text_size(name: str, characters: int) -> None:
     """Many cells can share one long string, which a small file then holds once."""
     if characters > MOST_CHARACTERS:
-        raise too_large(name, f"{MOST_CHARACTERS:,} characters in its cells")
+        raise too_large(name, tr("{most} characters in its cells", most=MOST_CHARACTERS))
 
 
 def squared(name: str, sheet: str, rows: list[list[Cell]]) -> Table:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, NamedTuple
 
+from certpipe.language import tr
 from certpipe.tabular import scratch
 from certpipe.tabular.table import TableError
 
@@ -36,29 +37,46 @@ def unpacked(path: Path, downloads: Path, name: str = "", most: int = 0) -> Iter
         with path.open("rb") as file:
             start = file.read(6)
     except OSError as error:
-        raise TableError(f"Cannot read {path}: {error.strerror}.") from None
+        raise TableError(tr("Cannot read {path}: {why}.", path=path, why=error.strerror)) from None
     unpack = _seven if start == SEVEN_ZIP else _gzip if start[:2] == b"\x1f\x8b" else _zip if _is_zip(path) else None
     if unpack is None:
         if name.lower().endswith(".7z"):
-            raise TableError(f"{name} is no 7z archive. A web page saved in its place looks like this.")
+            raise TableError(tr("{name} is no 7z archive. A web page saved in its place looks like this.", name=name))
         yield [Member(name, path)]
         return
 
     def require_room(size: int) -> None:
         if most and size > most:
-            raise TableError(f"{name} is too large when unpacked: the limit is {most >> 20:,} MB.")
+            raise TableError(
+                tr("{name} is too large when unpacked: the limit is {size} MB.", name=name, size=most >> 20)
+            )
         if size > max(_SMALL, MOST_RATIO * path.stat().st_size):
-            raise TableError(f"{name} is too large when unpacked: the limit is {MOST_RATIO} times its own size.")
+            raise TableError(
+                tr(
+                    "{name} is too large when unpacked: the limit is {ratio} times its own size.",
+                    name=name,
+                    ratio=MOST_RATIO,
+                )
+            )
         if size > shutil.disk_usage(downloads).free:
-            raise TableError(f"{name} needs {size >> 20} MB to unpack, and {downloads} has less. Free some space.")
+            raise TableError(
+                tr(
+                    "{name} needs {size} MB to unpack, and {folder} has less. Free some space.",
+                    name=name,
+                    size=size >> 20,
+                    folder=downloads,
+                )
+            )
 
     with scratch.folder_in(downloads) as folder:
         try:
             members = unpack(path, folder, require_room)
         except _DAMAGE:
-            raise TableError(f"{name} is damaged, cut short or protected by a password. Get it again.") from None
+            raise TableError(
+                tr("{name} is damaged, cut short or protected by a password. Get it again.", name=name)
+            ) from None
         if not members:
-            raise TableError(f"{name} holds no table. Save the list as xlsx or CSV.")
+            raise TableError(tr("{name} holds no table. Save the list as xlsx or CSV.", name=name))
         yield members
 
 

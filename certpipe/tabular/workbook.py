@@ -11,6 +11,7 @@ from typing import Any
 
 from python_calamine import CalamineSheet, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
+from certpipe.language import tr
 from certpipe.tabular.table import (
     MOST_BYTES,
     MOST_CHARACTERS,
@@ -33,11 +34,11 @@ _FILLED = re.compile(rb""" r=["']([A-Z]{1,3})(\d+)["'][^>]*(?<!/)>(?!\s*</)""")
 _NEVER_CALCULATED = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*><f[^>]*>([^<]+)</f>(?:<v ?/>|<v></v>)?</c>')
 _ITEM_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si ?/>")
 _SHARED = re.compile(rb' t=["\']s["\'][^>]*>\s*<(?:\w+:)?v>(\d+)<')
-_FROM_XLS = (
+_FROM_XLS = tr(
     "An xls cannot be added to, so this is a new xlsx. It has the sheets, values and formats, but not the formulas, "
     "pictures, filters or print settings. To keep those, save the file as xlsx and check that."
 )
-_FROM_XLSB = (
+_FROM_XLSB = tr(
     "An xlsb cannot be added to, so this has only its values. To keep the rest, save it as xlsx and check that."
 )
 
@@ -58,16 +59,16 @@ def read_workbook(path: Path, name: str) -> list[Table]:
     except BaseException:  # no library has one error for a broken file, and a panic in Rust is no `Exception`
         raise damaged(name) from None
     if not tables:
-        raise TableError(f"{name} is empty.")
+        raise TableError(tr("{name} is empty.", name=name))
     return tables
 
 
 def _tables(data: bytes, name: str, caveat: str) -> list[Table]:
     package = Package(data)
     if package.unpacked_size > MOST_UNPACKED_BYTES:
-        raise too_large(name, f"{MOST_UNPACKED_BYTES >> 20} MB when unpacked")
+        raise too_large(name, tr("{size} MB when unpacked", size=MOST_UNPACKED_BYTES >> 20))
     if "mimetype" in package:
-        raise TableError(f"{name} is an OpenDocument file. Open it, and save it as xlsx.")
+        raise TableError(tr("{name} is an OpenDocument file. Open it, and save it as xlsx.", name=name))
     parts, book = package.sheets if WORKBOOK in package else {}, CalamineWorkbook.from_filelike(io.BytesIO(data))
     wanted = (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
     names = [each.name for each in book.sheets_metadata if (each.typ, each.visible) == wanted]

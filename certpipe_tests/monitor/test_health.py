@@ -81,7 +81,7 @@ def test_a_source_that_stops_is_noticed_and_a_backfill_under_way_does_not_alert(
         ({0: 3712, 7: 3650, 14: 3801}, None),
         ({0: 1000}, "a round number"),
         ({0: 437, 1: 437, 2: 437}, "the same as on the two days before"),
-        ({0: 1211, 7: 3650, 14: 3802}, "against a usual 3726"),
+        ({0: 1211, 7: 3650, 14: 3802}, "against a usual 3,726"),
         ({0: 141, 1: 3702, 7: 155, 14: 160}, None),
     ],
     ids=["usual", "round", "stuck", "a drop", "a quiet weekday"],
@@ -107,7 +107,7 @@ def test_a_new_field_and_a_field_that_empties_are_noticed(app):
     assert failing(app) == {}
     store(app, "new", 40, unread_fields=["known", "goodsName"])
     found = failing(app)
-    assert found["new_fields"].summary.endswith("does not read: goodsName.")
+    assert found["new_fields"].summary.endswith("does not read: `goodsName`.")
     assert "declaration product (100% to 0%)" in found["empty_fields"].summary
 
 

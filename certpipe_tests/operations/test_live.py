@@ -50,8 +50,8 @@ FAULTS = {
     "silent": (lambda fsa: fsa.until_healed(silent=True), "does not find even"),
     "silent to searches": (lambda fsa: fsa.lies.append(Blank(form="number")), "does not find even"),
     "deaf": (lambda fsa: fsa.lies.append(Deaf(to=["number"])), "ignored the search"),
-    "banned": (lambda fsa: fsa.faults.append(Status(403, html=True)), "CERTPIPE_PROXIES"),
-    "down": (lambda fsa: fsa.faults.append(Status(503, what="listing")), "HTTP 503"),
+    "banned": (lambda fsa: fsa.faults.append(Status(403, html=True)), "asked: geo-block."),
+    "down": (lambda fsa: fsa.faults.append(Status(503, what="listing")), "asked: unreachable."),
 }
 
 
@@ -65,6 +65,7 @@ def test_a_registry_that_cannot_be_read_denies_nothing_and_holds_up_no_other(app
     *russian, armenian = ask(app, *map(number, range(90000, 90005)), eaeu.truth()[0].number)
     assert {(answer.verdict, cause in answer.note) for answer in russian} == {("source unavailable", True)}
     assert armenian.verdict == "valid"
+    assert not any("CERTPIPE_" in answer.note for answer in russian)
 
 
 def test_a_silence_that_ends_before_the_control_denies_nothing(app, fsa):
@@ -73,16 +74,17 @@ def test_a_silence_that_ends_before_the_control_denies_nothing(app, fsa):
     assert verdicts(app, *(each.number for each in fsa.truth())) == ["valid"] * 3
 
 
-def test_an_old_valid_is_not_given_while_the_registry_is_down_and_a_missing_login_is_named(app, fsa):
+def test_an_old_valid_is_not_given_while_the_registry_is_down_and_a_missing_login_is_named(app, fsa, caplog):
     fsa.set_status(fsa.add_day("declaration", DAY, 2)[1], "terminated")
     app.collect()
     app.clock.advance(days=2)
     app.configure("ru", password="")
     found = ask(app, *(each.number for each in fsa.truth()))
-    assert [(a.verdict, "CERTPIPE_RU__PASSWORD" in a.note) for a in found] == [
+    assert [(a.verdict, "is not set up" in a.note) for a in found] == [
         ("source unavailable", True),
         ("terminated", True),
     ]
+    assert "CERTPIPE_RU__PASSWORD" in caplog.text
 
 
 def test_a_look_up_is_a_witness_against_a_complete_day_and_finds_every_record_of_a_number(app, fsa):

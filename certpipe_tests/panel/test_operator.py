@@ -61,7 +61,10 @@ def test_rows_that_wait_for_their_cards_are_not_drawn_as_missing(app, fsa, panel
     fsa.add_day("declaration", DAY, 4)
     app.collect("ru", "declaration", DAY, rows_only=True)
     chart = panel.get("/")
-    assert "4 on the site, 0 stored, 4 cardless, 0 buffered, 0 quarantined, lag 0" in text_of(chart)
+    assert (
+        "4 on the site, 0 stored, 4 no card yet, 0 waiting for a number, 0 in quarantine, 0 on the site only"
+        in text_of(chart)
+    )
     assert '<rect class="lag"' not in chart.text
     shown = text_of(chart)
     assert (f"{DAY} 4 4 with no card" in shown, "listed every row is held" in shown) == (True, True)
@@ -98,7 +101,7 @@ def test_a_body_says_which_kind_and_serials_it_lacks_and_its_junk_is_not_missing
     assert "certificates are not collected" in text_of(panel.get("/sources/kg/046"))
     assert "alarming" not in panel.get("/sources/kg/046").text
     chart = panel.get("/?source=kg")
-    assert "1 quarantined, lag 0; certificates not collected" in text_of(chart)
+    assert "1 in quarantine, 0 on the site only; certificates not collected" in text_of(chart)
     assert '<rect class="lag"' not in chart.text
     assert "Certificates not collected Start its certificates" in text_of(panel.get("/bodies/kg/046"))
     started = send(panel, "/bodies/kg/046/add", kind="certificate", number=swis.first_number("046", "certificate"))

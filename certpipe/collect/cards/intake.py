@@ -12,6 +12,7 @@ from certpipe.collect.cards.writer import Ticket, Writer
 from certpipe.collect.concurrency import task_group
 from certpipe.collect.link import Link
 from certpipe.ingest.commit import commit_absence
+from certpipe.language import tr
 from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RegistryError, RequestFailed
@@ -175,9 +176,11 @@ class CardIntake:
             return None
         doubt: RegistryError | None = None
         if len(absent) > mass_threshold(out_of):
-            doubt = RequestFailed(Cause.SILENT, f"{len(absent)} documents vanished at once, which looks like an outage")
+            doubt = RequestFailed(
+                Cause.SILENT, tr("{count} documents vanished at once, which looks like an outage", count=len(absent))
+            )
         elif not await self._lanes.cards_work(excluding=absent):
-            doubt = RequestFailed(Cause.URL_CHANGED, "no card is found, not even one that is known to exist")
+            doubt = RequestFailed(Cause.URL_CHANGED, tr("no card is found, not even one that is known to exist"))
         if doubt:
             self.writer.failed |= dict.fromkeys(absent, doubt)
             return doubt

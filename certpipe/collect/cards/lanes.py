@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from certpipe.collect.cards.writer import Writer
 from certpipe.collect.link import Link
+from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RegistryError, RequestFailed, SourcePaused
 from certpipe.model.record import UNCARDED, Depth, Raw, Via
@@ -59,7 +60,9 @@ class Lanes:
         if row.via is Via.LIST:  # whatever card comes later is held against it
             self._writer.add_lone_row(row if wanted.row_is_news else replace(row, doubt=UNCARDED))
         self._writer.give_up(row.source_id, failure)
-        await self._count_failure(failure or RequestFailed(Cause.URL_CHANGED, "one card after another is not found"))
+        await self._count_failure(
+            failure or RequestFailed(Cause.URL_CHANGED, tr("one card after another is not found"))
+        )
 
     async def _count_failure(self, error: RegistryError) -> None:
         self._failures_in_a_row += 1

@@ -13,6 +13,7 @@ from certpipe.collect.evidence.replies import Replies
 from certpipe.collect.job import WalkJob
 from certpipe.collect.listing import owed
 from certpipe.collect.listing.partition import PartitionWalker
+from certpipe.language import tr
 from certpipe.model.clock import age
 from certpipe.model.errors import Cause, SourcePaused, UsageError
 from certpipe.model.listing import Listing, Slice
@@ -138,7 +139,12 @@ class _Walk:
         for ledger, listing in spare.items():
             if lacks_some or not self._proofs[ledger].whole:
                 if self._proofs[ledger].ground in (Ground.FILTER_FAILS, Ground.SILENT):
-                    job.warn(f"the filter of {ledger.listing.name} proved nothing, so the whole register was read")
+                    job.warn(
+                        tr(
+                            "the filter of {name} proved nothing, so the whole register was read",
+                            name=ledger.listing.name,
+                        )
+                    )
                 self.opened.append(Ledger(listing))
                 await self._prove(self.opened[-1])
                 del self._proofs[ledger]
@@ -152,7 +158,9 @@ class _Walk:
             for warning in ledger.listing.warnings:
                 job.warn(warning)
             if replies.ignored_axes:
-                job.warn(f"the registry ignores these filters: {', '.join(sorted(replies.ignored_axes))}")
+                job.warn(
+                    tr("the registry ignores these filters: {filters}", filters=", ".join(sorted(replies.ignored_axes)))
+                )
             if ledger in proving and replies.count is not None:
                 others = len(foreign.intersection(ledger.rows))
                 # A row of another partition that is listed twice is not ours either.

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from certpipe.collect.job import WalkJob
 from certpipe.collect.probing.guesses import Effort, Guesses
 from certpipe.collect.probing.ledger import Ledger
+from certpipe.language import tr
 from certpipe.model.errors import Cause, RequestFailed, SourcePaused
 from certpipe.model.probing import Hit, Numbering, SearchClient, Spelling
 from certpipe.store.coverage import serials
@@ -91,7 +92,7 @@ class Search:
             for serial in self._known():
                 if await self._shows(self._tail.number(serial), self._scope):
                     return
-            raise SourcePaused(Cause.SILENT, "the search has stopped finding documents that are known to exist")
+            raise SourcePaused(Cause.SILENT, tr("the search has stopped finding documents that are known to exist"))
         await self.expect_alive()
 
     async def expect_alive(self) -> None:
@@ -106,13 +107,17 @@ class Search:
                     self._ledger.believe()
                     return
             if numbers:  # another register vouches for this one only if this one has never shown anything
-                raise SourcePaused(Cause.SILENT, "the search finds nothing, not even documents that are known to exist")
+                raise SourcePaused(
+                    Cause.SILENT, tr("the search finds nothing, not even documents that are known to exist")
+                )
         try:
             await job.link.confirm_alive(self._kind)
         except SourcePaused as error:
             if error.cause is not Cause.SILENT:
                 raise
-            raise SourcePaused(Cause.SILENT, "the search finds nothing, not even the start number; check it") from None
+            raise SourcePaused(
+                Cause.SILENT, tr("the search finds nothing, not even the start number; check it")
+            ) from None
         self._ledger.believe()
 
     @property
@@ -196,9 +201,11 @@ class Search:
             await self._take(hit)
         if hits and vouches:
             if self._answers_another(text, hits):
-                raise RequestFailed(Cause.FORMAT_CHANGED, f"search {text}: only other numbers came back")
+                raise RequestFailed(Cause.FORMAT_CHANGED, tr("search {text}: only other numbers came back", text=text))
             if not all(hit.number for hit in hits):
-                raise RequestFailed(Cause.FORMAT_CHANGED, f"search {text}: a row has no number to place it by")
+                raise RequestFailed(
+                    Cause.FORMAT_CHANGED, tr("search {text}: a row has no number to place it by", text=text)
+                )
             self._ledger.believe()
         return hits
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.operator import Author
 from certpipe.model.partition import Body, Partition
@@ -30,7 +31,7 @@ def reveal_bodies(database: Database, source: type[Source], now: datetime) -> No
     if issubclass(source, ProbedSource):
         for place in unstarted_bodies(database, source).values():
             start_series(
-                database, source, place, None, Author(now, "certpipe", "the shared register holds this number")
+                database, source, place, None, Author(now, "certpipe", tr("the shared register holds this number"))
             )
 
 
@@ -59,7 +60,7 @@ def start_imported(database: Database, source: type[ProbedSource], now: datetime
                 if not runs or serial - runs[-1][-1] > LONGEST_STEP:
                     runs.append([])
                 runs[-1].append(serial)
-            run, change = max(reversed(runs), key=len), Author(now, "certpipe", "an import holds this number")
+            run, change = max(reversed(runs), key=len), Author(now, "certpipe", tr("an import holds this number"))
             started.append(start_series(database, source, places[run[-1]], None, change, floor=run[0]))
     return started
 
@@ -80,9 +81,9 @@ def start_series(
         sloppy=bool(before and before.sloppy),
         started_at=change.at,
     )
-    what = f"starts at {place.spelling.number(place.serial)}"
+    what: str = tr("starts at {number}", number=place.spelling.number(place.serial))
     if before:
-        what += f"; the cursor was at {series.progress_of(database, before)[0].cursor}"
+        what += "; " + tr("the cursor was at {serial:d}", serial=series.progress_of(database, before)[0].cursor)
     name = next((body.name for body in bodies.load(database, source.name) if body.code == place.body), "")
     bodies.add(database, [Body(source.name, place.kind, place.body, name)])
     return amend_series(database, started, what, change)

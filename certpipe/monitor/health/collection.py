@@ -4,9 +4,9 @@ from collections import defaultdict
 from dataclasses import replace
 from datetime import timedelta
 
+from certpipe.language import joined, tr, trn
 from certpipe.model.errors import CARDS_ALONE_FAIL, Cause
 from certpipe.model.record import NUMBER_WAIT
-from certpipe.model.text import counted
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.monitor.health.problem import Problem, Subject, some
 from certpipe.store.control import routes
@@ -25,7 +25,12 @@ def verdicts(subject: Subject) -> Problem | None:
         if not repairing:
             return None
         names = [report.partition for report in repairing]
-        return Problem(summary=f"being repaired: {_names(repairing)}", next_step="", alerts=False, partitions=names)
+        return Problem(
+            summary=tr("being repaired: {partitions}", partitions=_names(repairing)),
+            next_step="",
+            alerts=False,
+            partitions=names,
+        )
     by_cause = defaultdict(list)
     for report in failed:
         by_cause[_cause(report)].append(report)
@@ -58,9 +63,13 @@ def _not_whole(subject: Subject, example: VerdictReport, failed: list[VerdictRep
 def _explained(subject: Subject, report: VerdictReport) -> tuple[str, str]:
     """What happened, and the one thing to do. A verdict's reason may hold both, and its own advice knows most."""
     name, reason = subject.source.name, report.reason
-    retry = "It is collected again by itself." if subject.enabled else "The source is off, so run `certpipe collect`."
+    retry: str = (
+        tr("It is collected again by itself.")
+        if subject.enabled
+        else tr("The source is off, so run `certpipe collect`.")
+    )
     if report.walking:
-        return "A walk started and never ended.", retry
+        return tr("A walk started and never ended."), retry
     if CARDS_ALONE_FAIL in reason:
         return reason.removesuffix(" Collect again later."), retry
     if report.cause:
@@ -69,8 +78,9 @@ def _explained(subject: Subject, report: VerdictReport) -> tuple[str, str]:
     clauses = reason.split("; ")
     if commands := "; ".join(clause for clause in clauses if "`" in clause):
         retry = f"{commands[0].upper()}{commands[1:].rstrip('.')}."
+    accept = tr("If it cannot be made whole, accept it in the panel or with `certpipe acknowledge`.")
     facts = "; ".join(clause for clause in clauses if "`" not in clause)
-    return facts, f"{retry} If it cannot be made whole, accept it in the panel or with `certpipe acknowledge`."
+    return facts, joined([retry, accept])
 
 
 def freshness(subject: Subject) -> Problem | None:
@@ -85,8 +95,8 @@ def freshness(subject: Subject) -> Problem | None:
     if not stale:
         return None
     return Problem(
-        summary=f"stopped: no successful run for {some(stale)}.",
-        next_step="Look at `certpipe status`, and at the source's sensor and queued runs in Dagster.",
+        summary=tr("stopped: no successful run for {kinds}.", kinds=some(stale)),
+        next_step=tr("Look at `certpipe status`, and at the source's sensor and queued runs in Dagster."),
         since=min((last[kind] for kind in stale if last[kind].timestamp()), default=None),
         partitions=[] if subject.source.partitioning.dated else [p for p in subject.scope if p.kind in stale],
         cause=_unless_failing(subject, "stopped"),
@@ -118,10 +128,14 @@ def coverage(subject: Subject) -> Problem | None:
     closed = (r.checked_at for r in subject.reports.values() if not by_day or r.partition.key < settled)
     moved_at = max([subject.switched_at, *filter(subject.is_past, closed)])
     recent = source.day_at(now - timedelta(days=14)).isoformat()
+    behind = trn(
+        "behind: {count} partition with no recent `complete`",
+        "behind: {count} partitions with no recent `complete`",
+        len(lacking),
+    )
     return Problem(
-        summary=f"behind: {counted(len(lacking), 'partition')} with no recent `complete`: "
-        f"{some([f'{p.kind} {p.key}' for p in sorted(lacking, key=lambda p: p.key, reverse=True)])}.",
-        next_step="Check that the source's sensor is running in Dagster.",
+        summary=f"{behind}: {some([f'{p.kind} {p.key}' for p in sorted(lacking, key=lambda p: p.key, reverse=True)])}.",
+        next_step=tr("Check that the source's sensor is running in Dagster."),
         alerts=now - moved_at > timedelta(days=1),
         holds=any(not by_day or partition.key >= recent for partition in lacking),
         partitions=lacking,
@@ -143,8 +157,8 @@ def proxies(subject: Subject) -> Problem | None:
     if len(used) < 2 or 2 * len(refused) < len(used):
         return None
     return Problem(
-        summary=f"only {len(used) - len(refused)} of {len(used)} proxies are healthy.",
-        next_step="`certpipe proxies` shows each one's last error. Replace the refused ones; no restart is needed.",
+        summary=tr("only {healthy} of {total} proxies are healthy.", healthy=len(used) - len(refused), total=len(used)),
+        next_step=tr("`certpipe proxies` shows each one's last error. Replace the refused ones; no restart is needed."),
         since=min(health.failed_at for health in refused),
     )
 
@@ -152,17 +166,27 @@ def proxies(subject: Subject) -> Problem | None:
 def buffer(subject: Subject) -> Problem | None:
     count, oldest, ahead = subject.statistics.buffer()
     if oldest and subject.now - oldest > NUMBER_WAIT + timedelta(days=1):
-        summary = f"the oldest of {count} buffered records has waited {(subject.now - oldest).days} days for promotion."
+        summary = trn(
+            "the oldest of {count} buffered record has waited {days} days for promotion.",
+            "the oldest of {count} buffered records has waited {days} days for promotion.",
+            count,
+            days=(subject.now - oldest).days,
+        )
     elif ahead:
         summary, oldest = (
-            f"{ahead} of {count} buffered records are dated in the future, so their wait is not known.",
+            trn(
+                "{count} of {total} buffered records is dated in the future, so its wait is not known.",
+                "{count} of {total} buffered records are dated in the future, so their wait is not known.",
+                ahead,
+                total=count,
+            ),
             None,
         )
     else:
         return None
     return Problem(
         summary=summary,
-        next_step=f"Run `certpipe promote {subject.source.name}`, and read its error if it has one.",
+        next_step=tr("Run `certpipe promote {source}`, and read its error if it has one.", source=subject.source.name),
         since=oldest + NUMBER_WAIT if oldest else None,
     )
 

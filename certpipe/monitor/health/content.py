@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from datetime import date, datetime, timedelta
 from statistics import median
 
-from certpipe.model.text import counted
+from certpipe.language import joined, tr, trn
+from certpipe.model.estimate import span_in_words
 from certpipe.model.verdict import Verdict
 from certpipe.monitor.health.problem import Problem, Subject, some
 
@@ -21,12 +22,14 @@ def volume(subject: Subject) -> Problem | None:
             day = date.fromisoformat(report.partition.key)
             recent = 0 <= (today - day).days <= 3 and report.partition not in subject.acknowledged
             if recent and (doubt := _doubt(day, counts)):
-                doubts[report.partition] = f"{kind} {day} has {counts[day]}, {doubt}"
+                doubts[report.partition] = tr(
+                    "{kind} {day} has {count}, {doubt}", kind=kind, day=day, count=counts[day], doubt=doubt
+                )
     if not doubts:
         return None
     return Problem(
-        summary=f"suspicious counts: {'; '.join(doubts.values())}.",
-        next_step="Compare with the registry in a browser. If the count is right, `certpipe acknowledge` the day.",
+        summary=tr("suspicious counts: {doubts}.", doubts="; ".join(doubts.values())),
+        next_step=tr("Compare with the registry in a browser. If the count is right, `certpipe acknowledge` the day."),
         partitions=list(doubts),
     )
 
@@ -37,12 +40,12 @@ def _doubt(day: date, counts: Mapping[date, int]) -> str:
     usual = median(weekdays) if weekdays else 0
     holidays = day.month == 1 and day.day <= 11
     if usual >= 20 and count < usual / 2 and not holidays:
-        return f"against a usual {usual:.0f} on that weekday"
+        return tr("against a usual {usual} on that weekday", usual=round(usual))
     if count >= 20 and all(counts.get(day - timedelta(days=back)) == count for back in (1, 2)):
-        return "the same as on the two days before"
+        return tr("the same as on the two days before")
     # One day in a hundred ends in 00 by chance, so a large day has to be rounder than that.
     if count and count % (100 if count <= 1000 else 500) == 0:
-        return "a round number"
+        return tr("a round number")
     return ""
 
 
@@ -56,9 +59,12 @@ def stalled_bodies(subject: Subject) -> Problem | None:
     }
     if not stalled:
         return None
+    bodies = some([f"{p.kind} {p.key} ({span_in_words(timedelta(days))})" for p, days in stalled.items()])
     return Problem(
-        summary=f"no new documents from: {some([f'{p.kind} {p.key} ({days} days)' for p, days in stalled.items()])}.",
-        next_step="If the body has changed its numbering, use `certpipe bodies set`. If it has closed, switch it off.",
+        summary=tr("no new documents from: {bodies}.", bodies=bodies),
+        next_step=tr(
+            "If the body has changed its numbering, use `certpipe bodies set`. If it has closed, switch it off."
+        ),
         partitions=list(stalled),
     )
 
@@ -68,8 +74,14 @@ def new_fields(subject: Subject) -> Problem | None:
     if not fields:
         return None
     return Problem(
-        summary=f"the registry sends fields that the parser does not read: {some(list(fields), 10)}.",
-        next_step=f"They are kept in the raw archive. Map them, then run `certpipe replay {subject.source.name}`.",
+        summary=tr(
+            "the registry sends fields that the parser does not read: {fields}.",
+            fields=some([f"`{name}`" for name in fields], 10),
+        ),
+        next_step=tr(
+            "They are kept in the raw archive. Map them, then run `certpipe replay {source}`.",
+            source=subject.source.name,
+        ),
         since=min(fields.values()),
     )
 
@@ -77,7 +89,7 @@ def new_fields(subject: Subject) -> Problem | None:
 def empty_fields(subject: Subject) -> Problem | None:
     filled = subject.statistics.filled_shares()
     falls = [
-        f"{kind} {column} ({before:.0%} to {after:.0%})"
+        tr("{kind} {column} ({before:.0%} to {after:.0%})", kind=kind, column=column, before=before, after=after)
         for kind in subject.source.kinds
         for column, before in filled.get((kind, False), {}).items()
         if before - (after := filled.get((kind, True), {}).get(column, before)) > 0.35
@@ -85,22 +97,32 @@ def empty_fields(subject: Subject) -> Problem | None:
     if not falls:
         return None
     return Problem(
-        summary=f"fields are filled less often than before: {some(falls)}.",
-        next_step=f"The format may have changed: run `certpipe doctor {subject.source.name}`.",
+        summary=tr("fields are filled less often than before: {fields}.", fields=some(falls)),
+        next_step=tr("The format may have changed: run `certpipe doctor {source}`.", source=subject.source.name),
     )
 
 
 def quarantine(subject: Subject) -> Problem | None:
     """Unreadable and suspect replies also leave their partition short, and that alerts. Junk is only worth a look."""
     unreadable, suspect, junk, reason = subject.statistics.quarantine()
-    counts = {"unreadable": unreadable, "suspect": suspect, "new junk": junk}
-    if not any(counts.values()):
+    counts = [
+        unreadable and trn("{count} unreadable record", "{count} unreadable records", unreadable),
+        suspect and trn("{count} suspect record", "{count} suspect records", suspect),
+        junk and trn("{count} new junk record", "{count} new junk records", junk),
+    ]
+    if not any(counts):
         return None
-    steps = ["See the view `quarantine`."]
-    steps += [f"After a parser fix, run `certpipe replay {subject.source.name}`."] * bool(unreadable or junk)
-    steps += ["Suspect replies are asked for again by themselves."] * bool(suspect)
-    held = ", ".join(counted(count, f"{name} record") for name, count in counts.items() if count)
-    return Problem(summary=f"quarantined: {held}; the latest: {reason}.", next_step=" ".join(steps), alerts=junk >= 20)
+    steps = [tr("See the view `quarantine`.")]
+    steps += [tr("After a parser fix, run `certpipe replay {source}`.", source=subject.source.name)] * bool(
+        unreadable or junk
+    )
+    steps += [tr("Suspect replies are asked for again by themselves.")] * bool(suspect)
+    held = joined(counts, ", ")
+    return Problem(
+        summary=tr("quarantined: {records}; the latest: {reason}.", records=held, reason=reason),
+        next_step=" ".join(steps),
+        alerts=junk >= 20,
+    )
 
 
 def second_witness(subject: Subject) -> Problem | None:
@@ -123,9 +145,14 @@ def second_witness(subject: Subject) -> Problem | None:
     if not lacking:
         return None
     return Problem(
-        summary=f"this copy lacks {sum(row[0] for row in lacking)} of the shared register's numbers, "
-        f"such as {', '.join(row[1] for row in lacking[:3])}.",
-        next_step="Look for them on the registry's own site. This lists them: "
-        f"{subject.statistics.only_shared_query()}",
+        summary=tr(
+            "this copy lacks {count} of the shared register's numbers, such as {numbers}.",
+            count=sum(row[0] for row in lacking),
+            numbers=", ".join(row[1] for row in lacking[:3]),
+        ),
+        next_step=tr(
+            "Look for them on the registry's own site. This lists them: {query}",
+            query=subject.statistics.only_shared_query(),
+        ),
         alerts=any(row[2] for row in lacking),
     )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any, Self
 
+from certpipe.language import tr
 from certpipe.model.clock import horizon
 from certpipe.model.operator import Switch
 from certpipe.model.partition import Partition
@@ -91,4 +92,4 @@ Check = Callable[[Subject], Problem | None]
 
 def some(items: Sequence[object], most: int = 5) -> str:
     rest = len(items) - most
-    return ", ".join(map(str, items[:most])) + (f" and {rest} more" if rest > 0 else "")
+    return ", ".join(map(str, items[:most])) + (" " + tr("and {count} more", count=rest) if rest > 0 else "")

@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.model.source import other_kinds
@@ -71,7 +72,9 @@ def change(visit: Visit) -> Response:
         case ["options"]:
             sloppy = bool(visit.field("sloppy"))
             if not visit.field("look_ahead").isdecimal():
-                raise UsageError(f"Give the look-ahead as a number from 1 to {bodies.LONGEST_LOOK_AHEAD}.")
+                raise UsageError(
+                    tr("Give the look-ahead as a number from 1 to {most:d}.", most=bodies.LONGEST_LOOK_AHEAD)
+                )
             bodies.set_options(database, source, key, who, kind, look_ahead=visit.count("look_ahead"), sloppy=sloppy)
         case ["country", country]:
             bodies.switch_country(database, source, key, country, on, who)
@@ -79,7 +82,7 @@ def change(visit: Visit) -> Response:
             bodies.remove_body(database, source, key, who)
             return visit.back(f"/bodies?source={source.name}")
         case _:
-            raise UsageError("A body has no such setting.")
+            raise UsageError(tr("A body has no such setting."))
     return visit.back(f"/bodies/{source.name}/{key}", "/bodies")
 
 

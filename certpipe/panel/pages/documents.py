@@ -1,30 +1,64 @@
 """Search, a document's page, and the export of a search."""
 
+from urllib.parse import urlencode
+
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from certpipe.language import term, tr
+from certpipe.language.formats import country_names
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.panel.downloads import download
 from certpipe.panel.visit import Page, Visit
 from certpipe.query import search
-from certpipe.query.export import export
+from certpipe.query.export import export, gaps_in
 from certpipe.query.filters import STATUSES, Filters
 from certpipe.query.listings import last_page
 from certpipe.sources import SOURCES
 
+MEMBERS = ("RU", "KG", "KZ", "BY", "AM")
+GAPS_SHOWN = 8
+
 
 def find(visit: Visit) -> Response:
-    choices = {"statuses": STATUSES, "kinds": list(Kind), "sources": [source.name for source in SOURCES]}
+    form = {"choices": _choices(visit.language), "search": _search(visit)}
     try:
         filters = Filters.read(visit.request.query_params)
     except UsageError as error:
-        return visit.render("documents.html", 400, problem=str(error), **choices)
+        return visit.render("documents.html", 400, problem=error, given={}, **form)
     found = search.Search(visit.database, filters).page(visit.count("page"))
     if found.page > last_page(found.total):
         found = search.Search(visit.database, filters).page(last_page(found.total))
+    gaps = gaps_in(visit.database, filters, visit.now) if filters.registered_from or filters.registered_to else []
+    lines = [gap.in_words() for gap in gaps[:GAPS_SHOWN]]
+    lines += (
+        [tr("And {count} more. An Excel export lists them all.", count=len(rest))]
+        if (rest := gaps[GAPS_SHOWN:])
+        else []
+    )
     left_out = search.Search(visit.database, filters).left_out()
-    return visit.render("documents.html", problem="", found=found, left_out=left_out, given=filters.given(), **choices)
+    return visit.render(
+        "documents.html", problem="", found=found, left_out=left_out, gaps=lines, given=filters.given(), **form
+    )
+
+
+def _choices(language: str) -> dict[str, dict[str, str]]:
+    """For each filter that has a closed list, its values and their words."""
+    countries = country_names(language)
+    return {
+        "country": {code: countries[code] for code in MEMBERS},
+        "made_in": countries,
+        "status": {status: term(status) for status in STATUSES},
+        "kind": {kind: term(kind) for kind in Kind},
+        "source": {source.name: source.title for source in SOURCES},
+    }
+
+
+def _search(visit: Visit) -> str:
+    """A document's address carries the search that found it, so that its page can lead back."""
+    names = [*Filters.names(), "page"]
+    return urlencode({name: value for name, value in visit.request.query_params.items() if value and name in names})
 
 
 def export_found(visit: Visit) -> Response:
@@ -35,8 +69,8 @@ def export_found(visit: Visit) -> Response:
 def show(visit: Visit) -> Response:
     record = search.record(visit.database, **visit.request.path_params)
     if record is None:
-        raise HTTPException(404, "This document is not in our copy.")
-    return visit.render("document.html", d=record)
+        raise HTTPException(404, tr("This document is not in our copy."))
+    return visit.render("document.html", d=record, search=_search(visit))
 
 
 PAGES = [

@@ -5,6 +5,7 @@ from typing import Any
 
 from starlette.responses import Response
 
+from certpipe.language import said, tr
 from certpipe.model.errors import UsageError
 from certpipe.monitor.alerts.incidents import standing
 from certpipe.monitor.health.collection import STALE_ROUNDS
@@ -25,9 +26,9 @@ def overview(visit: Visit) -> Response:
     problem, asked, day = "", None, None
     try:
         asked = source_named(visit.field("source")) if visit.field("source") else None
-        day = read_day(visit.field("day"), "The day")
+        day = read_day(visit.field("day"), tr("The day"))
     except UsageError as error:
-        problem = str(error)
+        problem = said(error, visit.language)
     states = [source_state(visit.database, source, visit.now) for source in SOURCES]
     open_incidents = standing(visit.database, visit.now)
     troubled = {incident.source for incident in open_incidents}
@@ -90,7 +91,9 @@ def _bodies(state: SourceState) -> dict[str, Any]:
 def ask_first_day(visit: Visit) -> Response:
     source, today = visit.source, visit.source.day_at(visit.now)
     if not source.partitioning.dated:
-        raise UsageError(f"{source.title} is {source.partitioning.label}, so it has no first day.")
+        raise UsageError(
+            tr("{source} is {how}, so it has no first day.", source=source.title, how=source.partitioning.label)
+        )
     before = source_switches(visit.database).get(source.name)
     return visit.render(
         "first_day.html",
@@ -105,7 +108,7 @@ def ask_first_day(visit: Visit) -> Response:
 
 def switch(visit: Visit) -> Response:
     if visit.field("state") == "on":
-        since = read_day(visit.field("since"), "The first day") if visit.source.partitioning.dated else None
+        since = read_day(visit.field("since"), tr("The first day")) if visit.source.partitioning.dated else None
         switch_on(visit.panel.settings, visit.database, visit.source, since, visit.change)
     else:
         switch_off(visit.database, visit.source, visit.change)

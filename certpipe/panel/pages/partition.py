@@ -5,6 +5,7 @@ from datetime import date
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
+from certpipe.language import tr
 from certpipe.model.errors import UsageError
 from certpipe.model.partition import Partition
 from certpipe.model.source import other_kinds
@@ -22,14 +23,14 @@ def partitions(visit: Visit) -> list[Partition]:
     if not source.partitioning.dated:
         if found := [partition for partition in body_partitions(visit.database, source) if partition.key == key]:
             return found
-        raise HTTPException(404, f"{source.title} has no such body.")
+        raise HTTPException(404, tr("{source} has no such body.", source=source.title))
     try:
         day = date.fromisoformat(key)
     except ValueError:
         day = date.min
     first = min(source.first_day, visit.panel.settings.first_day(source))
     if day.isoformat() != key or not first <= day <= source.day_at(visit.now):
-        raise HTTPException(404, f"{source.title} has the days from {first} to today.")
+        raise HTTPException(404, tr("{source} has the days from {day} to today.", source=source.title, day=first))
     return [Partition(source.name, kind, key) for kind in source.kinds]
 
 
@@ -63,7 +64,7 @@ def collect(visit: Visit) -> Response:
 def acknowledge(visit: Visit) -> Response:
     chosen = _chosen(visit)
     if not visit.change.reason:
-        raise UsageError("Say why the verdict is accepted.")
+        raise UsageError(tr("Say why the verdict is accepted."))
     operations.acknowledge(visit.database, visit.source, chosen[0].key, [at.kind for at in chosen], visit.change)
     return visit.back(f"/sources/{chosen[0].source}/{chosen[0].key}")
 
@@ -71,7 +72,7 @@ def acknowledge(visit: Visit) -> Response:
 def _chosen(visit: Visit) -> list[Partition]:
     if chosen := [partition for partition in partitions(visit) if visit.field("kind") in ("", partition.kind)]:
         return chosen
-    raise HTTPException(404, "There is no such kind here.")
+    raise HTTPException(404, tr("There is no such kind here."))
 
 
 PAGES = [

@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from certpipe.language import said
 from certpipe.model.errors import SettingsError
 from certpipe.model.record import NUMBER_WAIT
 from certpipe.net.proxy_list import ProxyList, read_proxy_list
@@ -15,7 +16,7 @@ def proxies(visit: Visit) -> Response:
     try:
         listed = read_proxy_list(path) if path else ProxyList()
     except SettingsError as error:
-        listed = ProxyList(problems=[str(error)])
+        listed = ProxyList(problems=[said(error, visit.language)])
     used = route_health(visit.database)
     countries = {proxy.name: proxy.country for proxy in listed.proxies}
     return visit.render(

@@ -6,6 +6,7 @@ from urllib.parse import quote, urlencode
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
+from certpipe.language import said, tr
 from certpipe.operations import watchlists
 from certpipe.operations.checking import check_numbers
 from certpipe.panel.pages.check import kept_check, page_of, store_warnings
@@ -22,7 +23,7 @@ def show_all(visit: Visit) -> Response:
 def show(visit: Visit) -> Response:
     found = watchlists.find(visit.database, visit.request.path_params["name"])
     if found is None:
-        raise HTTPException(404, "There is no such watchlist.")
+        raise HTTPException(404, tr("There is no such watchlist."))
     if visit.field("ask") == "remove":
         return visit.render("watchlist_removal.html", watchlist=found, interests=watchlists.interests(found))
     answers = list(zip(found.numbers, check_numbers(visit.panel.runtime, found.numbers), strict=True))
@@ -42,7 +43,7 @@ def show(visit: Visit) -> Response:
 def watch(visit: Visit) -> Response:
     """A second tap leads where the first did."""
     kept, database = kept_check(visit), visit.database
-    name = visit.field("name") or f"List of {kept.made_at:%Y-%m-%d %H.%M.%S}"
+    name = visit.field("name") or said(tr("List of {time:%Y-%m-%d %H.%M.%S}", time=kept.made_at), visit.language)
     with kept.lock:
         before = watchlists.find(database, name)
         if not (before and name in kept.watched):

@@ -76,7 +76,7 @@ class _Judge:
             return Answer("ambiguous", note=note("short serial", documents=_listed(meant.padded)))
         if (problem := self.misses.get(mention)) is not None:
             verdict = "source unavailable" if problem else "not in the registry"
-            asked = note("unavailable", problem=problem.rstrip(".")) if problem else note("denied")
+            asked = note("unavailable", problem=problem) if problem else note("denied")
             rest = answer.note if answer.verdict != "not in our copy" else ""
             return answer._replace(
                 verdict=answer.verdict if answer.verdict in _ENDED else verdict, note=joined([asked, rest])

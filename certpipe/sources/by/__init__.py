@@ -4,6 +4,7 @@ import re
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from certpipe.language import tr
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import Unreadable
 from certpipe.model.fetch import Fetcher, load_json
@@ -27,7 +28,7 @@ _SHOWN_IN_A_ROW = {
 
 class Belarus(Source):
     name = "by"
-    title = "Belarus (BelGISS)"
+    title = tr("Belarus (BelGISS)")
     country = "BY"
     zone = ZoneInfo("Europe/Minsk")
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
@@ -64,7 +65,7 @@ class Belarus(Source):
         details = details_of(reply := load_json(card))
         # A member that is gone, or has another shape, is a change of format. One that is blank is only a bad reply.
         if not details and not (isinstance(reply, dict) and DETAILS in reply and not reply[DETAILS]):
-            raise Unreadable(f"the card has no {DETAILS}")
+            raise Unreadable(tr("the card has no {field}", field=DETAILS))
         document = self._document(source_id, row, details)
         document.doubts += ["the card is empty"] * (not details)
         return document

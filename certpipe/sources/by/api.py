@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from certpipe.language import tr
 from certpipe.model.fetch import Fetcher, Reply, Request, Unrecognised
 from certpipe.sources.by.protocol import ID, SITE, BySettings, record_id
 
@@ -48,7 +49,7 @@ class Api:
         def read(reply: Reply) -> list[Any]:
             return [] if reply.status == 404 else _read_items(reply).items
 
-        return await self._get(f"dictionary {name}", name, read, [("per-page", "100")])
+        return await self._get(tr("dictionary {name}", name=name), name, read, [("per-page", "100")])
 
     async def _get(self, label: str, path: str, read: Callable[[Reply], T], params: Params = ()) -> T:
         headers = {"Accept": "application/json", "Referer": SITE}  # Yii2 can answer in XML too
@@ -70,7 +71,7 @@ def _read_items(reply: Reply) -> Items:
 def _read_rows(reply: Reply) -> Items:
     found = _read_items(reply)
     if found.items and not any(map(record_id, found.items)):
-        raise Unrecognised(f"no row has a {ID}")
+        raise Unrecognised(tr("no row has a {field}", field=ID))
     # A row may lack its number. If a long page has none, the member was renamed.
     if len(found.items) >= 20 and not any(isinstance(item, dict) and "DocId" in item for item in found.items):
         raise Unrecognised("no row has a DocId")

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 
+from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.errors import RequestFailed
 from certpipe.model.fetch import Fetcher, load_json
@@ -29,7 +30,7 @@ class BelgissClient(Client):
         return await self.api.card(handle) if handle.isdecimal() else None
 
     async def shows_anything(self, kind: Kind) -> bool:
-        return bool((await self.api.rows("control query", (), page=1, size=1)).items)
+        return bool((await self.api.rows(tr("control query"), (), page=1, size=1)).items)
 
     async def find(self, search: Search) -> Finds:
         listing, size, rows = BodyListing(self.api, Kind.CERTIFICATE, ""), self.api.settings.page_size, []
@@ -42,7 +43,7 @@ class BelgissClient(Client):
                 rows.append(Shown(number, kind, body_slug(body_of(number)), listing.row_of(item)))
             if not search.text or (len(found.items) < size if found.total is None else len(rows) >= found.total):
                 return Finds(rows)
-        return Finds(rows, "the search found too many rows to read")
+        return Finds(rows, tr("the search found too many rows to read"))
 
     async def kind_of(self, card: bytes) -> Kind:
         """Public clients disagree on what the codes mean, so the registry's own name for a code comes before it."""

@@ -10,6 +10,7 @@ from typing import Any
 
 import orjson
 
+from certpipe.language import tr
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RequestFailed
@@ -88,7 +89,10 @@ class BodyListing(Listing):
         rows = [self.row_of(item) for item in found.items]
         fitting = [row for row in rows if row.whole or self._text.strip() in (row.facets[Beginnings.name] or "")]
         if len(fitting) < len(rows):
-            raise BrokenPage(fitting, RequestFailed(Cause.FORMAT_CHANGED, f"{label}: the filter by number was ignored"))
+            raise BrokenPage(
+                fitting,
+                RequestFailed(Cause.FORMAT_CHANGED, tr("{request}: the filter by number was ignored", request=label)),
+            )
         return Page(rows=rows, total=found.total, last=None if found.pages is None else query.index + 1 >= found.pages)
 
     def admits(self, facets: Facets) -> bool | None:

@@ -2,6 +2,7 @@
 
 from zoneinfo import ZoneInfo
 
+from certpipe.language import tr
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import Unreadable
 from certpipe.model.fetch import Fetcher, load_json
@@ -18,7 +19,7 @@ from certpipe.sources.eec.mapping import to_document
 
 class SharedRegister(Source):
     name = "eaeu"
-    title = "The shared EAEU register"
+    title = tr("The shared EAEU register")
     country = "RU"
     zone = ZoneInfo("Europe/Moscow")
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
@@ -52,5 +53,5 @@ class SharedRegister(Source):
     def parse(self, kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dictionary) -> Document:
         record = load_json(card)
         if not record_id(record):
-            raise Unreadable("the record has no _id")
+            raise Unreadable(tr("the record has no _id"))
         return to_document(record, url=CARD_PAGE.format(source_id))

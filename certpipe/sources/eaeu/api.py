@@ -7,6 +7,7 @@ from typing import Any
 
 import orjson
 
+from certpipe.language import tr
 from certpipe.model.errors import Cause, SourcePaused
 from certpipe.model.fetch import Fetcher, Reply, Request, Unrecognised
 from certpipe.sources.eaeu.protocol import EaeuSettings, record_id
@@ -68,14 +69,15 @@ class Api:
 def _read(reply: Reply) -> Found:
     if reply.status == 500 and _denies_rights(reply.body):
         raise SourcePaused(
-            Cause.LIST_CLOSED, "the collection is unknown or no longer public; its name is CERTPIPE_EAEU__COLLECTION"
+            Cause.LIST_CLOSED,
+            tr("the collection is unknown or no longer public; its name is CERTPIPE_EAEU__COLLECTION"),
         )
     envelope = reply.json()
     records = envelope.get("result") if isinstance(envelope, dict) else None
     if not isinstance(records, list):
-        raise Unrecognised("the reply has no list named result")
+        raise Unrecognised(tr("the reply has no list named result"))
     if records and not any(map(record_id, records)):
-        raise Unrecognised("no record has an _id")
+        raise Unrecognised(tr("no record has an _id"))
     matched = envelope.get("matchedDocuments")
     return Found(records, matched if isinstance(matched, int) and matched >= len(records) else None)
 

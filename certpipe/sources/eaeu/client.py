@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
+from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RequestFailed
 from certpipe.model.fetch import Fetcher
@@ -32,7 +33,7 @@ class EaeuClient(Client):
         except RequestFailed as error:
             # They may exist, so nothing is proved. The day's own records are still worth collecting.
             listing.unread = Proof.saying(
-                Ground.LIST_UNREAD, f"the records with no start date could not be listed ({error})"
+                Ground.LIST_UNREAD, tr("the records with no start date could not be listed ({error})", error=error)
             )
         return listing
 
@@ -41,7 +42,7 @@ class EaeuClient(Client):
             return None
         found = await self.api.find(f"card {handle}", [{"_id": {"$in": [object_id(handle)]}}], limit=1)
         if found.records and record_id(found.records[0]) != handle:
-            raise RequestFailed(Cause.FORMAT_CHANGED, f"card {handle}: the filter by _id was ignored")
+            raise RequestFailed(Cause.FORMAT_CHANGED, tr("card {id}: the filter by _id was ignored", id=handle))
         return stable_bytes(found.records[0]) if found.records else None
 
     async def shows_anything(self, kind: Kind) -> bool:
@@ -54,7 +55,8 @@ class EaeuClient(Client):
         wanted = {"docId": {"$in": spellings}} if search.text else ANY_DAY
         found = await self.api.find(f"search {search.text}", [wanted], limit=MOST_VERSIONS)
         return Finds(
-            self._shown(found.records), "the search found too many rows" * (len(found.records) >= MOST_VERSIONS)
+            self._shown(found.records),
+            tr("the search found too many rows to read") * (len(found.records) >= MOST_VERSIONS),
         )
 
     async def sweep(self, kind: Kind, span: Span) -> ChangedListing:

@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from itertools import pairwise
 from typing import Any, Self
 
+from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RequestFailed
 from certpipe.model.listing import Axis, BrokenPage, Facets, Listing, Owner, Page, PageQuery, Plan, Row, Slice
@@ -94,7 +95,10 @@ class DayListing(Listing):
         offset = self._offsets.get((query.cuts, query.after), query.index * query.size)
         found = await self._ask(query, by_key, offset)
         if not all(map(self._is_of_day, found.records)):
-            detail = f"{self._label(query)}: the date filter was ignored, and records of other days came back"
+            detail = tr(
+                "{request}: the date filter was ignored, and records of other days came back",
+                request=self._label(query),
+            )
             fitting = map(self.row_of, filter(self._is_of_day, found.records))
             raise BrokenPage(list(fitting), RequestFailed(Cause.FORMAT_CHANGED, detail))
         rows = [self.row_of(record) for record in found.records]

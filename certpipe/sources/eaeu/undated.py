@@ -4,6 +4,7 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, time
 from typing import Any
 
+from certpipe.language import tr
 from certpipe.model.dates import EARLIEST, LATEST
 from certpipe.model.document import Kind
 from certpipe.model.listing import Facets, Owner, Row
@@ -27,7 +28,7 @@ class UndatedListing(DayListing):
         self._many = False
 
     async def has_any(self) -> bool:
-        found = await self._api.find("records with no date", [_UNDATED, *of_kind(self._kind)], limit=1, count=True)
+        found = await self._api.find(tr("records with no date"), [_UNDATED, *of_kind(self._kind)], limit=1, count=True)
         self._many = found.matched is None or found.matched > self.plans[0].page_size
         return bool(found.records)
 

@@ -8,6 +8,7 @@ import orjson
 
 from certpipe.clean.codes import country_code, distinct, hs_codes_in, regulations_in
 from certpipe.clean.company import identify
+from certpipe.language import tr
 from certpipe.model.dates import DateReader
 from certpipe.model.document import Document, LabTest, Party, Product, Production, Status
 from certpipe.model.errors import Unreadable
@@ -35,7 +36,9 @@ def to_document(published: Any, *, url: str, country: str = "") -> Document:
     unread = record.unread()
     if unread and not (record.applicant_details or goods.product_details):
         # Any member may be absent. Unknown ones in the place of the main ones mean that the model has changed.
-        raise Unreadable(f"the record has no applicant and no product, and has {', '.join(sorted(unread)[:3])}")
+        raise Unreadable(
+            tr("the record has no applicant and no product, and has {fields}", fields=", ".join(sorted(unread)[:3]))
+        )
     warnings: list[str] = []
     day = DateReader(ZONE, warnings)
     number = text(record.doc_id)
@@ -56,7 +59,7 @@ def to_document(published: Any, *, url: str, country: str = "") -> Document:
         status_raw=text(state.doc_status_code),
         status_changed_on=day("status date", state.start_date),
         status_basis=" ".join(distinct([state.note_text, *map(_cited, state.doc_information_details)])),
-        registered_on=day("start date", record.doc_start_date or record.doc_creation_date),
+        registered_on=day(tr("start date"), record.doc_start_date or record.doc_creation_date),
         valid_until=day("end date", record.doc_validity_date),
         scheme=", ".join(distinct(record.certification_scheme_code)),
         production=next((value for word, value in _PRODUCTION.items() if word in production), Production.UNKNOWN),

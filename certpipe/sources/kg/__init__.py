@@ -2,6 +2,7 @@
 
 import re
 
+from certpipe.language import tr
 from certpipe.model.document import Document, Kind
 from certpipe.model.fetch import Fetcher
 from certpipe.model.finding import Exam
@@ -16,7 +17,7 @@ from certpipe.sources.kg.protocol import BISHKEK, CARDS, SITE, KgSettings
 
 class Kyrgyzstan(ProbedSource):
     name = "kg"
-    title = "Kyrgyzstan (SWIS)"
+    title = tr("Kyrgyzstan (SWIS)")
     country = "KG"
     zone = BISHKEK
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.fetch import Fetcher, Request
 from certpipe.model.lookup import Finds, Search, Shown
@@ -22,7 +23,7 @@ class SwisClient(SearchClient):
         form = {"RegisterNumber": text, "Status": ANY, "Agency": scope or ANY, "PageNumber": str(page)}
         if kind is Kind.CERTIFICATE:  # the other form's button has no name
             form["submitButton"] = "Найти"
-        request = Request(label=f"search {text}", path=SEARCHES[kind], params=list(form.items()))
+        request = Request(label=tr("search {text}", text=text), path=SEARCHES[kind], params=list(form.items()))
         return await self._fetcher.fetch(request, pages.read_search)
 
     async def find(self, search: Search) -> Finds:
@@ -36,7 +37,7 @@ class SwisClient(SearchClient):
                 rows[hit.row.source_id] = Shown(hit.number, search.kind, place.body if place else "", hit.row)
             if len(rows) == known or len(hits) < SHORT_PAGE or not search.text:
                 return Finds(list(rows.values()))
-        return Finds(list(rows.values()), "the search found too many rows to read")
+        return Finds(list(rows.values()), tr("the search found too many rows to read"))
 
     async def scopes(self, kind: Kind) -> Sequence[str]:
         return await self._fetcher.fetch(Request(label="form", path=SEARCHES[kind]), pages.read_agencies)

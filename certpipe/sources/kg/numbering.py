@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from types import MappingProxyType
 
 from certpipe.clean.number import Number, parse_number
+from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.model.probing import COUNTRY, Numbering, Place, Spelling
@@ -32,7 +33,7 @@ def body_code(typed: str) -> str:
         return number.body
     match = _BODY.fullmatch(typed.strip().upper())
     if not match:
-        raise UsageError(f"{typed!r} is no code of a Kyrgyz body. Write it as 046 or KG417/046.")
+        raise UsageError(tr("'{text}' is no code of a Kyrgyz body. Write it as 046 or KG417/046.", text=typed))
     return f"{int(match[1]):03}"
 
 

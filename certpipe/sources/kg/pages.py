@@ -8,6 +8,7 @@ import orjson
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from certpipe.clean.number import find_numbers
+from certpipe.language import tr
 from certpipe.model.fetch import BadReply, Blocked, Reply, Unrecognised
 from certpipe.model.listing import Row
 from certpipe.model.probing import Hit
@@ -50,14 +51,14 @@ def read_search(reply: Reply) -> list[Hit]:
     table = page.css_first("table#reportTable")
     if table is None:
         if page.css_first(f"td.tb_td, td > {_CARD_LINK}"):
-            raise Unrecognised("the page shows documents outside table#reportTable")
+            raise Unrecognised(tr("the page shows documents outside table#reportTable"))
         return []
     lines = [cells for line in table.css("tr") if (cells := _cells(line))]
     if not lines:
         return []
     headings = [_text(cell) for cell in lines[0]]
     if lacking := COLUMNS.keys() - set(map(column_of, headings)):
-        raise Unrecognised(f"the result table has no column for {', '.join(sorted(lacking))}")
+        raise Unrecognised(tr("the result table has no column for {columns}", columns=", ".join(sorted(lacking))))
     # A line of one cell is a pager, or says that nothing was found.
     return [_hit(headings, cells) for cells in lines[1:] if len(cells) > 1 or cells[0].css_first(_CARD_LINK)]
 
@@ -84,7 +85,7 @@ def read_card(reply: Reply) -> bytes | None:
             return None
         if len(fields) >= 5 and not _CHALLENGE.search(folded(text)):
             return reply.body
-    raise _strange(reply, "the page is no card")
+    raise _strange(reply, tr("the page is no card"))
 
 
 def card_fields(card: bytes) -> list[Field]:
@@ -98,7 +99,7 @@ def _search_page(reply: Reply) -> LexborHTMLParser:
     page = _parsed(reply.body)
     if not page.css_first("form#parameters-form"):
         reply.expect_ok()
-        raise _strange(reply, "the page has no search form, so the site is down or has changed")
+        raise _strange(reply, tr("the page has no search form, so the site is down or has changed"))
     _expect_end(reply)
     return page
 
@@ -107,12 +108,12 @@ def _expect_end(reply: Reply) -> None:
     """A page that breaks off after the form would pass for a miss."""
     body = reply.body.lower()
     if b"<html" in body and b"</html" not in body and b"</body" not in body:
-        raise Unrecognised(f"the page breaks off ({reply})")
+        raise Unrecognised(tr("the page breaks off ({reply})", reply=reply))
 
 
 def _strange(reply: Reply, what: str) -> BadReply:
     if _CHALLENGE.search(folded(reply.body.decode("utf-8", "replace"))):
-        return Blocked(f"a challenge or a block page ({reply})")
+        return Blocked(tr("a challenge or a block page ({reply})", reply=reply))
     return Unrecognised(f"{what} ({reply})")
 
 
@@ -128,7 +129,7 @@ def _hit(headings: list[str], cells: list[LexborNode]) -> Hit:
     links = (link.attributes.get("href") or "" for cell in cells for link in cell.css(_CARD_LINK))
     card = _CARD_ID.search(next(links, ""))
     if len(cells) != len(headings) or not card:
-        raise Unrecognised("a row of the result table has no link to its card, or does not fit the headings")
+        raise Unrecognised(tr("a row of the result table has no link to its card, or does not fit the headings"))
     texts = {
         heading: _text(cell)
         for heading, cell in zip(headings, cells, strict=True)

@@ -13,6 +13,7 @@ import orjson
 from certpipe.clean.codes import country_code, distinct, hs_codes_in, regulations_in
 from certpipe.clean.company import identify
 from certpipe.clean.number import match_key
+from certpipe.language import tr
 from certpipe.model.dates import DateReader
 from certpipe.model.document import Document, Party, Product, Status
 from certpipe.model.errors import Junk, Unreadable
@@ -75,7 +76,7 @@ def parse(source_id: str, row_bytes: bytes, card_bytes: bytes) -> Document:
     group = card.first("однородное наименование")
     product = row["product"] or "; ".join(distinct(item.name for item in products)) or group
     if not cells and not (applicant.name and product):
-        raise Unreadable("there is no search row, and the card names no applicant or no product")
+        raise Unreadable(tr("there is no search row, and the card names no applicant or no product"))
     _refuse_junk(applicant.name, manufacturer.name, product)
 
     status = _status_word(card, row["status"], warnings)
@@ -90,7 +91,7 @@ def parse(source_id: str, row_bytes: bytes, card_bytes: bytes) -> Document:
         country="KG",
         status=_status(status),
         status_raw=status,
-        status_changed_on=day("status date", card.top("дата действия")),
+        status_changed_on=day(tr("status date"), card.top("дата действия")),
         status_basis=card.top("основание действия"),
         registered_on=day("registration date", row["registered"]) or day("registration date", registered),
         valid_until=day("end date", ends) or day("end date", row["ends"]),
@@ -122,7 +123,7 @@ def _status_word(card: _Card, in_row: str, warnings: list[str]) -> str:
     words = (field.value for field in card.fields if _status(field.value) is not Status.UNKNOWN)
     word = card.first("признак действия") or card.top("статус") or next(words, "")
     if not word:
-        warnings.append("no status on the card; it is that of the last search row")
+        warnings.append(tr("no status on the card; it is that of the last search row"))
     return word or in_row
 
 
@@ -163,4 +164,4 @@ def _refuse_junk(*texts: str) -> None:
     trials = sum(bool(_TRIAL.fullmatch(folded(text))) for text in texts)
     blanks = sum(not any(map(str.isalpha, text)) and not _TRIAL.fullmatch(text) for text in texts)
     if trials >= 2 or trials + blanks == len(texts):
-        raise Junk("a trial entry: placeholders stand for the applicant, the manufacturer or the product")
+        raise Junk(tr("a trial entry: placeholders stand for the applicant, the manufacturer or the product"))

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 
+from certpipe.language import tr
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import SettingsError
 from certpipe.model.fetch import Fetcher
@@ -18,7 +19,7 @@ from certpipe.sources.kz.vocabulary import ALMATY, searched_digits, typed_body
 
 class Kazakhstan(Source):
     name = "kz"
-    title = "Kazakhstan (Synergy API)"
+    title = tr("Kazakhstan (Synergy API)")
     country = "KZ"
     zone = ALMATY
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE, Kind.IDENTIFICATION_ACT)
@@ -38,8 +39,10 @@ class Kazakhstan(Source):
     def require_settings(self) -> None:
         if not self.settings.token:
             raise SettingsError(
-                "The Kazakh registry needs a token. Set CERTPIPE_KZ__TOKEN to a whole Authorization value that you are "
-                "entitled to use: the word Basic, a space, and the base64 of login:password."
+                tr(
+                    "The Kazakh registry needs a token. Set CERTPIPE_KZ__TOKEN to a whole Authorization value that "
+                    "you are entitled to use: the word Basic, a space, and the base64 of login:password."
+                )
             )
         _ = self.field_map  # a wrong map is reported before the first request
 

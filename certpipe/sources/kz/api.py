@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
+from certpipe.language import tr
 from certpipe.model.errors import Cause, RequestFailed
 from certpipe.model.fetch import Fetcher, Reply, Request, TokenExpired, Transient, Unrecognised, load_json
 from certpipe.sources.kz.protocol import API, KzSettings
@@ -83,20 +84,20 @@ def _refusal(reply: Reply) -> Refusal | None:
     message = str(error.get("errorMessage")).lower()
     detail = f"errorCode {code[:20]} (HTTP {reply.status})"
     if reply.status == 401 or code == "401" or _BAD_TOKEN.search(message):
-        raise TokenExpired(f"the registry refused CERTPIPE_KZ__TOKEN, with {detail}")
+        raise TokenExpired(tr("the registry refused CERTPIPE_KZ__TOKEN, with {detail}", detail=detail))
     if reply.status == 403 or _NO_RIGHTS.search(message):
-        return Refusal(f"this token may not read it, {detail}")
+        return Refusal(tr("this token may not read it, {detail}", detail=detail))
     if reply.status == 404 or _ABSENT.search(message):
-        return Refusal(f"there is no such thing, {detail}", absent=True)
+        return Refusal(tr("there is no such thing, {detail}", detail=detail), absent=True)
     if reply.status > 500 or _OUTAGE.search(message):
-        raise Transient(f"the registry failed, with {detail}")
-    return Refusal(f"the registry refused it, with {detail}", explained=False)
+        raise Transient(tr("the registry failed, with {detail}", detail=detail))
+    return Refusal(tr("the registry refused it, with {detail}", detail=detail), explained=False)
 
 
 def _read_columns(reply: Reply) -> dict[str, str]:
     info = reply.json()
     if not isinstance(info, dict):
-        raise Unrecognised("the reply is not a JSON object")
+        raise Unrecognised(tr("the reply is not a JSON object"))
     return {
         str(column["columnID"]): str(column.get("label") or column.get("name") or "")
         for column in info.get("columns") or []

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from certpipe.clean.codes import distinct, hs_codes_in, regulations_in
 from certpipe.clean.company import identify
 from certpipe.clean.countries import country_named
+from certpipe.language import tr
 from certpipe.model.dates import DateReader
 from certpipe.model.document import Document, LabTest, Party, Production, Status
 from certpipe.sources.kz.vocabulary import ALMATY, NUMBER, body_of, plain, status_of
@@ -41,12 +42,12 @@ def assemble(cells: Cells, statuses: Mapping[str, Status]) -> Document:
     word = first("status") or next((cell.key for cell in cells.get("status", ())), "")
     status = statuses.get(plain(word)) or status_of(word)
     if word and status is Status.UNKNOWN:
-        warnings.append(f"unknown status {word[:60]!r}")
+        warnings.append(tr("unknown status '{status}'", status=word[:60]))
     origin = next(
         filter(None, (country_named(text) for cell in cells.get("manufacturer_country", ()) for text in cell)), ""
     )
     if not origin and first("manufacturer_country"):
-        warnings.append(f"unknown country {first('manufacturer_country')[:60]!r}")
+        warnings.append(tr("unknown country '{country}'", country=first("manufacturer_country")[:60]))
     cited = distinct([*values("regulations"), *values("standards")])
     number, body = first("number"), body_of(*values("body"))
     labs = ([cell.value for cell in cells.get(name, ())] for name in ("lab_name", "lab_accreditation"))
@@ -55,8 +56,8 @@ def assemble(cells: Cells, statuses: Mapping[str, Status]) -> Document:
         country="KZ",
         status=status,
         status_raw=word,
-        registered_on=_day("registration date", cells.get("registered_on", ()), warnings),
-        valid_until=_day("end date", cells.get("valid_until", ()), warnings),
+        registered_on=_day(tr("registration date"), cells.get("registered_on", ()), warnings),
+        valid_until=_day(tr("end date"), cells.get("valid_until", ()), warnings),
         scheme=first("scheme"),
         production=_production(cells.get("production", ()), number),
         blank_number=first("blank_number"),
@@ -87,7 +88,7 @@ def _identified(party: Party, texts: Sequence[str], warnings: list[str]) -> Part
     if party.country == "KZ" and party.tax_id_type == "unknown" and re.fullmatch(r"\d{12}", party.tax_id):
         # A mistyped IIN is still personal data, and must be known as one.
         party.tax_id_type = "iin" if party.tax_id[4] in "0123" else "bin"
-        warnings.append(f"wrong check digit in a {party.tax_id_type.upper()}")
+        warnings.append(tr("wrong check digit in a {type}", type=party.tax_id_type.upper()))
     return party
 
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from urllib.parse import quote
 
+from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.errors import RequestFailed
 from certpipe.model.fetch import Fetcher, Reply, Unrecognised
@@ -54,9 +55,15 @@ class SynergyClient(Client):
                 failure = str(error)
             if failure:
                 # It may hold documents, so nothing is proved. The other registers are still worth collecting.
-                advice = "If that lasts, leave it out of CERTPIPE_KZ__EXTRA_REGISTERS"
+                advice = tr("If that lasts, leave it out of CERTPIPE_KZ__EXTRA_REGISTERS")
                 main.doubt = Proof.saying(
-                    Ground.LIST_UNREAD, f"the register {code} could not be read ({failure}). {advice}"
+                    Ground.LIST_UNREAD,
+                    tr(
+                        "the register {register} could not be read ({error}). {advice}",
+                        register=code,
+                        error=failure,
+                        advice=advice,
+                    ),
                 )
         self._open_extras.update(extra.code for extra in registers[1:])
         listing, *annexes = (each for register in registers for each in BodyListing.of(register, scope))
@@ -66,23 +73,29 @@ class SynergyClient(Client):
         if listing.all_in_force and (main.sample.total or 0) >= ALL_IN_FORCE_IS_ODD:
             main.doubt = main.doubt or Proof(Ground.HIDES_ENDED)
         if scope and kind is Kind.IDENTIFICATION_ACT and not main.body_field(scope) and main.sample.items:
-            listing.warnings.append("the acts name their bodies in another way; collect them with no --body")
+            listing.warnings.append(tr("the acts name their bodies in another way; collect them with no --body"))
         named = set(map(main.body, main.sample.items)) - {""}
         if scope and named and not accreditation_in(scope) and all(map(accreditation_in, named)):
-            listing.warnings.append(f"{scope!r} is no accreditation number, and bodies go by one, as {min(named)}")
+            listing.warnings.append(
+                tr(
+                    "'{body}' is no accreditation number, and bodies go by one, as {example}",
+                    body=scope,
+                    example=min(named),
+                )
+            )
         if not scope and main.lacks("status"):
             listing.warnings.append(_NO_STATUS.format(main.code))
         return listing
 
     async def card(self, kind: Kind, handle: str) -> bytes | None:
         answer = await self.api.get(
-            f"card {handle}", f"asforms/data/{quote(handle, safe='')}", _read_card, granted_before=True
+            tr("card {id}", id=handle), f"asforms/data/{quote(handle, safe='')}", _read_card, granted_before=True
         )
         if not isinstance(answer, Refusal):
             return answer
         if answer.absent:
             return None
-        raise answer.error(f"card {handle}")
+        raise answer.error(tr("card {id}", id=handle))
 
     async def shows_anything(self, kind: Kind) -> bool:
         register = self.register(kind)
@@ -103,9 +116,9 @@ class SynergyClient(Client):
                 row = BodyListing(register, "").row_of(item)
                 rows.append(Shown(number, search.kind, body_slug(register.body(item)), row))
             if not found.items and (register.only_in_force or await self.hides_ended_documents(register)):
-                doubt = f"{register.code} lists only documents in force with this token"
+                doubt = tr("{register} lists only documents in force with this token", register=register.code)
             elif (found.total or 0) > len(found.items):
-                doubt = "the search found too many rows to read"
+                doubt = tr("the search found too many rows to read")
         return Finds(rows, doubt)
 
     async def _registers(self, kind: Kind) -> list[Register]:
@@ -153,5 +166,5 @@ def _read_card(reply: Reply) -> bytes:
     except ValueError:
         raise Unrecognised(f"not JSON ({reply})") from None
     if not isinstance(card, dict) or not card.keys() & {"data", "uuid"}:
-        raise Unrecognised("the reply is not a card: it has neither `data` nor `uuid`")
+        raise Unrecognised(tr("the reply is not a card: it has neither `data` nor `uuid`"))
     return reply.body

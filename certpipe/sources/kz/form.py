@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from certpipe.language import tr
 from certpipe.model.errors import Unreadable
 from certpipe.model.fetch import load_json
 from certpipe.sources.kz.assembly import Cell
@@ -32,7 +33,7 @@ def read_form(row: bytes, card: bytes) -> dict[str, Field]:
     except ValueError:
         raise Unreadable("not JSON") from None
     if not isinstance(record, dict) or not isinstance(record.get("data"), list):
-        raise Unreadable("the card has no list of components in `data`")
+        raise Unreadable(tr("the card has no list of components in `data`"))
     fields: dict[str, Field] = {}
     for component, caption in _components(record["data"]):
         blank = Field([], _text(component.get("label")), caption)
@@ -48,9 +49,9 @@ def card_doubts(row: bytes, card: bytes) -> list[str]:
     record, listed = card_object(card), load_json(row or b"{}")
     asked, got = (_text(listed.get("dataUUID")) if isinstance(listed, dict) else ""), _text(record.get("uuid"))
     if asked and got and asked != got:
-        return ["the card is another document's"]
+        return [tr("the card is another document's")]
     filled = any(_text(each.get("value")) or _text(each.get("key")) for each, _ in _components(record["data"]))
-    return [] if filled else ["the card is empty"]
+    return [] if filled else [tr("the card is empty")]
 
 
 def row_cells(row: Any) -> dict[str, Cell]:

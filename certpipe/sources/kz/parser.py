@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from urllib.parse import quote
 
+from certpipe.language import tr
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.errors import Unreadable
 from certpipe.model.source import Dictionary
@@ -26,7 +27,7 @@ def parse(kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dicti
         if filled and name != IGNORE:
             cells[name] = [cell for each in (filled if name in _SPREAD else filled[:1]) for cell in each]
     if not cells:
-        raise Unreadable("no field of the record is in the field map; `certpipe doctor kz` proposes one")
+        raise Unreadable(tr("no field of the record is in the field map; `certpipe doctor kz` proposes one"))
     document = assemble(cells, field_map.statuses)
     if kind is Kind.IDENTIFICATION_ACT and not document.status_raw:
         document.status = Status.ACTIVE  # the form has neither a status nor an end date: a published act stands

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from certpipe.language import tr
 from certpipe.model.document import Kind, Status
 from certpipe.model.errors import RequestFailed
 from certpipe.model.fetch import Reply, Unrecognised
@@ -76,7 +77,11 @@ class Register:
         params += [("sortDesc", str(descending).lower()), ("loadData", "true"), ("locale", "ru"), *extra]
         params += [("filterCode", IN_FORCE)] * self.only_in_force + [("fields", i) for i in self._fields]
         return await self.api.get(
-            f"page {index} of {self.code}", "registry/data_ext", _read_rows, params, granted_before=index > 0
+            tr("page {page:d} of {list}", page=index, list=self.code),
+            "registry/data_ext",
+            _read_rows,
+            params,
+            granted_before=index > 0,
         )
 
     def granted(self, answer: Rows | Refusal) -> Rows:
@@ -150,10 +155,10 @@ class Register:
 def _read_rows(reply: Reply) -> Rows:
     envelope = reply.json()
     if not isinstance(envelope, dict) or not isinstance(items := envelope.get("result"), list):
-        raise Unrecognised("the reply has no list in `result`")
+        raise Unrecognised(tr("the reply has no list in `result`"))
     if not all(isinstance(item, dict) for item in items):
-        raise Unrecognised("a row is not a JSON object")
+        raise Unrecognised(tr("a row is not a JSON object"))
     if items and not any(item.get("documentID") and item.get("dataUUID") not in (None, "") for item in items):
-        raise Unrecognised("no row has a documentID and a dataUUID")
+        raise Unrecognised(tr("no row has a documentID and a dataUUID"))
     count = str(envelope.get("recordsCount"))
     return Rows(items, int(count) if count.isdecimal() and int(count) >= len(items) else None)

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from certpipe.language import tr
 from certpipe.model.document import Document, Kind
 from certpipe.model.fetch import Fetcher
 from certpipe.model.finding import Exam
@@ -16,7 +17,7 @@ from certpipe.sources.kz_eokno.protocol import EoknoSettings
 
 class Eokno(Source):
     name = "kz_eokno"
-    title = "Kazakhstan (old eokno pages)"
+    title = tr("Kazakhstan (old eokno pages)")
     country = "KZ"
     zone = ALMATY
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)

@@ -2,6 +2,7 @@
 
 import asyncio
 
+from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.fetch import Fetcher
 from certpipe.model.lookup import Finds, Search, Shown
@@ -39,4 +40,4 @@ class EoknoClient(Client):
         for line in table.lines:
             owner, row = owner_of(line), listing.row_of(line)
             rows.append(Shown(row.facets["number"] or "", owner.kind, body_slug(owner.body or ""), row))
-        return Finds(rows, "the search found too many rows to read" * (len(rows) >= USUAL_PAGE))
+        return Finds(rows, tr("the search found too many rows to read") * (len(rows) >= USUAL_PAGE))

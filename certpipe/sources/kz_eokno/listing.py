@@ -7,6 +7,7 @@ from copy import copy
 
 import orjson
 
+from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.listing import Facets, Listing, Owner, Page, PageQuery, Plan, Row
 from certpipe.model.partition import body_slug
@@ -75,7 +76,10 @@ class BodyListing(Listing):
         if accreditation_in(body) and not shows_accreditations(front):
             body = body[-3:]
             self.warnings.append(
-                f"the table shows no accreditation, so these are the numbers of all bodies ending in {body}"
+                tr(
+                    "the table shows no accreditation, so these are the numbers of all bodies ending in {body}",
+                    body=body,
+                )
             )
         self._owner = Owner(kind, body)
         self._narrow(body_filter(front, body))

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from certpipe.language import tr
 from certpipe.model.fetch import Blocked, Reply, SessionLost, Transient, Unrecognised
 from certpipe.sources.kz.vocabulary import NUMBER, meaning_of
 from certpipe.sources.kz_eokno.protocol import TABLE, VIEW_STATE
@@ -46,10 +47,12 @@ def read_register(reply: Reply) -> Table:
     columns = _columns(table) if table else []
     if not (state and table and columns):
         if re.search(rb"captcha|challenge", reply.body, re.IGNORECASE):
-            raise Blocked("blocked by a challenge page")
-        raise Unrecognised(f"the page has no table of the register; the old site may have closed ({reply})")
+            raise Blocked(tr("blocked by a challenge page"))
+        raise Unrecognised(
+            tr("the page has no table of the register; the old site may have closed ({reply})", reply=reply)
+        )
     if not any(column.meaning == "number" for column in columns):
-        raise Unrecognised("no heading of the table names the registration number")
+        raise Unrecognised(tr("no heading of the table names the registration number"))
     scripts = " ".join(script.text() for script in page.css("script"))
     return Table(_lines(table, columns), _count(scripts), state.attributes.get("value") or "", columns)
 
@@ -62,17 +65,17 @@ def read_update(reply: Reply, columns: Sequence[Column], *, size_is_unproven: bo
     if b"<partial-response" not in reply.body[:1000]:
         if VIEW_STATE.encode() in reply.body:
             raise SessionLost
-        raise Unrecognised(f"not a partial response ({reply})")
+        raise Unrecognised(tr("not a partial response ({reply})", reply=reply))
     try:
         root = ElementTree.fromstring(_NOT_XML.sub(" ", _decoded(reply.body)).strip())
     except ElementTree.ParseError:
-        raise Unrecognised(f"the partial response is not whole XML ({reply})") from None
+        raise Unrecognised(tr("the partial response is not whole XML ({reply})", reply=reply)) from None
     if root.find(".//redirect") is not None:
         raise SessionLost
     if root.find(".//error") is not None:
         if size_is_unproven:
             raise PageSizeRefused
-        raise Transient("the page failed with an exception of its own")
+        raise Transient(tr("the page failed with an exception of its own"))
     updates = {update.get("id", ""): update.text or "" for update in root.iter("update")}
     if TABLE not in updates:
         raise SessionLost  # a view that was rebuilt knows nothing of our table
@@ -108,7 +111,9 @@ def read_card(reply: Reply) -> bytes | None:
         raise SessionLost  # it was sent back to the register, whose rows are other documents
     # The layout is a guess. A page in another one is still a card if it shows a number, and is archived for a replay.
     if not (any(meaning_of(label) for label, _ in card_lines(reply.body)) or NUMBER.search(page.text(separator=" "))):
-        raise Unrecognised(f"the card has no known label ({reply}); CERTPIPE_KZ_EOKNO__CARDS=false reads rows alone")
+        raise Unrecognised(
+            tr("the card has no known label ({reply}); CERTPIPE_KZ_EOKNO__CARDS=false reads rows alone", reply=reply)
+        )
     return reply.body
 
 
@@ -147,7 +152,7 @@ def _lines(table: LexborNode, columns: Sequence[Column]) -> list[Line]:
                 raise Unrecognised(f"a row has {len(cells)} cells, and the table {len(columns)} headings")
             lines.append(Line(key, {column.heading: _text(cell) for column, cell in zip(columns, cells, strict=True)}))
         elif "data-ri" in row.attributes or len(cells) == len(columns) > 1:
-            raise Unrecognised("a row has no data-rk")
+            raise Unrecognised(tr("a row has no data-rk"))
     return lines
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from urllib.parse import quote
 
 from certpipe.clean.tidy import meant
+from certpipe.language import tr
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.errors import Unreadable
 from certpipe.model.fetch import load_json
@@ -40,11 +41,13 @@ def parse(source_id: str, row: bytes, card: bytes, statuses: Mapping[str, Status
     if card and not found:
         unread.add("the whole card")
     if not cells:
-        raise Unreadable("no label of the record is known")
+        raise Unreadable(tr("no label of the record is known"))
     document = assemble(cells, statuses or {})
     word = cells.get("kind", [Cell("")])[0].value
     if not kind_of(word, document.number):
-        document.warnings.append(f"unknown type of document {word[:60]!r}, kept among the certificates")
+        document.warnings.append(
+            tr("unknown type of document '{kind_name}', kept among the certificates", kind_name=word[:60])
+        )
     if card and not any(text for _, text in lines):
         document.doubts.append("the card is empty")
     elif card and not unread:  # in a layout that we do not know, a label with no text may be a heading

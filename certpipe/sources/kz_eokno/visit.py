@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 from urllib.parse import urlencode
 
+from certpipe.language import tr
 from certpipe.model.errors import Cause, RequestFailed
 from certpipe.model.fetch import Fetcher, Request, Session, SessionLost
 from certpipe.sources.kz_eokno import markup
@@ -57,14 +58,16 @@ class Visit:
             rows = size if size in self._served_sizes or not self.refuses_sizes else USUAL_PAGE
             paging = {"pagination": "true", "first": str(first), "rows": str(rows), "skipChildren": "true"}
             try:
-                table = await self._update(view, f"page at {first}", filters, paging, rows not in self._served_sizes)
+                table = await self._update(
+                    view, tr("page at {row:d}", row=first), filters, paging, rows not in self._served_sizes
+                )
             except PageSizeRefused:
                 self.refuses_sizes = True
                 return await ask(view)
             self._served_sizes.add(rows)
             return table if table.total is not None else replace(table, total=view.total)
 
-        return await self._in_session(f"page at {first}", ask)
+        return await self._in_session(tr("page at {row:d}", row=first), ask)
 
     async def card(self, key: str) -> bytes | None:
         request = Request(label=f"card {key}", path=CARD, params=[("id", key)])
@@ -87,12 +90,15 @@ class Visit:
                 failed_before = True
             if self._view is view:
                 self._view = None
-        raise RequestFailed(Cause.FORMAT_CHANGED, f"{label}: the site dropped {SESSIONS} new sessions in a row")
+        raise RequestFailed(
+            Cause.FORMAT_CHANGED,
+            tr("{request}: the site dropped {sessions} new sessions in a row", request=label, sessions=SESSIONS),
+        )
 
     async def _current(self) -> _View:
         async with self._opening:
             if self._view is None:
-                session, request = Session(), Request(label="register page", path=REGISTER)
+                session, request = Session(), Request(label=tr("register page"), path=REGISTER)
                 front = await self._fetcher.fetch(request, markup.read_register, session=session)
                 self._view = _View(session, front, front.view_state, front.total)
                 self.sessions += 1

@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import ClassVar
 
+from certpipe.language import tr
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.errors import SettingsError
 from certpipe.model.fetch import Fetcher
@@ -17,7 +18,7 @@ from certpipe.sources.ru.protocol import MOSCOW, REGISTERS, SITE, RuSettings
 
 class Russia(Source):
     name = "ru"
-    title = "Russia (FSA)"
+    title = tr("Russia (FSA)")
     country = "RU"
     zone = MOSCOW
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
@@ -36,9 +37,11 @@ class Russia(Source):
     def require_settings(self) -> None:
         if not self.settings.password and not self.settings.token:
             raise SettingsError(
-                "The Russian registry needs a login. Set CERTPIPE_RU__PASSWORD to the password that the registry's own "
-                "page sends in POST /login (see your browser's network panel), or CERTPIPE_RU__TOKEN to a whole "
-                "Authorization value."
+                tr(
+                    "The Russian registry needs a login. Set CERTPIPE_RU__PASSWORD to the password that the "
+                    "registry's own page sends in POST /login (see your browser's network panel), or "
+                    "CERTPIPE_RU__TOKEN to a whole Authorization value."
+                )
             )
 
     @classmethod

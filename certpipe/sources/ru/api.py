@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import orjson
 
+from certpipe.language import tr
 from certpipe.model.errors import Cause, RequestFailed, SourcePaused
 from certpipe.model.fetch import Blocked, Fetcher, Reply, Request, TokenExpired, Unrecognised
 from certpipe.sources.ru.protocol import RuSettings
@@ -65,12 +66,12 @@ class Api:
 
 def _read_token(reply: Reply) -> str:
     if reply.status in (400, 401):
-        raise TokenExpired(f"the registry refused the password in CERTPIPE_RU__PASSWORD ({reply})")
+        raise TokenExpired(tr("the registry refused the password in CERTPIPE_RU__PASSWORD ({reply})", reply=reply))
     if token := reply.status == 200 and reply.headers.get("authorization"):
         return token
     if reply.status in (200, 403) and re.search(rb"<script|captcha|challenge", reply.body, re.IGNORECASE):
-        raise Blocked("blocked by a challenge page at login; CERTPIPE_RU__TOKEN can take a token from your browser")
+        raise Blocked(tr("blocked by a challenge page at login; CERTPIPE_RU__TOKEN can take a token from your browser"))
     if reply.status == 403:
-        raise Blocked(f"{reply}, at login; a wrong CERTPIPE_RU__PASSWORD can give this too")
+        raise Blocked(tr("{reply}, at login; a wrong CERTPIPE_RU__PASSWORD can give this too", reply=reply))
     reply.expect_ok()
-    raise Unrecognised(f"no token in the reply ({reply})", Cause.FORMAT_CHANGED)
+    raise Unrecognised(tr("no token in the reply ({reply})", reply=reply), Cause.FORMAT_CHANGED)

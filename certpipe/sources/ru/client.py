@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 from datetime import date
 from typing import Any
 
+from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.errors import RequestFailed
 from certpipe.model.fetch import Fetcher, Reply, Unrecognised
@@ -38,10 +39,12 @@ class FsaClient(Client):
             if reply.status == 404:
                 return None
             if str(_read_object(reply).get(register.id_key)) != handle:
-                raise Unrecognised(f"the reply is not this card: its {register.id_key} is missing or differs")
+                raise Unrecognised(
+                    tr("the reply is not this card: its {field} is missing or differs", field=register.id_key)
+                )
             return reply.body
 
-        return await self.api.call(f"card {handle}", f"{register.cards}/{handle}", read)
+        return await self.api.call(tr("card {id}", id=handle), f"{register.cards}/{handle}", read)
 
     async def shows_anything(self, kind: Kind) -> bool:
         return bool((await self.find(Search(kind, ""))).rows)
@@ -79,11 +82,11 @@ class FsaClient(Client):
         def read(reply: Reply) -> Entries:
             dictionaries = _read_object(reply)
             if dictionaries and not dictionaries.keys() & ids.keys():
-                raise Unrecognised("the reply holds none of the dictionaries that were asked for")
+                raise Unrecognised(tr("the reply holds none of the dictionaries that were asked for"))
             try:
                 return {(name, str(entry["id"])): entry for name in ids for entry in dictionaries.get(name) or []}
             except (KeyError, TypeError):
-                raise Unrecognised("a dictionary is not a list of entries with ids") from None
+                raise Unrecognised(tr("a dictionary is not a list of entries with ids")) from None
 
         return await self.api.call("dictionaries", "/nsi/api/multi", read, body)
 
@@ -91,5 +94,5 @@ class FsaClient(Client):
 def _read_object(reply: Reply) -> dict[str, Any]:
     value = reply.json()
     if not isinstance(value, dict):
-        raise Unrecognised("the reply is not a JSON object")
+        raise Unrecognised(tr("the reply is not a JSON object"))
     return value

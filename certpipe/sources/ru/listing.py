@@ -12,6 +12,7 @@ from typing import Any, Self
 import orjson
 from pydantic_core import from_json
 
+from certpipe.language import tr
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RequestFailed
@@ -95,7 +96,9 @@ class DayListing(Listing):
             self.date_keys = next(keys for keys in DATE_KEYS if keys != date_keys)
         if self.date_keys != date_keys:
             return await self.page(query)
-        detail = f"{self._label(query)}: the date filter was ignored, and rows of other days came back"
+        detail = tr(
+            "{request}: the date filter was ignored, and rows of other days came back", request=self._label(query)
+        )
         raise BrokenPage(list(filter(self._is_of_day, page.rows)), RequestFailed(Cause.FORMAT_CHANGED, detail))
 
     def admits(self, facets: Facets) -> bool | None:
@@ -152,10 +155,10 @@ class DayListing(Listing):
         envelope = reply.json()
         items = envelope.get("items") if isinstance(envelope, dict) else None
         if not isinstance(items, list):
-            raise Unrecognised("the reply has no list of items")
+            raise Unrecognised(tr("the reply has no list of items"))
         date_key = self._register.date_key
         if items and not any(isinstance(item, dict) and item.get("id") and item.get(date_key) for item in items):
-            raise Unrecognised(f"no row has an id and a {date_key}")
+            raise Unrecognised(tr("no row has an id and a {field}", field=date_key))
         total = envelope.get("total")
         # Declarations report 1,000 or 10,000,000 whatever matched. Certificates have done so too.
         believable = self._kind is Kind.CERTIFICATE and isinstance(total, int) and total != PLACEHOLDER_TOTAL

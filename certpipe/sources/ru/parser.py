@@ -8,6 +8,7 @@ from certpipe.clean.codes import country_code, distinct, regulations_in
 from certpipe.clean.company import identify, identify_from_text, is_russian
 from certpipe.clean.lab_reports import accreditation_in
 from certpipe.clean.tidy import meant
+from certpipe.language import tr
 from certpipe.model.dates import DateReader
 from certpipe.model.document import Document, Kind, LabTest, Party, Product, Production, Status, StatusChange
 from certpipe.model.errors import Unreadable
@@ -44,12 +45,12 @@ def parse(kind: Kind, source_id: str, row_bytes: bytes, card_bytes: bytes, dicti
     hollow = not (card.applicant or card.product)
     # Fields that we do not know are a change of format. With none, the card is only empty.
     if card.card_id is None and (not hollow or card.unread() or not source_id.isdecimal()):
-        raise Unreadable("the record has no id")
+        raise Unreadable(tr("the record has no id"))
     if hollow and card.unread():
-        raise Unreadable("the card has neither an applicant nor a product")
+        raise Unreadable(tr("the card has neither an applicant nor a product"))
     document = _document(kind, source_id, row, card, dictionary)
     if card.card_id is not None and str(card.card_id) != source_id:
-        document.doubts.append(f"the card is that of document {card.card_id}")
+        document.doubts.append(tr("the card is that of document {id:d}", id=card.card_id))
     named, goods, maker, body = card.applicant, card.product, _maker(card), card.certification_authority
     parts = {
         "number": (text(row.number), text(card.number)),
@@ -61,9 +62,9 @@ def parse(kind: Kind, source_id: str, row_bytes: bytes, card_bytes: bytes, dicti
         "body": (body and text(row.certification_authority_attestat_reg_number), body and body.attestat_reg_number),
     }
     if lacking := [name for name, (listed, own) in parts.items() if listed and not own]:
-        document.doubts.append(f"the card lacks what its row has: {', '.join(lacking)}")
+        document.doubts.append(tr("the card lacks what its row has: {fields}", fields=", ".join(lacking)))
     elif hollow and (card.number or not row_bytes):
-        document.doubts.append("the card has neither an applicant nor a product")
+        document.doubts.append(tr("the card has neither an applicant nor a product"))
     return document
 
 
@@ -94,7 +95,7 @@ def _document(kind: Kind, source_id: str, row: replies.ListRow, card: replies.Ca
     products = [_product(item, dictionary) for item in items]
     body = card.certification_authority or replies.Authority()
     if status_id not in STATUSES:
-        warnings.append(f"unknown status {status_id}")
+        warnings.append(tr("unknown status {status}", status=status_id))
     return Document(
         number=text(card.number, row.number),
         country="RU",
@@ -103,8 +104,8 @@ def _document(kind: Kind, source_id: str, row: replies.ListRow, card: replies.Ca
         status_changed_on=current.changed_on if current else None,
         status_basis=current.basis if current else "",
         status_changes=changes,
-        registered_on=day("registration date", card.registered or row.registered),
-        valid_until=day("end date", card.ends if "ends" in card.model_fields_set else row.ends),
+        registered_on=day(tr("registration date"), card.registered or row.registered),
+        valid_until=day(tr("end date"), card.ends if "ends" in card.model_fields_set else row.ends),
         scheme="".join(_looked_up(dictionary, "validationScheme2", [card.id_scheme], "name")),
         production=_production(card, row),
         batch_size=text(product.batch_size),
@@ -147,7 +148,7 @@ def _changes(changes: Sequence[replies.StatusEntry], day: DateReader) -> list[St
     return [
         StatusChange(
             status=_status(change.id_status),
-            changed_on=day("status change", change.begin_date),
+            changed_on=day(tr("status change"), change.begin_date),
             basis=" ".join(distinct([change.comment, change.doc_name, change.doc_number])),
         )
         for change in sorted(changes, key=lambda change: change.begin_date or date.min.isoformat())
@@ -247,7 +248,7 @@ def _lab_tests(lab: replies.Lab, day: DateReader, dictionary: Dictionary) -> lis
             accreditation=text(lab.reg_number, accreditation_in(prose)),
             country=country,
             protocol_number=text(protocol.number),
-            protocol_date=day("protocol date", protocol.date),
+            protocol_date=day(tr("protocol date"), protocol.date),
         )
         for protocol in lab.protocols or [replies.Protocol()]
     ]

@@ -8,6 +8,7 @@ from certpipe.clean.countries import country_named
 from certpipe.clean.lab_reports import paired_reports
 from certpipe.clean.regulations import regulations_named
 from certpipe.clean.tidy import meant
+from certpipe.language import tr
 from certpipe.model.dates import DateReader
 from certpipe.model.document import Document, Product
 from certpipe.sources.ru.protocol import MOSCOW
@@ -25,7 +26,7 @@ def with_goods(document: Document, row: ListRow) -> Document:
     )
     identify(maker, row.manufacter_inn)
     if origin and not country_named(origin):
-        document.warnings.append(f"unknown country {origin}")
+        document.warnings.append(tr("unknown country {country}", country=origin))
     hs_codes, okpd2_codes = goods_codes_in(text(row.product_identification_okpd_tnved))
     numbers, days, labs = row.test_lab_protocol_number, row.test_lab_protocol_date, row.test_lab_accred_number
     return replace(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.listing import BrokenPage, Cut, PageQuery, Row
 from certpipe.model.lookup import Finds, Search, Shown
@@ -41,7 +42,7 @@ async def find(api: Api, search: Search) -> Finds:
         rows += page or []
         if page is not None and len(page) < PAGE_SIZE:
             return Finds(_shown(search.kind, rows))
-    return Finds(_shown(search.kind, rows), "the search found too many rows to read")
+    return Finds(_shown(search.kind, rows), tr("the search found too many rows to read"))
 
 
 async def _page(listing: DayListing, query: PageQuery) -> Sequence[Row] | None:

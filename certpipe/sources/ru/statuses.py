@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
+from certpipe.language import tr
 from certpipe.model.dates import EARLIEST, LATEST
 from certpipe.model.document import Kind, Status
 from certpipe.model.errors import Cause, RequestFailed
@@ -21,7 +22,7 @@ def sweep_of(api: Api, kind: Kind, span: Span, identifiers: Mapping[str, Any]) -
     codes = {code: STATUSES.get(int(code)) for code in names_in(identifiers, ["status"])}
     active, archived = ([c for c in codes if codes[c] is status] for status in (Status.ACTIVE, Status.ARCHIVED))
     if not (active and archived):
-        raise RequestFailed(Cause.FORMAT_CHANGED, "identifiers: the site's list of statuses lacks the usual ones")
+        raise RequestFailed(Cause.FORMAT_CHANGED, tr("identifiers: the site's list of statuses lacks the usual ones"))
     unusual = [code for code in codes if code not in (*active, *archived)]
     listing = StatusListing(api, kind, span, unusual + archived * span.with_archived)
     in_term = StatusListing(api, kind, span, archived, f"{span.today} {LATEST}")

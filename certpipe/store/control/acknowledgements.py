@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import timedelta
 
+from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.operator import Author
 from certpipe.model.partition import Partition
@@ -14,7 +15,7 @@ from certpipe.store.engine.database import Database
 
 def add(database: Database, report: VerdictReport, change: Author) -> None:
     at = report.partition
-    switches.record(database, str(at), f"acknowledged as {report.verdict}", change)
+    switches.record(database, str(at), tr("acknowledged as {verdict}", verdict=report.verdict), change)
     row = {"source": at.source, "kind": at.kind, "partition_key": at.key, "verdict": report.verdict}
     # The time is the row's version, and the row before may have been written under a clock that was ahead.
     before = database.value(
@@ -27,7 +28,7 @@ def add(database: Database, report: VerdictReport, change: Author) -> None:
 
 def add_cause(database: Database, source: str, ground: Ground, change: Author) -> None:
     """For each partition of the source that is unverified on this ground, now or later. Its row has no kind."""
-    switches.record(database, source, f"acknowledged the cause {ground}", change)
+    switches.record(database, source, tr("acknowledged the cause {cause}", cause=ground), change)
     row = {"source": source, "kind": "", "partition_key": ground, "verdict": Verdict.UNVERIFIED, "missing_count": 0}
     database.insert("acknowledgements", [row | {"reason": change.reason, "acknowledged_at": change.at}])
 

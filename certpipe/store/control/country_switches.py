@@ -2,13 +2,21 @@
 
 from collections import defaultdict
 
+from certpipe.language import tr
 from certpipe.model.operator import Author
 from certpipe.store.control.switches import record
 from certpipe.store.engine.database import Database
 
 
 def set_country(database: Database, source: str, body: str, country: str, enabled: bool, change: Author) -> None:
-    record(database, f"{source} {body}", f"country {country} switched {'on' if enabled else 'off'}", change)
+    record(
+        database,
+        f"{source} {body}",
+        tr("country {country} switched on", country=country)
+        if enabled
+        else tr("country {country} switched off", country=country),
+        change,
+    )
     row = {"source": source, "body": body, "country": country, "enabled": enabled, "changed_at": change.at}
     database.insert("country_switches", [row])
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from certpipe.language import tr
 from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
 from certpipe.model.operator import ORDER_LIFETIME, Author, Order
@@ -11,7 +12,7 @@ from certpipe.store.engine.database import Database
 
 
 def add(database: Database, partition: Partition, change: Author) -> None:
-    switches.record(database, str(partition), "asked to collect", change)
+    switches.record(database, str(partition), tr("asked to collect"), change)
     save(database, partition, Order(change.at))
 
 

@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 
+from certpipe.language import joined, tr
 from certpipe.model.operator import Author, Switch
 from certpipe.store.engine.database import Database
 
@@ -20,7 +21,7 @@ def set_body(database: Database, source: str, slug: str, enabled: bool, change: 
 
 
 def _set(database: Database, source: str, body: str, enabled: bool, since: date | None, change: Author) -> None:
-    what = ("switched on" + (f", since {since}" if since else "")) if enabled else "switched off"
+    what = joined([tr("switched on"), since and tr("since {day}", day=since)], ", ") if enabled else "switched off"
     record(database, f"{source} {body}".strip(), what, change)
     # The time is the row's version, and the row before may have been written under a clock that was ahead.
     sql = "SELECT max(changed_at) FROM switches WHERE source = {source:String} AND body = {body:String}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.operator import Author
 from certpipe.model.partition import Body, Partition
@@ -26,7 +27,7 @@ def add(database: Database, bodies: Iterable[Body]) -> None:
 def remove(database: Database, body: Body, change: Author) -> None:
     """Forgets the body, its settings and its verdicts. Its documents stay, as does all that the registry answered."""
     source, slug, code = body.source, body.partition.key, body.code
-    switches.record(database, f"{source} {code}", "removed", change)
+    switches.record(database, f"{source} {code}", tr("removed"), change)
     for table, column, value in (
         ("collection_orders", "partition_key", slug),
         ("acknowledgements", "partition_key", slug),

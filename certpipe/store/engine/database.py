@@ -16,6 +16,7 @@ from clickhouse_connect.driver.exceptions import ClickHouseError, OperationalErr
 from clickhouse_connect.driver.external import ExternalData
 from urllib3.exceptions import HTTPError
 
+from certpipe.language import tr
 from certpipe.model.errors import SettingsError, StoreError
 from certpipe.settings import Settings
 from certpipe.store.engine import limits
@@ -95,7 +96,7 @@ class Database:
         # Without these, a NULL or a misnamed column would silently become an empty value.
         strict = {"async_insert": 0, "input_format_null_as_default": 0, "input_format_skip_unknown_fields": 0}
         if block and self.read_only:
-            raise NotPermitted("The user in CERTPIPE_CLICKHOUSE_URL may only read, and this command writes.")
+            raise NotPermitted(tr("The user in CERTPIPE_CLICKHOUSE_URL may only read, and this command writes."))
         if block:
             self.written_to.add(table)
             self._run(lambda client: client.raw_insert(table, columns, block, strict, data_format))
@@ -108,7 +109,9 @@ class Database:
             while chunk := reply.read(1 << 18):
                 yield chunk
         except HTTPError:
-            raise BrokenOff("The store broke off the result, so what was written is incomplete. Try again.") from None
+            raise BrokenOff(
+                tr("The store broke off the result, so what was written is incomplete. Try again.")
+            ) from None
         finally:
             reply.close()
 
@@ -154,22 +157,33 @@ class Database:
 
     def _unreachable(self) -> str:
         if self._server:
-            return (
-                f"Cannot reach ClickHouse at {self._server['host']}:{self._server['port']}. Start it, or correct "
-                "CERTPIPE_CLICKHOUSE_URL; unset, the embedded store is used."
+            return tr(
+                "Cannot reach ClickHouse at {host}:{port}. Start it, or correct CERTPIPE_CLICKHOUSE_URL; unset, the "
+                "embedded store is used.",
+                host=self._server["host"],
+                port=str(self._server["port"]),
             )
-        return f"The embedded store stopped answering. See {self.settings.home / 'logs' / 'store.log'}, and try again."
+        return tr(
+            "The embedded store stopped answering. See {log}, and try again.",
+            log=self.settings.home / "logs" / "store.log",
+        )
 
     def _refusal(self, message: str) -> StoreError:
         if DISK_FULL.search(message):
-            where = "the ClickHouse server" if self._server else str(self.settings.home)
-            return StoreError(f"The disk is full ({where}). Free some space and run again; what was stored is safe.")
+            where = tr("the ClickHouse server") if self._server else str(self.settings.home)
+            return StoreError(
+                tr("The disk is full ({where}). Free some space and run again; what was stored is safe.", where=where)
+            )
         if re.search(r"[Cc]ode: (516|194)\b", message):
-            return StoreError("ClickHouse refused the login. Check the user and password in CERTPIPE_CLICKHOUSE_URL.")
+            return StoreError(
+                tr("ClickHouse refused the login. Check the user and password in CERTPIPE_CLICKHOUSE_URL.")
+            )
         text = re.sub(r"\s*\((for url|version) .*", "", message.rpartition("DB::Exception: ")[2], flags=re.DOTALL)
         if re.search(r"[Cc]ode: 497\b", message):
-            return NotPermitted(f"ClickHouse does not let the user in CERTPIPE_CLICKHOUSE_URL do this: {text[:500]}")
-        return StoreError(f"ClickHouse refused the statement: {text.strip()[:1500]}")
+            return NotPermitted(
+                tr("ClickHouse does not let the user in CERTPIPE_CLICKHOUSE_URL do this: {error}", error=text[:500])
+            )
+        return StoreError(tr("ClickHouse refused the statement: {error}", error=text.strip()[:1500]))
 
 
 def chunks(items: Iterable[T], size: int = IDS_PER_QUERY) -> Iterator[list[T]]:

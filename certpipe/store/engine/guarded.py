@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from clickhouse_connect.driver import Client
 
+from certpipe.language import tr
 from certpipe.model.errors import StoreError
 from certpipe.settings import Settings
 from certpipe.store import damage, tables
@@ -103,6 +104,9 @@ class GuardedDatabase(Database):
 
 def _set_aside(broken: set[str]) -> StoreError:
     return StoreError(
-        f"The store is damaged: a part of {', '.join(sorted(broken))} could not be read, and has been set aside. "
-        "Run this again; `certpipe status` says more."
+        tr(
+            "The store is damaged: a part of {tables} could not be read, and has been set aside. Run this again; "
+            "`certpipe status` says more.",
+            tables=", ".join(sorted(broken)),
+        )
     )

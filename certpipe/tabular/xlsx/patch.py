@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import chain, count
 from pathlib import Path
 
+from certpipe.language import tr
 from certpipe.tabular.sheets import drafted
 from certpipe.tabular.table import Cell
 from certpipe.tabular.xlsx.cells import CellWriter
@@ -64,7 +65,7 @@ def _fit_to_ending(package: Package, ending: str) -> list[str]:
 
     package.write(TYPES, element("Override").sub(typed, package.read(TYPES)))
     if ending != ".xlsm" and package.remove("vbaProject"):
-        return ["An xlsx cannot hold the workbook's macros. To keep them, end the result's name in .xlsm."]
+        return [tr("An xlsx cannot hold the workbook's macros. To keep them, end the result's name in .xlsm.")]
     return []
 
 

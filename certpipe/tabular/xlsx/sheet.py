@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count, islice
 
+from certpipe.language import tr
 from certpipe.tabular.sheets import EXCEL_LINKS, Link, is_address
 from certpipe.tabular.table import Cell, Table, TableError
 from certpipe.tabular.xlsx.cells import CellWriter, Styled, style_at
@@ -55,7 +56,9 @@ class SheetPatch:
         self._name, self._part = addition.table.sheet, package.sheets[addition.table.sheet]
         xml = package.read(self._part)
         if not (data := _DATA.search(xml)):
-            raise TableError(f"The sheet {self._name!r} is saved in a way that cannot be added to. Save it again.")
+            raise TableError(
+                tr("The sheet '{name}' is saved in a way that cannot be added to. Save it again.", name=self._name)
+            )
         end = data.end() if data[2] else xml.rindex(b"</%bsheetData" % data[1])
         self._head, self._data = xml[: data.start()], xml[data.end() : end]
         self._tail = xml[end if data[2] else xml.index(b">", end) + 1 :]
@@ -81,7 +84,13 @@ class SheetPatch:
             self.area = self.area._replace(top=top, bottom=max(rows))
         else:
             names = ", ".join(addition.headings)
-            self.notes.append(f"The sheet {self._name!r} has no row of headings. The added columns are: {names}.")
+            self.notes.append(
+                tr(
+                    "The sheet '{name}' has no row of headings. The added columns are: {columns}.",
+                    name=self._name,
+                    columns=names,
+                )
+            )
         for part, area in self._tables.items():
             if area.meets(self.area._replace(left=0)):
                 self._widen_table(part, area, rows)
@@ -116,7 +125,9 @@ class SheetPatch:
         )
         start = max([next(filled, 0), *formulas, *taken]) + 1
         if start + len(addition.headings) > _COLUMNS:
-            raise TableError(f"The sheet {self._name!r} has no room for more columns. Write the result as CSV.")
+            raise TableError(
+                tr("The sheet '{name}' has no room for more columns. Write the result as CSV.", name=self._name)
+            )
         return Area(top, bottom, start, start + len(addition.headings) - 1)
 
     def _formulas(self) -> list[tuple[bytes, bytes]]:
@@ -164,8 +175,12 @@ class SheetPatch:
             or not all(isinstance(cell, str | None) for cell in between)
         ):
             self.notes.append(
-                f"The table {attribute(root, 'displayName')} on the sheet {self._name!r} cannot take in the added "
-                "columns. Do not sort it: the verdicts would stay where they are."
+                tr(
+                    "The table {table} on the sheet '{name}' cannot take in the added columns. Do not sort it: the "
+                    "verdicts would stay where they are.",
+                    table=attribute(root, "displayName"),
+                    name=self._name,
+                )
             )
             return
         columns = dict(enumerate((found[0] for found in element("tableColumn").finditer(xml)), area.left))
@@ -206,7 +221,9 @@ class SheetPatch:
         )
         links = dict(islice(found, max(EXCEL_LINKS - len(kept), 0)))
         if next(found, None):
-            self.notes.append(f"Excel allows {EXCEL_LINKS:,} links on a sheet. The rest are written as plain text.")
+            self.notes.append(
+                tr("Excel allows {links} links on a sheet. The rest are written as plain text.", links=EXCEL_LINKS)
+            )
         if links:
             ids = self._package.relate(self._part, "hyperlink", links.values(), external=True)
             ours = "".join(f'<hyperlink ref="{cell}" r:id="{id_}"/>' for cell, id_ in zip(links, ids, strict=True))
