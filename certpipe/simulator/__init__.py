@@ -21,6 +21,7 @@ from certpipe.simulator.faults import (
 from certpipe.simulator.fsa import Fsa
 from certpipe.simulator.incidents import INCIDENTS
 from certpipe.simulator.lies import Anothers, Blank, Capped, Deaf, Partial, Stale, WrongClock
+from certpipe.simulator.market import Market
 from certpipe.simulator.opendata import OpenData
 from certpipe.simulator.proxy import Proxy
 from certpipe.simulator.proxy_server import serve_proxy, serve_socks
@@ -49,6 +50,7 @@ __all__ = [
     "GeoBlock",
     "Hang",
     "HtmlPage",
+    "Market",
     "NewShape",
     "OpenData",
     "Partial",

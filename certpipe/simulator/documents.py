@@ -66,6 +66,8 @@ class Document:
     real_number: str = ""
     """The number that it has, or will get once the registry fills it in."""
     body: str = ""
+    replaces: str = ""
+    """The number of the document that it was issued in place of."""
     status: State = "active"
     changes: list[tuple[State, datetime]] = field(default_factory=list)
     published: bool = True

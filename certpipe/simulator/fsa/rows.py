@@ -132,6 +132,6 @@ def _certificate(entry: Entry) -> Json:
         "expertFio": str(person(entry.id % 50)),
         "expertSnils": "000-000-000 00",
         "recordSign": "",
-        "certRegInsteadNumber": None,
+        "certRegInsteadNumber": document.replaces or None,
         "certReplacedNumber": None,
     }
