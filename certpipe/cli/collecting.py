@@ -13,7 +13,7 @@ from certpipe.model.text import counted
 from certpipe.model.verdict import VerdictReport
 from certpipe.operations.partitions import collect_in_turn
 from certpipe.operations.runtime import Database
-from certpipe.query.explain import HEADINGS, Explanation
+from certpipe.query.explain import Explanation
 from certpipe.settings import Settings
 
 
@@ -73,8 +73,9 @@ def show_reports(reports: Sequence[VerdictReport]) -> None:
 def show_explanation(explanation: Explanation) -> None:
     report = explanation.report
     say(f"\n{report.partition} is {report.verdict}: {report.reason}", "bold")
-    if explanation.lines:
-        say(f"What its walk of {explanation.walked_at:%Y-%m-%d %H:%M} UTC asked the registry:")
-        print_table(HEADINGS, explanation.lines)
-    for paragraph in explanation.why:
-        say(paragraph)
+    for title, paragraphs, headings, lines in explanation.sections:
+        say(f"\n{title}", "bold")
+        for paragraph in paragraphs:
+            say(paragraph)
+        if lines:
+            print_table(headings, lines)

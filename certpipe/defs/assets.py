@@ -99,7 +99,7 @@ def _events(
     collected: bool,
 ) -> Iterator[Any]:
     metadata = register.metadata(report, wiring.panel_url)
-    metadata["proof"] = dg.MetadataValue.md(explanation_of(wiring.database, report).markdown())
+    metadata["proof"] = dg.MetadataValue.md(explanation_of(wiring.database, register.source, report).markdown())
     for warning in report.warnings:
         context.log.warning(warning)
     checked = [register.result(report, shown, metadata)] if context.selected_asset_check_keys else []

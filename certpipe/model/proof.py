@@ -5,7 +5,10 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from certpipe.language import tr
 from certpipe.model.verdict import Verdict
+
+MOST_IDS = 20  # that an explanation names
 
 
 class Ground(StrEnum):
@@ -39,26 +42,33 @@ class Ground(StrEnum):
 
 _WHOLE = {Ground.COUNTED, Ground.AGREED, Ground.GROWN, Ground.EMPTY, Ground.NEVER_SHOWN, Ground.SERIALS}
 _WORDS = {
-    Ground.COUNTED: "the registry's count equals the ids listed",
-    Ground.AGREED: "two readings agree",
-    Ground.GROWN: "the list has grown only at its head since it was last read whole",
-    Ground.EMPTY: "the list is empty, and a query of the same form shows other rows",
-    Ground.NEVER_SHOWN: "this register has never shown a document, while the source's others answer",
-    Ground.OPEN: "the day is not over",
-    Ground.SILENT: "the list is empty, and a control query shows that its filter hides documents",
-    Ground.FILTER_FAILS: "the list's own filter is refused, or is ignored",
-    Ground.LEAVES_OUT: "the list leaves out documents that the registry still has ({hidden}, such as {example}), so "
-    "it may leave out others",
-    Ground.COUNT_HIGHER: "the registry counts {count} rows, and its lists showed {rows}",
-    Ground.MAY_BE_CUT: "the same {rows} rows came however they were asked for, so the list may be cut short without "
-    "a sign",
-    Ground.DISAGREE: "no two readings agree: they found {found} of the {rows} rows that were shown",
-    Ground.RUNAWAY: "the list could not be cut into slices that read whole; its filters or its paging have changed",
-    Ground.HIDES_ENDED: "the register lists only documents in force, so one that ended before it was first seen is "
-    "missing. If it allows no more, accept that with `certpipe acknowledge SOURCE --cause hides-ended`",
-    Ground.UNKNOWN_START: "the registry has no {start}, nor any number just after it; correct it with `bodies set`",
-    Ground.JUMPED: "{number} and its neighbours stand far beyond the cursor; if the body's count has moved there, say "
-    "so with `certpipe bodies set`",
+    Ground.COUNTED: tr("the registry's count equals the ids listed"),
+    Ground.AGREED: tr("two readings agree"),
+    Ground.GROWN: tr("the list has grown only at its head since it was last read whole"),
+    Ground.EMPTY: tr("the list is empty, and a query of the same form shows other rows"),
+    Ground.NEVER_SHOWN: tr("this register has never shown a document, while the source's others answer"),
+    Ground.OPEN: tr("the day is not over"),
+    Ground.SILENT: tr("the list is empty, and a control query shows that its filter hides documents"),
+    Ground.FILTER_FAILS: tr("the list's own filter is refused, or is ignored"),
+    Ground.LEAVES_OUT: tr(
+        "the list leaves out documents that the registry still has ({hidden}, such as {example}), so "
+        "it may leave out others"
+    ),
+    Ground.COUNT_HIGHER: tr("the registry counts {count} rows, and its lists showed {rows}"),
+    Ground.MAY_BE_CUT: tr(
+        "the same {rows} rows came however they were asked for, so the list may be cut short without a sign"
+    ),
+    Ground.DISAGREE: tr("no two readings agree: they found {found} of the {rows} rows that were shown"),
+    Ground.RUNAWAY: tr("the list could not be cut into slices that read whole; its filters or its paging have changed"),
+    Ground.HIDES_ENDED: tr(
+        "the register lists only documents in force, so one that ended before it was first seen is "
+        "missing. If it allows no more, accept that with `certpipe acknowledge SOURCE --cause hides-ended`"
+    ),
+    Ground.UNKNOWN_START: tr("the registry has no {start}, nor any number just after it; correct it with `bodies set`"),
+    Ground.JUMPED: tr(
+        "{number} and its neighbours stand far beyond the cursor; if the body's count has moved there, "
+        "say so with `certpipe bodies set`"
+    ),
 }
 
 
@@ -77,7 +87,7 @@ class Proof:
         return self.ground in _WHOLE
 
     def __str__(self) -> str:
-        return _WORDS.get(self.ground, "{detail}").format_map(self.facts)
+        return _WORDS[self.ground].format(**self.facts) if self.ground in _WORDS else str(self.facts["detail"])
 
 
 class Purpose(StrEnum):
@@ -112,6 +122,8 @@ class Asked(NamedTuple):
     cover: int = 0  # the reading that it belongs to, from 1
     filters: str = ""
     descending: bool = True
-    pages: int = 0
+    new: int = 0  # rows that nothing had shown before
     total: int | None = None
     left_out: int = 0  # known ids that it was bound to show
+    example: str = ""  # of those
+    confirms: bool = False  # it bore out what it was asked to test

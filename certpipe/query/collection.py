@@ -32,7 +32,6 @@ class Evidence:
     reports: dict[Partition, VerdictReport]
     acknowledged: set[Partition]
     doubted: list[Partition]  # by an open incident
-    missing: dict[Partition, list[str]]
     runs: list[dict[str, Any]]
 
 
@@ -58,7 +57,6 @@ def evidence_for(database: Database, source: type[Source], shown: list[Partition
         reports=reports,
         acknowledged=acknowledgements.in_force(database, source.name, reports),
         doubted=[at for at in shown if f"{at.kind} {at.key}" in named],
-        missing={at: listings.missing_ids(database, at) for at in shown if at in reports and reports[at].missing_count},
         runs=listings.runs_of(database, source.name, shown[0].key),
     )
 

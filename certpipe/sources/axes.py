@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from string import digits
 
+from certpipe.language import tr
 from certpipe.model.listing import Axis, Facets, Slice
 
 
@@ -26,4 +27,4 @@ class Beginnings(Axis):
         return value in (facets.get(self.name) or "")
 
     def describe(self, value: str) -> str:
-        return f'number has "{value}"'
+        return tr("only numbers that contain «{text}»", text=value)

@@ -6,9 +6,11 @@ import pytest
 
 from certpipe.cli.arguments import day_range
 from certpipe.model.errors import UsageError
+from certpipe.model.proof import End, Ground
 from certpipe.operations import accredited
+from certpipe.query import proof_words
 from certpipe.query.explain import explain
-from certpipe.simulator import Capped, Deaf
+from certpipe.simulator import Blank, Capped, Deaf, Status
 from certpipe.sources.ru import Russia
 from certpipe_tests.support.harness import DAY, requests_for
 
@@ -19,17 +21,43 @@ def test_it_shows_each_query_and_why_they_prove_the_list_or_what_is_lacking(app,
         explain(app.database, Russia, str(DAY), Russia.kinds)
     app.collect(kind="certificate", rows_only=True)
     (proved,) = explain(app.database, Russia, str(DAY), Russia.kinds)
-    assert [line[1:5] for line in proved.lines] == [
-        ["the whole list, newest first", 1, 8, 8],
-        ["the whole list, from its other end", 1, 8, 8],
+    asked, why, _, steps = proved.sections
+    assert [line[:6] for line in asked.lines] == [
+        [1, "the whole list", "newest first", 8, 8, 8],
+        [1, "the whole list", "oldest first", 8, 0, 8],
     ]
-    assert "counts 8 rows" in proved.why[0] and "| 1 | the whole list, newest first |" in proved.markdown()
+    assert "count is 8" in why.paragraphs[0] and "| It met the rows from the other end" in proved.markdown()
+    assert f"`certpipe collect ru --from {DAY} --to {DAY} --kind certificate`" in steps.paragraphs[0]
 
     fsa.lies += [Capped(rows=5), Deaf(to=["order", "number", "type"])]
     fsa.until_healed(ignored_filters={"endDate"})
     app.collect(kind="certificate", rows_only=True)
     (doubted,) = explain(app.database, Russia, str(DAY), Russia.kinds)
-    assert "cause: may-be-cut" in doubted.why[0] and "its filter was ignored" in doubted.markdown()
+    for words in ("acknowledge ru --cause may-be-cut", "ignored the filter", "did not meet", "no longer than ours"):
+        assert words in doubted.markdown()
+
+
+def test_it_names_the_ids_that_are_missing_denied_or_left_out(app, fsa):
+    missing, denied, hidden, *_ = fsa.add_day("declaration", DAY, 8)
+    fsa.faults += [Status(500, what="card", ids=[missing]), Status(404, what="card", ids=[denied])]
+    app.collect()
+    numbers = {each.source_id: each.number for each in fsa.truth()}
+    (short,) = explain(app.database, Russia, str(DAY), Russia.kinds)
+    assert short.sections[2].paragraphs[1:] == [
+        f"The ids that are missing: {missing}.",
+        f"The registry says that it has no card for these ids: {denied} ({numbers[denied]}).",
+    ]
+    fsa.heal()
+    fsa.lies.append(Blank(faces=["row"], ids=[hidden]))
+    app.collect()
+    assert (
+        f"leaves out: {hidden} ({numbers[hidden]})."
+        in explain(app.database, Russia, str(DAY), Russia.kinds)[0].markdown()
+    )
+
+
+def test_each_cause_and_each_end_of_a_query_has_words():
+    assert (proof_words.WHY.keys(), proof_words.ENDS.keys()) == (set(Ground), set(End))
 
 
 @pytest.mark.thorough

@@ -240,3 +240,13 @@ def test_the_calendar_and_the_overview_reach_back_to_the_first_day_that_is_set(a
     assert 'href="/sources/ru/2014-01-02"' in panel.get("/?source=ru&day=2014-01-09").text
     assert "Collect again" in panel.get("/sources/ru/2014-01-09").text
     assert 'min="2014-01-01"' in panel.get("/sources/ru/first-day").text
+
+
+def test_a_short_day_s_page_names_what_is_missing_and_the_next_step_in_russian(app, fsa, panel):
+    missing, *_ = fsa.add_day("declaration", DAY, 3)
+    fsa.faults.append(Status(500, what="card", ids=[missing]))
+    app.collect()
+    page = panel.get(f"/sources/ru/{DAY}", headers={"Accept-Language": "ru"}).text
+    proof = re.sub(r"<code>.*?</code>|<[^>]*>|UTC", " ", re.search("<details open>(.*?)</details>", page, re.DOTALL)[1])
+    assert f"недостающих: {missing}" in proof and "только номера, содержащие" in proof
+    assert re.findall("[a-zA-Z]+", proof) == []

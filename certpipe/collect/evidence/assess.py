@@ -12,7 +12,7 @@ from certpipe.collect.evidence.covers import Cover
 from certpipe.collect.evidence.growth import grown
 from certpipe.collect.evidence.ledger import Ledger, Query
 from certpipe.collect.evidence.replies import Replies
-from certpipe.model.proof import End, Ground, Proof, Purpose
+from certpipe.model.proof import MOST_IDS, End, Ground, Proof, Purpose
 
 
 def assess(ledger: Ledger, known: Set[str] = frozenset()) -> Proof | list[Query]:
@@ -95,7 +95,8 @@ def _by_agreement(replies: Replies, sound: Sequence[Cover]) -> Proof | None:
         if any(not cover.blind or not untried for cover in uncut):
             how = "ends" if replies.joined else "wider" if replies.wider else "slices"
             facts = {"rows": len(replies.ledger.rows), "first": pair[0].number + 1, "second": pair[1].number + 1}
-            return Proof(Ground.AGREED, {**facts, "uncut": "one row" if replies.longest < 2 else how})
+            how = "one row" if replies.longest < 2 else how
+            return Proof(Ground.AGREED, {**facts, "uncut": how, "list": replies.ledger.listing.name})
     return None
 
 
@@ -147,4 +148,5 @@ def _lacking(replies: Replies, covers: Sequence[Cover], sound: Sequence[Cover]) 
 
 
 def _leaves_out(hidden: Set[str]) -> Proof:
-    return Proof(Ground.LEAVES_OUT, {"hidden": len(hidden), "example": min(hidden)})
+    ids = sorted(hidden)[:MOST_IDS]
+    return Proof(Ground.LEAVES_OUT, {"hidden": len(hidden), "example": ids[0], "ids": "\n".join(ids)})

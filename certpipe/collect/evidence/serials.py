@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Set
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+from certpipe.language import tr
 from certpipe.model.proof import Asked, Ground, Proof, Purpose
 
 
@@ -27,13 +28,15 @@ def assess_count(count: Count) -> Proof:
     for serial, following in pairwise(beyond):
         if following - serial <= count.look_ahead:
             return Proof(Ground.JUMPED, {"number": count.found[serial]})
-    said = [f"each serial from {count.floor} to {count.frontier} is stored or is a recorded hole"]
+    first, last = str(count.floor), str(count.frontier)
+    said = [tr("each serial from {first} to {last} is stored or is a recorded hole", first=first, last=last)]
     if count.frontier < count.floor:
-        said = [f"there is no document yet from serial {count.floor} on"]
-    said += [f"{count.imported} of them are held from an import, and were not asked about"] * bool(count.imported)
-    said += [f"it looked as far as serial {count.looked_to}"]
-    said += [f"serials below {count.floor} were not asked about"] * (count.floor > 1)
-    said += [f"{count.found[serial]} stands alone beyond the cursor, and is stored" for serial in beyond[:1]]
+        said = [tr("there is no document yet from serial {first} on", first=first)]
+    if count.imported:
+        said.append(tr("{count} of them are held from an import, and were not asked about", count=count.imported))
+    said.append(tr("it looked as far as serial {last}", last=str(count.looked_to)))
+    said += [tr("serials below {first} were not asked about", first=first)] * (count.floor > 1)
+    said += [tr("{number} stands alone beyond the cursor, and is stored", number=count.found[n]) for n in beyond[:1]]
     return Proof.saying(Ground.SERIALS, "; ".join(said))
 
 
@@ -41,6 +44,7 @@ def outline_count(hits: Set[int], misses: Set[int]) -> Iterator[Asked]:
     """A line for each run of serials that were asked for, and answered alike."""
     ranked = enumerate(sorted(hits | misses))
     for (_, hit), run in groupby(ranked, key=lambda each: (each[1] - each[0], each[1] in hits)):
-        serials = [serial for _, serial in run]
-        span = f"serials {serials[0]} to {serials[-1]}" if serials[1:] else f"serial {serials[0]}"
+        serials = [str(serial) for _, serial in run]
+        first, last = serials[0], serials[-1]
+        span = tr("serials {first} to {last}", first=first, last=last) if serials[1:] else tr("serial {n}", n=first)
         yield Asked("", Purpose.SEARCH, len(serials) * hit, filters=span)

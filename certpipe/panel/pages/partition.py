@@ -48,7 +48,7 @@ def show(visit: Visit) -> Response:
         running=running_among(visit.database, evidence.reports),
         orders=orders.unmet(visit.database, source, evidence.reports, visit.now),
         explanations={
-            at: explanation_of(visit.database, evidence.reports[at]) for at in shown if at in evidence.reports
+            at: explanation_of(visit.database, source, evidence.reports[at]) for at in shown if at in evidence.reports
         },
         **vars(evidence),
     )

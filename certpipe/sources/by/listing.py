@@ -49,6 +49,10 @@ class StartDates(Axis):
         first, last = _bounds(value)
         return (first or date.min) <= date.fromisoformat(shown) <= (last or date.max)
 
+    def describe(self, value: str) -> str:
+        first, last = (str(day or "…") for day in _bounds(value))
+        return tr("only those registered from {first} to {last}", first=first, last=last)
+
 
 @cache
 def _bounds(period: str) -> tuple[date | None, date | None]:

@@ -38,6 +38,9 @@ class Countries(Axis):
     def admits(self, value: str, facets: Facets) -> bool:
         return facets.get(COUNTRY) == value
 
+    def describe(self, value: str) -> str:
+        return tr("only those issued in {code}", code=value)
+
 
 class Ids(Axis):
     """Ranges of `_id`, which starts with the second of its making: before, in and after a day, and then halves."""
@@ -57,6 +60,10 @@ class Ids(Axis):
     def admits(self, value: str, facets: Facets) -> bool | None:
         low, high = value.split()
         return low < shown.lower() <= high if (shown := facets.get(self.name)) else None
+
+    def describe(self, value: str) -> str:
+        first, last = value.split()
+        return tr("only ids from {first} to {last}", first=first, last=last)
 
 
 def of_kind(kind: Kind) -> list[Condition]:

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date, timedelta
 from itertools import pairwise
 
+from certpipe.language import tr
 from certpipe.model.dates import EARLIEST, LATEST
 from certpipe.model.listing import Axis, Facets, Slice
 
@@ -30,7 +31,7 @@ class Choice(Axis):
         return shown == self._names[value] if shown in self._known else None
 
     def describe(self, value: str) -> str:
-        return self._labels[value] or super().describe(value)
+        return tr("only the type «{name}»", name=self._labels[value] or value)
 
 
 class Digits(Axis):
@@ -44,7 +45,7 @@ class Digits(Axis):
         return [f"{digit}{tail}" for digit in range(10)] if len(tail) < 5 else ()
 
     def describe(self, value: str) -> str:
-        return f'number has "{value}"'
+        return tr("only numbers that contain «{text}»", text=value)
 
     def admits(self, value: str, facets: Facets) -> bool:
         return value in (facets.get(self.name) or "")
@@ -74,7 +75,8 @@ class EndDates(Axis):
         return first <= (facets.get(self.name) or "") <= last
 
     def describe(self, value: str) -> str:
-        return "ends from {} to {}".format(*value.split())
+        first, last = value.split()
+        return tr("only terms that end from {first} to {last}", first=first, last=last)
 
 
 class Days(Axis):
