@@ -1,7 +1,7 @@
 """certpipe from Python. It reads the store that the settings name, and imports no Dagster."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from typing import Any
 
@@ -12,6 +12,7 @@ from certpipe.operations import market
 from certpipe.operations.checking import check_numbers
 from certpipe.operations.runtime import open_runtime
 from certpipe.query.check.answers import COLUMNS
+from certpipe.query.check.fit.goods import Goods
 from certpipe.query.export import COLUMNS as DOCUMENT_COLUMNS
 from certpipe.query.filters import Filters
 from certpipe.query.search import Search
@@ -29,11 +30,28 @@ class Connection:
         self._runtime = open_runtime(settings)
 
     def check(
-        self, numbers: Iterable[str | None] | str, *, live: bool = False, max_age: float | None = None
+        self,
+        numbers: Iterable[str | Mapping[str, object] | None] | str | pl.DataFrame,
+        *,
+        live: bool = False,
+        max_age: float | None = None,
     ) -> pl.DataFrame:
-        """A row for each number, in order, with the columns of a checked list. Dates are ISO text."""
-        given = [numbers] if isinstance(numbers, str) else [number or "" for number in numbers]
-        found = check_numbers(self._runtime, given, live=live, max_age=max_age)
+        """A row for each number, in order, with the columns of a checked list. Dates are ISO text.
+
+        To compare goods, give mappings or a frame with `number` and any of the fields of `check --field`.
+        """
+        listed = (
+            numbers.to_dicts()
+            if isinstance(numbers, pl.DataFrame)
+            else [numbers]
+            if isinstance(numbers, str)
+            else numbers
+        )
+        items = [dict(each) if isinstance(each, Mapping) else {"number": each} for each in listed]
+        if not all("number" in item for item in items):
+            raise UsageError("Each item needs a `number`.")
+        given = [str(item.pop("number") or "") for item in items]
+        found = check_numbers(self._runtime, given, list(map(Goods.of, items)), live=live, max_age=max_age)
         if live:
             market.catch_up(self._runtime)
         rows = [

@@ -12,39 +12,74 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.model.memory import rare_collections
 from certpipe.model.plan import Progress
-from certpipe.model.record import BY_NUMBER
+from certpipe.model.record import BY_NUMBER, Depth
 from certpipe.model.source import Source
 from certpipe.query.check import Checked, Layout
-from certpipe.query.check.answers import Answer, answers
+from certpipe.query.check.answers import Answer, Misses, answers, documents_of
+from certpipe.query.check.fit.compare import compare
+from certpipe.query.check.fit.facts import Outcome
+from certpipe.query.check.fit.goods import Goods
 from certpipe.query.check.mentions import Mention, mentions_in, same_page
 from certpipe.query.check.resolving import Meant, resolve
-from certpipe.sources import SOURCES
+from certpipe.sources import SOURCES, source_named
 
 _SHARED = [source for source in SOURCES if source.rank and source.sweeps]
 
 
 @rare_collections()
 def check_list(runtime: Runtime, layout: Layout, *, live: bool = False, max_age: float | None = None) -> Checked:
-    return Checked(layout, _answers(runtime, layout.all_mentions(), live, max_age))
+    return Checked(layout, _answers(runtime, layout.all_mentions(), layout.all_goods(), live, max_age))
 
 
 def check_numbers(
-    runtime: Runtime, numbers: Iterable[str], *, live: bool = False, max_age: float | None = None
+    runtime: Runtime,
+    numbers: Iterable[str],
+    goods: Sequence[Goods] = (),
+    *,
+    live: bool = False,
+    max_age: float | None = None,
 ) -> list[Answer]:
     """One answer for each, in order. Each text is read as a cell of a list is."""
     rows = [mentions_in(number.strip()) for number in numbers]
-    return [answer for answer in _answers(runtime, rows, live, max_age) if answer]
+    return [
+        answer
+        for answer in _answers(runtime, rows, [each if any(each) else None for each in goods], live, max_age)
+        if answer
+    ]
 
 
 @rare_collections()
 def _answers(
-    runtime: Runtime, rows: Sequence[Sequence[Mention] | None], live: bool, max_age: float | None
+    runtime: Runtime,
+    rows: Sequence[Sequence[Mention] | None],
+    goods: Sequence[Goods | None],
+    live: bool,
+    max_age: float | None,
 ) -> list[Answer | None]:
     if max_age is not None and not max_age >= 0:
         raise UsageError("max_age must be a number of days, 0 or more.")
     since = None if max_age is None else runtime.clock() - timedelta(days=min(max_age, 36_500))
     misses = ask_registries(runtime, {mention for row in rows for mention in row or ()}, since) if live else {}
-    return answers(runtime.database, rows, since, misses)
+    if live and any(goods):
+        _fetch_cards(runtime, [(row, given) for row, given in zip(rows, goods, strict=True) if row and given], misses)
+    return answers(runtime.database, rows, since, misses, goods)
+
+
+def _fetch_cards(runtime: Runtime, rows: Sequence[tuple[Sequence[Mention], Goods]], misses: Misses) -> None:
+    """Of the documents that are held as rows of a list, where a row does not show all that the user has stated."""
+    from certpipe.collect.live import Sought, look_up
+
+    resolved = resolve(runtime.database, {mention for row, _ in rows for mention in row}, details=True)
+    wanted: dict[str, set[Sought]] = defaultdict(set)
+    for row, goods in rows:
+        for match in documents_of([mention for mention in row if mention not in misses], resolved):
+            if match.depth == Depth.ROW and not match.source_id.startswith(BY_NUMBER):
+                fit = compare(goods, match)
+                if fit.findings.keys() - fit.facts(Outcome.AGREES, Outcome.UNREAD):
+                    held = (match.source, Kind(match.kind), match.source_id)
+                    wanted[match.source].add(Sought(match.number, (), (held,)))
+    for name, each in wanted.items():
+        asyncio.run(look_up(runtime, source_named(name), list(each), lambda _: None))
 
 
 def ask_registries(

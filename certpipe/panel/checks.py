@@ -4,17 +4,19 @@ import logging
 import secrets
 import tempfile
 import threading
+from collections import Counter
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
+from certpipe.language import tr
 from certpipe.model.errors import CertpipeError
 from certpipe.model.plan import Progress
 from certpipe.operations.checking import check_list
 from certpipe.operations.runtime import Runtime
 from certpipe.query.check import Checked, Layout
-from certpipe.query.check.answers import VERDICTS, Answer
+from certpipe.query.check.answers import REASONS, Answer
 from certpipe.query.check.rows import SheetLayout
 
 MOST_KEPT = 30
@@ -38,7 +40,12 @@ class Check:
     def worst_first(self) -> list[tuple[SheetLayout, int, Answer]]:
         assert self.checked
         rows = [(*at, found) for at, found in zip(self.layout.places(), self.checked.answers, strict=True) if found]
-        return sorted(rows, key=lambda row: VERDICTS.index(row[2].verdict))
+        return sorted(rows, key=lambda row: REASONS.index(row[2].reason))
+
+    @property
+    def tabs(self) -> dict[str, int]:
+        """A valid document that does not fit its row stands apart from those that need no action."""
+        return Counter(found.reason for _, _, found in self.worst_first)
 
     @cached_property
     def download_notes(self) -> list[str]:
@@ -50,8 +57,8 @@ class Check:
                 try:
                     found = self.checked.write(Path(folder, f"checked.{ending}"), "en")
                 except CertpipeError as error:
-                    found = [str(error)]
-                notes += [f"The {name} download: {note}" for note in found]
+                    found = [error.args[0]]
+                notes += [tr("The {format} download: {note}", format=name, note=note) for note in found]
         return notes
 
     def ask_registries(self, runtime: Runtime) -> None:
@@ -59,10 +66,10 @@ class Check:
             try:
                 self.checked = check_list(replace(runtime, progress=self._note), self.layout, live=True)
             except CertpipeError as error:
-                self.problem = str(error)
+                self.problem = error.args[0]
             except Exception:
                 logging.getLogger("certpipe").exception("A live check failed.")
-                self.problem = "This is a fault in certpipe. The panel's log has the details for a bug report."
+                self.problem = tr("This is a fault in certpipe. The panel's log has the details for a bug report.")
 
         threading.Thread(target=work, daemon=True).start()
 

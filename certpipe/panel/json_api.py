@@ -1,18 +1,19 @@
 """The JSON API, `/healthz` and `/metrics`. The guard has let the request in."""
 
 from datetime import date, datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 
 from fastapi import APIRouter, Query
 from fastapi.responses import PlainTextResponse, Response
 from prometheus_client import CONTENT_TYPE_LATEST
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, create_model, model_validator
 
 from certpipe.model.errors import StoreError
 from certpipe.monitor.figures import figures, prometheus_text
 from certpipe.operations.checking import check_numbers
 from certpipe.panel.visit import Panel
 from certpipe.query import pages
+from certpipe.query.check.fit.goods import FIELDS, Goods
 from certpipe.query.export import COLUMNS
 from certpipe.query.filters import Filters
 from certpipe.query.search import Search
@@ -22,9 +23,31 @@ MOST_NUMBERS = 10_000
 MOST_ITEMS = 10_000
 
 
+Typed = Annotated[str, Field(max_length=2000)]
+
+
+class Number(BaseModel):
+    model_config = ConfigDict(extra="forbid")  # a misspelt field would not be compared
+
+    number: Typed
+
+
+_FIELDS: dict[str, Any] = dict.fromkeys(FIELDS, (Typed | int | None, None))
+Item = create_model("Item", __base__=Number, **_FIELDS)
+
+
 class Numbers(BaseModel):
-    numbers: list[Annotated[str, Field(max_length=2000)]] = Field(max_length=MOST_NUMBERS)
+    """Either `numbers` or `items`."""
+
+    numbers: list[Typed] | None = Field(default=None, max_length=MOST_NUMBERS)
+    items: list[Item] | None = Field(default=None, max_length=MOST_NUMBERS)  # type: ignore[valid-type]
     max_age: float | None = Field(default=None, ge=0, description="Days. An older status is not valid; by default, 14.")
+
+    @model_validator(mode="after")
+    def has_one_list(self) -> Self:
+        if (self.numbers is None) == (self.items is None):
+            raise ValueError("give either numbers or items")
+        return self
 
 
 class CheckedNumber(BaseModel):
@@ -38,6 +61,12 @@ class CheckedNumber(BaseModel):
     url: str
     last_checked: datetime | None
     note: str
+    production: str
+    document_product: str
+    document_manufacturer: str
+    document_hs_codes: str
+    fit: Literal["matches", "differs", "not stated", ""]
+    fit_note: str
 
 
 class CheckedNumbers(BaseModel):
@@ -71,8 +100,11 @@ def build_api(panel: Panel) -> APIRouter:
 
     @api.post("/api/v1/check")
     def check(asked: Numbers) -> CheckedNumbers:
-        """A verdict for each number, in order, from the store."""
-        found = zip(asked.numbers, check_numbers(panel.runtime, asked.numbers, max_age=asked.max_age), strict=True)
+        """A verdict for each number, in order, from the store. An item's goods are compared with its document."""
+        items = list(map(dict, asked.items or ()))
+        numbers = asked.numbers or [item.pop("number") for item in items]
+        answers = check_numbers(panel.runtime, numbers, list(map(Goods.of, items)), max_age=asked.max_age)
+        found = zip(numbers, answers, strict=True)
         return CheckedNumbers(items=[CheckedNumber(given=given, **answer._asdict()) for given, answer in found])
 
     @api.get("/api/v1/documents")

@@ -32,6 +32,16 @@ def test_numbers_come_back_in_order_with_the_columns_of_a_checked_list(app, pane
     assert (list(items[2]), items[2]["valid_until"]) == (["given", *COLUMNS], "2099-01-31")
 
 
+def test_an_items_goods_are_compared_with_its_document(app, panel):
+    stock(app, record(1, product="Чай «Лютик»", hs_codes=["0902100001"]))
+    goods = [{"brand": "ЛЮТИК", "hs_code": 902100001}, {"hs_code": "8516"}, {"model": None}]
+    items = panel.post("/api/v1/check", json={"items": [{"number": number(1), **each} for each in goods]}).json()[
+        "items"
+    ]
+    assert [item["fit"] for item in items] == ["matches", "differs", ""]
+    assert (items[0]["given"], items[0]["document_hs_codes"]) == (number(1), "0902100001")
+
+
 def test_the_lists_are_paged_and_filtered(app, fsa, panel):
     ids = fsa.add_day("declaration", DAY, 20)
     for source_id in ids:
@@ -56,6 +66,8 @@ def test_the_lists_are_paged_and_filtered(app, fsa, panel):
         ("GET", "changes?limit=0", {}, 422, "limit"),
         ("GET", "nothing", {}, 404, "Not Found"),
         ("POST", "check", {"json": {"numbers": ["x"] * 10_001}}, 422, "10000"),
+        ("POST", "check", {"json": {"items": [{"number": "x", "brnad": "y"}]}}, 422, "brnad"),
+        ("POST", "check", {"json": {}}, 422, "either numbers or items"),
         ("POST", "check", {"content": b" " * (5 << 20)}, 413, "too large"),
         (
             "POST",
@@ -65,7 +77,7 @@ def test_the_lists_are_paged_and_filtered(app, fsa, panel):
             "another site",
         ),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_an_error_is_json_that_names_the_cause(panel, method, path, options, status, cause):
     reply = panel.request(method, f"/api/v1/{path}", **options)

@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 import xlwt
 
-from certpipe.model.document import Status
+from certpipe.model.document import Production, Status
 from certpipe.operations import watchlists
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.pages import is_in_sight, press, send
@@ -22,7 +22,7 @@ def opened(browse, path, width):
 
 
 def badges(page):
-    return page.locator("td .badge").all_inner_texts()
+    return page.locator("td:nth-child(2) .badge").all_inner_texts()
 
 
 def test_a_long_list_shows_its_worst_row_first_and_nothing_of_it_applies_to_the_next(app, browse, tmp_path, width):
@@ -100,3 +100,19 @@ def test_a_list_is_watched_once_shows_its_news_at_once_and_is_removed_on_a_secon
     assert name not in watchlists.every(app.database)
     press(page, "Changes", "link")
     assert f"watchlist {name}" in page.inner_text("tbody") and "removed, with numbers: 2" in page.inner_text("tbody")
+
+
+def test_goods_that_differ_come_before_the_rows_that_need_no_action(app, browse, width):
+    stock(app, record(1, product="Чайник, торговая марка «Лютик»"), record(2, production=Production.BATCH))
+    page = opened(browse, "/check", width)
+    rows = [("Лютик", number(1)), ("Лютик", number(2)), ("Sunvale", number(1))]
+    page.get_by_label("paste numbers").fill("\n".join(map("\t".join, [("Чьё", "Номер"), *rows])))
+    page.get_by_text("Columns about the goods").click()
+    page.get_by_label("brand").fill("A")
+    press(page, "Check")
+    assert page.locator("td .badge").all_inner_texts() == [
+        *("valid", "differs", "valid", "batch", "not stated", "valid", "matches")
+    ]
+    assert "2 rows of 3 need action" in page.inner_text("main") and "brand in A (Чьё)" in page.inner_text("main")
+    press(page, "differs 1", "link")
+    assert "«Sunvale» in the list, «Лютик» in the document" in page.inner_text("tbody")

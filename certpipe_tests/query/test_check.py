@@ -61,7 +61,7 @@ def test_every_spelling_finds_the_number_as_registered(app):
         "pub.fsa.gov.ru/rds/declaration/view/1/product",
         f"{ONE} {link(1)}",
     ]
-    whole = ("valid", ONE, "active", date(2024, 3, 1), FAR, "ООО «Фирма 1»", link(1), SEEN, "")
+    whole = ("valid", ONE, "active", date(2024, 3, 1), FAR, "ООО «Фирма 1»", link(1), SEEN, "", "unknown", *[""] * 5)
     assert answers(app, *spellings) == [whole] * len(spellings)
 
 
@@ -154,7 +154,7 @@ def test_two_columns_of_different_numbers_need_a_choice():
     text = f"Старый;Новый\n{ONE};{TWO}"
     with pytest.raises(TableError, match=r"Columns A \(Старый\) and B \(Новый\) hold different .* --column"):
         layout_of(text)
-    assert {str(layout_of(text, column=name)) for name in ("новый", "b", "2")} == {"column B (Новый)"}
+    assert {layout_of(text, column=name).description for name in ("новый", "b", "2")} == {"column B (Новый)"}
     with pytest.raises(TableError, match="no column 'Цена'"):
         layout_of(text, column="Цена")
     with pytest.raises(TableError, match="No column holds a document number"):

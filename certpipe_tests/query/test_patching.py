@@ -101,11 +101,11 @@ def test_only_the_checked_sheets_and_what_lists_them_differ(check, tmp_path):
     assert column(filtered, "F")[1:5] == ["Результат проверки", "действителен", "приостановлен", "нет в нашей копии"]
     assert len({filtered[f"F{row}"].fill.fgColor.rgb for row in range(1, 6)}) == 5
     assert (filtered["F2"].fill.fgColor.rgb, filtered["L3"].hyperlink.target) == ("FFDDEEFF", link(1))
-    assert (filtered.auto_filter.ref, filtered.print_area) == ("A2:N5", "'Чай'!$A$1:$N$5")
+    assert (filtered.auto_filter.ref, filtered.print_area) == ("A2:T5", "'Чай'!$A$1:$T$5")
     (table,) = tabled.tables.values()
-    assert (table.ref, table.autoFilter.ref) == ("A1:L5", "A1:L4")
-    assert table.column_names == [cell.value for cell in tabled[1]] and len(set(table.column_names)) == 12
-    assert [row for row in summary.values if row[0] == "приостановлен"] == [("приостановлен", 1, 1)]
+    assert (table.ref, table.autoFilter.ref) == ("A1:R5", "A1:R4")
+    assert table.column_names == [cell.value for cell in tabled[1]] and len(set(table.column_names)) == 18
+    assert [row for row in summary.values if row[0] == "приостановлен"] == [("приостановлен", 1, 1)] * 2
 
     check("out.xlsx", "again.xlsx", "ru")
     assert parts(tmp_path / "again.xlsx") == after
@@ -118,7 +118,7 @@ def test_only_the_checked_sheets_and_what_lists_them_differ(check, tmp_path):
 def test_the_sheets_of_a_workbook_follow_one_another_in_a_csv_file(check, tmp_path):
     rich_workbook(tmp_path / "in.xlsx")
     check(out="out.csv")
-    found = [(row[8], row[17]) for row in csv_rows(tmp_path / "out.csv") if row[8] in VERDICTS]
+    found = [(row[8], row[23]) for row in csv_rows(tmp_path / "out.csv") if row[8] in VERDICTS]
     assert found == [(verdict, sheet) for sheet in ("Чай", "Соль и мёд") for verdict in VERDICTS]
     check("out.csv", "again.csv")
     assert [row[8] for row in csv_rows(tmp_path / "again.csv") if row[8] in VERDICTS] == VERDICTS * 2
@@ -151,7 +151,7 @@ def test_any_programs_way_of_writing_a_sheet_is_added_to(check, tmp_path, change
     for name in ("out.xlsx", "again.xlsx"):
         sheet = openpyxl.load_workbook(tmp_path / name).active
         assert [list(row[:4]) for row in sheet.values][1:] == [[*row, v] for row, v in zip(ROWS, VERDICTS, strict=True)]
-        assert (sheet["H2"].value.date(), sheet["J2"].hyperlink.target, sheet.max_column) == (FAR, link(1), 12)
+        assert (sheet["H2"].value.date(), sheet["J2"].hyperlink.target, sheet.max_column) == (FAR, link(1), 18)
 
 
 @pytest.mark.parametrize("formula", [False, True])
@@ -166,7 +166,7 @@ def test_a_row_of_headings_is_inserted_unless_something_names_the_rows(check, tm
     check("out.xlsx", "again.xlsx")
     for name in ("out.xlsx", "again.xlsx"):
         sheet = openpyxl.load_workbook(tmp_path / name).active
-        assert (column(sheet, "C"), sheet.max_column) == (["verdict"] * (not formula) + VERDICTS, 11)
+        assert (column(sheet, "C"), sheet.max_column) == (["verdict"] * (not formula) + VERDICTS, 12 if formula else 17)
         assert [row[0].value for row in sheet if sheet.row_dimensions[row[0].row].hidden] == ["Соль"]
 
 

@@ -142,10 +142,10 @@ def test_many_cells_that_share_one_long_string_are_refused_quickly():
 def test_a_corrected_list_is_checked_afresh_and_its_old_result_is_replaced(checked, tmp_path, ending):
     (tmp_path / "in.csv").write_text(f"Товар;Номер\nчай;{number(1)}\nсоль;{number(2)}\nмёд;{number(1)}")
     book = openpyxl.load_workbook(checked("in.csv", "once.xlsx"))
-    book.active["B2"], book.active["B3"], book.active["L1"] = "нет", number(3), "Моё"
+    book.active["B2"], book.active["B3"], book.active["R1"] = "нет", number(3), "Моё"
     book.save(tmp_path / "once.xlsx")
     table, *_ = read_tables(checked("once.xlsx", f"twice.{ending}"))
-    assert [(row[2], row[3], row[11:]) for row in table.rows] == [
+    assert [(row[2], row[3], row[17:]) for row in table.rows] == [
         ("verdict", "number_as_registered", ["Моё"]),
         *(("no document", None, [None]), ("valid", number(3), [None]), ("valid", number(1), [None])),
     ]

@@ -20,6 +20,14 @@ def check(
     out: Annotated[Path, typer.Option(metavar="FILE", help="Where the result goes: .xlsx, .xlsm or .csv.")],
     column: Annotated[str, typer.Option(help="The numbers' column: its heading, letter or place.")] = "",
     sheet: Annotated[str, typer.Option(help="Check only this sheet.")] = "",
+    field: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=COLUMN",
+            help="A column about the goods that was not recognised: hs_code, brand, model, article, gtin, "
+            "manufacturer, made_in, kind, registered_on or valid_until. With no COLUMN, it is not compared.",
+        ),
+    ] = None,
     headings: Headings = None,
     live: Annotated[bool, typer.Option("--live", help="Ask the registries about every number.")] = False,
     max_age: Annotated[
@@ -29,16 +37,18 @@ def check(
         ),
     ] = None,
 ) -> None:
-    """Give a verdict for each number in a list. Up to 50 MB and 500,000 rows."""
+    """Give a verdict for each number in a list, and say whether it covers the goods. Up to 50 MB and 500,000 rows."""
     from certpipe.cli.context import load_settings, open_for_answers
     from certpipe.cli.output import print_table, progress_bar, say, warn
     from certpipe.operations.checking import check_list
     from certpipe.query import check as lists
+    from certpipe.query.check.fit.goods import named_fields
     from certpipe.tabular import MOST_BYTES, parse_tables, read_tables
     from certpipe.tabular.sheets import format_of
 
     settings = load_settings()
     format_of(out, lists.FORMATS)
+    fields = named_fields(field or ())
     if out.exists() and file.exists() and out.samefile(file):
         raise UsageError("--out names the list itself, which would be overwritten. Give another name.")
     if max_age != max_age:
@@ -47,15 +57,16 @@ def check(
         tables = parse_tables(sys.stdin.buffer.read(MOST_BYTES + 1), "The input", prose=True)
     else:
         tables = read_tables(file, prose=True)
-    layout = lists.find_layout(tables, column=column.strip(), sheet=sheet.strip())
+    layout = lists.find_layout(tables, column=column.strip(), sheet=sheet.strip(), fields=fields)
     with progress_bar() as bar:
         bar.start("Checking")
         runtime = open_for_answers(settings, progress=bar)
         checked = check_list(runtime, layout, live=live, max_age=max_age)
     for note in (*layout.warnings, *checked.write(out, headings or settings.headings)):
         warn(note)
-    say(f"Checked {layout}, and wrote {out}.")
+    say(f"Checked {layout.description}, and wrote {out}.")
     print_table(["verdict", "rows"], checked.counts.items())
+    say(checked.call_to_action, "bold")
     for remark in checked.remarks:
         say(remark)
     if "not in our copy" in checked.counts and not live:
@@ -92,3 +103,11 @@ def lookup(
     for given, answer in zip(numbers, found, strict=True):
         if answer.note or answer.url:
             say(f"{given}: {answer.note} {answer.url}".replace("  ", " "))
+        about = {
+            "product": " ".join(answer.document_product.split())[:300],
+            "manufacturer": answer.document_manufacturer,
+            "HS codes": answer.document_hs_codes,
+            "production": answer.production.replace("unknown", ""),
+        }
+        for name in filter(about.get, about):
+            say(f"  {name}: {about[name]}")

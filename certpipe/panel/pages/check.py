@@ -1,6 +1,5 @@
 """A list to check, uploaded or pasted."""
 
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
@@ -9,11 +8,14 @@ from starlette.datastructures import UploadFile
 from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
+from certpipe.language import joined, tr
 from certpipe.operations.checking import check_list
 from certpipe.panel.checks import Check
 from certpipe.panel.downloads import download
 from certpipe.panel.visit import Page, Visit
 from certpipe.query.check import FORMATS, find_layout, pasted_tables
+from certpipe.query.check.fit.goods import TITLES
+from certpipe.query.check.layout import ColumnNeeded
 from certpipe.query.collection import damages
 from certpipe.tabular import MOST_BYTES, Table, TableError, parse_tables
 from certpipe.tabular.table import MOST_ROWS
@@ -35,19 +37,23 @@ def page_of(visit: Visit, rows: Sequence[Any]) -> Shown:
     return Shown(rows[page * ROWS_SHOWN :][:ROWS_SHOWN], page, page * ROWS_SHOWN, len(rows))
 
 
-def ask(visit: Visit, problem: str = "", **values: object) -> Response:
+def ask(visit: Visit, problem: object = "", **values: object) -> Response:
     """The form is empty but after a refusal, so that nothing of one list applies to the next."""
-    limits = f"{MOST_BYTES >> 20} MB and {MOST_ROWS:,} rows"
-    typed = {name: visit.field(name) if problem else "" for name in ("text", "column", "sheet")}
-    return visit.render("check.html", 400 if problem else 200, problem=problem, limits=limits, typed=typed, **values)
+    typed: dict[str, object] = {name: visit.field(name) if problem else "" for name in ("text", "column", "sheet")}
+    typed["fields"] = {name: visit.field(f"field_{name}") if problem else "" for name in TITLES}
+    values |= {"limits": (MOST_BYTES >> 20, MOST_ROWS), "titles": TITLES}
+    return visit.render("check.html", 400 if problem else 200, problem=problem, typed=typed, **values)
 
 
 def answer(visit: Visit) -> Response:
+    fields = {name: column.strip("-") for name in TITLES if (column := visit.field(f"field_{name}"))}
     try:
         name, tables = _tables(visit)
-        layout = find_layout(tables, column=visit.field("column"), sheet=visit.field("sheet"))
+        layout = find_layout(tables, column=visit.field("column"), sheet=visit.field("sheet"), fields=fields)
+    except ColumnNeeded as error:
+        return ask(visit, joined([error.args[0], tr("Name it in the column field below, and choose the file again.")]))
     except TableError as error:
-        return ask(visit, re.sub(r"with --(\w+)", r"in the \1 field below, and choose the file again", str(error)))
+        return ask(visit, error.args[0])
     return _check(visit, Check(layout, name, visit.now))
 
 
@@ -78,15 +84,14 @@ def show(visit: Visit) -> Response:
     if visit.field("format"):
         return download(visit, "checked", checked.write, FORMATS)
     language, verdict = visit.headings, visit.field("verdict")
-    shown = page_of(visit, [row for row in kept.worst_first if verdict in ("", row[2].verdict)])
+    shown = page_of(visit, [row for row in kept.worst_first if verdict in ("", row[2].reason)])
     rows = [
         {
             "sheet": sheet.given.sheet if len(kept.layout.sheets) > 1 else "",
             "number": place + 1,
-            "goods": sheet.goods(place),
+            "goods": sheet.label(place),
             "given": [mention.text for mention in sheet.mentions(place) or () if not mention.aside],
-            "verdict": found.verdict,
-            "answer": found.worded(visit.language),
+            "answer": found,
         }
         for sheet, place, found in shown.rows
     ]
@@ -105,7 +110,7 @@ def store_warnings(visit: Visit) -> list[str]:
 def kept_check(visit: Visit) -> Check:
     kept = visit.panel.checks.get(visit.request.path_params["key"])
     if kept is None:
-        raise HTTPException(404, "This checked list is no longer kept. Check it again.")
+        raise HTTPException(404, tr("This checked list is no longer kept. Check it again."))
     return kept
 
 
@@ -114,13 +119,16 @@ def _tables(visit: Visit) -> tuple[str, list[Table]]:
     if isinstance(upload, UploadFile) and upload.filename:
         if text:  # a browser's Back button brings the last file back
             raise TableError(
-                f"There is both a file, {upload.filename}, and pasted text, so nothing was checked. Press Check for "
-                "the text. For the file, clear the text and choose it again."
+                tr(
+                    "There is both a file, {name}, and pasted text, so nothing was checked. Press Check for "
+                    "the text. For the file, clear the text and choose it again.",
+                    name=upload.filename,
+                )
             )
         return upload.filename, parse_tables(upload.file.read(), upload.filename, prose=True)
     if not text:
-        raise TableError("Choose a file, or paste some numbers.")
-    return "the pasted text", pasted_tables(str(visit.form.get("text", "")), "The pasted text")
+        raise TableError(tr("Choose a file, or paste some numbers."))
+    return tr("the pasted text"), pasted_tables(str(visit.form.get("text", "")), tr("The pasted text"))
 
 
 PAGES = [

@@ -2,15 +2,16 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
-from certpipe.language import translated, worded
+from certpipe.language import Text, joined, said, term, tr, translated, trn, worded
 from certpipe.model.memory import rare_collections
-from certpipe.query.check.answers import COLUMNS, VERDICTS, Answer
+from certpipe.query.check.answers import COLUMNS, REASONS, VERDICTS, Answer
+from certpipe.query.check.fit.compare import FITS
 from certpipe.query.check.layout import SUMMARY, find_layout
 from certpipe.query.check.rows import Layout, SheetLayout
 from certpipe.query.check.tidying import a_number_a_line
@@ -26,9 +27,16 @@ __all__ = ["FORMATS", "Checked", "Layout", "find_layout", "pasted_tables"]
 
 FORMATS = ("xlsx", "xlsm", "csv")
 _LOOKS = {
-    "valid": Look.GOOD,
-    **dict.fromkeys(("terminated", "not valid in Russia", "expired", "not in the registry"), Look.BAD),
-    **dict.fromkeys(("suspended", "ambiguous", "unreadable", "source unavailable"), Look.DOUBTFUL),
+    **dict.fromkeys(("valid", "matches"), Look.GOOD),
+    **dict.fromkeys(("terminated", "not valid in Russia", "expired", "not in the registry", "differs"), Look.BAD),
+    **dict.fromkeys(("suspended", "ambiguous", "unreadable", "source unavailable", "batch", "single"), Look.DOUBTFUL),
+}
+
+
+_REASONS = {
+    "differs": tr("goods or details differ"),
+    "batch": tr("for one batch only"),
+    "single": tr("for a single item only"),
 }
 
 
@@ -46,19 +54,45 @@ class Checked:
         found = Counter(answer.verdict for answer in self.answers if answer)
         return {verdict: found[verdict] for verdict in reversed(VERDICTS) if found[verdict]}
 
+    @cached_property
+    def actions(self) -> dict[str, int]:
+        """The rows that need action, each under its gravest reason."""
+        found = Counter(answer.reason for answer in self.answers if answer)
+        return {reason: found[reason] for reason in REASONS[:-1] if found[reason]}
+
     @property
+    def call_to_action(self) -> Text:
+        if not self.actions:
+            return tr("No row needs action.")
+        reasons = joined(
+            (joined([_REASONS.get(each) or term(each), count], ": ") for each, count in self.actions.items()), "; "
+        )
+        count, total = sum(self.actions.values()), sum(self.counts.values())
+        return trn(
+            "{count} row of {total} needs action ({reasons}).",
+            "{count} rows of {total} need action ({reasons}).",
+            count,
+            total=total,
+            reasons=reasons,
+        )
+
+    @cached_property
     def oldest_valid(self) -> datetime | None:
         times = (answer.last_checked for answer in self.answers if answer and answer.verdict == "valid")
         return min(filter(None, times), default=None)
 
     @property
-    def remarks(self) -> list[str]:
+    def remarks(self) -> list[Text]:
         """What is said of the verdicts, wherever they are shown."""
-        remarks = []
+        compared = dict.fromkeys(sheet.compared for sheet in self.layout.sheets if sheet.fields)
+        remarks = [tr("Compared with the documents: {fields}.", fields=fields) for fields in compared]
+        if fits := Counter(answer.fit for answer in self.answers if answer and answer.fit):
+            counts = (joined([term(fit), fits[fit]], ": ") for fit in reversed(FITS) if fits[fit])
+            remarks.append(tr("The fit of goods and documents: {counts}.", counts=joined(counts, "; ")))
         if "not in our copy" in self.counts:
-            remarks.append('"Not in our copy" says nothing against a document: the copy may be behind or partial.')
+            remarks.append(tr('"Not in our copy" says nothing against a document: the copy may be behind or partial.'))
         if oldest := self.oldest_valid:
-            remarks.append(f"The oldest status behind a `valid` is of {oldest:%Y-%m-%d %H:%M} UTC.")
+            remarks.append(tr("The oldest status behind a `valid` is of {time} UTC.", time=oldest))
         return remarks
 
     @property
@@ -76,13 +110,19 @@ class Checked:
         if not sheets[0][0].given.workbook:
             sheets, notes = self._in_a_workbook(language)
         headings = translated(COLUMNS, language)
-        looks = {verdict: _coloured(verdict, language) for verdict in VERDICTS}
+        looks = {word: _coloured(word, language) for word in (*VERDICTS, *FITS, "batch", "single")}
+
+        def cells(answer: Answer) -> tuple[Cell, ...]:
+            _, *middle, production, product, maker, codes, _, why = answer.worded(language)
+            production = looks.get(answer.production, production)
+            return looks[answer.verdict], *middle, production, product, maker, codes, looks.get(answer.fit), why
+
         additions = [
             Addition(
                 sheet.given,
                 headings,
                 sheet.heading_row,
-                {n: (looks[a.verdict], *a.worded(language)[1:]) for n, a in enumerate(found, sheet.first_row) if a},
+                {n: cells(a) for n, a in enumerate(found, sheet.first_row) if a},
                 sheet.earlier,
             )
             for sheet, found in sheets
@@ -115,15 +155,31 @@ class Checked:
             return [Styled.of(translated([name], language)[0], Look.HEADING), *cells]
 
         sheets = [sheet for sheet, _ in self._by_sheet]
-        counts = [Counter(answer.verdict for answer in found if answer) for _, found in self._by_sheet]
-        totals: list[list[Cell]] = [[_coloured(v, language), *(each[v] for each in counts)] for v in self.counts]
+        counts, reasons, fits = (
+            [Counter(getattr(answer, name) for answer in found if answer) for _, found in self._by_sheet]
+            for name in ("verdict", "reason", "fit")
+        )
+
+        def totals(words: Iterable[str], sheets: Sequence[Counter[str]]) -> list[list[Cell]]:
+            return [[_coloured(word, language), *(each[word] for each in sheets)] for word in words]
+
+        compared = [row("Compared", *(said(sheet.compared, language) for sheet in sheets)), *totals(FITS, fits), []]
+        actions = totals(self.actions, reasons)
+        for line, reason in zip(actions, self.actions, strict=True):
+            if reason in _REASONS:
+                line[0] = Styled.of(said(_REASONS[reason], language), _LOOKS[reason])
         return [
             row("sheet", *(sheet.given.sheet or translated(["Checked"], language)[0] for sheet in sheets)),
             row("Numbers in", *(", ".join(map(sheet.name, sheet.columns)) for sheet in sheets)),
-            *reversed(totals),
+            [],
+            row("Need action", *(each.total() - each["valid"] for each in reasons)),
+            *actions,
+            [],
+            *(compared if any(sheet.fields for sheet in sheets) else ()),
             row("Rows", *(each.total() for each in counts)),
+            *totals(reversed(self.counts), counts),
             row("Oldest valid status (UTC)", self.oldest_valid),
-            *(row("note", text) for text in (*self.layout.warnings, *notes)),
+            *(row("note", said(text, language)) for text in (*self.layout.warnings, *notes)),
         ]
 
     def _csv_rows(self, language: str) -> Iterator[Sequence[Cell]]:

@@ -3,13 +3,19 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import lru_cache
+from itertools import zip_longest
 from operator import attrgetter
 from typing import NamedTuple
 
 from certpipe.language import Text, joined, said, term, worded
 from certpipe.model.record import Origin
+from certpipe.query.check.fit.compare import best_fit
+from certpipe.query.check.fit.facts import Outcome
+from certpipe.query.check.fit.goods import Goods
+from certpipe.query.check.fit.suggestions import Need, suggestions
 from certpipe.query.check.mentions import Mention
-from certpipe.query.check.notes import guessed, note
+from certpipe.query.check.notes import guessed, limited_to, note
 from certpipe.query.check.resolving import Meant, resolve
 from certpipe.store.engine.database import Database
 from certpipe.store.facts import accredited, russian_statuses
@@ -21,8 +27,12 @@ VERDICTS = (
     *("terminated", "not valid in Russia", "expired", "suspended", "not in the registry", "ambiguous", "unreadable"),
     *("source unavailable", "not in our copy", "another register", "no document", "valid"),
 )
+_LIMITED = ("batch", "single")
+REASONS = (*VERDICTS[:4], "differs", *VERDICTS[4:-1], *_LIMITED, "valid")
+_LONGEST_PRODUCT = 16_000  # so that a cell can hold it
 _VOID = ("terminated", "invalid", "suspended", "partly_suspended")
 _ENDED = VERDICTS[:4]
+_REPLACEABLE = VERDICTS[:3]
 
 
 class Answer(NamedTuple):
@@ -35,20 +45,37 @@ class Answer(NamedTuple):
     url: str = ""
     last_checked: datetime | None = None  # when its origin last vouched for the status
     note: str = ""
+    production: str = ""
+    document_product: str = ""
+    document_manufacturer: str = ""
+    document_hs_codes: str = ""
+    fit: str = ""
+    fit_note: str = ""
+
+    @property
+    def reason(self) -> str:
+        """Why its row needs action, or `valid` if it needs none."""
+        if self.verdict != "valid":
+            return self.verdict
+        if self.fit == "differs":
+            return self.fit
+        return next((each for each in _LIMITED if each in self.production), "valid")
 
     def worded(self, language: str) -> "Answer":
         if language != "ru":
             return self
-        statuses = "; ".join(worded(status, language) for status in self.registry_status.split("; "))
-        return self._replace(
-            verdict=worded(self.verdict, language), registry_status=statuses, note=said(self.note, language)
-        )
+        terms = {name: _terms(getattr(self, name)) for name in ("verdict", "registry_status", "production", "fit")}
+        return self._replace(**terms, note=said(self.note, language), fit_note=said(self.fit_note, language))
+
+
+@lru_cache(256)
+def _terms(codes: str) -> str:
+    return "; ".join(worded(code, "ru") for code in codes.split("; "))
 
 
 COLUMNS = Answer._fields
-Misses = Mapping[
-    Mention, str
-]  # for which a look-up found nothing: why not, or empty if the registry has no such number
+# For which a look-up found nothing: why not, or empty if the registry has no such number.
+Misses = Mapping[Mention, str]
 
 
 def answers(
@@ -56,12 +83,56 @@ def answers(
     rows: Sequence[Sequence[Mention] | None],
     fresh_since: datetime | None = None,
     misses: Misses | None = None,
+    goods: Sequence[Goods | None] = (),
 ) -> list[Answer | None]:
-    """`fresh_since` takes the place of the view's own limit on the age of a status."""
-    resolved = resolve(database, {mention for row in rows for mention in row or ()}, fresh_since)
+    """`fresh_since` takes the place of the view's own limit on the age of a status. `goods` go with `rows`."""
+    resolved = resolve(database, {mention for row in rows for mention in row or ()}, fresh_since, details=any(goods))
     judge = _Judge(russian_statuses.standing(database), accredited.troubled(database), misses or {})
     found = {mention: judge.answer(mention, meant) for mention, meant in resolved.items()}
-    return [None if row is None else _of_row([(mention, found[mention]) for mention in row]) for row in rows]
+    result: list[Answer | None] = []
+    needs: list[tuple[int, Need]] = []
+    for row, given in zip_longest(rows, goods):
+        if row is None:
+            result.append(None)
+            continue
+        answer = found[row[0]] if len(row) == 1 else _of_row([(mention, found[mention]) for mention in row])
+        if given or answer.verdict in _REPLACEABLE:
+            documents, differing = documents_of(row, resolved), set[str]()
+            if given and documents:
+                fit, why = best_fit(given, documents)
+                answer, differing = Answer(*answer[:-2], fit.word, why), fit.facts(Outcome.DIFFERS)
+            ended = [match for match in documents if match.verdict in _REPLACEABLE]
+            if ended or differing - {"kind", "registered_on", "valid_until"}:
+                needs.append((len(result), Need.of((ended or documents)[0], given, differing)))
+        result.append(answer)
+    suggested = suggestions(database, list(dict.fromkeys(need for _, need in needs)), fresh_since)
+    for place, need in needs if suggested else ():
+        if (text := suggested.get(need)) and (answer := result[place]):
+            column = "note" if answer.verdict in _REPLACEABLE else "fit_note"
+            result[place] = answer._replace(**{column: joined([getattr(answer, column), text])})
+    return result
+
+
+def documents_of(row: Sequence[Mention], resolved: Mapping[Mention, Meant]) -> list[Match]:
+    """Those that the row names beyond doubt."""
+    found = (_the_document(resolved[mention]) for mention in row if not mention.aside)
+    return list({match[:3]: match for match in found if match}.values())
+
+
+def _the_document(meant: Meant) -> Match | None:
+    """One country can keep a document in two registers."""
+    if len(matches := _candidates(meant)) <= 1:
+        return matches[0] if matches else None
+    if len({m.source for m in matches}) < len(matches) or len({(m.number_key, m.kind, m.verdict) for m in matches}) > 1:
+        return None
+    return max(matches, key=attrgetter("as_of"))
+
+
+def _candidates(meant: Meant) -> Sequence[Match]:
+    matches, linked = meant.matches, meant.linked
+    if linked and linked.verdict in _ENDED and any(match.verdict == "valid" for match in matches):
+        return [*matches, linked]
+    return matches
 
 
 @dataclass(frozen=True)
@@ -96,19 +167,12 @@ class _Judge:
         )
 
     def _of_matches(self, meant: Meant) -> Answer:
-        matches, linked = meant.matches, meant.linked
-        if linked and linked.verdict in _ENDED and any(match.verdict == "valid" for match in matches):
-            matches = [*matches, linked]
-        # One country can keep a document in two registers.
-        if len(matches) > 1 and (
-            len({m.source for m in matches}) < len(matches)
-            or len({(m.number_key, m.kind, m.verdict) for m in matches}) > 1
-        ):
+        if not (match := _the_document(meant)):
+            matches = _candidates(meant)
             return Answer("ambiguous", note=note("several", count=len(matches), documents=_listed(matches)))
-        match = max(matches, key=attrgetter("as_of"))
         notes = [
             guessed(meant.guesses) if meant.guesses else "",
-            note("outranked") if linked else "",
+            note("outranked") if meant.linked else "",
             *self._notes(match),
         ]
         return Answer(
@@ -121,6 +185,10 @@ class _Judge:
             url=Link(match.url),
             last_checked=match.as_of.replace(microsecond=0),
             note=joined(notes) if any(notes) else "",
+            production=match.production,
+            document_product=match.product[:_LONGEST_PRODUCT] + "…" * (len(match.product) > _LONGEST_PRODUCT),
+            document_manufacturer=match.manufacturer_name,
+            document_hs_codes=match.hs_codes,
         )
 
     def _notes(self, match: Match) -> list[Text]:
@@ -132,6 +200,8 @@ class _Judge:
             notes.append(note("old", day=match.as_of))
         elif match.doubt in ("not in force", "term unread", "damaged"):
             notes.append(note(match.doubt))
+        if match.production in _LIMITED:
+            notes.append(limited_to(match.production, match.batch_size))
         if match.disputed:
             notes.append(note("disputed"))
         if match.expired and match.verdict == "suspended":
@@ -153,8 +223,6 @@ def _listed(matches: Sequence[Match]) -> Text:
 
 def _of_row(found: Sequence[tuple[Mention, Answer]]) -> Answer:
     """A number elsewhere in the row, as in a remark, can cast doubt and no more. A link that we lack casts none."""
-    if len(found) == 1:
-        return found[0][1]
     answer = _combined([(mention, each) for mention, each in found if not mention.aside])
     for mention, other in found:
         is_doubt = (
@@ -193,6 +261,10 @@ def _combined(found: Sequence[tuple[Mention, Answer]]) -> Answer:
         valid_until=listed("valid_until"),
         applicant_name=listed("applicant_name"),
         url=listed("url"),
+        production=listed("production"),
+        document_product=listed("document_product"),
+        document_manufacturer=listed("document_manufacturer"),
+        document_hs_codes=listed("document_hs_codes"),
         last_checked=min((answer.last_checked for answer in each if answer.last_checked), default=None),
         note=joined(
             [note("worst", count=len(each), verdicts=verdicts), *dict.fromkeys(answer.note for answer in each)]

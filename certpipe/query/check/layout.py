@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from certpipe.clean.typed_number import may_hold_number
-from certpipe.language import LANGUAGES, translated
+from certpipe.language import LANGUAGES, joined, tr, translated
 from certpipe.model.memory import rare_collections
+from certpipe.query.check.fit.goods import FIELDS, fields_under
 from certpipe.query.check.leftovers import like_a_document
 from certpipe.query.check.mentions import Mention
 from certpipe.query.check.rows import Layout, SheetLayout, linked, read_cell
@@ -34,32 +35,78 @@ _SUCCESSION = re.compile(r"стар[ыа]|нов[ыа]|прежн|предыду
 Sightings = dict[int, dict[int, list[Mention]]]  # by column and then row, the numbers. A link adds none
 
 
+class ColumnNeeded(TableError):
+    """A page adds its own advice to the message, in place of the command line's."""
+
+    def __str__(self) -> str:
+        return f"{self.args[0]} Name the column to check, with --column."
+
+
 @rare_collections()
-def find_layout(tables: Sequence[Table], *, column: str = "", sheet: str = "") -> Layout:
+def find_layout(
+    tables: Sequence[Table], *, column: str = "", sheet: str = "", fields: Mapping[str, str] | None = None
+) -> Layout:
     """Each sheet that holds numbers, or the one that is named. Raises `TableError` rather than guess at a column."""
     summary = next((table.sheet for table in tables if len(tables) > 1 and _is_our_summary(table)), None)
     lists = [_List(table, column) for table in tables if table.sheet != summary]
     chosen = [each for each in lists if sheet.casefold() in ("", each.given.sheet.strip().casefold())]
     if not chosen:
-        names = ", ".join(repr(each.given.sheet) for each in lists if each.given.sheet) or "none"
-        raise TableError(f"There is no sheet {sheet!r} with anything on it. The file's sheets are: {names}.")
+        names = ", ".join(repr(each.given.sheet) for each in lists if each.given.sheet) or "-"
+        raise TableError(
+            tr(
+                "There is no sheet '{sheet}' with anything on it. The file's sheets are: {names}.",
+                sheet=sheet,
+                names=names,
+            )
+        )
     wanted = [each for each in chosen if each.seen] or chosen[:1]
     found, refusals = [], []
     for each in wanted:
         try:
             found.append(each.named(column) if column else each.unaided())
         except TableError as error:
-            refusals.append(TableError(f"Sheet {each.given.sheet!r}: {error}") if len(wanted) > 1 else error)
+            named = tr("Sheet '{sheet}': {problem}", sheet=each.given.sheet, problem=error.args[0])
+            refusals.append(type(error)(named) if len(wanted) > 1 else error)
     if refusals and not (column and found):
         raise refusals[0]
     warnings, first_rows = [], {each.given.sheet: each.first_row for each in found}
     for name, seen in ((each.given.sheet, each.seen) for each in lists if each.seen):
         if name not in first_rows:
-            warnings.append(f"The sheet {name!r} holds document numbers too, and was not checked.")
+            warnings.append(tr("The sheet '{sheet}' holds document numbers too, and was not checked.", sheet=name))
         titles = {row + 1 for rows in seen.values() for row in rows if row < first_rows.get(name, 0)}
-        where = f" of the sheet {name!r}" if name else ""
-        warnings += [f"Row {row}{where} is taken for a title, so its number was not checked." for row in sorted(titles)]
-    return Layout(found, warnings, summary or "")
+        for row in map(str, sorted(titles)):
+            where = tr("{columns} of the sheet '{sheet}'", columns=row, sheet=name) if name else row
+            warnings.append(tr("Row {row} is taken for a title, so its number was not checked.", row=where))
+    return Layout(_with_fields(found, fields or {}), warnings, summary or "")
+
+
+def _with_fields(sheets: Sequence[SheetLayout], named: Mapping[str, str]) -> list[SheetLayout]:
+    """What the user has named comes before what the headings suggest."""
+    result, lacking = [], {column for column in named.values() if column}
+    for sheet in sheets:
+        headings = {n: sheet.heading(n) for n in range(len(sheet.table.rows[0]))}
+        chosen = {name: _columns_called(column, headings) for name, column in named.items() if column}
+        lacking -= {named[name] for name, columns in chosen.items() if columns}
+        taken = {*sheet.columns}.union(*chosen.values())
+        found = fields_under({n: heading for n, heading in headings.items() if n not in taken})
+        fields = {name: chosen.get(name) or (found.get(name, []) if named.get(name) != "" else []) for name in FIELDS}
+        result.append(replace(sheet, fields={name: columns for name, columns in fields.items() if columns}))
+    if lacking:
+        raise _no_column(min(lacking), len(sheets[0].table.rows[0]))
+    return result
+
+
+def _columns_called(name: str, headings: Mapping[int, str]) -> list[int]:
+    """By its heading, or else by its letter or its place."""
+    headed = [n for n, heading in headings.items() if heading.casefold().split() == name.casefold().split()]
+    return headed or [n for n in headings if name.upper() in (letters_of(n), str(n + 1))]
+
+
+def _no_column(name: str, width: int) -> TableError:
+    last = letters_of(width - 1)
+    return TableError(
+        tr("There is no column '{name}'. Give a heading, or a letter from A to {last}.", name=name, last=last)
+    )
 
 
 def _is_our_summary(table: Table) -> bool:
@@ -90,10 +137,8 @@ class _List:
         columns |= {c for c in named if c not in seen or any(seen[c].values())}
         rivals = [c for c in columns - {plain[0]} if _disagree(seen[plain[0]], seen.get(c, {}))]
         if rivals and any(_SUCCESSION.search(headings[c]) for c in (plain[0], *rivals)):
-            raise TableError(
-                f"Columns {' and '.join(map(layout.name, sorted([plain[0], *rivals])))} hold different document "
-                "numbers. Say which to check, with --column."
-            )
+            names = joined(map(layout.name, sorted([plain[0], *rivals])), tr(" and "))
+            raise ColumnNeeded(tr("Columns {names} hold different document numbers.", names=names))
         rest = (c for c, text in enumerate(headings) if c not in seen and not _CODE_HEADING.search(text))
         unread = [c for c in rest if any(map(like_a_document, _long_texts(table, c)))]
         return replace(layout, columns=sorted(columns), spare=[c for c in (*ranked, *unread) if c not in columns])
@@ -104,15 +149,16 @@ class _List:
         for row, cells in enumerate(self.table.rows[:_TOP]):
             found = [column for column, cell in enumerate(cells) if cell_text(cell).casefold().split() == wanted]
             if len(found) > 1 and not name.isdigit():
-                letters = " and ".join(map(letters_of, found))
-                raise TableError(f"Columns {letters} are all headed {name!r}. Give the letter of one.")
+                letters = joined(map(letters_of, found), tr(" and "))
+                raise TableError(
+                    tr("Columns {letters} are all headed '{name}'. Give the letter of one.", letters=letters, name=name)
+                )
             if found and not name.isdigit() and row < self._first_item(found[0]):
                 return SheetLayout(self.table, self.given, row, found, earlier=self.earlier)
         width = len(self.table.rows[0])
-        for column in range(width):
-            if name.upper() in (letters_of(column), str(column + 1)):
-                return self._under_headings(column)
-        raise TableError(f"There is no column {name!r}. Give a heading, or a letter from A to {letters_of(width - 1)}.")
+        if not (found := _columns_called(name, dict.fromkeys(range(width), ""))):
+            raise _no_column(name, width)
+        return self._under_headings(found[0])
 
     def _without_numbers(self) -> SheetLayout:
         """Each row will be unreadable, or in a shape that only a registry knows, so the column must be beyond doubt."""
@@ -121,9 +167,8 @@ class _List:
         if len(layouts) > 1:
             layouts = [each for each in layouts if _names_documents(each.heading(each.columns[0]).lower())]
         if len(layouts) != 1:
-            raise TableError(
-                "No column holds a document number, such as ЕАЭС N RU Д-CN.РА01.В.12345/24, or a registry link. "
-                "If one does, name it with --column."
+            raise ColumnNeeded(
+                tr("No column holds a document number, such as ЕАЭС N RU Д-CN.РА01.В.12345/24, or a registry link.")
             )
         return layouts[0]
 

@@ -38,6 +38,8 @@ _NOTES = {
     "short serial": tr(
         "Its serial has too few digits. With zeros in front it is {documents}. If that is meant, write it so."
     ),
+    "batch": tr("It covers only one batch ({size}), and no other delivery."),
+    "single": tr("It covers only a single item ({size})."),
     "guess": tr("The number was matched by a guess: {guesses}."),
 }
 _GUESSES = {
@@ -54,6 +56,10 @@ _GUESSES = {
 
 def note(name: str, **values: object) -> Text:
     return _NOTES[name].format(**values)
+
+
+def limited_to(production: str, size: str) -> Text:
+    return note(production, size=" ".join(size[:200].split()) or tr("its size is not stated"))
 
 
 def guessed(guesses: Iterable[Guess]) -> Text:

@@ -1,10 +1,12 @@
 """What each row of somebody else's table names, once its columns are known."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
+from certpipe.language import Text, joined, tr
+from certpipe.query.check.fit.goods import FIELDS, LONGEST_VALUE, TITLES, Goods
 from certpipe.query.check.leftovers import like_a_document
 from certpipe.query.check.mentions import Mention, mentions_in
 from certpipe.tabular import Cell, Table, cell_text
@@ -32,14 +34,25 @@ class SheetLayout:
     columns: Sequence[int]  # read together
     spare: Sequence[int] = ()  # read where those give no number, and able to cast doubt where they do
     earlier: range = range(0)  # the columns of an earlier check, which the new ones replace
+    fields: Mapping[str, Sequence[int]] = field(default_factory=dict)  # the columns about the goods
 
     @property
     def rows(self) -> list[list[Cell]]:
         return self.table.rows[self.first_row :]
 
-    def __str__(self) -> str:
-        sheet = f" of the sheet {self.table.sheet!r}" if self.table.sheet else ""
-        return f"column {' and '.join(map(self.name, self.columns))}{sheet}"
+    @property
+    def description(self) -> Text:
+        columns = tr("column {names}", names=joined(map(self.name, self.columns), tr(" and ")))
+        return (
+            tr("{columns} of the sheet '{sheet}'", columns=columns, sheet=self.table.sheet)
+            if self.table.sheet
+            else columns
+        )
+
+    @property
+    def compared(self) -> Text:
+        named = ((TITLES[name], ", ".join(map(self.name, columns))) for name, columns in self.fields.items())
+        return joined((tr("{fact} in {columns}", fact=fact, columns=columns) for fact, columns in named), "; ")
 
     def heading(self, column: int) -> str:
         return "" if self.heading_row is None else cell_text(self.table.rows[self.heading_row][column])
@@ -77,16 +90,31 @@ class SheetLayout:
             return numbers or elsewhere or None
         return unread or sorted(own, key=lambda mention: mention.names_none)[:1]
 
-    def goods(self, place: int) -> list[str]:
+    def all_goods(self) -> list[Goods | None]:
+        """None for a row that says nothing of them."""
+        places = range(self.first_row, len(self.table.rows))
+        if not self.fields:
+            return [None] * len(places)
+
+        def texts(columns: Sequence[int]) -> list[str]:
+            cells = [[self.text(place, column)[:LONGEST_VALUE] for place in places] for column in columns]
+            if len(cells) > 1:
+                return ["\n".join(filter(None, row)) for row in zip(*cells, strict=True)]
+            return cells[0] if cells else [""] * len(places)
+
+        rows = zip(*(texts(self.fields.get(name, ())) for name in FIELDS), strict=True)
+        return [Goods._make(row) if any(row) else None for row in rows]
+
+    def label(self, place: int) -> list[str]:
         """The row's own article and name, by which its owner knows it."""
-        return [text for column in self._goods if (text := self.text(place, column))]
+        return [text for column in self._label_columns if (text := self.text(place, column))]
 
     def text(self, place: int, column: int) -> str:
         cell = self.table.rows[place][column]
         return cell_text(cell if cell is not None else self._spanned.get((place, column)))
 
     @cached_property
-    def _goods(self) -> list[int]:
+    def _label_columns(self) -> list[int]:
         free = [n for n in range(len(self.table.rows[0])) if n not in self.columns and n not in self.earlier]
         article, name = ([n for n in free if heading.search(self.heading(n))][:1] for heading in (_ARTICLE, _NAME))
         letters = {n: sum(sum(map(str.isalpha, cell_text(row[n]))) for row in self.rows[:50]) for n in free}
@@ -96,7 +124,7 @@ class SheetLayout:
     @cached_property
     def _spanned(self) -> dict[tuple[int, int], Cell]:
         """A merged cell is read for each row and column that it spans."""
-        rows, wanted = self.table.rows, {*self.columns, *self.spare}
+        rows, wanted = self.table.rows, {*self.columns, *self.spare}.union(*self.fields.values())
         return {
             (row, column): rows[top][left]
             for top, bottom, left, right in self.table.merges
@@ -130,8 +158,9 @@ class Layout:
     warnings: Sequence[str] = ()
     summary: str = ""  # the sheet that an earlier check has added
 
-    def __str__(self) -> str:
-        return ", ".join(map(str, self.sheets))
+    @property
+    def description(self) -> Text:
+        return joined((sheet.description for sheet in self.sheets), ", ")
 
     def places(self) -> list[tuple[SheetLayout, int]]:
         """Each row under the headings, sheet after sheet."""
@@ -139,6 +168,9 @@ class Layout:
 
     def all_mentions(self) -> list[list[Mention] | None]:
         return [sheet.mentions(place) for sheet, place in self.places()]
+
+    def all_goods(self) -> list[Goods | None]:
+        return [goods for sheet in self.sheets for goods in sheet.all_goods()]
 
 
 def linked(table: Table, row: int, column: int) -> list[Mention]:

@@ -5,11 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from certpipe.clean.typed_number import rejoined
-from certpipe.language import LANGUAGES, translated, worded
+from certpipe.language import LANGUAGES, tr, translated, worded
+from certpipe.model.document import Production
 from certpipe.query.check.answers import COLUMNS, VERDICTS
+from certpipe.query.check.fit.compare import FITS
 from certpipe.query.check.rows import read_cell
-from certpipe.tabular import Cell, Table, cell_text
+from certpipe.tabular import Cell, Table, TableError, cell_text
+from certpipe.tabular.xlsx.markup import letters_of
 
+_SURE = COLUMNS.index("note") + 1  # so many headings tell an earlier result
+_CLOSED = {_SURE: list(map(str, Production)), COLUMNS.index("fit"): list(FITS)}
 _LONGEST_LINE = 1000
 _BEGINS_ANEW = re.compile(r"\W*(?:ЕАЭС|EAEU|РОСС|https?:)")
 _BETWEEN_NUMBERS = re.compile(r"[,;\t]")
@@ -24,14 +29,35 @@ def earlier_result(table: Table, asked_for: str) -> tuple[range, list[int]]:
         return range(0), []
     found = [
         (place, start)
-        for place, row in enumerate(table.rows if len(table.rows[0]) > len(COLUMNS) else ())
+        for place, row in enumerate(table.rows if len(table.rows[0]) > _SURE else ())
         for ours in headings
-        if ours[1] in row and (start := row.index(ours[1]) - 1) > 0 and _are_headed(row[start:], ours)
+        if ours[1] in row and (start := row.index(ours[1]) - 1) > 0 and _are_headed(row[start:], ours[:_SURE])
     ]
     starts = [start for _, start in found] or [n for n in range(1, len(table.rows[0])) if _holds_verdicts(table, n)]
     if not starts:
         return range(0), []
-    return range(starts[0], starts[0] + len(COLUMNS)), [place for place, start in found if start == starts[0]]
+    start, heading_rows = starts[0], [place for place, start in found if start == starts[0]]
+    rows, widths = table.rows[min(heading_rows, default=0) :], range(_SURE, len(COLUMNS) + 1)
+    if found:
+        width = max(width for width in widths for ours in headings if _are_headed(rows[0][start:], ours[:width]))
+    else:
+        width = next((n for n, words in _CLOSED.items() if not _holds_only(rows, start + n, words)), len(COLUMNS))
+    # Our last columns may be lacking, and the user's own may stand in their place.
+    if any(cell is not None for row in rows for cell in row[start + width : start + len(COLUMNS)]):
+        raise TableError(
+            tr(
+                "Columns {first} to {last} hold a part of an earlier result, and the new one would overwrite what "
+                "stands behind them. Delete these columns, and check the list again.",
+                first=letters_of(start),
+                last=letters_of(start + width - 1),
+            )
+        )
+    return range(start, start + len(COLUMNS)), heading_rows
+
+
+def _holds_only(rows: Sequence[Sequence[Cell]], column: int, words: Sequence[str]) -> bool:
+    known = {"", "-", *(worded(word, language) for word in words for language in LANGUAGES)}
+    return all(known.issuperset(cell_text(cell).split("; ")) for row in rows for cell in row[column : column + 1])
 
 
 def _are_headed(cells: Sequence[Cell], ours: Sequence[str]) -> bool:

@@ -8,6 +8,7 @@ from certpipe.model.record import NEVER
 from certpipe.store.engine.database import Database, chunks
 
 _KEY = "source, kind, source_id"
+_MAKER = r"replaceRegexpAll(replaceAll(lowerUTF8(manufacturer_name), 'ё', 'е'), '[^\\pL\\pN]+', ' ')"  # as its index
 _MOST_INDEXED = 20_000  # keys. More hit every granule, and most differ only in their series
 
 # Age is the last doubt that the view raises, so another limit changes no other.
@@ -45,18 +46,54 @@ class Match(NamedTuple):
     status_in_russia: str = ""
     body_code: str = ""
     doubt: str = ""  # why an active record is not valid
+    production: str = "unknown"
+    batch_size: str = ""
+    product: str = ""
+    manufacturer_name: str = ""
+    manufacturer_tax_id: str = ""
+    hs_codes: str = ""
+    replaced_by: str = ""
+    # The details, which only `fit` needs.
+    depth: str = "card"
+    manufacturer_country: str = ""
+    places: str = ""  # the maker's addresses
+    brands: str = ""
+    models: str = ""
+    articles: str = ""
+    gtins: str = ""
+    item_text: str = ""
 
 
-def by_number_keys(database: Database, keys: Collection[str], fresh_since: datetime | None = None) -> list[Match]:
+# Lists come as text, which the driver reads several times as fast.
+_LISTS = {
+    "hs_codes": "hs_codes",
+    "places": "arrayPushBack(production_sites, manufacturer_address)",
+    "brands": "brands",
+    "models": "arrayMap(item -> item.3, products)",
+    "articles": "arrayMap(item -> item.4, products)",
+    "gtins": "arrayFlatten(arrayMap(item -> item.6, products))",
+    "item_text": "arrayFilter(x -> x != product, arrayConcat(arrayMap(item -> item.1, products), item_descriptions))",
+}
+_COLUMNS = [
+    f"arrayStringConcat(arrayDistinct(arrayFilter(x -> x != '', {_LISTS[name]})), '; ')" if name in _LISTS else name
+    for name in Match._fields
+]
+
+
+def by_number_keys(
+    database: Database, keys: Collection[str], fresh_since: datetime | None = None, *, details: bool = False
+) -> list[Match]:
     """May also give a record of another series, or one that had such a key before its number was corrected."""
     if len(keys) > _MOST_INDEXED:
         cores = {key.rpartition(":")[2] for key in keys}
-        return _matches(database, "substringIndex(number_key, ':', -1)", cores, "NOT superseded", fresh_since)
-    return _matches(database, "number_key", keys, "NOT superseded", fresh_since)
+        return _matches(database, "substringIndex(number_key, ':', -1)", cores, "NOT superseded", fresh_since, details)
+    return _matches(database, "number_key", keys, "NOT superseded", fresh_since, details)
 
 
-def by_source_ids(database: Database, ids: Collection[str], fresh_since: datetime | None = None) -> list[Match]:
-    return _matches(database, "source_id", ids, "true", fresh_since)
+def by_source_ids(
+    database: Database, ids: Collection[str], fresh_since: datetime | None = None, *, details: bool = False
+) -> list[Match]:
+    return _matches(database, "source_id", ids, "true", fresh_since, details)
 
 
 def of_number(database: Database, key: str) -> list[Match]:
@@ -64,21 +101,48 @@ def of_number(database: Database, key: str) -> list[Match]:
     return _matches(database, "number_key", [key], "true")
 
 
+def successors(database: Database, numbers: Collection[str]) -> dict[str, list[str]]:
+    """The keys of the records that say they replace each number."""
+    query = "SELECT replaces, groupUniqArray(number_key) FROM record_versions WHERE replaces IN {numbers:Array(String)}"
+    rows = (
+        row for part in chunks(numbers, 20_000) for row in database.rows(f"{query} GROUP BY replaces", numbers=part)
+    )
+    return {number: list(keys) for number, keys in rows}
+
+
+def by_maker_words(database: Database, words: Collection[str]) -> dict[str, list[tuple[str, list[str]]]]:
+    """The names that have each word, with the keys of their records that may be valid. A common word gives none."""
+    query = f"""SELECT word, groupArray((manufacturer_name, keys)) FROM (
+        SELECT manufacturer_name, groupUniqArray(1001)(number_key) AS keys FROM record_versions
+        WHERE hasAnyTokens({_MAKER}, {{words:Array(String)}}) AND status = 'active'
+            AND production NOT IN ('batch', 'single') AND ifNull(valid_until >= yesterday(), true)
+        GROUP BY manufacturer_name
+    ) ARRAY JOIN arrayDistinct(splitByChar(' ', {_MAKER})) AS word WHERE word IN {{words:Array(String)}}
+    GROUP BY word HAVING count() <= 100 AND sum(length(keys)) <= 1000"""
+    return dict(database.rows(query, words=list(words))) if words else {}
+
+
 def _matches(
-    database: Database, column: str, values: Collection[str], condition: str, fresh_since: datetime | None = None
+    database: Database,
+    column: str,
+    values: Collection[str],
+    condition: str,
+    fresh_since: datetime | None = None,
+    details: bool = False,
 ) -> list[Match]:
     # With thousands of values a query reads the whole column, so queries are few. A server caps each parameter's
     # length, so each has many parameters.
     found: dict[tuple[str, ...], Match] = {}
+    columns = ", ".join(_COLUMNS if details else _COLUMNS[: Match._fields.index("depth")])
     view = _WITH_ANOTHER_LIMIT if fresh_since else "record_validity"
     for batch in chunks(chunks((value for value in values if 0 < len(value) <= 100), 1000), 250):
         parts = {f"part{n}": " ".join(part) for n, part in enumerate(batch)}
         joined = ", ".join(f"{{{name}:String}}" for name in parts)
         wanted = f"SELECT arrayJoin(splitByChar(' ', concatWithSeparator(' ', {joined})))"
         rows = database.rows(
-            f"SELECT {', '.join(Match._fields)} FROM {view} WHERE {condition} "
+            f"SELECT {columns} FROM {view} WHERE {condition} "
             f"AND ({_KEY}) IN (SELECT {_KEY} FROM record_versions WHERE {column} IN ({wanted}))",
             **parts | ({"since": fresh_since} if fresh_since else {}),
         )
-        found |= {row[:3]: Match._make(row) for row in rows}
+        found |= {row[:3]: Match(*row) for row in rows}
     return list(found.values())

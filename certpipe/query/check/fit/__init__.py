@@ -1,0 +1,1 @@
+"""Whether a document covers the user's goods. All here is pure, but `suggestions`."""

@@ -1,0 +1,97 @@
+"""The fit of a row's goods and its documents, and the note that says why."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple
+
+from certpipe.language import Text, joined, term, tr
+from certpipe.query.check.fit.facts import COMPARISONS, Finding, Outcome, is_stated
+from certpipe.query.check.fit.goods import FIELDS, TITLES, Goods
+from certpipe.query.check.fit.statements import Statements
+from certpipe.store.records.matches import Match
+
+FITS = ("differs", "not stated", "matches")  # the worst first
+IDENTIFYING = ("brand", "model", "article", "gtin", "manufacturer")
+_QUOTED = 200  # characters of each side
+_LISTS = {
+    Outcome.AGREES: tr("Agrees: {facts}."),
+    Outcome.NOT_FOUND: tr("Not found in the document: {facts}."),
+    Outcome.MAY_BE_IN_ANNEX: tr("Not found, but the document's list goes on in an annex or is open: {facts}."),
+    Outcome.UNREAD: tr("Could not be read in the list: {facts}."),
+}
+_statements = lru_cache(1 << 10)(Statements)
+
+
+class Fit(NamedTuple):
+    word: str
+    findings: dict[str, Finding]
+
+    def facts(self, *outcomes: Outcome) -> set[str]:
+        return {name for name, finding in self.findings.items() if finding.outcome in outcomes}
+
+
+def compare(goods: Goods, match: Match) -> Fit:
+    """Any difference gives `differs`. `matches` takes a fact that identifies the goods."""
+    document = _statements(match)
+    findings = {
+        name: COMPARISONS[name](value, document)
+        for name, value in zip(FIELDS, goods, strict=True)
+        if value and is_stated(value)
+    }
+    outcomes = {name: finding.outcome for name, finding in findings.items()}
+    if outcomes.get("model") is Outcome.DIFFERS and outcomes.get("article") is Outcome.AGREES:  # they are one fact
+        findings["model"] = Finding(Outcome.NOT_FOUND)
+        del outcomes["model"]
+    if Outcome.DIFFERS in outcomes.values():
+        return Fit("differs", findings)
+    return Fit("matches" if Outcome.AGREES in map(outcomes.get, IDENTIFYING) else "not stated", findings)
+
+
+def best_fit(goods: Goods, matches: Sequence[Match]) -> tuple[Fit, Text]:
+    """Of a row's documents one is enough, and the note says which."""
+    if len(matches) == 1:
+        fit = compare(goods, matches[0])
+        return fit, _note(goods, fit)
+    fits = sorted(((compare(goods, m), m.number) for m in matches), key=lambda pair: -FITS.index(pair[0].word))
+    notes = (joined([number, ": ", term(fit.word), ". ", _note(goods, fit)], "") for fit, number in fits)
+    return fits[0][0], joined(notes)
+
+
+def _note(goods: Goods, fit: Fit) -> Text:
+    rest = _lists(tuple((name, finding.outcome) for name, finding in fit.findings.items()))
+    quotations = list(_quotations(goods, fit))
+    return joined([*quotations, rest]) if quotations else rest
+
+
+def _quotations(goods: Goods, fit: Fit) -> Iterator[Text]:
+    """Differences come first."""
+    others = []
+    for name, (outcome, theirs) in fit.findings.items():
+        ours = getattr(goods, name)
+        if theirs and outcome is not Outcome.MAY_BE_IN_ANNEX and (outcome is not Outcome.AGREES or theirs != ours):
+            sides = {"fact": TITLES[name], "ours": _quoted(ours), "theirs": _quoted(theirs)}
+            if outcome is Outcome.DIFFERS:
+                yield tr("The {fact} differs: {ours} in the list, {theirs} in the document.", **sides)
+            elif outcome is Outcome.RESEMBLES:
+                others.append(tr("The {fact} {ours} is not proved: the document has {theirs}.", **sides))
+            else:
+                others.append(tr("The registry spells the {fact} {theirs}.", **sides))
+    yield from others
+
+
+@lru_cache(1 << 10)
+def _lists(outcomes: tuple[tuple[str, Outcome], ...]) -> Text:
+    if not outcomes:
+        return tr("The row says nothing that can be compared.")
+    facts = {each: joined((TITLES[name] for name, outcome in outcomes if outcome is each), ", ") for each in _LISTS}
+    return joined(sentence.format(facts=facts[each]) for each, sentence in _LISTS.items() if facts[each])
+
+
+def _quoted(value: object) -> object:
+    if isinstance(value, date):
+        return f"{value:%d.%m.%Y}"
+    if type(value) is not str:
+        return value
+    text = " ".join(value[:_QUOTED].split()) + "…" * (len(value) > _QUOTED)
+    return text if '"' in text or "«" in text else f"«{text}»"

@@ -1,0 +1,71 @@
+"""Finds a brand or a model in text, whatever its case, quotes, spacing and look-alike letters."""
+
+import re
+from enum import IntEnum
+from itertools import accumulate
+from unicodedata import normalize
+
+from certpipe.clean.number import fold
+
+_WORD = re.compile(r"([^ ,.-]+)")
+_MARKS = dict.fromkeys("-‐‑‒–—−_", "-") | dict.fromkeys("./\\", ".") | dict.fromkeys(",;", ",")
+
+
+class Likeness(IntEnum):
+    NONE = 0
+    SIMILAR = 1  # too close to call it a difference, and no proof
+    SAME = 2
+
+
+class _Letters(dict[int, str]):
+    """One character for one, so that what is found can be quoted as it was spelt."""
+
+    def __missing__(self, code: int) -> str:
+        letter = fold(normalize("NFKD", chr(code))[0].upper()[0])
+        self[code] = letter if chr(code).isalnum() and letter.isalnum() else _MARKS.get(chr(code), " ")
+        return self[code]
+
+
+_LETTERS = _Letters()
+
+
+def squeezed(text: str) -> str:
+    return Passage(text).squeezed
+
+
+class Passage:
+    __slots__ = ("plain", "squeezed", "text")
+
+    def __init__(self, text: str) -> None:
+        self.text = normalize("NFC", text)
+        self.plain = self.text.translate(_LETTERS)
+        self.squeezed = self.plain.replace(" ", "").replace("-", "").replace(".", "").replace(",", "")
+
+    def find(self, sought: "Passage") -> tuple[Likeness, str]:
+        """With its spelling here. `AB-12` is not in `AB-125` at all, and only similar to `AB-12-5`."""
+        best = Likeness.NONE, ""
+        if not sought.squeezed or (at := self.squeezed.find(sought.squeezed)) < 0:
+            return best
+        if sought.squeezed == self.squeezed and "," not in self.plain:
+            return Likeness.SAME, self.text.strip(' "«»“”.')
+        parts = _WORD.split(self.plain)
+        words, gaps, ends = parts[1::2], parts[::2], list(accumulate(map(len, parts)))
+        edges = {offset: n for n, offset in enumerate(accumulate(map(len, words), initial=0))}
+        while at >= 0:
+            first, last = edges.get(at), edges.get(at + len(sought.squeezed))
+            if first is not None and last is not None:
+                runs_on = last < len(words) and (gaps[last] == "-" or (gaps[last] == "." and words[last][0].isdigit()))
+                two_entries = "," not in sought.plain and any(", " in gap for gap in gaps[first + 1 : last])
+                if not (runs_on or two_entries or (first and gaps[first] == "-")):
+                    return Likeness.SAME, self.text[ends[2 * first] : ends[2 * last - 1]]
+                best = (
+                    Likeness.SIMILAR,
+                    self.text[ends[2 * max(first - 1, 0)] : ends[2 * min(last + 1, len(words)) - 1]],
+                )
+            at = self.squeezed.find(sought.squeezed, at + 1)
+        return best
+
+    def runs(self) -> set[str]:
+        """Each run of its first words, squeezed."""
+        words = _WORD.findall(self.plain)[:12]
+        return {"".join(words[start:stop]) for stop in range(len(words) + 1) for start in range(stop)}

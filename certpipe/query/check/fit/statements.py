@@ -1,0 +1,87 @@
+"""What a document says of brands and models. Clerks put them in any field, or in the description."""
+
+import re
+from functools import cached_property
+
+from certpipe.clean.tidy import meant
+from certpipe.query.check.fit.passage import Passage
+from certpipe.store.records.matches import Match
+
+_BRAND = r"торгов\w+\s+(?:марк|марок|знак)\w*|товарн\w+\s+знак\w*|бренд\w*|с\s+маркировк\w+|т\.?м\b\.?"
+_MODEL = r"модел[ьие]\w*|артикул\w*|арт\b\.?|мод\.|model\w*"
+LABEL = re.compile(rf"(?<!\w)(?:{_BRAND}|{_MODEL}|марк[аиуо]й?\b|маркировк\w+|brand\b)", re.IGNORECASE)
+NOTHING = re.compile(
+    r"\W*(?:(?:без|нет|no|not|un)\W*(?:бренд\w*|торгов\w+\s+(?:мар|знак)\w+|товарн\w+\s+знак\w*|марки|маркировки|тм|имени"
+    r"|модели|артикула|производителя|brand\w*|name|model|specified)?|но?у?н[еэ]йм|не\s+(?:определен|извест|указан|задан)\w*"
+    r"|неизвест\w+|б/[нм]|n/?a|#н/д|none|nan|unknown|generic|oem|друго[йе]|проч[еи]е|0)\W*",
+    re.IGNORECASE,
+)
+# A label counts where a name or a code follows it, as it does not in «с маркировкой на упаковке».
+_BRAND_NAMED = re.compile(rf"(?<!\w)(?<!без )(?i:{_BRAND})[\s:–-]*(?=[«\"“A-Za-zА-ЯЁ])(.{{2,300}})", re.DOTALL)
+_MODEL_NAMED = re.compile(rf"(?<!\w)(?i:{_MODEL})\W*(?=[A-Z\d]|[А-ЯЁ]{{2}}|\S*\d)(.{{1,300}})", re.DOTALL)
+_CODE_FIRST = re.compile(r"\W*(?:[A-Z]|\S{0,20}\d|[А-ЯЁ]{2,6}\W{1,2}\d)")
+_SMALL_WORD = re.compile(r"(?<!\w)[а-яё]{3,}")
+_GOES_ON = re.compile(
+    r"приложени|прил\.|спецификаци|согласно\s+(?:инвойс|перечн|списк|каталог)|annex|appendix|and\s+others|etc\b"
+    r"|и\s+(?:др\b|пр\b|т\.?\s?[дп]\b|(?:друг|проч)и[ех]|ины[ех])"
+)
+_FAMILY = re.compile(r"…|\.\.\.|\*|[xх]{3}|где\s+\W?[xх]|сери[ийя]|ассортимент|обознач")
+_BETWEEN_ENTRIES = re.compile(r"[,;:\n«»\"“”„()]|\s[и/]\s")
+
+
+class Listed:
+    """A document's brands, or its models."""
+
+    def __init__(self, stated: str, *, is_open: bool) -> None:
+        self.text, self.is_open = stated, is_open or goes_on(stated)
+        self.passage = Passage(stated)
+
+    @cached_property
+    def entries(self) -> dict[str, str]:
+        """By their squeezed forms."""
+        pieces = (piece.strip(" .") for piece in _BETWEEN_ENTRIES.split(LABEL.sub(",", self.text)))
+        return {key: piece for piece in pieces if len(key := Passage(piece).squeezed) > 1}
+
+
+class Statements:
+    """Each is worked out when it is first needed: most rows are settled by a short field."""
+
+    def __init__(self, match: Match) -> None:
+        self.match = match
+        self.text = f"{match.product};\n{match.item_text};\n{match.brands};\n{match.models};\n{match.articles}"
+
+    @cached_property
+    def passage(self) -> Passage:
+        return Passage(self.text)
+
+    @cached_property
+    def is_open(self) -> bool:
+        return goes_on(f"{self.match.product} {self.match.item_text}")
+
+    @cached_property
+    def brands(self) -> Listed:
+        field = _said(self.match.brands)
+        is_prose = len(_SMALL_WORD.findall(LABEL.sub("", field[:1000]))) > max(5, len(field[:1000].split()) / 2)
+        stated = field if field and not is_prose else _labelled(_BRAND_NAMED, self.text, "мар", "знак", "бренд", "тм")
+        return Listed(stated, is_open=self.is_open)
+
+    @cached_property
+    def models(self) -> Listed:
+        articles = _said(self.match.articles)
+        fields = filter(None, (_said(self.match.models), articles if _CODE_FIRST.match(articles) else ""))
+        stated = "; ".join(fields) or _labelled(_MODEL_NAMED, self.text, "мод", "арт", "model")
+        return Listed(stated, is_open=self.is_open or goes_on(articles) or bool(_FAMILY.search(stated.lower())))
+
+
+def goes_on(text: str) -> bool:
+    """Whether it refers to an annex, or ends a list with «и др.»."""
+    return bool(_GOES_ON.search(text.lower()))
+
+
+def _said(field: str) -> str:
+    return field and "; ".join(entry for entry in field.split("; ") if meant(entry) and not NOTHING.fullmatch(entry))
+
+
+def _labelled(label: re.Pattern[str], text: str, *hints: str) -> str:
+    """The hints are far quicker to look for."""
+    return "; ".join(label.findall(text)).strip(";\n ") if any(map(text.lower().__contains__, hints)) else ""

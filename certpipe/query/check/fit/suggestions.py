@@ -1,0 +1,113 @@
+"""For a row whose document has ended or does not fit: the one valid document that may take its place."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from itertools import islice
+from typing import NamedTuple
+
+from certpipe.clean.number import match_key
+from certpipe.language import Text, tr
+from certpipe.query.check.fit.compare import compare
+from certpipe.query.check.fit.facts import Outcome, is_stated, share_an_hs_code
+from certpipe.query.check.fit.goods import Goods
+from certpipe.query.check.fit.makers import maker_likeness, telling_word
+from certpipe.query.check.fit.passage import Likeness
+from certpipe.store.engine.database import Database
+from certpipe.store.records import matches
+from certpipe.store.records.matches import Match
+
+# So that a long list of ended documents does not read the whole store.
+MOST_MAKERS = 1000
+MOST_DOCUMENTS = 20_000
+_OF_ONE_ITEM = {"model", "article", "gtin"}
+
+
+class Need(NamedTuple):
+    old: Match
+    goods: Goods  # without the kind and the dates, which are the old document's
+    differing: frozenset[str]
+
+    @classmethod
+    def of(cls, old: Match, goods: Goods | None, differing: Iterable[str]) -> "Need":
+        about_goods = (goods or Goods())._replace(kind="", registered_on="", valid_until="")
+        return cls(old, about_goods, frozenset(name for name in differing if getattr(about_goods, name)))
+
+    @property
+    def maker(self) -> str:
+        """The document's, unless the user's goods are another's."""
+        is_other = "manufacturer" in self.differing or not self.old.manufacturer_name
+        return (
+            self.goods.manufacturer if is_other and is_stated(self.goods.manufacturer) else self.old.manufacturer_name
+        )
+
+
+def suggestions(database: Database, needs: Sequence[Need], fresh_since: datetime | None) -> dict[Need, Text]:
+    if not needs:
+        return {}
+    successors = matches.successors(database, {need.old.number for need in needs})
+    for need in needs:
+        if need.old.replaced_by:
+            successors.setdefault(need.old.number, []).append(match_key(need.old.replaced_by))
+    by_maker = _keys_by_maker(database, islice(filter(None, dict.fromkeys(n.maker for n in needs)), MOST_MAKERS))
+    keys = {key for each in (*successors.values(), *by_maker.values()) for key in each}
+    held = defaultdict(list)
+    for match in matches.by_number_keys(database, keys, fresh_since, details=True):
+        held[match.number_key].append(match)
+    # A number that is not valid in each of its records would not be `valid` if the user typed it in.
+    valid = {
+        key: found[0]
+        for key, found in held.items()
+        if all(m.verdict == "valid" for m in found) and len({m.source for m in found}) == len(found)
+    }
+
+    def among(keys: Iterable[str], need: Need) -> list[Match]:
+        return [valid[key] for key in set(keys) if key in valid and key != need.old.number_key]
+
+    said = {}
+    for need in needs:
+        later, others = successors.get(need.old.number), by_maker.get(need.maker)
+        if later and len(found := [m for m in among(later, need) if compare(need.goods, m).word != "differs"]) == 1:
+            said[need] = tr("Suggestion: its successor {number} is valid.", number=found[0].number)
+        elif others and (other := only_one_for(need, among(others, need))):
+            said[need] = tr("Suggestion: {number} is valid, and is for the same maker and goods.", number=other.number)
+    return said
+
+
+def only_one_for(need: Need, candidates: Collection[Match]) -> Match | None:
+    """Of the maker's valid documents. One that names the very model outranks those that name its kind of goods."""
+    old, exact, broad = need.old, [], []
+    for each in candidates:
+        tax_ids = {old.manufacturer_tax_id, each.manufacturer_tax_id} - {""}
+        if each.production in ("batch", "single") or (len(tax_ids) > 1 and "manufacturer" not in need.differing):
+            continue
+        if not need.differing and each.kind != old.kind:
+            continue
+        fit = compare(need.goods, each)
+        agreeing = fit.facts(Outcome.AGREES)
+        if fit.word == "differs" or need.differing - agreeing:
+            continue
+        if agreeing & _OF_ONE_ITEM:
+            exact.append(each)
+        elif need.differing or "hs_code" in agreeing or _same_goods(old, each):
+            broad.append(each)
+    return found[0] if len(found := exact or broad) == 1 else None
+
+
+def _same_goods(old: Match, new: Match) -> bool:
+    """One's description has all the words of the other's, or else they have an HS code in common."""
+    if old.hs_codes and new.hs_codes:
+        return share_an_hs_code(old.hs_codes, new.hs_codes)
+    one, other = ({*re.findall(r"\w+", each.product[:2000].lower().replace("ё", "е"))} for each in (old, new))
+    return bool(one and other) and (one <= other or other <= one)
+
+
+def _keys_by_maker(database: Database, makers: Iterable[str]) -> dict[str, list[str]]:
+    words = {maker: word for maker in makers if (word := telling_word(maker))}
+    named, found, room = matches.by_maker_words(database, set(words.values())), {}, MOST_DOCUMENTS
+    for maker, word in words.items():
+        same = (keys for name, keys in named.get(word, ()) if maker_likeness(maker, name) is Likeness.SAME)
+        if 0 < len(keys := [key for each in same for key in each]) <= min(room, 200):
+            found[maker], room = keys, room - len(keys)
+    return found
