@@ -51,7 +51,7 @@ class Check:
     def download_notes(self) -> list[str]:
         """What a download will lose. It is known only by writing one, and has to be said before it is asked for."""
         assert self.checked
-        notes = []
+        notes: list[str] = []
         with tempfile.TemporaryDirectory(prefix="certpipe-") as folder:
             for name, ending in (("Excel", self.checked.excel_format), ("CSV", "csv")):
                 try:

@@ -40,7 +40,7 @@ class Numbers(BaseModel):
     """Either `numbers` or `items`."""
 
     numbers: list[Typed] | None = Field(default=None, max_length=MOST_NUMBERS)
-    items: list[Item] | None = Field(default=None, max_length=MOST_NUMBERS)  # type: ignore[valid-type]
+    items: list[Item] | None = Field(default=None, max_length=MOST_NUMBERS)
     max_age: float | None = Field(default=None, ge=0, description="Days. An older status is not valid; by default, 14.")
 
     @model_validator(mode="after")

@@ -121,7 +121,8 @@ def test_the_note_quotes_both_sides_and_the_registrys_spelling():
     assert note == (
         "The model differs: «AB-12» in the list, «AB-125, KT 40/2, Z9» in the document. "
         "The last day differs: «01.03.2029» in the list, 28.02.2029 in the document. "
-        "The registry spells the brand «Brightway». Agrees: brand, country of origin. Not found in the document: article."
+        "The registry spells the brand «Brightway». Agrees: brand, country of origin. "
+        "Not found in the document: article."
     )
     assert "Расходится модель: в списке «AB-12», в документе «AB-125, KT 40/2, Z9»." in said(note, "ru")
 
@@ -144,7 +145,7 @@ HEADINGS = {
     "kind": "Тип документа|Вид разрешительного документа|Тип сертификата",
     "registered_on": "Дата регистрации сертификата/декларации|Дата выдачи|Действует с",
     "valid_until": "Дата окончания действия сертификата/декларации|Срок действия|Действителен до",
-    None: "Страна бренда|Адрес изготовителя|Срок годности|Дата окончания акции|Дата|Тип|Страна выдачи|Цена производителя",
+    None: "Страна бренда|Адрес изготовителя|Срок годности|Дата окончания акции|Дата|Тип|Страна выдачи",
 }
 
 

@@ -64,8 +64,14 @@ class Answer(NamedTuple):
     def worded(self, language: str) -> "Answer":
         if language != "ru":
             return self
-        terms = {name: _terms(getattr(self, name)) for name in ("verdict", "registry_status", "production", "fit")}
-        return self._replace(**terms, note=said(self.note, language), fit_note=said(self.fit_note, language))
+        return self._replace(
+            verdict=_terms(self.verdict),
+            registry_status=_terms(self.registry_status),
+            production=_terms(self.production),
+            fit=_terms(self.fit),
+            note=said(self.note, language),
+            fit_note=said(self.fit_note, language),
+        )
 
 
 @lru_cache(256)
@@ -107,9 +113,13 @@ def answers(
         result.append(answer)
     suggested = suggestions(database, list(dict.fromkeys(need for _, need in needs)), fresh_since)
     for place, need in needs if suggested else ():
-        if (text := suggested.get(need)) and (answer := result[place]):
-            column = "note" if answer.verdict in _REPLACEABLE else "fit_note"
-            result[place] = answer._replace(**{column: joined([getattr(answer, column), text])})
+        if (text := suggested.get(need)) and (old := result[place]):
+            is_ended = old.verdict in _REPLACEABLE
+            result[place] = (
+                old._replace(note=joined([old.note, text]))
+                if is_ended
+                else old._replace(fit_note=joined([old.fit_note, text]))
+            )
     return result
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from certpipe.language import tr
+from certpipe.language import tr, trc
 from certpipe.model.errors import UsageError
 from certpipe.model.text import folded
 
@@ -33,7 +33,7 @@ class Goods(NamedTuple):
 
 FIELDS = Goods._fields
 TITLES = {
-    "hs_code": tr("HS code"),
+    "hs_code": trc("in a sentence", "HS code"),
     "brand": tr("brand"),
     "model": tr("model"),
     "article": tr("article"),
