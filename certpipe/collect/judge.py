@@ -1,13 +1,14 @@
 """Gives the verdict, by comparing every id that the registry has shown with what the store holds."""
 
 from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime
 
 from certpipe.collect.cards.writer import Writer
+from certpipe.language import tr, trn
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.model.record import State
-from certpipe.model.text import counted
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.store.coverage import listed, verdicts, witnessed
 from certpipe.store.engine.database import Database
@@ -33,31 +34,24 @@ def judge(database: Database, report: VerdictReport) -> None:
     report.listed_count = counts.total() + len(missing)
 
     notes = {
-        "absent documents, whose card the registry denies having": sum(h.state is State.ABSENT for h in here),
-        "junk records, in quarantine": counts[State.JUNK],
-        "records with a code that the registry's dictionaries lack": sum(h.unresolved for h in here),
-        "doubted cards, accepted since they were the same on a later day": sum(h.accepted for h in here),
+        tr("absent documents, whose card the registry denies having"): sum(h.state is State.ABSENT for h in here),
+        tr("junk records, in quarantine"): counts[State.JUNK],
+        tr("records with a code that the registry's dictionaries lack"): sum(h.unresolved for h in here),
+        tr("doubted cards, accepted since they were the same on a later day"): sum(h.accepted for h in here),
     }
     report.warnings = [warning for warning in report.warnings if warning.rpartition(": ")[0] not in notes]
     report.warnings += [f"{note}: {count}" for note, count in notes.items() if count]
 
-    faults = []
-    if missing:
-        faults.append(f"{len(missing)} of {report.listed_count} listed documents are missing, such as {missing[0]}")
-    if unreadable := counts[State.UNREADABLE]:
-        faults.append(
-            f"{counted(unreadable, 'unreadable record')} in quarantine; after a parser fix, run `certpipe replay "
-            f"{partition.source}`"
-        )
     # Only a believed card takes a document off to another partition.
-    if suspect := sum(holding.state is State.SUSPECT for holding in held.values()):
-        faults.append(f"{counted(suspect, 'suspect card')} in quarantine, to be asked for again")
-    if denied := counts[State.DENIED]:
-        faults.append(f"the registry denies the card of {counted(denied, 'listed document')}, to be asked for again")
+    counts[State.SUSPECT] = sum(holding.state is State.SUSPECT for holding in held.values())
+    faults = list(_faults(report, missing, counts))
     # A walk holds its lists against each such document whose card answers. A few that came since may just be new.
     if report.basis is Verdict.COMPLETE and report.witnessed_count > (max(5, len(known) // 3) if known else 0):
-        shown = counted(report.witnessed_count, "document")
-        doubt = f"its lists leave out {shown} that a file or a look-up showed, so they may leave out others"
+        doubt = trn(
+            "its lists leave out {count} document that a file or a look-up showed, so they may leave out others",
+            "its lists leave out {count} documents that a file or a look-up showed, so they may leave out others",
+            report.witnessed_count,
+        )
         report.verdict, report.reason = Verdict.UNVERIFIED, "; ".join([*faults, doubt])
         return
     report.verdict = Verdict.SHORT if faults and report.basis is not Verdict.OPEN else report.basis
@@ -65,8 +59,33 @@ def judge(database: Database, report: VerdictReport) -> None:
         faults.append(report.basis_reason)
     if report.verdict is Verdict.COMPLETE and (owed := sum(holding.card_owed for holding in here)):
         report.verdict = Verdict.LISTED
-        faults.append(f"{counted(owed, 'card')} not yet fetched")
+        faults.append(trn("{count} card not yet fetched", "{count} cards not yet fetched", owed))
     report.reason = "; ".join(faults)
+
+
+def _faults(report: VerdictReport, missing: list[str], counts: Counter[State]) -> Iterator[str]:
+    if missing:
+        said = tr("{missing} of {listed} listed documents are missing, such as {id}")
+        yield said.format(missing=len(missing), listed=report.listed_count, id=missing[0])
+    if counts[State.UNREADABLE]:
+        yield trn(
+            "{count} unreadable record in quarantine; after a parser fix, run `certpipe replay {source}`",
+            "{count} unreadable records in quarantine; after a parser fix, run `certpipe replay {source}`",
+            counts[State.UNREADABLE],
+            source=report.partition.source,
+        )
+    if counts[State.SUSPECT]:
+        yield trn(
+            "{count} suspect card in quarantine, to be asked for again",
+            "{count} suspect cards in quarantine, to be asked for again",
+            counts[State.SUSPECT],
+        )
+    if counts[State.DENIED]:
+        yield trn(
+            "the registry denies the card of {count} listed document, to be asked for again",
+            "the registry denies the cards of {count} listed documents, to be asked for again",
+            counts[State.DENIED],
+        )
 
 
 def recheck(database: Database, partition: Partition, now: datetime) -> VerdictReport | None:

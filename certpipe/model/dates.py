@@ -1,6 +1,8 @@
 """Dates in the forms that the registries write. A date that cannot be read is flagged, never guessed."""
 
 import re
+import sys
+from contextlib import suppress
 from datetime import date, datetime, tzinfo
 from functools import lru_cache
 
@@ -20,6 +22,14 @@ _MONTHS = (
     *("янв", "фев", "мар", "апр", "май", "июн", "июл", "авг", "сен", "окт", "ноя", "дек"),
     *("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"),
 )
+
+
+def iso_day(value: str | int | None, zone: tzinfo) -> str | None:
+    """For a row's facet; None if it cannot be read. The rows of a long list share these strings."""
+    with suppress(ValueError):
+        if day := parse_date(value, zone):
+            return sys.intern(day.isoformat())
+    return None
 
 
 def parse_date(value: str | int | None, zone: tzinfo) -> date | None:

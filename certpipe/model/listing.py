@@ -35,6 +35,11 @@ class Row:
     shows_status: bool = True  # if it does not, an unchanged row is no sighting, and a refresh reads the card
     card: bytes = field(default=b"", repr=False)  # where it has been fetched already
 
+    @classmethod
+    def without_id(cls, raw: bytes) -> "Row":
+        """With no card to ask for, it is archived and quarantined."""
+        return cls(source_id=f"no-id-{hashlib.sha256(raw).hexdigest()[:16]}", raw=raw, whole=True)
+
     @property
     def fingerprint(self) -> int:
         return int.from_bytes(hashlib.blake2b(self.raw, digest_size=8).digest())

@@ -143,7 +143,7 @@ class CardIntake:
 
     def passed_over(self, held: Mapping[str, Holding]) -> set[str]:
         """Of these, the ids whose card is due, and that this run has not yet dealt with."""
-        waiting = (State.STORED, State.ROW, State.BUFFERED, State.SUSPECT)
+        waiting = (State.STORED, State.ROW, State.BUFFERED, State.SUSPECT, State.DENIED)
         return {
             source_id
             for source_id, holding in held.items()

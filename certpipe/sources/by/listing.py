@@ -1,9 +1,6 @@
 """The rows of one body, or of the whole register. One list holds both kinds."""
 
-import hashlib
-import sys
 from collections.abc import Sequence
-from contextlib import suppress
 from datetime import date, timedelta
 from functools import cache
 from typing import Any
@@ -11,7 +8,7 @@ from typing import Any
 import orjson
 
 from certpipe.language import tr
-from certpipe.model.dates import parse_date
+from certpipe.model.dates import iso_day
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RequestFailed
 from certpipe.model.listing import Axis, BrokenPage, Facets, Listing, Owner, Page, PageQuery, Plan, Row, Slice
@@ -121,26 +118,15 @@ class BodyListing(Listing):
         # Empty members come and go, which is no change in the document.
         raw = orjson.dumps(plain(item), option=orjson.OPT_SORT_KEYS)
         if not (source_id := record_id(item)):
-            return Row(source_id=f"no-id-{hashlib.sha256(raw).hexdigest()[:16]}", raw=raw, whole=True)
-        number = _number(item)
+            return Row.without_id(raw)
+        number = str(item.get("DocId") or "")
         kind = kinds.by_number(number)
         owner = Owner(kind or self._kind, numbers.body_of(number))
         return Row(
             source_id=source_id,
             raw=raw,
-            facets={StartDates.name: _iso_day(item.get("certdecltr_DocStartDate")), Beginnings.name: number},
+            facets={StartDates.name: iso_day(item.get("certdecltr_DocStartDate"), ZONE), Beginnings.name: number},
             owner=None if owner == (self._kind, self._body) else owner,
             home=OTHER if self._body and not owner.body else "",  # the search has found the body in its number
             kind_in_card=kind is None,
         )
-
-
-def _number(item: dict[str, Any]) -> str:
-    return str(item.get("DocId") or "")
-
-
-def _iso_day(value: Any) -> str | None:
-    with suppress(ValueError):
-        if day := parse_date(value, ZONE):
-            return sys.intern(day.isoformat())
-    return None

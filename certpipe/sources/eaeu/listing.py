@@ -1,6 +1,5 @@
 """One day of one kind. Its rows are whole records, so a day costs a request for each page and no cards."""
 
-import hashlib
 from collections.abc import Sequence
 from copy import copy
 from datetime import UTC, date, datetime, time, timedelta
@@ -189,7 +188,7 @@ class DayListing(Listing):
     def row_of(self, record: Any) -> Row:
         raw = stable_bytes(record)
         if not (source_id := record_id(record)):
-            return Row(source_id=f"no-id-{hashlib.sha256(raw).hexdigest()[:16]}", raw=raw, whole=True)
+            return Row.without_id(raw)
         code = record.get("unifiedCountryCode")
         country = str(code.get("value") if isinstance(code, dict) else code)
         kind, start = kind_of(record), start_of(record)

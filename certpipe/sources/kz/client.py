@@ -115,7 +115,7 @@ class SynergyClient(Client):
                 number = next((each.string for each in register.numbers(item).values()), "")
                 row = BodyListing(register, "").row_of(item)
                 rows.append(Shown(number, search.kind, body_slug(register.body(item)), row))
-            if not found.items and (register.only_in_force or await self.hides_ended_documents(register)):
+            if not found.items and await self.hides_ended_documents(register):
                 doubt = tr("{register} lists only documents in force with this token", register=register.code)
             elif (found.total or 0) > len(found.items):
                 doubt = tr("the search found too many rows to read")
@@ -149,7 +149,8 @@ class SynergyClient(Client):
 
     async def hides_ended_documents(self, register: Register) -> bool:
         """The portal applies the saved filter silently to an account that may not see the whole list."""
-        return (register.sample.total or 0) >= ALL_IN_FORCE_IS_ODD and await self._counts_all_in_force(register)
+        is_large = (register.sample.total or 0) >= ALL_IN_FORCE_IS_ODD
+        return register.only_in_force or (is_large and await self._counts_all_in_force(register))
 
     async def _counts_all_in_force(self, register: Register) -> bool:
         sample = register.sample

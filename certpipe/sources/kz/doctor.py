@@ -49,7 +49,7 @@ async def examine(exam: Exam, source: Source, client: SynergyClient) -> None:
 async def _register(exam: Exam, source: Source, client: SynergyClient, register: Register) -> None:
     kind = register.kind
     if kind is not Kind.IDENTIFICATION_ACT:
-        hides = register.only_in_force or await client.hides_ended_documents(register)
+        hides = await client.hides_ended_documents(register)
         advice = "Documents that have ended cannot be found. Use a CERTPIPE_KZ__TOKEN that may list them."
         seen = "only documents in force seem to be listed"
         exam.judge(f"{kind} whole list", not hides, "nothing shows that ended documents are left out", seen, advice)

@@ -8,6 +8,7 @@ from itertools import pairwise
 from certpipe.language import tr
 from certpipe.model.dates import EARLIEST, LATEST
 from certpipe.model.listing import Axis, Facets, Slice
+from certpipe.sources.axes import NumberAxis
 
 
 def squashed(name: object) -> str:
@@ -34,21 +35,12 @@ class Choice(Axis):
         return tr("only the type «{name}»", name=self._labels[value] or value)
 
 
-class Digits(Axis):
+class Digits(NumberAxis):
     """Numbers end in `digits/year`, so a search for `7/` gives about a tenth of a day, and `07/` a hundredth."""
-
-    name = "number"
-    total = False  # a row may have no number
 
     def parts(self, cuts: Slice) -> Sequence[str]:
         tail = dict(cuts).get(self.name, "/")
         return [f"{digit}{tail}" for digit in range(10)] if len(tail) < 5 else ()
-
-    def describe(self, value: str) -> str:
-        return tr("only numbers that contain «{text}»", text=value)
-
-    def admits(self, value: str, facets: Facets) -> bool:
-        return value in (facets.get(self.name) or "")
 
 
 class EndDates(Axis):

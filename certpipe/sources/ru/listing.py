@@ -1,6 +1,5 @@
 """One day of one register."""
 
-import hashlib
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -13,7 +12,7 @@ import orjson
 from pydantic_core import from_json
 
 from certpipe.language import tr
-from certpipe.model.dates import parse_date
+from certpipe.model.dates import iso_day
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RequestFailed
 from certpipe.model.fetch import Reply, Unrecognised
@@ -167,14 +166,13 @@ class DayListing(Listing):
 
     def _row(self, item: Any) -> Row:
         if not isinstance(item, dict) or not str(item.get("id")).isdecimal():
-            raw = orjson.dumps(item)
-            return Row(source_id=f"no-id-{hashlib.sha256(raw).hexdigest()[:16]}", raw=raw, whole=True)
+            return Row.without_id(orjson.dumps(item))
         facets: dict[str, str | None] = {
             key: _facet(str(item.get(shown) or "")) for key, _, shown in CHOICES[self._kind]
         }
         facets[Digits.name] = str(item.get("number") or "")
-        facets[EndDates.name] = _iso_day(item.get(self._register.end_key))
-        facets["day"] = _iso_day(item.get(self._register.date_key))
+        facets[EndDates.name] = iso_day(item.get(self._register.end_key), MOSCOW)
+        facets["day"] = iso_day(item.get(self._register.date_key), MOSCOW)
         facets["status"] = sys.intern(str(item.get("idStatus") or ""))
         # Null keys come and go, which is no change in the document.
         raw = orjson.dumps(
@@ -198,13 +196,6 @@ def _is_cap(body: bytes) -> bool:
     with suppress(ValueError):
         text = str(from_json(body))  # the Russian phrase may come escaped
     return any(mark in text for mark in _CAP_MARKS)
-
-
-def _iso_day(value: Any) -> str | None:
-    with suppress(ValueError):
-        if day := parse_date(value, MOSCOW):
-            return sys.intern(day.isoformat())
-    return None
 
 
 def names_in(identifiers: Mapping[str, Any], groups: Sequence[str]) -> dict[str, str]:
