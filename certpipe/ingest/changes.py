@@ -46,14 +46,17 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
         return col(name).cast(pl.String).fill_null("")
 
     was_stated = (col("old.status") != Status.UNKNOWN) | (col("old.stated") & (col("as_of") > col("old.as_of")))
-    misfiled = col("has_void") & was_from_a_file & ~from_a_file  # the old number was another document's
+    # A line had this id by mistake. What it said was another document's, so its number is none and the rest no news.
+    misfiled = col("has_void") & was_from_a_file & ~from_a_file & differs("number_key")
+    old_number = pl.when(misfiled).then(pl.lit("")).otherwise(text("old.number"))
+    no_news = historic | misfiled
     blank, never = pl.lit(""), pl.lit(False)
     entries = {
         "new": (shown & ~was_shown, blank, text("status"), late),
         "returned": (kept & was_missing & ~missing, blank, text("status"), never),
-        "number": (differs("number_key") & ~misfiled, text("old.number"), text("number"), historic),
-        "status": (differs("status") & was_stated, text("old.status"), text("status"), historic),
-        "valid_until": (differs("valid_until") & was_dated, text("old.valid_until"), text("valid_until"), historic),
+        "number": (differs("number_key"), old_number, text("number"), historic),
+        "status": (differs("status") & was_stated, text("old.status"), text("status"), no_news),
+        "valid_until": (differs("valid_until") & was_dated, text("old.valid_until"), text("valid_until"), no_news),
         "details": (col("details_old").is_not_null(), col("details_old"), col("details_new"), historic),
         "vanished": (
             (missing | ~shown) & pl.when(was_shown).then(~was_missing).otherwise(shown),

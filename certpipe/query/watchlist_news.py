@@ -80,8 +80,13 @@ def _items(
 ) -> Iterator[tuple[str, Item]]:
     since, prefixes = min(cursors[name] for name in interests.lists), interests.prefixes
     oldest = min(each.created_at for each in interests.lists.values())
-    for row in watchlists.changes(database, since, prefixes, oldest):
-        for name in interests.in_document(row):
+    changes = watchlists.changes(database, since, prefixes, oldest)
+    numbered = {(row["source"], row["kind"], row["source_id"]) for row in changes if _is_first_number(row)}
+    for row in changes:
+        names = interests.in_document(row)
+        if row["change"] == "new" and (row["source"], row["kind"], row["source_id"]) in numbered:
+            names -= interests.of("keys", row["number_key"])  # it was not this number that appeared then
+        for name in names:
             owed = row["logged_at"] >= cursors[name] or row["noticed_at"] > interests.lists[name].created_at
             if owed and (item := _of_change(interests, name, row)):
                 yield name, item
@@ -113,16 +118,24 @@ def _document(row: Row) -> str:
     return f"{row['kind']} {row['number_key'] or row['source_id']}"
 
 
+def _is_first_number(row: Row) -> bool:
+    """The record had none, or had that of an imported line whose id was wrong."""
+    return bool(row["change"] == "number" and not row["old"])
+
+
 def _of_change(interests: _Interests, name: str, row: Row) -> Item | None:
     change, number = (
         row["change"],
         row["number"] or tr("A document with no number, {id} in its registry", id=row["source_id"]),
     )
+    if _is_first_number(row) and name in interests.of("keys", row["number_key"]):
+        change, row = "new", {**row, "new": row["status"]}
     if change != "new":
         item_id = f"{change} {row['source']} {row['kind']} {row['source_id']} {row['shown_by'].isoformat()}"
         text = (
             tr("the only file that showed it is withdrawn") if row["gone"] and change == "vanished" else _TOLD[change]
         )
+        text = tr("the registry has given it this number") if _is_first_number(row) else text
         return Item(
             item_id,
             change.replace("_", " "),

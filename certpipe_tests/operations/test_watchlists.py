@@ -130,3 +130,22 @@ def test_runs_at_once_send_once(app, hook):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(watchlists.run, [app.runtime()] * 4))
     assert lines(hook) == [f"{number(1)}: has appeared, and is active"]
+
+
+@pytest.mark.parametrize("watched_first", [True, False])
+def test_a_line_with_a_stray_id_tells_nothing_of_the_document_that_has_the_id(app, fsa, hook, watched_first):
+    (source_id,) = fsa.add_day("declaration", DAY, 1)
+    own = fsa.truth()[0].number
+    app.configure(headings="ru")
+    if watched_first:
+        watch(app, own, number(800))
+    stray = (source_id, number(800), "Прекращён", "01.10.2026", "01.10.2029", "")
+    load(app, table(stray), as_of=app.clock().date())
+    app.clock.advance(minutes=1)
+    watch(app, own, number(800))
+    for step in (lambda: None, app.collect, lambda: None):
+        step()
+        app.clock.advance(minutes=20)
+        watchlists.run(app.runtime())
+    assert [line for line in lines(hook) if own in line] == [f"{own}: появился, статус «действует»"]
+    assert hook.messages[-1]["title"].startswith("certpipe, список «ours»: ")

@@ -70,13 +70,13 @@ def changes(database: Database, since: datetime, prefixes: Sequence[str], oldest
             OR NOT historic AND noticed_at > {{oldest:DateTime64(6)}} AND ({_KEY}) IN ({carded}))
         AND NOT withdrawn AND change != 'details' AND (change = 'new' OR NOT historic)"""
     return database.dicts(
-        f"""SELECT {_ABOUT}, gone, change, old, new, shown_by, historic, noticed_at, logged_at
+        f"""SELECT {_ABOUT}, gone, status, change, old, new, shown_by, historic, noticed_at, logged_at
         FROM (
-            SELECT {_ABOUT}, withdrawn AS gone FROM record_versions FINAL
+            SELECT {_ABOUT}, withdrawn AS gone, status FROM record_versions FINAL
             WHERE {_CONCERNS} AND retired = withdrawn AND ({_KEY}) IN (SELECT {_KEY} {logged})
             UNION ALL  -- a status in Russia of a number that no record has
             SELECT DISTINCT {_KEY}, number, substring(source_id, position(source_id, ':') + 1), '', '', '', '', [],
-                false {logged} AND source = ''
+                false, '' {logged} AND source = ''
         ) AS held
         JOIN (SELECT {_KEY}, change, old, new, shown_by, historic, noticed_at, logged_at {logged}) AS log USING ({_KEY})
         WHERE NOT historic OR number_key IN {_all("keys")} ORDER BY noticed_at, number, shown_by""",
