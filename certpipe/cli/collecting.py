@@ -28,7 +28,10 @@ def run_partitions(
 
         reports, skipped = collect_in_turn(database, partitions, collect, system_clock)
     if skipped:
-        warn(f"{skipped} more partitions were not tried, since the registry cannot be read. Run this again later.")
+        warn(
+            f"{counted(skipped, 'more partition was', 'more partitions were')} not tried, since the registry cannot be "
+            "read. Run this again later."
+        )
     return reports
 
 
@@ -37,9 +40,13 @@ def show_estimate(work: Estimate, rate: float, *, rows_only: bool) -> None:
         say(f"Each that has not been read is taken to hold {work.basis}.")
     if work.unsized:
         say(f"Nothing is known yet of the size of {work.unsized} of them, so they come on top of these figures.")
-    say(f"About {counted(work.documents, 'record')}. At {rate:g} requests a second:")
-    say(f"  the rows: {work.list_requests:,} requests, {duration(work.list_requests, rate)}")
-    cards = f"{work.card_requests:,} requests, {duration(work.card_requests, rate)}" if work.card_requests else "none"
+    say(f"About {counted(work.documents, 'record')}. At {rate:g} request{'s' * (rate != 1)} a second:")
+    say(f"  the rows: {counted(work.list_requests, 'request')}, {duration(work.list_requests, rate)}")
+    cards = (
+        f"{counted(work.card_requests, 'request')}, {duration(work.card_requests, rate)}"
+        if work.card_requests
+        else "none"
+    )
     say(f"  the cards{', later' * rows_only}: {cards}")
 
 

@@ -10,6 +10,7 @@ from certpipe.cli.output import print_table, progress_bar, say, warn
 from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError, StoreError, UsageError
 from certpipe.model.source import Feed
+from certpipe.model.text import counted
 from certpipe.operations import accredited, open_data, reaeu
 from certpipe.operations.runtime import Runtime
 from certpipe.sources.ru import Russia
@@ -33,7 +34,7 @@ def collect_feed(
         if feed is Reaeu:
             _show_statuses(reaeu.collect(runtime, confirmed=yes))
         else:
-            say(f"Read {accredited.collect(runtime):,} certification bodies.")
+            say(f"Read {counted(accredited.collect(runtime), 'certification body', 'certification bodies')}.")
     return True
 
 
@@ -44,7 +45,8 @@ def import_russian_statuses(runtime: Runtime, path: Path, day: date | None, *, d
 def _show_statuses(updated: reaeu.Updated, *, dry_run: bool = False) -> None:
     for name, done in updated.files.items():
         changes = f"New or changed: {done.new:,}. Lifted: {done.lifted:,}."
-        say(f"{name}: {done.entries:,} statuses in Russia. {changes}{' Nothing was changed.' * dry_run}")
+        held = counted(done.entries, "status", "statuses")
+        say(f"{name}: {held} in Russia. {changes}{' Nothing was changed.' * dry_run}")
     if not updated.files:
         say("There is no newer file.")
     for warning in updated.warnings[:20]:

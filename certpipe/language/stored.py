@@ -17,6 +17,8 @@ _LONGEST = 3000
 _BETWEEN = re.compile(r"[.,:;)]+(?:\s+\(?|$)|\s*\n\s*| \(")
 _ENDS = r"(?=[.,:;)]+(?:\s|$)|\s*\n| \(|$|(?<=[.:]) | and \d+ more)"
 _FIELDS = {"count": r"\d{1,15}(?:,\d{3}){0,5}", "time": r"\d{4}-\d\d-\d\d \d\d:\d\d", "kind": r"[a-z_ ]{9,20}?"}
+_FEW_WORDS = 9  # letters. Such a message, as "{part} of {whole}", would fit any English, so its values hold none
+_NO_ENGLISH = r"(?:(?![a-z]{2} [a-z]{2}|[.,:;] ).){1,200}?"
 _FIRST_FIELD = r"(?:(?![.,:;] ).){1,200}?"  # or it would take in the messages before its own
 
 
@@ -41,11 +43,10 @@ def _patterns() -> list[_Pattern]:
     for (context, message), entry in catalogue.messages().items():
         for english in () if context else [entry.id] if isinstance(entry.id, str) else entry.id:
             parts = [(words, name) for words, name, _, _ in Formatter().parse(english)]
-            expression = "".join(
-                re.escape(words)
-                + (f"(?P<{name}>{_FIELDS.get(name, '.{1,500}?' if words else _FIRST_FIELD)})" if name else "")
-                for words, name in parts
-            )
+            expression, few = "", sum(len(words) for words, _ in parts) < _FEW_WORDS
+            for words, name in parts:
+                value = _NO_ENGLISH if few else ".{1,500}?" if words else _FIRST_FIELD
+                expression += re.escape(words) + (f"(?P<{name}>{_FIELDS.get(name, value)})" if name else "")
             found.append(_Pattern(message, tuple(words.lower() for words, _ in parts if words), expression + _ENDS))
     return sorted(found, key=lambda pattern: -sum(map(len, pattern.words)))
 
@@ -64,14 +65,14 @@ def _in_russian(text: str) -> str:
 
 
 def _message_at(text: str, at: int, patterns: list[_Pattern]) -> tuple[str, int] | None:
-    """A message may have been given a capital, to stand as a sentence."""
+    """A message may have been given a capital. One whose values run on into the next clause is the last choice."""
     for form in dict.fromkeys([text, text[:at] + text[at].lower() + text[at + 1 :]]):
-        for pattern in patterns:
-            if match := re.compile(pattern.expression).match(form, at):
-                values = {name: _value(name, value) for name, value in match.groupdict().items()}
-                wording = catalogue.russian("", pattern.message, values.get("count")) or pattern.message
-                russian = filled(re.sub(r"(?<=\w):[^{}]*(?=})", "", wording), values, "ru")
-                return russian if form is text else russian[0].upper() + russian[1:], match.end()
+        if found := [(match, each) for each in patterns if (match := re.compile(each.expression).match(form, at))]:
+            match, pattern = min(found, key=lambda pair: any("; " in value for value in pair[0].groups()))
+            values = {name: _value(name, value) for name, value in match.groupdict().items()}
+            wording = catalogue.russian("", pattern.message, values.get("count")) or pattern.message
+            russian = filled(re.sub(r"(?<=\w):[^{}]*(?=})", "", wording), values, "ru")
+            return russian if form is text else russian[0].upper() + russian[1:], match.end()
     return None
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from certpipe.language import tr
+from certpipe.language import term, tr
 
 DIRECT = "direct"
 NEVER = datetime(2000, 1, 1, tzinfo=UTC)
@@ -23,7 +23,7 @@ class RouteHealth:
 
     def state(self, now: datetime) -> str:
         if not self.strikes:
-            return "healthy"
+            return term("healthy")
         return (
             tr("cooling until {time} UTC", time=self.cooling_until) if self.cooling_until > now else tr("on probation")
         )

@@ -28,8 +28,9 @@ def folded(text: str) -> str:
     return re.sub(r"(?:[^\w№]|_)+", " ", normalize("NFC", text).lower().replace("ё", "е")).strip()
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def counted(count: int, one: str, many: str = "") -> str:
+    """For text that is only ever English. `many` is for a plural that is not just an s, or has a verb."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def scrubbed(text: str, secrets: Iterable[str]) -> str:

@@ -231,7 +231,7 @@ def read_number(source: type[Source], number: str) -> Place:
     numbering = _probed(source).numbering
     place = numbering.typed(number)
     if place is None:
-        examples = " or ".join(numbering.usual("049", kind).number(1245, "CN") for kind in source.kinds)
+        examples = "; ".join(numbering.usual("049", kind).number(1245, "CN") for kind in source.kinds)
         raise UsageError(
             tr(
                 "'{number}' is not one document number of {source}. Write it like {examples}.",

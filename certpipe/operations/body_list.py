@@ -13,7 +13,7 @@ from certpipe.model.operator import Author
 from certpipe.model.partition import Body
 from certpipe.model.probing import Place, ProbedSource
 from certpipe.model.source import Source
-from certpipe.model.text import printable
+from certpipe.model.text import counted, printable
 from certpipe.operations import bodies
 from certpipe.sources import SOURCES
 from certpipe.store.control import switches
@@ -77,7 +77,7 @@ def read_entries(path: Path, source: type[Source] | None) -> tuple[list[BodyLine
             except UsageError as error:
                 mistakes.append(f"{sheet}row {line}: {error}")
     if mistakes:
-        more = [f"and {len(mistakes) - 10} more rows."] * (len(mistakes) > 10)
+        more = [f"and {counted(len(mistakes) - 10, 'more row')}."] * (len(mistakes) > 10)
         raise CertpipeError("\n".join(["Nothing was imported.", *mistakes[:10], *more]))
     if not entries:
         raise CertpipeError(f"{path.name} lists no bodies. It needs a column headed `code` or `start number`.")

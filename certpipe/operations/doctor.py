@@ -8,6 +8,7 @@ from certpipe.collect.runtime import Runtime
 from certpipe.model.errors import Cause, RegistryError, RequestFailed
 from certpipe.model.finding import REPORT_IT, Exam, Outcome
 from certpipe.model.source import Feed, Source
+from certpipe.model.text import counted
 from certpipe.operations import open_data
 from certpipe.sources.ru.open_data import OpenData
 from certpipe.store.records import versions
@@ -78,9 +79,8 @@ async def _control(exam: Exam, source: Source) -> bool:
 
 def _note_access(exam: Exam, runtime: Runtime, source: Feed) -> None:
     listed, url = proxies_for(runtime.settings, source), source.settings.base_url
-    exam.passed(
-        "route", f"{url} answers {f'through a list of {len(listed.proxies)} proxies' if listed else 'directly'}"
-    )
+    route = f"through a list of {counted(len(listed.proxies), 'proxy', 'proxies')}" if listed else "directly"
+    exam.passed("route", f"{url} answers {route}")
     if url.startswith("https:"):
         exam.passed("TLS", "the certificate is verified")
     else:

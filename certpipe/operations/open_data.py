@@ -21,6 +21,7 @@ from certpipe.model.fetch import Fetcher, Request
 from certpipe.model.file_layout import FileLayout
 from certpipe.model.finding import Exam
 from certpipe.model.record import Raw, Via
+from certpipe.model.text import counted
 from certpipe.operations.importing import import_file
 from certpipe.sources.ru import Russia
 from certpipe.sources.ru.open_data import OpenData
@@ -125,7 +126,7 @@ async def examine(runtime: Runtime, exam: Exam) -> None:
     site = runtime.settings.source(OpenData).settings.base_url
     for kind in FOLDERS:
         found = await archives(exam, kind, site)
-        exam.passed(f"{kind} files", f"{len(found)} archives, from {found[0].month} to {found[-1].month}")
+        exam.passed(f"{kind} files", f"{counted(len(found), 'archive')}, from {found[0].month} to {found[-1].month}")
         if gaps := sorted(set(months_between(found[0].month, found[-1].month)) - {each.month for each in found}):
             exam.note(f"{kind} months", f"never published: {', '.join(gaps[-12:])}")
         with exam.step(f"{kind} layout") as name:
@@ -137,7 +138,8 @@ async def examine(runtime: Runtime, exam: Exam) -> None:
                 continue
             finally:
                 path.unlink(missing_ok=True)
-            seen = f"{read.rows} rows are read, and {read.rejected} are not{''.join(f': {f}' for f in read.faults[:1])}"
+            seen = f"{counted(read.rows, 'row is', 'rows are')} read, and {counted(read.rejected, 'is', 'are')} not"
+            seen = ": ".join([seen, *read.faults[:1]])
             exam.judge(name, read.rejected * 100 <= read.rows and not read.unknown_statuses, seen, seen)
             await _compare_ids(runtime, exam, kind, read.sample)
 
@@ -165,6 +167,6 @@ async def _compare_ids(runtime: Runtime, exam: Exam, kind: Kind, sample: Sequenc
     except (SettingsError, RegistryError) as error:
         exam.skip(name, f"the registry itself cannot be asked: {error}")
         return
-    seen = f"{same} of {len(sample)} ids lead to a card with the file's number"
+    seen = f"{same} of {counted(len(sample), 'id leads', 'ids lead')} to a card with the file's number"
     advice = "A file's row is never merged with a card of another number. Send this finding with a bug report."
     exam.judge(name, same == len(sample), seen, seen, advice)

@@ -1,5 +1,6 @@
 """The documents that match the filters, as xlsx, CSV or Parquet. Rows stream through, so memory stays flat."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -14,7 +15,7 @@ from certpipe.language.stored import recognised
 from certpipe.model.errors import StoreError
 from certpipe.model.partition import Partition, days_between
 from certpipe.model.source import Source
-from certpipe.model.verdict import Verdict
+from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.query.filters import Filters
 from certpipe.query.search import Search
 from certpipe.sources import SOURCES, source_named
@@ -165,8 +166,13 @@ def _gaps(database: Database, source: type[Source], filters: Filters, now: datet
                 at.kind,
                 joined([source.partitioning.day_of(at.key) or at.key]),
                 report.verdict,
-                report.reason,
+                _why(report),
             )
+
+
+def _why(report: VerdictReport) -> str:
+    """Without the commands and settings that only the operator can use."""
+    return report.cause or "; ".join(part for part in report.reason.split("; ") if not re.search("`|CERTPIPE_", part))
 
 
 def _never_collected(days: Sequence[Partition]) -> Iterator[Gap]:

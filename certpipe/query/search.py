@@ -21,7 +21,7 @@ _ORDER = f"ORDER BY registered_on DESC, {_KEY}"
 _ONE = "source = {source:String} AND kind = {kind:String} AND source_id = {source_id:String}"
 _LISTED = (
     f"{_KEY}, number, country, status, verdict, registered_on, valid_until, applicant_name, applicant_tax_id, "
-    "manufacturer_name, manufacturer_country, leftUTF8(product, 300) AS product_start"
+    "manufacturer_name, manufacturer_country, production, leftUTF8(product, 300) AS product_start"
 )
 _MOST_SORTED = 1_000_000  # a larger export comes in the store's order, which needs no memory
 

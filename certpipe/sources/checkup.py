@@ -37,13 +37,13 @@ async def check_paging(exam: Exam, ask: Pager, size: int, size_advice: str, pref
         elif served and set((await ask(1, served)).ids) - set(first.ids):
             exam.failed(name, f"a page of {size} is silently cut to {served}", size_advice.format(served))
         else:
-            exam.skip(name, f"the list has only {served} rows, and all came on one page")
+            exam.skip(name, f"the list has only {counted(served, 'row')}, and all came on one page")
     half = min(len(first.ids) // 2, 5)
     if not half:
         exam.skip(f"{prefix}paging", "the list is too short")
         return first
     doubles = len(first.ids) - len(set(first.ids))
-    seen = f"{doubles} of {len(first.ids)} rows are listed twice"
+    seen = f"{doubles} of {counted(len(first.ids), 'row is', 'rows are')} listed twice"
     exam.judge(f"{prefix}distinct rows", not doubles, "no row comes twice", seen, COSTS_REQUESTS)
     with exam.step(f"{prefix}paging") as name:
         joined = (await ask(0, half)).ids + (await ask(1, half)).ids

@@ -8,6 +8,7 @@ import typer
 
 from certpipe.cli.arguments import KindName, SourceName, parse_kinds
 from certpipe.model.errors import UsageError
+from certpipe.model.text import counted
 
 if TYPE_CHECKING:
     from certpipe.operations.bodies import BodyView
@@ -184,7 +185,7 @@ def _show_details(view: "BodyView") -> None:
     from certpipe.cli.output import say
 
     if view.holes:
-        earlier = f"{len(view.holes) - SHOWN_HOLES} earlier ones, " * (len(view.holes) > SHOWN_HOLES)
+        earlier = f"{counted(len(view.holes) - SHOWN_HOLES, 'earlier one')}, " * (len(view.holes) > SHOWN_HOLES)
         say(f"Holes in {view.partition.kind}s: {earlier}{', '.join(map(str, view.holes[-SHOWN_HOLES:]))}")
     if tried := [each for each in view.matrix if each.enabled]:
         shares = (each.country + f" {each.share:.0%}" * bool(each.documents) for each in tried)

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from certpipe.model.text import counted
+
 group = typer.Typer(help="Stop, back up and restore the store.", no_args_is_help=True)
 
 
@@ -32,7 +34,7 @@ def backup(
 
     with progress_bar() as bar:
         file, rows = storage.back_up(open_runtime(), file, bar.start)
-    say(f"Wrote {rows} rows to {file}")
+    say(f"Wrote {counted(rows, 'row')} to {file}")
 
 
 @group.command()
@@ -44,4 +46,4 @@ def restore(file: Annotated[Path, typer.Argument(help="A backup, or a folder, to
 
     with progress_bar() as bar:
         file, rows = storage.restore(open_runtime(), file, author_now(), bar.start)
-    say(f"Restored {rows} rows from {file}")
+    say(f"Restored {counted(rows, 'row')} from {file}")

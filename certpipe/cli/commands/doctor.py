@@ -57,7 +57,7 @@ def doctor(
     _show(exam, reached)
     if folder:
         masked_replies.save(exam, folder, source.settings.secrets())
-        say(f"Saved the findings and {len(exam.exchanges)} masked replies in {folder}.")
+        say(f"Saved the findings and {counted(len(exam.exchanges), 'masked reply', 'masked replies')} in {folder}.")
     if any(finding.outcome is Outcome.FAILS for finding in exam.findings):
         raise typer.Exit(NOT_WHOLE if reached else FAILED)
 

@@ -79,7 +79,7 @@ def _show(loaded: "Loaded", *, dry_run: bool) -> None:
     if loaded.repeated:
         say(f"{loaded.name} is loaded already.")
         return
-    verb = "would be" if dry_run else "were"
+    verb = "would be" if dry_run else "was" if loaded.rows == 1 else "were"
     rows = counted(loaded.rows, "row")
     say(f"{loaded.name} ({loaded.layout}): {rows} {verb} loaded, and {loaded.rejected:,} quarantined.")
     if dry_run:

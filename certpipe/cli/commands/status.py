@@ -139,7 +139,7 @@ def acknowledge(
         raise UsageError("Give a --reason.")
     if cause and not (key or kind):
         count = partitions.acknowledge_cause(open_runtime().database, source, cause, author_now(reason))
-        say(f"Partitions of {source.name} that are unverified for {cause} no longer alert. There are {count} now.")
+        say(f"Partitions of {source.name} that are unverified for {cause} no longer alert. Now: {count}.")
         return
     if cause or not key:
         raise UsageError("Give either a partition, or --cause with no --kind. `certpipe explain` names the cause.")

@@ -11,6 +11,7 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.model.partition import Partition
 from certpipe.model.plan import Options
+from certpipe.model.text import counted
 from certpipe.model.verdict import VerdictReport
 from certpipe.operations.bodies import add_body
 from certpipe.operations.open_data import collect_months
@@ -86,7 +87,7 @@ class _Demo:
         stage.open_data.publish("declaration", filed)
         month = f"{filed:%Y-%m}"
         for loaded, _ in collect_months(self._runtime, Kind.DECLARATION, month, month):
-            say(f"FSA's open data for {month}: {loaded.state}, {loaded.rows} rows.")
+            say(f"FSA's open data for {month}: {loaded.state}, {counted(loaded.rows, 'row')}.")
         depths = self._database.rows("SELECT origin, depth, count() FROM records GROUP BY ALL ORDER BY ALL")
         print_table(["origin", "depth", "records"], map(list, depths))
 
@@ -126,7 +127,7 @@ class _Demo:
         waiting = [document.source_id for document in ru.truth() if not document.number]
         for source_id in waiting[:2]:
             ru.set_number(source_id)
-        say(f"\n{len(waiting)} Russian declarations came with no number. Two have got one since.", "bold")
+        say(f"\n{counted(len(waiting), 'Russian declaration')} came with no number. Two have got one since.", "bold")
         for done in promote_source(self._runtime, source_named("ru")):
             say(f"Promoted from the buffer: {done.promoted}. Still waiting: {done.waiting}.")
 
@@ -150,7 +151,7 @@ class _Demo:
             "SELECT source, source_id FROM records UNION ALL SELECT source, source_id FROM buffer"
         )
         lost, doubled = len(truth - set(held)), len(held) - len(set(held))
-        say(f"\nThe simulator published {len(truth)} records. Lost: {lost}. Doubled: {doubled}.", "bold")
+        say(f"\nThe simulator published {counted(len(truth), 'record')}. Lost: {lost}. Doubled: {doubled}.", "bold")
         say(f'To look further: CERTPIPE_HOME={self._stage.settings.home} certpipe sql "SELECT * FROM completeness"')
         if lost or doubled:
             raise CertpipeError("The store differs from what the simulator published. That is a bug in certpipe.")

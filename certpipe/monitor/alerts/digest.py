@@ -24,11 +24,12 @@ def digest(database: Database, sources: Sequence[type[Source]], now: datetime) -
     trouble = incidents.open_incidents(database)
     lines = [line for state in states for line in _lines(database, state, now)]
     lines += [f"Open, {incident.source}: {incident.summary.splitlines()[0]}" for incident in trouble]
+    still_open = counted(len(trouble), "open incident") if trouble else "no open incidents"
     return Message(
         id=f"digest {now:%Y-%m-%d}",
         created_at=now,
         level="info",
-        title=f"Digest: certpipe, {now:%Y-%m-%d}, {len(trouble) or 'no'} open incidents",
+        title=f"Digest: certpipe, {now:%Y-%m-%d}, {still_open}",
         body="\n".join(lines),
     )
 
@@ -36,16 +37,17 @@ def digest(database: Database, sources: Sequence[type[Source]], now: datetime) -
 def _lines(database: Database, state: SourceState, now: datetime) -> list[str]:
     yesterday = state.source.day_at(now) - timedelta(days=1)
     success = f"{state.last_success:%Y-%m-%d %H:%M} UTC" if state.last_success else "never"
-    oldest = f", the oldest {(now - state.oldest_buffered).days} days" if state.oldest_buffered else ""
+    oldest = f", the oldest {counted((now - state.oldest_buffered).days, 'day')}" if state.oldest_buffered else ""
     return [
         f"{state.source.title}: last success {success}; newest document {state.newest_document or 'none'}",
         *(
             f"  {yesterday} {row['kind']}: {row['on_site']} on the site, {row['stored']} stored, {row['missing']} "
-            f"missing; {row['requests']} requests, {row['failures']} failures, {row['bans']} bans"
+            f"missing; {counted(row['requests'], 'request')}, {counted(row['failures'], 'failure')}, "
+            f"{counted(row['bans'], 'ban')}"
             for row in daily_statistics(database, state.source.name, yesterday, yesterday)
             if row["verdict"] != "not collected"
         ),
         f"  {counted(len(state.not_whole), 'partition')} not whole, {state.not_collected} not yet collected; "
         f"{state.buffered} buffered{oldest}; {state.quarantined} quarantined; "
-        f"{state.healthy_routes} of {state.routes} routes healthy",
+        f"{state.healthy_routes} of {counted(state.routes, 'route')} healthy",
     ]

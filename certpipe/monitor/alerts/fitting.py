@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from certpipe.model.message import Message
+from certpipe.model.text import counted
 
 MOST_PIECES = 20  # Telegram takes no more than this from a bot to a group in a minute
 _LONGEST_TITLE = 200
@@ -20,7 +21,9 @@ def fit(message: Message, limit: int) -> list[Message]:
         return [replace(message, title=title)]
     if len(bodies) > MOST_PIECES:
         left_out = sum(map(len, bodies[MOST_PIECES - 1 :]))
-        bodies[MOST_PIECES - 1 :] = [f"{left_out} more characters are in the table alert_messages."]
+        bodies[MOST_PIECES - 1 :] = [
+            f"{counted(left_out, 'more character is', 'more characters are')} in the table alert_messages."
+        ]
     return [
         replace(message, id=f"{message.id} piece {number}", title=f"{title} ({number}/{len(bodies)})", body=body)
         for number, body in enumerate(bodies, 1)

@@ -22,8 +22,8 @@ def volume(subject: Subject) -> Problem | None:
             day = date.fromisoformat(report.partition.key)
             recent = 0 <= (today - day).days <= 3 and report.partition not in subject.acknowledged
             if recent and (doubt := _doubt(day, counts)):
-                doubts[report.partition] = tr(
-                    "{kind} {day} has {count}, {doubt}", kind=kind, day=day, count=counts[day], doubt=doubt
+                doubts[report.partition] = joined(
+                    [tr("{kind} {day} has {count}", kind=kind, day=day, count=counts[day]), doubt], ", "
                 )
     if not doubts:
         return None

@@ -104,7 +104,8 @@ def show(visit: Visit) -> Response:
 
 
 def store_warnings(visit: Visit) -> list[str]:
-    return [str(damage) for damage in damages(visit.database, visit.now) if not damage.mended]
+    tell = tr("Tell whoever runs certpipe.")
+    return [joined([damage.summary, tell]) for damage in damages(visit.database, visit.now) if not damage.mended]
 
 
 def kept_check(visit: Visit) -> Check:

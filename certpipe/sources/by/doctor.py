@@ -9,6 +9,7 @@ from certpipe.model.dates import parse_date
 from certpipe.model.finding import Exam
 from certpipe.model.listing import PageQuery
 from certpipe.model.source import Source
+from certpipe.model.text import counted
 from certpipe.sources.by import numbers
 from certpipe.sources.by.api import Api, Params
 from certpipe.sources.by.client import BelgissClient
@@ -52,7 +53,12 @@ async def examine(exam: Exam, source: Source, client: BelgissClient) -> None:
 
 async def _number_filter(exam: Exam, name: str, api: Api, sample: list[Any]) -> None:
     bodies = Counter(body for item in sample if (body := numbers.body_of(str(item.get("DocId") or ""))))
-    if not exam.judge("bodies in numbers", bool(bodies), f"{len(bodies)} bodies are seen", "no number names a body"):
+    if not exam.judge(
+        "bodies in numbers",
+        bool(bodies),
+        f"{counted(len(bodies), 'body is', 'bodies are')} seen",
+        "no number names a body",
+    ):
         return
     text = numbers.search_text(bodies.most_common(1)[0][0])
     found, none = [await _filtered(api, [("filter[DocId][like]", each)]) for each in (text, "no such number")]

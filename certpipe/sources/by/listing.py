@@ -79,7 +79,8 @@ class BodyListing(Listing):
     async def page(self, query: PageQuery) -> Page:
         cuts = dict(query.cuts)
         filters = [(_LIKE, text)] if (text := cuts.get(Beginnings.name, self._text)) else []
-        label = f"page {query.index + 1} of {f'body {self._body}' if self._body else 'the register'}"
+        whose = tr("body {code}", code=self._body) if self._body else tr("the register")
+        label: str = tr("page {page:d} of {list}", page=query.index + 1, list=whose)
         if period := cuts.get(StartDates.name):
             label += f", {period}"
             bounds = zip(("gte", "lte"), _bounds(period), strict=True)

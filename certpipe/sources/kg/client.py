@@ -40,7 +40,7 @@ class SwisClient(SearchClient):
         return Finds(list(rows.values()), tr("the search found too many rows to read"))
 
     async def scopes(self, kind: Kind) -> Sequence[str]:
-        return await self._fetcher.fetch(Request(label="form", path=SEARCHES[kind]), pages.read_agencies)
+        return await self._fetcher.fetch(Request(label=tr("form"), path=SEARCHES[kind]), pages.read_agencies)
 
     async def card(self, kind: Kind, handle: str) -> bytes | None:
         return await self._fetcher.fetch(Request(label=f"card {handle}", path=CARDS + handle), pages.read_card)

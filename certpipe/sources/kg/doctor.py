@@ -7,6 +7,7 @@ from certpipe.model.document import Kind
 from certpipe.model.finding import Exam
 from certpipe.model.probing import Hit
 from certpipe.model.source import Source
+from certpipe.model.text import counted
 from certpipe.sources.checkup import COSTS_REQUESTS, check_absence, check_cards
 from certpipe.sources.kg.client import SwisClient
 
@@ -62,7 +63,7 @@ async def _matching(exam: Exam, client: SwisClient, kind: Kind, hit: Hit, broad:
     with exam.step(f"{kind} paging", COSTS_REQUESTS) as name:
         second = await client.search(kind, _IN_ALL_NUMBERS, page=2) if broad else []
         if second and (second != broad or len(broad) >= _SHORTEST_PAGE):
-            seen = f"pages hold {len(broad)} rows, and PageNumber turns them"
+            seen = f"pages hold {counted(len(broad), 'row')}, and PageNumber turns them"
             exam.judge(name, second != broad, seen, "PageNumber is ignored", COSTS_REQUESTS)
         else:
             exam.skip(name, "no search fills a page")

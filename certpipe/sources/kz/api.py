@@ -62,7 +62,7 @@ class Api:
     async def columns(self, register: str) -> dict[str, str]:
         """The label of each column; none if the registry keeps them to itself."""
         params = [("code", register), ("locale", "ru")]
-        labels = await self.get(f"columns of {register}", "registry/info", _read_columns, params)
+        labels = await self.get(tr("columns of {register}", register=register), "registry/info", _read_columns, params)
         return {} if isinstance(labels, Refusal) else labels
 
     async def token(self) -> tuple[str, int]:

@@ -3,6 +3,7 @@
 from certpipe.model.finding import Exam
 from certpipe.model.listing import PageQuery
 from certpipe.model.source import Source
+from certpipe.model.text import counted
 from certpipe.sources.checkup import COSTS_REQUESTS, Sheet, check_absence, check_cards, check_paging, check_the_end
 from certpipe.sources.kz_eokno.client import EoknoClient
 from certpipe.sources.kz_eokno.listing import BodyListing, body_filter, owner_of, shows_accreditations
@@ -37,7 +38,7 @@ async def examine(exam: Exam, source: Source, client: EoknoClient, settings: Eok
             exam.judge(name, works, f"the column for {wanted[0]} narrows the list", seen, COSTS_REQUESTS)
         else:
             exam.skip(name, "the first rows name no body, or their column has no filter")
-    seen = f"the site dropped it {visit.sessions - 1} times"
+    seen = f"the site dropped it {counted(visit.sessions - 1, 'time')}"
     exam.judge("session", visit.sessions == 1, "one session served every page", seen, COSTS_REQUESTS)
     kind = source.kinds[0]
     rows = (await BodyListing(visit, front, settings, kind, "").page(PageQuery(size=settings.page_size))).rows

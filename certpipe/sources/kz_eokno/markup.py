@@ -149,7 +149,13 @@ def _lines(table: LexborNode, columns: Sequence[Column]) -> list[Line]:
         cells = [cell for cell in row.iter() if cell.tag == "td"]
         if key := row.attributes.get("data-rk"):
             if len(cells) != len(columns):
-                raise Unrecognised(f"a row has {len(cells)} cells, and the table {len(columns)} headings")
+                raise Unrecognised(
+                    tr(
+                        "a row and the headings differ in width: {cells} and {headings}",
+                        cells=len(cells),
+                        headings=len(columns),
+                    )
+                )
             lines.append(Line(key, {column.heading: _text(cell) for column, cell in zip(columns, cells, strict=True)}))
         elif "data-ri" in row.attributes or len(cells) == len(columns) > 1:
             raise Unrecognised(tr("a row has no data-rk"))

@@ -50,7 +50,7 @@ class Api:
             if generation == self._generation:
                 login = {"username": "anonymous", "password": self.settings.password.get_secret_value()}
                 try:
-                    self._token = await self._fetcher.fetch(self._request("login", "/login", login), _read_token)
+                    self._token = await self._fetcher.fetch(self._request(tr("login"), "/login", login), _read_token)
                 except RequestFailed as error:
                     self._failure = SourcePaused(error.cause, error.detail)
                     raise self._failure from None

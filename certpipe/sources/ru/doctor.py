@@ -8,6 +8,7 @@ from certpipe.model.errors import RequestFailed
 from certpipe.model.finding import Exam
 from certpipe.model.listing import Axis, Cut, Page, PageQuery
 from certpipe.model.source import Source
+from certpipe.model.text import counted
 from certpipe.sources.checkup import (
     COSTS_REQUESTS,
     MAY_BE_UNVERIFIED,
@@ -107,7 +108,11 @@ async def _filter(exam: Exam, name: str, listing: DayListing, axis: Axis, sample
             return
         lost = {row.source_id for row in sample.rows if axis.admits(value, row.facets)} - set(_ids(page))
         if lost and (by_id or len(page.rows) < len(sample.rows)):
-            exam.failed(name, f"it leaves out {len(lost)} rows that have the value", MAY_BE_UNVERIFIED)
+            exam.failed(
+                name,
+                f"it leaves out {counted(len(lost), 'row that has', 'rows that have')} the value",
+                MAY_BE_UNVERIFIED,
+            )
             return
     exam.passed(name, "it gives the rows that have the value, and no others")
 
@@ -123,14 +128,22 @@ async def _cap(exam: Exam, kind: Kind, register: DayListing) -> None:
         while refused - served > 1:
             middle = (served + refused) // 2
             served, refused = (served, middle) if (await page(middle)).capped else (middle, refused)
-        exam.failed(name, f"only {refused} pages are served", f"Set CERTPIPE_RU__MAX_PAGES={refused}.")
+        exam.failed(
+            name, f"only {counted(refused, 'page is', 'pages are')} served", f"Set CERTPIPE_RU__MAX_PAGES={refused}."
+        )
     elif past.capped:
-        exam.passed(name, f"{cap} pages are served, and the next is refused with an error")
+        exam.passed(name, f"{counted(cap, 'page is', 'pages are')} served, and the next is refused with an error")
     elif set(_ids(past)) - set(_ids(last)):
-        exam.note(name, f"more than {cap} pages are served; a higher CERTPIPE_RU__MAX_PAGES may save requests")
+        exam.note(
+            name,
+            f"more than {counted(cap, 'page is', 'pages are')} served; a higher CERTPIPE_RU__MAX_PAGES may save "
+            f"requests",
+        )
     elif past.rows or len((await page(cap * _SMALL // PAGE_SIZE, PAGE_SIZE)).rows) > cap * _SMALL % PAGE_SIZE:
         seen = f"the cap is silent: page {cap + 1} {'repeats an earlier one' if past.rows else 'is empty'}"
-        exam.failed(name, seen, f"If fewer than {cap} pages are served, lower CERTPIPE_RU__MAX_PAGES.")
+        exam.failed(
+            name, seen, f"If fewer than {counted(cap, 'page is', 'pages are')} served, lower CERTPIPE_RU__MAX_PAGES."
+        )
     else:
         exam.skip(name, "the register is too short to reach it")
 

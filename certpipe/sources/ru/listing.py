@@ -146,7 +146,7 @@ class DayListing(Listing):
 
     def _label(self, query: PageQuery) -> str:
         cuts = "".join(f", {axis} {value}" for axis, value in query.cuts)
-        return f"page {query.index} of {self._day or 'the register'}{cuts}"
+        return tr("page {page:d} of {list}", page=query.index, list=self._day or tr("the register")) + cuts
 
     def _read(self, reply: Reply) -> Page:
         if reply.status >= 400 and _is_cap(reply.body):

@@ -2,6 +2,7 @@
 
 from certpipe.model.finding import Exam
 from certpipe.model.source import Feed
+from certpipe.model.text import counted
 from certpipe.sources.ru import Russia
 from certpipe.sources.ru.accredited.register import Register, certifies_products
 from certpipe.sources.ru.api import Api
@@ -23,7 +24,9 @@ class AccreditedBodies(Feed):
     async def examine(self, exam: Exam) -> None:
         register = Register(Api(exam, self.settings))
         rows, total = await register.page({}, 0)
-        if not exam.judge("rows", bool(rows), f"the register counts {total} rows", "the register shows no rows"):
+        if not exam.judge(
+            "rows", bool(rows), f"the register counts {counted(total, 'row')}", "the register shows no rows"
+        ):
             return
         if total > len(rows):
             following = {row["id"] for row in (await register.page({}, 1))[0]}
@@ -31,5 +34,10 @@ class AccreditedBodies(Feed):
             exam.judge("paging", apart, "`offset` counts pages", "the second page is empty, or overlaps the first")
         suspended = (await register.page({"idStatus": [15, 19]}, 0))[0]
         heeded = all(row.get("idStatus") in (15, 19) for row in suspended)
-        exam.judge("filter by status", heeded, f"it gives {len(suspended)} suspended bodies", "it is ignored")
+        exam.judge(
+            "filter by status",
+            heeded,
+            f"it gives {counted(len(suspended), 'suspended body', 'suspended bodies')}",
+            "it is ignored",
+        )
         exam.note("kinds", f"{sum(map(certifies_products, rows))} of the newest {len(rows)} certify products")

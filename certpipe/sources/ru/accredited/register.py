@@ -9,6 +9,7 @@ from certpipe.clean.status_words import status_named
 from certpipe.model.document import Status
 from certpipe.model.errors import RequestFailed
 from certpipe.model.fetch import Reply, Unrecognised
+from certpipe.model.text import counted
 from certpipe.sources.ru.api import Api
 from certpipe.sources.ru.parser import STATUSES
 
@@ -42,7 +43,7 @@ class Register:
         for mark in (".10", ".11"):
             count = await self.read({"columns": [{"name": "regNumber", "search": mark, "type": 0}]}, ["idStatus"])
             if count != sum(mark in str(item.get("regNumber")) for item in self.found.values()):
-                return f"Its lists showed {len(self.found)} of {total} rows."
+                return f"Its lists showed {len(self.found)} of {counted(total, 'row')}."
         return ""
 
     async def read(self, conditions: Item, axes: Sequence[str]) -> int:

@@ -7,6 +7,7 @@ from pydantic import Field, SecretStr, field_validator
 from certpipe.model.errors import SettingsError
 from certpipe.model.finding import Exam
 from certpipe.model.source import Feed, SourceSettings
+from certpipe.model.text import counted
 from certpipe.sources.ru.protocol import MOSCOW
 from certpipe.sources.ru.reaeu import exports
 
@@ -57,6 +58,6 @@ class Reaeu(Feed):
             exam.skip("deltas", "the manifest lists none for reaeu")
             return
         days = [delta.day for delta in manifest.deltas]
-        seen = f"{len(days)} deltas, from {days[0]} to {days[-1]}"
+        seen = f"{counted(len(days), 'delta')}, from {days[0]} to {days[-1]}"
         advice = "Nothing to change: a gap is bridged by the full export."
         exam.judge("deltas", (days[-1] - days[0]).days == len(days) - 1, seen, f"{seen}, with a gap", advice)
