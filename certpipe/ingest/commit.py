@@ -55,14 +55,16 @@ def commit(database: Database, source: Source, kind: Kind, batch: Batch) -> Comm
     A record's presence is what lets a later walk skip its fetch, so all that the fetch gave is written before it. A
     checkpoint is what lets a later walk skip a page, so it comes after everything.
     """
-    fetched = archive.framed([raw for raw in batch.raws if not is_erased(raw)])
+    fresh = pl.Series([not is_erased(raw) for raw in batch.raws], dtype=pl.Boolean)
+    raws = archive.framed(batch.raws)
+    fetched = raws.filter(fresh)
     if subjects.load(database):
         entries = dictionaries.load(database, source.name) if batch.entries is None else batch.entries
-        raws, parsed = redact(database, source, kind, entries, batch.raws, batch.parsed)
-        batch = replace(batch, raws=raws, parsed=parsed)
+        redacted, parsed = redact(database, source, kind, entries, batch.raws, batch.parsed)
+        raws, batch = archive.framed(redacted), replace(batch, parsed=parsed)
     listed.add(database, batch.listed)
     said = claims.of_observations(source, kind, batch.parsed)
-    result = commit_claims(database, source, kind, archive.framed(batch.raws), said, fetched)
+    result = commit_claims(database, source, kind, raws, said, fetched)
     unread = [item for item in batch.parsed if isinstance(item, Unread) and item.state is not State.REJECTED]
     set_aside.add_replies(database, source.name, kind, [(item.raw, item.state, item.reason) for item in unread])
     checkpoints.add(database, batch.checkpoints)

@@ -1,8 +1,14 @@
 """Failures that an operator can act on. Their text is shown as it is, with no traceback."""
 
+import re
 from enum import StrEnum
 
 from certpipe.language import tr
+
+# A full disk reaches us through ClickHouse, SQLite or the system, each in its own words.
+DISK_FULL = re.compile(
+    r"No space left|disk is full|disk I/O error|File too large|[Qq]uota exceeded|NOT_ENOUGH_SPACE|Cannot reserve"
+)
 
 
 class CertpipeError(Exception):

@@ -17,7 +17,7 @@ from clickhouse_connect.driver.external import ExternalData
 from urllib3.exceptions import HTTPError
 
 from certpipe.language import tr
-from certpipe.model.errors import SettingsError, StoreError
+from certpipe.model.errors import DISK_FULL, SettingsError, StoreError
 from certpipe.settings import Settings
 from certpipe.store.engine import limits
 from certpipe.store.engine.embedded import launcher
@@ -26,7 +26,6 @@ from certpipe.store.engine.embedded.folder import USER
 T = TypeVar("T")
 
 IDS_PER_QUERY = 2000
-DISK_FULL = re.compile(r"NOT_ENOUGH_SPACE|No space left|Cannot reserve|disk is full|File too large|quota exceeded")
 
 logging.getLogger("clickhouse_connect").setLevel(logging.CRITICAL)  # its errors are raised, and reported once
 logging.getLogger("urllib3.connectionpool").setLevel(logging.ERROR)
