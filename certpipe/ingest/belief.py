@@ -9,6 +9,7 @@ from typing import NamedTuple
 import polars as pl
 from polars import col
 
+from certpipe.language import Text, tr
 from certpipe.model.claim import CONTENT, DOCUMENT, HAS_STATUS, ITEM, TEST, Face, Flaw, Role, has_face
 from certpipe.model.document import Status
 from certpipe.model.record import Via
@@ -146,24 +147,29 @@ def _anothers(unconfirmed: pl.Expr) -> Iterator[Check]:
         return _differs(who, "applicant_name") & _differs(who, "product")
 
     alone = (col("via") != Via.LIST) & ~(unconfirmed & (col("row.number") != "")).fill_null(False)
-    others = pl.lit("it has no number to be told by, and the card names another applicant and other goods")
+    others = pl.lit(tr("it has no number to be told by, and the card names another applicant and other goods"))
     dated_otherwise = (col("registered_on") != col("row.registered_on")) | (
         col("valid_until") != col("row.valid_until")
     )
     numberless = col("listed") & (col("row.number") != "") & (col("number") == "")
     first = col("row").is_null() & col("held").is_null()
     for holds, reason in (
-        (unconfirmed & _differs("row", "number_key"), _told("its row has the number {}, and the card {}", "number")),
+        (
+            unconfirmed & _differs("row", "number_key"),
+            _told(tr("its row has the number {old}, and the card {new}"), "number"),
+        ),
         (
             alone & _differs("held", "number_key"),
-            _told("the record has the number {}, and the card {}", "number", "held"),
+            _told(tr("the record has the number {old}, and the card {new}"), "number", "held"),
         ),
         (unconfirmed & (col("row.number") == "") & (col("number") != "") & of_others("row"), others),
-        (numberless & (dated_otherwise | of_others("row")), pl.lit("it has no number, and is unlike its row")),
+        (numberless & (dated_otherwise | of_others("row")), pl.lit(tr("it has no number, and is unlike its row"))),
         (alone & (col("held.number") == "") & of_others("held"), others),
         (
             first & _differs("last_row", "number_key") & of_others("last_row"),
-            pl.lit("it came with no row, and its id has since been listed with another number, applicant and goods"),
+            pl.lit(
+                tr("it came with no row, and its id has since been listed with another number, applicant and goods")
+            ),
         ),
     ):
         yield Check(Suspicion.ANOTHERS, holds, reason)
@@ -173,22 +179,24 @@ def _older(listed: pl.Expr, challenged: pl.Expr) -> Iterator[Check]:
     """Where a card and its row differ, nothing tells which is the older."""
     revives = (col("status") == Status.ACTIVE) & col("row.stated") & (col("row.status") != Status.ACTIVE)
     differs = (listed & _differs("row", "status", Status.UNKNOWN)) | (challenged & revives)
-    yield Check(Suspicion.OLDER, differs, _told("its row says {}, and the card {}", "status"))
+    yield Check(Suspicion.OLDER, differs, _told(tr("its row says {old}, and the card {new}"), "status"))
     outlasts = challenged & (col("valid_until") > col("row.valid_until"))
     for name, more in (("registered_on", pl.lit(False)), ("valid_until", outlasts)):
         differs = (listed & (col(name) != col(f"row.{name}"))) | more
-        yield Check(Suspicion.OLDER, differs, _told(f"its row has {name} {{}}, and the card {{}}", name))
+        yield Check(Suspicion.OLDER, differs, _told(tr("its row has {name} {old}, and the card {new}"), name))
     for who in ("held", "thin"):
         yield Check(
-            Suspicion.OLDER, _precedes(who), _told("it is older than a card that said {}, and says {}", "status", who)
+            Suspicion.OLDER,
+            _precedes(who),
+            _told(tr("it is older than a card that said {old}, and says {new}"), "status", who),
         )
     for name in _WORDED[:3]:
         kept = (col(name) == col(f"held.{name}")) & (col(name) == col(f"held_row.{name}"))
-        reason = pl.lit(f"its row has a new {name.replace('_', ' ')}, and the card the old one")
+        reason = pl.lit(tr("its row has a new {name}, and the card the old one", name=name.replace("_", " ")))
         yield Check(Suspicion.OLDER, listed & kept & _differs("row", name), reason)
     ours, theirs = (_name_words(col(name)) for name in ("applicant_name", "row.applicant_name"))
     unlike = (ours.list.len() > 0) & (theirs.list.len() > 0) & (ours.list.set_intersection(theirs).list.len() == 0)
-    yield Check(Suspicion.OLDER, listed & unlike, pl.lit("its row names another applicant"))
+    yield Check(Suspicion.OLDER, listed & unlike, pl.lit(tr("its row names another applicant")))
 
 
 def _precedes(who: str) -> pl.Expr:
@@ -210,11 +218,13 @@ def _thinner(listed: pl.Expr, items: tuple[str, ...]) -> Iterator[Check]:
     blank = col("blank")
     lacking = col("row.filled") & blank & _OF_A_ROW
     yield Check(
-        Suspicion.THINNER, listed & (lacking != 0), pl.lit("the card lacks what its row has: ") + _named(lacking)
+        Suspicion.THINNER,
+        listed & (lacking != 0),
+        pl.lit(tr("the card lacks what its row has: {fields}", fields="")) + _named(lacking),
     )
     if not items:
         return
-    lacks, lacking = "the card lacks what the record has: ", col("held.filled") & blank
+    lacks, lacking = tr("the card lacks what the record has: {fields}", fields=""), col("held.filled") & blank
     yield Check(Suspicion.THINNER, lacking != 0, pl.lit(lacks) + _named(lacking))
     for name in (each for each in items if "." in each):
         count = f"{name.partition('.')[0]} count"
@@ -263,5 +273,5 @@ def _differs(who: str, name: str, blank: str = "") -> pl.Expr:
     return (ours != theirs) & (ours != blank) & (theirs != blank)
 
 
-def _told(text: str, name: str, who: str = "row") -> pl.Expr:
-    return pl.format(text, f"{who}.{name}", name)
+def _told(text: Text, name: str, who: str = "row") -> pl.Expr:
+    return pl.format(text.format(name=name, old="{}", new="{}"), f"{who}.{name}", name)

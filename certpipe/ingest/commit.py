@@ -13,6 +13,7 @@ from certpipe.ingest.erased import is_erased
 from certpipe.ingest.fold import Folded, fold
 from certpipe.ingest.parsing import Parsed, Unread, parse_all
 from certpipe.ingest.redaction import redact
+from certpipe.language import tr
 from certpipe.model.claim import CLAIM, KEY, Face, has_face
 from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
@@ -97,7 +98,9 @@ def commit_absence(database: Database, source: Source, kind: Kind, denied: Seque
         commit_claims(database, source, kind, archive.framed([]), said, said)
     held = holdings.of_ids(database, source.name, kind, [raw.source_id for raw in denied])
     absent = [_denial(raw, held.get(raw.source_id)) if gone else (raw, State.ABSENT) for raw in denied]
-    set_aside.add_replies(database, source.name, kind, [(*each, "the registry has no such card") for each in absent])
+    set_aside.add_replies(
+        database, source.name, kind, [(*each, tr("the registry has no such card")) for each in absent]
+    )
 
 
 def _denial(raw: Raw, before: Holding | None) -> tuple[Raw, State]:

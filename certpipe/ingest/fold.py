@@ -8,6 +8,7 @@ from polars import col
 
 from certpipe.ingest import belief, namesakes
 from certpipe.ingest.belief import Suspicion, earlier
+from certpipe.language import tr
 from certpipe.model.claim import (
     ACTIVE,
     FIELDS,
@@ -236,7 +237,7 @@ def _settled(records: pl.DataFrame) -> pl.DataFrame:
     unheeded = ~col("said.counts").fill_null(True)  # a row or a line would revive it
     renumbered = (col("reply.firm") & (col("reply.core") != "") & (col("reply.core") != NUMBER_CORE)).fill_null(False)
     lengthened = col("reply.valid_until") > col("valid_until")
-    remark = pl.lit("accepted, since it was the same on a later day: ") + col("card.reason")
+    remark = pl.lit(tr("accepted, since it was the same on a later day") + ": ") + col("card.reason")
     records = records.with_columns(
         partition_key=pl.when("exists").then("latest.partition_key").otherwise(pl.lit("")),
         first_seen=pl.coalesce("first_seen", _NEVER),

@@ -7,6 +7,7 @@ from certpipe.clean.tidy import tidied
 from certpipe.ingest import erased
 from certpipe.ingest.documents import documents_in
 from certpipe.ingest.files import rows
+from certpipe.language import tr
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.errors import Junk, SettingsError, Unreadable
 from certpipe.model.record import REJECTED, Depth, Raw, State, Via
@@ -60,8 +61,10 @@ def parse(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | Un
     except SettingsError:
         raise  # no fault of this record
     except Exception as error:  # a parser's bug on one record must not fail the other 499
-        return Unread(raw, State.UNREADABLE, f"the parser failed with {type(error).__name__}", row)
-    document.warnings += [f"{name} has no entry {entry_id}" for name, entry_id in sorted(dictionary.misses)]
+        return Unread(raw, State.UNREADABLE, tr("the parser failed with {error}", error=type(error).__name__), row)
+    document.warnings += [
+        tr("{name} has no entry {id}", name=name, id=entry_id) for name, entry_id in sorted(dictionary.misses)
+    ]
     if raw.via is not Via.LIST and raw.is_card and raw.row and not _states_its_status(source, kind, raw, entries):
         document.status, document.status_raw = Status.UNKNOWN, ""  # it was only the older row's
     return Parsed(raw, document, _partition_key(source, raw, document), dictionary.misses, row)
@@ -88,7 +91,9 @@ def _partition_key(source: Source, raw: Raw, document: Document) -> str:
 def _thawed(source: Source, raw: Raw) -> Parsed | Unread:
     document = erased.thawed(raw.row if raw.depth is Depth.ROW else raw.card)
     if document is None:
-        return Unread(raw, State.UNREADABLE, "it could not be read, and was emptied since it named an erased person")
+        return Unread(
+            raw, State.UNREADABLE, tr("it could not be read, and was emptied since it named an erased person")
+        )
     row = erased.thawed(raw.row) if raw.is_card and raw.via is Via.LIST else None
     return Parsed(raw, document, _partition_key(source, raw, document), row=row)
 

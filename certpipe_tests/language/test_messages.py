@@ -59,8 +59,8 @@ def test_a_stored_reason_is_known_again_by_its_messages():
 
 def test_every_message_of_collection_is_known_again_among_others():
     given = {"time": "2026-10-05 09:00", "kind": "declaration", "count": 25}
-    for name in ("collection", "sources", "watchlists", "explain"):
-        for entry in catalogue.read(path) if (path := catalogue.FOLDER / f"{name}.po").exists() else ():
+    for name in ("collection", "sources", "records", "watchlists", "explain"):
+        for entry in catalogue.read(catalogue.FOLDER / f"{name}.po"):
             english = entry.id[1] if entry.pluralizable else entry.id
             values = {field: given.get(field, "Я") for field in re.findall(r"{(\w+)", english)}
             stored = f"no route works; tried Я (Я); {filled(english, values, 'en')}; asked to collect"

@@ -6,7 +6,9 @@ from selectolax.lexbor import LexborHTMLParser
 
 NAMES = {"certpipe", "Dagster", "Excel", "Parquet", "Synergy", "eokno", "xlsx", "xlsm", "xls", "csv"}
 CODES = {"ru", "kg", "kz", "by", "eaeu", "kz_eokno"}  # of sources, as commands take them
-_NO_WORDS = re.compile(r"`[^`]*`|https?://\S+|\b\w+/[\w+/.-]+|\S*\d\S*")  # commands, addresses, types and numbers
+_NO_WORDS = re.compile(
+    r"`[^`]*`|certpipe [a-z]+|https?://\S+|\b\w+/[\w+/.-]+|\S*\d\S*"
+)  # commands, addresses, types and numbers
 
 
 def english_in(text, data=()):

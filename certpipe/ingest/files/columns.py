@@ -7,6 +7,7 @@ import polars as pl
 
 from certpipe.clean.number import SERIAL_OF_KEY
 from certpipe.ingest.documents import framed
+from certpipe.language import tr
 from certpipe.model.claim import TEXT
 
 
@@ -36,7 +37,9 @@ def mapped(
         except BadRow as error:
             results.append({"fault": str(error)})
         except (ValueError, TypeError, AttributeError) as error:
-            results.append({"fault": f"its {cells[0]} cannot be read ({type(error).__name__})"})
+            results.append(
+                {"fault": tr("its {name} cannot be read ({error})", name=cells[0], error=type(error).__name__)}
+            )
     places = pl.zeros(frame.height, pl.UInt32, eager=True)
     if present:
         places = frame.select(present).join(distinct.with_row_index(), on=present, maintain_order="left")["index"]

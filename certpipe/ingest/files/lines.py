@@ -20,6 +20,7 @@ from certpipe.ingest.files import rows
 from certpipe.ingest.files.columns import BadRow, key_heads, mapped
 from certpipe.ingest.files.reading import DATES, SLASHED, Reading
 from certpipe.ingest.files.rows import whole
+from certpipe.language import tr
 from certpipe.model.claim import MOMENT, TEXT, Face, completed
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind, Status
@@ -135,7 +136,9 @@ class Observer:
         )
         if self._typed and "registered_on" in given:
             future = col("registered_on") > str((self.loaded_at + _ZONES_AHEAD).date())
-            fault = pl.when(future).then(pl.format("registered_on {} is in the future", "registered_on"))
+            fault = pl.when(future).then(
+                pl.format(tr("{name} {day} is in the future", name="registered_on", day="{}"), "registered_on")
+            )
             lines = lines.with_columns(fault=pl.coalesce("fault", fault))
         if "verdict" in lines.columns:
             lines = lines.with_columns(
@@ -196,7 +199,11 @@ class Observer:
         said, told = next(named, None) if word else self.reading.layout.kind, kind_of(key)
         kind = told or said if self._typed and said is not Kind.IDENTIFICATION_ACT else said or told
         if kind is None or kind not in source.kinds:
-            raise BadRow(f"{source.name} has no kind {_quoted(word)}" if word else "its number does not tell its kind")
+            raise BadRow(
+                tr("{source} has no kind {text}", source=source.name, text=_quoted(word))
+                if word
+                else tr("its number does not tell its kind")
+            )
         return {"kind": kind}
 
     def _status(self, source: type[Source], word: str) -> dict[str, str]:
@@ -210,7 +217,7 @@ class Observer:
         except ValueError:
             if name in STATUS_DATES:
                 return ""
-            raise BadRow(f"{name} {_quoted(text)} is not a date") from None
+            raise BadRow(tr("{name} {text} is not a date", name=name, text=_quoted(text))) from None
 
     def _as_of(self, source: type[Source], as_of: str, last_seen: str, active: bool, known: str) -> dict[str, Any]:
         own, day, moment = as_of or last_seen, self.dating.day, self.dating.moment
@@ -219,12 +226,12 @@ class Observer:
             try:
                 clock = time.fromisoformat(f"{hour[1]:0>2}:{hour[2]}:{hour[3] or '00'}{hour[4] or 'Z'}")
             except ValueError:
-                raise BadRow(f"as_of {_quoted(own)} is not a time") from None
+                raise BadRow(tr("as_of {text} is not a time", text=_quoted(own))) from None
             moment = datetime.combine(day, clock)
         elif stated := self._day("as_of", own, source.zone):
             day, moment = date.fromisoformat(stated), None
         if day and day > (self.loaded_at + _ZONES_AHEAD).date():
-            raise BadRow(f"as_of {day} is in the future")
+            raise BadRow(tr("{name} {day} is in the future", name="as_of", day=day))
         if not moment:
             clock = time(23, 59, 59) if day and not active else time.min
             moment = datetime.combine(day or date.fromisoformat(known), clock, UTC)
@@ -250,7 +257,7 @@ def _source(name: str) -> type[Source]:
     for source in SOURCES:
         if source.name == name.lower():
             return source
-    raise BadRow(f"there is no source {_quoted(name)}")
+    raise BadRow(tr("there is no source {name}", name=_quoted(name)))
 
 
 def _bare(cell: str) -> str:
@@ -265,7 +272,7 @@ def _number(typed: bool, cell: str) -> dict[str, str]:
     number = _bare(cell) if typed else cell
     key = match_key(number)
     if number and (not key or (may_hold_papers(number) and without_papers(number, Subject.PARTY) != number)):
-        raise BadRow(f"{_quoted(number)} is no document number")
+        raise BadRow(tr("{text} is no document number", text=_quoted(number)))
     return {"number": number, "number_key": key}
 
 
@@ -291,13 +298,13 @@ def _id(source: type[Source], text: str, number: str, key: str, sound: bool) -> 
         return {}
     if not text or text.startswith(BY_NUMBER):
         if not key:
-            raise BadRow("it has no number")
+            raise BadRow(tr("it has no number"))
         if len(number) > 30 and len(find_numbers(number)) > 1:
-            raise BadRow("it has several numbers; give each a row")
+            raise BadRow(tr("it has several numbers; give each a row"))
         return {"odd_source_id": BY_NUMBER + key}
     source_id = whole(re.sub(r"\s", "", text))
     if not re.fullmatch(source.id_pattern, source_id):
-        raise BadRow(f"{_quoted(text)} is no id of the registry; a spreadsheet may have rounded it")
+        raise BadRow(tr("{text} is no id of the registry; a spreadsheet may have rounded it", text=_quoted(text)))
     return {"odd_source_id": source_id}
 
 

@@ -9,6 +9,7 @@ from typing import Self
 import polars as pl
 from polars import col
 
+from certpipe.language import tr, trn
 from certpipe.model.claim import TEXT
 from certpipe.model.file_layout import STATUS_DATES, FileLayout, heading_key
 from certpipe.tabular.stream import Line
@@ -86,14 +87,21 @@ class Reading:
 
     def _misfit(self, cells: Sequence[str]) -> str | None:
         if any(cells[len(self.headings) :]) or any(self.headings[len(cells) :]):
-            return f"it has {len(cells)} cells, and the headings have {len(self.headings)}"
+            return trn(
+                "it has {count} cell, and the headings have {width}",
+                "it has {count} cells, and the headings have {width}",
+                len(cells),
+                width=len(self.headings),
+            )
         return None
 
 
 def _encodable(line: Line) -> Line:
     cells = [cell.encode(errors="replace").decode() for cell in line.cells]
     return (
-        line if cells == line.cells else Line(line.number, cells, "it is in another encoding than the rest of the file")
+        line
+        if cells == line.cells
+        else Line(line.number, cells, tr("it is in another encoding than the rest of the file"))
     )
 
 

@@ -24,6 +24,7 @@ from certpipe.clean.tidy import meant, tidied, tidied_items, tidied_party, tidie
 from certpipe.ingest.documents import documents_in, frame_of
 from certpipe.ingest.files.columns import key_heads, mapped
 from certpipe.ingest.files.reading import DATES
+from certpipe.language import tr
 from certpipe.model.claim import DAY, DOCUMENT, PARTIES, PARTY, TEXT, completed
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind, LabTest, Party, Product, Production, Status
@@ -104,7 +105,7 @@ def documents(source: type[Source], kind: Kind, values: pl.DataFrame) -> pl.Data
     status = pl.when(cell("status") != "").then(cell("status")).otherwise(pl.lit(Status.UNKNOWN.value))
     dated = (pl.when(status == each).then(cell(name)) for each, names in _DATED_BY.items() for name in names)
     unknown = pl.when((status == Status.UNKNOWN) & (cell("status_raw") != "")).then(
-        "unknown status " + cell("status_raw")
+        tr("unknown status {status}", status="") + cell("status_raw")
     )
     start, mark, end = source.page_of(kind, "\0").partition("\0")
     page = pl.when(~col("source_id").str.starts_with(BY_NUMBER) & bool(mark)).then(start + col("source_id") + end)
@@ -123,10 +124,11 @@ def _without_misplaced(values: pl.DataFrame) -> pl.DataFrame:
     rounded = {name: col(name).str.contains(_ROUNDED) for name in ("hs_codes", *_IDS) if name in values.columns}
     papers = {name: col(name).str.contains(shape) for name, shape in _PAPERS.items() if name in values.columns}
     warnings = [
-        pl.when(test).then(f"a spreadsheet has rounded {name} to " + col(name)) for name, test in rounded.items()
+        pl.when(test).then(tr("a spreadsheet has rounded {name} to {value}", name=name, value="") + col(name))
+        for name, test in rounded.items()
     ]
-    remark = "looks like the number of an identity paper, and is left out"
-    warnings += [pl.when(test).then(pl.lit(f"{name} {remark}")) for name, test in papers.items()]
+    remark = tr("{name} looks like the number of an identity paper, and is left out")
+    warnings += [pl.when(test).then(pl.lit(remark.format(name=name))) for name, test in papers.items()]
     emptied = {
         name: pl.when(pl.any_horizontal(tests[name] for tests in (rounded, papers) if name in tests))
         .then(pl.lit("(not shown)" if name == "status_raw" else ""))
@@ -154,10 +156,11 @@ def _without_slid(frame: pl.DataFrame, given: Sequence[str]) -> pl.DataFrame:
         flags.select(pl.sum_horizontal(pl.any_horizontal(names) for names in groups if names) > 1).to_series()
     )
     warnings = [
-        pl.when(slid).then(pl.lit("its cells have slid sideways, so only its number, status and dates are read"))
+        pl.when(slid).then(pl.lit(tr("its cells have slid sideways, so only its number, status and dates are read")))
     ]
     warnings += [
-        pl.when(pl.lit(flags[n]) & ~slid).then(pl.lit(f"{n} holds something else, and is left out")) for n in wrong
+        pl.when(pl.lit(flags[n]) & ~slid).then(pl.lit(tr("{name} holds something else, and is left out", name=n)))
+        for n in wrong
     ]
     emptied = {
         name: pl.when(slid | pl.lit(flags[name]) if name in wrong else slid).then(pl.lit("")).otherwise(name)
@@ -176,7 +179,7 @@ def _with_countries_judged(frame: pl.DataFrame, stated: pl.DataFrame) -> pl.Data
         doubted = not _country(texts[1]) and (maker not in ("", "RU") or (not maker and _COUNTRIES[1] in unknown))
         return {
             "instead": country_code(maker) if doubted else None,
-            "remark": f"unknown country in {' and '.join(unknown)}" if unknown else None,
+            "remark": tr("unknown country in {name}", name=" and ".join(unknown)) if unknown else None,
         }
 
     found = mapped(
