@@ -1,6 +1,5 @@
 """A Celery worker that executes Dagster runs, each in a process of its own."""
 
-import importlib
 import os
 import signal
 import socket
@@ -24,8 +23,7 @@ def work(settings: Settings, sources: Sequence[str], slots: int, on_ready: Calla
     assert settings.broker_url
     require_broker(settings.broker_url.get_secret_value())
     os.environ.update(settings.environment() | dagster_environment(settings))
-    # Loaded once, before the fork, which spares each run several seconds.
-    importlib.import_module("certpipe.definitions").defs.get_repository_def().load_all_definitions()
+    # Each run loads the definitions itself. They start polars' threads, which a fork would lose, and then wait for.
     app = Celery("certpipe", broker=settings.broker_url.get_secret_value())
     app.conf.update(
         task_ignore_result=True,
