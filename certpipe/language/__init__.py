@@ -6,6 +6,7 @@ know who will read it: a page, a workbook or a watchlist's sender calls `said`.
 
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
+from functools import lru_cache
 from string import Formatter
 from typing import Any, Self
 
@@ -96,6 +97,8 @@ def translated(columns: Iterable[str], language: str) -> list[str]:
 
 def written(value: object, language: str, spec: str = "") -> str:
     """A whole number has its thousands apart, so give a year or a serial as a string."""
+    if language == "en" and isinstance(value, str):
+        return value
     if isinstance(value, int | float):
         figure = format(value, spec or ",")
         return figure.translate(_RUSSIAN_MARKS) if language == "ru" else figure
@@ -108,5 +111,10 @@ def written(value: object, language: str, spec: str = "") -> str:
 def filled(message: str, values: Mapping[str, Any], language: str) -> str:
     return "".join(
         f"{words}{'' if name is None else written(values[name], language, spec or '')}"
-        for words, name, spec, _ in Formatter().parse(message)
+        for words, name, spec, _ in _parsed(message)
     )
+
+
+@lru_cache(1024)
+def _parsed(message: str) -> list[tuple[str, str | None, str | None, str | None]]:
+    return list(Formatter().parse(message))

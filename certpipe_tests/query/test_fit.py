@@ -121,7 +121,7 @@ def test_the_note_quotes_both_sides_and_the_registrys_spelling():
     assert note == (
         "The model differs: «AB-12» in the list, «AB-125, KT 40/2, Z9» in the document. "
         "The last day differs: «01.03.2029» in the list, 28.02.2029 in the document. "
-        "The registry spells the brand «Brightway». Agrees: brand, country of origin. "
+        "The registry's spelling: brand «Brightway». Agrees: brand, country of origin. "
         "Not found in the document: article."
     )
     assert "Расходится модель: в списке «AB-12», в документе «AB-125, KT 40/2, Z9»." in said(note, "ru")

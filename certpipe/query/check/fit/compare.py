@@ -1,6 +1,6 @@
 """The fit of a row's goods and its documents, and the note that says why."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
@@ -20,6 +20,7 @@ _LISTS = {
     Outcome.MAY_BE_IN_ANNEX: tr("Not found, but the document's list goes on in an annex or is open: {facts}."),
     Outcome.UNREAD: tr("Could not be read in the list: {facts}."),
 }
+_SPELLING = tr("The registry's spelling:")
 _statements = lru_cache(1 << 10)(Statements)
 
 
@@ -59,25 +60,24 @@ def best_fit(goods: Goods, matches: Sequence[Match]) -> tuple[Fit, Text]:
 
 
 def _note(goods: Goods, fit: Fit) -> Text:
-    rest = _lists(tuple((name, finding.outcome) for name, finding in fit.findings.items()))
-    quotations = list(_quotations(goods, fit))
-    return joined([*quotations, rest]) if quotations else rest
-
-
-def _quotations(goods: Goods, fit: Fit) -> Iterator[Text]:
     """Differences come first."""
-    others = []
+    differences, doubts, spellings = [], [], list[object]()
     for name, (outcome, theirs) in fit.findings.items():
+        if not theirs:
+            continue
         ours = getattr(goods, name)
-        if theirs and outcome is not Outcome.MAY_BE_IN_ANNEX and (outcome is not Outcome.AGREES or theirs != ours):
+        if outcome is Outcome.AGREES:
+            spellings += (TITLES[name], f"{_quoted(theirs)},") if theirs != ours else ()
+        elif outcome is Outcome.DIFFERS:
             sides = {"fact": TITLES[name], "ours": _quoted(ours), "theirs": _quoted(theirs)}
-            if outcome is Outcome.DIFFERS:
-                yield tr("The {fact} differs: {ours} in the list, {theirs} in the document.", **sides)
-            elif outcome is Outcome.RESEMBLES:
-                others.append(tr("The {fact} {ours} is not proved: the document has {theirs}.", **sides))
-            else:
-                others.append(tr("The registry spells the {fact} {theirs}.", **sides))
-    yield from others
+            differences.append(tr("The {fact} differs: {ours} in the list, {theirs} in the document.", **sides))
+        elif outcome is Outcome.RESEMBLES:
+            sides = {"fact": TITLES[name], "ours": _quoted(ours), "theirs": _quoted(theirs)}
+            doubts.append(tr("The {fact} {ours} is not proved: the document has {theirs}.", **sides))
+    if spellings:
+        spellings = [_SPELLING, *spellings[:-1], f"{str(spellings[-1])[:-1]}."]
+    rest = _lists(tuple([(name, finding.outcome) for name, finding in fit.findings.items()]))
+    return joined([*differences, *doubts, *spellings, rest]) if differences or doubts or spellings else rest
 
 
 @lru_cache(1 << 10)
@@ -89,9 +89,7 @@ def _lists(outcomes: tuple[tuple[str, Outcome], ...]) -> Text:
 
 
 def _quoted(value: object) -> object:
-    if isinstance(value, date):
-        return f"{value:%d.%m.%Y}"
     if type(value) is not str:
-        return value
+        return f"{value:%d.%m.%Y}" if isinstance(value, date) else value
     text = " ".join(value[:_QUOTED].split()) + "…" * (len(value) > _QUOTED)
     return text if '"' in text or "«" in text else f"«{text}»"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, timedelta
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from certpipe.query.check.fit.statements import LABEL, NOTHING, Listed, Statemen
 
 _BETWEEN_VALUES = re.compile(r"[;\n]|,\s|\s/\s|[()]")
 _DIGITS = re.compile(r"\d+")
-_NO_DIGITS = re.compile(r"\D+")
+_FIGURES = frozenset("123456789")
 _PLAIN_CODE = re.compile(r"[\w./-]*[0-9]{3}")
 _QUOTED = re.compile(r'[«"“]([^«»"“”]+)[»"”]')
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+?\d+", re.IGNORECASE)  # what a spreadsheet leaves of a long number
@@ -32,7 +32,7 @@ _COUNTRY_ALONE = re.compile(r"[А-Яа-яё ]{2,40}|[A-Za-z ]{4,40}")  # `AGO` a
 _NO_END = re.compile(r"бессроч|без срока|не ?огранич", re.IGNORECASE)
 
 
-class Outcome(Enum):
+class Outcome(IntEnum):
     AGREES = auto()
     RESEMBLES = auto()
     NOT_FOUND = auto()
@@ -53,10 +53,12 @@ _OUTCOMES = {Likeness.SAME: Outcome.AGREES, Likeness.SIMILAR: Outcome.RESEMBLES}
 @lru_cache(1 << 12)
 def is_stated(value: str) -> bool:
     """«Нет бренда» is no brand."""
-    return bool(meant(value)) and not NOTHING.fullmatch(value.replace("ё", "е"))
+    return value[-1:] in _FIGURES or (bool(meant(value)) and not NOTHING.fullmatch(value.replace("ё", "е")))
 
 
 def _hs_code(ours: str, document: Statements) -> Finding:
+    if ours == document.match.hs_codes:
+        return _AGREES
     match, codes = document.match, _codes(ours)
     if not codes:
         return _UNREAD
@@ -101,9 +103,9 @@ def _gtin(ours: str, document: Statements) -> Finding:
 
 
 def _brand(ours: str, document: Statements) -> Finding:
-    values = _values(ours)
-    if found := _in_fields(values, document.match.brands):
+    if found := _in_fields(Passage(ours), document.match.brands):
         return found
+    values = _values(ours)
     likeness, spelt = max(document.passage.find(value) for value in values)
     listed = document.brands
     if likeness is Likeness.SAME and not any(listed.passage.find(value)[0] for value in values):
@@ -130,13 +132,12 @@ def _model(ours: str, document: Statements) -> Finding:
 
 
 def _article(ours: str, document: Statements) -> Finding:
-    if _PLAIN_CODE.fullmatch(ours) and ours[-3:] not in _NO_DIGITS.sub("", document.text):  # as most sellers' are
-        return _NOT_FOUND
-    values, match = _values(ours), document.match
-    telling = [value for value in values if _is_telling(value.squeezed)]
-    if found := _in_fields(telling, match.models, match.articles):
+    whole, match = Passage(ours), document.match
+    if _is_telling(whole.squeezed) and (found := _in_fields(whole, match.models, match.articles)):
         return found
-    likeness, spelt = max(document.passage.find(value) for value in values)
+    if _PLAIN_CODE.fullmatch(ours) and ours[-3:] not in "".join(_DIGITS.findall(document.text)):  # as most are
+        return _NOT_FOUND
+    likeness, spelt = max(document.passage.find(value) for value in _values(ours))
     if likeness is Likeness.SAME and not _is_telling(squeezed := Passage(spelt).squeezed):
         # `100` or `XL` is in many a description, so it must be one of the models that the document lists.
         likeness = Likeness.SAME if len(squeezed) > 2 and squeezed in document.models.entries else Likeness.SIMILAR
@@ -154,12 +155,11 @@ def _values(text: str) -> list[Passage]:
     return [Passage(piece) for piece in dict.fromkeys([text, *filter(None, map(str.strip, pieces))])]
 
 
-def _in_fields(values: list[Passage], *fields: str) -> Finding | None:
-    for field in map(Passage, filter(None, fields)):
-        for value in values:
-            likeness, spelt = field.find(value)
-            if likeness is Likeness.SAME:
-                return Finding(Outcome.AGREES, spelt)
+def _in_fields(value: Passage, *fields: str) -> Finding | None:
+    for field in filter(None, fields):
+        likeness, spelt = Passage(field).find(value)
+        if likeness is Likeness.SAME:
+            return Finding(Outcome.AGREES, spelt)
     return None
 
 
@@ -179,13 +179,13 @@ def _otherwise(stated: str, is_open: bool) -> Finding:
 def _manufacturer(ours: str, document: Statements) -> Finding:
     """In price lists this column often holds a brand, or a country."""
     match = document.match
-    theirs = meant(match.manufacturer_name)
+    theirs = match.manufacturer_name
     names = [name for name in ours.split("\n") if name] if "\n" in ours else []
-    likeness = max(maker_likeness(name, theirs) for name in (ours, *names)) if theirs else Likeness.NONE
+    likeness = max([maker_likeness(name, theirs) for name in (ours, *names)]) if theirs else Likeness.NONE
     if likeness is Likeness.SAME:
         return Finding(Outcome.AGREES, theirs)
     values = [Passage(name) for name in (ours, *names, *_QUOTED.findall(ours)[-1:])]
-    if found := _in_fields(values[:1], match.brands):
+    if found := _in_fields(values[0], match.brands):
         return found
     if likeness:
         return Finding(Outcome.RESEMBLES, theirs)
@@ -194,7 +194,7 @@ def _manufacturer(ours: str, document: Statements) -> Finding:
     found_in = ((passage.find(value)) for passage in (document.passage, Passage(match.places)) for value in values)
     if (quoted := max(found_in))[0]:
         return Finding(Outcome.RESEMBLES, quoted[1])
-    return _otherwise(theirs, goes_on(theirs)) if theirs else _NOT_FOUND
+    return _otherwise(theirs, goes_on(theirs)) if is_stated(theirs) else _NOT_FOUND
 
 
 def _made_in(ours: str, document: Statements) -> Finding:

@@ -39,8 +39,9 @@ class _Name(NamedTuple):
     sound: str
 
 
+@lru_cache(1 << 14)
 def maker_likeness(ours: str, theirs: str) -> Likeness:
-    if ours == theirs:
+    if ours == theirs or fold_name(ours) == fold_name(theirs) != "":
         return Likeness.SAME
     scripts = "".join(_script(name) for name in (ours, theirs))
     pairs = ((one, other) for one in _names(ours) for other in _names(theirs))
@@ -114,7 +115,7 @@ def _are_close(one: str, other: str, least: int, share: float) -> bool:
     return 2 * len(ours & theirs) >= share * (len(ours) + len(theirs)) or sorted(one) == sorted(other)
 
 
-@lru_cache(1 << 16)
+@lru_cache(1 << 14)
 def _names(name: str) -> list[_Name]:
     found = []
     for spelling in spellings(name):
@@ -125,18 +126,18 @@ def _names(name: str) -> list[_Name]:
     return found
 
 
-@lru_cache(1 << 16)
+@lru_cache(1 << 14)
 def _script(name: str) -> str:
     """Latin, Cyrillic, or both."""
     return "L" if not _CYRILLIC.search(name) else "B" if _LATIN.search(name) else "C"
 
 
-@lru_cache(1 << 16)
+@lru_cache(1 << 14)
 def _whole(name: str) -> str:
     return "".join(map(_plain, fold_name(name).split()))
 
 
-@lru_cache(1 << 16)
+@lru_cache(1 << 14)
 def _plain(word: str) -> str:
     return _DOUBLED.sub(r"\1", _SPELLING.sub(lambda found: _SPELT[found[0]], word))
 

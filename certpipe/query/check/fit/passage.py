@@ -46,15 +46,18 @@ class Passage:
         best = Likeness.NONE, ""
         if not sought.squeezed or (at := self.squeezed.find(sought.squeezed)) < 0:
             return best
-        if sought.squeezed == self.squeezed and "," not in self.plain:
-            return Likeness.SAME, self.text.strip(' "«»“”.')
+        start = 0
+        for entry in self.plain.split(", ", 20)[:20]:  # most often it is a whole entry of a short list
+            if entry.replace(" ", "").replace("-", "").replace(".", "") == sought.squeezed:
+                return Likeness.SAME, self.text[start : start + len(entry)].strip(' \n"«»“”.')
+            start += len(entry) + 2
         parts = _WORD.split(self.plain)
         words, gaps, ends = parts[1::2], parts[::2], list(accumulate(map(len, parts)))
         edges = {offset: n for n, offset in enumerate(accumulate(map(len, words), initial=0))}
         while at >= 0:
             first, last = edges.get(at), edges.get(at + len(sought.squeezed))
             if first is not None and last is not None:
-                runs_on = last < len(words) and (gaps[last] == "-" or (gaps[last] == "." and words[last][0].isdigit()))
+                runs_on = last < len(words) and (gaps[last] == "-" or (gaps[last] in ".," and words[last][0].isdigit()))
                 two_entries = "," not in sought.plain and any(", " in gap for gap in gaps[first + 1 : last])
                 if not (runs_on or two_entries or (first and gaps[first] == "-")):
                     return Likeness.SAME, self.text[ends[2 * first] : ends[2 * last - 1]]

@@ -19,8 +19,8 @@ from certpipe.store.records import matches
 from certpipe.store.records.matches import Match
 
 # So that a long list of ended documents does not read the whole store.
-MOST_MAKERS = 1000
-MOST_DOCUMENTS = 20_000
+MOST_NEEDS = 1000
+MOST_DOCUMENTS = 10_000
 _OF_ONE_ITEM = {"model", "article", "gtin"}
 
 
@@ -50,7 +50,7 @@ def suggestions(database: Database, needs: Sequence[Need], fresh_since: datetime
     for need in needs:
         if need.old.replaced_by:
             successors.setdefault(need.old.number, []).append(match_key(need.old.replaced_by))
-    by_maker = _keys_by_maker(database, islice(filter(None, dict.fromkeys(n.maker for n in needs)), MOST_MAKERS))
+    by_maker = _keys_by_maker(database, islice((need for need in needs if need.maker), MOST_NEEDS))
     keys = {key for each in (*successors.values(), *by_maker.values()) for key in each}
     held = defaultdict(list)
     for match in matches.by_number_keys(database, keys, fresh_since, details=True):
@@ -67,7 +67,7 @@ def suggestions(database: Database, needs: Sequence[Need], fresh_since: datetime
 
     said = {}
     for need in needs:
-        later, others = successors.get(need.old.number), by_maker.get(need.maker)
+        later, others = successors.get(need.old.number), by_maker.get(need)
         if later and len(found := [m for m in among(later, need) if compare(need.goods, m).word != "differs"]) == 1:
             said[need] = tr("Suggestion: its successor {number} is valid.", number=found[0].number)
         elif others and (other := only_one_for(need, among(others, need))):
@@ -103,11 +103,11 @@ def _same_goods(old: Match, new: Match) -> bool:
     return bool(one and other) and (one <= other or other <= one)
 
 
-def _keys_by_maker(database: Database, makers: Iterable[str]) -> dict[str, list[str]]:
-    words = {maker: word for maker in makers if (word := telling_word(maker))}
+def _keys_by_maker(database: Database, needs: Iterable[Need]) -> dict[Need, list[str]]:
+    words = {need: word for need in needs if (word := telling_word(need.maker))}
     named, found, room = matches.by_maker_words(database, set(words.values())), {}, MOST_DOCUMENTS
-    for maker, word in words.items():
-        same = (keys for name, keys in named.get(word, ()) if maker_likeness(maker, name) is Likeness.SAME)
+    for need, word in words.items():
+        same = (keys for name, keys in named.get(word, ()) if maker_likeness(need.maker, name) is Likeness.SAME)
         if 0 < len(keys := [key for each in same for key in each]) <= min(room, 200):
-            found[maker], room = keys, room - len(keys)
+            found[need], room = keys, room - len(keys)
     return found
