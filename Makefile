@@ -77,6 +77,7 @@ bench-history: install
 	$(BIN)/python benchmarks/dagster_home.py
 
 bench-scale: install
+	$(UV) sync --locked --all-extras --group bench --python .uv/bin/python
 	$(BIN)/python benchmarks/scale.py
 
 # chdb's makers publish a build of ClickHouse that can listen, for Linux on x86-64.
