@@ -12,6 +12,11 @@ _LABELLED = re.compile(
     r"(?P<value>\d{8,15})(?:\s*[/\\]\s*\d{9})?(?!\d)",
     re.IGNORECASE,
 )
+_TYPED = re.compile(
+    r"(?:(?:ИНН|ИИН|БИН|УНП|ОКПО|ОГРН ?(?:ИП)?|INN|OGRN)(?:\W*КПП)?)?\W*"
+    r"(\d{10}(?=\W+(?:КПП\W*)?\d{9}\W*$)|\d(?: ?\d){7,14})(?:\W+(?:КПП\W*)?\d{9})?\W*",
+    re.IGNORECASE,
+)
 _LONG_NUMBER = re.compile(r"\d{8}")  # far quicker to look for, and most text has none
 _OGRN = re.compile(r"[15][0-9]{12}|3[0-9]{14}")
 _FOREIGN_INN = "9909"  # the Russian tax service gives these to foreign companies
@@ -48,6 +53,12 @@ def identify_from_text(party: Party, *texts: str | None) -> Party:
                 kind = "inn"  # mistyped, as it may be in its own field
             party.tax_id, party.tax_id_type = value, "unknown" if kind in ("ogrn", "okpo") else kind
     return party
+
+
+def typed_identifier(text: str) -> str:
+    """The digits, if the text is a tax id or an OGRN and nothing else: bare, labelled, or with a KPP after it."""
+    found = _TYPED.fullmatch(text.strip())
+    return found[1].replace(" ", "") if found else ""
 
 
 def without_identifiers(name: str) -> str:

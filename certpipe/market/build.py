@@ -8,7 +8,7 @@ from itertools import count
 import polars as pl
 
 from certpipe.market import identity
-from certpipe.market.whole_months import whole_months
+from certpipe.market.whole_months import relied_on, whole_months
 from certpipe.sources import SOURCES
 from certpipe.store.control.locks import exclusively
 from certpipe.store.engine.database import Database
@@ -16,16 +16,14 @@ from certpipe.store.market import builds, clients, counts, documents, parties
 from certpipe.store.market.builds import Month, State
 
 _PARTITION = 50_000  # documents. Smaller months share one, since each partition costs a write to the disk
-_BATCH = 2_000_000  # documents in a statement, which bounds its memory
+_BATCH = 350  # documents in a statement, for each MB of the store's memory
 _MOST_FOLLOWED = 50_000  # parties. Past that, it is quicker to look at all
 
 Progress = Callable[[int], None]  # is told how many documents are about to be read
 
 
 def refresh(database: Database, on_start: Progress = lambda _: None) -> list[date]:
-    """Returns the months that were built again. When nothing has changed, it costs one query."""
-    if builds.is_current(database):
-        return []
+    """Returns the months that were built again."""
     with exclusively(database, "building the market tables"):
         return _build(database, on_start)
 
@@ -44,10 +42,21 @@ def _build(database: Database, on_start: Progress) -> list[date]:
     new = replace(new, sequence=old.sequence + 1, build=old.build, months=old.months)
     if (new.records_stamp, new.day) != (old.records_stamp, old.day):
         new = _build_months(database, old, new, on_start)
+    rebuilt = [each.month for each in new.months if each not in old.months]
+    builds.publish(database, _with_whole_months(database, old, new))
+    return rebuilt
+
+
+def _with_whole_months(database: Database, old: State, new: State) -> State:
+    """Counting every partition's records takes seconds, so a month that was whole and has not changed is not counted."""
     sources = {source.name: database.settings.source(source) for source in SOURCES}
-    whole, register_count = whole_months(builds.judged(database), sources)
-    builds.publish(database, replace(new, whole=whole, register_count=register_count))
-    return [each.month for each in new.months if each not in old.months]
+    judged, changed = builds.judged(database), {each.month for each in set(old.months) ^ set(new.months)}
+    unsure = set(whole_months(judged, sources)[0]) - {each for each in old.whole if each[2] not in changed}
+    fallen = builds.overturned(database, relied_on(judged, sources, unsure))
+    whole, registers = whole_months(
+        (each._replace(complete=each.complete and each not in fallen) for each in judged), sources
+    )
+    return replace(new, whole=whole, register_count=registers)
 
 
 def _build_months(database: Database, old: State, new: State, on_start: Progress) -> State:
@@ -65,7 +74,7 @@ def _build_months(database: Database, old: State, new: State, on_start: Progress
     again = _numbered((each for each in kept if each.build in relinked), numbers)
     _meet_parties(database, again, build)
     kept, fresh = [each for each in kept if each.build not in relinked], sorted(fresh + again)
-    for batch in _batches(fresh):
+    for batch in _batches(database, fresh):
         documents.build(database, batch, build)
         counts.build(database, batch)
     new = replace(new, build=build, months=sorted(kept + fresh))
@@ -84,10 +93,11 @@ def _numbered(months: Iterable[Month], numbers: Iterator[int]) -> list[Month]:
     return numbered
 
 
-def _batches(months: list[Month]) -> Iterator[list[Month]]:
+def _batches(database: Database, months: list[Month]) -> Iterator[list[Month]]:
     batch: list[Month] = []
+    most = _BATCH * database.settings.store_memory_mb
     for each in months:
-        if batch and each.build != batch[-1].build and sum(held.document_count for held in batch) > _BATCH:
+        if batch and each.build != batch[-1].build and sum(held.document_count for held in batch) > most:
             yield batch
             batch = []
         batch.append(each)
@@ -97,7 +107,7 @@ def _batches(months: list[Month]) -> Iterator[list[Month]]:
 
 def _meet_parties(database: Database, months: list[Month], build: int) -> None:
     """Each way of writing a party is read once, ever."""
-    for batch in _batches(months):
+    for batch in _batches(database, months):
         for met in parties.mention(database, batch).iter_slices(100_000):
             known = [
                 identity.company(name, code, ogrn, okpo, country, build)

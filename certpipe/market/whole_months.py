@@ -7,11 +7,11 @@ from datetime import date
 
 from certpipe.model.partition import OTHER
 from certpipe.model.source import Source
-from certpipe.store.market.builds import Judged
+from certpipe.store.market.builds import Judged, Whole
 
 
-def whole_months(judged: Iterable[Judged], sources: Mapping[str, Source]) -> tuple[list[tuple[str, str, date]], int]:
-    """Each as (country, kind, month). Also how many of the countries' registers were ever collected."""
+def whole_months(judged: Iterable[Judged], sources: Mapping[str, Source]) -> tuple[list[Whole], int]:
+    """Also gives how many of the countries' registers were ever collected."""
     registers = defaultdict(list)
     for each in judged:
         for country in sources[each.source].speaks_for() if each.source in sources else ():
@@ -22,6 +22,18 @@ def whole_months(judged: Iterable[Judged], sources: Mapping[str, Source]) -> tup
         for month in _of_register(sources[source], partitions)
     }
     return sorted(whole), len({register[1:] for register in registers})
+
+
+def relied_on(judged: Iterable[Judged], sources: Mapping[str, Source], months: set[Whole]) -> list[Judged]:
+    """The partitions on which these months rest. A body's spans all months, so it is always among them."""
+
+    def matters(each: Judged) -> bool:
+        if (source := sources[each.source]).partitioning.dated:
+            month = date.fromisoformat(each.key).replace(day=1)
+            return any((country, each.kind, month) in months for country in source.speaks_for())
+        return source.partitioning.keeps_rest
+
+    return [each for each in judged if each.complete and each.source in sources and matters(each)]
 
 
 def _of_register(source: Source, partitions: list[Judged]) -> Iterator[date]:

@@ -7,9 +7,11 @@ from datetime import UTC, date
 from typing import Self
 
 from certpipe.clean.codes import country_code, regulations_in
+from certpipe.clean.company import typed_identifier
+from certpipe.clean.countries import country_named
 from certpipe.language import tr
 from certpipe.model.dates import parse_date
-from certpipe.model.document import Kind, Status
+from certpipe.model.document import Kind, Production, Status
 from certpipe.model.errors import UsageError
 from certpipe.sources import source_named
 
@@ -33,6 +35,7 @@ class Filters:
     body: str = ""
     status: str = ""
     kind: str = ""
+    production: str = ""
     country: str = ""
     made_in: str = ""
     source: str = ""
@@ -54,13 +57,14 @@ class Filters:
         return cls(
             number=text["number"],
             company=text["company"],
-            tax_id=text["tax_id"].replace(" ", ""),
+            tax_id=typed_identifier(text["tax_id"]) or text["tax_id"].replace(" ", ""),
             product=text["product"],
             hs=_hs_prefix(text["hs"]),
             regulation=_regulation(text["regulation"]),
             body=text["body"],
             status=_one_of(text["status"], STATUSES, "status"),
             kind=_one_of(text["kind"].removesuffix("s"), tuple(Kind), "kind"),
+            production=_one_of(text["production"], tuple(Production), "production"),
             country=_country(text["country"]),
             made_in=_country(text["made_in"]),
             source=source_named(text["source"]).name if text["source"] else "",
@@ -123,6 +127,7 @@ def _regulation(text: str) -> str:
 
 
 def _country(text: str) -> str:
-    if text and not country_code(text):
-        raise UsageError(tr("'{text}' is not a country's code. Give two letters, such as KG or CN.", text=text))
-    return country_code(text)
+    code = text and (country_code(text) or country_named(text))
+    if text and not code:
+        raise UsageError(tr("'{text}' is not a country. Give its name, or two letters such as KG or CN.", text=text))
+    return code

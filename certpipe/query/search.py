@@ -1,23 +1,25 @@
 """All the SQL that looks for documents. Each query finds keys in narrow columns first, and reads wide rows second."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
+from certpipe.clean.company import typed_identifier
 from certpipe.language import trn
-from certpipe.query import pages, words
+from certpipe.query import company_search, pages, words
 from certpipe.query.filters import COMPUTED_STATUSES, Filters
 from certpipe.query.listings import PAGE_SIZE, Found
 from certpipe.query.number_search import keys_and_parts
 from certpipe.query.pages import Paged
 from certpipe.store.engine.database import Database
 from certpipe.store.facts import accredited
+from certpipe.store.market import builds
+from certpipe.store.market.counts import has_hs
 from certpipe.store.records import matches
 
 _KEY = "source, kind, source_id"
-_ORDER = f"ORDER BY registered_on DESC, {_KEY}"
+_NEWEST = f"registered_on DESC, {_KEY}"
 _ONE = "source = {source:String} AND kind = {kind:String} AND source_id = {source_id:String}"
 _LISTED = (
     f"{_KEY}, number, country, status, verdict, registered_on, valid_until, applicant_name, applicant_tax_id, "
@@ -26,12 +28,11 @@ _LISTED = (
 _MOST_SORTED = 1_000_000  # a larger export comes in the store's order, which needs no memory
 
 _CONDITIONS = {
-    "tax_id": "(applicant_tax_id = {tax_id:String} OR manufacturer_tax_id = {tax_id:String})",
-    "ogrn": "(applicant_ogrn = {ogrn:String} OR manufacturer_ogrn = {ogrn:String})",
-    "hs": "arrayExists(code -> startsWith(code, {hs:String}), hs_codes)",
+    "hs": has_hs("hs"),
     "regulation": "arrayExists(name -> endsWith(name, {regulation:String}), regulations)",
     "status": "status = {status:String}",
     "kind": "kind = {kind:String}",
+    "production": "production = {production:String}",
     "country": "country = {country:String}",
     "made_in": "manufacturer_country = {made_in:String}",
     "source": "source = {source:String}",
@@ -42,7 +43,13 @@ _CONDITIONS = {
 }
 # The filters on what a listing row may not show, and how a record shows that it lacks that.
 _ON_CARDS = {"hs": "empty(hs_codes)", "regulation": "empty(regulations)", "tax_id": "applicant_tax_id = ''"}
-_NAMES = {"company": ("applicant_name", "manufacturer_name"), "body": ("body_code", "body_name")}
+_HEADING_ONLY = "NOT arrayExists(code -> startsWith(code, {hs:String}), hs_codes)"
+
+
+class _Matching(NamedTuple):
+    sql: str  # from FROM on
+    parameters: dict[str, Any]
+    order: str
 
 
 @dataclass(frozen=True)
@@ -51,28 +58,37 @@ class Search:
     filters: Filters
 
     def count(self) -> int:
-        matching, parameters = self._matching
+        if not self.filters.given() and builds.is_current(self.database):
+            return sum(each.document_count for each in builds.last(self.database).months)
+        matching, parameters, _ = self._matching
         return int(self.database.value(f"SELECT count() {matching}", **parameters))
 
     def page(self, page: int) -> Found:
-        matching, parameters = self._matching
+        matching, parameters, order = self._matching
         # Text is slow to search, so it is counted in the same pass. Any other page stops at the newest rows.
-        counted = "count() OVER ()" if self.filters.given().keys() & {"product", *_NAMES} else "NULL"
-        found = self.database.rows(
-            f"SELECT {_KEY}, {counted} {matching} {_ORDER} LIMIT {PAGE_SIZE} OFFSET {page * PAGE_SIZE:d}", **parameters
-        )
+        counted = "count() OVER ()" if self.filters.given().keys() & {"product", "company", "body"} else "NULL"
+
+        def keys(condition: str) -> Sequence[Any]:
+            limits = f"ORDER BY {order} LIMIT {PAGE_SIZE} OFFSET {page * PAGE_SIZE:d}"
+            return self.database.rows(f"SELECT {_KEY}, {counted} {matching} AND {condition} {limits}", **parameters)
+
+        # The last months nearly always fill the page, and spare the store a reading of all the rest.
+        since = None if self.filters.given() else builds.last(self.database).month_with((page + 2) * PAGE_SIZE)
+        found = keys(f"registered_on >= '{since}'") if since else []
+        found = found if len(found) == PAGE_SIZE else keys("true")
+        places = {tuple(row[:3]): place for place, row in enumerate(found)}
         rows = self.database.dicts(
-            f"SELECT {_LISTED} FROM record_validity "
-            f"WHERE ({_KEY}) IN {{keys:Array(Tuple(String, String, String))}} {_ORDER}",
-            keys=[tuple(row[:3]) for row in found],
+            f"SELECT {_LISTED} FROM record_validity WHERE ({_KEY}) IN {{keys:Array(Tuple(String, String, String))}}",
+            keys=list(places),
         )
+        rows.sort(key=lambda row: places[row["source"], row["kind"], row["source_id"]])
         total = found[0][-1] if found else None
         if not page and len(found) < PAGE_SIZE:
             total = len(found)
         return Found(rows, self.count() if total is None else total, page)
 
     def after(self, columns: Sequence[str], cursor: str, limit: int) -> Paged:
-        matching, parameters = self._matching
+        matching, parameters, _ = self._matching
         return pages.by_key(self.database, ", ".join(columns), matching, _KEY.split(", "), cursor, limit, parameters)
 
     def left_out(self) -> list[str]:
@@ -85,19 +101,23 @@ class Search:
         ):
             if given := filters.given().keys() & names:
                 blank: dict[str, Any] = dict.fromkeys(given, "")
-                matching, parameters = _matching(self.database, replace(filters, **blank))
+                matching, parameters, _ = _matching(self.database, replace(filters, **blank))
                 if count := self.database.value(f"SELECT count() {matching} AND {unknown}", **parameters):
                     notes.append(what(count))
+        if len(filters.hs) > 4:
+            matching, parameters, _ = self._matching
+            if count := self.database.value(f"SELECT count() {matching} AND {_HEADING_ONLY}", **parameters):
+                notes.append(_heading_only(count, filters.hs))
         return notes
 
     def stream(self, columns: Sequence[str], data_format: str, expected: int) -> Iterator[bytes]:
-        matching, parameters = self._matching
+        matching, parameters, order = self._matching
         if expected <= _MOST_SORTED:
-            matching = f"FROM record_validity WHERE ({_KEY}) IN (SELECT {_KEY} {matching}) {_ORDER}"
+            matching = f"FROM record_validity WHERE ({_KEY}) IN (SELECT {_KEY} {matching}) ORDER BY {order}"
         return self.database.stream(f"SELECT {', '.join(columns)} {matching}", data_format, **parameters)
 
     @cached_property
-    def _matching(self) -> tuple[str, dict[str, Any]]:
+    def _matching(self) -> _Matching:
         return _matching(self.database, self.filters)
 
 
@@ -117,29 +137,42 @@ def _no_card(count: int) -> str:
     )
 
 
-def _matching(database: Database, filters: Filters) -> tuple[str, dict[str, Any]]:
+def _heading_only(count: int, code: str) -> str:
+    return trn(
+        "{count} of the documents found gives only the beginning of {code}, so it may cover other goods.",
+        "{count} of the documents found give only the beginning of {code}, so they may cover other goods.",
+        count,
+        code=code,
+    )
+
+
+def _matching(database: Database, filters: Filters) -> _Matching:
     parameters: dict[str, Any] = dict(filters.given())
-    if identifier := re.fullmatch(r"(?:ИНН|ОГРН(?:ИП)?|БИН|УНП)?\W*(\d{9,15})", filters.company.upper()):
-        parameters = {"tax_id": identifier[1]} | {
-            name: value for name, value in parameters.items() if name != "company"
-        }
-    if len(parameters.get("tax_id", "")) in (13, 15):
-        parameters["ogrn"] = parameters.pop("tax_id")
     known = _CONDITIONS | ({"status": "verdict = {status:String}"} if filters.status in COMPUTED_STATUSES else {})
-    conditions = ["true", *(known[name] for name in parameters if name in known)]
+    conditions, order = ["true", *(known[name] for name in parameters if name in known)], _NEWEST
     if not filters.source:  # one source's records are shown even where another source outranks them
         conditions.append("NOT superseded")
-    for name in ("product", *_NAMES):
-        if text := parameters.pop(name, ""):
-            typed = words.in_one_of(_NAMES[name], text, name) if name in _NAMES else words.in_product(database, text)
-            conditions.append(typed.sql)
-            parameters |= typed.parameters
+    typed = []
+    if filters.tax_id:
+        typed.append(company_search.with_identifier(database, filters.tax_id, "tax_id"))
+    if identifier := typed_identifier(filters.company):
+        typed.append(company_search.with_identifier(database, identifier, "company"))
+    elif filters.company:
+        named, exactly = company_search.named(database, filters.company)
+        typed, order = [*typed, named], f"{exactly} DESC, {order}"
+    if filters.product:
+        typed.append(words.in_product(database, filters.product))
+    if filters.body:
+        typed.append(words.of_body(filters.body))
+    for each in typed:
+        conditions.append(each.sql)
+        parameters |= each.parameters
     if filters.number:
         keys, parts = keys_and_parts(database, filters.number)
         partly = " OR multiSearchAny(number_key, {parts:Array(String)})" * bool(parts)
         conditions.append(f"(number_key IN {{number:Array(String)}}{partly})")
         parameters |= {"number": keys or ["?"], "parts": parts}
-    return f"FROM record_validity WHERE {' AND '.join(conditions)}", parameters
+    return _Matching(f"FROM record_validity WHERE {' AND '.join(conditions)}", parameters, order)
 
 
 def record(database: Database, source: str, kind: str, source_id: str) -> dict[str, Any] | None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from certpipe.clean.names import fold_name
 from certpipe.store.engine.database import Database
 
 # Each text index of `record_versions`, and what it covers.
@@ -16,13 +17,6 @@ _TEXT = f"concatWithSeparator(' ', {', '.join(_INDEXES.values())})"  # its case 
 _PIECE = re.compile(r"[0-9a-z\x80-\U0010ffff]+")  # the indexes split text at every other character
 _MOST_TOKENS = 300  # a piece that is in more words than this narrows too little
 _LONGEST_LIST = 15_000  # characters; a server caps the length of a parameter
-# A registry may spell out what people abbreviate, or the other way round.
-_LEGAL_FORM = re.compile(
-    r"(?<!\w)(?:(?:общество|товарищество) с ограниченной ответственностью|индивидуальный предприниматель"
-    r"|(?:(?:закрытое|открытое|публичное) )?акционерное общество"
-    r"|[озп]?ао|ооо|осоо|тоо|ип|чп|чуп|llc|ltd|inc|gmbh)(?!\w)[.,]?",
-    re.IGNORECASE,
-)
 
 
 class Condition(NamedTuple):
@@ -30,13 +24,15 @@ class Condition(NamedTuple):
     parameters: dict[str, Any]
 
 
-def in_one_of(columns: Sequence[str], text: str, name: str) -> Condition:
-    """Every word occurs in one and the same column. The parameters' names start with `name`."""
-    bare = _LEGAL_FORM.sub(" ", text)
-    text = bare if re.search(r"\w", bare) else text
-    words = {f"{name}{n}": _spellings(word) for n, word in enumerate(_words(text))}
-    either = (" AND ".join(_occurs(column, word) for word in words) for column in columns)
-    return Condition(f"({' OR '.join(either)})", words)
+def of_body(text: str) -> Condition:
+    """Every word, but for a legal form, is in the body's code or else in its name. Any of its accreditations will do."""
+    typed, kept = _words(text), fold_name(text).split()
+    named = [word for word in typed if set(fold_name(word).split()) & set(kept)] or typed
+    words = {f"body{n}": _spellings(word) for n, word in enumerate(named)}
+    either = [" AND ".join(_occurs(column, word) for word in words) for column in ("body_code", "body_name")]
+    if re.match(r"RA\W*RU|[РP][ОO][СC]{2}", text, re.IGNORECASE):
+        either.append("endsWith(body_code, {body_end:String})")
+    return Condition(f"({' OR '.join(either)})", words | {"body_end": "." + text[-6:].upper()})
 
 
 def in_product(database: Database, text: str) -> Condition:

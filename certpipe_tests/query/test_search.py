@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from certpipe.model.document import Party, Product, Status
+from certpipe.model.document import Party, Product, Production, Status
 from certpipe.model.errors import UsageError
 from certpipe.query.filters import Filters
 from certpipe.query.search import Search
@@ -88,7 +88,8 @@ def test_pages_neither_repeat_nor_skip(app):
         ({"hs": "чай"}, "not an HS code"),
         ({"regulation": "food"}, "not one regulation"),
         ({"status": "ok"}, "no status 'ok'. Give one of: valid, expired, active"),
-        ({"country": "Киргизия"}, "not a country's code"),
+        ({"country": "Атлантида"}, "not a country"),
+        ({"production": "mass"}, "no production 'mass'. Give one of: serial, batch, single"),
         ({"source": "xx"}, "no source 'xx'"),
         ({"registered_from": "31.02.2024"}, "not a date"),
         ({"expires_from": "2024-02-02", "expires_to": "2024-02-01"}, "Swap the dates"),
@@ -122,3 +123,72 @@ def test_what_people_type_is_found_and_what_is_left_out_is_counted(app):
     searches = [Search(app.database, Filters.read(typed)) for typed, _ in cases]
     assert ["".join(row["source_id"] for row in each.page(0).rows) for each in searches] == [ids for _, ids in cases]
     assert Search(app.database, Filters(made_in="CN")).left_out()[0].startswith("2 other documents name no country")
+
+
+@pytest.mark.parametrize("built", [False, True])
+def test_a_company_is_found_however_its_name_is_typed_and_exact_matches_come_first(app, built):
+    names = [
+        *('ОБЩЕСТВО С ОГРАНИЧЕННОЙ ОТВЕТСТВЕННОСТЬЮ "СФЕРА-АГРО"', "ООО «Ост»", "ООО «Остров»", "ООО «Восток»"),
+        *("Федеральное государственное унитарное предприятие «Кедр»", "Fenlow Company Limited / Фенлоу Компани"),
+    ]
+    stock(
+        app,
+        *(record(n, applicant=Party(name=name), registered_on=date(2024, 1, n + 1)) for n, name in enumerate(names)),
+    )
+    if built:
+        app.build_market()
+    cases = dict.fromkeys(("Сфера-Агро, ООО", "Сфера–Агро,", 'OOO "сфераагро"', "агро", "Sfera"), "0")
+    cases |= {"ООО «Ост»": "12", "ФГУП Кедр": "4", "Fenlow Co., Ltd": "5", "Фенлоу": "5", "%": "", "Агро Кедр": ""}
+    searches = {typed: Search(app.database, Filters.read({"company": typed})) for typed in cases}
+    assert {typed: "".join(row["source_id"] for row in each.page(0).rows) for typed, each in searches.items()} == cases
+    assert b"".join(searches["ООО «Ост»"].stream(["source_id"], "TSV", 2)).split() == [b"1", b"2"]
+
+
+def test_each_id_of_a_company_finds_all_its_documents(app):
+    inn, ogrn = "0080715964", "1027700000019"
+    shown = [{"tax_id": inn}, {"ogrn": ogrn}, {"tax_id": inn, "ogrn": ogrn}, {}]
+    stock(app, *(record(n, applicant=Party(name="ООО «Луч»", country="RU", **ids)) for n, ids in enumerate(shown)))
+    app.build_market()
+    stock(app, record(4, manufacturer=Party(tax_id=inn, ogrn=ogrn)))
+    for typed in (inn, f"ИНН {inn}", f"{inn}/770101001", f"ИНН/КПП: {inn} 770101001", f"ОГРН {ogrn}", "0080 715 964"):
+        for name in ("tax_id", "company"):
+            found = Search(app.database, Filters.read({name: typed})).page(0)
+            assert [row["source_id"] for row in found.rows] == list("0124"), (name, typed)
+
+
+def test_headings_tails_countries_production_and_earlier_accreditations(app):
+    german = {"number": "ЕАЭС N RU Д-DE.РА11.В.01858/26", "manufacturer": Party(name="Werk", country="DE")}
+    stock(
+        app,
+        record(1, hs_codes=["8509"], production=Production.BATCH, body_code="РОСС RU.0001.11АГ21", **german),
+        record(
+            2,
+            hs_codes=["8509400000"],
+            body_code="RA.RU.11АГ21",
+            body_name="Общество с ограниченной ответственностью «Серт»",
+        ),
+        record(3, hs_codes=["8509800000", "85"]),
+    )
+    for typed, expected in [
+        ({"hs": "8509 40"}, "12"),
+        ({"number": "DE.РА11.В.01858/26"}, "1"),
+        ({"number": "Д-DE.РА11.В.01858/26"}, "1"),
+        ({"made_in": "Германия"}, "1"),
+        ({"production": "Batch"}, "1"),
+        ({"body": "RA.RU.11АГ21"}, "12"),
+        ({"body": "ООО Серт"}, "2"),
+    ]:
+        found = Search(app.database, Filters.read(typed)).page(0)
+        assert "".join(row["source_id"] for row in found.rows) == expected, typed
+    assert Search(app.database, Filters(hs="850940")).left_out() == [
+        "1 of the documents found gives only the beginning of 850940, so it may cover other goods."
+    ]
+
+
+def test_the_newest_documents_are_the_same_however_old_the_market_tables(app):
+    stock(app, *(record(n, registered_on=date(2024, 1 + n // 110, 1)) for n in range(220)))
+    app.build_market()
+    search = Search(app.database, Filters())
+    assert (search.page(0).rows[0]["source_id"], search.page(0).total) == ("110", 220)
+    stock(app, *(record(n, registered_on=date(2023, 1, 1)) for n in range(110, 221)))
+    assert (search.page(0).rows[0]["source_id"], search.page(0).total) == ("0", 221)

@@ -24,15 +24,16 @@ def export(
     out: Annotated[Path, typer.Option(metavar="FILE", help="Its ending is the format: .xlsx, .csv or .parquet.")],
     number: Annotated[str, typer.Option(help="A number in any spelling, or a part of one.")] = "",
     company: Annotated[str, typer.Option(help="Words of the applicant's or the manufacturer's name.")] = "",
-    tax_id: Annotated[str, typer.Option(help="The applicant's or the manufacturer's.")] = "",
+    tax_id: Annotated[str, typer.Option(help="The applicant's or the manufacturer's, or its OGRN.")] = "",
     product: Annotated[str, typer.Option(help="Words, or their stems, of the product or its brand.")] = "",
     hs: Annotated[str, typer.Option(help="The first digits of an HS (TN VED) code.")] = "",
     regulation: Annotated[str, typer.Option(help="Such as 021/2011.")] = "",
     body: Annotated[str, typer.Option(help="A certification body's code, or words of its name.")] = "",
     status: Annotated[str, typer.Option(help="valid, expired, or a registry's status, such as suspended.")] = "",
     kind: KindName = None,
+    production: Annotated[str, typer.Option(help="serial, batch or single.")] = "",
     country: Annotated[str, typer.Option(help="The issuing country, such as KG.")] = "",
-    made_in: Annotated[str, typer.Option(help="The manufacturer's country, such as CN.")] = "",
+    made_in: Annotated[str, typer.Option(help="The manufacturer's country, such as CN or Китай.")] = "",
     source: Annotated[str, typer.Option(help="One source's records, even those that another outranks.")] = "",
     registered_from: Annotated[str, _day("--from", "Registered on this day or later.")] = "",
     registered_to: Annotated[str, _day("--to", "Registered on this day or earlier.")] = "",
@@ -44,15 +45,17 @@ def export(
     from certpipe.cli.context import load_settings, open_for_answers
     from certpipe.cli.output import say, warn
     from certpipe.model.clock import system_clock
+    from certpipe.operations import market
     from certpipe.query import export as exports
     from certpipe.query.filters import Filters
     from certpipe.tabular.sheets import format_of
 
     settings, filters = load_settings(), Filters.read(context.params)
     format_of(out, exports.FORMATS)
-    done = exports.export(
-        open_for_answers(settings).database, filters, out, headings or settings.headings, system_clock()
-    )
+    runtime = open_for_answers(settings)
+    if filters.company or filters.tax_id:
+        market.prepare(runtime)
+    done = exports.export(runtime.database, filters, out, headings or settings.headings, system_clock())
     for note in done.notes:
         warn(note)
     for gap in done.gaps[:_GAPS_SHOWN]:

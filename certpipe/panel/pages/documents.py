@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from certpipe.language import term, tr
 from certpipe.language.formats import country_names
-from certpipe.model.document import Kind
+from certpipe.model.document import Kind, Production
 from certpipe.model.errors import UsageError
 from certpipe.panel.downloads import download
 from certpipe.panel.visit import Page, Visit
@@ -51,6 +51,7 @@ def _choices(language: str) -> dict[str, dict[str, str]]:
         "made_in": countries,
         "status": {status: term(status) for status in STATUSES},
         "kind": {kind: term(kind) for kind in Kind},
+        "production": {each: term(each) for each in Production},
         "source": {source.name: source.title for source in SOURCES},
     }
 

@@ -51,6 +51,8 @@ _FINGERPRINTS = f"""
         ) AS logged USING (source_id) GROUP BY month
     ) GROUP BY month HAVING sum(held) > 0"""
 
+Whole = tuple[str, str, date]  # a country, a kind and a month
+
 
 class Month(NamedTuple):
     month: date
@@ -78,8 +80,15 @@ class State:
     sequence: int = 0
     build: int = 0
     months: list[Month] = field(default_factory=list)
-    whole: list[tuple[str, str, date]] = field(default_factory=list)
+    whole: list[Whole] = field(default_factory=list)
     register_count: int = 0
+
+    def month_with(self, newest: int) -> date | None:
+        """The month from which on there were so many documents."""
+        for each in reversed(self.months):
+            if (newest := newest - each.document_count) <= 0:
+                return each.month
+        return None
 
 
 def is_current(database: Database) -> bool:
@@ -102,9 +111,9 @@ def due(database: Database) -> State:
 
 
 def last(database: Database) -> State:
-    names = [each.name for each in fields(State) if each.name not in ("whole", "register_count")]
-    for row in database.dicts(f"SELECT {', '.join(names)} FROM market_state"):
-        return replace(State(**row), months=[Month(**each) for each in row["months"]])
+    for row in database.dicts(f"SELECT {', '.join(each.name for each in fields(State))} FROM market_state"):
+        whole = [(each["country"], each["kind"], each["month"]) for each in row["whole"]]
+        return replace(State(**row), months=[Month(**each) for each in row["months"]], whole=whole)
     return State()
 
 
@@ -119,13 +128,23 @@ def fingerprints(database: Database) -> set[Month]:
 
 
 def judged(database: Database) -> list[Judged]:
-    """Every partition, and each known body that has none yet."""
+    """Every partition as it was last judged, and each known body that has none yet."""
     sql = """
-        SELECT source, kind, partition_key, verdict = 'complete', checked_at FROM completeness
+        SELECT source, kind, partition_key, verdict = 'complete', checked_at FROM verdicts FINAL
         UNION ALL
         SELECT source, kind, slug, 0, now64(6, 'UTC') FROM known_bodies
         WHERE (source, kind, slug) NOT IN (SELECT source, kind, partition_key FROM verdicts)"""
     return [Judged(*row) for row in database.rows(sql)]
+
+
+def overturned(database: Database, partitions: list[Judged]) -> set[Judged]:
+    """Those that their records no longer bear out."""
+    sql = """
+        SELECT source, kind, partition_key FROM completeness
+        WHERE source IN {sources:Array(String)} AND partition_key IN {keys:Array(String)} AND verdict != 'complete'"""
+    sources, keys = list({each.source for each in partitions}), list({each.key for each in partitions})
+    found = set(map(tuple, database.rows(sql, sources=sources, keys=keys))) if partitions else set()
+    return {each for each in partitions if each[:3] in found}
 
 
 def drop_others(database: Database, state: State) -> int:
@@ -147,7 +166,8 @@ def fill(database: Database, table: str, partitions: list[int], select: str, /, 
     database.execute(
         f"INSERT INTO {table} SELECT * FROM ({select}) WHERE NOT throwIf(assumeNotNull(("
         f"SELECT count() FROM {table} WHERE build IN {{filled:Array(UInt32)}})) > 0, 'The build was cut off') "
-        "SETTINGS max_partitions_per_insert_block = 0",
+        "SETTINGS max_partitions_per_insert_block = 0, max_insert_threads = 2, query_plan_join_swap_table = false, "
+        f"min_insert_block_size_bytes = {database.settings.store_memory_mb << 16:d}",
         filled=partitions,
         **parameters,
     )

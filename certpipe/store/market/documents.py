@@ -45,8 +45,7 @@ def build(database: Database, months: list[Month], links: int) -> None:
         FROM record_validity AS held
         LEFT ANY JOIN ({companies}) AS firm ON firm.party = cityHash64({APPLICANT})
         LEFT ANY JOIN ({companies}) AS maker ON maker.party = cityHash64({MAKER})
-        WHERE NOT superseded AND {within(months)}
-        SETTINGS query_plan_join_swap_table = false"""
+        WHERE NOT superseded AND {within(months)}"""
     fill(database, "built_documents", numbers(months), select)
     _build_changes(database, months)
 
@@ -67,6 +66,5 @@ def _build_changes(database: Database, months: list[Month]) -> None:
                     AS last
                 FROM changes WHERE NOT backfilled AND {changed} GROUP BY {_KEY}
             ) AS logged USING ({_KEY})
-        ) AS news USING ({_KEY})
-        SETTINGS query_plan_join_swap_table = false"""
+        ) AS news USING ({_KEY})"""
     fill(database, "built_changes", numbers(months), select)

@@ -1,0 +1,48 @@
+"""SQL conditions for a company's name or id. The market tables know its spellings; newer records are looked at too."""
+
+import re
+
+from certpipe.clean.names import spellings
+from certpipe.market.lookup import companies_with
+from certpipe.query.words import Condition
+from certpipe.store.engine.database import Database
+
+_KEY = "source, kind, source_id"
+_NEW_NAMES = """
+    SELECT DISTINCT arrayJoin([applicant_name, manufacturer_name]) FROM record_versions
+    WHERE written > (SELECT max(written) FROM market_state)"""
+_ANYWHERE = 5  # letters. A shorter word has to begin one of the name's: «Ост» is not in «Восток»
+
+
+def with_identifier(database: Database, identifier: str, name: str) -> Condition:
+    """The documents that show the id, and all others of the company that has it. Its parameters begin with `name`."""
+    field = {13: "ogrn", 15: "ogrn"}.get(len(identifier), "tax_id")
+    columns = [f"{party}_{each}" for party in ("applicant", "manufacturer") for each in (field, "okpo")]
+    shown = " OR ".join(f"{each} = {{{name}:String}}" for each in columns[:: 1 if len(identifier) == 8 else 2])
+    if not (ids := companies_with(database, identifier)):
+        return Condition(f"({shown})", {name: identifier})
+    theirs = " OR ".join(f"{column} IN {{{name}_ids:Array(String)}}" for column in ("company_id", "maker_id"))
+    keys = f"SELECT {_KEY} FROM records WHERE {shown} UNION ALL SELECT {_KEY} FROM market_documents WHERE {theirs}"
+    return Condition(f"({_KEY}) IN ({keys})", {name: identifier, f"{name}_ids": ids})
+
+
+def named(database: Database, text: str) -> tuple[Condition, str]:
+    """The applicant's or the maker's name has every word. Also the condition that it is that name exactly."""
+    typed = spellings(text)
+    # Python and ClickHouse read these patterns alike. A folded name has only letters, digits and spaces.
+    whole = "|".join(f"(^|/ ){' ?'.join(each.replace(' ', ''))}($| /)" for each in typed) or "^!"
+    words = [(r"\b" * (len(word) < _ANYWHERE)) + word for word in typed[0].split()] if typed else ["^!"]
+    new = {name: " / ".join(spellings(name)) for (name,) in database.rows(_NEW_NAMES)}
+    exact = [name for name, folded in new.items() if re.search(whole, folded)]
+    near = [name for name, folded in new.items() if all(re.search(word, folded) for word in words)]
+    parameters = {"whole": whole, "exact": exact, "near": exact + near} | {f"word{n}": w for n, w in enumerate(words)}
+    is_whole = "match(folded, {whole:String})"
+    has_words = " AND ".join(f"match(folded, {{word{n}:String}})" for n in range(len(words)))
+    return Condition(_among(f"{is_whole} OR {has_words}", "near"), parameters), _among(is_whole, "exact")
+
+
+def _among(condition: str, new: str) -> str:
+    names = f"""(
+        SELECT name FROM market_parties WHERE role = 'company' AND ({condition})
+        UNION ALL SELECT arrayJoin({{{new}:Array(String)}}))"""
+    return f"(applicant_name IN {names} OR manufacturer_name IN {names})"
