@@ -8,6 +8,7 @@ from certpipe.defs.feeds import BODIES, STATUSES_IN_RUSSIA, build_open_data, bui
 from certpipe.defs.follow import build_follower
 from certpipe.defs.orders import build_order_sensor
 from certpipe.defs.registers import registers_of
+from certpipe.defs.report import build_report
 from certpipe.defs.resources import SOURCE_TAG, Wiring, build_resources
 from certpipe.defs.upkeep import build_mending, build_promotion, build_upkeep_jobs
 from certpipe.defs.views import build_views
@@ -27,7 +28,7 @@ def build_definitions(wiring: Wiring) -> dg.Definitions:
         feeds, build_views(wiring, [spec.key for spec in specs], [STATUSES_IN_RUSSIA, BODIES] * whole)
     )
     if whole:
-        data = dg.Definitions.merge(data, build_standing(wiring), build_watchlists(wiring))
+        data = dg.Definitions.merge(data, build_standing(wiring), build_watchlists(wiring), build_report(wiring))
     ours = dg.Definitions.merge(data, build_mending(wiring), build_watch(wiring))
     shared = dg.Definitions(resources=build_resources(wiring), executor=dg.in_process_executor)
     return dg.Definitions.merge(shared, ours, build_follower(wiring, ours))

@@ -14,11 +14,13 @@ from certpipe.collect.runtime import Runtime
 from certpipe.ingest.russian_statuses import log_changes
 from certpipe.language import joined, said, tr, trn
 from certpipe.language.stored import recognised
+from certpipe.market import lookup
 from certpipe.model.errors import UsageError
 from certpipe.model.message import Message
 from certpipe.model.operator import Author
 from certpipe.model.source import Source
 from certpipe.monitor.alerts import channels
+from certpipe.operations import market
 from certpipe.operations.checking import ask_registries
 from certpipe.query.check.mentions import Mention, mentions_in
 from certpipe.query.check.resolving import guessed_keys, resolve
@@ -92,6 +94,25 @@ def add(
     return watchlist
 
 
+def watch(runtime: Runtime, title: str, what: str, value: str) -> Watchlist:
+    """One of the `companies`, `bodies` or `labs`, in a list of its own, unless one has it already."""
+    database = runtime.database
+    if found := watching(database, what, value):
+        return found
+    name = " ".join(filter(str.isprintable, title.split()))[:70].strip("./ ") or value[:70]
+    taken = watchlists.load(database)
+    name = next(each for each in (name, *(f"{name} ({n})" for n in range(2, len(taken) + 3))) if each not in taken)
+    watchlists.advance(database, [name], change_log.settled_to(database, timedelta(0)))
+    interest: dict[str, Any] = {what: [_body(value) if what == "bodies" else value]}
+    watchlists.save(database, made := Watchlist(name=name, created_at=runtime.clock(), **interest))
+    return made
+
+
+def watching(database: Database, what: str, value: str) -> Watchlist | None:
+    kept = _body(value) if what == "bodies" else value
+    return next((each for each in watchlists.load(database).values() if kept in getattr(each, what)), None)
+
+
 def unread(mentions: Iterable[Mention]) -> list[str]:
     """What looks like a number, and is none of the registries that we copy."""
     return [mention.text for mention in mentions if not mention.readable and not mention.words]
@@ -134,6 +155,8 @@ def interests(watchlist: Watchlist) -> str:
         "tax_ids": tr("tax ids"),
         "bodies": tr("bodies"),
         "hs_prefixes": tr("HS prefixes"),
+        "companies": tr("companies"),
+        "labs": tr("laboratories"),
     }
     return joined(
         (joined([words, len(each)], ": ") for what, words in named.items() if (each := getattr(watchlist, what))), ", "
@@ -175,6 +198,8 @@ def _run(runtime: Runtime) -> Sent:
         if not incidents.delivered_among(database, channel.key, [_FEED]):
             incidents.delivered(database, _FEED, channel.key, now)  # from here on it is owed every message
     settled_to = change_log.settled_to(database)
+    if any(each.companies or each.labs for each in lists.values()):
+        market.refresh(runtime)  # the cursors must pass no change of a document that the tables lack
     lists = {name: _following(database, each) for name, each in lists.items()}
     log_changes(database, now)
     result.news = fresh_items(database, lists.values(), now)
@@ -192,7 +217,10 @@ def _run(runtime: Runtime) -> Sent:
 
 
 def _following(database: Database, watchlist: Watchlist) -> Watchlist:
-    """With the keys of the documents that its links have come to lead to, and of those that were renumbered."""
+    """With the keys of the documents that its links have come to lead to, and of those that were renumbered.
+
+    A company that has turned out to be another, and a lab that is accredited anew, are followed too.
+    """
     links = {
         mention
         for number in watchlist.numbers
@@ -209,12 +237,16 @@ def _following(database: Database, watchlist: Watchlist) -> Watchlist:
         if match_key(old) in keys and match_key(new):
             keys.add(match_key(new))
             numbers = {new if match_key(number) == match_key(old) else number for number in numbers}
-    if keys == set(watchlist.keys):
-        return watchlist
     followed = replace(
-        watchlist, keys=sorted(keys), numbers=sorted(numbers), awaited=sorted({*watchlist.awaited, *awaited})
+        watchlist,
+        keys=sorted(keys),
+        numbers=sorted(numbers),
+        awaited=sorted({*watchlist.awaited, *awaited}),
+        companies=[lookup.current_company(database, each) for each in watchlist.companies],
+        labs=[lookup.current_code(database, "lab", each) for each in watchlist.labs],
     )
-    watchlists.save(database, followed)
+    if followed != watchlist:
+        watchlists.save(database, followed)
     return followed
 
 

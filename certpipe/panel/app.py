@@ -18,11 +18,12 @@ from certpipe.panel import errors
 from certpipe.panel.guard import PanelGuard
 from certpipe.panel.json_api import build_api
 from certpipe.panel.limits import SizeLimit
-from certpipe.panel.pages import bodies, check, documents, overview, partition, upkeep, watchlists
+from certpipe.panel.pages import bodies, check, documents, market, overview, partition, upkeep, watchlists
 from certpipe.panel.visit import Panel
 from certpipe.settings import Settings
 
 PAGES = [
+    *market.PAGES,
     *overview.PAGES,
     *partition.PAGES,
     *bodies.PAGES,

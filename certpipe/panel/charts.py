@@ -1,14 +1,16 @@
-"""The figures behind the calendar of verdicts and the chart of site against store."""
+"""The shapes of the calendar of verdicts, the chart of site against store, and the market's chart by month."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import accumulate
+from typing import NamedTuple
 
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source, other_kinds
 from certpipe.model.verdict import VerdictReport
+from certpipe.query.market.table import Figure, Table
 
 WEEKS = 4
 
@@ -72,7 +74,40 @@ def bars(source: type[Source], reports: Mapping[Partition, VerdictReport], keys:
 
 
 def scale(shown: Iterable[Bar]) -> int:
-    """The top of the axis: a round figure whose half is whole."""
-    highest = max((max(bar.on_site, sum(bar.held.values())) for bar in shown), default=0)
+    return _top(max((max(bar.on_site, sum(bar.held.values())) for bar in shown), default=0))
+
+
+class Block(NamedTuple):
+    """One series in one month. Its edges are in hundredths of the chart's height, from the top."""
+
+    series: int
+    figure: Figure
+    y: float
+    height: float
+
+
+def columns(table: Table) -> tuple[int, list[list[Block]]]:
+    """The top of the axis, and each month's stack. What is not whole shows even where none of it is held."""
+    months = [[cell for cell in row[1:-1] if isinstance(cell, Figure)] for row in table.rows]
+    top, stacks = _top(int(max(sum(each.value for each in month) for month in months))), []
+    for month in months:
+        heights = [max(100 * each.value / top, 1.5 * (each.value > 0 or not each.sure)) for each in month]
+        edges = zip(month, accumulate(heights), heights, strict=True)
+        stacks.append(
+            [
+                Block(at, each, round(100 - edge, 2), round(height, 2))
+                for at, (each, edge, height) in enumerate(edges)
+                if height
+            ]
+        )
+    return top, stacks
+
+
+def _top(highest: int) -> int:
+    """Of an axis: a round figure whose half is whole."""
     unit: int = 10 ** (len(str(highest)) - 1)
-    return next(top for step in (2, 3, 4, 6, 8, 10) if (top := step * unit) >= highest and top % 2 == 0)
+    return next(
+        top
+        for step in (12, 16, 20, 24, 30, 40, 50, 60, 80, 100)
+        if (top := step * unit // 10) >= highest and top % 2 == 0
+    )

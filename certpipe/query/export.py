@@ -78,17 +78,20 @@ class Exported:
 
 
 def export(database: Database, filters: Filters, path: Path, language: str, now: datetime) -> Exported:
+    return export_found(Search(database, filters), path, language, now)
+
+
+def export_found(search: Search, path: Path, language: str, now: datetime, notes: Sequence[str] = ()) -> Exported:
     as_parquet, headings = format_of(path, FORMATS) == "parquet", translated(COLUMNS, language)
-    search = Search(database, filters)
-    count = search.count()
-    gaps = gaps_in(database, filters, now)
+    filters, count = search.filters, search.count()
+    gaps = gaps_in(search.database, filters, now)
     if as_parquet:
         _write_parquet(search.stream(COLUMNS, "Parquet", count), path)
         return Exported(count, gaps, search.left_out())
     title, about = translated(["Documents", "About"], language)
     with writing(path) as writer:
         writer.table(title, chain([headings], _rows(search.stream(COLUMNS, "JSONCompactEachRow", count), language)))
-        done = Exported(count, gaps, writer.notes + search.left_out())
+        done = Exported(count, gaps, [*notes, *writer.notes, *search.left_out()])
         writer.appendix(about, _about(done, filters, language, now))
     return done
 

@@ -9,7 +9,7 @@ from certpipe.language import tr, trc
 from certpipe.store.engine.database import Database
 from certpipe.store.facts import accredited
 from certpipe.store.outbox import watchlists
-from certpipe.store.outbox.watchlists import Item, Watchlist
+from certpipe.store.outbox.watchlists import Item, Watchlist, with_parties
 
 ENDS_WITHIN = timedelta(days=30)
 _TOLD = {
@@ -58,7 +58,7 @@ class _Interests:
         self.awaited = {(each.name, key) for each in lists for key in each.awaited}
         self._names: dict[tuple[str, str], set[str]] = defaultdict(set)
         for each in lists:
-            for what in ("keys", "tax_ids", "bodies", "hs_prefixes"):
+            for what in ("keys", "tax_ids", "bodies", "hs_prefixes", "companies", "labs"):
                 for value in getattr(each, what):
                     self._names[what, value].add(each.name)
 
@@ -72,6 +72,8 @@ class _Interests:
             | self.of("tax_ids", row["applicant_tax_id"], row["manufacturer_tax_id"])
             | self.of("bodies", row["body_code"], row["body_code"][-4:])
             | self.of("hs_prefixes", *starts)
+            | self.of("companies", *row.get("companies", ()))
+            | self.of("labs", *row.get("labs", ()))
         )
 
 
@@ -80,7 +82,7 @@ def _items(
 ) -> Iterator[tuple[str, Item]]:
     since, prefixes = min(cursors[name] for name in interests.lists), interests.prefixes
     oldest = min(each.created_at for each in interests.lists.values())
-    changes = watchlists.changes(database, since, prefixes, oldest)
+    changes = with_parties(database, watchlists.changes(database, since, prefixes, oldest))
     numbered = {(row["source"], row["kind"], row["source_id"]) for row in changes if _is_first_number(row)}
     for row in changes:
         names = interests.in_document(row)
@@ -90,7 +92,7 @@ def _items(
             owed = row["logged_at"] >= cursors[name] or row["noticed_at"] > interests.lists[name].created_at
             if owed and (item := _of_change(interests, name, row)):
                 yield name, item
-    for row in watchlists.ending(database, now.date(), now.date() + ENDS_WITHIN, prefixes):
+    for row in with_parties(database, watchlists.ending(database, now.date(), now.date() + ENDS_WITHIN, prefixes)):
         item = Item(
             f"ends {_document(row)} {row['valid_until']}",
             "ends soon",
@@ -100,7 +102,7 @@ def _items(
         yield from ((name, item) for name in interests.in_document(row))
     bodies = {key: found for (_, key), found in accredited.troubled(database).items() if found[1] > oldest}
     hit = [(key, interests.of("bodies", key[-4:])) for key in bodies]
-    for row in watchlists.issued_by(database, list(bodies), prefixes) if bodies else ():
+    for row in with_parties(database, watchlists.issued_by(database, list(bodies), prefixes)) if bodies else ():
         hit.append((accredited.key_of(row["body_code"]), interests.in_document(row)))
     for key, names in hit:
         status, at = bodies[key]

@@ -31,6 +31,7 @@ _FORMS = {
     "": ("{} Co., Ltd", '"{} CO.,LTD."', "{} Company Limited", "«{} Co. Ltd»"),
 }
 _TERMS = (364, 364, 545, 1095, 1825)
+_SEASONS = (0.7, 0.9, 1.05, 1.05, 0.9, 1, 1, 0.95, 1.05, 1.1, 1.1, 1.2)
 _FIRST_FIRM = 1000  # the registries' own documents name those before it
 
 
@@ -63,8 +64,20 @@ class _Client:
 
 
 class Market:
-    def __init__(self, registry: Fsa | Belgiss | Synergy, *, months: int = 24, monthly: int = 60, seed: int = 0):
-        """Fills the registry up to yesterday, with about `monthly` documents a month."""
+    def __init__(
+        self,
+        registry: Fsa | Belgiss | Synergy,
+        *,
+        months: int = 24,
+        monthly: int = 60,
+        seed: int = 0,
+        lively: bool = False,
+    ):
+        """Fills the registry up to yesterday, with about `monthly` documents a month.
+
+        A `lively` market is for show: it has only certificates, it grows, and it has seasons.
+        """
+        self._lively = lively
         self.registry, self.country = registry, registry.source.upper()
         self.bodies = _BODIES[self.country]
         self.blocked, self.gaining = self.bodies[1:3]
@@ -80,7 +93,8 @@ class Market:
         weights = [1 / place**0.8 for place in range(2, len(clients) + 2)]
         for place, month in enumerate(self.months):
             length = ((month + timedelta(31)).replace(day=1) - month).days
-            days = [month + timedelta(self._rng.randrange(length)) for _ in range(monthly)]
+            size = round(monthly * (0.7 + 0.6 * place / months) * _SEASONS[month.month - 1]) if lively else monthly
+            days = [month + timedelta(self._rng.randrange(length)) for _ in range(size)]
             for day in sorted(day for day in days if day <= last):
                 self._order(self._rng.choices(clients, weights)[0], day, place)
             if month == self.blocked_in:
@@ -93,7 +107,7 @@ class Market:
         elif place % 10 in (2, 6) and not firm.sole_trader:
             firm = replace(firm, tax_id="", registration_id="")
         # Russia's declarations have no body.
-        kind: Kind = "declaration" if self.country != "RU" and place % 3 else "certificate"
+        kind: Kind = "declaration" if self.country != "RU" and place % 3 and not self._lively else "certificate"
         lines = [self._maker.document(kind, self.country, self.months[0], line_breaks=False) for _ in range(2)]
         for line in lines:
             line.manufacturer = firm if line.manufacturer.country == self.country else line.manufacturer

@@ -57,9 +57,9 @@ class OpenData(Registry):
         self.archives: dict[tuple[str, str], bytes] = {}
         self._registry = registry
 
-    def publish(self, kind: Kind, month: date, *, delay: int = 7) -> str:
+    def publish(self, kind: Kind, month: date, *, delay: int = 7, since: date | None = None) -> str:
         """Uploads the documents that were registered or changed in that month, as they are now. Returns the name."""
-        first, last = month.replace(day=1), month.replace(day=monthrange(month.year, month.month)[1])
+        first, last = since or month.replace(day=1), month.replace(day=monthrange(month.year, month.month)[1])
         documents = [
             each
             for each in self._registry.snapshot().values()

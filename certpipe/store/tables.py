@@ -123,7 +123,7 @@ _TABLES = (
     Table("switches", Role.CHOICE, Loss.ITSELF),
     Table("acknowledgements", Role.CHOICE, Loss.ITSELF, ("reason",)),
     Table("collection_orders", Role.CHOICE, Loss.ITSELF),
-    Table("watchlists", Role.CHOICE, Loss.ITSELF, ("name", "numbers", "tax_ids")),
+    Table("watchlists", Role.CHOICE, Loss.ITSELF, ("name", "numbers", "tax_ids", "companies")),
     Table("operator_changes", Role.FACT, Loss.ITSELF, ("subject", "change", "reason")),
     # What people have been told
     Table("watchlist_news", Role.FACT, Loss.ITSELF, ("name", "subject", "text")),

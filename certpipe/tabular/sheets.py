@@ -92,17 +92,24 @@ class Writer(ABC):
 
 @contextmanager
 def writing(path: Path) -> Iterator[Writer]:
-    as_csv = format_of(path, FORMATS) == "csv"
-    with drafted(path) as draft:
-        if as_csv:
+    if format_of(path, FORMATS) == "csv":
+        with drafted(path) as draft:
             yield _Csv(draft)
-            return
-        import xlsxwriter
+    else:
+        with new_workbook(path, constant_memory=True) as workbook:
+            yield _Xlsx(workbook)
 
-        options = {"constant_memory": True, "tmpdir": draft.parent, "remove_timezone": True, "use_zip64": True}
+
+@contextmanager
+def new_workbook(path: Path, **options: bool) -> Iterator[Any]:
+    import xlsxwriter
+
+    with drafted(path) as draft:
         try:
-            with xlsxwriter.Workbook(draft, options) as workbook:
-                yield _Xlsx(workbook)
+            with xlsxwriter.Workbook(
+                draft, {"tmpdir": draft.parent, "remove_timezone": True, "use_zip64": True, **options}
+            ) as workbook:
+                yield workbook
         except xlsxwriter.exceptions.FileCreateError as error:
             raise error.args[0] from None
 

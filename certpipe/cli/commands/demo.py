@@ -10,7 +10,9 @@ def register(app: typer.Typer) -> None:
 
 
 def demo(
-    ui: Annotated[bool, typer.Option("--ui", help="Stay up afterwards, with Dagster and the panel.")] = False,
+    ui: Annotated[
+        bool, typer.Option("--ui", help="Collect two years of a market, and stay up with Dagster and the panel.")
+    ] = False,
     incident: Annotated[
         str | None, typer.Option(metavar="NAME", help="Play one incident of the Russian registry; `list` names them.")
     ] = None,

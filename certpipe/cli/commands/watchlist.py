@@ -71,7 +71,8 @@ def show(name: Name) -> None:
 
     runtime = open_runtime()
     found = watchlists.named(runtime.database, name)
-    for what, values in (("Tax ids", found.tax_ids), ("Bodies", found.bodies), ("HS prefixes", found.hs_prefixes)):
+    interests = {"Tax ids": found.tax_ids, "Bodies": found.bodies, "HS prefixes": found.hs_prefixes}
+    for what, values in (interests | {"Companies": found.companies, "Labs": found.labs}).items():
         if values:
             say(f"{what}: {', '.join(values)}")
     if answers := check_numbers(runtime, found.numbers):

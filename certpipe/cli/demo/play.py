@@ -1,6 +1,7 @@
 """What the demo shows."""
 
 from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 
 from certpipe.cli.collecting import run_partitions, show_explanation, show_reports
@@ -13,14 +14,15 @@ from certpipe.model.partition import Partition
 from certpipe.model.plan import Options
 from certpipe.model.text import counted
 from certpipe.model.verdict import VerdictReport
+from certpipe.operations import accredited, market
 from certpipe.operations.bodies import add_body
 from certpipe.operations.open_data import collect_months
-from certpipe.operations.partitions import chosen_bodies
+from certpipe.operations.partitions import chosen_bodies, collect_partition
 from certpipe.operations.runtime import open_runtime
 from certpipe.operations.upkeep import promote_source
 from certpipe.query.explain import explain
 from certpipe.settings import Settings
-from certpipe.simulator import INCIDENTS
+from certpipe.simulator import INCIDENTS, Belgiss, Market, Synergy
 from certpipe.sources import source_named
 
 _BOTH = (Kind.DECLARATION, Kind.CERTIFICATE)
@@ -39,9 +41,11 @@ def play(*, ui: bool, incident: str | None) -> None:
     with staged(own.home / "demo", own.panel_password) as stage:
         demo = _Demo(stage)
         say("Everything below is simulated, on this machine. No real registry is asked.", "bold")
+        if ui:
+            demo.two_years()
         if name:
             demo.incident(name, stage.ru.today() - timedelta(days=1), 640)
-        else:
+        elif not ui:
             demo.everything()
         demo.conclude()
         if ui:
@@ -75,6 +79,30 @@ class _Demo:
         self._by_body()
         self._shared_register(today)
         self._promotion()
+
+    def two_years(self) -> None:
+        """A market for the panel to show. To walk two years of Russian days would take minutes."""
+        stage, today = self._stage, self._stage.ru.today()
+        say("\nTwo years of certificates. Belarus and Kazakhstan are read by body, so their months are whole.", "bold")
+
+        def by_body(registry: Belgiss | Synergy, monthly: int) -> list[VerdictReport]:
+            Market(registry, months=25, monthly=monthly, lively=True)
+            source = source_named(registry.source)
+            partitions = chosen_bodies(self._database, source, [Kind.CERTIFICATE], None)
+            return [collect_partition(self._runtime, source, each, Options()) for each in partitions]
+
+        with ThreadPoolExecutor() as pool:
+            walks = [pool.submit(by_body, stage.by, 64), pool.submit(by_body, stage.kz, 32)]
+        show_reports([report for walk in walks for report in walk.result()])
+        say("\nRussia's history comes from its open data, which proves no month whole. Two days are collected.", "bold")
+        assert stage.open_data
+        first, *_, last = Market(stage.ru, months=25, monthly=32, lively=True).months
+        stage.open_data.publish("certificate", last, since=first)
+        for loaded, _ in collect_months(self._runtime, Kind.CERTIFICATE, f"{last:%Y-%m}", f"{last:%Y-%m}"):
+            say(f"FSA's open data: {loaded.state}, {loaded.rows} rows.")
+        stage.ru.add_day("certificate", today, 6, numberless=2)
+        self._collect("ru", (Partition("ru", Kind.CERTIFICATE, str(day)) for day in (today - timedelta(days=1), today)))
+        accredited.collect(self._runtime)
 
     def _history(self, today: date) -> None:
         stage, listed, filed = self._stage, today - timedelta(days=4), today - timedelta(days=45)
@@ -143,6 +171,7 @@ class _Demo:
             self._collect("ru", [partition])
 
     def conclude(self) -> None:
+        market.refresh(self._runtime)
         say(f"\n{SAMPLE}", "bold")
         rows = self._database.dicts(SAMPLE)
         print_table(["regulation", "documents", "applicants"], (list(row.values()) for row in rows))

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field, fields
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
-from certpipe.store.engine.database import Database
+from certpipe.store.engine.database import Database, chunks
 
 _KEY = "source, kind, source_id"
 _ABOUT = f"{_KEY}, number, number_key, country, applicant_tax_id, manufacturer_tax_id, body_code, hs_codes"
@@ -16,7 +16,11 @@ def _all(column: str) -> str:
     return f"(SELECT arrayJoin({column}) FROM watchlists FINAL WHERE NOT removed)"
 
 
-_CONCERNS = f"""NOT superseded AND (number_key IN {_all("keys")} OR applicant_tax_id IN {_all("tax_ids")}
+_OF_PARTIES = f"""FROM market_documents WHERE (company_id IN {_all("companies")} OR maker_id IN {_all("companies")}
+    OR arrayExists(lab -> lab IN {_all("labs")}, lab_codes))
+    AND assumeNotNull((SELECT sum(length(companies) + length(labs)) FROM watchlists FINAL WHERE NOT removed)) > 0"""
+_CONCERNS = f"""NOT superseded AND (({_KEY}) IN (SELECT {_KEY} {_OF_PARTIES})
+    OR number_key IN {_all("keys")} OR applicant_tax_id IN {_all("tax_ids")}
     OR manufacturer_tax_id IN {_all("tax_ids")} OR body_code IN {_all("bodies")}
     OR rightUTF8(body_code, 4) IN {_all("bodies")}
     OR arrayExists(code -> arrayExists(prefix -> startsWith(code, prefix), {{prefixes:Array(String)}}), hs_codes))"""
@@ -32,6 +36,8 @@ class Watchlist:
     tax_ids: list[str] = field(default_factory=list)
     bodies: list[str] = field(default_factory=list)
     hs_prefixes: list[str] = field(default_factory=list)
+    companies: list[str] = field(default_factory=list)
+    labs: list[str] = field(default_factory=list)
     removed: bool = False
 
 
@@ -112,6 +118,17 @@ def issued_by(database: Database, body_keys: Sequence[str], prefixes: Sequence[s
         keys=list(body_keys),
         prefixes=list(prefixes),
     )
+
+
+def with_parties(database: Database, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each document with its `companies` and `labs`, if a list watches any of them."""
+    sql = f"SELECT {_KEY}, [company_id, maker_id], lab_codes {_OF_PARTIES} AND source_id IN {{ids:Array(String)}}"
+    found = {
+        tuple(key): {"companies": companies, "labs": labs}
+        for ids in chunks({row["source_id"] for row in rows}, 20_000)
+        for *key, companies, labs in database.rows(sql, ids=ids)
+    }
+    return [row | found.get((row["source"], row["kind"], row["source_id"]), {}) for row in rows]
 
 
 def told(database: Database) -> set[tuple[str, str]]:
