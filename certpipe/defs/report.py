@@ -48,6 +48,6 @@ def build_report(wiring: Wiring) -> dg.Definitions:
     def market_report_monthly(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         if not enabled_sources(wiring.database):
             return dg.SkipReason("No source is on.")
-        return dg.RunRequest(partition_key=months.get_last_partition_key(context.scheduled_execution_time))
+        return dg.RunRequest(partition_key=months.get_partition_keys(context.scheduled_execution_time)[-1])
 
     return dg.Definitions(assets=[market_report], jobs=[job], schedules=[market_report_monthly])

@@ -1,7 +1,7 @@
 import shutil
 import socket
 import threading
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 import httpx
 import pytest
@@ -17,23 +17,25 @@ QUIET = [
 ]
 
 
+@contextmanager
+def serving(app, *names):
+    """Serves the panel on loopback with the harness's settings and clock, and gives a client for it."""
+    with ExitStack() as stack:
+        served = build_app(app.settings, Access.of(app.settings, "127.0.0.1", names), app.clock)
+        server = uvicorn.Server(uvicorn.Config(served, log_level="warning", ws="none"))
+        listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+        address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        thread = threading.Thread(target=server.run, args=[[listener]])
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(setattr, server, "should_exit", True)
+        yield stack.enter_context(httpx.Client(base_url=address, timeout=120))
+
+
 @pytest.fixture
 def start_panel(app):
-    """Serves the panel on loopback with the harness's settings and clock, and returns a client for it."""
     with ExitStack() as stack:
-
-        def start(*names):
-            served = build_app(app.settings, Access.of(app.settings, "127.0.0.1", names), app.clock)
-            server = uvicorn.Server(uvicorn.Config(served, log_level="warning", ws="none"))
-            listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-            thread = threading.Thread(target=server.run, args=[[listener]])
-            thread.start()
-            stack.callback(thread.join)
-            stack.callback(setattr, server, "should_exit", True)
-            return stack.enter_context(httpx.Client(base_url=address, timeout=120))
-
-        yield start
+        yield lambda *names: stack.enter_context(serving(app, *names))
 
 
 @pytest.fixture

@@ -170,7 +170,8 @@ class Clients:
 
 def _named(party: str) -> str:
     """A company's name and id come from the rows that are counted: to look up a large one would read all months."""
-    return f"argMin({party}_name, ({party}_name = '', length({party}_name), {party}_name)), max(if({party}_tax_id = '', {party}_ogrn, {party}_tax_id))"
+    name, tax_id = f"{party}_name", f"{party}_tax_id"
+    return f"argMin({name}, ({name} = '', length({name}), {name})), max(if({tax_id} = '', {party}_ogrn, {tax_id}))"
 
 
 def _moves(selection: Selection, to: str = "", left: str = "") -> tuple[str, dict[str, Any]]:

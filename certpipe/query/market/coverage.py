@@ -68,7 +68,7 @@ class Coverage:
 
     def gaps(self, selection: Selection) -> list[str]:
         """In words, with one line for the kinds of a country that lack the same months."""
-        lines = []
+        lines: list[str] = []
         for (country, months), found in groupby(self._gaps(selection), lambda gap: (gap[0][0], gap[1])):
             where = self.name(country, [kind for (_, kind), _ in found])
             lines.append(tr("{register}: {months}", register=where, months=self._spans(months)))

@@ -40,7 +40,8 @@ class Counted(Search):
 
 def described(shares: Shares, selection: Selection) -> list[tuple[str, Name]]:
     """Each condition, for people."""
-    found, cover = [], shares.coverage
+    found: list[tuple[str, Name]] = []
+    cover = shares.coverage
     if selection.first or selection.last:
         first, last = selection.first or cover.months[0], selection.last or cover.this_month
         found.append((tr("Period"), Name(cover.period(first, last))))

@@ -129,7 +129,7 @@ class Market:
             country=country,
             key=accredited.key_of(name.code),
         )
-        facts = {tr("Country"): [self.coverage.name(country)], tr("Accreditation"): [name.code]}
+        facts: dict[str, list[str]] = {tr("Country"): [self.coverage.name(country)], tr("Accreditation"): [name.code]}
         return Page(name, own, headlines, tables, facts, status or "")
 
     def body_named(self, typed: str, at: Selection) -> Page:
@@ -196,7 +196,7 @@ class Market:
             **self._goods(own),
         }
         states = {"": tr("Documents"), "valid": tr("Valid today"), "expiring": tr("Ending within 90 days")}
-        facts = {
+        facts: dict[str, list[str]] = {
             tr("Country"): [self.coverage.name(company["country"]) if company["country"] else ""],
             _TAX_IDS.get(company["country"], tr("Tax id")): [company["tax_id"]],
             tr("OGRN"): [company["ogrn"]],

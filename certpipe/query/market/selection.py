@@ -75,8 +75,7 @@ class Selection:
         first, last = (read_month(text[name]) if text[name] else None for name in _IN_ADDRESS)
         if first and last and last < first:
             raise UsageError(tr("The period ends before it begins. Swap its months."))
-        cleaned = {"first": first, "last": last, "kind": checked.kind, "country": checked.country, "hs": checked.hs}
-        return cls(**text | cleaned)
+        return cls(**text).but(first=first, last=last, kind=checked.kind, country=checked.country, hs=checked.hs)
 
     def but(self, **changes: Any) -> Self:
         return replace(self, **changes)

@@ -153,7 +153,7 @@ class Shares:
 
     def doubts(self, months: Selection, facet: str = "", selection: Selection | None = None) -> list[str]:
         gaps = self.coverage.gaps(months)
-        found = [tr("Not whole in our copy: {gaps}.", gaps=joined(gaps, "; "))] if gaps else []
+        found: list[str] = [tr("Not whole in our copy: {gaps}.", gaps=joined(gaps, "; "))] if gaps else []
         if selection and 0 < self._stated(facet, selection, False)[1] < 0.5:
             found.append(tr("Most documents lack this field, so these shares may not be the market's."))
         return found

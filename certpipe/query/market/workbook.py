@@ -41,8 +41,9 @@ class Workbook:
         """On a sheet of its own. A name's code has a column beside it."""
         headings = [text for column in table.columns for text in column if text]
         rows = [list(self._spread(table, row)) for row in table.rows]
+        sample: list[Sequence[Cell]] = [headings, *rows[:200]]
         widths = [
-            min(max(14, *(len(self._shown(row[at])) + 2 for row in [headings, *rows[:200]])), 56)
+            min(max(14, *(len(self._shown(row[at])) + 2 for row in sample)), 56)
             for at in range(len(headings))
         ]
         sheet, span = self.sheet(name, widths), len(widths) + max(0, round((110 - sum(widths)) / 9))
@@ -66,7 +67,7 @@ class Workbook:
         return sheet
 
     def headline(self, sheet: Any, row: int, headline: Headline) -> None:
-        ruled = {"bottom": 1, "bottom_color": _LINE, "valign": "vcenter", "text_wrap": True}
+        ruled: dict[str, Any] = {"bottom": 1, "bottom_color": _LINE, "valign": "vcenter", "text_wrap": True}
         sheet.set_row(row, 36)
         self.text(sheet, row, 0, headline.title, **ruled, font_color=_QUIET)
         size = 15 if isinstance(headline.value, Figure) else 11
