@@ -43,7 +43,7 @@ def main(walks: int) -> None:
             for each in days[: count - 1][-1:] + [day] * walks:
                 run(JOB, each)
             run("watch")
-            run("mark_views")
+            run("build_market")
             for request in asked_by("follow_store"):  # a new day's asset of rows always differs, so it prunes too
                 run(str(request.job_name))
             if count % 73 == 0:

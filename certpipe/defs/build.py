@@ -6,12 +6,12 @@ from certpipe.defs.assets import build_asset
 from certpipe.defs.automation import Automation, Job
 from certpipe.defs.feeds import BODIES, STATUSES_IN_RUSSIA, build_open_data, build_standing
 from certpipe.defs.follow import build_follower
+from certpipe.defs.market import build_market
 from certpipe.defs.orders import build_order_sensor
 from certpipe.defs.registers import registers_of
 from certpipe.defs.report import build_report
 from certpipe.defs.resources import SOURCE_TAG, Wiring, build_resources
 from certpipe.defs.upkeep import build_mending, build_promotion, build_upkeep_jobs
-from certpipe.defs.views import build_views
 from certpipe.defs.watch import build_watch
 from certpipe.defs.watchlists import build_watchlists
 from certpipe.model.source import Source
@@ -25,7 +25,7 @@ def build_definitions(wiring: Wiring) -> dg.Definitions:
     feeds = dg.Definitions.merge(feeds, build_open_data(wiring)) if whole else feeds
     specs = [spec for asset in feeds.assets or () if isinstance(asset, dg.AssetsDefinition) for spec in asset.specs]
     data = dg.Definitions.merge(
-        feeds, build_views(wiring, [spec.key for spec in specs], [STATUSES_IN_RUSSIA, BODIES] * whole)
+        feeds, build_market(wiring, [spec.key for spec in specs], [STATUSES_IN_RUSSIA, BODIES] * whole)
     )
     if whole:
         data = dg.Definitions.merge(data, build_standing(wiring), build_watchlists(wiring), build_report(wiring))

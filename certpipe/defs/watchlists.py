@@ -5,8 +5,8 @@ import dagster as dg
 from certpipe.defs.automation import SCHEDULE_ON
 from certpipe.defs.claims import unfinished_runs
 from certpipe.defs.feeds import BODIES, STATUSES_IN_RUSSIA
+from certpipe.defs.market import DOCUMENTS
 from certpipe.defs.resources import ProxyPool, Wiring, plain_failures
-from certpipe.defs.views import DOCUMENTS
 from certpipe.operations import watchlists
 
 

@@ -28,6 +28,20 @@ def refresh(database: Database, on_start: Progress = lambda _: None) -> list[dat
         return _build(database, on_start)
 
 
+def verify(database: Database) -> list[date]:
+    """A month whose records have changed since its build is not wrong: it waits for the next."""
+    with exclusively(database, "building the market tables"):
+        if not (differing := builds.differing(database)):
+            return []
+        state, found = builds.last(database), builds.fingerprints(database)
+        wrong = [each for each in state.months if each.month in differing and each._replace(build=0) in found]
+        if wrong:
+            months = [each._replace(fingerprint=0) if each in wrong else each for each in state.months]
+            builds.publish(database, replace(state, sequence=state.sequence + 1, records_stamp=0, months=months))
+            _build(database, lambda _: None)
+        return [each.month for each in wrong]
+
+
 def forget(database: Database) -> None:
     """Also removes all that the tables still hold of records as they were."""
     with exclusively(database, "building the market tables"):
@@ -48,7 +62,7 @@ def _build(database: Database, on_start: Progress) -> list[date]:
 
 
 def _with_whole_months(database: Database, old: State, new: State) -> State:
-    """Counting every partition's records takes seconds, so a month that was whole and has not changed is not counted."""
+    """Counting every partition's records takes seconds, so a whole month that has not changed is not counted."""
     sources = {source.name: database.settings.source(source) for source in SOURCES}
     judged, changed = builds.judged(database), {each.month for each in set(old.months) ^ set(new.months)}
     unsure = set(whole_months(judged, sources)[0]) - {each for each in old.whole if each[2] not in changed}

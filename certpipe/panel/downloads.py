@@ -10,7 +10,7 @@ from starlette.responses import FileResponse, Response
 from certpipe.language import LANGUAGES, tr
 from certpipe.model.errors import UsageError
 from certpipe.panel.visit import Visit
-from certpipe.query.export import FORMATS
+from certpipe.query.result_files import FORMATS
 
 
 def download(

@@ -1,31 +1,28 @@
-"""The documents that match the filters, as xlsx, CSV or Parquet. Rows stream through, so memory stays flat."""
+"""The documents that match the filters, as xlsx, CSV or Parquet."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any
 
-import orjson
-
 from certpipe.language import joined, said, term, tr, translated, worded
 from certpipe.language.stored import recognised
-from certpipe.model.errors import StoreError
 from certpipe.model.partition import Partition, days_between
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.query.filters import Filters
+from certpipe.query.result_files import FORMATS, TYPED_ROWS, cells, write_parquet
 from certpipe.query.search import Search
 from certpipe.sources import SOURCES, source_named
 from certpipe.store.coverage import series, verdicts
 from certpipe.store.coverage.scope import body_partitions
 from certpipe.store.engine.database import Database
 from certpipe.tabular import Cell
-from certpipe.tabular.sheets import Link, drafted, format_of, writing
+from certpipe.tabular.sheets import format_of, writing
 
-FORMATS = ("xlsx", "csv", "parquet")
 # No addresses and no signatories: a sole proprietor's address is a person's home.
 COLUMNS = (
     *("number", "kind", "country", "verdict", "status", "status_in_russia", "registered_on", "valid_until"),
@@ -33,17 +30,7 @@ COLUMNS = (
     *("product", "hs_codes", "regulations", "scheme", "production", "body_code", "body_name"),
     *("url", "last_seen", "source", "source_id", "as_of", "origin", "depth", "applicant_ogrn", "manufacturer_ogrn"),
 )
-_READERS: dict[str, Any] = {
-    "registered_on": date.fromisoformat,
-    "valid_until": date.fromisoformat,
-    "last_seen": lambda text: datetime.fromisoformat(text[:19]),
-    "as_of": lambda text: datetime.fromisoformat(text[:19]),
-    "hs_codes": ", ".join,
-    "regulations": ", ".join,
-    "url": Link,
-}
 _WORDED = ("kind", "verdict", "status", "status_in_russia", "production", "origin", "depth")
-_BROKEN_OFF = tr("The store broke off the result, so no file was written. Try again, or narrow the filters.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,44 +73,22 @@ def export_found(search: Search, path: Path, language: str, now: datetime, notes
     filters, count = search.filters, search.count()
     gaps = gaps_in(search.database, filters, now)
     if as_parquet:
-        _write_parquet(search.stream(COLUMNS, "Parquet", count), path)
+        write_parquet(search.stream(COLUMNS, "Parquet", count), path)
         return Exported(count, gaps, search.left_out())
     title, about = translated(["Documents", "About"], language)
     with writing(path) as writer:
-        writer.table(title, chain([headings], _rows(search.stream(COLUMNS, "JSONCompactEachRow", count), language)))
+        writer.table(title, chain([headings], _rows(search.stream(COLUMNS, TYPED_ROWS, count), language)))
         done = Exported(count, gaps, [*notes, *writer.notes, *search.left_out()])
         writer.appendix(about, _about(done, filters, language, now))
     return done
 
 
-def _write_parquet(chunks: Iterable[bytes], path: Path) -> None:
-    with drafted(path) as draft, draft.open("wb") as file:
-        end = b""
-        for chunk in chunks:
-            file.write(chunk)
-            end = (end + chunk[-4:])[-4:]
-        if end != b"PAR1":
-            raise StoreError(_BROKEN_OFF)
-
-
 def _rows(chunks: Iterable[bytes], language: str) -> Iterator[list[Cell]]:
-    words = dict.fromkeys(_WORDED if language == "ru" else (), lambda value: worded(value, language))
-    readers, rest = [(COLUMNS.index(name), read) for name, read in (_READERS | words).items()], b""
-    for chunk in chunks:
-        *lines, rest = (rest + chunk).split(b"\n")
-        for line in lines:
-            # A server that fails midway has already answered 200, and appends its complaint to the rows.
-            try:
-                row = orjson.loads(line)
-            except orjson.JSONDecodeError:
-                row = []
-            if len(row) != len(COLUMNS):
-                raise StoreError(_BROKEN_OFF)
-            for index, read in readers:
-                row[index] = read(row[index]) if row[index] else None
-            yield row
-    if rest:
-        raise StoreError(_BROKEN_OFF)
+    coded = [COLUMNS.index(name) for name in _WORDED if language == "ru"]
+    for row in islice(cells(chunks), 1, None):
+        for at in coded:
+            row[at] = row[at] and worded(str(row[at]), language)
+        yield row
 
 
 def gaps_in(database: Database, filters: Filters, now: datetime) -> list[Gap]:

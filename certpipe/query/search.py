@@ -46,10 +46,10 @@ _ON_CARDS = {"hs": "empty(hs_codes)", "regulation": "empty(regulations)", "tax_i
 _HEADING_ONLY = "NOT arrayExists(code -> startsWith(code, {hs:String}), hs_codes)"
 
 
-class _Matching(NamedTuple):
+class Matching(NamedTuple):
     sql: str  # from FROM on
     parameters: dict[str, Any]
-    order: str
+    order: str = _NEWEST
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class Search:
         return self.database.stream(f"SELECT {', '.join(columns)} {matching}", data_format, **parameters)
 
     @cached_property
-    def _matching(self) -> _Matching:
+    def _matching(self) -> Matching:
         return _matching(self.database, self.filters)
 
 
@@ -146,7 +146,7 @@ def _heading_only(count: int, code: str) -> str:
     )
 
 
-def _matching(database: Database, filters: Filters) -> _Matching:
+def _matching(database: Database, filters: Filters) -> Matching:
     parameters: dict[str, Any] = dict(filters.given())
     known = _CONDITIONS | ({"status": "verdict = {status:String}"} if filters.status in COMPUTED_STATUSES else {})
     conditions, order = ["true", *(known[name] for name in parameters if name in known)], _NEWEST
@@ -172,7 +172,7 @@ def _matching(database: Database, filters: Filters) -> _Matching:
         partly = " OR multiSearchAny(number_key, {parts:Array(String)})" * bool(parts)
         conditions.append(f"(number_key IN {{number:Array(String)}}{partly})")
         parameters |= {"number": keys or ["?"], "parts": parts}
-    return _Matching(f"FROM record_validity WHERE {' AND '.join(conditions)}", parameters, order)
+    return Matching(f"FROM record_validity WHERE {' AND '.join(conditions)}", parameters, order)
 
 
 def record(database: Database, source: str, kind: str, source_id: str) -> dict[str, Any] | None:

@@ -25,7 +25,7 @@ class Condition(NamedTuple):
 
 
 def of_body(text: str) -> Condition:
-    """Every word, but for a legal form, is in the body's code or else in its name. Any of its accreditations will do."""
+    """Every word, but for a legal form, is in the body's code or in its name. Any of its accreditations will do."""
     typed, kept = _words(text), fold_name(text).split()
     named = [word for word in typed if set(fold_name(word).split()) & set(kept)] or typed
     words = {f"body{n}": _spellings(word) for n, word in enumerate(named)}

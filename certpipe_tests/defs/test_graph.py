@@ -4,6 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import dagster as dg
+import pytest
 from dagster._annotations import is_public
 
 from certpipe.definitions import defs
@@ -11,7 +12,7 @@ from certpipe.defs import resources
 from certpipe.defs.columns import RECORD_COLUMNS
 from certpipe.defs.failures import is_dead
 from certpipe.defs.launch import QUIET
-from certpipe.defs.views import MARKET_VIEWS
+from certpipe.defs.market import TABLES, VIEWS
 from certpipe.model.operator import Author
 from certpipe.operations.sources import switch_on
 from certpipe.query import catalogue
@@ -40,7 +41,7 @@ def test_data_flows_from_each_register_to_the_market_views_and_no_asset_stands_a
 
 def test_a_register_waits_for_no_other_asset_and_no_group_has_two_nodes_of_one_name():
     specs = defs.resolve_all_asset_specs()
-    assert [spec.key for spec in specs if spec.partitions_def and spec.deps] == []
+    assert [spec.key for spec in specs if spec.partitions_def and spec.deps] == [dg.AssetKey("market_report")]
     shown = [(spec.group_name, spec.key.path[-1]) for spec in specs]  # the graph shows the last part of a key alone
     assert len(shown) == len(set(shown))
 
@@ -82,7 +83,7 @@ def test_the_declared_columns_and_views_are_the_stores(app):
     columns = catalogue.columns(app.database)
     plain = {(name, re.sub(r"LowCardinality\((\w+)\)", r"\1", type_)) for name, type_ in columns["records"]}
     assert {(column.name, column.type) for column in RECORD_COLUMNS.columns} <= plain
-    assert MARKET_VIEWS.keys() <= columns.keys()
+    assert (TABLES | VIEWS).keys() <= columns.keys()
 
 
 def test_the_views_are_materialised_when_a_record_changes_and_only_then(app, fsa):
@@ -95,6 +96,22 @@ def test_the_views_are_materialised_when_a_record_changes_and_only_then(app, fsa
     for record in daemon.instance.fetch_materializations(dg.AssetKey("documents"), limit=9, ascending=True).records:
         counts.append(record.asset_materialization.metadata["dagster/row_count"].value)
     assert counts == [2, 3]
+    assert app.one("SELECT sum(document_count) FROM market_size") == 3
+
+
+@pytest.mark.parametrize("table", ["built_documents", "built_counts"])
+def test_the_market_s_check_fails_for_a_table_that_lost_rows_and_the_month_is_built_again(app, fsa, table):
+    fsa.add_day("declaration", DAY, 3)
+    app.collect()
+    daemon = Daemon(app, [Russia])
+
+    def passed():
+        return [each.passed for each in daemon.run("build_market").get_asset_check_evaluations()]
+
+    assert passed() == [True]
+    app.database.execute(f"TRUNCATE TABLE {table}")
+    assert (passed(), passed()) == ([False], [True])
+    assert app.one("SELECT (SELECT count() FROM market_documents) + sum(document_count) FROM market_size") == 6
 
 
 def test_the_guides_asset_hangs_on_documents(app, fsa, monkeypatch):

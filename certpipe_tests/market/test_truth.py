@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from certpipe.market.counts import Scope, counts
 from certpipe.simulator import Belgiss, Fsa, Market
+from certpipe.store.market.counts import Scope, counts
 from certpipe_tests.support.harness import Harness
 from certpipe_tests.support.stock import today
 

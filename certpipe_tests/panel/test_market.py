@@ -349,7 +349,8 @@ def test_an_empty_store_and_registry_text(app, panel):
     assert "No document is stored yet" in text_of(panel.get("/market"))
     assert sheets_of(panel.get("/market/report?month=2024-03"))["Main figures"]["B4"].value == 0
     formula, ends = '=HYPERLINK("x")', today() + timedelta(9)
-    about = {"body_code": "RA.RU.11АБ01", "body_name": HOSTILE, "valid_until": ends, "labs": [LabTest(name="<r>@1</r>")]}
+    labs = [LabTest(name="<r>@1</r>")]
+    about = {"body_code": "RA.RU.11АБ01", "body_name": HOSTILE, "valid_until": ends, "labs": labs}
     stock(app, record(1, applicant=Party(name=formula, country="RU"), **about), kind="certificate")
     app.build_market()
     for path in ("/market", "/market/bodies/RU/РОСС RU.0001.11АБ01"):

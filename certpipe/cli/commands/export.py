@@ -48,10 +48,11 @@ def export(
     from certpipe.operations import market
     from certpipe.query import export as exports
     from certpipe.query.filters import Filters
+    from certpipe.query.result_files import FORMATS
     from certpipe.tabular.sheets import format_of
 
     settings, filters = load_settings(), Filters.read(context.params)
-    format_of(out, exports.FORMATS)
+    format_of(out, FORMATS)
     runtime = open_for_answers(settings)
     if filters.company or filters.tax_id:
         market.prepare(runtime)

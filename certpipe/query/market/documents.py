@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 from certpipe.language import term, tr
 from certpipe.query.filters import Filters
@@ -11,7 +11,7 @@ from certpipe.query.market.names import company
 from certpipe.query.market.selection import STATES, Selection, add_months
 from certpipe.query.market.shares import COLUMNS, Shares
 from certpipe.query.market.table import Name
-from certpipe.query.search import Search
+from certpipe.query.search import Matching, Search
 from certpipe.store.engine.database import Database
 from certpipe.store.market.builds import MONTH
 
@@ -34,8 +34,8 @@ class Counted(Search):
         return cls(database, filters, selection)
 
     @cached_property
-    def _matching(self) -> tuple[str, dict[str, Any]]:
-        return self.selection.rows, self.selection.given()
+    def _matching(self) -> Matching:
+        return Matching(self.selection.rows, self.selection.given())
 
 
 def described(shares: Shares, selection: Selection) -> list[tuple[str, Name]]:

@@ -42,10 +42,7 @@ class Workbook:
         headings = [text for column in table.columns for text in column if text]
         rows = [list(self._spread(table, row)) for row in table.rows]
         sample: list[Sequence[Cell]] = [headings, *rows[:200]]
-        widths = [
-            min(max(14, *(len(self._shown(row[at])) + 2 for row in sample)), 56)
-            for at in range(len(headings))
-        ]
+        widths = [min(max(14, *(len(self._shown(row[at])) + 2 for row in sample)), 56) for at in range(len(headings))]
         sheet, span = self.sheet(name, widths), len(widths) + max(0, round((110 - sum(widths)) / 9))
         left_out = trn("{count} more row is left out.", "{count} more rows are left out.", table.left_out)
         notes = [subtitle, *table.notes, left_out if table.left_out else ""]

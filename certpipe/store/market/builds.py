@@ -96,6 +96,12 @@ def is_current(database: Database) -> bool:
     return bool(database.value(f"SELECT ({stamps}) IN (SELECT {stamps} FROM market_state) FROM ({_STAMPS})"))
 
 
+def version(database: Database) -> str:
+    """Differs after any write of a record or a verdict, and on each day. Empty while there is no record."""
+    state = due(database)
+    return f"{state.day} {state.written} {state.coverage_stamp}" if state.written else ""
+
+
 def are_owed() -> bool:
     """Whether this process has written what they are made from."""
     return not Database.written_to.isdisjoint(("record_versions", "verdicts", "russian_statuses", "damaged_parts"))
@@ -125,6 +131,19 @@ def publish(database: Database, state: State) -> None:
 
 def fingerprints(database: Database) -> set[Month]:
     return {Month(month, 0, fingerprint, held) for month, fingerprint, held in database.rows(_FINGERPRINTS)}
+
+
+def differing(database: Database) -> set[date]:
+    """The months in which the built documents, or their counts, are not those of the records."""
+    marked = "count() AS held, sum(cityHash64(toString(source), toString(kind), source_id, number)) AS mark"
+    sql = f"""
+        SELECT month FROM (
+            SELECT {MONTH} AS month, {marked} FROM documents GROUP BY month
+            UNION ALL SELECT month, {marked} FROM market_documents GROUP BY month
+            UNION ALL SELECT month, sum(document_count), NULL FROM market_counts
+            WHERE facet = 'production' GROUP BY month
+        ) GROUP BY month HAVING count() != 3 OR uniqExact(held) > 1 OR uniqExact(mark) > 1"""
+    return {month for (month,) in database.rows(sql)}
 
 
 def judged(database: Database) -> list[Judged]:
