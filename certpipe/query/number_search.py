@@ -7,13 +7,15 @@ from certpipe.query.check.mentions import Mention, mentions_in
 from certpipe.query.check.resolving import resolve
 from certpipe.store.engine.database import Database
 
+_TAIL = re.compile(r"[A-Z]{2}\W+[A-Z]{2}\d\d\W")
+
 
 def keys_and_parts(database: Database, text: str) -> tuple[list[str], list[str]]:
     """The keys of the documents that the text names, as a checked list would read it. Or else the parts to look for."""
     mentions = [mention for mention in mentions_in(text) if mention.readable]
     keys = [match.number_key for meant in resolve(database, mentions).values() for match in meant.matches]
     keys += [key for mention in mentions for key in mention.keys]
-    if mentions and not any(_may_go_on(mention) for mention in mentions):
+    if mentions and not any(_may_go_on(mention) or _is_a_tail(mention) for mention in mentions):
         return keys, []
     folded = fold(text)
     parts = {match_key(text) or match_key(f"{text} 0")[:-1] or "?", re.sub(r"[\W_]", "", folded) or "?"}
@@ -32,6 +34,11 @@ def keys_and_parts(database: Database, text: str) -> tuple[list[str], list[str]]
             + ("00" * (kyrgyz_start[2] != "D") + kyrgyz_start[3] if kyrgyz_start[3] else "")
         )
     return keys, sorted(part for part in parts if len(part) < 200)
+
+
+def _is_a_tail(mention: Mention) -> bool:
+    """The end of a number, from the maker's country on, reads as a whole number too."""
+    return bool(_TAIL.match(fold(mention.text)))
 
 
 def _may_go_on(mention: Mention) -> bool:

@@ -58,7 +58,7 @@ class Search:
     filters: Filters
 
     def count(self) -> int:
-        if not self.filters.given() and builds.is_current(self.database):
+        if not self._matching.parameters and builds.is_current(self.database):
             return sum(each.document_count for each in builds.last(self.database).months)
         matching, parameters, _ = self._matching
         return int(self.database.value(f"SELECT count() {matching}", **parameters))

@@ -1,7 +1,8 @@
 """Months of a market with real habits, in any registry that names its bodies, and the truth behind its spellings.
 
 Firms and bodies are very uneven in size. Ids go missing, names are spelt in many ways, and namesakes abound. Some
-clients move to the third body, which grows; some use two bodies at once; and the second body is blocked.
+clients move to the third body, which grows; some use two bodies at once; two never come back; and the second
+body is blocked.
 """
 
 import re
@@ -99,6 +100,14 @@ class Market:
                 self._order(self._rng.choices(clients, weights)[0], day, place)
             if month == self.blocked_in:
                 self._block()
+        for place, body in enumerate((self.bodies[0], self.gaining) if months > 11 else ()):
+            self._lapse(self._client(60 * (len(clients) + place)), body, last - timedelta(320))
+
+    def _lapse(self, client: _Client, body: str, day: date) -> None:
+        """It comes once, for a serial document of a year."""
+        for line in client.lines:
+            line.output = "serial"
+        self.registry.amend(self._issue(client, body, day), valid_until=day + timedelta(364))
 
     def _client(self, place: int) -> _Client:
         rng, firm = self._rng, company(self.country, _FIRST_FIRM + place)

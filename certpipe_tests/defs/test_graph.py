@@ -96,7 +96,7 @@ def test_the_views_are_materialised_when_a_record_changes_and_only_then(app, fsa
     for record in daemon.instance.fetch_materializations(dg.AssetKey("documents"), limit=9, ascending=True).records:
         counts.append(record.asset_materialization.metadata["dagster/row_count"].value)
     assert counts == [2, 3]
-    assert app.one("SELECT sum(document_count) FROM market_size") == 3
+    assert app.database.value("SELECT sum(document_count) FROM market_size") == 3
 
 
 @pytest.mark.parametrize("table", ["built_documents", "built_counts"])
@@ -111,7 +111,7 @@ def test_the_market_s_check_fails_for_a_table_that_lost_rows_and_the_month_is_bu
     assert passed() == [True]
     app.database.execute(f"TRUNCATE TABLE {table}")
     assert (passed(), passed()) == ([False], [True])
-    assert app.one("SELECT (SELECT count() FROM market_documents) + sum(document_count) FROM market_size") == 6
+    assert app.database.value("SELECT sum(document_count) FROM market_size") == len(app.ids("market_documents")) == 3
 
 
 def test_the_guides_asset_hangs_on_documents(app, fsa, monkeypatch):

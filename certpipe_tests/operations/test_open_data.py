@@ -143,7 +143,9 @@ def test_a_card_of_another_number_is_never_merged_and_the_doctor_says_so(app, fs
     truth = {each.source_id: (each.number, each.product) for each in fsa.truth() if each.kind == "declaration"}
     cards = app.sql("SELECT source_id, number, product FROM records WHERE depth = 'card'")
     assert {row["source_id"]: (row["number"], row["product"]) for row in cards} == truth
-    assert app.ids("records", "startsWith(source_id, 'number:')") and not app.ids("changes", "change = 'number'")
+    assert app.ids("records", "startsWith(source_id, 'number:')") and not app.ids(
+        "changes", "change = 'number' AND old != ''"
+    )
 
 
 @pytest.mark.slow

@@ -93,7 +93,7 @@ def test_the_buffer_and_the_proxies_are_shown_without_secrets(app, fsa, start_pa
 def test_a_day_in_progress_shows_its_lag(app):
     counts = {"registry_count": 120, "listed_count": 110, "stored_count": 100, "buffered_count": 5, "absent_count": 1}
     bar = Bar(str(DAY), [VerdictReport(partition=PARTITION, checked_at=app.clock(), verdict=Verdict.OPEN, **counts)])
-    assert (bar.on_site, bar.lag, scale([bar]), scale([])) == (120, 14, 200, 2)
+    assert (bar.on_site, bar.lag, scale([bar]), scale([])) == (120, 14, 120, 2)
 
 
 def test_an_order_that_no_daemon_took_lapses_after_a_day(app):

@@ -48,6 +48,10 @@ def fill(app, fsa):
     return [each.number for each in (*fsa.truth(), *swis.truth()) if each.number]
 
 
+def is_page(reply):
+    return "html" in reply.headers.get("content-type", "")
+
+
 def crawl(panel, *addresses):
     """Follows the links, to two pages of each form of address. Gives each reply by its address."""
     routes = {page.path: compile_path(page.path)[0] for page in PAGES if page.method == "GET"}
@@ -59,9 +63,8 @@ def crawl(panel, *addresses):
         if address not in replies and (address in addresses or visits[form] < 2):
             visits[form] += 1
             replies[address] = reply = panel.get(address)
-            links = (
-                re.findall(r'<a [^>]*href="([/?][^"#]*)', reply.text) if "html" in reply.headers["content-type"] else ()
-            )
+            links = re.findall(r'<a [^>]*href="([/?][^"#]*)', reply.text) if is_page(reply) else ()
+            links = [reply.headers["location"]] if reply.is_redirect else links
             waiting += [path * link.startswith("?") + html.unescape(link) for link in links if "lang=" not in link]
     assert routes.keys() - {route for route, *_ in visits} == set(), "no link leads to these pages"
     return replies
@@ -92,7 +95,7 @@ def test_no_english_is_left_on_a_russian_page_or_in_its_workbooks(app, fsa, star
     data = set(english_in(repr([list(row.values()) for row in own]).replace("'", " "))) | {"tester"}
     english = {}
     for address, reply in replies.items():
-        texts = texts_of(reply.text) if "html" in reply.headers["content-type"] else []
+        texts = texts_of(reply.text) if is_page(reply) else []
         if reply.content.startswith(b"PK"):
             (tmp_path / "book.xlsx").write_bytes(reply.content)
             book = openpyxl.load_workbook(tmp_path / "book.xlsx")

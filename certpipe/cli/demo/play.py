@@ -99,7 +99,7 @@ class _Demo:
         first, *_, last = Market(stage.ru, months=25, monthly=32, lively=True).months
         stage.open_data.publish("certificate", last, since=first)
         for loaded, _ in collect_months(self._runtime, Kind.CERTIFICATE, f"{last:%Y-%m}", f"{last:%Y-%m}"):
-            say(f"FSA's open data: {loaded.state}, {loaded.rows} rows.")
+            say(f"FSA's open data: {loaded.state}, {counted(loaded.rows, 'row')}.")
         stage.ru.add_day("certificate", today, 6, numberless=2)
         self._collect("ru", (Partition("ru", Kind.CERTIFICATE, str(day)) for day in (today - timedelta(days=1), today)))
         accredited.collect(self._runtime)

@@ -135,7 +135,7 @@ class Market:
     def body_named(self, typed: str, at: Selection) -> Page:
         """By its code as people type it. Where two countries have that code, by the country, a slash and the code."""
         country, _, code = typed.strip().partition("/")
-        asked = [(country, code)] if country in COUNTRIES else [(each, typed.strip()) for each in COUNTRIES]
+        asked = [(each, typed.strip()) for each in COUNTRIES] + [(country, code)] * (country in COUNTRIES)
         found = {country: page for country, code in asked if (page := self.body(country, code, at))}
         if not found:
             raise UsageError(

@@ -224,7 +224,7 @@ def test_a_long_slice_that_only_numbers_can_split_is_proved_unless_a_row_has_non
 def test_an_id_that_another_origin_has_shown_refutes_a_list_that_lacks_it():
     ledger, proof = walk(Register(Manner(10, 10, True, True, False, 1), rows_of(random.Random(1), 25)))
     assert assess(ledger, {"0003"}) == proof
-    assert assess(ledger, {"0003", "0077"}) == Proof(Ground.LEAVES_OUT, {"hidden": 1, "example": "0077"})
+    assert assess(ledger, {"0003", "0077"}) == Proof(Ground.LEAVES_OUT, {"hidden": 1, "example": "0077", "ids": "0077"})
 
 
 def test_a_row_that_is_withdrawn_between_two_pages_does_not_make_the_count_fit():

@@ -73,7 +73,7 @@ def test_filters_in_a_row_of_their_own_and_reflowed_cells_are_read():
 
 
 def test_a_row_that_does_not_fit_the_headings_is_never_guessed_at():
-    with pytest.raises(Unrecognised, match="2 cells"):
+    with pytest.raises(Unrecognised, match="differ in width: 2 and 3"):
         update(changes("<td>a</td><td>b</td>"))
 
 
