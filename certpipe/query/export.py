@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from itertools import chain, groupby, islice
+from itertools import chain, groupby
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from certpipe.model.partition import Partition, days_between
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.query.filters import Filters
-from certpipe.query.result_files import FORMATS, TYPED_ROWS, cells, write_parquet
+from certpipe.query.result_files import FORMATS, ROWS, cells, columns_of, write_parquet
 from certpipe.query.search import Search
 from certpipe.sources import SOURCES, source_named
 from certpipe.store.coverage import series, verdicts
@@ -77,15 +77,16 @@ def export_found(search: Search, path: Path, language: str, now: datetime, notes
         return Exported(count, gaps, search.left_out())
     title, about = translated(["Documents", "About"], language)
     with writing(path) as writer:
-        writer.table(title, chain([headings], _rows(search.stream(COLUMNS, TYPED_ROWS, count), language)))
+        writer.table(title, chain([headings], _rows(search, count, language)))
         done = Exported(count, gaps, [*notes, *writer.notes, *search.left_out()])
         writer.appendix(about, _about(done, filters, language, now))
     return done
 
 
-def _rows(chunks: Iterable[bytes], language: str) -> Iterator[list[Cell]]:
+def _rows(search: Search, count: int, language: str) -> Iterator[list[Cell]]:
     coded = [COLUMNS.index(name) for name in _WORDED if language == "ru"]
-    for row in islice(cells(chunks), 1, None):
+    columns = columns_of(search.database, f"SELECT {', '.join(COLUMNS)} FROM record_validity")
+    for row in cells(columns, search.stream(COLUMNS, ROWS, count)):
         for at in coded:
             row[at] = row[at] and worded(str(row[at]), language)
         yield row

@@ -1,8 +1,9 @@
 """A query's result as a file. Rows stream through, so memory stays flat."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime
+from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from certpipe.tabular import Cell
 from certpipe.tabular.sheets import Link, drafted, format_of, writing
 
 FORMATS = ("xlsx", "csv", "parquet")
-TYPED_ROWS = "JSONCompactEachRowWithNamesAndTypes"
+ROWS = "JSONCompactEachRow"
 
 _BROKEN_OFF = tr("The store broke off the result, so no file was written. Try again, or narrow the filters.")
 _WRAPPERS = re.compile(r"(?:(?:Nullable|LowCardinality)\()*")
@@ -27,7 +28,8 @@ def write_query(database: Database, sql: str, path: Path) -> list[str]:
         write_parquet(database.stream(sql, "Parquet"), path)
         return []
     with writing(path) as writer:
-        writer.table("Result", cells(database.stream(sql, TYPED_ROWS)))
+        columns = columns_of(database, sql)
+        writer.table("Result", chain([[name for name, _ in columns]], cells(columns, database.stream(sql, ROWS))))
         return writer.notes
 
 
@@ -41,16 +43,16 @@ def write_parquet(chunks: Iterable[bytes], path: Path) -> None:
             raise StoreError(_BROKEN_OFF)
 
 
-def cells(chunks: Iterable[bytes]) -> Iterator[list[Cell]]:
-    """Of a result in `TYPED_ROWS`: the columns' names, and then each row."""
-    rows = _rows(chunks)
-    names, types = next(rows, []), next(rows, [])
-    if not names or len(names) != len(types):
-        raise StoreError(_BROKEN_OFF)
-    yield names
-    readers = [(at, read) for at, read in enumerate(map(_reader, names, types)) if read]
-    for row in rows:
-        if len(row) != len(names):
+def columns_of(database: Database, sql: str) -> list[tuple[str, str]]:
+    """Each one's name and type. The embedded store cannot stream a format that has these as a header."""
+    return [(name, type_) for name, type_, *_ in _rows(database.stream(f"DESCRIBE ({sql}\n)", ROWS))]
+
+
+def cells(columns: Sequence[tuple[str, str]], chunks: Iterable[bytes]) -> Iterator[list[Cell]]:
+    """Of a result in the format `ROWS`."""
+    readers = [(at, read) for at, read in enumerate(starmap(_reader, columns)) if read]
+    for row in _rows(chunks):
+        if len(row) != len(columns):
             raise StoreError(_BROKEN_OFF)
         for at, read in readers:
             row[at] = None if row[at] is None else read(row[at])

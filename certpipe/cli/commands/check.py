@@ -77,7 +77,7 @@ def lookup(
     numbers: Annotated[list[str], typer.Argument(metavar="NUMBER...", help="In any spelling, or registry links.")],
     as_json: Annotated[bool, typer.Option("--json", help="A JSON array, with the columns of a checked list.")] = False,
 ) -> None:
-    """Ask the registries about some numbers, unless we have heard from them within a day."""
+    """Ask the registries about some numbers."""
     import orjson
 
     from certpipe.cli.context import load_settings, open_for_answers
