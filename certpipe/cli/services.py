@@ -1,6 +1,7 @@
 """What `certpipe up` runs: a code server, Dagster's daemon and UI, and the panel."""
 
 import socket
+import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from ipaddress import IPv4Address
@@ -47,8 +48,8 @@ def run_services(
     with ExitStack() as stack:
         if DAEMON in wanted:
             stack.enter_context(_sole_daemon(settings))
-        ui = reached_at, _free_port(host, dagster_port, 3000) if UI in wanted else 0
-        panel = reached_at, _free_port(host, panel_port, 8700, taken=ui[1]) if PANEL in wanted else 0
+        ui = reached_at, _reserve_port(stack, host, dagster_port, 3000) if UI in wanted else 0
+        panel = reached_at, _reserve_port(stack, host, panel_port, 8700, taken=ui[1]) if PANEL in wanted else 0
         if not only:
             stack.callback(storage.stop, settings)
         say("Starting...")
@@ -58,7 +59,7 @@ def run_services(
             environment.setdefault(f"{PREFIX}DAGSTER_URL", _url(ui))
         if PANEL in wanted:
             environment.setdefault(f"{PREFIX}PANEL_URL", _url(panel))
-        code, ours = _code_server(settings, "-".join(sorted(only)) or "all")
+        code, ours = _code_server(settings, "-".join(sorted(only)) or "all", _reserve_port(stack, LOOPBACK, None, 0))
         workspaces = [f"--workspace={file}" for file in (ours, workspace) if file]
         allowed = [f"--allow-host={name}" for name in names]
         services = [
@@ -108,9 +109,8 @@ def _require_workspace(file: Path) -> None:
         raise UsageError(f"{file} names the location {LOCATION!r}, which `up` loads by itself. Take that entry out.")
 
 
-def _code_server(settings: Settings, name: str) -> tuple[Service, str]:
+def _code_server(settings: Settings, name: str, port: int) -> tuple[Service, str]:
     """One for both the daemon and the UI, which saves a process and a start-up. Also returns its workspace file."""
-    port = _free_port(LOOPBACK, None, 0)
     workspace = dagster_home(settings) / f"workspace-{name}.yaml"
     location = {"host": LOOPBACK, "port": port, "location_name": LOCATION}
     workspace.write_text(yaml.safe_dump({"load_from": [{"grpc_server": location}]}))
@@ -138,15 +138,21 @@ def _reached_at(host: str) -> str:
         raise UsageError("Give --host an IPv4 address of this machine, or 0.0.0.0 for all of them.") from None
 
 
-def _free_port(host: str, chosen: int | None, usual: int, taken: int = 0) -> int:
+def _reserve_port(stack: ExitStack, host: str, chosen: int | None, usual: int, taken: int = 0) -> int:
+    """A port that is bound, and not listened on, goes to no other connection while its service starts or restarts."""
     reason = "it is given twice"
     for port in (usual, 0) if chosen is None else (chosen,):
+        holder = stack.enter_context(socket.socket())
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
-            with socket.create_server((host, port)) as probe:
-                if (found := int(probe.getsockname()[1])) != taken:
-                    return found
+            holder.bind((host, port))
+            found: int = holder.getsockname()[1]
+            if sys.platform != "linux":  # where the service could not bind it too
+                holder.close()
+            if found != taken:
+                return found
         except OSError as error:
-            reason = str(error.strerror).partition(" (")[0].lower()
+            reason = str(error.strerror).lower()
     raise CertpipeError(f"Cannot listen on {host}, port {chosen or usual}: {reason}. Choose another, or free it.")
 
 

@@ -5,6 +5,7 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
 from unittest.mock import Mock
@@ -108,7 +109,7 @@ def test_the_ui_and_the_panel_have_one_guard_and_docker_s_health_check_passes_it
 
 @pytest.mark.parametrize("opening", [{"host": "0.0.0.0"}, {"names": ["ours.example"]}], ids=["host", "name"])
 def test_the_ui_alone_is_not_opened_to_other_machines_without_a_password(app, monkeypatch, opening):
-    monkeypatch.setattr(services, "_free_port", lambda *_, **__: pytest.fail("it went on to listen"))
+    monkeypatch.setattr(services, "_reserve_port", lambda *_, **__: pytest.fail("it went on to listen"))
     with pytest.raises(SettingsError, match="Set CERTPIPE_PANEL_PASSWORD"):
         services.run_services(app.settings, only=["dagster-ui"], **opening)
 
@@ -126,7 +127,7 @@ def test_the_demo_serves_with_the_user_s_password(tmp_path, monkeypatch):
     "text", ["", "load_from: [team.py]", "load_from: [{python_module: {location_name: certpipe}}]"]
 )
 def test_a_wrong_workspace_file_is_refused_before_anything_starts(app, tmp_path, monkeypatch, text):
-    monkeypatch.setattr(services, "_free_port", lambda *_, **__: pytest.fail("it went on to listen"))
+    monkeypatch.setattr(services, "_reserve_port", lambda *_, **__: pytest.fail("it went on to listen"))
     (tmp_path / "workspace.yaml").write_text(text)
     with pytest.raises(UsageError, match=r"workspace\.yaml"):
         services.run_services(app.settings, workspace=tmp_path / "workspace.yaml")
@@ -138,3 +139,12 @@ def test_a_taken_port_is_named(app):
         done = app.run("up", "--dagster-port", port)
     assert done.returncode == 1
     assert f"port {port}: address already in use" in done.stderr
+
+
+def test_no_other_connection_can_take_a_service_s_port_while_it_starts_or_restarts():
+    with ExitStack() as stack, socket.create_server(("127.0.0.1", 0)) as store:
+        address = "127.0.0.1", services._reserve_port(stack, "127.0.0.1", 0, 0)
+        for _ in ("start", "restart"):
+            with pytest.raises(OSError, match="in use"):
+                socket.create_connection(store.getsockname(), source_address=address)
+            socket.create_server(address).close()
