@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import pytest
 
+from certpipe.collect.upkeep import sweep
 from certpipe.collect.upkeep.refresh import refresh
 from certpipe.monitor.status_age import status_age
 from certpipe.simulator import Blank, Capped, Deaf, Eaeu
@@ -42,6 +43,18 @@ def test_a_day_of_3700_is_vouched_for_in_a_few_requests_and_with_few_writes(app,
     assert app.ids("changes", "change = 'status'") == sorted(ids[28:33])
     assert (stale(app), len(app.ids("record_versions", f"written > {before + 9}"))) == ([], 5)
     assert status_age(app.database, app.settings, Russia, app.clock()).problem is None
+
+
+def test_each_span_of_a_sweep_costs_its_two_readings_and_the_rest_is_asked_once(app, fsa, monkeypatch):
+    monkeypatch.setattr(sweep, "SPAN_ROWS", 2)
+    for day in (DAY - timedelta(back) for back in range(3)):
+        for source_id, status in zip(fsa.add_day("declaration", day, 3), ["active", *["suspended"] * 2], strict=True):
+            fsa.set_status(source_id, status)
+        app.collect(key=day, rows_only=True)
+    app.clock.advance(days=3)
+    assert refreshed(app, fsa).days_swept == 3
+    # Once: the login, the site's statuses, and two empty readings of the lapsed documents around their control.
+    assert len(fsa.log) == 5 + 3 * 2
 
 
 FAULTS = {
