@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from certpipe.language import joined, tr, trc, trn
@@ -92,6 +92,7 @@ def _readings(asked: Sequence[Asked]) -> dict[tuple[str, int], int]:
 
 def _lines(asked: Sequence[Asked]) -> Iterator[list[Cell]]:
     readings, several = _readings(asked), len({each.list_name for each in asked}) > 1
+    divided = set(_divided(asked))
     for (name, cover, empty), run in groupby(asked, key=lambda each: (each.list_name, each.cover, _is_empty(each))):
         queries, reading, prefix = list(run), readings.get((name, cover)), name * several
         if empty and len(queries) > 2:
@@ -101,12 +102,25 @@ def _lines(asked: Sequence[Asked]) -> Iterator[list[Cell]]:
         for each in queries:
             what = words.PURPOSES.get(each.purpose) or each.filters or tr("the whole list")
             order = (tr("newest first") if each.descending else tr("oldest first")) if cover else None
+            end = words.IN_PARTS.format(outcome=_end(each)) if each in divided else _end(each)
             # As plain text, since a filter's words come from the store.
-            yield [reading, ": ".join(filter(None, [prefix, what])), order, each.rows, each.new, each.total, _end(each)]
+            yield [reading, ": ".join(filter(None, [prefix, what])), order, each.rows, each.new, each.total, end]
+
+
+def _divided(asked: Sequence[Asked]) -> Iterator[Asked]:
+    """The queries whose list the same reading later asked for in parts. A part has the list's filters, and more."""
+    wholes = set[tuple[str, int, str]]()
+    for each in reversed(asked):
+        if each.purpose is Purpose.COVER and (each.list_name, each.cover, each.filters) in wholes:
+            yield each
+        *wider, _ = accumulate(each.filters.split(", "), "{}, {}".format)
+        wholes.update((each.list_name, each.cover, filters) for filters in ["", *wider] if each.filters)
 
 
 def _is_empty(asked: Asked) -> bool:
-    return asked.purpose is Purpose.COVER and asked.end is End.WHOLE and not asked.rows and not asked.left_out
+    return (
+        asked.purpose is Purpose.COVER and asked.end is End.WHOLE and not (asked.rows or asked.left_out or asked.total)
+    )
 
 
 def _end(asked: Asked) -> str:
@@ -117,6 +131,8 @@ def _end(asked: Asked) -> str:
             asked.left_out,
             id=asked.example,
         )
+    if asked.purpose is Purpose.COVER and asked.end is End.WHOLE and (asked.total or 0) > asked.rows:
+        return words.BELOW_ITS_COUNT
     if asked.end in (End.WHOLE, End.MET, End.ENOUGH) and (said := words.OUTCOMES.get((asked.purpose, asked.confirms))):
         return said
     return words.ENDS[asked.end]

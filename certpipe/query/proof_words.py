@@ -44,6 +44,8 @@ ENDS = {
     End.REFUSED: tr("Not counted: the registry refused the filter"),
     End.FAILED: tr("It broke off"),
 }
+BELOW_ITS_COUNT = tr("It ended, though its own count is higher")
+IN_PARTS = tr("{outcome}. This reading then took it in parts")
 WHY = {
     Ground.COUNTED: tr("The registry's own count is {count}, and the different rows that it showed are {rows}."),
     Ground.AGREED: tr(

@@ -56,6 +56,21 @@ def test_it_names_the_ids_that_are_missing_denied_or_left_out(app, fsa):
     )
 
 
+def test_it_says_which_lists_fell_short_and_were_taken_in_parts_and_tells_the_filters_apart(app, fsa):
+    hidden, *_ = fsa.add_day("certificate", DAY, 6)
+    fsa.lies.append(Blank(faces=["row"], ids=[hidden], counted=True))
+    app.collect(kind="certificate", rows_only=True)
+    (doubted,) = explain(app.database, Russia, str(DAY), Russia.kinds)
+    whole, *_ = lines = doubted.sections[0].lines
+    assert whole[1:] == [
+        *("the whole list", "newest first", 5, 5, 6),
+        "It ended, though its own count is higher. This reading then took it in parts",
+    ]
+    assert all(line[3] == line[5] for line in lines if line[6] == "Read to its last row")
+    assert not any("in parts" in line[6] for line in lines if line[0] == 2)
+    assert all(f"only the type of {what} «" in doubted.markdown() for what in ("production", "document"))
+
+
 def test_each_cause_and_each_end_of_a_query_has_words():
     assert (proof_words.WHY.keys(), proof_words.ENDS.keys()) == (set(Ground), set(End))
 

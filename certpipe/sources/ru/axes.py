@@ -10,6 +10,11 @@ from certpipe.model.dates import EARLIEST, LATEST
 from certpipe.model.listing import Axis, Facets, Slice
 from certpipe.sources.axes import NumberAxis
 
+_CHOICE_WORDS = {
+    "idApplicantType": tr("only the type of applicant «{name}»"),
+    "idCertObjectType": tr("only the type of production «{name}»"),
+}
+
 
 def squashed(name: object) -> str:
     return re.sub(r"\W", "", str(name or "").lower().replace("ё", "е"))
@@ -32,7 +37,8 @@ class Choice(Axis):
         return shown == self._names[value] if shown in self._known else None
 
     def describe(self, value: str) -> str:
-        return tr("only the type «{name}»", name=self._labels[value] or value)
+        words = _CHOICE_WORDS.get(self.name, tr("only the type of document «{name}»"))
+        return words.format(name=self._labels[value] or value)
 
 
 class Digits(NumberAxis):
