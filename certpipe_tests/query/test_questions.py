@@ -1,4 +1,4 @@
-"""The examples in docs/analysts.md, run as they are written."""
+"""The examples in docs/market.md, run as they are written."""
 
 import re
 from collections import Counter
@@ -9,7 +9,7 @@ from certpipe.model.document import LabTest, Party, Production, Status
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.stock import FAR, SEEN, number, record, stock, today
 
-EXAMPLES = re.findall(r"```sql\n(.*?)```", (Path(__file__).parents[2] / "docs/analysts.md").read_text(), re.DOTALL)
+EXAMPLES = re.findall(r"```sql\n(.*?)```", (Path(__file__).parents[2] / "docs/market.md").read_text(), re.DOTALL)
 KYRGYZ = "ЕАЭС KG417/046.Д.0000012"
 
 

@@ -1,4 +1,4 @@
--- The analyst's questions. docs/analysts.md has an example for each view.
+-- The analyst's questions. docs/market.md describes each view.
 
 CREATE OR REPLACE VIEW latest_changes AS SELECT * EXCEPT build FROM built_changes WHERE build IN market_partitions;
 
