@@ -81,7 +81,12 @@ def test_any_difference_outweighs_a_match_but_a_model_and_an_article_are_one_fac
         ("ООО Лютик", 'ОБЩЕСТВО С ОГРАНИЧЕННОЙ ОТВЕТСТВЕННОСТЬЮ "ЛЮТИК"', "matches"),
         ("Lyutik LLC", "ООО «Лютик»", "matches"),
         ("Тервин", "«Tervin GmbH» / «Тервин ГмбХ»", "matches"),
-        ("Tervin", "Otto Tervin GmbH", "matches"),
+        ("Tervin", "Otto Tervin GmbH", "not stated"),
+        ("Auto Parts", "Wuhu Tervin Auto Parts Co., Ltd", "not stated"),
+        ("ООО «Агро»", "ООО «Агро-С»", "not stated"),
+        ("ООО «Лютик», Россия, г. Тверь", "ООО «Лютик»", "matches"),
+        ("Tervin Export Agricul", "Tervin Export Agricultural Cooperative Society", "not stated"),
+        *((ours, "ОАО «Россия»", "not stated") for ours in ("Россия", "Сделано в Китае", "Китай/Россия", "USA")),
         ("ИП Примеров И.О.", "Примеров Иван Олегович", "matches"),
         ("ООО «Лютик»", "ООО «Красный лютик»", "not stated"),
         ("ЛМЗ", "АО «Лютиковский механический завод»", "not stated"),
@@ -115,6 +120,48 @@ def test_a_document_states_brands_and_models_in_any_field_or_leaves_them_open(st
     assert fit(BARE._replace(**stated), brand="Sunvale", model="SV-10") == word
 
 
+@pytest.mark.parametrize(
+    ("name", "ours", "stated", "word"),
+    [
+        ("brand", "Sunvale", {"product": "Чехлы для Sunvale S5", "brands": "Brightway"}, "not stated"),
+        ("brand", "Sunvale", {"product": "Картриджи, совместимые с Tervin, Sunvale"}, "not stated"),
+        ("brand", "Sunvale", {"product": "Колодки для автомобилей марки Sunvale"}, "not stated"),
+        ("brand", "Sunvale", {"product": "Крем для рук торговой марки Sunvale", "brands": "Brightway"}, "matches"),
+        ("brand", "Sunvale", {"product": "ТОНИК ДЛЯ ВОЛОС, МАРКИ: Sunvale"}, "matches"),
+        ("brand", "Мебель", {"product": "Мебель детская"}, "not stated"),
+        ("brand", "Луч", {"product": "Краски акварельные Луч"}, "matches"),
+        ("brand", "LED", {"product": "Лампы LED"}, "not stated"),
+        ("brand", "Kids", {"brands": "Sunvale Kids"}, "not stated"),
+        ("brand", "Sunnvale", {"brands": "Sunvale"}, "not stated"),
+        ("brand", "Tervin (Китай)", {"brands": "Sunvale (Китай)"}, "differs"),
+        *(("brand", ours, {"brands": "Sunvale"}, "not stated") for ours in ("СТМ", "#REF!", "Нет бренда / No brand")),
+        ("article", "Чайники", {"product": "Чайники электрические"}, "not stated"),
+        ("article", "220В", {"product": "Светильники 220В"}, "not stated"),
+        ("article", "32260-2013", {"product": "Сыр по ГОСТ 32260-2013"}, "not stated"),
+        ("model", "AB-125", {"product": "Чайники, кроме модели AB-125"}, "not stated"),
+        *(("model", "AB-125", {"models": m}, "not stated") for m in ("AB-125 Pro", "AB-125+", "AB-125/S", "AB-1.25")),
+        *(("model", "AB-125", {"models": m}, "not stated") for m in ("AB-100 – AB-200", "AB-100/125/150", "AB-XX")),
+        *(("model", m, {"models": "AB-125"}, "not stated") for m in ("AB-125+", "AB-125, XZ-900", "1,23E+11")),
+        ("model", "AB-125+", {"models": "AB-125, AB-125+"}, "matches"),
+        ("model", "AB-125 (белый)", {"models": "AB-125 – 2 шт."}, "matches"),
+        ("model", "ZZ-900 (220V)", {"models": "AB-125 (220V)"}, "not stated"),
+        ("model", "ВА 4-729", {"models": "ВА 47-29"}, "not stated"),
+        ("model", "PL-125", {"models": "ПЛ-125"}, "matches"),
+        ("model", "125", {"models": "00125"}, "not stated"),
+        ("model", "Tervin AB-125", {"models": "Чайник AB-125"}, "not stated"),
+        *(("hs_code", c, {"hs_codes": "8516797000"}, "not stated") for c in ("8516000000", "0000", "27.51.24.110")),
+        ("hs_code", "8517", {"hs_codes": "8516797000", "product": "Приборы согласно приложению"}, "not stated"),
+        *(("gtin", code, {"gtins": "04600000000015"}, "not stated") for code in ("14600000000012", "123456789")),
+        ("gtin", "20230515", {"product": "Чайники, контракт 20230515"}, "not stated"),
+        ("manufacturer", "ООО Лютик", {"manufacturer_name": "Tervin", "applicant_name": "ООО «Лютик»"}, "not stated"),
+        ("made_in", "Китай", {"manufacturer_country": "HK"}, "not stated"),
+        ("kind", "Паспорт с гарантией", {}, "not stated"),
+    ],
+)
+def test_a_chance_likeness_is_no_match_and_a_habit_is_no_difference(name, ours, stated, word):
+    assert fit(BARE._replace(**stated), **{name: ours}) == word
+
+
 def test_the_note_quotes_both_sides_and_the_registrys_spelling():
     goods = Goods(brand="bright way", model="AB-12", article="417", made_in="КНР", valid_until="01.03.2029")
     _, note = best_fit(goods, [KETTLE])
@@ -143,9 +190,10 @@ HEADINGS = {
     "manufacturer": "Производитель|Завод-изготовитель|Наименование изготовителя|manufacturer_name",
     "made_in": "Страна производства|Страна-изготовитель|СтранаПроисхождения|Страна|Country of origin",
     "kind": "Тип документа|Вид разрешительного документа|Тип сертификата",
-    "registered_on": "Дата регистрации сертификата/декларации|Дата выдачи|Действует с",
+    "registered_on": "Дата регистрации сертификата/декларации|Дата выдачи|Действует с|Срок действия с",
     "valid_until": "Дата окончания действия сертификата/декларации|Срок действия|Действителен до",
-    None: "Страна бренда|Адрес изготовителя|Срок годности|Дата окончания акции|Дата|Тип|Страна выдачи",
+    None: "Страна бренда|Адрес изготовителя|Срок годности|Дата окончания акции|Дата|Тип|Страна выдачи"
+    "|Совместимый бренд|Бренд процессора|Артикул аналога|Дата регистрации товара|Срок действия протокола",
 }
 
 

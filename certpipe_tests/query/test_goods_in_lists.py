@@ -113,8 +113,38 @@ def test_the_one_valid_document_of_the_same_maker_and_goods_is_suggested(app):
     assert suggestion(app, 2, manufacturer="лютик", brand="Елочка").startswith(number(6))
     assert [suggestion(app, 1, brand="Sunvale"), suggestion(app, 2), suggestion(app, 2, kind="сертификат")] == [""] * 3
     stock(app, kettle(7, model="AB-300"))
+    assert [suggestion(app, 1, **goods).startswith(number(2)) for goods in ({}, {"model": "AB-125"})] == [True] * 2
+    stock(app, kettle(8))
     assert suggestion(app, 1) == ""
-    assert suggestion(app, 1, model="AB-125").startswith(number(2))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "goods"),
+    [
+        ({"model": "Z-100", "hs_codes": ["8516797000"]}, {"hs_codes": ["8516797000"]}, {}),
+        ({"model": "", "brand": "Sunvale"}, {"model": ""}, {}),
+        ({"model": ""}, {"model": "", "brand": ""}, {"brand": "Brightway"}),
+        ({"model": "", "product": "Игрушки"}, {"model": "", "product": "Игрушки для собак"}, {}),
+        ({"model": "", "hs_codes": ["8516"]}, {"model": "", "product": "Утюги", "hs_codes": ["8516400000"]}, {}),
+        ({"model": "", "brand": "Sunvale"}, {"model": "", "product": "Утюги"}, {"brand": "Brightway"}),
+        (*({"manufacturer": Party(name="ООО «Нива»", address=f"{code}, Россия")} for code in (170000, 350000)), {}),
+    ],
+    ids=["models", "brands", "no brand", "narrower", "one HS heading", "the brand's other goods", "namesakes"],
+)
+def test_a_document_for_other_goods_is_not_suggested(app, old, new, goods):
+    stock(app, kettle(1, **ENDED, **old), kettle(2, **new))
+    assert suggestion(app, 1, **goods) == ""
+
+
+def test_a_second_row_of_headings_and_a_templates_hints_are_no_goods(app):
+    stock(app, kettle(1))
+    headings = [("Артикул", "Товар", "", "Декларация", "", ""), ("", "Бренд", "Модель", "Номер", "с", "по")]
+    hints = [("Обязательное поле", "Обязательное поле"), ("Введите артикул", "Выберите бренд", "", "Укажите номер")]
+    rows = [("A-1", "Sunvale", "Это хит", "", "", ""), ("A-2", "Sunvale", "", number(1), "01.03.2024", "")]
+    result = checked(app, *headings, *hints, *rows)
+    assert [a and a.reason for a in result.answers] == [None, None, None, "no document", "differs"]
+    fields = {"article": [0], "brand": [1], "model": [2], "registered_on": [4], "valid_until": [5]}
+    assert result.layout.sheets[0].fields == fields
 
 
 def test_a_successor_is_suggested_only_while_it_is_valid(app):

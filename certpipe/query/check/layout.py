@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate, takewhile
 
 from certpipe.clean.typed_number import may_hold_number
 from certpipe.language import LANGUAGES, joined, tr, translated
@@ -31,6 +32,10 @@ _CODE_HEADING = re.compile(
     r"\bарт|\bкод|модел|заказ|сч[её]т|накладн|договор|парти|протокол|тамож|гтд|серия|sku|code|model|order|invoice"
 )
 _SUCCESSION = re.compile(r"стар[ыа]|нов[ыа]|прежн|предыдущ|замен|\b(old|new|previous)\b")
+_HINT = re.compile(
+    r"(не)?обязательное( поле)?$|(введите|укажите|выберите|заполните|добавьте|максимальное количество|максимум|это)\s"
+    r"|(required|optional)( field)?$"
+)
 
 Sightings = dict[int, dict[int, list[Mention]]]  # by column and then row, the numbers. A link adds none
 
@@ -154,7 +159,7 @@ class _List:
                     tr("Columns {letters} are all headed '{name}'. Give the letter of one.", letters=letters, name=name)
                 )
             if found and not name.isdigit() and row < self._first_item(found[0]):
-                return SheetLayout(self.table, self.given, row, found, earlier=self.earlier)
+                return self._headed(row, found[0])
         width = len(self.table.rows[0])
         if not (found := _columns_called(name, dict.fromkeys(range(width), ""))):
             raise _no_column(name, width)
@@ -180,7 +185,22 @@ class _List:
             row = _heading_row(self.table, column, first_item, numbered)
             if first < first_item and (row is None or row < first):  # no title, since no headings follow it
                 row = _heading_row(self.table, column, first, numbered)
-        return SheetLayout(self.table, self.given, row, [column], earlier=self.earlier)
+        return self._headed(row, column)
+
+    def _headed(self, top: int | None, column: int) -> SheetLayout:
+        """Headings may take two rows, and a marketplace's template has rows of hints under them."""
+        layout = SheetLayout(self.table, self.given, top, [column], earlier=self.earlier)
+        if top is None:
+            return layout
+        first = min((row for rows in self.seen.values() for row in rows if row > top), default=_TOP + top)
+        upper, *below = ([cell_text(cell) for cell in row] for row in self.table.rows[top : min(first, top + 5)])
+        subheadings, hints = {}, 0
+        if below and _are_subheadings(upper, below[0], column):
+            subheadings, hints = _stacked(upper, below[0]), 1
+        elif top and any(start < top <= end for start, end, _, _ in self.table.merges):
+            subheadings = _stacked([cell_text(cell) for cell in self.table.rows[top - 1]], upper)
+        hints += len([*takewhile(_are_hints, below[hints:])])
+        return replace(layout, hints=hints, subheadings=subheadings)
 
     def _first_item(self, column: int) -> int:
         """A title may name a number too. It has words round that, or fewer cells than the rows below."""
@@ -195,6 +215,27 @@ class _List:
             return 2 * width(place) <= width(places[-1]) or (bool(words) and width(place) == 1)
 
         return next(place for n, place in enumerate(places) if n == 3 or place == places[-1] or not is_title(place))
+
+
+def _are_subheadings(upper: Sequence[str], lower: Sequence[str], column: int) -> bool:
+    in_a_group = any(below and not above for above, below in zip(upper, lower, strict=True))
+    named = _NUMBER_HEADING.match(lower[column].lower()) or len(fields_under(dict(enumerate(lower)))) > 1
+    return in_a_group and bool(named) and not any(_NO_HEADING.search(text.lower()) for text in lower)
+
+
+def _stacked(upper: Sequence[str], lower: Sequence[str]) -> dict[int, str]:
+    """«Бренд» under «Товар» speaks for itself, and «по» under «Срок действия» does not."""
+    groups, headings = accumulate(upper, lambda last, text: text or last), {}
+    for column, (group, text) in enumerate(zip(groups, lower, strict=True)):
+        both = f"{group} {text}".strip()
+        speaks = fields_under({0: text}) and not fields_under({0: both})
+        headings[column] = (text if speaks else both) if text else upper[column]
+    return headings
+
+
+def _are_hints(row: Sequence[str]) -> bool:
+    texts = [text.lower() for text in row if text]
+    return sum(bool(_HINT.match(text)) for text in texts) >= max(2, len(texts) / 3)
 
 
 def _long_texts(table: Table, column: int) -> set[str]:

@@ -35,6 +35,8 @@ class SheetLayout:
     spare: Sequence[int] = ()  # read where those give no number, and able to cast doubt where they do
     earlier: range = range(0)  # the columns of an earlier check, which the new ones replace
     fields: Mapping[str, Sequence[int]] = field(default_factory=dict)  # the columns about the goods
+    hints: int = 0  # rows under the headings that belong to them
+    subheadings: Mapping[int, str] = field(default_factory=dict)
 
     @property
     def rows(self) -> list[list[Cell]]:
@@ -55,7 +57,8 @@ class SheetLayout:
         return joined((tr("{fact} in {columns}", fact=fact, columns=columns) for fact, columns in named), "; ")
 
     def heading(self, column: int) -> str:
-        return "" if self.heading_row is None else cell_text(self.table.rows[self.heading_row][column])
+        own = "" if self.heading_row is None else cell_text(self.table.rows[self.heading_row][column])
+        return self.subheadings.get(column, own)
 
     def name(self, column: int) -> str:
         heading = self.heading(column)
@@ -67,6 +70,8 @@ class SheetLayout:
 
     def mentions(self, place: int) -> list[Mention] | None:
         """None for a row that is no item: a blank one, a title or a total."""
+        if self.hints and place < self.first_row + self.hints:
+            return None
         own = [mention for column in self.columns for mention in read_cell(self.text(place, column))]
         if len(own) == 1 and own[0].readable and not self.spare and not self.table.links:
             return own

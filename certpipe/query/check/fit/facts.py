@@ -8,6 +8,8 @@ from enum import IntEnum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
+from anyascii import anyascii
+
 from certpipe.clean.codes import country_code, hs_codes_in
 from certpipe.clean.countries import country_named
 from certpipe.clean.number import maker_country, normalised
@@ -27,8 +29,14 @@ _QUOTED = re.compile(r'[«"“]([^«»"“”]+)[»"”]')
 _ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+?\d+", re.IGNORECASE)  # what a spreadsheet leaves of a long number
 _DECIMALS = re.compile(r"(?<=\d{4})[.,]0$")
 _INSIDE_A_CODE = re.compile(r"(?<=\d)[ .-](?=\d{1,3}(?!\d))|(?<=\d),(?=\d{3}(?!\d))")
-_KINDS = {"declaration": r"декл|declar|\bд(?:о?с)?\b", "certificate": r"серт|certif|\bс{1,2}\b"}
-_COUNTRY_ALONE = re.compile(r"[А-Яа-яё ]{2,40}|[A-Za-z ]{4,40}")  # `AGO` and `SMR` may be firms
+_KINDS = {"declaration": r"декл|declar|\bд(?:о?с)?\b", "certificate": r"серт|certif|\bс/?с\b|^с$"}
+_COUNTRY_ALONE = re.compile(r"[А-Яа-яё ]{2,40}|[A-Za-z ]{4,40}|USA")  # `AGO` and `SMR` may be firms
+_MADE_IN = re.compile(r"(?:сделано|произведено|изготовлено) в |made in ", re.IGNORECASE)
+_RATING = re.compile(r"\d+\D{1,3}|IP\d\d")  # `220В`, `500 мл`
+_NO_HS_CODE = re.compile(r"0+|\d\d\.\d\d\.\d\d\.\d{3}")  # a filler, or a code of OKPD 2
+_PADDING = re.compile(r"(?<=\d{4})(?:00)+\b")
+_SLIPS = re.compile(r"(?<=\d)[X*](?=\d)|(?<!\d)0+(?=\d)")
+_CHINA = frozenset(("CN", "HK", "MO"))
 _NO_END = re.compile(r"бессроч|без срока|не ?огранич", re.IGNORECASE)
 
 
@@ -53,20 +61,23 @@ _OUTCOMES = {Likeness.SAME: Outcome.AGREES, Likeness.SIMILAR: Outcome.RESEMBLES}
 @lru_cache(1 << 12)
 def is_stated(value: str) -> bool:
     """«Нет бренда» is no brand."""
-    return value[-1:] in _FIGURES or (bool(meant(value)) and not NOTHING.fullmatch(value.replace("ё", "е")))
+    parts = value.replace("ё", "е").split(" / ")
+    return value[-1:] in _FIGURES or any(meant(part) and not NOTHING.fullmatch(part) for part in parts)
 
 
 def _hs_code(ours: str, document: Statements) -> Finding:
     if ours == document.match.hs_codes:
         return _AGREES
     match, codes = document.match, _codes(ours)
-    if not codes:
+    if not codes or _NO_HS_CODE.fullmatch(ours):
         return _UNREAD
     if _by_prefix(codes, match.hs_codes):
         return _AGREES
     if (cited := document.text.upper().partition("ВЭД")[2]) and _by_prefix(codes, "; ".join(hs_codes_in(cited))):
         return _AGREES
-    return Finding(Outcome.DIFFERS, match.hs_codes) if match.hs_codes else _NOT_FOUND
+    if _by_prefix(_codes(_PADDING.sub("", " ; ".join(codes))), _PADDING.sub("", match.hs_codes)):
+        return Finding(Outcome.RESEMBLES, match.hs_codes)  # a heading may have been filled up with zeros
+    return _otherwise(match.hs_codes, document.is_open) if match.hs_codes else _NOT_FOUND
 
 
 def _by_prefix(ours: tuple[str, ...], theirs: str) -> bool:
@@ -74,7 +85,9 @@ def _by_prefix(ours: tuple[str, ...], theirs: str) -> bool:
 
 
 def share_an_hs_code(one: str, other: str) -> bool:
-    return _by_prefix(_codes(one), other)
+    """A heading is too wide to count: kettles and irons are both in 8516."""
+    ours, theirs = ({code[:6] for code in _codes(text) if len(code) > 5} for text in (one, other))
+    return not ours.isdisjoint(theirs)
 
 
 @lru_cache(1 << 14)
@@ -95,57 +108,138 @@ def _gtin(ours: str, document: Statements) -> Finding:
     codes, stated = {run.lstrip("0") for run in runs if 7 <= len(run) <= 14}, document.match.gtins
     if not codes:
         return _UNREAD
-    for text in (stated, document.text):
-        if any(code in text for code in codes) and codes & {run.lstrip("0") for run in _DIGITS.findall(text)}:
+    for text, shortest in ((stated, 0), (document.text, 11)):
+        sought = {code for code in codes if len(code) >= shortest and code in text}
+        if sought and sought & {run.lstrip("0") for run in _DIGITS.findall(text)}:
             return _AGREES
-    own = "OZN" in ours or all(len(code) == 13 and code[0] == "2" for code in codes)
-    return _otherwise(stated, document.is_open) if not own and _DIGITS.search(stated) else _NOT_FOUND
+    if not _DIGITS.search(stated) or "OZN" in ours or not any(map(_is_makers_gtin, codes)):
+        return _NOT_FOUND
+    if any(code[-13:-1] in stated for code in codes if len(code) > 12):  # a box has its item's code within its own
+        return Finding(Outcome.RESEMBLES, stated)
+    return _otherwise(stated, document.is_open)
+
+
+def _is_makers_gtin(code: str) -> bool:
+    check = sum(int(digit) * (3 if place % 2 else 1) for place, digit in enumerate(reversed(code)))
+    return check % 10 == 0 and not (len(code) == 13 and code[0] == "2")
 
 
 def _brand(ours: str, document: Statements) -> Finding:
-    if found := _in_fields(Passage(ours), document.match.brands):
-        return found
-    values = _values(ours)
-    likeness, spelt = max(document.passage.find(value) for value in values)
-    listed = document.brands
-    if likeness is Likeness.SAME and not any(listed.passage.find(value)[0] for value in values):
-        # A word of the description, such as «мебель», may be somebody's brand by chance.
-        is_a_word = spelt.islower() and not spelt.isascii() and spelt not in _QUOTED.findall(document.text)
-        likeness = (
-            Likeness.SIMILAR
-            if len(spelt) < 3 or (is_a_word and f"\0 {spelt}" not in LABEL.sub("\0", document.text))
-            else likeness
-        )
-    if likeness is not Likeness.SAME:
-        others = ((brand_likeness(value.text, entry), entry) for value in values for entry in listed.entries.values())
-        likeness, spelt = max([(likeness, spelt), *others])
-    if likeness:
-        return Finding(_OUTCOMES[likeness], spelt)
+    """Where the document lists its brands, only a whole one of those is proof."""
+    if Passage(ours).squeezed == Passage(spelt := document.match.brands.strip('"«» ')).squeezed != "":
+        return Finding(Outcome.AGREES, spelt)
+    listed, values = document.brands, [value for value in _values(ours) if not _is_a_country(value.text)]
+    if not values:
+        return _UNREAD
+    for value in values:
+        if entry := listed.entries.get(value.squeezed):
+            return Finding(Outcome.AGREES, entry)
+    found = [_brand_in_text(value, document) for value in values]
+    found += ((brand_likeness(value.text, entry), entry) for value in values for entry in listed.entries.values())
+    if (best := max(found))[0]:
+        return Finding(_OUTCOMES[best[0]], best[1])
     if (maker := document.match.manufacturer_name) and maker_likeness(ours, maker):
         return Finding(Outcome.RESEMBLES, maker)
     return _against(values, listed)
 
 
+def _brand_in_text(brand: Passage, document: Statements) -> tuple[Likeness, str]:
+    likeness, spelt = document.passage.find(brand)
+    if likeness is not Likeness.SAME:
+        return likeness, spelt
+    listed = document.brands
+    if longer := next((entry for key, entry in listed.entries.items() if brand.squeezed in key), ""):
+        return Likeness.SIMILAR, longer
+    if listed.passage.find(brand)[0] is Likeness.SAME or (
+        _is_a_name(spelt, document) and document.own_words.find(brand)[0] is Likeness.SAME
+    ):
+        return Likeness.SAME, spelt
+    return Likeness.SIMILAR, document.around(spelt)
+
+
+def _is_a_name(spelt: str, document: Statements) -> bool:
+    """A word of the description, such as «Мебель» or `LED`, may be somebody's brand by chance."""
+    marks = [r"\0[\s:–«\"“-]*"]  # a label
+    if not document.brands.text and len(spelt) > 2:
+        if spelt.isascii() and not (spelt.isupper() and len(spelt) < 4):
+            return True
+        marks += [r'[«"“]\s*', *["[а-яё] +"] * (spelt[0].isupper() and not spelt.isascii())]
+    return bool(re.search(f"(?:{'|'.join(marks)}){re.escape(spelt)}", LABEL.sub("\0", document.text)))
+
+
+@lru_cache(1 << 12)
+def _is_a_country(text: str) -> bool:
+    parts = [part.strip() for part in re.split("[,/]", text)]
+    return bool(_MADE_IN.match(text)) or all(_COUNTRY_ALONE.fullmatch(part) and country_named(part) for part in parts)
+
+
 def _model(ours: str, document: Statements) -> Finding:
-    found = _article(ours, document)
-    return _against(_values(ours), document.models) if found is _NOT_FOUND else found
+    if (found := _code(ours, document)) is not _NOT_FOUND or not (listed := document.models).text:
+        return found
+    if _ROUNDED.fullmatch(ours):
+        return _UNREAD
+    keys = [_in_latin(value.text) for value in _values(ours)]
+    for entry in listed.entries.values():
+        if (key := _in_latin(entry)) == keys[0] and _is_telling(key) and ours.isascii() != entry.isascii():
+            return Finding(Outcome.AGREES, entry)
+        if _but_for_slips(key) in map(_but_for_slips, keys):
+            return Finding(Outcome.RESEMBLES, entry)
+    for word in map(Passage, ours.split()[:12]):  # as in a name: «Чайник Tervin AB-125»
+        if _is_telling(word.squeezed) and (within := listed.passage.find(word))[0] is Likeness.SAME:
+            return Finding(Outcome.RESEMBLES, within[1])
+    return _against(_values(ours), listed)
+
+
+@lru_cache(1 << 14)
+def _in_latin(code: str) -> str:
+    return re.sub(r"[^A-Z\d*+]", "", anyascii(code.upper().replace("Х", "X")))
+
+
+def _but_for_slips(code: str) -> str:
+    """An O for a zero, a star for a times sign, and the zeros that a spreadsheet drops."""
+    return _SLIPS.sub("", code.replace("O", "0"))
 
 
 def _article(ours: str, document: Statements) -> Finding:
-    whole, match = Passage(ours), document.match
-    if _is_telling(whole.squeezed) and (found := _in_fields(whole, match.models, match.articles)):
-        return found
+    """It is often a plain word, which is worth no remark."""
+    if "\n" in ours:
+        return min((_article(line, document) for line in ours.split("\n")), key=lambda found: found.outcome)
+    found = _code(ours, document)
+    return _NOT_FOUND if found.outcome is Outcome.RESEMBLES and not _is_telling(Passage(ours).squeezed) else found
+
+
+def _code(ours: str, document: Statements) -> Finding:
+    """Of several columns one is enough. Of the codes in one cell, each must be there."""
+    if "\n" in ours:
+        return min((_code(line, document) for line in ours.split("\n")), key=lambda found: found.outcome)
+    if ours == document.match.models and _is_telling(Passage(ours).squeezed):
+        return Finding(Outcome.AGREES, ours)
     if _PLAIN_CODE.fullmatch(ours) and ours[-3:] not in "".join(_DIGITS.findall(document.text)):  # as most are
         return _NOT_FOUND
-    likeness, spelt = max(document.passage.find(value) for value in _values(ours))
-    if likeness is Likeness.SAME and not _is_telling(squeezed := Passage(spelt).squeezed):
-        # `100` or `XL` is in many a description, so it must be one of the models that the document lists.
-        likeness = Likeness.SAME if len(squeezed) > 2 and squeezed in document.models.entries else Likeness.SIMILAR
+    whole, *pieces = _values(ours)
+    likeness, spelt = _code_in_text(whole, document)
+    if pieces and likeness is not Likeness.SAME:
+        codes = [piece for piece in pieces if _is_telling(piece.squeezed)] or pieces[:1]
+        found = [_code_in_text(code, document) for code in codes]
+        some = max(likeness, min(max(found)[0], Likeness.SIMILAR))
+        likeness, spelt = max(min(found)[0], some), ", ".join(text for _, text in found if text) or spelt
     return Finding(_OUTCOMES[likeness], spelt) if likeness else _NOT_FOUND
 
 
+def _code_in_text(code: Passage, document: Statements) -> tuple[Likeness, str]:
+    """`100`, `220В` or «чёрный» is in many a description, so it must be one of the models that the document lists."""
+    likeness, spelt = document.passage.find(code, code=True)
+    if likeness is not Likeness.SAME:
+        return likeness, spelt
+    if _is_telling(code.squeezed):
+        is_proof = document.own_words.find(code, code=True)[0] is Likeness.SAME
+    else:
+        is_proof = len(code.squeezed) > 2 and code.squeezed in document.models.entries
+    return (Likeness.SAME, spelt) if is_proof else (Likeness.SIMILAR, document.around(spelt))
+
+
 def _is_telling(code: str) -> bool:
-    return len(code) >= (6 if code.isdigit() or code.isalpha() else 4)
+    return not code.isalpha() and len(code) >= (6 if code.isdigit() else 4) and not _RATING.fullmatch(code)
 
 
 @lru_cache(1 << 12)
@@ -155,20 +249,13 @@ def _values(text: str) -> list[Passage]:
     return [Passage(piece) for piece in dict.fromkeys([text, *filter(None, map(str.strip, pieces))])]
 
 
-def _in_fields(value: Passage, *fields: str) -> Finding | None:
-    for field in filter(None, fields):
-        likeness, spelt = Passage(field).find(value)
-        if likeness is Likeness.SAME:
-            return Finding(Outcome.AGREES, spelt)
-    return None
-
-
 def _against(values: list[Passage], listed: Listed) -> Finding:
     """Sellers add a colour to a model, or a line to a brand."""
     if not listed.text:
         return _NOT_FOUND
-    if within := sorted(values[0].runs() & listed.entries.keys()):
-        return Finding(Outcome.RESEMBLES, listed.entries[within[0]])
+    for key in sorted(values[0].runs() & listed.entries.keys()):
+        if not _is_a_country(listed.entries[key]):
+            return Finding(Outcome.RESEMBLES, listed.entries[key])
     return _otherwise(listed.text, listed.is_open)
 
 
@@ -180,17 +267,20 @@ def _manufacturer(ours: str, document: Statements) -> Finding:
     """In price lists this column often holds a brand, or a country."""
     match = document.match
     theirs = match.manufacturer_name
+    if _is_a_country(ours):
+        return _UNREAD
     names = [name for name in ours.split("\n") if name] if "\n" in ours else []
+    if (address := re.search(r"\s*[,(]\s*([^,()]+)", ours)) and _is_a_country(address[1].strip()):
+        names.append(ours[: address.start()])
     likeness = max([maker_likeness(name, theirs) for name in (ours, *names)]) if theirs else Likeness.NONE
     if likeness is Likeness.SAME:
         return Finding(Outcome.AGREES, theirs)
     values = [Passage(name) for name in (ours, *names, *_QUOTED.findall(ours)[-1:])]
-    if found := _in_fields(values[0], match.brands):
-        return found
-    if likeness:
+    if brand := document.brands.entries.get(values[0].squeezed):
+        return Finding(Outcome.AGREES, brand)
+    # Sellers often name the importer, who is the applicant.
+    if likeness or (theirs and maker_likeness(ours, match.applicant_name) is Likeness.SAME):
         return Finding(Outcome.RESEMBLES, theirs)
-    if _COUNTRY_ALONE.fullmatch(ours) and country_named(ours):
-        return _UNREAD
     found_in = ((passage.find(value)) for passage in (document.passage, Passage(match.places)) for value in values)
     if (quoted := max(found_in))[0]:
         return Finding(Outcome.RESEMBLES, quoted[1])
@@ -209,12 +299,14 @@ def _made_in(ours: str, document: Statements) -> Finding:
     elsewhere = _countries(match.places[:5000]) | {maker_country(match.number_key)}
     if countries & elsewhere or (len(ours) > 3 and Passage(f"{document.text} {match.places}").find(Passage(ours))[0]):
         return _AGREES
+    if match.manufacturer_country in _CHINA and countries & _CHINA:
+        return Finding(Outcome.RESEMBLES, match.manufacturer_country)
     return _otherwise(match.manufacturer_country, goes_on(match.places))
 
 
 @lru_cache(1 << 12)
 def _countries(text: str) -> frozenset[str]:
-    parts = [text, *map(str.strip, re.split(r"[,;/\n()]", text))]
+    parts = [text, *map(str.strip, re.split(r"[,;:/\n()]", text))]
     return frozenset(filter(None, map(country_named, parts))) or frozenset(filter(None, [country_code(text)]))
 
 
@@ -238,7 +330,7 @@ def _day(ours: str, theirs: date | None, end: int) -> Finding:
 def _days(text: str, end: int) -> frozenset[date | None]:
     """None is for no end. With slashes the month may come first, so both readings count."""
     days: set[date | None] = set()
-    for line in text.split("\n"):
+    for line in re.split("[\n;]", text):
         both = term_in(line) or ("", "")
         day = re.sub(r"^(\d\d?\W\d\d?\W)(\d\d)$", r"\g<1>20\2", both[end] or both[1] or line.strip())
         if re.fullmatch(r"[3-7]\d{4}", day):  # a spreadsheet's own count of days

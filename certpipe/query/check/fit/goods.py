@@ -47,28 +47,39 @@ TITLES = {
 
 # Headings are read without spaces, as 1C writes them, and without a remark in brackets. The first that fits counts.
 _DOCUMENT = "(?:сертификата|декларации|дс|сс)"
-_OF_SOMETHING_ELSE = "(?!.*(?:гтд|тамож|годност|хранен|продаж|скидк|акци|цен|прайс|договор|гарант|парти|поставк|сгр))"
+# A date counts only if the rest of its heading names the document: «Дата регистрации товара» is another date.
+_ITS = (
+    "(?:сертификата?|деклараци[ия]|документа?|дс|сс|соответстви[ия]|разрешительного|действия|срока?|или|[ио]"
+    "|certificate|declaration|document|date|of)*"
+)
 _HEADINGS = {
     "hs_code": r".*(?:тнвэд|tnved|hscode|таможенныйкод|customscode)|hs$",
-    "gtin": r"(?!.*(?:тип|вид|type))(?:.*(?:gtin|штрихкод|баркод|barcode)|(?:код)?(?:ean|upc)|шк(?:товара)?$)",
-    "made_in": r"(?:код|наименование)?стран[аы](?:происхожд|произв|изгот)|countryof(?:origin|manufacture)|madein"
+    "gtin": r"(?!.*(?:тип|вид|type|количеств))"
+    r"(?:.*(?:gtin|штрихкод|баркод|barcode)|(?:код)?(?:ean|upc)|шк(?:товара)?$)",
+    "made_in": r"(?:код|наименование)?стран[аы](?:происхожд|произв|изгот|прва)|countryof(?:origin|manufacture)|madein"
     r"|(?:manufacturer|origin)country|origin$|происхождение$",
-    "brand": r"(?!.*(?:стран|country|менеджер|manager|код|id))"
-    r"(?:.*(?:бр[еэ]нд|brand|trademark|торгов..(?:марк|знак)|товарныйзнак)|(?:марка|тм)(?:товара)?$)",
-    "model": r"(?:номер|название|наименование|код)?модел[ьи](?:товара|производителя)?$|model(?:name|no|number)?$"
+    # «Совместимый бренд» and «Бренд процессора» are another firm's.
+    "brand": r"(?:наименование|название|производитель|product|item)?"
+    r"(?:бр[еэ]нд[аы]?|brand|trademark|торг(?:ов..)?(?:марк[аи]|знак)|товарныйзнак|марка|тм)+"
+    r"(?:товара|продукции|производител[ья]|изготовител[ья]|водеждеиобуви|наименование|name)?$",
+    "model": r"(?:номер|название|наименование|код)?модел[ьи](?:товара|производителя|тип)?$|model(?:name|no|number)?$"
     r"|(?:артикул|код)(?:производителя|изготовителя)|партномер|part(?:no|number)$|mpn$",
-    "article": r".*(?:артикул|article|sku|vendorcode|дляобъединения)|арт$|кодтовара$",
+    "article": r"(?!.*(?:аналог|совмест|замен|фото|кросс|ое?ем|oem))"
+    r"(?:.*(?:артикул|article|sku|vendorcode|дляобъединения)|арт$|кодтовара$)",
     "manufacturer": r"(?:наименование|название|фирма|завод|компания|предприятие)?"
-    r"(?:(?:производител|изготовител)[ья])+(?:товара|продукции|наименование)?$|(?:manufacturer|maker|producer)(?:name)?$",
-    "kind": rf"(?:вид|тип)(?:разрешительного|подтверждающего)?(?:док|{_DOCUMENT})|kind(?:ofdocument)?$|typeofdocument"
-    r"|(?:document|certificate)(?:type|kind)$",
-    "registered_on": rf"{_OF_SOMETHING_ELSE}(?:.*(?:дата(?:регистрации|выдачи|начала|{_DOCUMENT}$)|началодействия"
-    r"|действ(?:ует|ителен|ительна)с$|registeredon|registrationdate|issuedate|dateofissue|validfrom))",
-    "valid_until": rf"{_OF_SOMETHING_ELSE}(?:.*(?:датаокончания|срокдействия|окончание(?:срока)?действия"
-    r"|(?:действ(?:ует|ителен|ительна)|сертификат|декларация)[дп]о$|valid(?:until|till|to)))",
+    r"(?:(?:производител|изготовител)[ья])+(?:товара|продукции|наименование|страна)?$"
+    r"|(?:manufacturer|maker|producer)(?:name)?$",
+    "kind": rf"(?:вид|тип)(?:разрешительно(?:го|й)|подтверждающего)?(?:док|{_DOCUMENT})"
+    r"|kind(?:ofdocument)?$|typeofdocument|(?:document|certificate)(?:type|kind)$",
+    "registered_on": rf"{_ITS}(?:дата(?:регистрации|выдачи|начала|{_DOCUMENT})|(?<=...)начало|началодействия"
+    r"|выдана?|registeredon|validfrom|registrationdate|issuedate|dateofissue"
+    r"|(?:действ(?:ует|ителен|ительна|ия)|сертификата?|декларация)(?:с|от)$)"
+    rf"{_ITS}$",
+    "valid_until": rf"{_ITS}(?:датаокончания|срокдействия|окончание(?:срока)?действия|valid(?:until|till|to)"
+    rf"|(?:действ(?:ует|ителен|ительна|ия)|сертификата?|декларация)[дп]о$){_ITS}$",
 }
 _FIELD = re.compile("|".join(f"(?P<{name}>{heading})" for name, heading in _HEADINGS.items()))
-_REMARK = re.compile(r"\((?!для объединения)[^()]*\)")
+_REMARK = re.compile(r"\((?!для объединения|с\)|начало)[^()]*\)")
 
 
 def fields_under(headings: Mapping[int, str]) -> dict[str, list[int]]:

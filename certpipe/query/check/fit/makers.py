@@ -51,14 +51,17 @@ def maker_likeness(ours: str, theirs: str) -> Likeness:
     shorter, longer = sorted((Passage(ours), Passage(theirs)), key=lambda each: len(each.squeezed))
     if shorter.squeezed == longer.squeezed:  # look-alike letters, which spell another sound
         return Likeness.SAME
+    if not best and len(shorter.squeezed) > 15 and longer.squeezed.startswith(shorter.squeezed):  # cut to fit a field
+        return Likeness.SIMILAR
     return best or min(longer.find(shorter)[0], Likeness.SIMILAR)
 
 
 def brand_likeness(ours: str, theirs: str) -> Likeness:
     """For those that are not spelt alike."""
     one, other = _whole(ours), _whole(theirs)
-    if one and one == other:
-        return Likeness.SAME
+    if one and one == other:  # in one alphabet, `Sonny` is not `Sony`
+        spelt_alike = _script(ours) != _script(theirs) or fold_name(ours).split() == fold_name(theirs).split()
+        return Likeness.SAME if spelt_alike else Likeness.SIMILAR
     by_ear = _script(ours) != _script(theirs) and _sound(fold_name(ours)) == _sound(fold_name(theirs))
     return Likeness.SIMILAR if by_ear else Likeness.NONE
 
@@ -78,13 +81,13 @@ def _likeness(one: _Name, other: _Name, scripts: str) -> Likeness:
     if by_ear and one.sound == other.sound and len(one.sound) > 5 and min(len(one.own_sound), len(other.own_sound)) > 2:
         return Likeness.SAME
     if _contains(long.own, short.own, long.words):
-        shortened = {*short.words} <= {*long.words} and {*short.own} == {*long.own}
-        # «Звезда» and «Красная звезда» are two firms, but Bosch is Robert Bosch.
-        foreign = "C" not in scripts and f" {' '.join(short.words)} " in f" {' '.join(long.words)} "
+        # «Звезда» and «Красная звезда» are two firms, as are «Агро» and «Агро-С», or Apple and Green Apple.
+        dropped = {*long.words} - {*short.words}
+        shortened = {*short.words} <= {*long.words} and dropped <= _common()
         initials = len(short.words) == len(long.words) and all(
             a == b or (min(len(a), len(b)) == 1 and a[0] == b[0]) for a, b in zip(one.words, other.words, strict=True)
         )
-        return Likeness.SAME if shortened or foreign or initials else Likeness.SIMILAR
+        return Likeness.SAME if shortened or initials else Likeness.SIMILAR
     if _contains(short.own, long.own, short.words):
         return Likeness.SIMILAR
     if by_ear and one.own_sound == other.own_sound:

@@ -13,7 +13,8 @@ LABEL = re.compile(rf"(?<!\w)(?:{_BRAND}|{_MODEL}|марк[аиуо]й?\b|мар
 NOTHING = re.compile(
     r"\W*(?:(?:без|нет|no|not|un)\W*(?:бренд\w*|торгов\w+\s+(?:мар|знак)\w+|товарн\w+\s+знак\w*|марки|маркировки|тм|имени"
     r"|модели|артикула|производителя|brand\w*|name|model|specified)?|но?у?н[еэ]йм|не\s+(?:определен|извест|указан|задан)\w*"
-    r"|неизвест\w+|б/[нм]|n/?a|#н/д|none|nan|unknown|generic|oem|друго[йе]|проч[еи]е|0)\W*",
+    r"|неизвест\w+|б/[нмб]|n/?a|#[a-zа-я/0]+[!?]|#н/д|none|nan|unknown|generic|oem|друго[йе]|проч[еи]е|0|стм"
+    r"|собственн\w+\s+(?:производств|(?:торгов\w+\s+)?марк)\w+)\W*",
     re.IGNORECASE,
 )
 # A label counts where a name or a code follows it, as it does not in «с маркировкой на упаковке».
@@ -25,8 +26,18 @@ _GOES_ON = re.compile(
     r"приложени|прил\.|спецификаци|согласно\s+(?:инвойс|перечн|списк|каталог)|annex|appendix|and\s+others|etc\b"
     r"|и\s+(?:др\b|пр\b|т\.?\s?[дп]\b|(?:друг|проч)и[ех]|ины[ех])"
 )
-_FAMILY = re.compile(r"…|\.\.\.|\*|[xх]{3}|где\s+\W?[xх]|сери[ийя]|ассортимент|обознач")
-_BETWEEN_ENTRIES = re.compile(r"[,;:\n«»\"“”„()]|\s[и/]\s")
+_FAMILY = re.compile(
+    r"…|\.\.\.|\*|[xх]{3}|\b[xх]{2}\b|где\s+\W?[xх]|сери[ийя]|ассортимент|обознач"
+    r"|\d/\d+/\d|\b([^\W\d]+)-?\d+\s*(?:[–—÷]|\s-|по|до)\s*\1-?\d"  # `AB-100/200/300`, `AB-100 – AB-200`
+)
+_BETWEEN_ENTRIES = re.compile(r"[,;:\n«»\"“”„()]|\s[и/–—-]\s|\.\s|(?<=[^\W\d]{3})/(?=[^\W\d]{3})")
+_ROUND_A_NAME = re.compile(r"^(?:[а-яё]+\s+)+(?=[A-ZА-ЯЁ\d])|(?<=[A-Za-z\d])\s+[а-яё]{2}.*")
+# Names and codes that are not those of the document's own goods: «чехлы для Apple», «кроме AB-1», «ГОСТ 32260».
+_NOT_ITS_OWN = re.compile(
+    r"(?<!\w)(?:(?:для|к|совместим\w*\s+со?|аналог\w*)\s+(?:(?!торгов|товарн|бренд|маркировк|тм|мод|арт)[а-яё-]+\s+){0,3}"
+    r"[a-z][a-z\d ,./&+-]*|(?:кроме|за\s+исключением)\s[^;:)\n]*|(?:ГОСТ|ТУ|СТО|ВЭД|ЕАЭС)[\sР№:]*\d[\d ,.-]*)",
+    re.IGNORECASE,
+)
 
 
 class Listed:
@@ -40,7 +51,8 @@ class Listed:
     def entries(self) -> dict[str, str]:
         """By their squeezed forms."""
         pieces = (piece.strip(" .") for piece in _BETWEEN_ENTRIES.split(LABEL.sub(",", self.text)))
-        return {key: piece for piece in pieces if len(key := Passage(piece).squeezed) > 1}
+        names = (name for piece in pieces for name in (_ROUND_A_NAME.sub("", piece), piece))
+        return {key: name for name in names if len(key := Passage(name).squeezed) > 1}
 
 
 class Statements:
@@ -53,6 +65,13 @@ class Statements:
     @cached_property
     def passage(self) -> Passage:
         return Passage(self.text)
+
+    @cached_property
+    def own_words(self) -> Passage:
+        """The text without what it says of other goods."""
+        match = self.match
+        prose = _NOT_ITS_OWN.sub(";", f"{match.product};\n{match.item_text};\n{match.articles}")
+        return Passage(f"{prose};\n{match.brands};\n{match.models}")
 
     @cached_property
     def is_open(self) -> bool:
@@ -71,6 +90,11 @@ class Statements:
         fields = filter(None, (_said(self.match.models), articles if _CODE_FIRST.match(articles) else ""))
         stated = "; ".join(fields) or _labelled(_MODEL_NAMED, self.text, "мод", "арт", "model")
         return Listed(stated, is_open=self.is_open or goes_on(articles) or bool(_FAMILY.search(stated.lower())))
+
+    def around(self, words: str) -> str:
+        """To show why they prove nothing."""
+        found = re.search(rf"(?:[^\s;]+ +){{0,3}}[^\s;]*{re.escape(words)}[^\s;]*(?: +[^\s;]+)?", self.passage.text)
+        return found[0] if found else words
 
 
 def goes_on(text: str) -> bool:

@@ -14,6 +14,7 @@ from certpipe.query.check.fit.facts import Outcome, is_stated, share_an_hs_code
 from certpipe.query.check.fit.goods import Goods
 from certpipe.query.check.fit.makers import maker_likeness, telling_word
 from certpipe.query.check.fit.passage import Likeness
+from certpipe.query.check.fit.statements import Statements
 from certpipe.store.engine.database import Database
 from certpipe.store.records import matches
 from certpipe.store.records.matches import Match
@@ -22,6 +23,7 @@ from certpipe.store.records.matches import Match
 MOST_NEEDS = 1000
 MOST_DOCUMENTS = 10_000
 _OF_ONE_ITEM = {"model", "article", "gtin"}
+_POSTCODE = re.compile(r"\b\d{6}\b")
 
 
 class Need(NamedTuple):
@@ -52,6 +54,7 @@ def suggestions(database: Database, needs: Sequence[Need], fresh_since: datetime
             successors.setdefault(need.old.number, []).append(match_key(need.old.replaced_by))
     by_maker = _keys_by_maker(database, islice((need for need in needs if need.maker), MOST_NEEDS))
     keys = {key for each in (*successors.values(), *by_maker.values()) for key in each}
+    keys |= {need.old.number_key for need in by_maker}  # a list with no goods has not read their details
     held = defaultdict(list)
     for match in matches.by_number_keys(database, keys, fresh_since, details=True):
         held[match.number_key].append(match)
@@ -70,37 +73,63 @@ def suggestions(database: Database, needs: Sequence[Need], fresh_since: datetime
         later, others = successors.get(need.old.number), by_maker.get(need)
         if later and len(found := [m for m in among(later, need) if compare(need.goods, m).word != "differs"]) == 1:
             said[need] = tr("Suggestion: its successor {number} is valid.", number=found[0].number)
-        elif others and (other := only_one_for(need, among(others, need))):
-            said[need] = tr("Suggestion: {number} is valid, and is for the same maker and goods.", number=other.number)
+        elif others:
+            old = next((m for m in held[need.old.number_key] if m[:3] == need.old[:3]), need.old)
+            if other := only_one_for(need._replace(old=old), among(others, need)):
+                said[need] = tr(
+                    "Suggestion: {number} is valid, and is for the same maker and goods.", number=other.number
+                )
     return said
 
 
 def only_one_for(need: Need, candidates: Collection[Match]) -> Match | None:
     """Of the maker's valid documents. One that names the very model outranks those that name its kind of goods."""
     old, exact, broad = need.old, [], []
+    # What tied the goods to an ended document must tie them to the new one.
+    wanted = need.differing or compare(need.goods, old).facts(Outcome.AGREES) & {"brand", *_OF_ONE_ITEM}
     for each in candidates:
-        tax_ids = {old.manufacturer_tax_id, each.manufacturer_tax_id} - {""}
-        if each.production in ("batch", "single") or (len(tax_ids) > 1 and "manufacturer" not in need.differing):
+        if each.production in ("batch", "single") or ("manufacturer" not in need.differing and _namesakes(old, each)):
             continue
         if not need.differing and each.kind != old.kind:
             continue
         fit = compare(need.goods, each)
         agreeing = fit.facts(Outcome.AGREES)
-        if fit.word == "differs" or need.differing - agreeing:
+        if fit.word == "differs" or wanted - agreeing:
             continue
         if agreeing & _OF_ONE_ITEM:
             exact.append(each)
-        elif need.differing or "hs_code" in agreeing or _same_goods(old, each):
-            broad.append(each)
+        elif need.differing or _lists_as_much(old, each, "brand" in agreeing):
+            by_models = not need.differing and Statements(old).models.entries
+            if by_models or share_an_hs_code(need.goods.hs_code, each.hs_codes) or _same_kind_of_goods(old, each):
+                broad.append(each)
     return found[0] if len(found := exact or broad) == 1 else None
 
 
-def _same_goods(old: Match, new: Match) -> bool:
-    """One's description has all the words of the other's, or else they have an HS code in common."""
-    if old.hs_codes and new.hs_codes:
-        return share_an_hs_code(old.hs_codes, new.hs_codes)
-    one, other = ({*re.findall(r"\w+", each.product[:2000].lower().replace("ё", "е"))} for each in (old, new))
-    return bool(one and other) and (one <= other or other <= one)
+def _namesakes(old: Match, new: Match) -> bool:
+    """Many farms are called «Нива». Their tax ids tell them apart, or else their addresses."""
+    if old.manufacturer_tax_id and new.manufacturer_tax_id:
+        return old.manufacturer_tax_id != new.manufacturer_tax_id
+    one, other = ({*_POSTCODE.findall(each.places)} for each in (old, new))
+    countries = {old.manufacturer_country, new.manufacturer_country} - {""}
+    return len(countries) > 1 or bool(one and other and one.isdisjoint(other))
+
+
+def _same_kind_of_goods(old: Match, new: Match) -> bool:
+    """They have an HS code in common, or the new description is no narrower than the old."""
+    if share_an_hs_code(old.hs_codes, new.hs_codes):
+        return True
+    one, other = (
+        {*re.findall(r"[^\W\d]+", f"{each.product} {each.item_text}"[:4000].lower().replace("ё", "е"))}
+        for each in (old, new)
+    )
+    return len(other) > len(one) / 2 and other <= one
+
+
+def _lists_as_much(old: Match, new: Match, brand_is_known: bool) -> bool:
+    """Where the list does not say which of the old document's models or brands is meant, it may be any."""
+    one, other = Statements(old), Statements(new)
+    pairs = [(one.models, other.models), *[(one.brands, other.brands)] * (not brand_is_known)]
+    return all(was.entries.keys() <= now.entries.keys() and (was.text or not now.text) for was, now in pairs)
 
 
 def _keys_by_maker(database: Database, needs: Iterable[Need]) -> dict[Need, list[str]]:
