@@ -93,6 +93,15 @@ def test_an_earlier_result_with_fewer_columns_is_replaced_and_overwrites_nothing
         checked(app, (number(1), "expired", *[""] * 6, "01.03.2026", "", "уточнить"))
 
 
+def test_goods_do_not_differ_while_the_rows_other_document_is_unknown(app, tmp_path):
+    stock(app, kettle(1))
+    result = checked(app, ("Бренд", "Номер"), ("Sunvale", f"{number(1)} и {number(2)}"))
+    result.write(tmp_path / "out.csv", "ru")
+    *_, fit, why = csv_rows(tmp_path / "out.csv")[1]
+    assert (result.answers[0].fit, fit) == ("not stated", "не подтверждено")
+    assert why.startswith("Другой документ из этой строки не найден")
+
+
 def suggestion(app, serial, **goods):
     (answer,) = check_numbers(app.runtime(), [number(serial)], [Goods(**goods)])
     return f"{answer.note} {answer.fit_note}".partition("Suggestion: ")[2]

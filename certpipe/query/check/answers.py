@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from certpipe.language import Text, joined, said, term, worded
 from certpipe.model.record import Origin
-from certpipe.query.check.fit.compare import best_fit
+from certpipe.query.check.fit.compare import beside_unknown, best_fit
 from certpipe.query.check.fit.facts import Outcome
 from certpipe.query.check.fit.goods import Goods
 from certpipe.query.check.fit.suggestions import Need, suggestions
@@ -106,6 +106,8 @@ def answers(
             documents, differing = documents_of(row, resolved), set[str]()
             if given and documents:
                 fit, why = best_fit(given, documents)
+                if len(row) > 1 and any(not m.aside and m.readable and not found[m].last_checked for m in row):
+                    fit, why = beside_unknown(fit, why)
                 answer, differing = Answer(*answer[:-2], fit.word, why), fit.facts(Outcome.DIFFERS)
             ended = [match for match in documents if match.verdict in _REPLACEABLE]
             if ended or differing - {"kind", "registered_on", "valid_until"}:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import accumulate, takewhile
+from itertools import takewhile
 
 from certpipe.clean.typed_number import may_hold_number
 from certpipe.language import LANGUAGES, joined, tr, translated
@@ -225,8 +225,9 @@ def _are_subheadings(upper: Sequence[str], lower: Sequence[str], column: int) ->
 
 def _stacked(upper: Sequence[str], lower: Sequence[str]) -> dict[int, str]:
     """«Бренд» under «Товар» speaks for itself, and «по» under «Срок действия» does not."""
-    groups, headings = accumulate(upper, lambda last, text: text or last), {}
-    for column, (group, text) in enumerate(zip(groups, lower, strict=True)):
+    group, headings = "", {}
+    for column, text in enumerate(lower):
+        group = upper[column] or group
         both = f"{group} {text}".strip()
         speaks = fields_under({0: text}) and not fields_under({0: both})
         headings[column] = (text if speaks else both) if text else upper[column]

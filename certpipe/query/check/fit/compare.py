@@ -59,6 +59,13 @@ def best_fit(goods: Goods, matches: Sequence[Match]) -> tuple[Fit, Text]:
     return fits[0][0], joined(notes)
 
 
+def beside_unknown(fit: Fit, note: Text) -> tuple[Fit, Text]:
+    """For a row that also names a document which we cannot read."""
+    if fit.word != "differs":
+        return fit, note
+    return Fit("not stated", {}), joined([tr("The row's other document was not found, and may cover the goods."), note])
+
+
 def _note(goods: Goods, fit: Fit) -> Text:
     """Differences come first."""
     differences, doubts, spellings = [], [], list[object]()

@@ -126,7 +126,7 @@ def _is_makers_gtin(code: str) -> bool:
 
 def _brand(ours: str, document: Statements) -> Finding:
     """Where the document lists its brands, only a whole one of those is proof."""
-    if Passage(ours).squeezed == Passage(spelt := document.match.brands.strip('"«» ')).squeezed != "":
+    if spelt := _entry_of(document.match.brands, ours):
         return Finding(Outcome.AGREES, spelt)
     listed, values = document.brands, [value for value in _values(ours) if not _is_a_country(value.text)]
     if not values:
@@ -212,8 +212,8 @@ def _code(ours: str, document: Statements) -> Finding:
     """Of several columns one is enough. Of the codes in one cell, each must be there."""
     if "\n" in ours:
         return min((_code(line, document) for line in ours.split("\n")), key=lambda found: found.outcome)
-    if ours == document.match.models and _is_telling(Passage(ours).squeezed):
-        return Finding(Outcome.AGREES, ours)
+    if (spelt := _entry_of(document.match.models, ours)) and _is_telling(Passage(spelt).squeezed):
+        return Finding(Outcome.AGREES, spelt)
     if _PLAIN_CODE.fullmatch(ours) and ours[-3:] not in "".join(_DIGITS.findall(document.text)):  # as most are
         return _NOT_FOUND
     whole, *pieces = _values(ours)
@@ -249,6 +249,13 @@ def _values(text: str) -> list[Passage]:
     return [Passage(piece) for piece in dict.fromkeys([text, *filter(None, map(str.strip, pieces))])]
 
 
+def _entry_of(field: str, ours: str) -> str:
+    """Most often it is a whole entry of a short list, and nothing else need be read."""
+    if ours in field.split(", ", 20):
+        return ours
+    return field and Passage(field).entry(Passage(ours))
+
+
 def _against(values: list[Passage], listed: Listed) -> Finding:
     """Sellers add a colour to a model, or a line to a brand."""
     if not listed.text:
@@ -269,6 +276,8 @@ def _manufacturer(ours: str, document: Statements) -> Finding:
     theirs = match.manufacturer_name
     if _is_a_country(ours):
         return _UNREAD
+    if ours == theirs:
+        return _AGREES
     names = [name for name in ours.split("\n") if name] if "\n" in ours else []
     if (address := re.search(r"\s*[,(]\s*([^,()]+)", ours)) and _is_a_country(address[1].strip()):
         names.append(ours[: address.start()])

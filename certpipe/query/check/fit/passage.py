@@ -51,13 +51,8 @@ class Passage:
         best = Likeness.NONE, ""
         if not sought.squeezed or (at := self.squeezed.find(sought.squeezed)) < 0:
             return best
-        start = 0
-        for entry in self.plain.split(", ", 20)[:20]:  # most often it is a whole entry of a short list
-            if entry.replace(" ", "").replace("-", "").replace(".", "") == sought.squeezed:
-                spelt = self.text[start : start + len(entry)].strip(' \n"«»“”.')
-                if sought._is_divided_as(spelt):
-                    return Likeness.SAME, spelt
-            start += len(entry) + 2
+        if spelt := self.entry(sought):
+            return Likeness.SAME, spelt
         parts = _WORD.split(self.plain)
         words, gaps, ends = parts[1::2], parts[::2], list(accumulate(map(len, parts)))
         edges = {offset: n for n, offset in enumerate(accumulate(map(len, words), initial=0))}
@@ -76,6 +71,17 @@ class Passage:
                 best = Likeness.SIMILAR, self.text[slice(*around)].strip(" ,;\n")
             at = self.squeezed.find(sought.squeezed, at + 1)
         return best
+
+    def entry(self, sought: "Passage") -> str:
+        """Its spelling, if it is a whole one of the first entries."""
+        start = 0
+        for entry in self.plain.split(", ", 20)[:20] if sought.squeezed else ():
+            if entry.replace(" ", "").replace("-", "").replace(".", "") == sought.squeezed:
+                spelt = self.text[start : start + len(entry)].strip(' \n"«»“”.')
+                if sought._is_divided_as(spelt):
+                    return spelt
+            start += len(entry) + 2
+        return ""
 
     def _is_divided_as(self, spelt: str) -> bool:
         """A hyphen or a space between digits may be left out, but not moved. A point and a plus must stay."""
