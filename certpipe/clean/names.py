@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable
+from difflib import SequenceMatcher
 from functools import cache
 from typing import Any
 
 from anyascii import anyascii
 from cleanco.termdata import terms_by_country, terms_by_type
 
+from certpipe.clean.countries import country_named
 from certpipe.clean.erasure import ERASED, PERSON
 
 # The forms of the union's states, which stand before a name or after it. The library has few of them.
@@ -37,6 +39,7 @@ _UNION_FORMS = (
         чтпуп, чсуп, руп, куп, иуп, иооо, сооо, сзао, фгуп, гуп, муп, ргп, кфх, спк, таа, аат, зат, тда, жшс, ақ, жк,
         жчк, аак, жак, общество с дополнительной ответственностью, товарищество с ограниченной ответственностью,
         индивидуальный предприниматель, частный предприниматель, крестьянское (фермерское) хозяйство,
+        крестьянское хозяйство, фермерское хозяйство, кх, федеральное казенное учреждение, фку,
         производственный кооператив, сельскохозяйственный производственный кооператив,
         компания с ограниченной ответственностью, таварыства з абмежаванай адказнасцю,
         таварыства з дадатковай адказнасцю, прыватнае унітарнае прадпрыемства, унітарнае прадпрыемства,
@@ -45,7 +48,7 @@ _UNION_FORMS = (
     ),
 )
 _OTHER_FORMS = """aktiengesellschaft, anonim şirketi, limited şirketi, ltd şti, sociedad anonima, s.l.u., s.a.u., se,
-    kabushiki kaisha, k.k., гмбх, инк, ллс, с.п.а."""
+    s.a.e., kabushiki kaisha, k.k., гмбх, инк, ллс, с.п.а."""
 # These can come before another form, as in "Co., Ltd" and "GmbH & Co. KG".
 _INNER_FORMS = """co, & co, company, corp, corporation, ltd, limited, pty, pvt, pte, private, public, gmbh, ко,
     компани, лимитед, ag & co, se & co"""
@@ -55,6 +58,8 @@ _MIXED_WORD = re.compile(r"\b[a-zа-яё]*?(?:[a-z][а-яё]|[а-яё][a-z])[a-z
 _TWINS = ("авекмнорстух", "abekmhopctyx")
 _TO_LATIN, _TO_CYRILLIC = str.maketrans(*_TWINS), str.maketrans(*reversed(_TWINS))
 _BETWEEN_SPELLINGS = re.compile(r"/+|\((?=[^()]*\)\W*$)")
+# No part of a name: «фирма» before a Latin one, and an address after a quoted one.
+_AROUND = re.compile(r"""^\W*(?:фирма|компания)(?=\W+[a-z][^а-яё]*$)|(?<=["»”]);(?=.*\d)[^"«“;]*,[^"«“;]*$""")
 _SOLE_TRADER = re.compile(r"(?<!\w)(?:ип|чп|жк|предприниматель|прадпрымальнік|кәсіпкер|ишкер|физическое лицо)(?!\w)")
 _INITIALS = re.compile(r"^\w{3,} \w\. ?\w\.?$|^\w\. ?\w\. ?\w{3,}$")
 _LONGEST = 500  # characters; a longer name has a product's description in it
@@ -84,10 +89,8 @@ def spellings(name: str) -> list[str]:
     if not name.isascii() and ("/" in name or "(" in name):
         for cut in _BETWEEN_SPELLINGS.finditer(name := name[:_LONGEST].lower()):
             sides = sorted((name[: cut.start()], name[cut.end() :]), key=_latin_share, reverse=True)
-            latin, other = map(fold_name, sides)
-            # A town or a country in brackets is far shorter than the name.
-            if _latin_share(sides[0]) > 0.7 > 0.3 > _latin_share(sides[1]) and 0.6 < len(other) / (len(latin) or 1) < 2:
-                return list(dict.fromkeys(filter(None, (latin, other))))
+            if _latin_share(sides[0]) > 0.7 > 0.3 > _latin_share(sides[1]) and _sound_alike(*sides):
+                return list(dict.fromkeys(map(fold_name, sides)))
     return [folded] if (folded := fold_name(name)) else []
 
 
@@ -105,8 +108,15 @@ def is_private_person(name: str) -> bool:
     return bool(PERSON.search(lower) or _INITIALS.search(lower)) and _without_form(words := _words(name)) == words
 
 
+def _sound_alike(*sides: str) -> bool:
+    """A town, a country or a remark beside a name is no spelling of it: many firms would share that one."""
+    latin, other = map(fold_name, sides)
+    alike = 0.6 < len(other) / (len(latin) or 1) < 2 and SequenceMatcher(None, latin, other, False).ratio() >= 0.5
+    return alike and not any(country_named(side.replace(",", " ")) for side in sides)
+
+
 def _words(name: str) -> list[str]:
-    text = name[:_LONGEST].lower()
+    text = _AROUND.sub("", name[:_LONGEST].lower())
     if not text.isascii() and _LATIN.search(text):
         text = _MIXED_WORD.sub(_in_one_script, text)
     return text.translate(_LETTERS).split()

@@ -2,7 +2,7 @@
 
 import re
 
-from certpipe.clean.names import spellings
+from certpipe.clean.names import fold_name, spellings
 from certpipe.market.lookup import companies_with
 from certpipe.query.words import Condition
 from certpipe.store.engine.database import Database
@@ -12,6 +12,12 @@ _NEW_NAMES = """
     SELECT DISTINCT arrayJoin([applicant_name, manufacturer_name]) FROM record_versions
     WHERE written > (SELECT max(written) FROM market_state)"""
 _ANYWHERE = 5  # letters. A shorter word has to begin one of the name's: «Ост» is not in «Восток»
+# Registries hold a firm's full name, and invoices its short one, in which these are their initials.
+_SHORTENED = """торговый дом, торговая компания, группа компаний, производственная компания, производственное
+    объединение, производственное предприятие, производственно-коммерческая фирма, торгово-производственная компания,
+    торгово-производственное предприятие, научно-производственное предприятие, научно-производственное объединение,
+    научно-производственная компания, научно-производственная фирма, научно-производственный центр,
+    научно-технический центр, научно-исследовательский институт"""
 
 
 def with_identifier(database: Database, identifier: str, name: str) -> Condition:
@@ -31,7 +37,7 @@ def named(database: Database, text: str) -> tuple[Condition, str]:
     typed = spellings(text)
     # Python and ClickHouse read these patterns alike. A folded name has only letters, digits and spaces.
     whole = "|".join(f"(^|/ ){' ?'.join(each.replace(' ', ''))}($| /)" for each in typed) or "^!"
-    words = [(r"\b" * (len(word) < _ANYWHERE)) + word for word in typed[0].split()] if typed else ["^!"]
+    words = _word_patterns(typed[0]) if typed else ["^!"]
     new = {name: " / ".join(spellings(name)) for (name,) in database.rows(_NEW_NAMES)}
     exact = [name for name, folded in new.items() if re.search(whole, folded)]
     near = [name for name, folded in new.items() if all(re.search(word, folded) for word in words)]
@@ -39,6 +45,21 @@ def named(database: Database, text: str) -> tuple[Condition, str]:
     is_whole = "match(folded, {whole:String})"
     has_words = " AND ".join(f"match(folded, {{word{n}:String}})" for n in range(len(words)))
     return Condition(_among(f"{is_whole} OR {has_words}", "near"), parameters), _among(is_whole, "exact")
+
+
+def _word_patterns(folded: str) -> list[str]:
+    """«ТД» and «торговый дом» find each other."""
+    phrases = {
+        fold_name("".join(word[0] for word in re.findall(r"\w+", each))): fold_name(each)
+        for each in _SHORTENED.split(",")
+    }
+    initials = {phrase: short for short, phrase in phrases.items()}
+    patterns = []
+    for word in re.findall(rf"(?:{'|'.join(initials)})\b|\w+", folded):
+        own = r"\b" * (len(word) < _ANYWHERE) + word
+        other = phrases.get(word) or initials.get(word)
+        patterns.append(rf"{own}|\b{other}\b" if other else own)
+    return patterns
 
 
 def _among(condition: str, new: str) -> str:

@@ -10,6 +10,8 @@ SAME = [
     ("Fenlow Tools Co., Ltd", "FENLOW TOOLS COMPANY LIMITED", "«Fenlow Tools CО.,LTD».", "FenlowTools (Pty) Ltd"),
     ("Müllerhof GmbH&Co.KG", "MULLERHOF GmbH & Co. KG", "Müllerhof / Мюллерхоф", "Mullerhof AG (Мюллерхоф АГ)"),
     ("Corvane S.p.A.", "CORVANE SPA", "Corvane A/S", "Корвейн // Corvane s.r.l"),
+    ("Dunmore Corp", 'Фирма "Dunmore GmbH"', '"Dunmore Co.";1-2 Minato, Tokyo, Япония', "Dunmore S.A.E"),
+    ("КХ «Росток»", "Крестьянское хозяйство Росток", "Крестьянское (фермерское) хозяйство «Росток»"),
 ]
 DIFFERENT = ["ООО Бета", "ООО «Бета ЛТД»", "ООО Бета+", "ООО Бета 2", "Beta Group Ltd", "Beta (Ningbo) Co., Ltd", "ООО"]
 
@@ -28,6 +30,20 @@ def test_only_sides_in_two_scripts_are_two_spellings():
     assert spellings("Фенлоу Лтд / Fenlow Ltd") == ["fenlow", "fenlou"]
     assert spellings("Fenlow / Corvane") == ["fenlow corvane"]
     assert spellings("Fenlow Machinery Works (Китай)") == ["fenlow machinery works kitay"]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("Fenlow Tools (завод-изготовитель)", "Corvane Pumps (завод-изготовитель)"),
+        ("Fenlow Tools / Китайская Республика", "Corvane Pumps / Китайская Республика"),
+        ("Italco (Италия)", "Italfer (Италия)"),
+        ("ООО Русса (Russia)", "ООО Росса (Russia)"),
+        ('"Fenlow"; "Corvane", plant 2', '"Fenlow"; "Dunmore", plant 2'),
+    ],
+)
+def test_what_two_names_have_beside_them_does_not_join_them(names):
+    assert not same_name(*names)
 
 
 def test_a_word_in_place_of_a_name_is_no_name():

@@ -144,6 +144,15 @@ def test_a_company_is_found_however_its_name_is_typed_and_exact_matches_come_fir
     assert b"".join(searches["ООО «Ост»"].stream(["source_id"], "TSV", 2)).split() == [b"1", b"2"]
 
 
+def test_a_short_name_and_a_full_one_find_each_other(app):
+    names = ["АО «Научно-производственное предприятие «Луч»", "ООО «ТД Луч»", "ООО Торговый дом «Луч»", "ООО «Луч»"]
+    stock(app, *(record(n, applicant=Party(name=name)) for n, name in enumerate(names)))
+    app.build_market()
+    for typed, expected in {"АО НПП Луч": "0", "ТД «Луч»": "12", "Торговый дом Луч": "21", "НПО Луч": ""}.items():
+        found = Search(app.database, Filters.read({"company": typed})).page(0)
+        assert "".join(row["source_id"] for row in found.rows) == expected, typed
+
+
 def test_each_id_of_a_company_finds_all_its_documents(app):
     inn, ogrn = "0080715964", "1027700000019"
     shown = [{"tax_id": inn}, {"ogrn": ogrn}, {"tax_id": inn, "ogrn": ogrn}, {}]
