@@ -14,10 +14,10 @@ from certpipe.clean.number import fold
 PERSON = "p"  # in place of an id. Each document of a private person with no id then gets one of its own
 _ISSUERS = {"inn": "RU", "bin": "KZ", "iin": "KZ", "unp": "BY", "kg_inn": "KG", "am_tin": "AM"}
 UNION = sorted(set(_ISSUERS.values()))
-# A Russian accreditation keeps its last six characters when it is renewed. Both patterns read folded text.
+# A Russian accreditation keeps its last six characters when it is renewed. These patterns read folded text.
 _RUSSIAN = re.compile(r"(?:RARU|POCCRU0001)(\d\d\w\w\d\d)$")
-_KYRGYZ = re.compile(r"(?:KG417\D*)?0*(\d{1,3})")
-_PRESENT_FORM = re.compile(r"RA\.RU\.\d\d[А-Я\d]{2}\d\d|\d{3}")
+_BODIES = {"KG": re.compile(r"(?:KG417\D*)?0*(\d{1,3})"), "BY": re.compile(r"(?:BY112)?(\d{5})")}
+_PRESENT_FORM = re.compile(r"RA\.RU\.\d\d[А-Я\d]{2}\d\d|\d{3}|BY/112 \d{3}\.\d\d")
 
 
 class Known(NamedTuple):
@@ -61,7 +61,8 @@ def accredited(role: str, name: str, code: str, country: str) -> Known:
     if role == "lab" and not re.search("[1-9]", plain):
         names = spellings(name)
         return Known(id=_named(names[0]), key=f"lab {_named(names[0])}") if names else Known()
-    same = _RUSSIAN.search(plain) or (_KYRGYZ.fullmatch(plain) if role == "body" and country == "KG" else None)
+    national = _BODIES.get(country) if role == "body" else None
+    same = _RUSSIAN.search(plain) or (national and national.fullmatch(plain))
     precedence = 0 if _PRESENT_FORM.fullmatch(code) else 1 if plain.startswith("RARU") else 2
     return Known(id=code, key=f"{role} {country} {same[1] if same else plain}", precedence=precedence)
 

@@ -198,6 +198,20 @@ def test_over_a_gap_the_counts_are_of_what_is_held_and_no_share_or_trend_is_a_fa
     )
 
 
+def test_the_first_gainer_is_the_one_whose_gain_is_worth_the_most_documents(app, panel):
+    issued = {"BY": ("AAABBB", "AAAABB"), "RU": ("CCCCDDDD", "CCCCDDDD"), "KZ": ("EFFF", "EEEF")}
+    rows = [
+        {"country": country, "body_code": f"{body}1", "body_name": f"Body {body}", "registered_on": month}
+        for country, months in issued.items()
+        for month, bodies in zip((add_months(LAST, -1), LAST), months, strict=True)
+        for body in bodies
+    ]
+    stock(app, *(record(n, **row) for n, row in enumerate(rows)), kind="certificate")
+    app.build_market()
+    page = panel.get("/market", params={"from": f"{LAST:%Y-%m}", "to": f"{LAST:%Y-%m}"})
+    assert text_of(page, '<p class="winner">(.*?)</a>') == "Body E"
+
+
 def test_a_body_s_page(scene):
     market, ever = scene.market, {"from": f"{scene.market.months[0]:%Y-%m}"}
     for body, table, side, rival in ((market.gaining, "won", 4, 3), (market.blocked, "lost", 3, 4)):
@@ -238,7 +252,7 @@ def test_a_document_leads_to_its_company_body_and_lab(scene):
     company = scene.panel.get(paths["applicant"])
     spellings = {each.text() for each in LexborHTMLParser(company.text).css(".filters li")}
     assert spellings == {each.applicant.name for each in own}
-    assert f"Documents {len(own)} Valid today" in text_of(company)
+    assert f"Documents ≈ {len(own)} Valid today" in text_of(company)
     assert {row[0]: int(row[1]) for row in scene.rows(paths["applicant"], "bodies")} == tally(own, body_of)[0]
     makers = Counter(scene.market.issued[each.source_id].manufacturer for each in own)
     assert [int(row[1]) for row in scene.rows(paths["applicant"], "makers")] == sorted(makers.values(), reverse=True)
@@ -286,12 +300,14 @@ def test_the_report_equals_the_truth_and_says_what_it_lacks(scene):
         max(move.month for move in scene.market.moves if move.to_body == scene.market.gaining),
         scene.market.gaining,
     )
-    book = sheets_of(scene.panel.get("/market/report", params={"month": f"{month:%Y-%m}", "body": f"BY/112 {body}"}))
+    book = sheets_of(scene.panel.get("/market/report", params={"month": f"{month:%Y-%m}", "body": body}))
     now, earlier = (during(scene.documents, each, each) for each in (month, add_months(month, -1)))
     both = now + during(scene.kazakh, month, month)
     front = book.worksheets[0]
     assert (front.title, front["B4"].value, "≈" in front["B4"].number_format) == ("Main figures", len(both), True)
     assert len(front._charts) == 6
+    assert body_rows(book["By month"])[-1][0] == f"{month:%b %Y}"
+    assert "Not valid in Russia" not in [cell.value for cell in front["A"]]
     found = {row[1]: row[2:5] for row in body_rows(book["Bodies"]) if row[5].startswith("Belarus")}
     assert found == {code: pytest.approx(row) for code, row in ranked("bodies", now, earlier).items()}
     assert {row[1]: row[2] for row in body_rows(book["Goods"])} == tally(both, FACETS["chapters"])[0]
@@ -356,6 +372,8 @@ def test_an_empty_store_and_registry_text(app, panel):
     for path in ("/market", "/market/bodies/RU/РОСС RU.0001.11АБ01"):
         reply = panel.get(path)
         assert ("<script" in reply.text, "Q1 2024" in reply.text, formula in text_of(reply)) == (False, True, True)
+    company = LexborHTMLParser(reply.text).css_first("a[href^='/market/companies/']").attributes["href"]
+    assert "may be those of several namesakes" in text_of(panel.get(company))
     book = sheets_of(panel.get("/market/report?month=2024-03&body=RA.RU.11АБ01"))
     cells = [cell for sheet in book for row in sheet.iter_rows() for cell in row]
     assert "f" not in {cell.data_type for cell in cells}

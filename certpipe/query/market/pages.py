@@ -121,8 +121,12 @@ class Market:
                 "valid": tr("Valid today"),
                 "suspended": tr("Suspended in 12 months"),
                 "terminated": tr("Terminated in 12 months"),
-            } | ({} if country == "RU" else {"void": tr("Not valid in Russia")})
-            return [self._size(own), *self._in_states(ever, states), _to_call(leads(SHOWN), "#leads")]
+                "void": tr("Not valid in Russia"),
+            }
+            *counted, void = self._in_states(ever, states)
+            # Statuses in Russia have no public source, so a zero would only say that we have heard of none.
+            known = [void] if isinstance(void.value, Figure) and void.value.value else []
+            return [self._size(own), *counted, *known, _to_call(leads(SHOWN), "#leads")]
 
         status = self.database.value(
             "SELECT body_status FROM body_standing WHERE country = {country:String} AND body_key = {key:String}",
@@ -202,6 +206,8 @@ class Market:
             tr("OGRN"): [company["ogrn"]],
             tr("Spellings"): company["names"] if company["names"][1:] else [],
         }
+        if "-n" in company_id and not (company["tax_id"] or company["ogrn"]):
+            facts[tr("Known by")] = [tr("its name alone, so these documents may be those of several namesakes")]
         name = Name(company["name"], Selection().address(f"/companies/{company_id}"))
         return Page(name, own, partial(self._in_states, own, states), tables, facts)
 
@@ -211,10 +217,10 @@ class Market:
             "regulations": partial(self.shares.ranking, "regulation", at, tr("Technical regulations")),
         }
 
-    def charted(self, at: Selection) -> Selection:
-        """The period among the months around it."""
+    def charted(self, at: Selection, after: int = 3) -> Selection:
+        """The period among the months before it, and a few `after` it."""
         assert at.first and at.last
-        last = max(min(self.coverage.this_month, add_months(at.last, 3)), at.last)
+        last = max(min(self.coverage.this_month, add_months(at.last, after)), at.last)
         return at.but(first=min(at.first, max(add_months(last, -_CHARTED), self.coverage.months[0])), last=last)
 
     def _size(self, at: Selection) -> Headline:
@@ -228,7 +234,7 @@ class Market:
         counts = ", ".join(f"(SELECT count() {part.rows})" for part in parts)
         (row,) = self.database.rows(f"SELECT {counts}", **at.given())
         return [
-            Headline(title, Figure(count, part.address()))
+            Headline(title, Figure(count, part.address(), sure=self.coverage.is_whole(at)))
             for title, count, part in zip(titles.values(), row, parts, strict=True)
         ]
 
@@ -312,4 +318,4 @@ class Market:
 
 def _to_call(leads: Table, address: str) -> Headline:
     note = tr("Their documents end within 90 days, and we see no renewal.")
-    return Headline(tr("Companies to call"), Figure(leads.total, address), None, note)
+    return Headline(tr("Companies to call"), Figure(leads.total, address, sure=not leads.doubts), None, note)

@@ -40,6 +40,7 @@ def write_report(market: Market, month: date, path: Path, body: str = "") -> Non
         raise UsageError(tr("{month} has not begun. Give an earlier month.", month=f"{month:%Y-%m}"))
     page, own = market.overview(at), market.body_named(body, at) if body else None
     tables = {key: page.tables[key](MOST_ROWS) for key in _MARKET}
+    tables["size"] = market.shares.trend(market.charted(at, after=0), tables["size"].title)
     period = cover.period(month, month)
     with writing(path, cover.language) as book:
         front = book.sheet(tr("Main figures"), _WIDTHS)
@@ -57,7 +58,8 @@ def write_report(market: Market, month: date, path: Path, body: str = "") -> Non
         tables["all_bodies"] = replace(
             tables["all_bodies"], title=page.tables["bodies"](1).title, rows=tables["all_bodies"].rows[:leading]
         )
-        front.set_h_pagebreaks(_charts(book, front, row, tables, sheets))
+        # A printed page holds two charts, or the main figures and one. A body's figures take that one's place.
+        front.set_h_pagebreaks(_charts(book, front, row, tables, sheets)[0 if own else 1 :: 2])
 
 
 def write_table(market: Market, page: Page, key: str, path: Path) -> None:
@@ -78,7 +80,7 @@ def _headlines(book: Workbook, sheet: Any, row: int, page: Page, notes: list[str
 
 
 def _charts(book: Workbook, front: Any, row: int, tables: dict[str, Table], sheets: dict[str, Any]) -> list[int]:
-    """One under another, each above what it rests on. Returns the rows at which a printed page begins."""
+    """One under another, each above what it rests on. Returns the rows at which they begin."""
     starts = []
     for key in ("size", "all_bodies", "origins", "chapters", "regulations", "labs"):
         if tables[key].rows:
@@ -86,7 +88,7 @@ def _charts(book: Workbook, front: Any, row: int, tables: dict[str, Table], shee
             book.note(front, row + _CHART_ROWS, len(_WIDTHS), joined(tables[key].notes[:1]))
             starts.append(row)
             row += _CHART_ROWS + 2
-    return starts[1::2]
+    return starts
 
 
 def _age(market: Market) -> str:
@@ -103,7 +105,7 @@ def _doubts(market: Market, at: Selection) -> list[str]:
 
 def _not_covered(market: Market, at: Selection) -> Table:
     cover, shares = market.coverage, market.shares
-    charted = market.charted(at)
+    charted = market.charted(at, after=0)
     rows: list[list[str]] = [
         *([tr("Not whole in this month"), gap] for gap in cover.gaps(at)),
         *([tr("Not in our copy"), register] for register in cover.absent(at)),

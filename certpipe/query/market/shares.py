@@ -131,13 +131,15 @@ class Shares:
         )
 
     def registers(self, selection: Selection) -> list[Register]:
-        """Bodies compete within one. Those that can be compared come first, and then the larger."""
+        """Bodies compete within one. Those that can be compared come first, and then where a body's gain is worth
+        the most documents: a point of a large register is more than a point of a small one."""
         found = {}
         for country, kind in self.coverage.registers(selection):
             one = selection.but(country=country, kind=kind)
             stated, share = self._stated("body", one, False)
             if stated:
-                found[country, kind] = (share >= 0.5 and self.coverage.is_whole(_both(one)), stated)
+                gain = max((each.change.value for each in self.places("body", one) if each.change), default=0)
+                found[country, kind] = (share >= 0.5 and self.coverage.is_whole(_both(one)), gain * stated, stated)
         return sorted(found, key=found.__getitem__, reverse=True)
 
     def stated(self, facet: str, selection: Selection) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +43,7 @@ class Workbook:
         headings = [text for column in table.columns for text in column if text]
         rows = [list(self._spread(table, row)) for row in table.rows]
         sample: list[Sequence[Cell]] = [headings, *rows[:200]]
-        widths = [min(max(14, *(len(self._shown(row[at])) + 2 for row in sample)), 56) for at in range(len(headings))]
+        widths = [min(max(14, *(len(self._shown(row[at])) + 4 for row in sample)), 56) for at in range(len(headings))]
         sheet, span = self.sheet(name, widths), len(widths) + max(0, round((110 - sum(widths)) / 9))
         left_out = trn("{count} more row is left out.", "{count} more rows are left out.", table.left_out)
         notes = [subtitle, *table.notes, left_out if table.left_out else ""]
@@ -51,12 +52,15 @@ class Workbook:
         self.text(sheet, 0, 0, table.title, **_TITLE)
         for row, lines, style in ((1, notes, _NOTE), (2, doubts, _DOUBT)):
             self.paragraph(sheet, row, span, " ".join(said(line, self._language) for line in lines if line), **style)
+        figures = [any(isinstance(row[column], Figure) for row in rows[:200]) for column in range(len(headings))]
+        # A figure would touch the text on its right.
+        indents = [int(before and not own) for before, own in pairwise([False, *figures])]
         for column, heading in enumerate(headings):
-            figures = any(isinstance(row[column], Figure) for row in rows[:200])
-            self.text(sheet, _TOP, column, heading, **_HEADING, align="right" if figures else "left")
+            side = "right" if figures[column] else "left"
+            self.text(sheet, _TOP, column, heading, **_HEADING, align=side, indent=indents[column])
         for at, cells in enumerate(rows, _TOP + 1):
             for column, cell in enumerate(cells):
-                self.cell(sheet, at, column, cell, bottom=1, bottom_color=_LINE, valign="top")
+                self.cell(sheet, at, column, cell, bottom=1, bottom_color=_LINE, valign="top", indent=indents[column])
         if not rows:
             self.text(sheet, _TOP + 1, 0, table.empty or tr("Our copy holds none."), font_color=_QUIET)
         sheet.freeze_panes(_TOP + 1, 0)
