@@ -199,6 +199,7 @@ def test_over_a_gap_the_counts_are_of_what_is_held_and_no_share_or_trend_is_a_fa
 
 
 def test_the_first_gainer_is_the_one_whose_gain_is_worth_the_most_documents(app, panel):
+    app.clock.at = datetime.now(UTC)
     issued = {"BY": ("AAABBB", "AAAABB"), "RU": ("CCCCDDDD", "CCCCDDDD"), "KZ": ("EFFF", "EEEF")}
     rows = [
         {"country": country, "body_code": f"{body}1", "body_name": f"Body {body}", "registered_on": month}
@@ -210,6 +211,8 @@ def test_the_first_gainer_is_the_one_whose_gain_is_worth_the_most_documents(app,
     app.build_market()
     page = panel.get("/market", params={"from": f"{LAST:%Y-%m}", "to": f"{LAST:%Y-%m}"})
     assert text_of(page, '<p class="winner">(.*?)</a>') == "Body E"
+    book = sheets_of(panel.get("/market/report", params={"month": f"{LAST:%Y-%m}", "body": "B1"}))
+    assert (book["Main figures"]["B5"].value, body_rows(book["Bodies"])[0][0]) == ("Body A", "Body A")
 
 
 def test_a_body_s_page(scene):

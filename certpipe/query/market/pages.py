@@ -79,7 +79,7 @@ class Market:
             "countries": partial(shares.ranking, "country", at, tr("Issuing countries")),
             "gainers": lambda _: self._gainers(at),
             "bodies": partial(bodies, tr("Bodies' shares"), False),
-            "all_bodies": partial(self._all_bodies, at),
+            "all_bodies": lambda limit: self._all_bodies(at, within(), limit),
             "changes": partial(bodies, tr("Gaining and losing"), True),
             "flows": partial(clients.flows, at, tr("Who took whose clients")),
             "moves": lambda limit: clients.moves(at, self._between(winner, loser), limit, winner, loser),
@@ -242,10 +242,10 @@ class Market:
         gaining = [each for each in self.shares.places("body", register) if each.change and each.change.value > 1e-9]
         return max(gaining, key=lambda each: each.change or (), default=None)
 
-    def _all_bodies(self, at: Selection, limit: int) -> Table:
+    def _all_bodies(self, at: Selection, first: Selection, limit: int) -> Table:
         """One register after another."""
         rows: list[list[Cell]] = []
-        for country, kind in self.shares.registers(at):
+        for country, kind in sorted(self.shares.registers(at), key=lambda each: each != (first.country, first.kind)):
             table = self.shares.ranking("body", at.but(country=country, kind=kind), "", limit)
             rows += [[*[*row, None][:4], self.coverage.name(country, [kind])] for row in table.rows]
         return Table(

@@ -38,7 +38,8 @@ def write_report(market: Market, month: date, path: Path, body: str = "") -> Non
     cover, at = market.coverage, Selection(first=month, last=month)
     if month > cover.this_month:
         raise UsageError(tr("{month} has not begun. Give an earlier month.", month=f"{month:%Y-%m}"))
-    page, own = market.overview(at), market.body_named(body, at) if body else None
+    own = market.body_named(body, at) if body else None
+    page = market.overview(at, next(iter(market.shares.registers(own.selection)), None) if own else None)
     tables = {key: page.tables[key](MOST_ROWS) for key in _MARKET}
     tables["size"] = market.shares.trend(market.charted(at, after=0), tables["size"].title)
     period = cover.period(month, month)
