@@ -1,5 +1,6 @@
-"""Each command line that the manual shows is one that certpipe takes. None is run."""
+"""The manual's command lines, links and tables are held against the code. No command is run."""
 
+import fnmatch
 import re
 import shlex
 from pathlib import Path
@@ -8,6 +9,12 @@ import pytest
 import typer
 
 from certpipe.cli import build_app
+from certpipe.model.verdict import Verdict
+from certpipe.query import catalogue
+from certpipe.query.check.answers import COLUMNS
+from certpipe.query.check.fit.goods import FIELDS
+from certpipe.settings import Settings
+from certpipe.sources import SOURCES
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -61,3 +68,58 @@ def test_the_lines_are_found():
     pages = {page.name: page.read_text() for page in PAGES}
     assert ["up", "--workspace", "workspace.yaml"] in mentions(pages["dagster.md"])
     assert ["db", "backup", "certpipe.zip"] in whole_lines(pages["operations.md"])
+
+
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall("^#+ (.*)", _FENCED.sub("", page.read_text()), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_page_s_links_resolve(page):
+    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", _FENCED.sub("", page.read_text())):
+        path, _, anchor = link.partition("#")
+        target = page.parent / path if path else page
+        assert target.exists(), link
+        assert not anchor or anchor in anchors(target), link
+
+
+def test_the_readme_leads_to_every_page_and_the_code_names_only_real_ones():
+    linked = {ROOT / path for path in re.findall(r"\]\(([\w/-]+\.md)", PAGES[0].read_text())}
+    assert linked == set(PAGES[1:])
+    code = "".join(path.read_text() for ending in ("py", "sql") for path in (ROOT / "certpipe").rglob(f"*.{ending}"))
+    assert {ROOT / path for path in re.findall(r"docs/[\w/-]+\.md", code)} <= linked
+
+
+def tabled(page, heading):
+    """What stands between backticks in the first column of the table that begins with `heading`."""
+    table = (ROOT / "docs" / page).read_text().partition(heading)[2].partition("\n\n")[0]
+    cells = re.findall(r"^\| (.+?) (?<!\\)\|", table, re.MULTILINE)
+    return [name for cell in cells for span in re.findall("`([^`]+)`", cell) for name in span.split(", ")]
+
+
+def test_the_tables_have_every_command_and_filter():
+    assert {span.split()[0] for span in tabled("commands.md", "| `certpipe` +")} - {"--force"} == {*CERTPIPE.commands}
+    flags = {each.opts[0] for each in CERTPIPE.commands["export"].params}
+    assert {*tabled("analysts.md", "| Filter")} == flags - {"--out", "--headings"}
+
+
+def test_the_tables_have_every_setting():
+    assert {name.lower() for name in tabled("settings.md", "| `CERTPIPE_` +")} == {*Settings.model_fields}
+    common = {name.lower() for name in tabled("settings.md", "| `CERTPIPE_<SOURCE>__` +")}
+    for source in SOURCES:
+        own = {name.lower() for name in tabled(f"registries/{source.name}.md", "| `CERTPIPE_")}
+        assert common | own == {*source.settings_type.model_fields}, source.name
+
+
+def test_the_tables_have_every_column_and_verdict(app):
+    held = {view: [name for name, _ in each] for view, each in catalogue.columns(app.database).items()}
+    assert {*tabled("data.md", "| View"), *tabled("market.md", "| View")} <= {*held}
+    for view, heading in (("records", "Codes are strings.\n\n"), ("completeness", "## `completeness`\n\n")):
+        described = tabled("data.md", heading)
+        assert [each for each in described if not fnmatch.filter(held[view], each)] == []
+        assert [name for name in held[view] if not any(fnmatch.fnmatch(name, each) for each in described)] == []
+    assert {*tabled("concepts.md", "| Verdict")} == {*Verdict}
+    page = " ".join((ROOT / "docs/analysts.md").read_text().split())
+    assert f"`{', '.join(COLUMNS)}`" in page and f"`{', '.join(FIELDS)}`" in page
