@@ -124,10 +124,10 @@ def _meet_parties(database: Database, months: list[Month], build: int) -> None:
     for batch in _batches(database, months):
         for met in parties.mention(database, batch).iter_slices(100_000):
             known = [
-                identity.company(name, code, ogrn, okpo, country, build)
+                identity.company(name, code, ogrn, okpo, country, region, build)
                 if role == "company"
                 else identity.accredited(role, name, code, country)
-                for role, _, name, code, ogrn, okpo, country in met.iter_rows()
+                for role, _, name, code, ogrn, okpo, country, region in met.iter_rows()
             ]
             read = pl.DataFrame(known, schema=identity.Known._fields, orient="row")
             parties.add(database, met.select("role", "party", "name").hstack(read))

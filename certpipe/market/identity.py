@@ -32,7 +32,7 @@ class Known(NamedTuple):
     precedence: int = 0  # the least gives its id to the rest
 
 
-def company(name: str, tax_id: str, ogrn: str, okpo: str, country: str, build: int) -> Known:
+def company(name: str, tax_id: str, ogrn: str, okpo: str, country: str, region: str, build: int) -> Known:
     """`build` is the one that first met it, so that a company keeps its first id."""
     names = spellings(name)
     folded, land = " / ".join(names), country or "XX"
@@ -51,7 +51,7 @@ def company(name: str, tax_id: str, ogrn: str, okpo: str, country: str, build: i
         return Known()
     if is_private_person(name):
         return Known(folded, f"{land}-{PERSON}")
-    keys = [f"{land}-{_named(each)}" for each in names]
+    keys = [f"{land}-{_named(each, region)}" for each in names]  # each region has its own «Вектор»
     return Known(folded, keys[0], keys[0], "".join(keys[1:]), "", "", build)
 
 

@@ -38,7 +38,7 @@ def estimate(
     for kind in source.kinds:
         if sizes := [report.listed_count for at, report in read.items() if at.kind is kind]:
             usual[kind] = fmean(sizes)
-            bases[kind] = f"{usual[kind]:.0f} {kind.replace('_', ' ')}s, the mean of {counted(len(sizes), 'known one')}"
+            bases[kind] = f"{usual[kind]:.0f} {kind.replace('_', ' ')}s (the mean of {len(sizes):,} known)"
     documents = lists = cards = 0.0
     for at in partitions:
         report = reports.get(at)

@@ -94,6 +94,8 @@ class Search:
     def left_out(self) -> list[str]:
         """How many documents fit the other filters, and lack what one of them looks at."""
         filters, notes = self.filters, []
+        if not filters.tax_id and (identifier := typed_identifier(filters.company)):
+            filters = replace(filters, company="", tax_id=identifier)
         lacking = " OR ".join(_ON_CARDS[name] for name in filters.given() if name in _ON_CARDS)
         for names, unknown, what in (
             (["made_in"], "manufacturer_country = ''", _no_country),

@@ -124,9 +124,12 @@ class _Csv(Writer):
     def table(self, name: str, rows: Iterable[Sequence[Cell]], heading_row: int = 0) -> None:
         self._limits["rows"] = -EXCEL_ROWS
         with self._path.open("w", encoding="utf-8-sig", newline="") as file:
-            writer = csv.writer(file, delimiter=";")
+            writer, text = csv.writer(file, delimiter=";"), self._text
             for row in rows:
-                writer.writerow(map(self._text, row))
+                # Most cells are short text that begins with a letter or a digit, and need no look.
+                writer.writerow(
+                    [c if type(c) is str and c[:1].isalnum() and len(c) < EXCEL_CHARACTERS else text(c) for c in row]
+                )
                 self._limits["rows"] += 1
 
     def appendix(self, name: str, rows: Iterable[Sequence[Cell]]) -> None:

@@ -10,9 +10,9 @@ from certpipe.language import said
 from certpipe.query.check.fit.compare import best_fit, compare
 from certpipe.query.check.fit.goods import FIELDS, Goods, fields_under
 from certpipe.store.records.matches import Match
-from certpipe_tests.support.stock import SEEN, number
+from certpipe_tests.support.stock import number
 
-BARE = Match("ru", "declaration", "1", "", number(1), "RU", "valid", "active", None, None, False, "", "", SEEN, None)
+BARE = Match("ru", "declaration", "1", "", number(1), "RU", "valid", "active", None, None, False, "", "", None)
 KETTLE = BARE._replace(
     product="Чайники электрические бытовые, 1700 мл",
     brands="Торговые марки: «Ёлочка», «Brightway»",

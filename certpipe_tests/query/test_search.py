@@ -201,3 +201,19 @@ def test_the_newest_documents_are_the_same_however_old_the_market_tables(app):
     assert (search.page(0).rows[0]["source_id"], search.page(0).total) == ("110", 220)
     stock(app, *(record(n, registered_on=date(2023, 1, 1)) for n in range(110, 221)))
     assert (search.page(0).rows[0]["source_id"], search.page(0).total) == ("0", 221)
+
+
+def test_namesakes_with_no_id_are_told_apart_by_their_regions_and_foreign_makers_are_not(app):
+    addresses = ("190000, Россия, Санкт-Петербург", "Санкт-Петербург, 190121", "650000, Россия, Кемерово")
+    made = (
+        record(
+            n,
+            applicant=Party(name="ООО «Вектор»", country="RU", address=address),
+            manufacturer=Party(name="Fenlow Co., Ltd", country="CN", address=f"{n}15000, Ningbo"),
+        )
+        for n, address in enumerate(addresses)
+    )
+    stock(app, *made)
+    app.build_market()
+    counts = app.database.rows("SELECT country, document_count FROM companies ORDER BY ALL")
+    assert list(map(tuple, counts)) == [("CN", 3), ("RU", 1), ("RU", 2)]

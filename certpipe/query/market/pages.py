@@ -207,7 +207,9 @@ class Market:
             tr("Spellings"): company["names"] if company["names"][1:] else [],
         }
         if "-n" in company_id and not (company["tax_id"] or company["ogrn"]):
-            facts[tr("Known by")] = [tr("its name alone, so these documents may be those of several namesakes")]
+            facts[tr("Known by")] = [
+                tr("its name and place alone, so these documents may be those of several namesakes")
+            ]
         name = Name(company["name"], Selection().address(f"/companies/{company_id}"))
         return Page(name, own, partial(self._in_states, own, states), tables, facts)
 

@@ -9,17 +9,20 @@ from certpipe.store.engine import frames
 from certpipe.store.engine.database import Database, chunks
 from certpipe.store.market.builds import Month, fill, numbers, partition_of, within
 
-# Each as (role, name, code, ogrn, okpo, country). A party is known by the hash of these.
+# The first three digits of its postal code, for a party of the union's states that shows no id.
+_REGION = r"""if({0}_tax_id = '' AND {0}_ogrn = '' AND {0}_country IN ('', 'RU', 'BY', 'KZ', 'KG'),
+    extract({0}_address, '(?:^|[ ,])(\\d\\d\\d)\\d\\d\\d(?:[ ,]|$)'), '')"""
+# Each as (role, name, code, ogrn, okpo, country, region). A party is known by the hash of these.
 APPLICANT, MAKER = (
-    f"'company', {side}_name, {side}_tax_id, {side}_ogrn, {side}_okpo, toString({side}_country)"
+    f"'company', {side}_name, {side}_tax_id, {side}_ogrn, {side}_okpo, toString({side}_country), {_REGION.format(side)}"
     for side in ("applicant", "manufacturer")
 )
-BODY = "'body', '', toString(body_code), '', '', toString(country)"
-LAB = "'lab', lab.1, lab.2, '', '', ''"
+BODY = "'body', '', toString(body_code), '', '', toString(country), ''"
+LAB = "'lab', lab.1, lab.2, '', '', '', ''"
 _ALL = f"""arrayConcat(
     [cityHash64({APPLICANT}), cityHash64({MAKER}), cityHash64({BODY})], arrayMap(lab -> cityHash64({LAB}), labs))"""
 _HASH = pl.UInt64()
-_MET = {"role": TEXT, "party": _HASH} | dict.fromkeys(("name", "code", "ogrn", "okpo", "country"), TEXT)
+_MET = {"role": TEXT, "party": _HASH} | dict.fromkeys(("name", "code", "ogrn", "okpo", "country", "region"), TEXT)
 _LINK = {"party": _HASH, "id": TEXT, "tax_id": TEXT, "ogrn": TEXT}
 _RELATED = _LINK | {"role": TEXT, "key": TEXT, "weaker_key": TEXT, "folded_hash": _HASH, "precedence": pl.UInt32()}
 _SHARING = "key IN {keys:Array(String)} OR weaker_key IN {keys:Array(String)}"
@@ -38,7 +41,7 @@ def mention(database: Database, months: list[Month]) -> pl.DataFrame:
             SELECT party FROM built_mentions
             WHERE build IN {{builds:Array(UInt32)}} AND party NOT IN (SELECT party FROM market_parties)
         )
-        SELECT written.1, party, written.2, written.3, written.4, written.5, written.6 FROM (
+        SELECT written.1, party, written.2, written.3, written.4, written.5, written.6, written.7 FROM (
             SELECT {_ALL} AS hashes,
                 arrayConcat([({APPLICANT}), ({MAKER}), ({BODY})], arrayMap(lab -> ({LAB}), labs)) AS named
             {held} AND arrayExists(each -> each IN unknown, hashes)

@@ -37,7 +37,6 @@ class Match(NamedTuple):
     expired: bool
     applicant_name: str
     url: str
-    last_seen: datetime
     missing_since: datetime | None
     as_of: datetime = NEVER
     origin: str = "registry"
