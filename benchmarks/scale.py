@@ -7,6 +7,7 @@ python benchmarks/scale.py [MILLIONS ...]
 """
 
 import sys
+import time
 from pathlib import Path
 from statistics import geometric_mean, median
 from string import Template
@@ -100,7 +101,6 @@ QUERIES = {
     "Look-up by number": f"SELECT * FROM documents WHERE number = '{NUMBER}'",
     "Search for a rare word": "SELECT count() FROM documents WHERE hasToken(lowerUTF8(product), 'x1150211')",
     "Search for a common word": "SELECT count() FROM documents WHERE hasToken(lowerUTF8(product), 'косметические')",
-    "Search for a part of a word": "SELECT count() FROM documents WHERE lowerUTF8(product) LIKE '%космети%'",
     "2. What changed?": "SELECT * FROM latest_changes WHERE noticed_at >= today() AND change != 'new'",
     "2. The same from `changes`": "SELECT * FROM changes WHERE noticed_at >= today() AND change != 'new'",
     "12. Market or collection?": "SELECT * FROM daily_statistics WHERE day >= '2026-08-01'",
@@ -178,6 +178,8 @@ NEW_VIEWS = {
 PAGES = [
     *("/", "/bodies", "/proxies", "/buffer", "/quarantine", "/documents", f"/documents?number={NUMBER}"),
     *(f"/documents?tax_id={TAX_ID}", "/documents?product=космети", "/documents/ru/declaration/101234567"),
+    *("/documents?company=аеиоб", "/market", "/market?hs=8509", f"/market/bodies/RU/{BODY}"),
+    *("/market/labs/RA.RU.210005", f"/market/companies/RU-{TAX_ID}", "/market/report?month=2026-07"),
 ]
 
 
@@ -222,7 +224,13 @@ def measure(settings: Settings, day: str, millions: int) -> dict[str, list[float
     for table in (name for name, table in TABLES.items() if table.role is Role.MARKET):
         database.execute(f"TRUNCATE TABLE {table}")
     times = {"Build the market tables from nothing": timed(1, lambda: refresh(database))}
+    time.sleep(70)  # each month's parts are merged once they are a minute old
     wait_for_merges(database)
+    return times | measure_built(settings, database, day, millions)
+
+
+def measure_built(settings: Settings, database: Database, day: str, millions: int) -> dict[str, list[float]]:
+    times = {}
     assert not (idle := fruitless(database)), idle
     times["Collect and check a day"] = [collect_day(settings, day)]
     times["Build them after that day"] = timed(1, lambda: refresh(database))

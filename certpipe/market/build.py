@@ -12,7 +12,7 @@ from certpipe.market.whole_months import relied_on, whole_months
 from certpipe.sources import SOURCES
 from certpipe.store.control.locks import exclusively
 from certpipe.store.engine.database import Database
-from certpipe.store.market import builds, clients, counts, documents, parties
+from certpipe.store.market import builds, clients, counts, documents, parties, shares
 from certpipe.store.market.builds import Month, State
 
 _PARTITION = 50_000  # documents. Smaller months share one, since each partition costs a write to the disk
@@ -92,6 +92,8 @@ def _build_months(database: Database, old: State, new: State, on_start: Progress
         documents.build(database, batch, build)
         counts.build(database, batch)
     new = replace(new, build=build, months=sorted(kept + fresh))
+    counts.total(database, new)
+    shares.build(database, old, new)
     clients.build_moves(database, old, new)
     clients.build_renewals(database, new)
     return new

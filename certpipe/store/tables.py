@@ -72,6 +72,8 @@ _MARKET = {
     "built_links": "id tax_id ogrn",
     "built_documents": "company_id applicant_name applicant_address maker_id manufacturer_name product",
     "built_counts": "label",
+    "built_totals": "label",
+    "built_shares": "name",
     "built_changes": "company_id applicant_name applicant_tax_id status_basis old new",
     "built_moves": "company_id company_name",
     "built_renewals": "",

@@ -99,7 +99,7 @@ def test_the_views_are_materialised_when_a_record_changes_and_only_then(app, fsa
     assert app.database.value("SELECT sum(document_count) FROM market_size") == 3
 
 
-@pytest.mark.parametrize("table", ["built_documents", "built_counts"])
+@pytest.mark.parametrize("table", ["built_documents", "built_totals"])
 def test_the_market_s_check_fails_for_a_table_that_lost_rows_and_the_month_is_built_again(app, fsa, table):
     fsa.add_day("declaration", DAY, 3)
     app.collect()

@@ -169,7 +169,8 @@ def overturned(database: Database, partitions: list[Judged]) -> set[Judged]:
 def drop_others(database: Database, state: State) -> int:
     """Those of earlier builds, which no query reads any more, and of killed ones. Returns the last number in use."""
     ours = {state.build, *numbers(state.months)}
-    held = database.rows(" UNION ALL ".join(f"SELECT '{name}', groupUniqArray(build) FROM {name}" for name in _BUILT))
+    each_table = "SELECT '{0}', groupArray(build) FROM (SELECT build, count() FROM {0} GROUP BY build)"  # reads no row
+    held = database.rows(" UNION ALL ".join(map(each_table.format, _BUILT)))
     for table, found in held:
         if others := set(found) - ours:
             database.execute(f"ALTER TABLE {table} {', '.join(f'DROP PARTITION {each:d}' for each in others)}")

@@ -8,7 +8,7 @@ import polars as pl
 from certpipe.model.claim import TEXT
 from certpipe.store.engine import frames
 from certpipe.store.engine.database import Database
-from certpipe.store.market.builds import Month, fill, numbers
+from certpipe.store.market.builds import Month, State, fill, numbers
 
 
 class Facet(NamedTuple):
@@ -64,6 +64,11 @@ def build(database: Database, months: list[Month]) -> None:
         f"uniqExactIf(company_id, company_id != '') {held}, applicant_country"
     )
     fill(database, "built_counts", numbers(months), " UNION ALL ".join(selects))
+
+
+def total(database: Database, state: State) -> None:
+    held = f"SELECT * FROM built_counts WHERE build IN {[0, *numbers(state.months)]}"
+    fill(database, "built_totals", [state.build], f"SELECT * REPLACE ({state.build:d} AS build) FROM ({held})")
 
 
 def counts(database: Database, facet: str, scope: Scope) -> pl.DataFrame:

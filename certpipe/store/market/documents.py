@@ -7,6 +7,10 @@ from certpipe.store.market.parties import APPLICANT, BODY, LAB, MAKER, resolved
 _KEY = "source, kind, source_id"
 # A private person with no id is nobody else, so the document itself gives the id.
 _ID = "if(endsWith({0}.id, '-p'), concat({0}.id, lower(hex(cityHash64('{0}', source, kind, source_id)))), {0}.id)"
+# A term can end between two builds. Its last day counts, and ends at the issuing country's midnight.
+_LAPSES_AT = """if(valid_until IS NULL OR verdict IN ('suspended', 'terminated'), 4294967295, clamp(
+    (toInt64(assumeNotNull(valid_until)) + 1) * 86400 - transform(country, ['KG', 'KZ', 'AM'], [6, 5, 4], 3) * 3600,
+    0, 4294967295))"""
 
 
 def build(database: Database, months: list[Month], links: int) -> None:
@@ -25,7 +29,7 @@ def build(database: Database, months: list[Month], links: int) -> None:
                 AS own_make,
             {_ID.format("firm")} AS company_id
         SELECT {partition_of(months)}, {MONTH}, {_KEY}, number, registered_on, valid_until, country, production, scheme,
-            depth, if(doubt = 'old', 'valid', verdict), replaces != '', replaced_by,
+            depth, if(doubt = 'old', 'valid', verdict), {_LAPSES_AT}, replaces != '', replaced_by,
             greatest(
                 if(verdict = 'suspended' OR previous_status LIKE '%suspended', changed_on, NULL),
                 arrayReduce('maxOrNull', arrayMap(past -> if(past.1 LIKE '%suspended', past.2, NULL), status_changes))
@@ -41,7 +45,7 @@ def build(database: Database, months: list[Month], links: int) -> None:
             product,
             if(may_expire AND product != '',
                 cityHash64(arraySlice(splitByNonAlpha(lowerUTF8(leftUTF8(product, 60))), 1, 3)), 0),
-            if(may_expire, url, ''), brands, hs_codes, left(hs_codes[1], 4), okpd2_codes, regulations
+            if(may_expire, url, ''), brands, hs_codes, okpd2_codes, regulations
         FROM record_validity AS held
         LEFT ANY JOIN ({companies}) AS firm ON firm.party = cityHash64({APPLICANT})
         LEFT ANY JOIN ({companies}) AS maker ON maker.party = cityHash64({MAKER})

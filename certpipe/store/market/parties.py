@@ -37,10 +37,10 @@ def mention(database: Database, months: list[Month]) -> pl.DataFrame:
     select = f"SELECT {partition_of(months)} AS build, arrayJoin({_ALL}) AS party, min(first_seen) {held} GROUP BY ALL"
     fill(database, "built_mentions", partitions, select)
     sql = f"""
-        WITH unknown AS (
-            SELECT party FROM built_mentions
-            WHERE build IN {{builds:Array(UInt32)}} AND party NOT IN (SELECT party FROM market_parties)
-        )
+        WITH mentioned AS (SELECT party FROM built_mentions WHERE build IN {{builds:Array(UInt32)}}),
+        unknown AS (SELECT party FROM mentioned WHERE party NOT IN (
+            SELECT party FROM market_parties WHERE party IN mentioned
+        ))
         SELECT written.1, party, written.2, written.3, written.4, written.5, written.6, written.7 FROM (
             SELECT {_ALL} AS hashes,
                 arrayConcat([({APPLICANT}), ({MAKER}), ({BODY})], arrayMap(lab -> ({LAB}), labs)) AS named

@@ -4,15 +4,15 @@ CREATE OR REPLACE VIEW market_state AS SELECT * EXCEPT only FROM market_builds O
 CREATE OR REPLACE VIEW market_partitions AS
 SELECT arrayJoin(arrayPushBack(months.build, build)) AS build_number FROM market_state;
 
--- A term can end between two builds. The last day counts as valid, and it ends at the issuing country's midnight.
 CREATE OR REPLACE VIEW market_documents AS
-WITH toDate32(now('UTC') + toIntervalHour(transform(country, ['KG', 'KZ', 'AM'], [6, 5, 4], 3))) AS local_day
-SELECT * EXCEPT (build, last_verdict), CAST(if(
-    ifNull(valid_until < local_day, false) AND last_verdict NOT IN ('suspended', 'terminated'), 2, toInt8(last_verdict)
-) AS Enum8('ambiguous', 'expired', 'not valid in Russia', 'suspended', 'terminated', 'valid')) AS verdict
+SELECT * EXCEPT (build, last_verdict), if(
+    lapses_at <= now(),
+    CAST('expired' AS Enum8('ambiguous', 'expired', 'not valid in Russia', 'suspended', 'terminated', 'valid')),
+    last_verdict
+) AS verdict
 FROM built_documents WHERE build IN market_partitions;
 
-CREATE OR REPLACE VIEW market_counts AS SELECT * EXCEPT build FROM built_counts WHERE build IN market_partitions;
+CREATE OR REPLACE VIEW market_counts AS SELECT * EXCEPT build FROM built_totals WHERE build IN market_partitions;
 
 CREATE OR REPLACE VIEW complete_months AS
 SELECT whole.country AS country, whole.kind AS kind, whole.month AS month FROM market_state ARRAY JOIN whole
@@ -26,38 +26,11 @@ CREATE OR REPLACE VIEW market_labs AS
 SELECT value AS lab_code, argMax(label, (label != '', month, label)) AS lab_name
 FROM market_counts WHERE facet = 'lab' AND value != '' GROUP BY value;
 
--- `code` is '*' for all documents, and empty for those that name none. `split` is a production, or empty for all.
-CREATE OR REPLACE VIEW market_share_counts AS
-SELECT side, month, country, kind, arrayJoin(['', toString(production)]) AS split, code, label, document_count FROM (
-    SELECT toString(facet) AS side, toString(value) AS code, * FROM market_counts WHERE facet IN ('body', 'lab')
-    UNION ALL
-    SELECT arrayJoin(['body', 'lab']), '*', * FROM market_counts WHERE facet = 'production'
-) WHERE month > toDate(0);
-
--- The shares of bodies or of labs, of the documents that name one. One that had a share last month and has none now
--- gets a row too, or its loss would not show.
+-- `split` is a production, or empty for all.
 CREATE OR REPLACE VIEW market_shares AS
-SELECT side, month, country, kind, split, code, name, issued AS document_count, issued / stated AS share,
-    if(stated_before > 0, share - issued_before / stated_before, NULL) AS share_gain,
-    CAST((country, kind, month) IN complete_months AS Bool) AS month_complete,
-    CAST(month_complete AND (country, kind, addMonths(month, -1)) IN complete_months AS Bool) AS gain_complete,
-    stated / total AS stated_share
-FROM (
-    SELECT *, sumIf(issued, code = '*') OVER same AS total, total - sumIf(issued, code = '') OVER same AS stated,
-        sum(issued_before * ((code = '*') - (code = ''))) OVER same AS stated_before
-    FROM (
-        SELECT side, month, country, kind, split, code, toString(argMax(label, (now > 0, label))) AS name,
-            sum(now) AS issued, sum(before) AS issued_before
-        FROM (
-            SELECT side, month, country, kind, split, code, label, document_count AS now, 0 AS before
-            FROM market_share_counts
-            UNION ALL
-            SELECT side, addMonths(month, 1), country, kind, split, code, label, 0, document_count
-            FROM market_share_counts
-        ) GROUP BY side, month, country, kind, split, code
-    )
-    WINDOW same AS (PARTITION BY side, month, country, kind, split)
-) WHERE code NOT IN ('', '*') AND stated > 0;
+SELECT * EXCEPT build, CAST((country, kind, month) IN complete_months AS Bool) AS month_complete,
+    CAST(month_complete AND (country, kind, addMonths(month, -1)) IN complete_months AS Bool) AS gain_complete
+FROM built_shares WHERE build IN market_partitions;
 
 -- The valid documents that end within 90 days. `likely_renewed` is NULL where it cannot be known.
 CREATE OR REPLACE VIEW market_endings AS

@@ -61,6 +61,8 @@ CREATE TABLE IF NOT EXISTS built_documents (
     scheme LowCardinality(String),
     depth LowCardinality(String),
     last_verdict Enum8('ambiguous', 'expired', 'not valid in Russia', 'suspended', 'terminated', 'valid'),
+    -- When `last_verdict` gives way to `expired`.
+    lapses_at DateTime('UTC'),
     reissued Bool,
     replaced_by String,
     suspended_on Nullable(Date32),
@@ -91,7 +93,6 @@ CREATE TABLE IF NOT EXISTS built_documents (
     url String,
     brands Array(String),
     hs_codes Array(LowCardinality(String)),
-    first_heading LowCardinality(String),
     okpd2_codes Array(LowCardinality(String)),
     regulations Array(LowCardinality(String)),
     INDEX by_month month TYPE minmax GRANULARITY 1,
@@ -103,7 +104,9 @@ CREATE TABLE IF NOT EXISTS built_documents (
     INDEX by_maker maker_id TYPE bloom_filter(0.005) GRANULARITY 1,
     INDEX by_maker_tax_id manufacturer_tax_id TYPE bloom_filter(0.005) GRANULARITY 1,
     INDEX by_maker_ogrn manufacturer_ogrn TYPE bloom_filter(0.005) GRANULARITY 1
-) ENGINE = MergeTree PARTITION BY build ORDER BY (body_code, first_heading) SETTINGS $DURABLE, index_granularity = 4096;
+) ENGINE = MergeTree PARTITION BY build ORDER BY (body_code, lapses_at)
+-- Each part costs every query some time, and ClickHouse would leave a month in two or three.
+SETTINGS $DURABLE, index_granularity = 4096, min_age_to_force_merge_seconds = 60, min_age_to_force_merge_on_partition_only = 1;
 
 -- store/market/counts.py says what `value`, `detail` and `label` hold for each facet.
 CREATE TABLE IF NOT EXISTS built_counts (
@@ -120,6 +123,24 @@ CREATE TABLE IF NOT EXISTS built_counts (
     no_card_count UInt64,
     applicant_count UInt64
 ) ENGINE = MergeTree PARTITION BY build ORDER BY (facet, month) SETTINGS $DURABLE, index_granularity = 1024;
+
+-- The counts of all months, in one partition, which is read several times as fast.
+CREATE TABLE IF NOT EXISTS built_totals AS built_counts;
+
+CREATE TABLE IF NOT EXISTS built_shares (
+    build UInt32,
+    side LowCardinality(String),
+    split LowCardinality(String),
+    month Date,
+    country LowCardinality(String),
+    kind LowCardinality(String),
+    code LowCardinality(String),
+    name LowCardinality(String),
+    document_count UInt64,
+    share Float64,
+    share_gain Nullable(Float64),
+    stated_share Float64
+) ENGINE = MergeTree PARTITION BY build ORDER BY (side, split, month) SETTINGS $DURABLE;
 
 CREATE TABLE IF NOT EXISTS built_changes (
     build UInt32,
