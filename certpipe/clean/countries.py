@@ -33,17 +33,22 @@ def country_named(text: str) -> str:
     """
     parts = re.split(r"[,;(]| - ", text)
     runs = (" ".join(parts[start : start + length]) for start in range(len(parts)) for length in (3, 2, 1))
-    return next(filter(None, map(_whole_name, (text, *runs))), "")
+    return next(filter(None, map(_whole_name, dict.fromkeys((text, *runs)))), "")
 
 
 def _whole_name(text: str) -> str:
     names, stems = _names()
-    return names.get(folded(text)) or stems.get(_stems(text), "")
+    return names.get(name := folded(text)) or stems.get(_stems(name), "")
 
 
 def _stems(name: str) -> frozenset[str]:
     """Alike for "Иран, Исламская Республика" and "Иран", or "Киргизская Республика" and "Киргизия"."""
-    return frozenset(_ENDING.sub("", word) for word in folded(name).split() if not _STATE_FORM.fullmatch(word))
+    return frozenset(filter(None, map(_stem, name.split())))
+
+
+@lru_cache(4096)
+def _stem(word: str) -> str:
+    return "" if _STATE_FORM.fullmatch(word) else _ENDING.sub("", word)
 
 
 @cache
@@ -57,6 +62,6 @@ def _names() -> tuple[dict[str, str], dict[frozenset[str], str]]:
     names |= {name: code for code, aliases in _ALIASES.items() for name in aliases.split(", ")}
     meanings = defaultdict(set)
     for name, code in names.items():
-        meanings[_stems(name)].add(code)
+        meanings[_stems(folded(name))].add(code)
     codes = {code.lower(): each.alpha_2 for each in pycountry.countries for code in (each.alpha_2, each.alpha_3)}
     return codes | names, {stems: found.pop() for stems, found in meanings.items() if len(found) == 1}

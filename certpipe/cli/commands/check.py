@@ -1,5 +1,6 @@
 """`certpipe check` and `lookup`."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -46,6 +47,8 @@ def check(
     from certpipe.tabular import MOST_BYTES, parse_tables, read_tables
     from certpipe.tabular.sheets import format_of
 
+    if not live:
+        gc.disable()  # it would spend a seventh of the time on rows that all live until the process ends
     settings = load_settings()
     format_of(out, lists.FORMATS)
     fields = named_fields(field or ())

@@ -92,7 +92,8 @@ def answers(
     goods: Sequence[Goods | None] = (),
 ) -> list[Answer | None]:
     """`fresh_since` takes the place of the view's own limit on the age of a status. `goods` go with `rows`."""
-    resolved = resolve(database, {mention for row in rows for mention in row or ()}, fresh_since, details=any(goods))
+    mentions = dict.fromkeys(mention for row in rows for mention in row or ())  # in order, which is kinder to the cache
+    resolved = resolve(database, mentions, fresh_since, details=any(goods))
     judge = _Judge(russian_statuses.standing(database), accredited.troubled(database), misses or {})
     found = {mention: judge.answer(mention, meant) for mention, meant in resolved.items()}
     result: list[Answer | None] = []

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from certpipe.tabular.sheets import EXCEL_CHARACTERS, Link, cut_for_excel
 from certpipe.tabular.table import Cell
@@ -52,8 +53,7 @@ class CellWriter:
                 style = self._link if type(cell) is Link else self._text
                 if isinstance(cell, Styled):
                     style = self._looks[cell.style] if isinstance(cell.style, Look) else cell.style
-                text = escaped(cut_for_excel(cell) if len(cell) * 2 > EXCEL_CHARACTERS else cell)
-                rest = f's="{style}" t="inlineStr"><is><t xml:space="preserve">{text}</t></is>'
+                rest = _inline(cell, style)
             elif isinstance(cell, datetime):
                 rest = f's="{self._moment}"><v>{(cell.replace(tzinfo=None) - self._epoch) / timedelta(1)}</v>'
             elif isinstance(cell, date):
@@ -93,6 +93,12 @@ class CellWriter:
                 batch.clear()
         new_rows(1 << 30)
         yield b"".join(batch)
+
+
+@lru_cache(1 << 12)  # most columns repeat a few texts
+def _inline(cell: str, style: int) -> str:
+    text = escaped(cut_for_excel(cell) if len(cell) * 2 > EXCEL_CHARACTERS else cell)
+    return f's="{style}" t="inlineStr"><is><t xml:space="preserve">{text}</t></is>'
 
 
 def rows_in(xml: bytes) -> Iterator[tuple[int, bytes, bytes]]:

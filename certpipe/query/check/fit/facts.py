@@ -36,6 +36,7 @@ _RATING = re.compile(r"\d+\D{1,3}|IP\d\d")  # `220В`, `500 мл`
 _NO_HS_CODE = re.compile(r"0+|\d\d\.\d\d\.\d\d\.\d{3}")  # a filler, or a code of OKPD 2
 _PADDING = re.compile(r"(?<=\d{4})(?:00)+\b")
 _SLIPS = re.compile(r"(?<=\d)[X*](?=\d)|(?<!\d)0+(?=\d)")
+_BEHIND_A_NAME = re.compile(r"[,(]\s*([^,()]+)")
 _CHINA = frozenset(("CN", "HK", "MO"))
 _NO_END = re.compile(r"бессроч|без срока|не ?огранич", re.IGNORECASE)
 
@@ -169,7 +170,7 @@ def _is_a_name(spelt: str, document: Statements) -> bool:
 
 @lru_cache(1 << 12)
 def _is_a_country(text: str) -> bool:
-    parts = [part.strip() for part in re.split("[,/]", text)]
+    parts = [part.strip() for part in text.replace("/", ",").split(",")]
     return bool(_MADE_IN.match(text)) or all(_COUNTRY_ALONE.fullmatch(part) and country_named(part) for part in parts)
 
 
@@ -279,8 +280,8 @@ def _manufacturer(ours: str, document: Statements) -> Finding:
     if ours == theirs:
         return _AGREES
     names = [name for name in ours.split("\n") if name] if "\n" in ours else []
-    if (address := re.search(r"\s*[,(]\s*([^,()]+)", ours)) and _is_a_country(address[1].strip()):
-        names.append(ours[: address.start()])
+    if (address := _BEHIND_A_NAME.search(ours)) and _is_a_country(address[1].strip()):
+        names.append(ours[: address.start()].rstrip())
     likeness = max([maker_likeness(name, theirs) for name in (ours, *names)]) if theirs else Likeness.NONE
     if likeness is Likeness.SAME:
         return Finding(Outcome.AGREES, theirs)

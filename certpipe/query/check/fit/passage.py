@@ -85,7 +85,7 @@ class Passage:
 
     def _is_divided_as(self, spelt: str) -> bool:
         """A hyphen or a space between digits may be left out, but not moved. A point and a plus must stay."""
-        if spelt == self.text:
+        if spelt == self.text or spelt.upper().replace("-", " ") == self.text.upper().replace("-", " "):
             return True
         (cuts, points), (other_cuts, other_points) = _cuts(self.plain), _cuts(spelt.translate(_LETTERS))
         nested = cuts <= other_cuts or other_cuts <= cuts

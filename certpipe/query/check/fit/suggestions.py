@@ -33,8 +33,8 @@ class Need(NamedTuple):
 
     @classmethod
     def of(cls, old: Match, goods: Goods | None, differing: Iterable[str]) -> "Need":
-        about_goods = (goods or Goods())._replace(kind="", registered_on="", valid_until="")
-        return cls(old, about_goods, frozenset(name for name in differing if getattr(about_goods, name)))
+        about_goods = goods._replace(kind="", registered_on="", valid_until="") if goods else Goods()
+        return cls(old, about_goods, frozenset([name for name in differing if getattr(about_goods, name)]))
 
     @property
     def maker(self) -> str:
