@@ -94,11 +94,6 @@ def spellings(name: str) -> list[str]:
     return [folded] if (folded := fold_name(name)) else []
 
 
-def same_name(one: str, other: str) -> bool:
-    ours = {each.replace(" ", "") for each in spellings(one)}
-    return any(each.replace(" ", "") in ours for each in spellings(other))
-
-
 def is_private_person(name: str) -> bool:
     """A sole trader, or a bare personal name in Cyrillic."""
     if name.isascii():

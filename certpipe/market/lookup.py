@@ -1,13 +1,10 @@
-"""From what a person typed, or a record says, to the ids that the market tables use."""
+"""From what a person typed to the ids that the market tables use."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
 
 from certpipe.market.identity import UNION, accredited
 from certpipe.store.engine.database import Database
 from certpipe.store.market import parties
-from certpipe.store.market.builds import MONTH
 
 
 def current_code(database: Database, role: str, code: str, country: str = "") -> str:
@@ -28,13 +25,3 @@ def companies_with(database: Database, identifier: str) -> list[str]:
     """Those that have this tax id, OGRN or OKPO, in any country."""
     keys = [f"{country}-{identifier}" for country in UNION] if re.fullmatch(r"\w+", identifier) else []
     return parties.ids_by_key(database, "company", keys)
-
-
-def ids_of(database: Database, record: Mapping[str, Any]) -> dict[str, Any]:
-    """Its `company_id`, `maker_id`, `body_code` and `lab_codes`. Empty for a record that the tables do not hold."""
-    sql = f"""
-        SELECT company_id, maker_id, body_code, lab_codes FROM market_documents
-        WHERE month = (SELECT {MONTH} FROM (SELECT {{day:Nullable(Date32)}} AS registered_on))
-            AND source_id = {{source_id:String}} AND source = {{source:String}} AND kind = {{kind:String}}"""
-    key = {name: record[name] for name in ("source", "kind", "source_id")}
-    return next(iter(database.dicts(sql, day=record["registered_on"], **key)), {})

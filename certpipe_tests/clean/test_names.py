@@ -1,6 +1,15 @@
 import pytest
 
-from certpipe.clean.names import fold_name, is_private_person, same_name, spellings
+from certpipe.clean.names import fold_name, is_private_person, spellings
+from certpipe.market.identity import company
+
+
+def same_name(*names):
+    one, other = (
+        {known.key, known.weaker_key} - {""} for known in (company(n, "", "", "", "CN", "", 1) for n in names)
+    )
+    return bool(one & other)
+
 
 SAME = [
     ("ООО «Сфера-Агро»", "Сфера-Агро, ООО", 'OOO "СФЕРА–АГРО",', "Сфера Агро ЖШС", "ОсОО Cфера-Агро", "Sfera Agro LLC"),

@@ -1,0 +1,57 @@
+"""A build of the months that changed, against one from nothing."""
+
+from datetime import date, timedelta
+from random import Random
+
+from certpipe.market import build
+from certpipe.model.document import Party, Status
+from certpipe.store.tables import TABLES, Role
+from certpipe_tests.support.stock import record, stock, today
+
+VIEWS = ("market_size", "body_market_share", "body_production_share", "client_moves", "body_risk", "renewal_leads")
+
+
+def document(serial, rng, month):
+    firm = rng.randrange(6)
+    return record(
+        serial,
+        registered_on=date(2024, month, rng.randint(1, 28)),
+        valid_until=today() + timedelta(rng.choice((-5, 30, 900))),
+        status=rng.choice((Status.ACTIVE, Status.ACTIVE, Status.SUSPENDED)),
+        body_code=f"RA.RU.11АБ0{rng.randrange(4)}",
+        applicant=Party(name=f"ООО «Фирма {firm}»", country="RU"),
+    )
+
+
+def test_only_the_months_that_changed_are_built_and_the_views_equal_a_build_from_nothing(app, monkeypatch):
+    monkeypatch.setattr(build, "_PARTITION", 1)
+    rng = Random(1)
+    stock(app, *(document(n, rng, 1 + n % 6) for n in range(30)))
+    assert len(build.refresh(app.database)) == 6
+    stock(app, document(30, rng, 2), document(31, rng, 8), document(4, rng, 2))  # the last one leaves May
+    assert build.refresh(app.database) == [date(2024, month, 1) for month in (2, 5, 8)]
+
+    def shown():
+        return {view: sorted(map(repr, app.database.rows(f"SELECT * FROM {view}"))) for view in VIEWS}
+
+    step_by_step = shown()
+    for table in (name for name, table in TABLES.items() if table.role is Role.MARKET):
+        app.database.execute(f"TRUNCATE TABLE {table}")
+    build.refresh(app.database)
+    assert step_by_step == shown()
+    assert all(step_by_step.values())
+
+
+def test_a_term_lapses_at_its_country_s_midnight_and_a_suspension_never(app):
+    last = {"valid_until": date(2098, 3, 1)}
+    made = record(1, **last), record(2, country="KG", **last), record(3, status=Status.SUSPENDED, **last)
+    stock(app, *made, record(4, valid_until=date(1960, 1, 1)), record(5, valid_until=None))
+    app.build_market()
+    rows = app.database.rows("SELECT toString(lapses_at), verdict FROM market_documents ORDER BY source_id")
+    assert list(map(tuple, rows)) == [
+        ("2098-03-01 21:00:00", "valid"),
+        ("2098-03-01 18:00:00", "valid"),
+        ("2106-02-07 06:28:15", "suspended"),
+        ("1970-01-01 00:00:00", "expired"),
+        ("2106-02-07 06:28:15", "valid"),
+    ]
