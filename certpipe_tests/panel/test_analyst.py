@@ -41,7 +41,7 @@ def test_a_document_is_found_opened_and_exported_and_a_list_is_checked(app, brow
     page.get_by_label("A file").set_input_files(tmp_path / "list.csv")
     page.locator("select[name=headings]").select_option("ru")
     press(page, "Check")
-    assert page.locator("td .badge").all_inner_texts() == ["приостановлен"]
+    assert page.locator("td .badge").all_inner_texts() == ["suspended"]  # the choice is of the file's language
     with page.expect_download() as checked:
         page.get_by_role("link", name="Download Excel").click()
     checked.value.save_as(tmp_path / "out.xlsx")
@@ -60,6 +60,6 @@ def test_the_registry_is_asked_and_the_list_is_watched(app, fsa, browse):
     press(page, "Ask the registries")
     page.locator("td .badge").wait_for()
     assert page.locator("td .badge").all_inner_texts() == ["suspended"]
-    page.get_by_label("The watchlist's name").fill("Поставщик")
+    page.get_by_label("The name of the watchlist").fill("Поставщик")
     press(page, "Watch this list")
     assert "Поставщик" in page.inner_text("h1") and "suspended" in page.inner_text("main")

@@ -61,7 +61,7 @@ def test_a_source_is_switched_and_a_short_day_is_collected_again(app, fsa, brows
     day = page.locator(f".calendar [title='{DAY}']")
     assert "short" in day.inner_text()
     day.click()
-    assert lost in page.get_by_text("Missing ids").inner_text()
+    assert lost in page.get_by_text("The ids that are missing").inner_text()
     press(page, "Collect again")
     assert "Queued just now" in page.get_by_role("status").inner_text()
     assert aside(run_orders, app, "ru") == [("collect_ru_declaration", str(DAY))]
