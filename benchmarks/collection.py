@@ -30,7 +30,7 @@ from certpipe.store.migrate import open_store
 
 DAY, USUAL = "2026-10-06", 3700
 RUNS = 3
-TABLES = ("raw_replies", "record_versions", "status_observations", "change_log", "listed_ids", "verdicts")
+TABLES = ("raw_replies", "claims", "record_versions", "status_observations", "change_log", "listed_ids", "verdicts")
 LEAST = USUAL + math.ceil(USUAL / 100)
 
 

@@ -9,13 +9,13 @@ import tempfile
 from pathlib import Path
 
 import xlsxwriter
+from python_calamine import CalamineWorkbook
 from rig import run_command, spread
 
 from certpipe.clean.number import match_key
 from certpipe.settings import Settings
 from certpipe.store.engine.embedded import launcher
 from certpipe.store.migrate import open_store
-from certpipe.tabular import read_tables
 
 NUMBER = "ЕАЭС N RU Д-CN.РА{:02}.В.{:05}/24"
 SPELLINGS = (NUMBER, "RU D-CN.PA{:02}.B.{:05}/24", " EAEU № RU Д-CN.РА{:02}.В.{:05}_24_scan.pdf")
@@ -65,13 +65,21 @@ def write_lists(folder: Path, count: int, stored: int, *, goods: bool) -> list[t
     return expected
 
 
+def rows_of(path: Path) -> list:
+    """The result can be larger than a list may be."""
+    if path.suffix == ".xlsx":
+        return CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file, delimiter=";"))
+
+
 def measure(settings: Settings, folder: Path, what: str, expected: list[tuple[str, str | None]]) -> None:
     for ending in ("csv", "xlsx"):
         listed, out, runs = folder / f"list.{ending}", folder / f"out.{ending}", []
         for _ in range(3):
             out.unlink(missing_ok=True)
             runs.append(run_command(settings, "check", listed, "--out", out))
-            assert [(row[-15], row[-2]) for row in read_tables(out)[0].rows[1:]] == expected
+            assert [(row[-15], row[-2] or None) for row in rows_of(out)[1:]] == expected
         seconds, peaks = zip(*runs, strict=True)
         print(f"{ending}: {len(expected):,} {what} in {spread(seconds, '.1f')} s, within {max(peaks):.0f} MB")
 
