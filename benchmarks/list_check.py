@@ -68,7 +68,7 @@ def write_lists(folder: Path, count: int, stored: int, *, goods: bool) -> list[t
 def rows_of(path: Path) -> list:
     """The result can be larger than a list may be."""
     if path.suffix == ".xlsx":
-        return CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+        return CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
     with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.reader(file, delimiter=";"))
 
