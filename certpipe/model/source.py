@@ -82,8 +82,8 @@ class Client(ABC):
     async def shows_anything(self, kind: Kind) -> bool:
         """The control query: whether this register returns any row at all."""
 
-    async def kind_of(self, card: bytes) -> Kind:
-        """Needed only for rows that are marked `kind_in_card`."""
+    async def kind_of(self, card: bytes) -> Kind | None:
+        """Needed only for rows that are marked `kind_in_card`. None if the card is too thin to tell."""
         raise NotImplementedError(f"{type(self).__name__} cannot tell a card's kind")
 
     async def find(self, search: Search) -> Finds:

@@ -131,7 +131,8 @@ def _parse(source, kind, source_id, row, card, dictionary):
     if not row:
         return Reading(*[whole] * 3)
     listed = read(source.parse_row, row)
-    whole |= {name: listed[name] for name in whole.keys() & listed.keys() - _REMARKS if is_blank(whole[name])}
+    stated = (name for name in whole.keys() & listed.keys() - _REMARKS if not is_blank(listed[name]))
+    whole |= {name: listed[name] for name in stated if is_blank(whole[name])}
     return Reading(whole, listed, read(source.parse, b"", card))
 
 

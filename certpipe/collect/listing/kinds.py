@@ -49,13 +49,13 @@ class KindFinder:
         job, handle = self._job, row.handle or row.source_id
         client, kind = job.link.client, job.partition.kind
         try:
-            # As everywhere, "not found" is asked twice. After that the row is ours, to be accounted for as absent.
+            # As everywhere, "not found" is asked twice. After that the row is ours, as it is if the card tells no kind.
             card = await client.card(kind, handle) or await client.card(kind, handle)
         except RequestFailed as error:
             self._kinds[row.source_id] = None
             job.intake.writer.failed[row.source_id] = error.with_traceback(None)
             return
-        self._kinds[row.source_id] = await client.kind_of(card) if card else kind
+        self._kinds[row.source_id] = (await client.kind_of(card) if card else None) or kind
         self._cards[row.source_id] = card or b""
 
     def _placed(self, row: Row) -> Row:

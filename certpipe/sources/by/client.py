@@ -45,7 +45,7 @@ class BelgissClient(Client):
                 return Finds(rows)
         return Finds(rows, tr("the search found too many rows to read"))
 
-    async def kind_of(self, card: bytes) -> Kind:
+    async def kind_of(self, card: bytes) -> Kind | None:
         """Public clients disagree on what the codes mean, so the registry's own name for a code comes before it."""
         record = details_of(load_json(card))
         code = record.get("conformityDocKindCode")
@@ -54,7 +54,7 @@ class BelgissClient(Client):
             or kinds.by_name((await self.kind_names()).get(str(code).zfill(2)))
             or kinds.by_scheme(record)
             or kinds.by_code(code)
-            or kinds.by_form(record)
+            or (kinds.by_form(record) if record.get("applicantDetails") else None)  # a hollow card has no form either
         )
 
     async def kind_names(self) -> dict[str, object]:

@@ -212,3 +212,10 @@ def test_a_body_can_be_typed_in_three_ways_and_anything_else_is_refused():
     assert {Belarus.body_code(each) for each in typed} == {"010.02"}
     with pytest.raises(UsageError, match="no Belarusian body"):
         Belarus.body_code("minsk")
+
+
+def test_a_hollow_card_sends_no_row_to_the_other_kind(app, belgiss):
+    (numberless,) = belgiss.add(BODY, "certificate", 1, numberless=1)
+    belgiss.amend(numberless, hollow=True)
+    report = app.collect("by", "certificate", OTHER)
+    assert (report.listed_count, report.verdict) == (1, "short")
