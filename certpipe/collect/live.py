@@ -183,7 +183,7 @@ class _Asker:
     async def _with_kind(self, shown: Shown) -> Shown:
         row, client = shown.row, self._link.client
         if row.kind_in_card and (card := await client.card(shown.kind, row.handle or row.source_id)):
-            return shown._replace(kind=await client.kind_of(card), row=replace(row, card=card))
+            return shown._replace(kind=await client.kind_of(card) or shown.kind, row=replace(row, card=card))
         return shown
 
     async def _commit(
