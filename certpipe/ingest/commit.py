@@ -155,17 +155,17 @@ class _Folding:
         """
         database = self.database
         while True:
-            known = stored.known(database, keys, self.stamp) if self.stamp else keys
+            known = stored.known(database, keys, self.stamp)
             old, said = pl.DataFrame(schema=versions.OLD), self.fresh.join(known, on=KEY, how="anti")
             if not known.is_empty():
                 old = change_log.reconciled(database, known, versions.last(database, known))
-                self._parse_archived(stored.unparsed(database, known))
+                self._parse_archived(known.filter("unparsed"))
                 held = misdated.corrected(database, stored.of(database, known), self.fetched, self.now)
                 said = pl.concat([said, held.drop("written")], rechunk=True)
             kinds = said.filter("one_id_space").select("source", "source_id").unique()
             kinds = kinds.join(pl.DataFrame({"kind": [kind.value for kind in Kind]}), how="cross").select(KEY)
             if not (kinds := kinds.join(keys, on=KEY, how="anti")).is_empty():
-                kinds = stored.known(database, kinds, 0)
+                kinds = stored.known(database, kinds, 0).select(KEY)
             others = pl.concat([kinds, stored.namesakes(database, said)]).unique().join(keys, on=KEY, how="anti")
             if others.is_empty():
                 return old, said

@@ -146,7 +146,8 @@ class Writer:
     def _fold_unresolved(self, ids: set[str]) -> None:
         """An archived card may say that a record has ended, and that cannot wait for the names of its codes."""
         source = self._link.source
-        refold(self._database, claims.known(self._database, claims.keys(source.name, self._kind, ids), 0), source)
+        known = claims.known(self._database, claims.keys(source.name, self._kind, ids), 0)
+        refold(self._database, known.filter("claimed"), source)
 
     async def _parse(self, raws: list[Raw], batch: Batch) -> None:
         if (raws or self._lone_rows) and self._entries is None:

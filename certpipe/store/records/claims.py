@@ -6,7 +6,7 @@ from datetime import datetime
 
 import polars as pl
 
-from certpipe.model.claim import CLAIM, KEY, NUMBER_CORE, TEXT
+from certpipe.model.claim import CLAIM, FLAG, KEY, NUMBER_CORE, TEXT
 from certpipe.model.document import Kind
 from certpipe.store.engine import frames
 from certpipe.store.engine.database import Database, chunks
@@ -52,23 +52,22 @@ def of(database: Database, keys: pl.DataFrame) -> pl.DataFrame:
 
 
 def known(database: Database, keys: pl.DataFrame, stamp: int) -> pl.DataFrame:
-    """Those of which the store has more than was written with this stamp."""
+    """Those of which the store has more than the claims that were written with this stamp.
+
+    One is `claimed` if it has other claims, or a record. It is `unparsed` if an archived reply has given no claim: its
+    run ended early, or there was damage or an upgrade.
+    """
     condition, parameters = frames.of_keys(keys)
     sql = f"""
-        SELECT DISTINCT {_KEY} FROM (
-            SELECT {_KEY} FROM claims WHERE written != {stamp:d} UNION ALL SELECT {_KEY} FROM record_versions
-        ) WHERE {condition}"""
-    return frames.read(database, sql, KEYS, **parameters)
-
-
-def unparsed(database: Database, keys: pl.DataFrame) -> pl.DataFrame:
-    """Those with an archived reply that has given no claim: after a kill, damage or an upgrade."""
-    condition, parameters = frames.of_keys(keys)
-    sql = f"""
-        SELECT DISTINCT {_KEY} FROM raw_replies WHERE {condition} AND ({_KEY}, fetched_at) NOT IN (
-            SELECT {_KEY}, fetched_at FROM claims WHERE {condition} AND revision > 0 AND face IN ('line', 'row', 'card')
-        )"""
-    return frames.read(database, sql, KEYS, **parameters)
+        SELECT {_KEY}, max(said), max(lacking) FROM (
+            SELECT {_KEY}, max(earlier) AS said, max(archived) AND NOT max(parsed) AS lacking FROM (
+                SELECT {_KEY}, fetched_at, written != {stamp:d} AS earlier, false AS archived,
+                    revision > 0 AND face IN ('line', 'row', 'card') AS parsed FROM claims
+                UNION ALL SELECT {_KEY}, fetched_at, false, true, false FROM raw_replies
+                UNION ALL SELECT {_KEY}, fetched_at, true, false, false FROM record_versions
+            ) WHERE {condition} GROUP BY {_KEY}, fetched_at HAVING said OR lacking
+        ) GROUP BY {_KEY}"""
+    return frames.read(database, sql, KEYS | {"claimed": FLAG, "unparsed": FLAG}, **parameters)
 
 
 def namesakes(database: Database, claims: pl.DataFrame) -> pl.DataFrame:
