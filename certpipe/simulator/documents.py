@@ -79,6 +79,7 @@ class Document:
     shows_status: bool = True
     hollow: bool = False
     """Its card is an envelope with nothing in it."""
+    has_card: bool = True
 
     @property
     def hs_codes(self) -> tuple[str, ...]:

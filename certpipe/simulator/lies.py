@@ -195,7 +195,9 @@ class Telling:
         for lie in self._lies if self._face == "row" else ():
             before, found = found, lie.listed(found, self._everything())
             kept = {each.source_id for each in found.documents}
-            hidden = [each.source_id for each in before.documents if each.source_id not in kept]
+            # A blank leaves its documents out whether or not another lie has come first.
+            offered = filter(lie.covers, documents) if isinstance(lie, Blank) else before.documents
+            hidden = [each.source_id for each in offered if each.source_id not in kept]
             self.told += [Told(source_id, "row", None, (lie,)) for source_id in hidden]
             lie.told += bool(hidden)
         return found
@@ -206,7 +208,7 @@ class Telling:
     def card(self, document: Document | None) -> Document | None:
         if document is None:
             return None
-        shown: Document | None = document
+        shown = document if document.has_card or self._face == "row" else None
         lies = []
         for lie in self._lies:
             if shown and lie.covers(document) and (false := lie.shown(shown, self._face, self._everything())) != shown:

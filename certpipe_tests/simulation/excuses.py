@@ -87,12 +87,12 @@ def _rollback(file, column, value):
 
 
 def _thin_from_the_first(file, column, value):
-    """No reply has had more, and no row has had anything that gives the thin one away."""
+    """No reply has had more, and the rows are those of the thin document too."""
     heard = [reply for reply in file.replies if reply.heard and reply.reading]
     if any(reply.speaks_of(column) and not reply.gives(column, value) for reply in heard):
         return False
     return any(
-        not any(row.gives_away(thin) for row in heard if row.face == "row" and row.state == thin.state)
+        all(row.columns == thin.reading.row for row in heard if row.face == "row" and row.state == thin.state)
         for thin in _told(file, column, value, Partial)
     )
 

@@ -36,18 +36,11 @@ class Reply:
         readings = [self.columns, self.reading.whole] if self.face == "card" and self.reading else [self.columns]
         return any(column in columns and columns[column] == value for columns in readings)
 
-    def gives_away(self, thin):
-        """Whether this row has something that neither the thin reply nor a row of the thin document has."""
-        fuller = (name for name, own in self.columns.items() if own != thin.reading.row.get(name) and not is_blank(own))
-        return any(is_blank(thin.columns.get(name)) for name in fuller)
-
     def speaks_of(self, column):
-        """A blank is no statement of what only the other face gives."""
+        """A row's blank is no statement, unless the row is the whole record."""
         if not (self.columns and self.gives(column, self.reading.whole.get(column))):
             return False
-        if self.face == "card":
-            return is_blank(self.reading.whole[column]) or not is_blank(self.columns[column])
-        return self.reading.row == self.reading.whole or not is_blank(self.columns[column])
+        return self.face == "card" or self.reading.row == self.reading.whole or not is_blank(self.columns[column])
 
 
 @dataclass

@@ -60,7 +60,8 @@ class Reference:
             columns = reading.whole
             # The truth has one field for whatever code the applicant was entered under.
             read = columns | {"applicant_tax_id": columns["applicant_tax_id"] or columns["applicant_okpo"]}
-            for name in () if documents[source_id].hollow else TRUE_COLUMNS:  # no reply has a hollow one's
+            told_in_full = documents[source_id].has_card and not documents[source_id].hollow
+            for name in TRUE_COLUMNS if told_in_full else ():
                 assert _loose(read[name]) == _loose(getattr(unread[source_id], name)), f"{name} is parsed wrongly"
             self.editions.setdefault(source_id, []).append(reading)
             self._read_at[source_id] = documents[source_id].edition
@@ -131,6 +132,7 @@ def _parse(source, kind, source_id, row, card, dictionary):
     if not row:
         return Reading(*[whole] * 3)
     listed = read(source.parse_row, row)
+    whole = whole if card else dict(listed)
     stated = (name for name in whole.keys() & listed.keys() - _REMARKS if not is_blank(listed[name]))
     whole |= {name: listed[name] for name in stated if is_blank(whole[name])}
     return Reading(whole, listed, read(source.parse, b"", card))

@@ -192,6 +192,14 @@ def its_card_is_hollow(play):
         play.collect(Blank(faces=["card"], ids={play.subject}))
 
 
+@twin_of("The same card on a later day", Russia)
+def it_has_no_card(play):
+    if play.honest:
+        play.registry.amend(play.subject, has_card=False)
+    for _ in range(2):
+        play.collect(Blank(faces=["card"], ids={play.subject}, denied=True))
+
+
 @twin_of("A wrong date of a status", Russia)
 def its_end_was_back_dated(play):
     moment, error = play.app.clock.at, timedelta(days=-2)
