@@ -13,9 +13,9 @@ from certpipe.store.engine.database import Database
 # A record that only a file has shown may have no id that the registry knows.
 _CAN_CHANGE = """missing_since IS NULL AND status NOT IN ('archived', 'deleted')
     AND ifNull(valid_until > toDate32({before:DateTime64(6)}) - 30, true)"""
-_MAY_CHANGE = f"""(vouched_at < {{before:DateTime64(6)}} OR vouched_at > {{horizon:DateTime64(6)}})
+_MAY_CHANGE = f"""(as_of < {{before:DateTime64(6)}} OR as_of > {{horizon:DateTime64(6)}})
     AND {_CAN_CHANGE} AND (depth = 'card' OR listed_at > 0)"""
-_UNSEEN_SINCE = "if(vouched_at > {horizon:DateTime64(6)}, first_seen - INTERVAL 100 YEAR, vouched_at)"
+_UNSEEN_SINCE = "if(as_of > {horizon:DateTime64(6)}, first_seen - INTERVAL 100 YEAR, as_of)"
 _REGISTER = "source = {source:String} AND kind = {kind:String}"
 _UNUSUAL = "status NOT IN ('active', 'archived', 'unknown')"
 
@@ -41,7 +41,7 @@ def stalest(
     """Partitions with records whose status can still change, longest unseen first: kind, key, such records, all."""
     sql = f"""
         SELECT toString(kind), toString(partition_key), countIf({_MAY_CHANGE}) AS changeable, count()
-        FROM current_records WHERE source = {{source:String}}
+        FROM record_facts WHERE source = {{source:String}}
         GROUP BY kind, partition_key HAVING changeable > 0
         ORDER BY minIf({_UNSEEN_SINCE}, {_MAY_CHANGE}), partition_key DESC, kind LIMIT {{limit:UInt32}}"""
     return database.rows(sql, source=source, before=before, limit=limit, horizon=horizon)
@@ -52,7 +52,7 @@ def changeable(
 ) -> Sequence[tuple[str, int]]:
     """Such records of one partition, longest unseen first: id and fingerprint."""
     sql = f"""
-        SELECT source_id, fingerprint FROM current_records
+        SELECT source_id, fingerprint FROM record_facts
         WHERE source = {{source:String}} AND kind = {{kind:String}} AND partition_key = {{key:String}} AND {_MAY_CHANGE}
         ORDER BY {_UNSEEN_SINCE}, source_id LIMIT {{limit:UInt32}}"""
     at = partition
@@ -67,7 +67,7 @@ def due_days(database: Database, source: str, kind: Kind, before: datetime, hori
         SELECT toString(partition_key) AS key, count(), countIf({_UNUSUAL}),
             countIf(status = 'archived' OR valid_until < toDate32({{before:DateTime64(6)}})),
             minIf({_UNSEEN_SINCE}, {_MAY_CHANGE})
-        FROM current_records WHERE {_REGISTER} AND partition_key != ''
+        FROM record_facts WHERE {_REGISTER} AND partition_key != ''
         GROUP BY key HAVING countIf({_MAY_CHANGE}) > 0 ORDER BY key"""
     return [Day(*row) for row in database.rows(sql, source=source, kind=kind.value, before=before, horizon=horizon)]
 
@@ -96,7 +96,7 @@ def of_source(database: Database, source: str, before: datetime) -> Ages:
     """Of the statuses that can still change."""
     sql = f"""
         WITH depth = 'card' OR listed_at > 0 AS ours
-        SELECT countIf(ours), countIf(ours AND vouched_at < {{before:DateTime64(6)}}),
-            minOrNullIf(vouched_at, ours), countIf(NOT ours AND NOT superseded)
-        FROM current_records WHERE source = {{source:String}} AND {_CAN_CHANGE}"""
+        SELECT countIf(ours), countIf(ours AND as_of < {{before:DateTime64(6)}}),
+            minOrNullIf(as_of, ours), countIf(NOT ours AND NOT superseded)
+        FROM record_facts WHERE source = {{source:String}} AND {_CAN_CHANGE}"""
     return Ages(*database.rows(sql, source=source, before=before)[0])

@@ -1,26 +1,18 @@
--- `vouched_at` is `as_of`, or the time of a later sweep that has compared the record with the registry's lists.
-CREATE OR REPLACE VIEW current_records AS
+-- `as_of` is the record's own, or the time of a later sweep that has compared it with the registry's lists.
+-- `accepted_by` names a person, so only `signatories` shows it. A view on a view adds 20 ms to the planning of a query.
+CREATE OR REPLACE VIEW record_facts AS
 WITH (
     SELECT (groupArray(concat(source, kind, partition_key)), groupArray(toUnixTimestamp64Micro(swept_at)),
         groupArray(toInt64(written) * 2 + open_ended))
     FROM (SELECT * FROM status_sweeps FINAL UNION ALL SELECT '', '', '', toDateTime64(0, 6, 'UTC'), false, 0)
 ) AS sweeps,
     concat(source, kind, partition_key) AS day_key,
-    transform(day_key, assumeNotNull(sweeps).1, assumeNotNull(sweeps).3, toInt64(0)) AS sweep
-SELECT * EXCEPT (accepted_by, news), brands, item_words, if(
+    transform(day_key, assumeNotNull(sweeps).1, assumeNotNull(sweeps).3, toInt64(0)) AS sweep,
     status_written < intDiv(sweep, 2) AND (valid_until IS NOT NULL OR sweep % 2 = 1) AND listed_at > 0
-        AND origin = 'registry' AND status != 'unknown' AND missing_since IS NULL AND NOT (unlisted OR disputed OR gainsaid),
-    greatest(as_of, fromUnixTimestamp64Micro(
-        transform(day_key, assumeNotNull(sweeps).1, assumeNotNull(sweeps).2, toInt64(0)), 'UTC'
-    )),
-    as_of
-) AS vouched_at
-FROM record_versions FINAL WHERE NOT retired;
-
--- `accepted_by` names a person, so only `signatories` shows it.
-CREATE OR REPLACE VIEW record_facts AS
--- The last day still counts as valid, and it ends at the issuing country's midnight.
-WITH toDate(now('UTC') + toIntervalHour(transform(country, ['KG', 'KZ', 'AM'], [6, 5, 4], 3))) AS local_day
+        AND origin = 'registry' AND status != 'unknown' AND missing_since IS NULL
+        AND NOT (unlisted OR stored.disputed OR gainsaid) AS swept,
+    -- The last day still counts as valid, and it ends at the issuing country's midnight.
+    toDate(now('UTC') + toIntervalHour(transform(country, ['KG', 'KZ', 'AM'], [6, 5, 4], 3))) AS local_day
 SELECT
     source, kind, source_id, number, number_key, CAST(number = '' AS Bool) AS number_missing, country,
     status, status_raw, status_changed_on, status_basis, status_changes, registered_on, valid_until,
@@ -33,14 +25,19 @@ SELECT
     product, products, brands, product_groups, hs_codes, okpd2_codes, regulations, standards,
     body_code, body_name, labs, replaces, replaced_by, url,
     partition_key, first_seen, last_seen, status_since, previous_status, missing_since,
-    superseded, unread_fields, warnings, origin, depth, vouched_at AS as_of,
-    CAST(disputed OR gainsaid OR status = 'active' AND NOT expired AND ifNull(earliest_end < local_day, false) AS Bool)
-        AS disputed, item_words, item_descriptions, term_unread
-FROM current_records;
+    superseded, unread_fields, warnings, origin, depth,
+    if(swept, greatest(stored.as_of, fromUnixTimestamp64Micro(
+        transform(day_key, assumeNotNull(sweeps).1, assumeNotNull(sweeps).2, toInt64(0)), 'UTC'
+    )), stored.as_of) AS as_of,
+    CAST(stored.disputed OR gainsaid OR status = 'active' AND NOT expired AND ifNull(earliest_end < local_day, false)
+        AS Bool) AS disputed,
+    item_words, item_descriptions, term_unread, listed_at, fingerprint
+FROM record_versions AS stored FINAL WHERE NOT retired;
 
-CREATE OR REPLACE VIEW records AS SELECT * EXCEPT term_unread FROM record_facts;
+CREATE OR REPLACE VIEW records AS SELECT * EXCEPT (term_unread, listed_at, fingerprint) FROM record_facts;
 
-CREATE OR REPLACE VIEW documents AS SELECT * FROM records WHERE NOT superseded;
+CREATE OR REPLACE VIEW documents AS
+SELECT * EXCEPT (term_unread, listed_at, fingerprint) FROM record_facts WHERE NOT superseded;
 
 CREATE OR REPLACE VIEW signatories AS
 SELECT source, kind, source_id, number, accepted_by FROM record_versions FINAL WHERE accepted_by != '';

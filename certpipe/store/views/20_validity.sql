@@ -37,7 +37,7 @@ WITH (
         entry IN ('terminated', 'invalid', 'suspended', 'partly_suspended'), 'not valid in Russia',
         ''
     ) AS ended
-SELECT *,
+SELECT * EXCEPT (listed_at, fingerprint),
     multiIf(
         ended != '', 'ended',
         missing_since IS NOT NULL, 'vanished',
