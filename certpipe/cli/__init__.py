@@ -1,5 +1,7 @@
 """The command line. Each module in `commands` adds its commands, and imports what they need only when one runs."""
 
+import atexit
+import gc
 import importlib
 import io
 import pkgutil
@@ -10,6 +12,7 @@ import typer
 
 from certpipe.cli import commands
 from certpipe.model.errors import CertpipeError, UsageError
+from certpipe.model.memory import rare_collections
 
 FAILED, WRONG_USAGE, NOT_WHOLE = 1, 2, 3
 _INTERRUPTED = 130
@@ -51,8 +54,10 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a terminal that lacks Cyrillic must not end the command
+    atexit.register(gc.freeze)  # or the interpreter searches all that the command has made for cycles, and then ends
     try:
-        _run()
+        with rare_collections():
+            _run()
     except Exception as error:
         from certpipe.cli.failures import explain
 

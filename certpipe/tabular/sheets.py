@@ -126,9 +126,15 @@ class _Csv(Writer):
         with self._path.open("w", encoding="utf-8-sig", newline="") as file:
             writer, text = csv.writer(file, delimiter=";"), self._text
             for row in rows:
-                # Most cells are short text that begins with a letter or a digit, and need no look.
+                # Most cells are empty, or short text that begins with a letter or a digit, and need no look.
                 writer.writerow(
-                    [c if type(c) is str and c[:1].isalnum() and len(c) < EXCEL_CHARACTERS else text(c) for c in row]
+                    [
+                        c
+                        if c is None
+                        or (isinstance(c, str) and (not c or (c[0].isalnum() and len(c) < EXCEL_CHARACTERS)))
+                        else text(c)
+                        for c in row
+                    ]
                 )
                 self._limits["rows"] += 1
 

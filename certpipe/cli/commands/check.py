@@ -39,6 +39,8 @@ def check(
     ] = None,
 ) -> None:
     """Give a verdict for each number in a list, and say whether it covers the goods. Up to 50 MB and 500,000 rows."""
+    if not live:
+        gc.disable()  # even rare sweeps take a fifteenth of the time, and the rows all live until the process ends
     from certpipe.cli.context import load_settings, open_for_answers
     from certpipe.cli.output import print_table, progress_bar, say, warn
     from certpipe.operations.checking import check_list
@@ -47,8 +49,6 @@ def check(
     from certpipe.tabular import MOST_BYTES, parse_tables, read_tables
     from certpipe.tabular.sheets import format_of
 
-    if not live:
-        gc.disable()  # it would spend a seventh of the time on rows that all live until the process ends
     settings = load_settings()
     format_of(out, lists.FORMATS)
     fields = named_fields(field or ())

@@ -26,13 +26,13 @@ def resolve(
 ) -> dict[Mention, Meant]:
     by_key, by_id = defaultdict(list), defaultdict(list)
     guessed = {m: guessed_keys(m) for m in mentions if m.guesses}
-    keys = {key for m in mentions for key in m.verbatim + m.keys}
-    keys.update(key for readings in guessed.values() for key, _ in readings)
+    keys = [key for m in mentions for key in m.verbatim + m.keys]
+    keys += [key for readings in guessed.values() for key, _ in readings]
     for match in by_source_ids(
         database, {source_id for m in mentions for source_id in m.ids}, fresh_since, details=details
     ):
         by_id[match.source_id].append(match)
-        keys.add(match.number_key)
+        keys.append(match.number_key)
     for match in by_number_keys(database, keys, fresh_since, details=details):
         by_key[match.number_key].append(match)
 

@@ -73,10 +73,12 @@ _LISTS = {
     "gtins": "arrayFlatten(arrayMap(item -> item.6, products))",
     "item_text": "arrayFilter(x -> x != product, arrayConcat(arrayMap(item -> item.1, products), item_descriptions))",
 }
-_COLUMNS = [
-    f"arrayStringConcat(arrayDistinct(arrayFilter(x -> x != '', {_LISTS[name]})), '; ')" if name in _LISTS else name
-    for name in Match._fields
-]
+_READ = {
+    name: f"arrayStringConcat(arrayDistinct(arrayFilter(x -> x != '', {of})), '; ')" for name, of in _LISTS.items()
+}
+# The driver then makes each value once, and not once for each row.
+_READ |= {name: f"toLowCardinality({name})" for name in ("verdict", "doubt", "status_in_russia")}
+_COLUMNS = [_READ.get(name, name) for name in Match._fields]
 
 
 def by_number_keys(
@@ -84,7 +86,7 @@ def by_number_keys(
 ) -> list[Match]:
     """May also give a record of another series, or one that had such a key before its number was corrected."""
     if len(keys) > _MOST_INDEXED:
-        cores = {key.rpartition(":")[2] for key in keys}
+        cores = dict.fromkeys([key.rpartition(":")[2] for key in keys])
         return _matches(database, "substringIndex(number_key, ':', -1)", cores, "NOT superseded", fresh_since, details)
     return _matches(database, "number_key", keys, "NOT superseded", fresh_since, details)
 

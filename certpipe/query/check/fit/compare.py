@@ -8,7 +8,7 @@ from typing import NamedTuple
 from certpipe.language import Text, joined, term, tr
 from certpipe.query.check.fit.facts import COMPARISONS, Finding, Outcome, is_stated
 from certpipe.query.check.fit.goods import FIELDS, TITLES, Goods
-from certpipe.query.check.fit.statements import Statements
+from certpipe.query.check.fit.statements import statements_of
 from certpipe.store.records.matches import Match
 
 FITS = ("differs", "not stated", "matches")  # the worst first
@@ -21,7 +21,6 @@ _LISTS = {
     Outcome.UNREAD: tr("Could not be read in the list: {facts}."),
 }
 _SPELLING = tr("The registry's spelling:")
-_statements = lru_cache(1 << 10)(Statements)
 
 
 class Fit(NamedTuple):
@@ -34,7 +33,7 @@ class Fit(NamedTuple):
 
 def compare(goods: Goods, match: Match) -> Fit:
     """Any difference gives `differs`. `matches` takes a fact that identifies the goods."""
-    document = _statements(match)
+    document = statements_of(match)
     findings = {
         name: COMPARISONS[name](value, document)
         for name, value in zip(FIELDS, goods, strict=True)

@@ -1,7 +1,7 @@
 """What a document says of brands and models. Clerks put them in any field, or in the description."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from certpipe.clean.tidy import meant
 from certpipe.query.check.fit.passage import Passage
@@ -45,7 +45,10 @@ class Listed:
 
     def __init__(self, stated: str, *, is_open: bool) -> None:
         self.text, self.is_open = stated, is_open or goes_on(stated)
-        self.passage = Passage(stated)
+
+    @cached_property
+    def passage(self) -> Passage:
+        return Passage(self.text)
 
     @cached_property
     def entries(self) -> dict[str, str]:
@@ -95,6 +98,9 @@ class Statements:
         """To show why they prove nothing."""
         found = re.search(rf"(?:[^\s;]+ +){{0,3}}[^\s;]*{re.escape(words)}[^\s;]*(?: +[^\s;]+)?", self.passage.text)
         return found[0] if found else words
+
+
+statements_of = lru_cache(1 << 10)(Statements)
 
 
 def goes_on(text: str) -> bool:

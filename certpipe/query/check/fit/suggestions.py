@@ -14,7 +14,7 @@ from certpipe.query.check.fit.facts import Outcome, is_stated, share_an_hs_code
 from certpipe.query.check.fit.goods import Goods
 from certpipe.query.check.fit.makers import maker_likeness, telling_word
 from certpipe.query.check.fit.passage import Likeness
-from certpipe.query.check.fit.statements import Statements
+from certpipe.query.check.fit.statements import statements_of
 from certpipe.store.engine.database import Database
 from certpipe.store.records import matches
 from certpipe.store.records.matches import Match
@@ -99,7 +99,7 @@ def only_one_for(need: Need, candidates: Collection[Match]) -> Match | None:
         if agreeing & _OF_ONE_ITEM:
             exact.append(each)
         elif need.differing or _lists_as_much(old, each, "brand" in agreeing):
-            by_models = not need.differing and Statements(old).models.entries
+            by_models = not need.differing and statements_of(old).models.entries
             if by_models or share_an_hs_code(need.goods.hs_code, each.hs_codes) or _same_kind_of_goods(old, each):
                 broad.append(each)
     return found[0] if len(found := exact or broad) == 1 else None
@@ -127,8 +127,9 @@ def _same_kind_of_goods(old: Match, new: Match) -> bool:
 
 def _lists_as_much(old: Match, new: Match, brand_is_known: bool) -> bool:
     """Where the list does not say which of the old document's models or brands is meant, it may be any."""
-    one, other = Statements(old), Statements(new)
-    pairs = [(one.models, other.models), *[(one.brands, other.brands)] * (not brand_is_known)]
+    one, other = statements_of(old), statements_of(new)
+    names = ("models",) if brand_is_known else ("models", "brands")
+    pairs = ((getattr(one, name), getattr(other, name)) for name in names)
     return all(was.entries.keys() <= now.entries.keys() and (was.text or not now.text) for was, now in pairs)
 
 
