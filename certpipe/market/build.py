@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from datetime import date
-from itertools import count
+from itertools import chain, count
 
 import polars as pl
 
@@ -15,8 +15,8 @@ from certpipe.store.engine.database import Database
 from certpipe.store.market import builds, clients, counts, documents, parties, shares
 from certpipe.store.market.builds import Month, State
 
-_PARTITION = 50_000  # documents. Smaller months share one, since each partition costs a write to the disk
-_BATCH = 350  # documents in a statement, for each MB of the store's memory
+_BATCH = 350  # documents in a partition, which one statement fills, for each MB of the store's memory
+_WORTH_FREEING = 50_000  # documents that were left behind in a partition
 _MOST_FOLLOWED = 50_000  # parties. Past that, it is quicker to look at all
 
 Progress = Callable[[int], None]  # is told how many documents are about to be read
@@ -35,10 +35,7 @@ def verify(database: Database) -> list[date]:
             return []
         state, found = builds.last(database), builds.fingerprints(database)
         wrong = [each for each in state.months if each.month in differing and each._replace(build=0) in found]
-        if wrong:
-            months = [each._replace(fingerprint=0) if each in wrong else each for each in state.months]
-            builds.publish(database, replace(state, sequence=state.sequence + 1, records_stamp=0, months=months))
-            _build(database, lambda _: None)
+        _build_again(database, state, wrong)
         return [each.month for each in wrong]
 
 
@@ -47,8 +44,17 @@ def forget(database: Database) -> None:
     with exclusively(database, "building the market tables"):
         _build(database, lambda _: None)
         state = builds.last(database)
-        builds.drop_others(database, state)
+        untidy = {each for each, _, rest in builds.left_behind(database, state.months) if rest}
+        _build_again(database, state, [each for each in state.months if each.build in untidy])
+        builds.drop_others(database, builds.last(database))
         parties.drop_unmentioned(database)
+
+
+def _build_again(database: Database, state: State, some: list[Month]) -> None:
+    if some:
+        months = [each._replace(fingerprint=0) if each in some else each for each in state.months]
+        builds.publish(database, replace(state, sequence=state.sequence + 1, records_stamp=0, months=months))
+        _build(database, lambda _: None)
 
 
 def _build(database: Database, on_start: Progress) -> list[date]:
@@ -75,23 +81,22 @@ def _with_whole_months(database: Database, old: State, new: State) -> State:
 
 def _build_months(database: Database, old: State, new: State, on_start: Progress) -> State:
     found = builds.fingerprints(database)
-    stale = {each.build for each in old.months if each._replace(build=0) not in found}
-    kept = [each for each in old.months if each.build not in stale]
+    kept = [each for each in old.months if each._replace(build=0) in found]
     if len(kept) == len(old.months) == len(found) and (new.day == old.day or not found):
         return new
+    wasteful = {each for each, ours, rest in builds.left_behind(database, kept) if rest > max(ours, _WORTH_FREEING)}
+    kept = [each for each in kept if each.build not in wasteful]
     numbers = count(builds.drop_others(database, old) + 1)
-    build = next(numbers)
-    fresh = _numbered(set(found) - {each._replace(build=0) for each in kept}, numbers)
-    on_start(sum(each.document_count for each in fresh))
-    _meet_parties(database, fresh, build)
-    relinked = _link(database, old, build, kept, fresh)
-    again = _numbered((each for each in kept if each.build in relinked), numbers)
-    _meet_parties(database, again, build)
-    kept, fresh = [each for each in kept if each.build not in relinked], sorted(fresh + again)
-    for batch in _batches(database, fresh):
+    build, unbuilt = next(numbers), found - {each._replace(build=0) for each in kept}
+    on_start(sum(each.document_count for each in unbuilt))
+    batches = _batches(database, unbuilt, numbers, build)
+    relinked = _link(database, old, build, kept, [each for batch in batches for each in batch])
+    batches += _batches(database, (each for each in kept if each.month in relinked), numbers, build)
+    for batch in batches:
         documents.build(database, batch, build)
-        counts.build(database, batch)
-    new = replace(new, build=build, months=sorted(kept + fresh))
+        counts.build(database, batch[0].build)
+    months = sorted(chain((each for each in kept if each.month not in relinked), *batches))
+    new = replace(new, build=build, months=months)
     counts.total(database, new)
     shares.build(database, old, new)
     clients.build_moves(database, old, new)
@@ -99,44 +104,34 @@ def _build_months(database: Database, old: State, new: State, on_start: Progress
     return new
 
 
-def _numbered(months: Iterable[Month], numbers: Iterator[int]) -> list[Month]:
-    numbered, size, number = [], _PARTITION, 0
+def _batches(database: Database, months: Iterable[Month], numbers: Iterator[int], build: int) -> list[list[Month]]:
+    """Shares the months out among new partitions, and notes the parties that each of those mentions."""
+    batches: list[list[Month]] = []
+    room = number = -1
     for each in sorted(months):
-        if size + each.document_count > _PARTITION:
-            size, number = 0, next(numbers)
-        size += each.document_count
-        numbered.append(each._replace(build=number))
-    return numbered
-
-
-def _batches(database: Database, months: list[Month]) -> Iterator[list[Month]]:
-    batch: list[Month] = []
-    most = _BATCH * database.settings.store_memory_mb
-    for each in months:
-        if batch and each.build != batch[-1].build and sum(held.document_count for held in batch) > most:
-            yield batch
-            batch = []
-        batch.append(each)
-    if batch:
-        yield batch
-
-
-def _meet_parties(database: Database, months: list[Month], build: int) -> None:
-    """Each way of writing a party is read once, ever."""
-    for batch in _batches(database, months):
+        if (room := room - each.document_count) < 0:
+            room, number = _BATCH * database.settings.store_memory_mb - each.document_count, next(numbers)
+            batches.append([])
+        batches[-1].append(each._replace(build=number))
+    for batch in batches:
         for met in parties.mention(database, batch).iter_slices(100_000):
-            known = [
-                identity.company(name, code, ogrn, okpo, country, region, build)
-                if role == "company"
-                else identity.accredited(role, name, code, country)
-                for role, _, name, code, ogrn, okpo, country, region in met.iter_rows()
-            ]
-            read = pl.DataFrame(known, schema=identity.Known._fields, orient="row")
-            parties.add(database, met.select("role", "party", "name").hstack(read))
+            parties.add(database, met.select("role", "party", "name").hstack(_known(met, build)))
+    return batches
 
 
-def _link(database: Database, old: State, build: int, kept: list[Month], fresh: list[Month]) -> set[int]:
-    """Returns the kept partitions in which a party's ids have changed."""
+def _known(met: pl.DataFrame, build: int) -> pl.DataFrame:
+    """Each way of writing a party is read once, ever."""
+    known = [
+        identity.company(name, code, ogrn, okpo, country, region, build)
+        if role == "company"
+        else identity.accredited(role, name, code, country)
+        for role, _, name, code, ogrn, okpo, country, region in met.iter_rows()
+    ]
+    return pl.DataFrame(known, schema=identity.Known._fields, orient="row")
+
+
+def _link(database: Database, old: State, build: int, kept: list[Month], fresh: list[Month]) -> set[date]:
+    """Returns the kept months in which a party's ids have changed."""
     keys = parties.keys_touched(database, set(old.months) - set(kept), fresh, _MOST_FOLLOWED) if kept else None
     related = parties.related(database, keys, kept + fresh)
     links, before = identity.resolve(related), parties.links(database, old.build, None if keys is None else related)

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 
+from certpipe.model.dates import months_between
 from certpipe.model.partition import OTHER
 from certpipe.model.source import Source
 from certpipe.store.market.builds import Judged, Whole
@@ -45,5 +46,4 @@ def _of_register(source: Source, partitions: list[Judged]) -> Iterator[date]:
                 yield month
     elif all(each.complete for each in partitions) and any(each.key == OTHER for each in partitions):
         first, last = source.first_day, source.day_at(min(each.checked_at for each in partitions))
-        for count in range(first.year * 12 + first.month - 1, last.year * 12 + last.month - 1):
-            yield date(count // 12, count % 12 + 1, 1)
+        yield from months_between(first, last)[:-1]

@@ -81,3 +81,13 @@ class DateReader:
         except ValueError:
             self._warnings.append(tr("unreadable date in {name}: '{text}'", name=name, text=str(value)[:40]))
             return None
+
+
+def add_months(month: date, count: int) -> date:
+    year, before = divmod(month.year * 12 + month.month - 1 + count, 12)
+    return date(year, before + 1, 1)
+
+
+def months_between(first: date, last: date) -> list[date]:
+    """The first day of each, with both ends."""
+    return [add_months(first, count) for count in range((last.year - first.year) * 12 + last.month - first.month + 1)]

@@ -4,6 +4,7 @@ import asyncio
 import lzma
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from datetime import date
 from itertools import islice
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from certpipe.collect.download import download
 from certpipe.collect.link import connect, routed
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.parsing import Parsed, parse
+from certpipe.model import dates
 from certpipe.model.document import Document, Kind
 from certpipe.model.errors import CertpipeError, RegistryError, SettingsError
 from certpipe.model.fetch import Fetcher, Request
@@ -36,8 +38,8 @@ LOADED, NEVER_PUBLISHED, NOT_YET, FAILED = "loaded", "never published", "not pub
 
 
 def months_between(first: str, last: str) -> list[str]:
-    start, end = (int(month[:4]) * 12 + int(month[5:7]) - 1 for month in (first, last))
-    return [f"{count // 12}-{count % 12 + 1:02}" for count in range(start, end + 1)]
+    start, end = (date.fromisoformat(f"{month[:7]}-01") for month in (first, last))
+    return [f"{month:%Y-%m}" for month in dates.months_between(start, end)]
 
 
 def published(runtime: Runtime, kind: Kind) -> list[Archive]:

@@ -20,7 +20,7 @@ from certpipe.store.records import matches
 
 _KEY = "source, kind, source_id"
 _NEWEST = f"registered_on DESC, {_KEY}"
-_ONE = "source = {source:String} AND kind = {kind:String} AND source_id = {source_id:String}"
+ONE = "source = {source:String} AND kind = {kind:String} AND source_id = {source_id:String}"
 _LISTED = (
     f"{_KEY}, number, country, status, verdict, registered_on, valid_until, applicant_name, applicant_tax_id, "
     "manufacturer_name, manufacturer_country, production, leftUTF8(product, 300) AS product_start"
@@ -180,12 +180,12 @@ def _matching(database: Database, filters: Filters) -> Matching:
 def record(database: Database, source: str, kind: str, source_id: str) -> dict[str, Any] | None:
     """One record, with its history as we saw it, and the other records that have its number."""
     key = {"source": source, "kind": kind, "source_id": source_id}
-    found = database.dicts(f"SELECT * FROM record_validity WHERE {_ONE}", **key)
+    found = database.dicts(f"SELECT * FROM record_validity WHERE {ONE}", **key)
     if not found:
         return None
     namesakes = matches.of_number(database, found[0]["number_key"])
     return found[0] | {
-        "history": database.dicts(f"SELECT * FROM status_history WHERE {_ONE} ORDER BY observed_at", **key),
+        "history": database.dicts(f"SELECT * FROM status_history WHERE {ONE} ORDER BY observed_at", **key),
         "body_status": accredited.troubled(database).get(
             (found[0]["country"], accredited.key_of(found[0]["body_code"]))
         ),

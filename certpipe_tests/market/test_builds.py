@@ -23,8 +23,7 @@ def document(serial, rng, month):
     )
 
 
-def test_only_the_months_that_changed_are_built_and_the_views_equal_a_build_from_nothing(app, monkeypatch):
-    monkeypatch.setattr(build, "_PARTITION", 1)
+def test_only_the_months_that_changed_are_built_and_the_views_equal_a_build_from_nothing(app):
     rng = Random(1)
     stock(app, *(document(n, rng, 1 + n % 6) for n in range(30)))
     assert len(build.refresh(app.database)) == 6
@@ -40,6 +39,22 @@ def test_only_the_months_that_changed_are_built_and_the_views_equal_a_build_from
     build.refresh(app.database)
     assert step_by_step == shown()
     assert all(step_by_step.values())
+
+
+def test_a_partition_that_is_mostly_left_behind_is_built_again_and_erasure_leaves_nothing_behind(app, monkeypatch):
+    def held():
+        return app.database.value("SELECT count() FROM built_documents")
+
+    rng = Random(1)
+    stock(app, *(document(n, rng, month) for n, month in enumerate((1, 2, 3, 3, 3))))
+    build.refresh(app.database)
+    monkeypatch.setattr(build, "_WORTH_FREEING", 0)
+    stock(app, document(5, rng, 1))
+    assert (build.refresh(app.database), held()) == ([date(2024, 1, 1)], 7)
+    build.forget(app.database)
+    assert held() == len(app.ids("market_documents")) == 6
+    stock(app, document(6, rng, 3))
+    assert build.refresh(app.database) == [date(2024, month, 1) for month in (2, 3)]
 
 
 def test_a_term_lapses_at_its_country_s_midnight_and_a_suspension_never(app):

@@ -5,8 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from certpipe.query.market.selection import Selection
 from certpipe.simulator import Belgiss, Fsa, Market
-from certpipe.store.market.counts import Scope, counts
+from certpipe.store.market.counts import counts
 from certpipe_tests.support.harness import Harness
 from certpipe_tests.support.stock import today
 
@@ -148,7 +149,7 @@ def test_sizes_flows_origins_regulations_and_labs(scene):
 
 def test_a_document_counts_once_under_a_code(scene):
     for hs in ("84", "8509", max(scene.documents[0].hs_codes, key=len)[:6]):
-        found = counts(scene.app.database, "body", Scope(hs=hs)).select("value", "document_count")
+        found = counts(scene.app.database, ["body"], (at := Selection(hs=hs)).where, at.rows, hs=hs)["value", "count"]
         under = (d for d in scene.documents if any(code[: len(hs)] in (hs, hs[:4]) for code in d.hs_codes))
         assert dict(found.group_by("value").sum().rows()) == Counter(map(scene.body, under)) != {}
 

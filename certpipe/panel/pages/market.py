@@ -9,6 +9,7 @@ from starlette.exceptions import HTTPException
 from starlette.responses import RedirectResponse, Response
 
 from certpipe.language import tr
+from certpipe.model.dates import add_months
 from certpipe.operations import market as tables
 from certpipe.operations import watchlists
 from certpipe.operations.report import make_report
@@ -21,7 +22,7 @@ from certpipe.query.market import pages
 from certpipe.query.market.coverage import COUNTRIES, KINDS
 from certpipe.query.market.documents import Counted, conditions, described, party_page
 from certpipe.query.market.report import write_table
-from certpipe.query.market.selection import Selection, add_months, read_month
+from certpipe.query.market.selection import Selection, read_month
 
 MOST_SHOWN = 500  # rows of a table that has the page to itself
 Finder = Callable[[Visit, pages.Market, Selection], pages.Page | None]
@@ -74,9 +75,9 @@ def show(subject: str, find: Finder, visit: Visit) -> Response:
     asked = [key] if key else [each for each in page.tables if each not in page.apart]
     # The store answers several small questions at once sooner than one after another.
     with ThreadPoolExecutor(4) as pool:
-        shown = dict(
-            zip(asked, pool.map(lambda each: page.tables[each](MOST_SHOWN if key else pages.SHOWN), asked), strict=True)
-        )
+        headlines = pool.submit(list if key else page.headlines)
+        shown = {each: pool.submit(page.tables[each], MOST_SHOWN if key else pages.SHOWN) for each in asked}
+        watched = subject != "market" and watchlists.watching(visit.database, *_interest(at))
     ended, (first, last) = add_months(cover.this_month, -1), cover.last_quarter()
     periods = {
         tr("Last month"): (ended, ended),
@@ -90,8 +91,8 @@ def show(subject: str, find: Finder, visit: Visit) -> Response:
         page=page,
         at=at,
         cover=cover,
-        tables=shown,
-        headlines=[] if key else page.headlines(),
+        tables={each: table.result() for each, table in shown.items()},
+        headlines=headlines.result(),
         registers=market.shares.registers(at) if subject == "market" and not key else [],
         described=described(market.shares, at) if key else [],
         periods=periods,
@@ -99,7 +100,7 @@ def show(subject: str, find: Finder, visit: Visit) -> Response:
         report_month=min(at.last or ended, max(ended, cover.months[0])),
         choices={"country": COUNTRIES, "kind": KINDS, "production": ("serial", "batch", "single")},
         chart_of=columns,
-        watched=subject != "market" and watchlists.watching(visit.database, *_interest(at)),
+        watched=watched,
     )
 
 

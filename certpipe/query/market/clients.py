@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from certpipe.language import term, tr
 from certpipe.query.market.names import company
+from certpipe.query.market.once import once
 from certpipe.query.market.selection import Selection
 from certpipe.query.market.shares import BODY, COMPANY, DOCUMENTS, Shares
 from certpipe.query.market.table import Cell, Column, Figure, Name, Table
@@ -49,15 +50,18 @@ class Clients:
             total=total - (0 < stated < 1) if stated else 0,
         )
 
+    @once
     def leads(self, selection: Selection, title: str, limit: int) -> Table:
         """As of today, whatever the period."""
         ending = selection.but(first=None, last=None, state="unrenewed")
-        rows, total = self._first(
-            f"company_id, count() AS held, min(valid_until) AS day, "
-            f"argMin({_BODY}, (body_code = '', valid_until, body_code)), count(likely_renewed) > 0, "
-            f"{_named('applicant')} {ending.rows} GROUP BY company_id "
-            "ORDER BY day > today() + 30, held DESC, day, company_id",
-            limit,
+        counted = "company_id, count() AS held, min(valid_until) AS day"
+        ordered = "GROUP BY company_id ORDER BY day > today() + 30, held DESC, day, company_id"
+        first, total = self._first(f"{counted} {ending.rows} {ordered}", limit, **ending.given())
+        # Names and bodies are slow to pick, so that is done only for the companies that are shown.
+        rows = self.shares.coverage.database.rows(
+            f"SELECT {counted}, argMin({_BODY}, (body_code = '', valid_until, body_code)), count(likely_renewed) > 0, "
+            f"{_named('applicant')} {ending.rows} AND company_id IN {{shown:Array(String)}} {ordered}",
+            shown=[row[0] for row in first],
             **ending.given(),
         )
         bodies = self.shares.names("body", [row[3] for row in rows], selection)
@@ -130,6 +134,7 @@ class Clients:
         table = Table(title, columns, listed, _move_notes(selection), doubts, total=total)
         return table.without(selection.company and COMPANY, left and _LEFT, to and _WENT)
 
+    @once
     def documents(self, selection: Selection, title: str, limit: int, day: str, heading: str) -> Table:
         """One by one. Those that end come soonest first, and any others latest first."""
         ending = selection.state == "expiring"

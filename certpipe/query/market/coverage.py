@@ -8,7 +8,9 @@ from itertools import groupby
 
 from certpipe.language import joined, term, tr
 from certpipe.language.formats import country_name, month_name
-from certpipe.query.market.selection import FIRST_MONTH, Selection, add_months
+from certpipe.model.dates import add_months
+from certpipe.query.market.once import once
+from certpipe.query.market.selection import FIRST_MONTH, Selection
 from certpipe.store.engine.database import Database
 
 COUNTRIES = ("RU", "KZ", "BY", "KG", "AM")
@@ -31,7 +33,15 @@ class Coverage:
             for country, kind, months in self.database.rows(sql)
         }
 
-    @cached_property
+    @property
+    @once
+    def bodies(self) -> dict[str, tuple[str, str]]:
+        """The name and the code of each, by its country, a slash and its code."""
+        rows = self.database.rows("SELECT toString(country), body_name, body_code FROM market_bodies")
+        return {f"{country}/{code}": (name, code) for country, name, code in rows}
+
+    @property
+    @once
     def _whole(self) -> set[tuple[str, str, date]]:
         return set(
             map(tuple, self.database.rows("SELECT toString(country), toString(kind), month FROM complete_months"))
@@ -63,6 +73,7 @@ class Coverage:
         known = self.held.keys() | {(country, kind) for country, kind, _ in self._whole}
         return [register for register in asked if register in known] or asked
 
+    @once
     def is_whole(self, selection: Selection) -> bool:
         return not any(self._gaps(selection))
 

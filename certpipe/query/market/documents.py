@@ -6,16 +6,15 @@ from functools import cached_property
 from typing import Self
 
 from certpipe.language import term, tr
+from certpipe.model.dates import add_months
 from certpipe.query.filters import Filters
 from certpipe.query.market.names import company
-from certpipe.query.market.selection import STATES, Selection, add_months
+from certpipe.query.market.selection import STATES, Selection
 from certpipe.query.market.shares import COLUMNS, Shares
 from certpipe.query.market.table import Name
-from certpipe.query.search import Matching, Search
+from certpipe.query.search import ONE, Matching, Search
 from certpipe.store.engine.database import Database
 from certpipe.store.market.builds import MONTH
-
-_ONE = "source = {source:String} AND kind = {kind:String} AND source_id = {source_id:String}"
 
 
 @dataclass(frozen=True)
@@ -72,7 +71,7 @@ def party_page(database: Database, role: str, source: str, kind: str, source_id:
     """The address of a document's `applicant`, `manufacturer` or `body`, or of a lab by its place among the tests."""
     found = database.rows(
         f"""SELECT company_id, maker_id, if(body_code = '', '', concat(country, '/', body_code)), tests.code
-        FROM market_documents WHERE {_ONE} AND month IN (SELECT {MONTH} FROM record_versions WHERE {_ONE})""",
+        FROM market_documents WHERE {ONE} AND month IN (SELECT {MONTH} FROM record_versions WHERE {ONE})""",
         source=source,
         kind=kind,
         source_id=source_id,

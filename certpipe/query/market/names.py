@@ -7,14 +7,15 @@ from collections.abc import Collection
 from certpipe.language import term, tr
 from certpipe.language.formats import country_name
 from certpipe.market.titles import chapter_title, regulation_title
+from certpipe.query.market.coverage import Coverage
 from certpipe.query.market.selection import Selection
 from certpipe.query.market.table import Name
-from certpipe.store.engine.database import Database, chunks
+from certpipe.store.engine.database import chunks
 
-_NAMED = {
-    "body": ("bodies", "concat(country, '/', body_code)", "body_name, body_code FROM market_bodies"),
-    "lab": ("labs", "lab_code", "lab_name, if(match(lab_code, '^n[0-9a-f]+$'), '', lab_code) FROM market_labs"),
-}
+_FOLDERS = {"body": "bodies", "lab": "labs"}
+_LABS = """
+    SELECT lab_code, lab_name, if(match(lab_code, '^n[0-9a-f]+$'), '', lab_code) FROM market_labs
+    WHERE lab_code IN {some:Array(String)}"""
 
 # Nearly every name begins so, and a column of them would be half one phrase.
 _USUAL_START = re.compile(
@@ -23,18 +24,18 @@ _USUAL_START = re.compile(
 )
 
 
-def names(database: Database, language: str, facet: str, values: Collection[str], at: Selection) -> dict[str, Name]:
+def names(cover: Coverage, facet: str, values: Collection[str], at: Selection) -> dict[str, Name]:
     """A body's or a lab's page opens on the period that is being looked `at`."""
     found: dict[str, Name] = defaultdict(lambda: Name(tr("not stated")))
-    if facet not in _NAMED:
-        return found | {value: _plain(facet, value, language) for value in values if value}
-    folder, key, columns = _NAMED[facet]
+    if facet not in _FOLDERS:
+        return found | {value: _plain(facet, value, cover.language) for value in values if value}
     kept = Selection(first=at.first, last=at.last, kind=at.kind, production=at.production, hs=at.hs)
-    for some in chunks(set(values) - {""}):
-        for value, name, code in database.rows(
-            f"SELECT {key}, {columns} WHERE {key} IN {{some:Array(String)}}", some=some
-        ):
-            found[value] = Name(_short(name) or code, kept.address(f"/{folder}/{value}"), code)
+    if facet == "body":
+        rows = [(value, *cover.bodies[value]) for value in set(values) if value in cover.bodies]
+    else:  # labs with no accreditation are too many to read them all
+        rows = [row for some in chunks(set(values) - {""}) for row in cover.database.rows(_LABS, some=some)]
+    for value, name, code in rows:
+        found[value] = Name(_short(name) or code, kept.address(f"/{_FOLDERS[facet]}/{value}"), code)
     return found
 
 

@@ -3,14 +3,15 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cache, partial
+from functools import partial
 
 from certpipe.language import joined, tr, trn
 from certpipe.market import lookup
+from certpipe.model.dates import add_months
 from certpipe.model.errors import UsageError
 from certpipe.query.market.clients import Clients
 from certpipe.query.market.coverage import COUNTRIES, Coverage, Register
-from certpipe.query.market.selection import Selection, add_months
+from certpipe.query.market.selection import STATES, Selection
 from certpipe.query.market.shares import BODY, DOCUMENTS, POINTS, SHARE, Place, Shares
 from certpipe.query.market.table import Cell, Column, Figure, Headline, Name, Table
 from certpipe.store.engine.database import Database
@@ -53,7 +54,7 @@ class Market:
 
     def overview(self, at: Selection, register: Register | None = None, winner: str = "", loser: str = "") -> Page:
         shares, clients = self.shares, self.clients
-        leads = cache(partial(clients.leads, at, tr("Whom to call this month")))
+        leads = partial(clients.leads, at, tr("Whom to call this month"))
 
         def within() -> Selection:
             found = shares.registers(at)
@@ -98,7 +99,7 @@ class Market:
         if not (name := shares.names("body", [key], at).get(key)):
             return None
         own, ever = at.but(body=key), at.but(body=key, first=None, last=None)
-        leads = cache(partial(clients.leads, own, tr("Whom to call this month")))
+        leads = partial(clients.leads, own, tr("Whom to call this month"))
         blocked = tr("Who would be hit if it were blocked")
         tables: dict[str, Callable[[int], Table]] = {
             "size": lambda _: shares.trend(self.charted(own), tr("Documents by month"), "kind"),
@@ -211,7 +212,12 @@ class Market:
                 tr("its name and place alone, so these documents may be those of several namesakes")
             ]
         name = Name(company["name"], Selection().address(f"/companies/{company_id}"))
-        return Page(name, own, partial(self._in_states, own, states), tables, facts)
+
+        def headlines() -> list[Headline]:
+            counts = company["document_count"], company["valid_count"], tables["expiring"](SHOWN).total
+            return self._counted(own, states, counts)
+
+        return Page(name, own, headlines, tables, facts)
 
     def _goods(self, at: Selection) -> dict[str, Callable[[int], Table]]:
         return {
@@ -233,11 +239,14 @@ class Market:
 
     def _in_states(self, at: Selection, titles: Mapping[str, str]) -> list[Headline]:
         parts = [at.but(state=state) for state in titles]
-        counts = ", ".join(f"(SELECT count() {part.rows})" for part in parts)
-        (row,) = self.database.rows(f"SELECT {counts}", **at.given())
+        held = [f"countIf({STATES[state][1]})" for state in titles]
+        (row,) = self.database.rows(f"SELECT {', '.join(held)} {(at if parts[1:] else parts[0]).rows}", **at.given())
+        return self._counted(at, titles, row)
+
+    def _counted(self, at: Selection, titles: Mapping[str, str], counts: Sequence[int]) -> list[Headline]:
         return [
-            Headline(title, Figure(count, part.address(), sure=self.coverage.is_whole(at)))
-            for title, count, part in zip(titles.values(), row, parts, strict=True)
+            Headline(title, Figure(count, at.but(state=state).address(), sure=self.coverage.is_whole(at)))
+            for (state, title), count in zip(titles.items(), counts, strict=True)
         ]
 
     def _best(self, register: Selection) -> Place | None:

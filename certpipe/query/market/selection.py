@@ -8,13 +8,14 @@ from typing import Any, Self
 from urllib.parse import quote, urlencode
 
 from certpipe.language import tr
+from certpipe.model.dates import add_months, months_between
 from certpipe.model.errors import UsageError
 from certpipe.query.filters import Filters
 from certpipe.store.market.counts import has_hs
 
 FIRST_MONTH, LAST_MONTH = date(1990, 1, 1), date(2099, 12, 1)
 STATES = {
-    "valid": (tr("valid"), "verdict = 'valid'"),
+    "valid": (tr("valid"), "verdict = 'valid' AND lapses_at > now()"),  # the second part is for the index
     "expiring": (tr("ending within 90 days"), "true"),
     "unrenewed": (
         tr("serial, ending within 90 days, and not seen to be renewed"),
@@ -98,8 +99,7 @@ class Selection:
     @property
     def months(self) -> list[date]:
         assert self.first and self.last
-        length = (self.last.year - self.first.year) * 12 + self.last.month - self.first.month + 1
-        return [add_months(self.first, count) for count in range(length)]
+        return months_between(self.first, self.last)
 
     @property
     def before(self) -> Self:
@@ -116,11 +116,6 @@ class Selection:
             for name, value in (self.given() | more).items()
         }
         return f"/market{quote(page)}?{urlencode(values)}".rstrip("?")
-
-
-def add_months(month: date, count: int) -> date:
-    year, before = divmod(month.year * 12 + month.month - 1 + count, 12)
-    return date(year, before + 1, 1)
 
 
 def read_month(text: str) -> date:

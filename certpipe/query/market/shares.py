@@ -1,7 +1,7 @@
 """The size of any part of the market, and who has what share of it."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
@@ -10,9 +10,10 @@ import polars as pl
 from certpipe.language import joined, tr
 from certpipe.query.market.coverage import COUNTRIES, KINDS, Coverage, Register
 from certpipe.query.market.names import names
+from certpipe.query.market.once import once
 from certpipe.query.market.selection import Selection
 from certpipe.query.market.table import Cell, Column, Figure, Name, Table
-from certpipe.store.market.counts import FACETS, Scope, counts
+from certpipe.store.market.counts import FACETS, counts
 
 BODY, COMPANY = Column(tr("Body"), tr("Body's code")), Column(tr("Company"), tr("Tax id or OGRN"))
 DOCUMENTS, SHARE, POINTS = Column(tr("Documents")), Column(tr("Share")), Column(tr("Change, points"))
@@ -35,7 +36,6 @@ STATED = {
     "regulation": tr("{share:.0%} of the documents cite a regulation. One can cite several."),
     "production": tr("{share:.0%} of the documents state their production."),
 }
-_SCHEMA = {"month": pl.Date, "country": pl.String, "kind": pl.String, "value": pl.String, "document_count": pl.Int64}
 
 
 class Place(NamedTuple):
@@ -53,27 +53,26 @@ class Place(NamedTuple):
 @dataclass(frozen=True)
 class Shares:
     coverage: Coverage
-    _frames: dict[tuple[str, Selection], pl.DataFrame] = field(default_factory=dict)
 
     def size(self, selection: Selection) -> Figure:
-        count = self._tally("production", selection).total()
+        count = self._tally("production", selection, False).total()
         return Figure(count, selection.address(), sure=self.coverage.is_whole(selection))
 
     def months(self, selection: Selection) -> list[date]:
         """Those in which it has documents."""
-        return self._frame("production", selection)["month"].unique().sort().to_list()
+        return self._frame(selection, *FACETS)["month"].unique().sort().to_list()
 
     def growth(self, selection: Selection, value: str = "", facet: str = "production") -> Figure | None:
         """Against the period before. A gap would pass for a fall, so over one there is no figure."""
         if not self.coverage.is_whole(_both(selection)):
             return None
-        tallies = (self._tally(facet, selection), self._tally(facet, selection, before=True))
+        tallies = (self._tally(facet, selection, before) for before in (False, True))
         now, before = (tally[value] if value else tally.total() for tally in tallies)
         return Figure(now / before - 1, form="growth") if before else None
 
     def trend(self, selection: Selection, title: str, by: str = "country") -> Table:
-        frame, cover = self._frame("production", selection), self.coverage
-        found = Counter({key[:2]: key[2] for key in frame.group_by("month", by).agg(pl.sum("document_count")).rows()})
+        frame, cover = self._frame(selection, "production"), self.coverage
+        found = Counter({key[:2]: key[2] for key in frame.group_by("month", by).agg(pl.sum("count")).rows()})
         held = {series for _, series in found}
         order = [*dict.fromkeys(each for each in (*COUNTRIES, *KINDS, *sorted(held)) if each in held)]
         rows: list[list[Cell]] = []
@@ -87,9 +86,10 @@ class Shares:
         note = tr("By the month of registration. A batch document and a five-year serial one each count as one.")
         return Table(title, columns, rows if order else [], [note], self.doubts(selection), months=selection.months)
 
+    @once
     def places(self, facet: str, selection: Selection) -> list[Place]:
         """The largest first. One that has lost all since the period before is here too."""
-        now, before = self._tally(facet, selection), self._tally(facet, selection, before=True)
+        now, before = (self._tally(facet, selection, each) for each in (False, True))
         (stated, known), (stated_before, known_before) = (
             self._stated(facet, selection, each) for each in (False, True)
         )
@@ -130,6 +130,7 @@ class Shares:
             total,
         )
 
+    @once
     def registers(self, selection: Selection) -> list[Register]:
         """Bodies compete within one. Those that can be compared come first, and then where a body's gain is worth
         the most documents: a point of a large register is more than a point of a small one."""
@@ -161,7 +162,7 @@ class Shares:
         return found
 
     def names(self, facet: str, values: list[str], at: Selection) -> dict[str, Name]:
-        return names(self.coverage.database, self.coverage.language, facet, values, at)
+        return names(self.coverage, facet, values, at)
 
     def _stated(self, facet: str, selection: Selection, before: bool) -> tuple[int, float]:
         """How many documents have the field, and what share that is."""
@@ -169,10 +170,12 @@ class Shares:
         stated = size - self._tally(facet, selection, before)[""]
         return stated, stated / size if size else 0
 
-    def _tally(self, facet: str, selection: Selection, before: bool = False) -> Counter[str]:
-        """A period and the one before it are read together, and so are all registers."""
-        frame = self._frame("production" if facet == "country" else facet, _both(selection).but(country="", kind=""))
+    @once
+    def _tally(self, facet: str, selection: Selection, before: bool) -> Counter[str]:
+        """A period and the one before it are read together, and so are all registers and all facets."""
+        frame = self._frame(_both(selection).but(country="", kind=""), *FACETS)
         kept = [pl.col(name) == value for name in ("country", "kind") if (value := getattr(selection, name))]
+        kept.append(pl.col("facet") == ("production" if facet == "country" else facet))
         if selection.first:
             kept.append((pl.col("month") < selection.first) == before)
         elif before:
@@ -182,22 +185,11 @@ class Shares:
             "body": pl.when(pl.col("value") != "").then(pl.col("country") + "/" + pl.col("value")).otherwise("value"),
             "production": pl.col("value").replace("unknown", ""),
         }.get(facet, pl.col("value"))
-        return Counter(dict(frame.filter(True, *kept).group_by(value).agg(pl.sum("document_count")).iter_rows()))
+        return Counter(dict(frame.filter(*kept).group_by(value).agg(pl.sum("count")).iter_rows()))
 
-    def _frame(self, facet: str, selection: Selection) -> pl.DataFrame:
-        if (facet, selection) not in self._frames:
-            given, database = selection.given(), self.coverage.database
-            if given.keys() <= set(Scope._fields):
-                frame = counts(database, facet, Scope(**given))
-            else:
-                rows = database.rows(
-                    f"SELECT month, toString(country), toString(kind), {FACETS[facet].value}, count() "
-                    f"{selection.rows} GROUP BY ALL",
-                    **given,
-                )
-                frame = pl.DataFrame(rows, _SCHEMA, orient="row")
-            self._frames[facet, selection] = frame
-        return self._frames[facet, selection]
+    @once
+    def _frame(self, selection: Selection, *facets: str) -> pl.DataFrame:
+        return counts(self.coverage.database, facets, selection.where, selection.rows, **selection.given())
 
 
 def _both(selection: Selection) -> Selection:

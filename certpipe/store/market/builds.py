@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
+from certpipe.model.dates import add_months
 from certpipe.store.engine.database import Database
 from certpipe.store.tables import TABLES
 
@@ -181,14 +182,28 @@ def numbers(months: Iterable[Month]) -> list[int]:
     return sorted({each.build for each in months})
 
 
-def fill(database: Database, table: str, partitions: list[int], select: str, /, **parameters: Any) -> None:
+def of_months(months: Iterable[Month]) -> str:
+    """The condition for their rows in the `built_*` tables."""
+    pairs = (f"({each.build:d}, '{each.month}')" for each in sorted(months))
+    return f"(build, month) IN ({', '.join([f'(0, {str(UNDATED)!r})', *pairs])})"
+
+
+def left_behind(database: Database, months: Iterable[Month]) -> list[tuple[int, int, int]]:
+    """For each of their partitions: its number, their documents, and those of its other months, which nobody reads."""
+    months = list(months)
+    sql = f"""
+        SELECT build, sumIf(document_count, {of_months(months)}) AS ours, sum(document_count) - ours FROM built_counts
+        WHERE facet = 'production' AND build IN {[0, *numbers(months)]} GROUP BY build"""
+    return list(database.rows(sql))
+
+
+def fill(database: Database, table: str, build: int, select: str, /, **parameters: Any) -> None:
     """A statement is sent again if the link breaks. This one then fails, and the next build starts afresh."""
     database.execute(
         f"INSERT INTO {table} SELECT * FROM ({select}) WHERE NOT throwIf(assumeNotNull(("
-        f"SELECT count() FROM {table} WHERE build IN {{filled:Array(UInt32)}})) > 0, 'The build was cut off') "
+        f"SELECT count() FROM {table} WHERE build = {build:d})) > 0, 'The build was cut off') "
         "SETTINGS max_partitions_per_insert_block = 0, max_insert_threads = 2, query_plan_join_swap_table = false, "
         f"min_insert_block_size_bytes = {database.settings.store_memory_mb << 16:d}",
-        filled=partitions,
         **parameters,
     )
 
@@ -197,7 +212,7 @@ def within(months: Iterable[Month]) -> str:
     """A condition on `registered_on` that an index can use."""
     spans: list[list[date]] = []
     for each in sorted(months):
-        after = date(each.month.year + each.month.month // 12, each.month.month % 12 + 1, 1)
+        after = add_months(each.month, 1)
         if spans and spans[-1][1] == each.month:
             spans[-1][1] = after
         else:
@@ -206,8 +221,3 @@ def within(months: Iterable[Month]) -> str:
     if spans[0][0] == UNDATED:
         either.append("registered_on IS NULL OR registered_on < '1970-01-01' OR registered_on >= '2149-01-01'")
     return f"({' OR '.join(either)})"
-
-
-def partition_of(months: Iterable[Month]) -> str:
-    days, partitions = zip(*(((each.month - UNDATED).days, each.build) for each in months), strict=True)
-    return f"transform(toUInt16({MONTH}), {list(days)}, {list(partitions)}, toUInt32(0))"

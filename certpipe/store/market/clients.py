@@ -1,7 +1,7 @@
 """What follows from all of a company's documents: its moves between bodies, and its renewals."""
 
 from certpipe.store.engine.database import Database
-from certpipe.store.market.builds import State, fill, numbers
+from certpipe.store.market.builds import State, fill, of_months
 
 
 def build_moves(database: Database, old: State, new: State) -> None:
@@ -10,20 +10,20 @@ def build_moves(database: Database, old: State, new: State) -> None:
     Its documents from one body are one stay, until a year passes with none. Only the companies whose documents have
     changed are looked at again.
     """
-    before, now = set(numbers(old.months)), set(numbers(new.months))
+    before, now = set(old.months), set(new.months)
     issued = "FROM built_documents WHERE body_code != '' AND company_id != '' AND month > toDate(0)"
     changed, unchanged = "true", ""
     if before & now:
         changed = f"""company_id IN (
-            SELECT company_id {issued} AND build IN {[0, *before ^ now]} GROUP BY company_id
+            SELECT company_id {issued} AND {of_months(before ^ now)} GROUP BY company_id
             HAVING sum(
                 cityHash64(kind, country, body_code, assumeNotNull(registered_on), number, applicant_name, reissued,
-                    replaced_by) * if(build IN {[0, *now]}, 1, -1)
+                    replaced_by) * if({of_months(now - before)}, 1, -1)
             ) != 0)"""
         unchanged = f"""
             UNION ALL SELECT * REPLACE (toUInt32({new.build:d}) AS build)
             FROM (SELECT * FROM built_moves WHERE build = {old.build:d} AND NOT {changed})"""
-    issued += f" AND build IN {[0, *now]}"
+    issued += f" AND {of_months(now)}"
     select = f"""
         SELECT toUInt32({new.build:d}), toStartOfMonth(first), company_id, name, kind, left.2, left.3, country,
             body_code
@@ -43,7 +43,7 @@ def build_moves(database: Database, old: State, new: State) -> None:
         WHERE left.3 != '' AND (left.2, left.3) != (country, body_code) AND left.1 < first
             AND left.1 < toStartOfMonth(last)
         {unchanged}"""
-    fill(database, "built_moves", [new.build], select)
+    fill(database, "built_moves", new.build, select)
 
 
 def build_renewals(database: Database, state: State) -> None:
@@ -53,7 +53,7 @@ def build_renewals(database: Database, state: State) -> None:
     either has no code, the first words of the product stand in. Each later document offers marks of what it is, and
     each ending one looks for those that prove a renewal, and for those that could hide one.
     """
-    held = f"FROM built_documents WHERE build IN {[0, *numbers(state.months)]} AND last_verdict = 'valid'"
+    held = f"FROM built_documents WHERE {of_months(state.months)} AND last_verdict = 'valid'"
     marks = """
         cityHash64(company_id, kind) AS firm,
         if(maker_id LIKE '%-p%' AND maker_id != company_id, '', maker_id) AS maker,
@@ -84,4 +84,4 @@ def build_renewals(database: Database, state: State) -> None:
                 GROUP BY mark
             ) AS later USING (mark)
         ) WHERE found OR unknown GROUP BY document"""
-    fill(database, "built_renewals", [state.build], select)
+    fill(database, "built_renewals", state.build, select)

@@ -1,6 +1,6 @@
 """Documents counted by month and by one of their fields. An empty value counts those that lack the field."""
 
-from datetime import date
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -8,40 +8,25 @@ import polars as pl
 from certpipe.model.claim import TEXT
 from certpipe.store.engine import frames
 from certpipe.store.engine.database import Database
-from certpipe.store.market.builds import Month, State, fill, numbers
+from certpipe.store.market.builds import State, fill, of_months
 
 
 class Facet(NamedTuple):
-    value: str
+    values: str  # an array
     detail: str = "''"
     label: str = "''"
 
 
-def _each(values: str) -> str:
-    return f"arrayJoin(emptyArrayToSingle({values}))"
-
-
-_CHAPTER = _each("arrayDistinct(arrayMap(code -> left(code, 2), hs_codes))")
 FACETS = {
-    "production": Facet("production"),
-    "body": Facet("body_code", label="max(body_name)"),
-    "lab": Facet(_each("lab_codes"), label="max(tests.name[indexOf(tests.code, value)])"),
-    "made_in": Facet("manufacturer_country"),
-    "chapter": Facet(_CHAPTER, detail="manufacturer_country"),
-    "regulation": Facet(_each("arrayDistinct(regulations)"), detail="scheme"),
+    "production": Facet("[production]"),
+    "body": Facet("[body_code]", label="max(body_name)"),
+    "lab": Facet("lab_codes", label="max(tests.name[indexOf(tests.code, value)])"),
+    "made_in": Facet("[manufacturer_country]"),
+    "chapter": Facet("arrayDistinct(arrayMap(code -> left(code, 2), hs_codes))", detail="manufacturer_country"),
+    "regulation": Facet("arrayDistinct(regulations)", detail="scheme"),
 }
-_COUNTED = {"month": pl.Date(), "country": TEXT, "kind": TEXT, "value": TEXT, "document_count": pl.Int64()}
-
-
-class Scope(NamedTuple):
-    """All that are given must hold."""
-
-    first: date | None = None  # a month
-    last: date | None = None
-    country: str = ""
-    kind: str = ""
-    production: str = ""
-    hs: str = ""
+_COUNTED = {"month": pl.Date()} | dict.fromkeys(("country", "kind", "facet", "value"), TEXT) | {"count": pl.Int64()}
+_SUMMED_BY = {"first", "last", "country", "kind", "production"}
 
 
 def has_hs(name: str) -> str:
@@ -50,12 +35,13 @@ def has_hs(name: str) -> str:
     return f"arrayExists(code -> startsWith(code, {hs}) OR length(code) >= 4 AND startsWith({hs}, code), hs_codes)"
 
 
-def build(database: Database, months: list[Month]) -> None:
-    held = f"FROM built_documents WHERE build IN {numbers(months)} GROUP BY build, month, country, kind"
+def build(database: Database, partition: int) -> None:
+    held = f"FROM built_documents WHERE build = {partition:d} GROUP BY build, month, country, kind"
     sums = "count(), countIf(depth = 'row')"
     selects = [
-        f"SELECT build, '{name}', month, country, kind, production, {facet.value} AS value, {facet.detail} AS detail, "
-        f"{facet.label}, {sums}, 0 {held}, production, value, detail"
+        f"SELECT build, '{name}', month, country, kind, production, "
+        f"arrayJoin(emptyArrayToSingle({facet.values})) AS value, {facet.detail} AS detail, {facet.label}, "
+        f"{sums}, 0 {held}, production, value, detail"
         for name, facet in FACETS.items()
     ]
     # Companies cannot be added up, so these are not split by production.
@@ -63,22 +49,21 @@ def build(database: Database, months: list[Month]) -> None:
         f"SELECT build, 'flow', month, country, kind, '', applicant_country, '', '', {sums}, "
         f"uniqExactIf(company_id, company_id != '') {held}, applicant_country"
     )
-    fill(database, "built_counts", numbers(months), " UNION ALL ".join(selects))
+    fill(database, "built_counts", partition, " UNION ALL ".join(selects))
 
 
 def total(database: Database, state: State) -> None:
-    held = f"SELECT * FROM built_counts WHERE build IN {[0, *numbers(state.months)]}"
-    fill(database, "built_totals", [state.build], f"SELECT * REPLACE ({state.build:d} AS build) FROM ({held})")
+    held = f"SELECT * FROM built_counts WHERE {of_months(state.months)}"
+    fill(database, "built_totals", state.build, f"SELECT * REPLACE ({state.build:d} AS build) FROM ({held})")
 
 
-def counts(database: Database, facet: str, scope: Scope) -> pl.DataFrame:
-    """By month, country, kind and the facet's value. Undated documents are left out."""
-    tests = {"first": "month >= {first:Date}", "last": "month <= {last:Date}", "hs": has_hs("hs")}
-    given: dict[str, Any] = {name: value for name, value in scope._asdict().items() if value}
-    where = " AND ".join(["month > toDate(0)", *(tests.get(name, f"{name} = {{{name}:String}}") for name in given)])
-    if scope.hs:
-        counted = f"{FACETS[facet].value} AS value, count() FROM market_documents WHERE"
+def counts(database: Database, facets: Sequence[str], where: str, rows: str, /, **given: Any) -> pl.DataFrame:
+    """By month, country, kind, facet and value. `rows` are the documents for which `where` holds, from FROM on."""
+    if given.keys() <= _SUMMED_BY:
+        counted = f"facet, value, sum(document_count) FROM market_counts WHERE facet IN {list(facets)} AND {where}"
     else:
-        counted = "value, sum(document_count) FROM market_counts WHERE facet = {facet:String} AND"
-    sql = f"SELECT month, country, kind, {counted} {where} GROUP BY ALL ORDER BY month, country, kind, value"
-    return frames.read(database, sql, _COUNTED, facet=facet, **given)
+        pairs = (
+            f"arrayMap(v -> ('{name}', toString(v)), emptyArrayToSingle({FACETS[name].values}))" for name in facets
+        )
+        counted = f"(arrayJoin(arrayConcat({', '.join(pairs)})) AS pair).1, pair.2, count() {rows}"
+    return frames.read(database, f"SELECT month, country, kind, {counted} GROUP BY ALL", _COUNTED, **given)

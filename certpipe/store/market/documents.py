@@ -1,7 +1,7 @@
 """Copies documents into the market tables, as last seen, and with the ids of their parties."""
 
 from certpipe.store.engine.database import Database
-from certpipe.store.market.builds import MONTH, Month, fill, numbers, partition_of, within
+from certpipe.store.market.builds import MONTH, Month, fill, within
 from certpipe.store.market.parties import APPLICANT, BODY, LAB, MAKER, resolved
 
 _KEY = "source, kind, source_id"
@@ -14,7 +14,8 @@ _LAPSES_AT = """if(valid_until IS NULL OR verdict IN ('suspended', 'terminated')
 
 
 def build(database: Database, months: list[Month], links: int) -> None:
-    companies, accredited = resolved(["company"], links, months), resolved(["body", "lab"], links, months)
+    """The months are those of one partition."""
+    companies, accredited = (resolved(each, links, months[0].build) for each in (["company"], ["body", "lab"]))
     # Where a registry does not date a change, the day on which we saw it happen stands in. A lifted suspension counts.
     select = f"""
         WITH assumeNotNull((
@@ -28,7 +29,7 @@ def build(database: Database, months: list[Month], links: int) -> None:
                 AND (manufacturer_country = '' OR applicant_country = '' OR manufacturer_country = applicant_country)
                 AS own_make,
             {_ID.format("firm")} AS company_id
-        SELECT {partition_of(months)}, {MONTH}, {_KEY}, number, registered_on, valid_until, country, production, scheme,
+        SELECT {months[0].build:d}, {MONTH}, {_KEY}, number, registered_on, valid_until, country, production, scheme,
             depth, if(doubt = 'old', 'valid', verdict), {_LAPSES_AT}, replaces != '', replaced_by,
             greatest(
                 if(verdict = 'suspended' OR previous_status LIKE '%suspended', changed_on, NULL),
@@ -50,25 +51,26 @@ def build(database: Database, months: list[Month], links: int) -> None:
         LEFT ANY JOIN ({companies}) AS firm ON firm.party = cityHash64({APPLICANT})
         LEFT ANY JOIN ({companies}) AS maker ON maker.party = cityHash64({MAKER})
         WHERE NOT superseded AND {within(months)}"""
-    fill(database, "built_documents", numbers(months), select)
+    fill(database, "built_documents", months[0].build, select)
     _build_changes(database, months)
 
 
 def _build_changes(database: Database, months: list[Month]) -> None:
     """Each document's last change. One that was merely backfilled has had none."""
-    built = f"FROM built_documents WHERE build IN {numbers(months)}"
+    built = f"FROM built_documents WHERE build = {months[0].build:d}"
     changed = f"""({_KEY}) IN (
         SELECT {_KEY} FROM change_log WHERE NOT backfilled AND source_id IN (SELECT source_id {built}))"""
     select = f"""
-        SELECT build, {_KEY}, number, applicant_name, applicant_tax_id, last.1, last.2, previous_status, status,
+        SELECT build, month, {_KEY}, number, applicant_name, applicant_tax_id, last.1, last.2, previous_status, status,
             status_changed_on, status_basis, replaced_by, first_seen, last_seen, url, last.3, last.4, company_id
         FROM (SELECT * FROM documents WHERE {within(months)}) AS held
         JOIN (
-            SELECT {_KEY}, last, build, company_id FROM (SELECT {_KEY}, build, company_id {built}) AS named
+            SELECT {_KEY}, last, build, month, company_id
+            FROM (SELECT {_KEY}, build, month, company_id {built}) AS named
             JOIN (
                 SELECT {_KEY}, argMax((toString(change), noticed_at, old, new), (noticed_at, change = 'status', change))
                     AS last
                 FROM changes WHERE NOT backfilled AND {changed} GROUP BY {_KEY}
             ) AS logged USING ({_KEY})
         ) AS news USING ({_KEY})"""
-    fill(database, "built_changes", numbers(months), select)
+    fill(database, "built_changes", months[0].build, select)

@@ -1,13 +1,14 @@
 """The ways in which records write companies, bodies and labs: where each is mentioned, and which are one."""
 
 from collections.abc import Iterable
+from datetime import date
 
 import polars as pl
 
 from certpipe.model.claim import MOMENT, TEXT
 from certpipe.store.engine import frames
 from certpipe.store.engine.database import Database, chunks
-from certpipe.store.market.builds import Month, fill, numbers, partition_of, within
+from certpipe.store.market.builds import MONTH, Month, fill, of_months, within
 
 # The first three digits of its postal code, for a party of the union's states that shows no id.
 _REGION = r"""if({0}_tax_id = '' AND {0}_ogrn = '' AND {0}_country IN ('', 'RU', 'BY', 'KZ', 'KG'),
@@ -32,12 +33,12 @@ _NOT_ALONE = """key != '' AND (weaker_key != '' OR cityHash64(key) IN (
 
 
 def mention(database: Database, months: list[Month]) -> pl.DataFrame:
-    """Notes the parties of these months, and returns those that were never met."""
-    held, partitions = f"FROM documents WHERE {within(months)}", numbers(months)
-    select = f"SELECT {partition_of(months)} AS build, arrayJoin({_ALL}) AS party, min(first_seen) {held} GROUP BY ALL"
-    fill(database, "built_mentions", partitions, select)
+    """Notes the parties of one partition's months, and returns those that were never met."""
+    held, build = f"FROM documents WHERE {within(months)}", months[0].build
+    select = f"SELECT {build:d}, {MONTH} AS month, arrayJoin({_ALL}) AS party, min(first_seen) {held} GROUP BY ALL"
+    fill(database, "built_mentions", build, select)
     sql = f"""
-        WITH mentioned AS (SELECT party FROM built_mentions WHERE build IN {{builds:Array(UInt32)}}),
+        WITH mentioned AS (SELECT party FROM built_mentions WHERE build = {build:d}),
         unknown AS (SELECT party FROM mentioned WHERE party NOT IN (
             SELECT party FROM market_parties WHERE party IN mentioned
         ))
@@ -46,7 +47,7 @@ def mention(database: Database, months: list[Month]) -> pl.DataFrame:
                 arrayConcat([({APPLICANT}), ({MAKER}), ({BODY})], arrayMap(lab -> ({LAB}), labs)) AS named
             {held} AND arrayExists(each -> each IN unknown, hashes)
         ) ARRAY JOIN hashes AS party, named AS written WHERE party IN unknown LIMIT 1 BY party"""
-    return frames.read(database, sql, _MET, builds=partitions)
+    return frames.read(database, sql, _MET)
 
 
 def add(database: Database, known: pl.DataFrame) -> None:
@@ -55,12 +56,11 @@ def add(database: Database, known: pl.DataFrame) -> None:
 
 def keys_touched(database: Database, old: Iterable[Month], new: Iterable[Month], most: int) -> set[str] | None:
     """Of the parties that have come or gone. None if there are too many."""
-    sql = """
+    gone, come = of_months(old), of_months(new)
+    rows = database.rows(f"""
         SELECT key, weaker_key FROM market_parties WHERE party IN (
-            SELECT party FROM built_mentions WHERE build IN {old:Array(UInt32)} OR build IN {new:Array(UInt32)}
-            GROUP BY party HAVING max(build IN {old:Array(UInt32)}) != max(build IN {new:Array(UInt32)})
-        ) LIMIT {most:UInt32}"""
-    rows = database.rows(sql, old=numbers(old), new=numbers(new), most=most)
+            SELECT party FROM built_mentions WHERE {gone} OR {come} GROUP BY party HAVING max({gone}) != max({come})
+        ) LIMIT {most:d}""")
     return {key for row in rows for key in row if key} if len(rows) < most else None
 
 
@@ -77,10 +77,8 @@ def related(database: Database, keys: set[str] | None, months: Iterable[Month]) 
         among, listed = "party IN {parties:Array(UInt64)}", found["party"].to_list()
     seen = frames.read(
         database,
-        f"SELECT party, min(first_seen) FROM built_mentions WHERE build IN {{builds:Array(UInt32)}} AND {among} "
-        "GROUP BY party",
+        f"SELECT party, min(first_seen) FROM built_mentions WHERE {of_months(months)} AND {among} GROUP BY party",
         {"party": _HASH, "first_seen": MOMENT},
-        builds=numbers(months),
         parties=listed,
     )
     return found.unique("party").join(seen, on="party", how="left")
@@ -100,21 +98,19 @@ def save_links(database: Database, build: int, new: pl.DataFrame, rest: tuple[in
         select = f"""
             SELECT {build:d}, {", ".join(_LINK)} FROM built_links
             WHERE build = {rest[0]:d} AND party NOT IN {{replaced:Array(UInt64)}}"""
-        fill(database, "built_links", [build], select, replaced=rest[1].to_list())
+        fill(database, "built_links", build, select, replaced=rest[1].to_list())
     frames.insert(database, "built_links", new.with_columns(build=build))
 
 
-def mentioned_in(database: Database, some: Iterable[int], months: list[Month]) -> set[int]:
-    sql = f"""
-        SELECT DISTINCT build FROM built_mentions
-        WHERE build IN {numbers(months)} AND party IN {{some:Array(UInt64)}}"""
+def mentioned_in(database: Database, some: Iterable[int], months: list[Month]) -> set[date]:
+    sql = f"SELECT DISTINCT month FROM built_mentions WHERE {of_months(months)} AND party IN {{some:Array(UInt64)}}"
     found = (database.rows(sql, some=chunk) for chunk in chunks(some if months else (), 200_000))
-    return {build for rows in found for (build,) in rows}
+    return {month for rows in found for (month,) in rows}
 
 
-def resolved(roles: list[str], build: int, months: list[Month]) -> str:
-    """A query for each party of these months, with the ids that it goes by."""
-    mentioned = f"party IN (SELECT party FROM built_mentions WHERE build IN {numbers(months)})"
+def resolved(roles: list[str], build: int, partition: int) -> str:
+    """A query for each party of a partition, with the ids that it goes by."""
+    mentioned = f"party IN (SELECT party FROM built_mentions WHERE build = {partition:d})"
     ids = (f"if(link.id = '', own.{name}, link.{name}) AS {name}" for name in ("id", "tax_id", "ogrn"))
     return f"""
         SELECT party, folded_hash, {", ".join(ids)}
@@ -132,9 +128,10 @@ def drop_unmentioned(database: Database) -> None:
 def ids_by_key(database: Database, role: str, keys: list[str]) -> list[str]:
     """The ids under which the tables hold the parties that show one of these keys."""
     sharing = f"SELECT party, id FROM market_parties WHERE role = {{role:String}} AND ({_SHARING})"
-    held = f"build IN market_partitions AND party IN (SELECT party FROM ({sharing}))"
+    held = f"party IN (SELECT party FROM ({sharing}))"
     sql = f"""
         SELECT DISTINCT if(link.id = '', own.id, link.id) FROM ({sharing}) AS own
-        LEFT ANY JOIN (SELECT party, id FROM built_links WHERE {held}) AS link USING (party)
-        WHERE party IN (SELECT party FROM built_mentions WHERE {held}) ORDER BY ALL"""
+        LEFT ANY JOIN (SELECT party, id FROM built_links WHERE build IN market_build AND {held}) AS link USING (party)
+        WHERE party IN (SELECT party FROM built_mentions WHERE (build, month) IN market_months AND {held})
+        ORDER BY ALL"""
     return [each for (each,) in database.rows(sql, role=role, keys=[key for key in keys if key])]

@@ -35,4 +35,4 @@ def build(database: Database, old: State, new: State) -> None:
         UNION ALL SELECT * REPLACE (toUInt32({new.build:d}) AS build)
         FROM (SELECT * FROM built_shares WHERE build = {old.build:d} AND NOT {changed})"""
     months = sorted({each.month for each in set(old.months) ^ set(new.months)})
-    fill(database, "built_shares", [new.build], select, changed=months)
+    fill(database, "built_shares", new.build, select, changed=months)

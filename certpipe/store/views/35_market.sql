@@ -1,8 +1,11 @@
 -- The market tables, as the last whole build left them.
 CREATE OR REPLACE VIEW market_state AS SELECT * EXCEPT only FROM market_builds ORDER BY sequence DESC LIMIT 1;
 
-CREATE OR REPLACE VIEW market_partitions AS
-SELECT arrayJoin(arrayPushBack(months.build, build)) AS build_number FROM market_state;
+CREATE OR REPLACE VIEW market_build AS
+SELECT build FROM market_builds ORDER BY sequence DESC LIMIT 1;
+
+CREATE OR REPLACE VIEW market_months AS
+SELECT months.build, months.month FROM (SELECT months FROM market_builds ORDER BY sequence DESC LIMIT 1) ARRAY JOIN months;
 
 CREATE OR REPLACE VIEW market_documents AS
 SELECT * EXCEPT (build, last_verdict), if(
@@ -10,9 +13,9 @@ SELECT * EXCEPT (build, last_verdict), if(
     CAST('expired' AS Enum8('ambiguous', 'expired', 'not valid in Russia', 'suspended', 'terminated', 'valid')),
     last_verdict
 ) AS verdict
-FROM built_documents WHERE build IN market_partitions;
+FROM built_documents WHERE (build, month) IN market_months;
 
-CREATE OR REPLACE VIEW market_counts AS SELECT * EXCEPT build FROM built_totals WHERE build IN market_partitions;
+CREATE OR REPLACE VIEW market_counts AS SELECT * EXCEPT build FROM built_totals WHERE build IN market_build;
 
 CREATE OR REPLACE VIEW complete_months AS
 SELECT whole.country AS country, whole.kind AS kind, whole.month AS month FROM market_state ARRAY JOIN whole
@@ -30,15 +33,15 @@ FROM market_counts WHERE facet = 'lab' AND value != '' GROUP BY value;
 CREATE OR REPLACE VIEW market_shares AS
 SELECT * EXCEPT build, CAST((country, kind, month) IN complete_months AS Bool) AS month_complete,
     CAST(month_complete AND (country, kind, addMonths(month, -1)) IN complete_months AS Bool) AS gain_complete
-FROM built_shares WHERE build IN market_partitions;
+FROM built_shares WHERE build IN market_build;
 
 -- The valid documents that end within 90 days. `likely_renewed` is NULL where it cannot be known.
 CREATE OR REPLACE VIEW market_endings AS
 WITH cityHash64(source, kind, source_id) AS document
 SELECT *, CAST(multiIf(
-    replaced_by != '' OR document IN (SELECT document FROM built_renewals WHERE renewed AND build IN market_partitions), true,
+    replaced_by != '' OR document IN (SELECT document FROM built_renewals WHERE renewed AND build IN market_build), true,
     valid_until > assumeNotNull((SELECT max(day) FROM market_state)) + 100
-        OR document IN (SELECT document FROM built_renewals WHERE NOT renewed AND build IN market_partitions), NULL,
+        OR document IN (SELECT document FROM built_renewals WHERE NOT renewed AND build IN market_build), NULL,
     false
 ) AS Nullable(Bool)) AS likely_renewed
 FROM market_documents WHERE valid_until BETWEEN yesterday() AND today() + 90 AND verdict = 'valid';

@@ -1,6 +1,7 @@
 -- The analyst's questions. docs/market.md describes each view.
 
-CREATE OR REPLACE VIEW latest_changes AS SELECT * EXCEPT build FROM built_changes WHERE build IN market_partitions;
+CREATE OR REPLACE VIEW latest_changes AS
+SELECT * EXCEPT (build, month) FROM built_changes WHERE (build, month) IN market_months;
 
 CREATE OR REPLACE VIEW expiring_documents AS
 SELECT source, kind, source_id, number, country, valid_until, dateDiff('day', today(), valid_until) AS days_left,
@@ -45,7 +46,7 @@ SELECT nullIf(counted.month, toDate(0)) AS month, value AS applicant_country, co
     applicant_count, CAST((country, kind, counted.month) IN complete_months AS Bool) AS month_complete, no_card_count
 FROM market_counts AS counted WHERE facet = 'flow';
 
-CREATE OR REPLACE VIEW client_moves AS SELECT * EXCEPT build FROM built_moves WHERE build IN market_partitions;
+CREATE OR REPLACE VIEW client_moves AS SELECT * EXCEPT build FROM built_moves WHERE build IN market_build;
 
 CREATE OR REPLACE VIEW body_clients AS
 SELECT country, body_code, applicant_tax_id, max(held.applicant_name) AS applicant_name,

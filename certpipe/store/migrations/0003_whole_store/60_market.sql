@@ -1,4 +1,6 @@
 -- The market tables. A build writes partitions of its own into `built_*`, and then names them here, in one row.
+-- A partition holds many months, since each costs every query some time. When one of them is built again, its old rows
+-- stay behind, and are read no more.
 CREATE TABLE IF NOT EXISTS market_builds (
     only UInt8,
     sequence UInt64,
@@ -34,6 +36,7 @@ CREATE TABLE IF NOT EXISTS market_parties (
 
 CREATE TABLE IF NOT EXISTS built_mentions (
     build UInt32,
+    month Date,
     party UInt64,
     first_seen DateTime64(6, 'UTC')
 ) ENGINE = MergeTree PARTITION BY build ORDER BY party SETTINGS $DURABLE;
@@ -98,15 +101,16 @@ CREATE TABLE IF NOT EXISTS built_documents (
     INDEX by_month month TYPE minmax GRANULARITY 1,
     INDEX by_day registered_on TYPE minmax GRANULARITY 1,
     INDEX by_end valid_until TYPE minmax GRANULARITY 1,
-    INDEX by_company company_id TYPE bloom_filter(0.005) GRANULARITY 1,
-    INDEX by_tax_id applicant_tax_id TYPE bloom_filter(0.005) GRANULARITY 1,
-    INDEX by_ogrn applicant_ogrn TYPE bloom_filter(0.005) GRANULARITY 1,
-    INDEX by_maker maker_id TYPE bloom_filter(0.005) GRANULARITY 1,
-    INDEX by_maker_tax_id manufacturer_tax_id TYPE bloom_filter(0.005) GRANULARITY 1,
-    INDEX by_maker_ogrn manufacturer_ogrn TYPE bloom_filter(0.005) GRANULARITY 1
-) ENGINE = MergeTree PARTITION BY build ORDER BY (body_code, lapses_at)
--- Each part costs every query some time, and ClickHouse would leave a month in two or three.
-SETTINGS $DURABLE, index_granularity = 4096, min_age_to_force_merge_seconds = 60, min_age_to_force_merge_on_partition_only = 1;
+    INDEX by_company company_id TYPE bloom_filter(0.001) GRANULARITY 1,
+    INDEX by_tax_id applicant_tax_id TYPE bloom_filter(0.001) GRANULARITY 1,
+    INDEX by_ogrn applicant_ogrn TYPE bloom_filter(0.001) GRANULARITY 1,
+    INDEX by_maker maker_id TYPE bloom_filter(0.001) GRANULARITY 1,
+    INDEX by_maker_tax_id manufacturer_tax_id TYPE bloom_filter(0.001) GRANULARITY 1,
+    INDEX by_maker_ogrn manufacturer_ogrn TYPE bloom_filter(0.001) GRANULARITY 1
+) ENGINE = MergeTree PARTITION BY build ORDER BY (body_code, toStartOfQuarter(lapses_at), company_id)
+-- A company's documents are scattered, so granules are small. ClickHouse would leave a partition in several parts.
+SETTINGS $DURABLE, index_granularity = 2048, min_compress_block_size = 16384, min_age_to_force_merge_seconds = 60,
+    min_age_to_force_merge_on_partition_only = 1;
 
 -- store/market/counts.py says what `value`, `detail` and `label` hold for each facet.
 CREATE TABLE IF NOT EXISTS built_counts (
@@ -144,6 +148,7 @@ CREATE TABLE IF NOT EXISTS built_shares (
 
 CREATE TABLE IF NOT EXISTS built_changes (
     build UInt32,
+    month Date,
     source LowCardinality(String),
     kind LowCardinality(String),
     source_id String,
