@@ -94,7 +94,8 @@ class Market:
 
     def body(self, country: str, code: str, asked: Selection) -> Page | None:
         """Any of its accreditation numbers will do."""
-        key = f"{country}/{lookup.current_code(self.database, 'body', code, country)}"
+        if (key := f"{country}/{code}") not in self.coverage.bodies:
+            key = f"{country}/{lookup.current_code(self.database, 'body', code, country)}"
         at, shares, clients = asked.but(country=""), self.shares, self.clients
         if not (name := shares.names("body", [key], at).get(key)):
             return None
@@ -159,9 +160,9 @@ class Market:
         return found.popitem()[1]
 
     def lab(self, code: str, at: Selection) -> Page | None:
-        code = lookup.current_code(self.database, "lab", code)
         if not (name := self.shares.names("lab", [code], at).get(code)):
-            return None
+            current = lookup.current_code(self.database, "lab", code)
+            return self.lab(current, at) if current != code else None
         own, shares = at.but(lab=code), self.shares
         tables: dict[str, Callable[[int], Table]] = {
             "size": lambda _: shares.trend(self.charted(own), tr("Documents by month")),
@@ -175,10 +176,9 @@ class Market:
 
     def company(self, company_id: str) -> Page | None:
         """All that it has ever held, as the applicant or as the maker."""
-        company_id = lookup.current_company(self.database, company_id)
-        found = self.database.dicts("SELECT * FROM companies WHERE company_id = {id:String}", id=company_id)
-        if not found:
-            return None
+        if not (found := self.database.dicts("SELECT * FROM companies WHERE company_id = {id:String}", id=company_id)):
+            current = lookup.current_company(self.database, company_id)
+            return self.company(current) if current != company_id else None
         own, shares, clients, company = Selection(company=company_id), self.shares, self.clients, found[0]
 
         def size(_: int) -> Table:

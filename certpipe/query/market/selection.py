@@ -11,6 +11,7 @@ from certpipe.language import tr
 from certpipe.model.dates import add_months, months_between
 from certpipe.model.errors import UsageError
 from certpipe.query.filters import Filters
+from certpipe.store.market.clients import RENEWABLE
 from certpipe.store.market.counts import has_hs
 
 FIRST_MONTH, LAST_MONTH = date(1990, 1, 1), date(2099, 12, 1)
@@ -19,19 +20,20 @@ STATES = {
     "expiring": (tr("ending within 90 days"), "true"),
     "unrenewed": (
         tr("serial, ending within 90 days, and not seen to be renewed"),
-        "company_id != '' AND production NOT IN ('batch', 'single') AND NOT ifNull(likely_renewed, false)",
+        f"{RENEWABLE} AND NOT ifNull(likely_renewed, false)",
     ),
     "suspended": (tr("suspended in the last 12 months"), "suspended_on > today() - 365"),
     "terminated": (tr("terminated in the last 12 months"), "terminated_on > today() - 365"),
     "void": (tr("not valid in Russia"), "verdict = 'not valid in Russia'"),
 }
+_HEADING = "toUInt16(rightPad({hs:String}, 4, '%d'))"
 _CONDITIONS = {
     "first": "month >= {first:Date}",
     "last": "month <= {last:Date}",
     "kind": "kind = {kind:String}",
     "country": "country = {country:String}",
     "production": "production = {production:String}",
-    "hs": has_hs("hs"),
+    "hs": f"arrayExists(each -> each BETWEEN {_HEADING % 0} AND {_HEADING % 9}, headings) AND {has_hs('hs')}",
     "chapter": "arrayExists(code -> startsWith(code, {chapter:String}), hs_codes)",
     "regulation": "has(regulations, {regulation:String})",
     "made_in": "manufacturer_country = {made_in:String}",

@@ -71,7 +71,12 @@ class Shares:
         return Figure(now / before - 1, form="growth") if before else None
 
     def trend(self, selection: Selection, title: str, by: str = "country") -> Table:
-        frame, cover = self._frame(selection, "production"), self.coverage
+        cover = self.coverage
+        if selection.company:  # its page reads all of its months
+            frame = self._frame(selection.but(first=None, last=None), *FACETS)
+            frame = frame.filter(pl.col("month").is_in(selection.months), facet="production")
+        else:
+            frame = self._frame(selection, "production")
         found = Counter({key[:2]: key[2] for key in frame.group_by("month", by).agg(pl.sum("count")).rows()})
         held = {series for _, series in found}
         order = [*dict.fromkeys(each for each in (*COUNTRIES, *KINDS, *sorted(held)) if each in held)]

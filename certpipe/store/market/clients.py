@@ -3,6 +3,8 @@
 from certpipe.store.engine.database import Database
 from certpipe.store.market.builds import State, fill, of_months
 
+RENEWABLE = "company_id != '' AND production NOT IN ('batch', 'single')"
+
 
 def build_moves(database: Database, old: State, new: State) -> None:
     """A company moves when it comes to a body, and has stopped coming to every other.
@@ -85,3 +87,11 @@ def build_renewals(database: Database, state: State) -> None:
             ) AS later USING (mark)
         ) WHERE found OR unknown GROUP BY document"""
     fill(database, "built_renewals", state.build, select)
+    marked = (
+        f"cityHash64(source, kind, source_id) IN (SELECT document FROM built_renewals WHERE build = {state.build:d}"
+    )
+    select = f"""
+        SELECT {state.build:d}, company_id, applicant_name, applicant_tax_id, applicant_ogrn, kind, country, production,
+            body_code, hs_codes, headings, valid_until, lapses_at, if({marked} AND NOT renewed), NULL, false)
+        {ending} AND {RENEWABLE} AND replaced_by = '' AND NOT {marked} AND renewed)"""
+    fill(database, "built_leads", state.build, select)

@@ -8,7 +8,7 @@ CREATE OR REPLACE VIEW market_months AS
 SELECT months.build, months.month FROM (SELECT months FROM market_builds ORDER BY sequence DESC LIMIT 1) ARRAY JOIN months;
 
 CREATE OR REPLACE VIEW market_documents AS
-SELECT * EXCEPT (build, last_verdict), if(
+SELECT * EXCEPT (build, last_verdict), headings, if(
     lapses_at <= now(),
     CAST('expired' AS Enum8('ambiguous', 'expired', 'not valid in Russia', 'suspended', 'terminated', 'valid')),
     last_verdict
@@ -22,8 +22,9 @@ SELECT whole.country AS country, whole.kind AS kind, whole.month AS month FROM m
 WHERE NOT assumeNotNull((SELECT damaged FROM store_state));
 
 CREATE OR REPLACE VIEW market_bodies AS
-SELECT country, value AS body_code, argMax(label, (label != '', month, label)) AS body_name
-FROM market_counts WHERE facet = 'body' AND value != '' GROUP BY country, value;
+SELECT country, value AS body_code, argMax(label, (label != '', latest, label)) AS body_name FROM (
+    SELECT country, value, label, max(month) AS latest FROM market_counts WHERE facet = 'body' AND value != '' GROUP BY ALL
+) GROUP BY country, value;
 
 CREATE OR REPLACE VIEW market_labs AS
 SELECT value AS lab_code, argMax(label, (label != '', month, label)) AS lab_name
@@ -45,3 +46,6 @@ SELECT *, CAST(multiIf(
     false
 ) AS Nullable(Bool)) AS likely_renewed
 FROM market_documents WHERE valid_until BETWEEN yesterday() AND today() + 90 AND verdict = 'valid';
+
+CREATE OR REPLACE VIEW market_leads AS
+SELECT * EXCEPT build FROM built_leads WHERE build IN market_build AND valid_until <= today() + 90 AND lapses_at > now();

@@ -98,6 +98,8 @@ CREATE TABLE IF NOT EXISTS built_documents (
     hs_codes Array(LowCardinality(String)),
     okpd2_codes Array(LowCardinality(String)),
     regulations Array(LowCardinality(String)),
+    -- The first four digits of each HS code, which are searched four times as fast as the codes.
+    headings Array(UInt16) MATERIALIZED arrayDistinct(arrayMap(code -> toUInt16OrZero(rightPad(code, 4, '0')), hs_codes)),
     INDEX by_month month TYPE minmax GRANULARITY 1,
     INDEX by_day registered_on TYPE minmax GRANULARITY 1,
     INDEX by_end valid_until TYPE minmax GRANULARITY 1,
@@ -188,3 +190,22 @@ CREATE TABLE IF NOT EXISTS built_renewals (
     document UInt64,
     renewed Bool
 ) ENGINE = MergeTree PARTITION BY build ORDER BY renewed SETTINGS $DURABLE;
+
+-- The documents that end soon and are not seen to be renewed, with what the panel's filters and its table of leads need.
+CREATE TABLE IF NOT EXISTS built_leads (
+    build UInt32,
+    company_id String,
+    applicant_name String,
+    applicant_tax_id String,
+    applicant_ogrn String,
+    kind LowCardinality(String),
+    country LowCardinality(String),
+    production LowCardinality(String),
+    body_code LowCardinality(String),
+    hs_codes Array(LowCardinality(String)),
+    headings Array(UInt16),
+    valid_until Nullable(Date32),
+    lapses_at DateTime('UTC'),
+    -- False, or NULL where it cannot be known.
+    likely_renewed Nullable(Bool)
+) ENGINE = MergeTree PARTITION BY build ORDER BY company_id SETTINGS $DURABLE, index_granularity = 2048;
