@@ -65,8 +65,9 @@ class Search:
 
     def page(self, page: int) -> Found:
         matching, parameters, order = self._matching
-        # Text is slow to search, so it is counted in the same pass. Any other page stops at the newest rows.
-        counted = "count() OVER ()" if self.filters.given().keys() & {"product", "company", "body"} else "NULL"
+        # These are slow to search, so they are counted in the same pass. Any other page stops at the newest rows.
+        slow = self.filters.given().keys() & {"product", "company", "tax_id", "body"}
+        counted = "count() OVER ()" if slow else "NULL"
 
         def keys(condition: str) -> Sequence[Any]:
             limits = f"ORDER BY {order} LIMIT {PAGE_SIZE} OFFSET {page * PAGE_SIZE:d}"

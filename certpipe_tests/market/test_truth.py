@@ -148,7 +148,7 @@ def test_sizes_flows_origins_regulations_and_labs(scene):
 
 
 def test_a_document_counts_once_under_a_code(scene):
-    for hs in ("84", "8509", max(scene.documents[0].hs_codes, key=len)[:6]):
+    for hs in ("8", "84", "850", "8509", max(scene.documents[0].hs_codes, key=len)[:6]):
         found = counts(scene.app.database, ["body"], (at := Selection(hs=hs)).where, at.rows, hs=hs)["value", "count"]
         under = (d for d in scene.documents if any(code[: len(hs)] in (hs, hs[:4]) for code in d.hs_codes))
         assert dict(found.group_by("value").sum().rows()) == Counter(map(scene.body, under)) != {}

@@ -26,14 +26,12 @@ STATES = {
     "terminated": (tr("terminated in the last 12 months"), "terminated_on > today() - 365"),
     "void": (tr("not valid in Russia"), "verdict = 'not valid in Russia'"),
 }
-_HEADING = "toUInt16(rightPad({hs:String}, 4, '%d'))"
 _CONDITIONS = {
     "first": "month >= {first:Date}",
     "last": "month <= {last:Date}",
     "kind": "kind = {kind:String}",
     "country": "country = {country:String}",
     "production": "production = {production:String}",
-    "hs": f"arrayExists(each -> each BETWEEN {_HEADING % 0} AND {_HEADING % 9}, headings) AND {has_hs('hs')}",
     "chapter": "arrayExists(code -> startsWith(code, {chapter:String}), hs_codes)",
     "regulation": "has(regulations, {regulation:String})",
     "made_in": "manufacturer_country = {made_in:String}",
@@ -89,8 +87,8 @@ class Selection:
     @property
     def where(self) -> str:
         """With `given` as its parameters."""
-        state = STATES[self.state][1] if self.state else "true"
-        return " AND ".join([state, *(_CONDITIONS[name] for name in self.given() if name != "state")])
+        conditions = _CONDITIONS | {"state": self.state and STATES[self.state][1], "hs": self.hs and _under(self.hs)}
+        return " AND ".join(conditions[name] for name in self.given()) or "true"
 
     @property
     def rows(self) -> str:
@@ -118,6 +116,13 @@ class Selection:
             for name, value in (self.given() | more).items()
         }
         return f"/market{quote(page)}?{urlencode(values)}".rstrip("?")
+
+
+def _under(hs: str) -> str:
+    """`hs_starts` knows chapters and headings, and is far quicker to search than the codes."""
+    known = hs[:4] if hs[3:] else hs[:2] if hs[1:] else ""
+    conditions = [f"has(hs_starts, {int('1' + known)})"] * bool(known) + [has_hs("hs")] * (hs != known)
+    return " AND ".join(conditions)
 
 
 def read_month(text: str) -> date:

@@ -92,6 +92,6 @@ def build_renewals(database: Database, state: State) -> None:
     )
     select = f"""
         SELECT {state.build:d}, company_id, applicant_name, applicant_tax_id, applicant_ogrn, kind, country, production,
-            body_code, hs_codes, headings, valid_until, lapses_at, if({marked} AND NOT renewed), NULL, false)
+            body_code, hs_codes, hs_starts, valid_until, lapses_at, if({marked} AND NOT renewed), NULL, false)
         {ending} AND {RENEWABLE} AND replaced_by = '' AND NOT {marked} AND renewed)"""
     fill(database, "built_leads", state.build, select)

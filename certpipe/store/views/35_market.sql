@@ -8,7 +8,7 @@ CREATE OR REPLACE VIEW market_months AS
 SELECT months.build, months.month FROM (SELECT months FROM market_builds ORDER BY sequence DESC LIMIT 1) ARRAY JOIN months;
 
 CREATE OR REPLACE VIEW market_documents AS
-SELECT * EXCEPT (build, last_verdict), headings, if(
+SELECT * EXCEPT (build, last_verdict), hs_starts, if(
     lapses_at <= now(),
     CAST('expired' AS Enum8('ambiguous', 'expired', 'not valid in Russia', 'suspended', 'terminated', 'valid')),
     last_verdict

@@ -98,8 +98,10 @@ CREATE TABLE IF NOT EXISTS built_documents (
     hs_codes Array(LowCardinality(String)),
     okpd2_codes Array(LowCardinality(String)),
     regulations Array(LowCardinality(String)),
-    -- The first four digits of each HS code, which are searched four times as fast as the codes.
-    headings Array(UInt16) MATERIALIZED arrayDistinct(arrayMap(code -> toUInt16OrZero(rightPad(code, 4, '0')), hs_codes)),
+    -- The first two and the first four digits of each HS code, behind a 1.
+    hs_starts Array(UInt16) MATERIALIZED arrayDistinct(arrayFlatten(arrayMap(
+        code -> [toUInt16OrZero(concat('1', left(code, 2))), toUInt16OrZero(concat('1', left(code, 4)))], hs_codes
+    ))),
     INDEX by_month month TYPE minmax GRANULARITY 1,
     INDEX by_day registered_on TYPE minmax GRANULARITY 1,
     INDEX by_end valid_until TYPE minmax GRANULARITY 1,
@@ -203,7 +205,7 @@ CREATE TABLE IF NOT EXISTS built_leads (
     production LowCardinality(String),
     body_code LowCardinality(String),
     hs_codes Array(LowCardinality(String)),
-    headings Array(UInt16),
+    hs_starts Array(UInt16),
     valid_until Nullable(Date32),
     lapses_at DateTime('UTC'),
     -- False, or NULL where it cannot be known.
