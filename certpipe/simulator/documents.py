@@ -80,6 +80,8 @@ class Document:
     hollow: bool = False
     """Its card is an envelope with nothing in it."""
     has_card: bool = True
+    listed_applicant: Company | None = None
+    """Whom its row names, if not the applicant."""
 
     @property
     def hs_codes(self) -> tuple[str, ...]:

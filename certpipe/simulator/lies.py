@@ -203,7 +203,8 @@ class Telling:
         return found
 
     def row(self, document: Document) -> Document:
-        return self.card(document) or document
+        shown = self.card(document) or document
+        return replace(shown, applicant=shown.listed_applicant) if shown.listed_applicant else shown
 
     def card(self, document: Document | None) -> Document | None:
         if document is None:

@@ -111,6 +111,15 @@ def _same_card(file):
     return bool(times) and times[-1] - times[0] >= LATER_DAY
 
 
+def _named_otherwise(file, column, value):
+    """A stale row beside a true card gives the very same replies, so neither can be preferred."""
+    if not (column.startswith("applicant_") and _same_card(file)):
+        return False
+    row, card = ([each for each in file.replies if each.face == face][-1] for face in ("row", "card"))
+    names = {each.columns.get("applicant_name", "") for each in (row, card)}
+    return len(names - {""}) == 2 and card.lies_by(Stale) and card.gives(column, value)
+
+
 def _wrong_date(file, column, value):
     dated = column in ("status_changed_on", "status_changes")
     return dated and bool(_told(file, column, value, WrongClock))
@@ -134,6 +143,7 @@ OF_VALUES = {
     "An old state with no date": _rollback,
     "A document that is thin from the first": _thin_from_the_first,
     "The same lie on a later day": _repeated,
+    "A card that keeps naming another applicant than its row": _named_otherwise,
     "A wrong date of a status": _wrong_date,
 }
 EXCUSES = OF_ABSENCE | OF_WITHDRAWAL | OF_WAITING | OF_VALUES

@@ -6,6 +6,7 @@ A twin is one script, played twice from the same start. Only the lying play gets
 import random
 from collections import Counter
 from copy import deepcopy
+from dataclasses import replace
 from datetime import timedelta
 
 from certpipe.collect.run import collect
@@ -198,6 +199,15 @@ def it_has_no_card(play):
         play.registry.amend(play.subject, has_card=False)
     for _ in range(2):
         play.collect(Blank(faces=["card"], ids={play.subject}, denied=True))
+
+
+@twin_of("A card that keeps naming another applicant than its row", Russia)
+def its_row_names_the_agent(play):
+    other, replica = replace(play.document.applicant, name='ООО "Преемник"'), play.registry.snapshot()
+    play.watch()
+    play.registry.amend(play.subject, **{"listed_applicant" if play.honest else "applicant": other})
+    for _ in range(2):
+        play.collect(Stale(faces=["card"], snapshot=replica))
 
 
 @twin_of("A wrong date of a status", Russia)
