@@ -27,7 +27,7 @@ from certpipe.store.engine.database import Database
 from certpipe.store.engine.embedded import launcher
 from certpipe.store.migrate import MIGRATIONS, migrate_from, open_store
 
-FIRST, USUAL = date(2026, 7, 1), 3700
+FIRST, USUAL, SWEPT_DAYS = date(2026, 7, 1), 3700, 54
 MAP = """
 source: ru
 kind: declaration
@@ -98,8 +98,8 @@ def insert_bare(database: Database, table: Path) -> None:
 
 def sweep() -> None:
     """Here the simulator runs in this process, since only requests are counted."""
-    registry, chance, later = Fsa(), random.Random(1), timedelta(days=2)
-    days = [FIRST + timedelta(n) for n in range(54)]
+    registry, chance, earlier = Fsa(), random.Random(1), timedelta(days=2)
+    days = [system_clock().date() - timedelta(100 - n) for n in range(SWEPT_DAYS)]  # no term has ended yet
     ids = [each for day in days for each in registry.add_day("declaration", day, USUAL + 4)]
     for source_id in ids:
         registry.set_status(
@@ -108,20 +108,16 @@ def sweep() -> None:
     with serve(registry) as served, scratch_home() as home:
         settings = settings_for(home, served.url)
         database, source = open_store(settings), settings.source(Russia)
+        runtime = Runtime(settings=settings, database=database, clock=lambda: system_clock() - earlier)
         for day in days:
-            runtime, partition = (
-                Runtime(settings=settings, database=database),
-                Partition("ru", Kind.DECLARATION, str(day)),
-            )
-            asyncio.run(collect(runtime, source, partition, Options(rows_only=True)))
+            asyncio.run(collect(runtime, source, Partition("ru", Kind.DECLARATION, str(day)), Options(rows_only=True)))
         changed = [each.source_id for each in registry.truth() if each.status == "active"][::2000]
         for source_id in changed:
             registry.set_status(source_id, "suspended")
         registry.log.clear()
-        runtime = Runtime(settings=settings, database=database, clock=lambda: system_clock() + later)
-        asyncio.run(refresh(runtime, source, 100_000))
+        asyncio.run(refresh(Runtime(settings=settings, database=database), source, 100_000))
         assert database.value("SELECT count() FROM changes WHERE change = 'status'") == len(changed)
-        assert database.value("SELECT countIf(as_of < now() + INTERVAL 1 DAY) FROM records") == 0
+        assert database.value("SELECT countIf(as_of < now() - INTERVAL 1 DAY) FROM records") == 0
     hours = len(registry.log) / len(ids) * 20e6 / 3 / 3600
     row(f"Sweep of {len(ids):,} records", f"{len(registry.log)} requests", f"20 million at 3/s: {hours:.1f} hours")
 

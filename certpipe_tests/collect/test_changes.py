@@ -176,3 +176,13 @@ def test_an_older_parser_cannot_undo_a_newer_one(app, fsa, ids, monkeypatch):
         replay(app.runtime(), app.source("ru"), Kind.DECLARATION)
     replay(app.runtime(), app.source("ru"), Kind.DECLARATION)
     assert app.sql("SELECT DISTINCT scheme FROM records") == [{"scheme": "refined"}]
+
+
+def test_a_row_that_is_shown_only_as_another_day_s_control_counts_against_valid(app, fsa):
+    ended, *_ = fsa.add_day("declaration", DAY, 3)
+    app.collect()
+    fsa.set_status(ended, "terminated")
+    app.clock.advance(hours=1)
+    assert app.collect(key=DAY - timedelta(days=1)).verdict == "complete"
+    assert app.ids("validity", "verdict = 'terminated'") == [ended]
+    app.assert_store_equals(fsa)

@@ -58,6 +58,9 @@ class PartitionWalker(Walker):
     async def take(self, rows: Sequence[Row]) -> None:
         await self._offer(await self._kinds.sort(rows), None)
 
+    async def notice(self, rows: Sequence[Row]) -> None:
+        await self._send_home(await self._changed([row for row in rows if row.source_id not in self.seen]))
+
     async def last_control(self, ledger: Ledger, query: Query) -> None:
         job, at = self._job, self._job.partition
         by_other_days = job.link.source.partitioning.dated and not ledger.listing.wider()
@@ -87,15 +90,19 @@ class PartitionWalker(Walker):
         job = self._job
         foreign = [row for row in rows if row.owner and row.source_id not in self.seen]
         self._remember(rows)
-        strays = [row for row in rows if row.home and row.owner and row.owner.kind is job.partition.kind]
         if job.partition.key == OTHER and foreign:
             await self._hand_to_bodies(foreign)
-            strays += await self._changed(foreign)
-        checkpoint = None if strays else checkpoint  # it waits only for this partition's own rows
+        strays = [row for row in rows if row.home and row.owner and row.owner.kind is job.partition.kind]
+        strays += await self._changed(foreign)
+        await self._send_home(strays)
+        # A checkpoint waits only for this partition's own rows.
+        await job.intake.offer(job.partition, [row for row in rows if not row.owner], None if strays else checkpoint)
+
+    async def _send_home(self, strays: Sequence[Row]) -> None:
+        job = self._job
         for home in sorted({row.home for row in strays}):
             job.intake.writer.left_partitions.add(home)  # so that it is judged again
             await job.intake.offer(replace(job.partition, key=home), [row for row in strays if row.home == home])
-        await job.intake.offer(job.partition, [row for row in rows if not row.owner], checkpoint)
 
     async def _hand_to_bodies(self, rows: Sequence[Row]) -> None:
         """Each id of the whole register is owed by some partition, even if that body's own filter never shows it."""
@@ -111,21 +118,22 @@ class PartitionWalker(Walker):
         job.intake.writer.note([Listed(body.partition, row.source_id, row.handle) for body, row in homes])
 
     async def _changed(self, rows: Sequence[Row]) -> list[Row]:
-        """Bodies' rows that differ from their records. A routine pass of the body would not read so far back."""
-        at = self._job.partition
-        homes = {
-            r.source_id: body_slug(r.owner.body) for r in rows if r.owner and r.owner.kind is at.kind and r.owner.body
-        }
-        held = await asyncio.to_thread(holdings.of_ids, self._job.database, at.source, at.kind, homes)
-        for row in (each for each in rows if each.source_id in homes and each.source_id not in held and not each.whole):
-            self._job.intake.keep_row(homes[row.source_id], row)
-        return [
-            replace(row, home=homes[row.source_id])
-            for row in rows
-            if (holding := held.get(row.source_id))
-            and holding.state is State.STORED
-            and holding.fingerprint != row.fingerprint
-        ]
+        """Other partitions' rows that differ from their records, each with its `home`, whose walk may be far off."""
+        job, at, changed = self._job, self._job.partition, []
+
+        def is_of_our_kind(row: Row) -> bool:
+            return not row.owner or row.owner.kind is at.kind
+
+        rows = list(filter(is_of_our_kind, rows))
+        held = await asyncio.to_thread(holdings.of_ids, job.database, at.source, at.kind, [r.source_id for r in rows])
+        for row in rows:
+            holding, body = held.get(row.source_id), body_slug(row.owner.body) if row.owner and row.owner.body else ""
+            if not holding and body and at.key == OTHER and not row.whole:
+                job.intake.keep_row(body, row)
+            elif holding and holding.state in (State.STORED, State.ROW) and holding.fingerprint != row.fingerprint:
+                changed.append(replace(row, home=body or holding.partition_key))
+        placed = await self._kinds.sort([row for row in changed if row.home != at.key])
+        return [row for row in placed if row.home and is_of_our_kind(row)]
 
 
 def _key(listing: Listing, query: PageQuery) -> str:

@@ -71,6 +71,7 @@ class _Walk:
         await walker.take(
             [row for row in self._listing.sample if row.source_id not in walker.seen and self._known(row.source_id)]
         )
+        await walker.notice(self._listing.sample)
         proving = [ledger for ledger in self._proofs if not ledger.listing.overlaps]
         if any(self._proofs[ledger].ground is Ground.SILENT for ledger in proving):
             raise SourcePaused(Cause.SILENT, str(Proof(Ground.SILENT)))

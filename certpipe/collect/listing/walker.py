@@ -51,6 +51,8 @@ class Walker(ABC):
             except StopIteration:
                 asked = None
             await (self.take(ours(page.rows)) if other or not asked else self.turn(ledger, current, page))
+            if other:
+                await self.notice([row for row in page.rows if not ledger.listing.admits(row.facets)])
         return page.rows
 
     async def page(self, ledger: Ledger, query: PageQuery) -> Page:
@@ -62,6 +64,10 @@ class Walker(ABC):
 
     @abstractmethod
     async def take(self, rows: Sequence[Row]) -> None: ...
+
+    @abstractmethod
+    async def notice(self, rows: Sequence[Row]) -> None:
+        """Takes rows that are not the list's own. One of them may say that a document which we hold has ended."""
 
     async def last_control(self, ledger: Ledger, query: Query) -> None:
         """For a list that offers no row to build a control from."""

@@ -47,9 +47,13 @@ class _Walker(Walker):
     def __init__(self, link: Link) -> None:
         super().__init__(link.lanes)
         self.rows: dict[str, Row] = {}
+        self.others: dict[str, Row] = {}
 
     async def take(self, rows: Sequence[Row]) -> None:
         self.rows.update((row.source_id, row) for row in rows)
+
+    async def notice(self, rows: Sequence[Row]) -> None:
+        self.others.update((row.source_id, row) for row in rows)
 
 
 async def sweep(runtime: Runtime, source: Source, before: datetime, budget: int) -> Swept:
@@ -145,11 +149,12 @@ async def _compare(
     walker, ledgers, keys = _Walker(link), [Ledger(listing) for listing in lists], {day.key for day in days}
     proofs = [await walker.prove(ledger) for ledger in ledgers]
     doubt = next((proof for proof in proofs if not proof.whole), None)
-    held = await asyncio.to_thread(holdings.of_ids, link.runtime.database, link.source.name, kind, walker.rows)
+    shown = walker.others | walker.rows
+    held = await asyncio.to_thread(holdings.of_ids, link.runtime.database, link.source.name, kind, shown)
     left = set() if doubt else await asyncio.to_thread(owed) - walker.rows.keys()
     # A record that is held as a row stays one: its card waits for the catching-up.
     news: dict[bool, list[Row]] = defaultdict(list)
-    for source_id, row in walker.rows.items():
+    for source_id, row in shown.items():
         holding, day = held.get(source_id), row.facets.get("day")
         if (
             (holding or (day in keys and not row.owner))
