@@ -10,10 +10,10 @@ from polars import col
 from certpipe.clean.company import identifier_type, is_placeholder
 from certpipe.clean.names import is_private_person, spellings
 from certpipe.clean.number import fold
+from certpipe.model.document import MEMBERS
 
 PERSON = "p"  # in place of an id. Each document of a private person with no id then gets one of its own
 _ISSUERS = {"inn": "RU", "bin": "KZ", "iin": "KZ", "unp": "BY", "kg_inn": "KG", "am_tin": "AM"}
-UNION = sorted(set(_ISSUERS.values()))
 # A Russian accreditation keeps its last six characters when it is renewed. These patterns read folded text.
 _RUSSIAN = re.compile(r"(?:RARU|POCCRU0001)(\d\d\w\w\d\d)$")
 _BODIES = {"KG": re.compile(r"(?:KG417\D*)?0*(\d{1,3})"), "BY": re.compile(r"(?:BY112)?(\d{5})")}
@@ -38,7 +38,7 @@ def company(name: str, tax_id: str, ogrn: str, okpo: str, country: str, region: 
     folded, land = " / ".join(names), country or "XX"
     tax_id, ogrn, okpo = ("" if is_placeholder(each) else each for each in (tax_id, ogrn, okpo))
     # Forms make people type the importer's ids beside a foreign maker. Only an INN that begins with 9909 is its own.
-    if (tax_id or ogrn or okpo) and (country in UNION or not country or tax_id.startswith("9909")):
+    if (tax_id or ogrn or okpo) and (country in MEMBERS or not country or tax_id.startswith("9909")):
         issuer = tax_id and _ISSUERS.get(identifier_type(tax_id, country))
         sound_ogrn = ogrn if ogrn and identifier_type(ogrn, "") == "ogrn" else ""
         keys = [f"{by}-{each}" for by, each in ((issuer, tax_id), ("RU", sound_ogrn), (country, okpo)) if by and each]

@@ -2,7 +2,8 @@
 
 import re
 
-from certpipe.market.identity import UNION, accredited
+from certpipe.market.identity import accredited
+from certpipe.model.document import MEMBERS
 from certpipe.store.engine.database import Database
 from certpipe.store.market import parties
 
@@ -12,7 +13,7 @@ def current_code(database: Database, role: str, code: str, country: str = "") ->
     if role == "lab":
         keys = [accredited(role, "", code, "").key]
     else:
-        keys = [accredited(role, "", code, each).key for each in ([country] if country else UNION)]
+        keys = [accredited(role, "", code, each).key for each in ([country] if country else MEMBERS)]
     return next(iter(parties.ids_by_key(database, role, keys)), code.strip())
 
 
@@ -23,5 +24,5 @@ def current_company(database: Database, company_id: str) -> str:
 
 def companies_with(database: Database, identifier: str) -> list[str]:
     """Those that have this tax id, OGRN or OKPO, in any country."""
-    keys = [f"{country}-{identifier}" for country in UNION] if re.fullmatch(r"\w+", identifier) else []
+    keys = [f"{country}-{identifier}" for country in MEMBERS] if re.fullmatch(r"\w+", identifier) else []
     return parties.ids_by_key(database, "company", keys)

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 
+MEMBERS = ("RU", "KZ", "BY", "KG", "AM")  # the union's states, in the order in which people are shown them
+
 
 class Kind(StrEnum):
     DECLARATION = "declaration"

@@ -17,7 +17,7 @@ from certpipe.model.source import Source
 from certpipe.query.check import Checked, Layout
 from certpipe.query.check.answers import Answer, Misses, answers, documents_of
 from certpipe.query.check.fit.compare import compare
-from certpipe.query.check.fit.facts import Outcome
+from certpipe.query.check.fit.finding import Outcome
 from certpipe.query.check.fit.goods import Goods
 from certpipe.query.check.mentions import Mention, mentions_in, same_page
 from certpipe.query.check.resolving import Meant, resolve

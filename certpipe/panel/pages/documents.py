@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from certpipe.language import term, tr
 from certpipe.language.formats import country_names
-from certpipe.model.document import Kind, Production
+from certpipe.model.document import MEMBERS, Kind, Production
 from certpipe.model.errors import UsageError
 from certpipe.panel.downloads import download
 from certpipe.panel.visit import Page, Visit
@@ -17,7 +17,6 @@ from certpipe.query.filters import STATUSES, Filters
 from certpipe.query.listings import last_page
 from certpipe.sources import SOURCES
 
-MEMBERS = ("RU", "KG", "KZ", "BY", "AM")
 GAPS_SHOWN = 8
 
 

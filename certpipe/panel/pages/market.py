@@ -10,6 +10,7 @@ from starlette.responses import RedirectResponse, Response
 
 from certpipe.language import tr
 from certpipe.model.dates import add_months
+from certpipe.model.document import MEMBERS
 from certpipe.operations import market as tables
 from certpipe.operations import watchlists
 from certpipe.operations.report import make_report
@@ -19,7 +20,7 @@ from certpipe.panel.visit import Page, Visit
 from certpipe.query.export import export_found
 from certpipe.query.listings import last_page
 from certpipe.query.market import pages
-from certpipe.query.market.coverage import COUNTRIES, KINDS
+from certpipe.query.market.coverage import KINDS
 from certpipe.query.market.documents import Counted, conditions, described, party_page
 from certpipe.query.market.report import write_table
 from certpipe.query.market.selection import Selection, read_month
@@ -98,7 +99,7 @@ def show(subject: str, find: Finder, visit: Visit) -> Response:
         periods=periods,
         months=sorted({*cover.months, *filter(None, (at.first, at.last))}, reverse=True),
         report_month=min(at.last or ended, max(ended, cover.months[0])),
-        choices={"country": COUNTRIES, "kind": KINDS, "production": ("serial", "batch", "single")},
+        choices={"country": MEMBERS, "kind": KINDS, "production": ("serial", "batch", "single")},
         chart_of=columns,
         watched=watched,
     )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from certpipe.language import Text, joined, said, term, worded
 from certpipe.model.record import Origin
 from certpipe.query.check.fit.compare import beside_unknown, best_fit
-from certpipe.query.check.fit.facts import Outcome
+from certpipe.query.check.fit.finding import Outcome
 from certpipe.query.check.fit.goods import Goods
 from certpipe.query.check.fit.suggestions import Need, suggestions
 from certpipe.query.check.mentions import Mention

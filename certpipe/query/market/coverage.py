@@ -9,11 +9,11 @@ from itertools import groupby
 from certpipe.language import joined, term, tr
 from certpipe.language.formats import country_name, month_name
 from certpipe.model.dates import add_months
+from certpipe.model.document import MEMBERS
 from certpipe.query.market.once import once
 from certpipe.query.market.selection import FIRST_MONTH, Selection
 from certpipe.store.engine.database import Database
 
-COUNTRIES = ("RU", "KZ", "BY", "KG", "AM")
 KINDS = ("certificate", "declaration")
 Register = tuple[str, str]  # a country's documents of one kind
 
@@ -108,7 +108,7 @@ class Coverage:
 
     def _asked(self, selection: Selection) -> list[Register]:
         country = selection.country or selection.body[:2]
-        countries = [country] if country else dict.fromkeys([*COUNTRIES, *(each for each, _ in self.held)])
+        countries = [country] if country else dict.fromkeys([*MEMBERS, *(each for each, _ in self.held)])
         return [(each, kind) for each in countries for kind in ([selection.kind] if selection.kind else KINDS)]
 
     def _gaps(self, selection: Selection) -> Iterator[tuple[Register, list[date]]]:

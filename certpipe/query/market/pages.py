@@ -8,9 +8,10 @@ from functools import partial
 from certpipe.language import joined, tr, trn
 from certpipe.market import lookup
 from certpipe.model.dates import add_months
+from certpipe.model.document import MEMBERS
 from certpipe.model.errors import UsageError
 from certpipe.query.market.clients import Clients
-from certpipe.query.market.coverage import COUNTRIES, Coverage, Register
+from certpipe.query.market.coverage import Coverage, Register
 from certpipe.query.market.selection import STATES, Selection
 from certpipe.query.market.shares import BODY, DOCUMENTS, POINTS, SHARE, Place, Shares
 from certpipe.query.market.table import Cell, Column, Figure, Headline, Name, Table
@@ -141,7 +142,7 @@ class Market:
     def body_named(self, typed: str, at: Selection) -> Page:
         """By its code as people type it. Where two countries have that code, by the country, a slash and the code."""
         country, _, code = typed.strip().partition("/")
-        asked = [(each, typed.strip()) for each in COUNTRIES] + [(country, code)] * (country in COUNTRIES)
+        asked = [(each, typed.strip()) for each in MEMBERS] + [(country, code)] * (country in MEMBERS)
         found = {country: page for country, code in asked if (page := self.body(country, code, at))}
         if not found:
             raise UsageError(

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import polars as pl
 
 from certpipe.language import joined, tr
-from certpipe.query.market.coverage import COUNTRIES, KINDS, Coverage, Register
+from certpipe.model.document import MEMBERS
+from certpipe.query.market.coverage import KINDS, Coverage, Register
 from certpipe.query.market.names import names
 from certpipe.query.market.once import once
 from certpipe.query.market.selection import Selection
@@ -79,7 +80,7 @@ class Shares:
             frame = self._frame(selection, "production")
         found = Counter({key[:2]: key[2] for key in frame.group_by("month", by).agg(pl.sum("count")).rows()})
         held = {series for _, series in found}
-        order = [*dict.fromkeys(each for each in (*COUNTRIES, *KINDS, *sorted(held)) if each in held)]
+        order = [*dict.fromkeys(each for each in (*MEMBERS, *KINDS, *sorted(held)) if each in held)]
         rows: list[list[Cell]] = []
         for month in selection.months:
             whole = selection.but(first=month, last=month)

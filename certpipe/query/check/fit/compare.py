@@ -6,7 +6,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from certpipe.language import Text, joined, term, tr
-from certpipe.query.check.fit.facts import COMPARISONS, Finding, Outcome, is_stated
+from certpipe.query.check.fit.facts import COMPARISONS
+from certpipe.query.check.fit.finding import Finding, Outcome, is_stated
 from certpipe.query.check.fit.goods import FIELDS, TITLES, Goods
 from certpipe.query.check.fit.statements import statements_of
 from certpipe.store.records.matches import Match

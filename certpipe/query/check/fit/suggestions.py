@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from certpipe.clean.number import match_key
 from certpipe.language import Text, tr
+from certpipe.query.check.fit.codes import share_an_hs_code
 from certpipe.query.check.fit.compare import compare
-from certpipe.query.check.fit.facts import Outcome, is_stated, share_an_hs_code
+from certpipe.query.check.fit.finding import Outcome, is_stated
 from certpipe.query.check.fit.goods import Goods
 from certpipe.query.check.fit.makers import maker_likeness, telling_word
 from certpipe.query.check.fit.passage import Likeness
