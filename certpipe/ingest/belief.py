@@ -23,6 +23,7 @@ _COMPARED = [
 _BITS = {field.name: 1 << place for place, field in enumerate(CONTENT)} | {"status": 1 << len(CONTENT)}
 _OF_A_ROW = _BITS["status"] + sum(_BITS[field.name] for field in CONTENT if field.role is not Role.DETAIL)
 _CODED = sum(_BITS[field.name] for field in CONTENT if field.coded)
+_ENDED = [Status.SUSPENDED.value, Status.PARTLY_SUSPENDED.value, Status.TERMINATED.value, Status.ARCHIVED.value]
 _ITEMS = {"products": ITEM, "labs": TEST}
 _LEGAL_FORM = r"\b(?:обществ|ограничен|ответствен|акционерн|закрыт|открыт|публичн|индивидуальн|предприним|товарищес)\w*"
 
@@ -63,6 +64,7 @@ def judged(claims: pl.DataFrame) -> pl.DataFrame:
         filled=_filled(),
         row=row,
         own_row=pl.when(col("fetched_at").gather(row) == col("fetched_at")).then(row),
+        ended_row=earlier(is_row & col("status").is_in(_ENDED)),
         last_row=pl.when(is_row).then("place").max().over("id"),
         repeats=earlier(is_card).is_not_null() & is_card,
     )
@@ -92,7 +94,7 @@ def _compared(claims: pl.DataFrame, items: list[str]) -> pl.DataFrame:
         thin=pl.when(held.is_null() | (thin > held)).then(thin),
     ).filter("is_card")
     others = dict.fromkeys(("row", "last_row", "held_row", "thin"), _COMPARED)
-    others |= {"held": [*_COMPARED, *items], "last": ["digest", "suspicion", "accepted"]}
+    others |= {"ended_row": ["status"], "held": [*_COMPARED, *items], "last": ["digest", "suspicion", "accepted"]}
     # A look-up has no row of its own, and must not clear a stale card that a walk has just refused.
     unconfirmed = col("row").is_not_null() & (col("row") > col("held")).fill_null(True)
     listed = col("own_row").is_not_null()
@@ -190,6 +192,12 @@ def _older(listed: pl.Expr, challenged: pl.Expr) -> Iterator[Check]:
             _precedes(who),
             _told(tr("it is older than a card that said {old}, and says {new}"), "status", who),
         )
+    # A stale row may come with it, and agree.
+    has_ended = col("status_changes").list.eval(pl.element().struct.field("status").is_in(_ENDED)).list.any()
+    always_active = (col("status") == Status.ACTIVE) & (col("history") > 0) & ~has_ended
+    unaware = always_active & (col("ended_row") >= col("last").fill_null(0))
+    told = _told(tr("a row has said {old}, and the card that it has always been {new}"), "status", "ended_row")
+    yield Check(Suspicion.OLDER, unaware, told)
     for name in _WORDED[:3]:
         kept = (col(name) == col(f"held.{name}")) & (col(name) == col(f"held_row.{name}"))
         reason = pl.lit(tr("its row has a new {name}, and the card the old one", name=name.replace("_", " ")))

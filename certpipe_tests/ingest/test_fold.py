@@ -156,3 +156,12 @@ def test_an_accepted_card_with_no_date_of_its_status_wipes_none():
 def test_an_accepted_card_with_no_number_and_another_term_gives_nothing():
     records = fold(framed(pair(0, number="", number_key="", valid_until=ENDS[-1], product="coffee"))).records
     assert records.select("number", "valid_until", "product").row(0) == ("N1", ENDS[1], "")
+
+
+@pytest.mark.parametrize(("history", "valid"), [(["active"], False), (["active", "suspended", "active"], True)])
+def test_a_card_answers_a_suspended_row_only_if_its_history_knows_of_a_suspension(history, valid):
+    changes = [{"status": status, "changed_on": TODAY, "basis": ""} for status in history]
+    suspended = pair(0)[0] | {"status": "suspended"}
+    claims = [each | {"term": "read", "status_changes": []} for each in (suspended, *pair(1)[:2])]
+    claims[-1]["status_changes"] = changes
+    assert with_verdicts(framed(claims))[0]["valid"].to_list() == [valid]

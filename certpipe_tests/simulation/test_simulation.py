@@ -22,7 +22,7 @@ _RUSSIAN_SEEDS = range(0, 60 * len(WORLDS), len(WORLDS))
 # Each guards a rule that few stories reach.
 RARE_STORIES = [
     *(34, 174, 176, 183, 222, 1190, 1212, 1599, 2551, 2656, 2697, 2769, 2836, 2942, 2970, 3005, 3048),
-    *(3132, 3180, 3222, 3269, 3304, 3493, 3508, 3641, 3726, 3894, 5082, 5149, 5180, 5328, 6319, 6423),
+    *(3132, 3180, 3222, 3269, 3304, 3493, 3508, 3641, 3726, 3894, 5082, 5149, 5180, 5328, 6319, 6423, 6486),
 ]
 _NO_CONTROL = (assess, "_if_empty", lambda *evidence: Proof(Ground.EMPTY))
 
