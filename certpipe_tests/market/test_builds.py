@@ -41,6 +41,25 @@ def test_only_the_months_that_changed_are_built_and_the_views_equal_a_build_from
     assert all(step_by_step.values())
 
 
+def test_a_company_s_moves_do_not_hang_on_another_company_s_documents(app):
+    def issued(serial, firm, body, **more):
+        applicant = Party(name=f"ООО «Фирма {firm}»", country="RU")
+        return record(serial, registered_on=date(2024, serial, 1), body_code=body, applicant=applicant, **more)
+
+    def moves():
+        build.refresh(app.database)
+        return app.database.value("SELECT count() FROM client_moves")
+
+    stock(app, issued(1, "А", "RA.RU.11АБ01"), issued(2, "Б", "RA.RU.11АБ01"), issued(3, "Б", "RA.RU.11АБ02"))
+    assert moves() == 1
+    last = app.database.value("SELECT number FROM documents WHERE body_code = 'RA.RU.11АБ02'")
+    stock(app, issued(1, "А", "RA.RU.11АБ01", replaced_by=last))
+    app.database.execute("TRUNCATE TABLE market_builds")
+    assert moves() == 1
+    stock(app, issued(2, "Б", "RA.RU.11АБ01", replaced_by=last))
+    assert moves() == 0
+
+
 def test_a_partition_that_is_mostly_left_behind_is_built_again_and_erasure_leaves_nothing_behind(app, monkeypatch):
     def held():
         return app.database.value("SELECT count() FROM built_documents")

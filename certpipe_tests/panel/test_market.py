@@ -13,11 +13,12 @@ from selectolax.lexbor import LexborHTMLParser
 from certpipe.defs.build import build_definitions
 from certpipe.defs.resources import Wiring
 from certpipe.language.formats import country_name
+from certpipe.model.dates import add_months
 from certpipe.model.document import LabTest, Party
 from certpipe.model.errors import UsageError
 from certpipe.operations import watchlists
 from certpipe.query.market.documents import Counted
-from certpipe.query.market.selection import Selection, add_months, read_month
+from certpipe.query.market.selection import Selection, read_month
 from certpipe.simulator import Belgiss, Market, Synergy
 from certpipe_tests.panel.conftest import serving
 from certpipe_tests.support.harness import Harness
@@ -430,3 +431,18 @@ def test_one_day_that_was_not_collected_marks_its_month_and_no_other(app, fsa, p
         return text_of(page, '<p class="large">(.*?)</p>')
 
     assert [size(FIRST), size(middle), size(LAST)] == [str(first), f"{second} {second / first - 1:+z.1%}", f"≈ {third}"]
+
+
+def test_a_chart_counts_what_it_leaves_out_and_an_old_code_still_finds_its_documents(app, panel):
+    firm = Party(name="ООО «Пример»", country="RU")
+    stock(
+        app,
+        record(1, registered_on=today() - timedelta(days=3000), applicant=firm, body_code="РОСС RU.0001.11АБ12"),
+        record(2, registered_on=today() - timedelta(days=40), applicant=firm, body_code="RA.RU.11АБ12"),
+        record(3, registered_on=None, applicant=firm, body_code=""),
+    )
+    app.build_market()
+    company = app.database.value("SELECT company_id FROM market_documents")
+    assert "Documents of other months, or with no date: 2." in text_of(panel.get(f"/market/companies/{company}"))
+    page = panel.get("/market/documents", params={"body": "RU/РОСС RU.0001.11АБ12"})
+    assert "2 documents" in text_of(page)

@@ -114,7 +114,8 @@ def watch(find: Finder, visit: Visit) -> Response:
 
 def documents(visit: Visit) -> Response:
     market, selection = _open(visit, visit.language), Selection.read(visit.request.query_params)
-    search = Counted.of(visit.database, selection)
+    if not (search := Counted.of(visit.database, selection)).count():
+        search = Counted.of(visit.database, selection := market.current(selection))
     if visit.field("format"):
         notes = conditions(_open(visit, visit.headings).shares, selection)
         return download(visit, "documents", lambda path, words: export_found(search, path, words, visit.now, notes))

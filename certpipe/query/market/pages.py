@@ -1,7 +1,7 @@
 """Which figures stand on the market's page, and on that of a body, a lab and a company."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import partial
 
@@ -52,6 +52,16 @@ class Market:
             first, last = self.coverage.last_quarter()
         kept = {name: getattr(asked, name) for name in ("kind", "country", "production", "hs")}
         return Selection(first=first, last=last, **kept)
+
+    def current(self, at: Selection) -> Selection:
+        """A saved address may have the id of a company that has since been merged, or an earlier accreditation."""
+        database, (country, _, code) = self.database, at.body.partition("/")
+        companies = {name: getattr(at, name) for name in ("company", "applicant", "maker")}
+        return at.but(
+            body=at.body and f"{country}/{lookup.current_code(database, 'body', code, country)}",
+            lab=at.lab and lookup.current_code(database, "lab", at.lab),
+            **{name: lookup.current_company(database, each) for name, each in companies.items() if each},
+        )
 
     def overview(self, at: Selection, register: Register | None = None, winner: str = "", loser: str = "") -> Page:
         shares, clients = self.shares, self.clients
@@ -186,7 +196,12 @@ class Market:
             held = [month for month in shares.months(own) if month in self.coverage.months] or self.coverage.months
             last = self.coverage.this_month if add_months(held[-1], _CHARTED) > self.coverage.this_month else held[-1]
             first = max(min(held[0], add_months(last, -11)), add_months(last, -59))
-            return shares.trend(own.but(first=first, last=last), tr("Documents by month"))
+            table = shares.trend(own.but(first=first, last=last), tr("Documents by month"))
+            charted = sum(int(row[-1].value) for row in table.rows if isinstance(row[-1], Figure))
+            if not (count := company["document_count"] - charted):
+                return table
+            note = tr("Documents of other months, or with no date: {count}.", count=count)
+            return replace(table, notes=[*table.notes, note]) if charted else replace(table, empty=note)
 
         tables: dict[str, Callable[[int], Table]] = {
             "size": size,

@@ -10,7 +10,7 @@ def build_moves(database: Database, old: State, new: State) -> None:
     """A company moves when it comes to a body, and has stopped coming to every other.
 
     Its documents from one body are one stay, until a year passes with none. Only the companies whose documents have
-    changed are looked at again.
+    changed are looked at again, so a reissue counts only within one company.
     """
     before, now = set(old.months), set(new.months)
     issued = "FROM built_documents WHERE body_code != '' AND company_id != '' AND month > toDate(0)"
@@ -38,7 +38,7 @@ def build_moves(database: Database, old: State, new: State) -> None:
                 SELECT company_id, kind, country, body_code, max(applicant_name) AS name,
                     arraySort(groupUniqArray(toDate(assumeNotNull(registered_on)))) AS days
                 {issued} AND {changed} AND NOT reissued
-                    AND number NOT IN (SELECT replaced_by {issued} AND replaced_by != '')
+                    AND (company_id, number) NOT IN (SELECT company_id, replaced_by {issued} AND replaced_by != '')
                 GROUP BY company_id, kind, country, body_code
             ) ARRAY JOIN arraySplit((day, gap) -> gap > 365, days, arrayDifference(days)) AS stay
         )
