@@ -36,7 +36,10 @@ test-services: install
 test-wheel: | $(UV)
 	scratch=$$(mktemp -d) && trap 'rm -rf "$$scratch"' EXIT && $(UV) build --quiet --out-dir "$$scratch" && \
 	.uv/bin/python -m venv "$$scratch/env" && cd "$$scratch" && env/bin/pip install --quiet certpipe-*.whl && \
-	env -u PYTHONPATH CERTPIPE_HOME="$$scratch/home" env/bin/certpipe demo
+	env -u PYTHONPATH CERTPIPE_HOME="$$scratch/home" env/bin/certpipe demo && \
+	env -u PYTHONPATH CERTPIPE_HOME="$$scratch/home/demo" env/bin/certpipe report --headings ru --month $$(date -u +%Y-%m) --out report.xlsx && \
+	env/bin/python -c "import python_calamine as c; assert 'Главное' in c.CalamineWorkbook.from_path('report.xlsx').sheet_names" && \
+	env -u PYTHONPATH CERTPIPE_HOME="$$scratch/home/demo" env/bin/certpipe db stop
 
 test-all: lint test test-server test-wheel test-slow test-large test-oldest test-newest soak
 

@@ -37,10 +37,12 @@ class Reply:
         return any(column in columns and columns[column] == value for columns in readings)
 
     def speaks_of(self, column):
-        """A row's blank is no statement, unless the row is the whole record."""
+        """A blank is no statement of what only the other face gives."""
         if not (self.columns and self.gives(column, self.reading.whole.get(column))):
             return False
-        return self.face == "card" or self.reading.row == self.reading.whole or not is_blank(self.columns[column])
+        if self.face == "card":
+            return is_blank(self.reading.whole[column]) or not is_blank(self.columns[column])
+        return self.reading.row == self.reading.whole or not is_blank(self.columns[column])
 
 
 @dataclass

@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 from certpipe.collect.run import collect
+from certpipe.collect.upkeep.refresh import refresh
 from certpipe.model.plan import Options
 from certpipe.simulator import Blank, Partial, Stale, WrongClock
 from certpipe.simulator.lies import LOSSES
@@ -74,6 +75,8 @@ class Play:
         self.registry.told, self._before = run.told, None if self.honest else before
         self._switches = deepcopy(self.registry.switches)
         storm.start(self.registry, [])
+        if self.world.probed:
+            self._virtual.run(refresh, 1000, run_id=run.name)  # probing skips the numbers that it knows
         for partition in self.world.partitions(everything=True):
             run.reports.append(self._virtual.run(collect, partition, Options(full=True), run_id=run.name))
         if after and not self.honest:
@@ -171,6 +174,18 @@ def it_has_no_hs_codes(play):
     if play.honest:
         play.registry.amend(play.subject, items=LOSSES["hs_codes"](play.document).items)
     play.collect(Partial(ids={play.subject}, lacks=["hs_codes"]))
+
+
+@twin_of("A document that is thin from the first", Kyrgyzstan)
+def it_has_no_ogrn_which_only_a_row_would_show(play):
+    applicant = replace(play.document.applicant, country="RU", tax_id="0040640053", registration_id="1150043472699")
+    play.registry.amend(play.subject, applicant=applicant)
+    if play.honest:
+        play.registry.amend(play.subject, applicant=LOSSES["applicant"](play.document).applicant)
+    play.collect(Partial(ids={play.subject}, lacks=["applicant"]))
+    if play.honest:
+        play.registry.amend(play.subject, applicant=replace(applicant, registration_id=""))
+    play.collect()
 
 
 @twin_of("The same lie on a later day", Russia)

@@ -11,8 +11,9 @@ WITH (
     status_written < intDiv(sweep, 2) AND (valid_until IS NOT NULL OR sweep % 2 = 1) AND listed_at > 0
         AND origin = 'registry' AND status != 'unknown' AND missing_since IS NULL
         AND NOT (unlisted OR stored.disputed OR gainsaid) AS swept,
-    -- The last day still counts as valid, and it ends at the issuing country's midnight.
-    toDate(now('UTC') + toIntervalHour(transform(country, ['KG', 'KZ', 'AM'], [6, 5, 4], 3))) AS local_day
+        -- The last day still counts as valid, and it ends at the issuing country's midnight.
+    transform(country, ['KG', 'KZ', 'AM'], [6, 5, 4], 3) AS utc_offset,
+    toDate(now('UTC') + toIntervalHour(utc_offset)) AS local_day
 SELECT
     source, kind, source_id, number, number_key, CAST(number = '' AS Bool) AS number_missing, country,
     status, status_raw, status_changed_on, status_basis, status_changes, registered_on, valid_until,
@@ -31,13 +32,13 @@ SELECT
     )), stored.as_of) AS as_of,
     CAST(stored.disputed OR gainsaid OR status = 'active' AND NOT expired AND ifNull(earliest_end < local_day, false)
         AS Bool) AS disputed,
-    item_words, item_descriptions, term_unread, listed_at, fingerprint
+    item_words, item_descriptions, term_unread, listed_at, fingerprint, utc_offset
 FROM record_versions AS stored FINAL WHERE NOT retired;
 
-CREATE OR REPLACE VIEW records AS SELECT * EXCEPT (term_unread, listed_at, fingerprint) FROM record_facts;
+CREATE OR REPLACE VIEW records AS SELECT * EXCEPT (term_unread, listed_at, fingerprint, utc_offset) FROM record_facts;
 
 CREATE OR REPLACE VIEW documents AS
-SELECT * EXCEPT (term_unread, listed_at, fingerprint) FROM record_facts WHERE NOT superseded;
+SELECT * EXCEPT (term_unread, listed_at, fingerprint, utc_offset) FROM record_facts WHERE NOT superseded;
 
 CREATE OR REPLACE VIEW signatories AS
 SELECT source, kind, source_id, number, accepted_by FROM record_versions FINAL WHERE accepted_by != '';
