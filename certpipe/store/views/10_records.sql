@@ -11,7 +11,7 @@ WITH (
     status_written < intDiv(sweep, 2) AND (valid_until IS NOT NULL OR sweep % 2 = 1) AND listed_at > 0
         AND origin = 'registry' AND status != 'unknown' AND missing_since IS NULL
         AND NOT (unlisted OR stored.disputed OR gainsaid) AS swept,
-        -- The last day still counts as valid, and it ends at the issuing country's midnight.
+    -- The last day still counts as valid, and it ends at the issuing country's midnight.
     transform(country, ['KG', 'KZ', 'AM'], [6, 5, 4], 3) AS utc_offset,
     toDate(now('UTC') + toIntervalHour(utc_offset)) AS local_day
 SELECT
