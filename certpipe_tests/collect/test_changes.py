@@ -6,6 +6,7 @@ from datetime import timedelta
 import pytest
 
 from certpipe.collect.judge import recheck
+from certpipe.collect.upkeep.lookups import fetch_again
 from certpipe.collect.upkeep.refresh import refresh
 from certpipe.model.document import Kind
 from certpipe.model.errors import Unreadable
@@ -186,3 +187,13 @@ def test_a_row_that_is_shown_only_as_another_day_s_control_counts_against_valid(
     assert app.collect(key=DAY - timedelta(days=1)).verdict == "complete"
     assert app.ids("validity", "verdict = 'terminated'") == [ended]
     app.assert_store_equals(fsa)
+
+
+def test_a_card_that_is_asked_for_only_as_a_control_counts_against_valid(app, fsa):
+    ended, gone = fsa.add_day("declaration", DAY, 2)
+    app.collect()
+    fsa.set_status(ended, "terminated")
+    fsa.remove(gone)
+    app.clock.advance(hours=1)
+    asyncio.run(fetch_again(app.runtime(), app.source("ru"), Kind.DECLARATION, [gone], "refresh"))
+    assert app.ids("validity", "verdict = 'terminated'") == [ended]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import timedelta
 from typing import Self
 
-from certpipe.collect.cards.lanes import Lanes, Wanted
+from certpipe.collect.cards.lanes import Lanes, Wanted, asked_directly
 from certpipe.collect.cards.writer import Ticket, Writer
 from certpipe.collect.concurrency import task_group
 from certpipe.collect.link import Link
@@ -118,19 +118,10 @@ class CardIntake:
         for chunk in chunks(wanted, 200):
             archived = await asyncio.to_thread(archive.latest, self._database, self._name, self._kind, chunk)
             for source_id in chunk:
-                (partition_key, handle), before = wanted[source_id], archived.get(source_id)
                 self._offered[source_id] = 0
-                row = Raw(
-                    source_id=source_id,
-                    partition_key=partition_key or (before.partition_key if before else ""),
-                    fetched_at=self._clock(),
-                    fingerprint=0,
-                    handle=handle or (before.handle if before else ""),
-                    row=before.row if before else b"",
-                    card=b"",
-                    depth=Depth.ROW,
-                    via=Via.UNLISTED if before and before.via is Via.UNLISTED else via,
-                )
+                key, handle = wanted[source_id]
+                row = asked_directly(source_id, archived.get(source_id), self._clock(), via)
+                row = replace(row, partition_key=key or row.partition_key, handle=handle or row.handle)
                 await self._lanes.queue.put(Wanted(row))
 
     async def ask_once_more(self, ids: Sequence[str]) -> None:

@@ -2,7 +2,9 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
+from datetime import datetime
 from typing import NamedTuple
 
 from certpipe.collect.cards.writer import Writer
@@ -11,6 +13,7 @@ from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RegistryError, RequestFailed, SourcePaused
 from certpipe.model.record import UNCARDED, Depth, Raw, Via
+from certpipe.store.facts import archive
 from certpipe.store.records import versions
 
 FAILURES_IN_A_ROW = 25  # then a card that is known to exist decides whether the rest are worth asking for
@@ -77,16 +80,33 @@ class Lanes:
                 self.stopped = error
 
     async def cards_work(self, excluding: Mapping[str, Raw]) -> bool:
-        handles = [self._last_good_handle] if self._last_good_handle else []
-        if not handles:
-            denied = {raw.handle or raw.source_id for raw in excluding.values()}
-            database, name, limit = self._link.runtime.database, self._link.source.name, len(denied) + 2
-            known = await asyncio.to_thread(versions.known_handles, database, name, self._kind, limit)
-            handles = [handle for handle in known if handle not in denied][:2]
-        try:
-            for handle in handles:
-                if await self._link.client.card(self._kind, handle):
+        """The control. A card that it brings may itself be news."""
+        client, runtime, at = self._link.client, self._link.runtime, (self._link.source.name, self._kind)
+        with suppress(RegistryError):
+            if self._last_good_handle:
+                return bool(await client.card(self._kind, self._last_good_handle))
+            known = await asyncio.to_thread(versions.last_shown, runtime.database, *at, len(excluding) + 2)
+            ids = [each for each in known if each not in excluding][:2]
+            for before in (await asyncio.to_thread(archive.latest, runtime.database, *at, ids)).values():
+                row = asked_directly(before.source_id, before, runtime.clock())
+                if card := await client.card(self._kind, row.handle or row.source_id):
+                    if card != before.card:
+                        await self._writer.room.acquire()
+                        self._writer.add(replace(row, depth=Depth.CARD, card=card))
                     return True
-        except RegistryError:
-            pass
         return False
+
+
+def asked_directly(source_id: str, before: Raw | None, at: datetime, via: Via = Via.LOOK_UP) -> Raw:
+    """What is known of a card that no list has just shown. `before` is the registry's last reply about it."""
+    return Raw(
+        source_id=source_id,
+        partition_key=before.partition_key if before else "",
+        fetched_at=at,
+        fingerprint=0,
+        handle=before.handle if before else "",
+        row=before.row if before else b"",
+        card=b"",
+        depth=Depth.ROW,
+        via=Via.UNLISTED if before and before.via is Via.UNLISTED else via,
+    )

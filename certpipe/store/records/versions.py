@@ -81,16 +81,13 @@ def issued_elsewhere(database: Database, partition: Partition, countries: Sequen
     return {row[0] for row in rows}
 
 
-def known_handles(database: Database, source: str, kind: Kind, limit: int) -> list[str]:
-    """Cards that existed when last asked for, to serve as controls."""
+def last_shown(database: Database, source: str, kind: Kind, limit: int) -> list[str]:
+    """The ids of cards that existed when last asked for, to serve as controls."""
     sql = """
-        SELECT DISTINCT if(handle = '', source_id, handle) FROM raw_replies
-        WHERE source = {source:String} AND kind = {kind:String} AND origin = 'registry' AND source_id IN (
-            SELECT source_id FROM record_versions FINAL
-            WHERE source = {source:String} AND kind = {kind:String} AND missing_since IS NULL
-                AND (depth = 'card' OR listed_at > 0)
-            ORDER BY last_seen DESC LIMIT {limit:UInt32}
-        )"""
+        SELECT source_id FROM record_versions FINAL
+        WHERE source = {source:String} AND kind = {kind:String} AND missing_since IS NULL
+            AND (depth = 'card' OR listed_at > 0)
+        ORDER BY last_seen DESC LIMIT {limit:UInt32}"""
     return [row[0] for row in database.rows(sql, source=source, kind=kind.value, limit=limit)]
 
 
