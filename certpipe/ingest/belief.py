@@ -212,12 +212,16 @@ def _precedes(who: str) -> pl.Expr:
     latest = pl.min_horizontal("as_of", f"{who}.as_of") + timedelta(days=1)
     stamp, day, count = (col(f"{who}.{name}") for name in ("registry_updated_at", "status_changed_on", "history"))
     other_status = col("status") != col(f"{who}.status")
+    # It is in force since a day after which the other still said that it was not.
+    outlived = (
+        (col("status") == Status.ACTIVE) & (col("status_changed_on") == day) & (day < col(f"{who}.as_of").dt.date())
+    )
     return (
         pl.when((col("registry_updated_at") != 0) & (stamp != 0))
         .then((col("registry_updated_at") < stamp) & (stamp <= latest.dt.epoch("s")))
         .when(count > 0)
         .then((col("history") < count) & ((col("history") > 0) | other_status))
-        .otherwise((col("status_changed_on") < day) & (day <= latest.dt.date()) & other_status)
+        .otherwise(((col("status_changed_on") < day) | outlived) & (day <= latest.dt.date()) & other_status)
     )
 
 

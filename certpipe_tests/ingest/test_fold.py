@@ -165,3 +165,10 @@ def test_a_card_answers_a_suspended_row_only_if_its_history_knows_of_a_suspensio
     claims = [each | {"term": "read", "status_changes": []} for each in (suspended, *pair(1)[:2])]
     claims[-1]["status_changes"] = changes
     assert with_verdicts(framed(claims))[0]["valid"].to_list() == [valid]
+
+
+@pytest.mark.parametrize(("ended", "resumed", "valid"), [(0, 0, False), (1, 1, True), (0, 1, True)])
+def test_a_card_that_is_in_force_since_before_it_was_last_seen_ended_revives_nothing(ended, resumed, valid):
+    first, second = ({"status_changed_on": (START + timedelta(days=day)).date()} for day in (ended, resumed))
+    claims = [each | {"status": "suspended"} for each in pair(1, **first)[:2]] + pair(2, **second)[:2]
+    assert with_verdicts(framed([each | {"term": "read"} for each in claims]))[0]["valid"].to_list() == [valid]
