@@ -12,7 +12,7 @@ WITH (
         AND origin = 'registry' AND status != 'unknown' AND missing_since IS NULL
         AND NOT (unlisted OR stored.disputed OR gainsaid) AS swept,
     -- The last day still counts as valid, and it ends at the issuing country's midnight.
-    transform(country, ['KG', 'KZ', 'AM'], [6, 5, 4], 3) AS utc_offset,
+    CAST(transform(country, ['KG', 'KZ', 'AM'], [6, 5, 4], 3) AS UInt8) AS utc_offset,
     toDate(now('UTC') + toIntervalHour(utc_offset)) AS local_day
 SELECT
     source, kind, source_id, number, number_key, CAST(number = '' AS Bool) AS number_missing, country,
