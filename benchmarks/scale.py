@@ -180,6 +180,7 @@ PAGES = [
     *(f"/documents?tax_id={TAX_ID}", "/documents?product=космети", "/documents/ru/declaration/101234567"),
     *("/documents?company=аеиоб", "/market", "/market?hs=8509", f"/market/bodies/RU/{BODY}"),
     *("/market/labs/RA.RU.210005", f"/market/companies/RU-{TAX_ID}", "/market/report?month=2026-07"),
+    *("/market/bodies/RU/RA.RU.10АБ00", "/market/companies/RU-0070000004"),  # the largest
 ]
 
 
@@ -224,7 +225,7 @@ def measure(settings: Settings, day: str, millions: int) -> dict[str, list[float
     for table in (name for name, table in TABLES.items() if table.role is Role.MARKET):
         database.execute(f"TRUNCATE TABLE {table}")
     times = {"Build the market tables from nothing": timed(1, lambda: refresh(database))}
-    time.sleep(70)  # each month's parts are merged once they are a minute old
+    time.sleep(70)  # each partition's parts are merged once they are a minute old
     wait_for_merges(database)
     return times | measure_built(settings, database, day, millions)
 
