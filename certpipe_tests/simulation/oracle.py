@@ -153,10 +153,10 @@ class Oracle:
                 continue
             else:
                 kind = "a field is lost" if earlier else "a field is false"
-            waits = (
-                complete and _is_owed(file, record, before, column) and self._excused(OF_WITHDRAWAL | OF_WAITING, file)
-            )
-            if not (waits or self._excused(OF_VALUES, file, column, value)):
+            if self._excused(OF_VALUES, file, column, value):
+                continue
+            waits = complete and _is_owed(file, record, before, column)
+            if not (waits and self._excused(OF_WITHDRAWAL | OF_WAITING, file)):
                 self._find(kind, file, f"{column} is {value!r}, not {file.true[column]!r}")
 
     def _check_verdict(self, file, record, verdict):
