@@ -123,7 +123,8 @@ class _Csv(Writer):
 
     def table(self, name: str, rows: Iterable[Sequence[Cell]], heading_row: int = 0) -> None:
         self._limits["rows"] = -EXCEL_ROWS
-        with self._path.open("w", encoding="utf-8-sig", newline="") as file:
+        with self._path.open("w", encoding="utf-8", newline="") as file:
+            file.write("\ufeff")  # the codec `utf-8-sig` takes half as long again
             writer, text = csv.writer(file, delimiter=";"), self._text
             for row in rows:
                 # Most cells are empty, or short text that begins with a letter or a digit, and need no look.

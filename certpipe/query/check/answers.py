@@ -1,6 +1,7 @@
 """The verdict on each row, from what the store holds. The view `record_validity` judges a single record."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import lru_cache
@@ -94,35 +95,33 @@ def answers(
     """`fresh_since` takes the place of the view's own limit on the age of a status. `goods` go with `rows`."""
     mentions = dict.fromkeys(mention for row in rows for mention in row or ())  # in order, which is kinder to the cache
     resolved = resolve(database, mentions, fresh_since, details=any(goods))
-    judge = _Judge(russian_statuses.standing(database), accredited.troubled(database), misses or {})
-    found = {mention: judge.answer(mention, meant) for mention, meant in resolved.items()}
-    result: list[Answer | None] = []
-    needs: list[tuple[int, Need]] = []
-    for row, given in zip_longest(rows, goods):
-        if row is None:
-            result.append(None)
+    fits: dict[int, tuple[str, str]] = {}
+    needs: dict[int, Need] = {}
+    ending = {mention for mention, meant in resolved.items() for each in meant.matches if each.verdict in _REPLACEABLE}
+    for place, (row, given) in enumerate(zip_longest(rows, goods)):
+        if not (row and (given or not ending.isdisjoint(row)) and (documents := documents_of(row, resolved))):
             continue
-        answer = found[row[0]] if len(row) == 1 else _of_row([(mention, found[mention]) for mention in row])
-        if given or answer.verdict in _REPLACEABLE:
-            documents, differing = documents_of(row, resolved), set[str]()
-            if given and documents:
-                fit, why = best_fit(given, documents)
-                if len(row) > 1 and any(not m.aside and m.readable and not found[m].last_checked for m in row):
-                    fit, why = beside_unknown(fit, why)
-                answer, differing = Answer(*answer[:-2], fit.word, why), fit.facts(Outcome.DIFFERS)
-            ended = [match for match in documents if match.verdict in _REPLACEABLE]
-            if ended or differing - {"kind", "registered_on", "valid_until"}:
-                needs.append((len(result), Need.of((ended or documents)[0], given, differing)))
-        result.append(answer)
-    suggested = suggestions(database, list(dict.fromkeys(need for _, need in needs)), fresh_since)
-    for place, need in needs if suggested else ():
-        if (text := suggested.get(need)) and (old := result[place]):
-            is_ended = old.verdict in _REPLACEABLE
-            result[place] = (
-                old._replace(note=joined([old.note, text]))
-                if is_ended
-                else old._replace(fit_note=joined([old.fit_note, text]))
-            )
+        differing = set[str]()
+        if given:
+            fit, why = best_fit(given, documents)
+            if len(row) > 1 and any(not m.aside and m.readable and not _the_document(resolved[m]) for m in row):
+                fit, why = beside_unknown(fit, why)
+            fits[place], differing = (fit.word, why), fit.facts(Outcome.DIFFERS)
+        ended = [match for match in documents if match.verdict in _REPLACEABLE]
+        if ended or differing - {"kind", "registered_on", "valid_until"}:
+            needs[place] = Need.of((ended or documents)[0], given, differing)
+    with ThreadPoolExecutor(1) as store:  # the search for replacements is mostly waiting
+        search = store.submit(suggestions, database, list(dict.fromkeys(needs.values())), fresh_since)
+        judge = _Judge(russian_statuses.standing(database), accredited.troubled(database), misses or {})
+        result = [None if row is None else _of_row([(m, judge.answer(m, resolved[m])) for m in row]) for row in rows]
+    suggested = search.result()
+    for place in fits.keys() | needs.keys():
+        if answer := result[place]:
+            (word, why), remark = fits.get(place, ("", "")), answer.note
+            if text := place in needs and suggested.get(needs[place]):
+                is_ended = answer.verdict in _REPLACEABLE
+                remark, why = (joined([remark, text]), why) if is_ended else (remark, joined([why, text]))
+            result[place] = answer._replace(note=remark, fit=word, fit_note=why)
     return result
 
 
@@ -196,7 +195,7 @@ class _Judge:
             valid_until=match.valid_until,
             applicant_name=match.applicant_name,
             url=Link(match.url),
-            last_checked=match.as_of.replace(microsecond=0),
+            last_checked=match.as_of,
             note=joined(notes) if any(notes) else "",
             production=match.production,
             document_product=match.product[:_LONGEST_PRODUCT] + "…" * (len(match.product) > _LONGEST_PRODUCT),
@@ -236,6 +235,8 @@ def _listed(matches: Sequence[Match]) -> Text:
 
 def _of_row(found: Sequence[tuple[Mention, Answer]]) -> Answer:
     """A number elsewhere in the row, as in a remark, can cast doubt and no more. A link that we lack casts none."""
+    if len(found) == 1:
+        return found[0][1]
     answer = _combined([(mention, each) for mention, each in found if not mention.aside])
     for mention, other in found:
         is_doubt = (

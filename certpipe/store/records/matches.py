@@ -7,7 +7,6 @@ from typing import NamedTuple
 from certpipe.model.record import NEVER
 from certpipe.store.engine.database import Database, chunks
 
-_KEY = "source, kind, source_id"
 _MAKER = r"replaceRegexpAll(replaceAll(lowerUTF8(manufacturer_name), 'ё', 'е'), '[^\\pL\\pN]+', ' ')"  # as its index
 _MOST_INDEXED = 20_000  # keys. More hit every granule, and most differ only in their series
 
@@ -78,13 +77,14 @@ _READ = {
 }
 # The driver then makes each value once, and not once for each row.
 _READ |= {name: f"toLowCardinality({name})" for name in ("verdict", "doubt", "status_in_russia")}
+_READ["as_of"] = "toDateTime(as_of, 'UTC')"
 _COLUMNS = [_READ.get(name, name) for name in Match._fields]
 
 
 def by_number_keys(
     database: Database, keys: Collection[str], fresh_since: datetime | None = None, *, details: bool = False
 ) -> list[Match]:
-    """May also give a record of another series, or one that had such a key before its number was corrected."""
+    """May also give others: of another series, with the same id elsewhere, or that once had such a key."""
     if len(keys) > _MOST_INDEXED:
         cores = dict.fromkeys([key.rpartition(":")[2] for key in keys])
         return _matches(database, "substringIndex(number_key, ':', -1)", cores, "NOT superseded", fresh_since, details)
@@ -99,7 +99,7 @@ def by_source_ids(
 
 def of_number(database: Database, key: str) -> list[Match]:
     """Superseded records too."""
-    return _matches(database, "number_key", [key], "true")
+    return [match for match in _matches(database, "number_key", [key], "true") if match.number_key == key]
 
 
 def successors(database: Database, numbers: Collection[str]) -> dict[str, list[str]]:
@@ -142,7 +142,7 @@ def _matches(
         wanted = f"SELECT arrayJoin(splitByChar(' ', concatWithSeparator(' ', {joined})))"
         rows = database.rows(
             f"SELECT {columns} FROM {view} WHERE {condition} "
-            f"AND ({_KEY}) IN (SELECT {_KEY} FROM record_versions WHERE {column} IN ({wanted}))",
+            f"AND source_id IN (SELECT source_id FROM record_versions WHERE {column} IN ({wanted}))",
             **parts | ({"since": fresh_since} if fresh_since else {}),
         )
         found |= {row[:3]: Match(*row) for row in rows}
