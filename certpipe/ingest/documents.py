@@ -1,8 +1,8 @@
-"""Documents as frames, and back. Both ways go through JSON, which is quicker than walking their fields."""
+"""Documents as frames, and back. Nested values go through JSON, which polars reads far faster than lists."""
 
-import io
 from collections.abc import Mapping, Sequence
 from functools import cache
+from operator import attrgetter
 from typing import Any
 
 import orjson
@@ -15,25 +15,21 @@ from certpipe.model.document import Document
 
 _OWN = {name: dtype for name, dtype in DOCUMENT.items() if name.partition("_")[2] not in PARTY or name == "body_name"}
 del _OWN["number_key"]
-_NESTED = _OWN | dict.fromkeys(PARTIES, pl.Struct(dict.fromkeys(PARTY, TEXT))) | {"doubts": TEXTS}
+_LISTS = {name: dtype for name, dtype in _OWN.items() if isinstance(dtype, pl.List)} | {"doubts": TEXTS}
+_PATHS = {name: name for name in _OWN if name not in _LISTS}
+_PATHS |= {f"{role}_{name}": f"{role}.{name}" for role in PARTIES for name in PARTY}
 
 
 def framed(values: Sequence[Any], schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
     """From dictionaries or dataclasses."""
-    if not values:
-        return pl.DataFrame(schema=schema)
-    return pl.read_ndjson(io.BytesIO(b"\n".join(map(orjson.dumps, values))), schema=schema)
+    return pl.read_json(orjson.dumps(values), schema=schema) if values else pl.DataFrame(schema=schema)
 
 
 def frame_of(documents: Sequence[Document]) -> pl.DataFrame:
-    return (
-        framed(documents, _NESTED)
-        .with_columns(
-            *(pl.col(role).struct.field(name).alias(f"{role}_{name}") for role in PARTIES for name in PARTY),
-            number_key=pl.Series([match_key(document.number) for document in documents], dtype=TEXT),
-        )
-        .drop(PARTIES)
-    )
+    plain = [pl.Series(name, list(map(attrgetter(path), documents)), DOCUMENT[name]) for name, path in _PATHS.items()]
+    keys = pl.Series("number_key", [match_key(document.number) for document in documents], TEXT)
+    lists = framed([{name: getattr(document, name) for name in _LISTS} for document in documents], _LISTS)
+    return lists.hstack([*plain, keys])
 
 
 def documents_in(frame: pl.DataFrame) -> list[Document]:

@@ -26,6 +26,12 @@ class Shape(BaseModel):
     ignored: ClassVar[frozenset[str]] = frozenset()  # keys that are known, and left in the raw archive on purpose
 
     @classmethod
+    @cache
+    def blank(cls) -> Self:
+        """In place of an object that a reply leaves out. It is shared, so it must not be changed."""
+        return cls()
+
+    @classmethod
     def read(cls, data: bytes) -> Self:
         try:
             try:

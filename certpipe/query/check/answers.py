@@ -117,11 +117,13 @@ def answers(
     suggested = search.result()
     for place in fits.keys() | needs.keys():
         if answer := result[place]:
-            (word, why), remark = fits.get(place, ("", "")), answer.note
+            word, fit_note = fits.get(place, ("", ""))
             if text := place in needs and suggested.get(needs[place]):
-                is_ended = answer.verdict in _REPLACEABLE
-                remark, why = (joined([remark, text]), why) if is_ended else (remark, joined([why, text]))
-            result[place] = answer._replace(note=remark, fit=word, fit_note=why)
+                if answer.verdict in _REPLACEABLE:
+                    answer = answer._replace(note=joined([answer.note, text]))
+                else:
+                    fit_note = joined([fit_note, text])
+            result[place] = Answer(*answer[:-2], word, fit_note)
     return result
 
 

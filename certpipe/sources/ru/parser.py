@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date
-from functools import cache
+from functools import lru_cache
 
 from certpipe.clean.codes import country_code, distinct, regulations_in
 from certpipe.clean.company import identify, identify_from_text, is_russian
@@ -15,7 +15,7 @@ from certpipe.model.errors import Unreadable
 from certpipe.model.source import Dictionary
 from certpipe.sources.ru import replies
 from certpipe.sources.ru.protocol import MOSCOW, REGISTERS, SITE
-from certpipe.sources.ru.rows import with_goods
+from certpipe.sources.ru.rows import add_goods
 from certpipe.sources.shapes import text
 
 STATUSES = {
@@ -41,7 +41,7 @@ _ROLE_IDS = {1: "Уполномоченное изготовителем лиц�
 
 
 def parse(kind: Kind, source_id: str, row_bytes: bytes, card_bytes: bytes, dictionary: Dictionary) -> Document:
-    card, row = replies.Card.read(card_bytes), replies.ListRow.read(row_bytes or b"{}")
+    card, row = replies.Card.read(card_bytes), _row(row_bytes or b"{}")
     hollow = not (card.applicant or card.product)
     # Fields that we do not know are a change of format. With none, the card is only empty.
     if card.card_id is None and (not hollow or card.unread() or not source_id.isdecimal()):
@@ -69,23 +69,24 @@ def parse(kind: Kind, source_id: str, row_bytes: bytes, card_bytes: bytes, dicti
 
 
 def parse_row(kind: Kind, source_id: str, row_bytes: bytes, dictionary: Dictionary) -> Document:
-    row = replies.ListRow.read(row_bytes)
-    document = with_goods(_document(kind, source_id, row, _no_card(), dictionary), row)
+    row = _row(row_bytes)
+    document = _document(kind, source_id, row, replies.Card.blank(), dictionary)
+    add_goods(document, row)
     document.scheme = text(row.decl_schema)
     if document.scheme.isdecimal():  # the site sometimes leaves the id
         document.scheme = "".join(_looked_up(dictionary, "validationScheme2", [int(document.scheme)], "name"))
     return document
 
 
-@cache
-def _no_card() -> replies.Card:
-    return replies.Card()
+@lru_cache(1)  # a row is parsed alone, and then with its card
+def _row(data: bytes) -> replies.ListRow:
+    return replies.ListRow.read(data)
 
 
 def _document(kind: Kind, source_id: str, row: replies.ListRow, card: replies.Card, dictionary: Dictionary) -> Document:
     warnings: list[str] = []
     day = DateReader(MOSCOW, warnings)
-    product = card.product or replies.Product()
+    product = card.product or replies.Product.blank()
     items = product.identifications
     status_id = card.id_status or row.id_status or None  # 0 is a blank
     changes = _changes(card.status_changes, day)
@@ -93,7 +94,7 @@ def _document(kind: Kind, source_id: str, row: replies.ListRow, card: replies.Ca
     applicant, manufacturer = _parties(card, row, dictionary)
     manufacturer.country = _country(product.id_product_origin, dictionary) or manufacturer.country
     products = [_product(item, dictionary) for item in items]
-    body = card.certification_authority or replies.Authority()
+    body = card.certification_authority or replies.Authority.blank()
     if status_id not in STATUSES:
         warnings.append(tr("unknown status {status}", status=status_id))
     return Document(
@@ -188,7 +189,7 @@ def _is_filled(party: replies.Party) -> bool:
 
 
 def _party(party: replies.Party | None, listed_name: str | None, dictionary: Dictionary) -> Party:
-    party = party or replies.Party()
+    party = party or replies.Party.blank()
     # Old certificates list an empty address before the real one.
     addresses = sorted(party.addresses, key=lambda address: not meant(address.full_address))
     inn, ogrn = meant(party.inn), meant(party.ogrn)
@@ -250,12 +251,12 @@ def _lab_tests(lab: replies.Lab, day: DateReader, dictionary: Dictionary) -> lis
             protocol_number=text(protocol.number),
             protocol_date=day(tr("protocol date"), protocol.date),
         )
-        for protocol in lab.protocols or [replies.Protocol()]
+        for protocol in lab.protocols or [replies.Protocol.blank()]
     ]
 
 
 def _accepted_by(card: replies.Card) -> str:
-    applicant = card.applicant or replies.Party()
+    applicant = card.applicant or replies.Party.blank()
     responsible = _person(
         applicant.responsible_surname, applicant.responsible_first_name, applicant.responsible_patronymic
     )

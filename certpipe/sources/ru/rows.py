@@ -1,7 +1,5 @@
 """What a listing row says of the goods and their maker. A card says it better, so this is for a row alone."""
 
-from dataclasses import replace
-
 from certpipe.clean.codes import distinct, goods_codes_in
 from certpipe.clean.company import identify
 from certpipe.clean.countries import country_named
@@ -16,32 +14,22 @@ from certpipe.sources.ru.replies import ListRow
 from certpipe.sources.shapes import text
 
 
-def with_goods(document: Document, row: ListRow) -> Document:
+def add_goods(document: Document, row: ListRow) -> None:
     origin, day = meant(row.product_orig), DateReader(MOSCOW, document.warnings)
-    maker = replace(
-        document.manufacturer,
-        ogrn=meant(row.manufacter_ogrn),
-        address=meant(row.manufacter_address),
-        country=country_named(origin) or document.manufacturer.country,
-    )
+    applicant, maker = document.parties
+    applicant.ogrn = meant(row.applicant_ogrn, applicant.ogrn)
+    maker.ogrn, maker.address = meant(row.manufacter_ogrn), meant(row.manufacter_address)
+    maker.country = country_named(origin) or maker.country
     identify(maker, row.manufacter_inn)
     if origin and not country_named(origin):
         document.warnings.append(tr("unknown country {country}", country=origin))
-    hs_codes, okpd2_codes = goods_codes_in(text(row.product_identification_okpd_tnved))
+    document.batch_size, document.blank_number = text(row.product_batch_size), text(row.blank_number)
+    document.products = _items(row)
+    document.hs_codes, document.okpd2_codes = goods_codes_in(text(row.product_identification_okpd_tnved))
+    document.regulations = list(regulations_named(text(row.technical_reglaments)))
+    document.standards = distinct(text(row.product_standard).split(";"))
     numbers, days, labs = row.test_lab_protocol_number, row.test_lab_protocol_date, row.test_lab_accred_number
-    return replace(
-        document,
-        applicant=replace(document.applicant, ogrn=meant(row.applicant_ogrn, document.applicant.ogrn)),
-        manufacturer=maker,
-        batch_size=text(row.product_batch_size),
-        blank_number=text(row.blank_number),
-        products=_items(row),
-        hs_codes=hs_codes,
-        okpd2_codes=okpd2_codes,
-        regulations=list(regulations_named(text(row.technical_reglaments))),
-        standards=distinct(text(row.product_standard).split(";")),
-        labs=paired_reports(text(numbers), text(days), text(labs), lambda written: day("protocol date", written)),
-    )
+    document.labs = paired_reports(text(numbers), text(days), text(labs), lambda written: day("protocol date", written))
 
 
 def _items(row: ListRow) -> list[Product]:
