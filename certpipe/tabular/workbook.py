@@ -31,7 +31,10 @@ from certpipe.tabular.xlsx.package import WORKBOOK, Package
 
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _FILLED = re.compile(rb""" r=["']([A-Z]{1,3})(\d+)["'][^>]*(?<!/)>(?!\s*</)""")
-_NEVER_CALCULATED = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*><f[^>]*>([^<]+)</f>(?:<v ?/>|<v></v>)?</c>')
+# An empty value whose type is text was calculated: `IF(A1, B1, "")`.
+_NEVER_CALCULATED = re.compile(
+    rb'<c r="([A-Z]+)(\d+)"(?![^>]* t="str"[^>]*><f[^>]*>[^<]+</f><v)[^>]*><f[^>]*>([^<]+)</f>(?:<v ?/>|<v></v>)?</c>'
+)
 _ITEM_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si ?/>")
 _SHARED = re.compile(rb' t=["\']s["\'][^>]*>\s*<(?:\w+:)?v>(\d+)<')
 _FROM_XLS = tr(

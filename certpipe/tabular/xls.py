@@ -10,11 +10,12 @@ import xlrd
 import xlsxwriter
 from xlsxwriter.exceptions import OverlappingRange
 
-from certpipe.tabular.sheets import is_address, write_text
+from certpipe.tabular.sheets import write_text
 from certpipe.tabular.table import require_size
 
 _ACROSS = {1: "left", 2: "center", 3: "right", 4: "fill", 5: "justify", 6: "center_across"}
 _DOWN = {0: "top", 1: "vcenter", 3: "vjustify"}
+_ADDRESS = re.compile(r"(?:(?:https?|ftp)://|mailto:)\w[^\x00-\x1f]{0,2000}")
 
 
 def as_xlsx(data: bytes, name: str) -> bytes:
@@ -46,7 +47,7 @@ def _copy_layout(source: Any, sheet: Any, style: Any) -> None:
             with suppress(OverlappingRange):
                 sheet.merge_range(top, left, bottom - 1, right - 1, "")
     for place, link in source.hyperlink_map.items():
-        if link.type == "url" and is_address(link.url_or_path) and re.search(r"\w", link.url_or_path[8:]):
+        if link.type == "url" and _ADDRESS.fullmatch(link.url_or_path):
             sheet.write_url(*place, link.url_or_path + (f"#{link.textmark}" if link.textmark else ""))
     for place, note in source.cell_note_map.items():
         sheet.write_comment(*place, note.text)

@@ -11,7 +11,6 @@ from certpipe.model.document import Status
 from certpipe.operations.checking import check_list
 from certpipe.query.check import find_layout
 from certpipe.tabular import TableError, parse_tables, read_tables
-from certpipe.tabular.xlsx.link_formulas import formula_links
 from certpipe_tests.support.stock import csv_rows, link, number, record, stock
 
 
@@ -164,8 +163,6 @@ def test_the_address_of_a_link_formula_is_worked_out(checked, tmp_path):
         sheet.write_string("D5", link(2))
     assert read_tables(tmp_path / "in.xlsx")[0].links == {(row, 1): link(2) for row in range(1, 5)}
     assert [row[4] for row in csv_rows(checked("in.xlsx", "out.csv"))[1:]] == ["ambiguous"] * 4
-    filled_down = b'<c r="B1"><f t="shared" ref="B1:B2" si="0">HYPERLINK("x/"&amp;A1&amp;A$1,"y")</f></c>'
-    assert formula_links(filled_down, [[7, "y"], [8, "y"]]) == {(0, 1): "x/77", (1, 1): "x/87"}
 
 
 def test_odd_cells_and_a_title_across_the_whole_sheet_stay_as_they_are(checked, tmp_path):

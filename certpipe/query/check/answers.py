@@ -119,6 +119,8 @@ def answers(
         if answer := result[place]:
             word, fit_note = fits.get(place, ("", ""))
             if text := place in needs and suggested.get(needs[place]):
+                if len(documents_of(rows[place] or (), resolved)) > 1:
+                    text = joined([text, note("in place of", number=needs[place].old.number)])
                 if answer.verdict in _REPLACEABLE:
                     answer = answer._replace(note=joined([answer.note, text]))
                 else:
@@ -244,9 +246,11 @@ def _of_row(found: Sequence[tuple[Mention, Answer]]) -> Answer:
         is_doubt = (
             mention.aside and other.verdict != "valid" and not (mention.ids and other.verdict == "not in our copy")
         )
-        if is_doubt and answer.verdict == "valid":
+        if (is_doubt and answer.verdict == "valid") or (mention.aside and found[0][0].words):
             doubt = note("aside", number=other.number_as_registered or mention.text, verdict=term(other.verdict))
-            return answer._replace(verdict="ambiguous", note=joined([doubt, answer.note]))
+            return answer._replace(
+                verdict="ambiguous", note=doubt if found[0][0].words else joined([doubt, answer.note])
+            )
     return answer
 
 

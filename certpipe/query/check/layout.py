@@ -13,7 +13,7 @@ from certpipe.query.check.fit.goods import FIELDS, fields_under
 from certpipe.query.check.leftovers import like_a_document
 from certpipe.query.check.mentions import Mention
 from certpipe.query.check.rows import Layout, SheetLayout, linked, read_cell
-from certpipe.query.check.tidying import earlier_result, unwrapped, without_result
+from certpipe.query.check.tidying import earlier_result, remains_of_result, unwrapped, without_result
 from certpipe.tabular import Cell, Table, TableError, cell_text
 from certpipe.tabular.xlsx.markup import letters_of
 
@@ -82,6 +82,10 @@ def find_layout(
         for row in map(str, sorted(titles)):
             where = tr("{columns} of the sheet '{sheet}'", columns=row, sheet=name) if name else row
             warnings.append(tr("Row {row} is taken for a title, so its number was not checked.", row=where))
+    for each in (each for each in wanted if each.remains):
+        where, name = ", ".join(map(letters_of, each.remains)), each.given.sheet
+        where = tr("{columns} of the sheet '{sheet}'", columns=where, sheet=name) if name else where
+        warnings.append(tr("What is left of an earlier result was not read or renewed: {columns}.", columns=where))
     return Layout(_with_fields(found, fields or {}), warnings, summary or "")
 
 
@@ -126,6 +130,12 @@ class _List:
         self.earlier, self.earlier_headings = earlier_result(given, asked_for)
         self.table = unwrapped(without_result(given, self.earlier, self.earlier_headings))
         self.seen = _sightings(self.table)
+        remains = remains_of_result(self.table, _TOP) if len(self.seen) > 1 else {}
+        self.remains = sorted(remains.keys() - set(_columns_called(asked_for, remains)))
+        if self.remains and (rest := {n: rows for n, rows in self.seen.items() if n not in self.remains}):
+            self.table, self.seen = without_result(self.table, self.remains, ()), rest
+        else:
+            self.remains = []
 
     def unaided(self) -> SheetLayout:
         table, seen = self.table, self.seen

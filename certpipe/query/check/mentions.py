@@ -107,6 +107,10 @@ def _without_links(text: str) -> tuple[str, list[Mention]]:
 
     def taken(link: re.Match[str]) -> str:
         plain = unquote(link[0])  # a scan is often named after its number
+        if plain != link[0]:  # a mail service or a search page wraps a link in one of its own
+            inner = _LINK.finditer(plain, link.end(1) - link.start())
+            wrapped = [each for each in inner if f".{each[1].lower()}".endswith(_registry_domains())]
+            link = wrapped[0] if len(wrapped) == 1 else link
         if f".{link[1].lower()}".endswith(_OTHER_REGISTERS):
             links.append(Mention(link[0], readable=False, elsewhere=True))
             return ";"

@@ -19,6 +19,7 @@ _NOTES = {
     ),
     "several": tr("It matches {count} documents: {documents}"),
     "worst": tr("The worst of {count}. {verdicts}."),
+    "in place of": tr("It is in place of {number}."),
     "aside": tr("The row also names {number}: {verdict}."),
     "vanished": tr("The registry has not shown it since {day:%d.%m.%Y}."),
     "not in force": tr("The registry's status does not say that it is in force."),

@@ -76,10 +76,12 @@ class SheetLayout:
         if len(own) == 1 and own[0].readable and not self.spare and not self.table.links:
             return own
         links = [link for column in self.columns for link in linked(self.table, place, column)]
-        others, unread, elsewhere = [], [], []
+        others, unread, elsewhere, quoted = [], [], [], []
         for column in self.spare:
             cell = [*read_cell(self.text(place, column)), *linked(self.table, place, column)]
-            others += [mention for mention in cell if mention.readable]
+            readable = [mention for mention in cell if mention.readable]
+            others += readable
+            quoted += readable if readable and self._is_overruled(place, column, own) else []
             elsewhere += [mention for mention in cell if mention.elsewhere]
             rest = (mention for mention in cell if not mention.readable and not mention.elsewhere)
             unread += [m for m in rest if like_a_document(m.text, beside_number=_readable(cell))]
@@ -88,6 +90,8 @@ class SheetLayout:
         links = [link for link in links if link.readable]
         if _readable(numbers):
             return numbers + [m._replace(aside=True) for m in (*links, *others, *unread) if m not in numbers]
+        if quoted and quoted == others and not links:
+            return own[:1] + [mention._replace(aside=True) for mention in quoted]
         if links or others:
             doubts = (mention._replace(aside=True) for mention in (*numbers, *unread) if not mention.elsewhere)
             return [*links, *others, *doubts]
@@ -122,7 +126,7 @@ class SheetLayout:
     def _label_columns(self) -> list[int]:
         free = [n for n in range(len(self.table.rows[0])) if n not in self.columns and n not in self.earlier]
         article, name = ([n for n in free if heading.search(self.heading(n))][:1] for heading in (_ARTICLE, _NAME))
-        letters = {n: sum(sum(map(str.isalpha, cell_text(row[n]))) for row in self.rows[:50]) for n in free}
+        letters = {n: sum(_letters(cell_text(row[n])) for row in self.rows[:50]) for n in free}
         wordiest = sorted((n for n in free if letters[n] and n not in self.spare), key=lambda n: -letters[n])
         return list(dict.fromkeys(article + (name or wordiest[:1])))
 
@@ -146,6 +150,14 @@ class SheetLayout:
     def _usual_width(self) -> int:
         widths = sorted(sum(cell is not None for cell in row) for row in self.rows[:500])
         return widths[len(widths) * 3 // 4]
+
+    def _is_overruled(self, place: int, column: int, own: Sequence[Mention]) -> bool:
+        """Beside «нет» or «в работе», a number in a sentence may be that of other goods, or a former one."""
+        if not (own and own[0].words and _letters(own[0].text)):
+            return False
+        text = self.text(place, column)
+        numbers = [mention.text for mention in read_cell(text) if mention.readable]
+        return bool(numbers) and _letters(text) > sum(map(_letters, numbers)) + 2
 
     def _is_no_item(self, place: int) -> bool:
         row = self.table.rows[place]
@@ -181,6 +193,10 @@ class Layout:
 def linked(table: Table, row: int, column: int) -> list[Mention]:
     address = table.links.get((row, column))
     return [mention for mention in read_cell(address) if mention.readable or mention.elsewhere] if address else []
+
+
+def _letters(text: str) -> int:
+    return sum(map(str.isalpha, text))
 
 
 def _readable(mentions: Sequence[Mention]) -> bool:

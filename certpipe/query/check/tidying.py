@@ -1,7 +1,7 @@
 """Brings a list into the form in which it is read. What is given back is still the list as it came."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from certpipe.clean.typed_number import rejoined
@@ -16,6 +16,7 @@ from certpipe.tabular.xlsx.markup import letters_of
 _SURE = COLUMNS.index("note") + 1  # so many headings tell an earlier result
 _CLOSED = {_SURE: list(map(str, Production)), COLUMNS.index("fit"): list(FITS)}
 _LONGEST_LINE = 1000
+_TIME = re.compile(r"\d+[./-]\d+[./-]\d+")
 _BEGINS_ANEW = re.compile(r"\W*(?:ЕАЭС|EAEU|РОСС|https?:)")
 _BETWEEN_NUMBERS = re.compile(r"[,;\t]")
 
@@ -31,7 +32,9 @@ def earlier_result(table: Table, asked_for: str) -> tuple[range, list[int]]:
         (place, start)
         for place, row in enumerate(table.rows if len(table.rows[0]) > _SURE else ())
         for ours in headings
-        if ours[1] in row and (start := row.index(ours[1]) - 1) > 0 and _are_headed(row[start:], ours[:_SURE])
+        if ours[1] in row
+        for start in range(1, len(row))
+        if _are_headed(row[start : start + _SURE], ours[:_SURE])
     ]
     starts = [start for _, start in found] or [n for n in range(1, len(table.rows[0])) if _holds_verdicts(table, n)]
     if not starts:
@@ -61,23 +64,46 @@ def _holds_only(rows: Sequence[Sequence[Cell]], column: int, words: Sequence[str
 
 
 def _are_headed(cells: Sequence[Cell], ours: Sequence[str]) -> bool:
+    return list(map(_bare, cells[: len(ours)])) == ours
+
+
+def _bare(heading: Cell) -> str:
     """In an Excel table, a heading that is taken gets a digit."""
-    return [re.sub(r" \d+$", "", cell_text(cell)) for cell in cells[: len(ours)]] == ours
+    return re.sub(r" \d+$", "", cell_text(heading))
+
+
+def _verdict_words() -> set[str]:
+    return {worded(verdict, language) for verdict in VERDICTS for language in LANGUAGES}
 
 
 def _holds_verdicts(table: Table, column: int) -> bool:
     """For a sheet that had no room for headings. Each verdict has its time or its note."""
-    verdicts, filled = {worded(verdict, language) for verdict in VERDICTS for language in LANGUAGES}, False
+    verdicts, filled = _verdict_words(), False
     for row in table.rows:
         if row[column] is not None:
-            time_or_note = (row[column + COLUMNS.index(name) :][:1] for name in ("last_checked", "note"))
-            if row[column] not in verdicts or not any(map(any, time_or_note)):
+            ours = dict(zip(COLUMNS, map(cell_text, row[column:]), strict=False))
+            time = ours.get("last_checked")
+            if row[column] not in verdicts or not (_TIME.match(time) if time else ours.get("note")):
                 return False
             filled = True
     return filled
 
 
-def without_result(table: Table, columns: range, heading_rows: Sequence[int]) -> Table:
+def remains_of_result(table: Table, top: int) -> dict[int, str]:
+    """Our columns and their headings, where the user has moved some, deleted some, or put others among them."""
+    for ours in (translated(COLUMNS, language) for language in LANGUAGES):
+        verdict, number, time = ours[0], ours[1], ours[COLUMNS.index("last_checked")]
+        for place, row in enumerate(table.rows[:top]):
+            at = {cell: n for n, cell in enumerate(row)}
+            below = {cells[at[verdict]] for cells in table.rows[place + 1 :]} if verdict in at else set()
+            judged = [at[verdict]] if below and not below.isdisjoint(_verdict_words()) else []
+            if judged or (number in at and time in at):  # any one heading may be the user's own
+                columns = (*judged, *range(at[number] if number in at else judged[0], len(row)))
+                return {n: cell_text(row[n]) for n in columns if _bare(row[n]) in ours}
+    return {}
+
+
+def without_result(table: Table, columns: Collection[int], heading_rows: Sequence[int]) -> Table:
     """Further rows of headings are those of other sheets, which a CSV file has in one."""
     if not columns:
         return table

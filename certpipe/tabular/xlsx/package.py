@@ -2,19 +2,32 @@
 
 import io
 import posixpath
-from collections.abc import Iterable
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 from xml.etree import ElementTree
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
+from certpipe.language import tr
+from certpipe.tabular.table import TableError
 from certpipe.tabular.xlsx.markup import appended, attribute, element
 
 WORKBOOK, TYPES = "xl/workbook.xml", "[Content_Types].xml"
 MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.{}+xml"
 _NO_RELATIONS = b'<Relationships xmlns="http://schemas.openxmlformats.org/package/2006/relationships"/>'
+
+
+@contextmanager
+def naming_damage() -> Iterator[None]:
+    """The reader of values passes over most parts, so a broken one may first be met when the result is written."""
+    try:
+        yield
+    except (BadZipFile, zlib.error, ElementTree.ParseError, KeyError, ValueError) as error:
+        raise TableError(tr("A part of the workbook is damaged. Open it, and save it as xlsx.")) from error
 
 
 class Relation(NamedTuple):

@@ -19,7 +19,7 @@ from certpipe.tabular.xlsx.markup import (
     letters_of,
     with_attribute,
 )
-from certpipe.tabular.xlsx.package import MEDIA_TYPE, TYPES, WORKBOOK, Package
+from certpipe.tabular.xlsx.package import MEDIA_TYPE, TYPES, WORKBOOK, Package, naming_damage
 from certpipe.tabular.xlsx.sheet import Addition, SheetPatch, declaring_relations
 from certpipe.tabular.xlsx.styles import add_looks
 
@@ -34,6 +34,7 @@ def has_macros(workbook: bytes) -> bool:
     return bool(workbook and Package(workbook).related(WORKBOOK, "vbaProject"))
 
 
+@naming_damage()
 def patch(path: Path, additions: Sequence[Addition], summary: Summary, name: str, replaced: str) -> list[str]:
     """The summary goes on the sheet `replaced`, if there is one, or else on a new one. Returns notes."""
     package = Package(additions[0].table.workbook)

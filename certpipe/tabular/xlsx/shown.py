@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from certpipe.tabular.table import Cell, Table
 from certpipe.tabular.xlsx.cells import cells_in, rows_in
 from certpipe.tabular.xlsx.markup import attribute
-from certpipe.tabular.xlsx.package import WORKBOOK, Package
+from certpipe.tabular.xlsx.package import WORKBOOK, Package, naming_damage
 
 _BUILT_IN = {"1": "0", "2": "0.00", "9": "0%", "10": "0.00%"}
 _BUILT_IN |= dict.fromkeys(("3", "5", "6", "37", "38", "41", "42"), "#,##0")
@@ -59,6 +59,7 @@ def shown(value: Decimal, code: str) -> str:
     return sign + text if text else ""
 
 
+@naming_damage()
 def _formats(package: Package) -> dict[str, str]:
     """By the index of a cell's style."""
     formats = {}
