@@ -39,7 +39,7 @@ _ITEM_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si ?/>")
 _SHARED = re.compile(rb' t=["\']s["\'][^>]*>\s*<(?:\w+:)?v>(\d+)<')
 _FROM_XLS = tr(
     "An xls cannot be added to, so this is a new xlsx. It has the sheets, values and formats, but not the formulas, "
-    "pictures, filters or print settings. To keep those, save the file as xlsx and check that."
+    "pictures, links to files, filters or print settings. To keep those, save the file as xlsx and check that."
 )
 _FROM_XLSB = tr(
     "An xlsb cannot be added to, so this has only its values. To keep the rest, save it as xlsx and check that."

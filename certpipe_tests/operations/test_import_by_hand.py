@@ -46,6 +46,12 @@ def test_a_term_in_one_cell_is_read_and_a_future_registration_is_quarantined(app
     assert [fault.split()[3] for fault in read.faults] == ["registered_on"]
 
 
+def test_the_last_day_that_a_database_can_hold_means_no_end(app):
+    days = ["31.12.9999", "9999-12-31 00:00:00", "31.12.3999", "30.12.9999"]
+    (read,) = load(app, table(*((n, number(n), "ok", "01.03.2024", day, "") for n, day in enumerate(days, 1))))
+    assert ([document.valid_until for _, document in read.sample], read.rejected) == ([None] * 3, 1)
+
+
 def test_a_link_gives_the_id_and_an_odd_cell_is_left_out_with_a_warning(app):
     rows = [
         f"{number(1)};{link(71)};Евросоюз;7700000016;отсутствует;ООО «Луч»",

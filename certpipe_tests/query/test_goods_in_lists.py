@@ -90,7 +90,7 @@ def test_an_earlier_result_with_fewer_columns_is_replaced_and_overwrites_nothing
     with pytest.raises(TableError, match="Columns B to J hold a part of an earlier result"):
         checked(app, (*lines[0], "Мои заметки"), lines[1])
     with pytest.raises(TableError, match="Columns B to J"):
-        checked(app, (number(1), "expired", *[""] * 6, "01.03.2026", "", "уточнить"))
+        checked(app, (number(1), "expired", number(1), "active", *[""] * 4, "01.03.2026", "", "уточнить"))
 
 
 def test_goods_do_not_differ_while_the_rows_other_document_is_unknown(app, tmp_path):

@@ -96,8 +96,9 @@ def test_a_link_that_a_mail_service_has_wrapped_is_read(check):
 
 def test_a_sentence_elsewhere_does_not_overrule_the_rows_own_cell(check):
     rows = [f"нет;у аналога {ONE}", f"в работе;раньше была {ONE}", f"см. рядом;{ONE}", f";декларация {ONE}"]
+    rows.insert(0, f";не подходит {ONE}")
     checked = check("\n".join(["Сертификат;Примечание", *rows, f"{ONE};"]))
-    assert verdicts(checked) == ["ambiguous", "ambiguous", "valid", "valid", "valid"]
+    assert verdicts(checked) == ["ambiguous", "ambiguous", "ambiguous", "valid", "valid", "valid"]
     assert f"The row also names {ONE}" in checked.answers[0].note
 
 
@@ -129,8 +130,9 @@ def test_columns_of_ours_are_read_if_they_are_asked_for_or_all_that_is_left(chec
     assert verdicts(check(f"Номер;verdict;note\n{ONE};ok;и {TWO}")) == ["ambiguous"]
 
 
-def test_a_list_with_no_headings_and_statuses_of_its_own_loses_no_column(check, tmp_path):
-    row = ["чай", ONE, "действителен", "1", "2", "3", "4", "5", "6", "Москва", "склад"]
+@pytest.mark.parametrize("seventh", ["Москва", "01.02.2026", ""])
+def test_a_list_with_no_headings_and_statuses_of_its_own_loses_no_column(check, tmp_path, seventh):
+    row = ["чай", ONE, "действителен", "1", "2", "3", "4", "5", "6", seventh, "склад"]
     check(";".join(row)).write(tmp_path / "out.csv", "en")
     assert csv_rows(tmp_path / "out.csv")[1][:12] == [*row, "valid"]
 

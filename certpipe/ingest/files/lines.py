@@ -35,6 +35,7 @@ _ANY_DATE = re.compile(r"\d{1,4}[./-]\d\d?[./-]\d{2,4}")
 _DATED = re.compile(r"(?:[\s,(]+(?:(?:от|с|до|по)\s*)?\d\d?\.\d\d\.\d{2,4}(?:\s*г\w*\.?)?\)?){1,2}$", re.IGNORECASE)
 _DRESSED = re.compile(r"^(?:серт|декл|номер|[сд]с\b|cert|decl)|\d\.\d\d\.\d", re.IGNORECASE)
 _EXCEL_DAY = re.compile(r"([3-7]\d{4})(?:[.,]\d+)?")
+_NO_END = re.compile(r"(?:31\W12\W[39]999|12/31/[39]999|[39]999-12-31)(?:[T\s].*)?")  # the last day of 1C, SAP and SQL
 _EARLIEST = date(2000, 1, 1)
 _KINDS = {"деклар": Kind.DECLARATION, "сертиф": Kind.CERTIFICATE, "акт": Kind.IDENTIFICATION_ACT}
 _KINDS |= {kind.value: kind for kind in Kind}
@@ -309,6 +310,8 @@ def _id(source: type[Source], text: str, number: str, key: str, sound: bool) -> 
 
 
 def _iso_day(text: str, zone: ZoneInfo, month_first: bool | None) -> str:
+    if _NO_END.fullmatch(text):
+        return ""
     if len(_ANY_DATE.findall(text)) > 1:
         raise ValueError("it is a period")
     if slashed := SLASHED.fullmatch(text):

@@ -20,8 +20,10 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _SECTION = re.compile(r"(раздел|группа|категория|section)\b", re.IGNORECASE)
+_DISOWNS = re.compile(r"\b(?:нет?|аналог\w*|стар[аоы]\w|прежн\w+|раньше|был[аи]?|not|old|former)\b", re.IGNORECASE)
 _ARTICLE = re.compile(r"артикул|\bарт\b|\bsku\b|article|^код( товара)?$|^(item )?code$", re.IGNORECASE)
 _NAME = re.compile(r"наименован|назван|номенклатур|^товар|^продук|\bname\b|^product|^goods|^item|descr", re.IGNORECASE)
+_EMPTY = Mention("", readable=False, words=True)
 
 read_cell = lru_cache(1 << 18)(mentions_in)
 
@@ -91,7 +93,7 @@ class SheetLayout:
         if _readable(numbers):
             return numbers + [m._replace(aside=True) for m in (*links, *others, *unread) if m not in numbers]
         if quoted and quoted == others and not links:
-            return own[:1] + [mention._replace(aside=True) for mention in quoted]
+            return [own[0] if own else _EMPTY, *(mention._replace(aside=True) for mention in quoted)]
         if links or others:
             doubts = (mention._replace(aside=True) for mention in (*numbers, *unread) if not mention.elsewhere)
             return [*links, *others, *doubts]
@@ -153,9 +155,9 @@ class SheetLayout:
 
     def _is_overruled(self, place: int, column: int, own: Sequence[Mention]) -> bool:
         """Beside «нет» or «в работе», a number in a sentence may be that of other goods, or a former one."""
-        if not (own and own[0].words and _letters(own[0].text)):
-            return False
         text = self.text(place, column)
+        if not (own[0].words and _letters(own[0].text) if own else _DISOWNS.search(text)):
+            return False
         numbers = [mention.text for mention in read_cell(text) if mention.readable]
         return bool(numbers) and _letters(text) > sum(map(_letters, numbers)) + 2
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from certpipe.clean.typed_number import rejoined
 from certpipe.language import LANGUAGES, tr, translated, worded
-from certpipe.model.document import Production
+from certpipe.model.document import Production, Status
 from certpipe.query.check.answers import COLUMNS, VERDICTS
 from certpipe.query.check.fit.compare import FITS
 from certpipe.query.check.rows import read_cell
@@ -59,7 +59,7 @@ def earlier_result(table: Table, asked_for: str) -> tuple[range, list[int]]:
 
 
 def _holds_only(rows: Sequence[Sequence[Cell]], column: int, words: Sequence[str]) -> bool:
-    known = {"", "-", *(worded(word, language) for word in words for language in LANGUAGES)}
+    known = {"", "-", *_words(words)}
     return all(known.issuperset(cell_text(cell).split("; ")) for row in rows for cell in row[column : column + 1])
 
 
@@ -72,21 +72,22 @@ def _bare(heading: Cell) -> str:
     return re.sub(r" \d+$", "", cell_text(heading))
 
 
-def _verdict_words() -> set[str]:
-    return {worded(verdict, language) for verdict in VERDICTS for language in LANGUAGES}
+def _words(codes: Sequence[str]) -> set[str]:
+    return {worded(code, language) for code in codes for language in LANGUAGES}
 
 
 def _holds_verdicts(table: Table, column: int) -> bool:
-    """For a sheet that had no room for headings. Each verdict has its time or its note."""
-    verdicts, filled = _verdict_words(), False
+    """For a sheet that had no room for headings. A document has its status and its time; the lack of one, its note."""
+    verdicts, filled = _words(VERDICTS), False
+    of_documents = _words(("valid", "terminated", "expired", "suspended"))
     for row in table.rows:
         if row[column] is not None:
             ours = dict(zip(COLUMNS, map(cell_text, row[column:]), strict=False))
-            time = ours.get("last_checked")
-            if row[column] not in verdicts or not (_TIME.match(time) if time else ours.get("note")):
+            has_document = ours.get("registry_status") and _TIME.match(ours.get("last_checked", ""))
+            if row[column] not in verdicts or not (has_document if row[column] in of_documents else ours.get("note")):
                 return False
             filled = True
-    return filled
+    return filled and _holds_only(table.rows, column + COLUMNS.index("registry_status"), list(map(str, Status)))
 
 
 def remains_of_result(table: Table, top: int) -> dict[int, str]:
@@ -96,7 +97,7 @@ def remains_of_result(table: Table, top: int) -> dict[int, str]:
         for place, row in enumerate(table.rows[:top]):
             at = {cell: n for n, cell in enumerate(row)}
             below = {cells[at[verdict]] for cells in table.rows[place + 1 :]} if verdict in at else set()
-            judged = [at[verdict]] if below and not below.isdisjoint(_verdict_words()) else []
+            judged = [at[verdict]] if below and not below.isdisjoint(_words(VERDICTS)) else []
             if judged or (number in at and time in at):  # any one heading may be the user's own
                 columns = (*judged, *range(at[number] if number in at else judged[0], len(row)))
                 return {n: cell_text(row[n]) for n in columns if _bare(row[n]) in ours}
