@@ -10,7 +10,6 @@ from pathlib import Path
 import yaml
 from filelock import FileLock
 
-from certpipe.cli.context import open_runtime
 from certpipe.cli.output import say
 from certpipe.cli.supervisor import Service, Supervisor
 from certpipe.defs.instance import dagster_environment, dagster_home, open_instance, prepare_for_daemon
@@ -20,6 +19,7 @@ from certpipe.model.clock import system_clock
 from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.monitor.alerts import channels
 from certpipe.operations import storage
+from certpipe.operations.runtime import open_runtime
 from certpipe.query.collection import enabled_sources
 from certpipe.settings import PREFIX, Settings
 
