@@ -11,9 +11,9 @@ import orjson
 
 from certpipe.clean.company import identify_from_text, is_russian, without_identifiers
 from certpipe.clean.identity_papers import Subject, may_hold_papers, name_alone, without_papers
+from certpipe.clean.placeholders import meant
 from certpipe.model.document import Document, LabTest, Party, Product
 
-_PLACEHOLDER = re.compile(r"[\W_]*(?:нет(?: данных| сведений)?|отсутству[ею]т|не указан[оа]?|н/д|null)?[\W_]*", re.I)
 _ESCAPE = re.compile(rb"\\(?:u00..|[ntrf])")
 _ABOUT_PARTIES = {"applicant", "manufacturer", "production_sites", "accepted_by"}
 
@@ -43,14 +43,6 @@ def tidied_items(items: list[Product]) -> list[Product]:
 def tidied_tests(tests: list[LabTest]) -> list[LabTest]:
     """A country alone is the form's default, and names no laboratory."""
     return [test for test in tests if test.protocol_date or meant(test.name, test.accreditation, test.protocol_number)]
-
-
-def meant(*candidates: str | None) -> str:
-    """The first that says something, trimmed. A dash, or "нет", only gets a clerk past a required field."""
-    for text in candidates:
-        if text and not _PLACEHOLDER.fullmatch(text):
-            return text.strip()
-    return ""
 
 
 def tidied_party(stated: Party) -> Party:

@@ -18,9 +18,10 @@ from certpipe.clean.countries import country_named
 from certpipe.clean.identity_papers import HINTS
 from certpipe.clean.lab_reports import paired_reports
 from certpipe.clean.number import issuer_of, maker_country, match_key
+from certpipe.clean.placeholders import meant
 from certpipe.clean.regulations import regulations_named
 from certpipe.clean.slid_cells import IMPOSSIBLE, NONE_GIVEN
-from certpipe.clean.tidy import meant, tidied, tidied_items, tidied_party, tidied_tests
+from certpipe.clean.tidy import tidied, tidied_items, tidied_party, tidied_tests
 from certpipe.ingest.documents import documents_in, frame_of
 from certpipe.ingest.files.columns import key_heads, mapped
 from certpipe.ingest.files.reading import DATES

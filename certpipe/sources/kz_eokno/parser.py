@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from urllib.parse import quote
 
-from certpipe.clean.tidy import meant
+from certpipe.clean.placeholders import meant
 from certpipe.language import tr
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.errors import Unreadable

@@ -7,7 +7,7 @@ from functools import lru_cache
 from certpipe.clean.codes import country_code, distinct, regulations_in
 from certpipe.clean.company import identify, identify_from_text, is_russian
 from certpipe.clean.lab_reports import accreditation_in
-from certpipe.clean.tidy import meant
+from certpipe.clean.placeholders import meant
 from certpipe.language import tr
 from certpipe.model.dates import DateReader
 from certpipe.model.document import Document, Kind, LabTest, Party, Product, Production, Status, StatusChange

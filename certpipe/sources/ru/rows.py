@@ -4,8 +4,8 @@ from certpipe.clean.codes import distinct, goods_codes_in
 from certpipe.clean.company import identify
 from certpipe.clean.countries import country_named
 from certpipe.clean.lab_reports import paired_reports
+from certpipe.clean.placeholders import meant
 from certpipe.clean.regulations import regulations_named
-from certpipe.clean.tidy import meant
 from certpipe.language import tr
 from certpipe.model.dates import DateReader
 from certpipe.model.document import Document, Product

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from certpipe.clean.countries import country_named
-from certpipe.clean.tidy import meant
+from certpipe.clean.placeholders import meant
 from certpipe.query.check.fit.statements import NOTHING
 
 _FIGURES = frozenset("123456789")

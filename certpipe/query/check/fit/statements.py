@@ -3,7 +3,7 @@
 import re
 from functools import cached_property, lru_cache
 
-from certpipe.clean.tidy import meant
+from certpipe.clean.placeholders import meant
 from certpipe.query.check.fit.passage import Passage
 from certpipe.store.records.matches import Match
 
