@@ -11,7 +11,7 @@ from certpipe.sources.checkup import COSTS_REQUESTS, Sheet, check_cards, check_p
 from certpipe.sources.eaeu.api import Api, Condition, iso_date, object_id, stable_bytes
 from certpipe.sources.eaeu.client import EaeuClient
 from certpipe.sources.eaeu.listing import COUNTRY, START
-from certpipe.sources.eaeu.protocol import MEMBERS, kind_of, record_id
+from certpipe.sources.eaeu.protocol import ALL_COUNTRIES, kind_of, record_id
 from certpipe.sources.eec.mapping import instant
 from certpipe.sources.eec.notation import plain
 
@@ -48,7 +48,7 @@ async def examine(exam: Exam, source: Source, client: EaeuClient) -> None:
     await _filter(exam, api, "_id", [this], [other])
     if code := next((record[_KIND] for record in sample if isinstance(record.get(_KIND), str)), None):
         await _filter(exam, api, _KIND, [*week, {_KIND: {"$ne": "?"}}], [*week, {_KIND: code}, {_KIND: {"$ne": code}}])
-    await _filter(exam, api, COUNTRY, [{COUNTRY: {"$in": MEMBERS}}], [*week, {COUNTRY: {"$in": ["ZZ"]}}])
+    await _filter(exam, api, COUNTRY, [{COUNTRY: {"$in": ALL_COUNTRIES}}], [*week, {COUNTRY: {"$in": ["ZZ"]}}])
     for kind in source.kinds:
         await check_cards(exam, source, client, kind, [_row(record) for record in sample if kind_of(record) is kind])
 

@@ -12,7 +12,7 @@ from certpipe.model.errors import Cause, RequestFailed
 from certpipe.model.listing import Axis, BrokenPage, Facets, Listing, Owner, Page, PageQuery, Plan, Row, Slice
 from certpipe.model.proof import Proof
 from certpipe.sources.eaeu.api import Api, Condition, Found, iso_date, object_id, stable_bytes
-from certpipe.sources.eaeu.protocol import MEMBERS, kind_of, record_id
+from certpipe.sources.eaeu.protocol import ALL_COUNTRIES, kind_of, record_id
 from certpipe.sources.eec import kinds
 from certpipe.sources.eec.mapping import ZONE, instant
 from certpipe.sources.eec.notation import plain
@@ -80,7 +80,7 @@ class DayListing(Listing):
     def __init__(self, api: Api, kind: Kind, day: date) -> None:
         self._api, self._kind, self._day = api, kind, day
         # With every member chosen there is no filter, so that a record that names no country is still listed.
-        self.countries = () if api.settings.countries == MEMBERS else api.settings.countries
+        self.countries = () if api.settings.countries == ALL_COUNTRIES else api.settings.countries
         # `$gt` and `$lte` are the two comparisons that are known to work, so the bounds lie a second before midnight.
         self._after = datetime.combine(day, time(), ZONE) - timedelta(seconds=1)
         self._until = self._after + timedelta(days=1)
@@ -131,7 +131,7 @@ class DayListing(Listing):
         if not (day := row.facets.get("day")):
             return None
         other, country = DayListing(self._api, self._kind, date.fromisoformat(day)), row.facets[COUNTRY] or ""
-        other.countries = (country,) if self.countries and country in MEMBERS else ()
+        other.countries = (country,) if self.countries and country in ALL_COUNTRIES else ()
         return other
 
     def doubt(self) -> Proof | None:

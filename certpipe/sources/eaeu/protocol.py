@@ -5,13 +5,13 @@ from typing import Any
 
 from pydantic import Field, field_validator
 
-from certpipe.model.document import Kind
+from certpipe.model.document import MEMBERS, Kind
 from certpipe.model.source import SourceSettings
 from certpipe.sources.eec import kinds
 
 SITE = "https://tech.eaeunion.org"
 CARD_PAGE = SITE + "/tech/registers/35-1/ru/registryList/conformityDocs/view/{}"
-MEMBERS = ("AM", "BY", "KG", "KZ", "RU")
+ALL_COUNTRIES = tuple(sorted(MEMBERS))  # sorted, as any value of the setting is
 
 
 class EaeuSettings(SourceSettings):
@@ -19,7 +19,7 @@ class EaeuSettings(SourceSettings):
     # Public clients wait 90 to 150 seconds for a page.
     timeout: float = Field(default=90, gt=0)
     deadline: float = Field(default=240, gt=0)
-    countries: tuple[str, ...] = MEMBERS
+    countries: tuple[str, ...] = ALL_COUNTRIES
     page_size: int = Field(default=250, ge=2, le=500)
     path: str = Field(default="/spd/find", pattern=r"^(/[\w.-]+)+$")
     collection: str = "kbdallread.service-prop-35_1-conformityDocDetailsType"
@@ -29,7 +29,7 @@ class EaeuSettings(SourceSettings):
     def _members_only(cls, value: Any) -> tuple[str, ...]:
         codes = set(re.findall(r"\w+", str(value).upper()))
         if not codes or not codes.issubset(MEMBERS):
-            raise ValueError(f"name one or more of {', '.join(MEMBERS)}, as in KG,KZ")
+            raise ValueError(f"name one or more of {', '.join(ALL_COUNTRIES)}, as in KG,KZ")
         return tuple(sorted(codes))
 
 
