@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import date, datetime
-from typing import Literal
+from typing import Any, Literal
 
 from certpipe.simulator.truth import Kind, State, Truth
 
@@ -80,8 +80,12 @@ class Document:
     hollow: bool = False
     """Its card is an envelope with nothing in it."""
     has_card: bool = True
-    listed_applicant: Company | None = None
-    """Whom its row names, if not the applicant."""
+    card_lacks: tuple[str, ...] = ()
+    """What was left out of its card and not of its row, by the keys of `LOSSES`."""
+    filed_card: "Document | None" = None
+    """The only card that the registry has under its id, if that was made for another document or another state."""
+    listed_as: dict[str, Any] = field(default_factory=dict)
+    """The fields that were entered otherwise in its row."""
 
     @property
     def hs_codes(self) -> tuple[str, ...]:

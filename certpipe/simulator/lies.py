@@ -106,15 +106,19 @@ LOSSES: dict[str, Callable[[Document], Document]] = {
 }
 
 
+def _without(document: Document, lacks: Iterable[str]) -> Document:
+    for name in lacks:
+        document = LOSSES[name](document)
+    return document
+
+
 @dataclass(kw_only=True, eq=False)
 class Partial(Lie):
     lacks: Collection[str]
     """Keys of `LOSSES`."""
 
     def shown(self, document: Document, face: Face, everything: Iterable[Document]) -> Document | None:
-        for name in self.lacks:
-            document = LOSSES[name](document)
-        return document
+        return _without(document, self.lacks)
 
 
 @dataclass(kw_only=True, eq=False)
@@ -177,10 +181,15 @@ class Told(NamedTuple):
     edition: int | None
     """Which state of the document it showed; None if it left the document out or denied it."""
     lies: tuple[Lie, ...] = ()
+    """In the order in which they applied."""
     intact: bool = True
     """No fault spoilt the reply."""
     false: Document | None = None
     """What the lies showed in the document's place."""
+
+
+def _as_on_its_card(document: Document) -> Document | None:
+    return _without(document.filed_card or document, document.card_lacks) if document.has_card else None
 
 
 class Telling:
@@ -192,24 +201,28 @@ class Telling:
 
     def listed(self, documents: Sequence[Document]) -> Found:
         found = Found(documents, len(documents))
+        hidden_by: dict[str, list[Lie]] = {}
         for lie in self._lies if self._face == "row" else ():
             before, found = found, lie.listed(found, self._everything())
             kept = {each.source_id for each in found.documents}
-            # A blank leaves its documents out whether or not another lie has come first.
-            offered = filter(lie.covers, documents) if isinstance(lie, Blank) else before.documents
+            # A blank hides even what another lie has taken first, if alone it would have left the same rows.
+            suffices = isinstance(lie, Blank) and kept == {each.source_id for each in documents if not lie.covers(each)}
+            offered = documents if suffices else before.documents
             hidden = [each.source_id for each in offered if each.source_id not in kept]
-            self.told += [Told(source_id, "row", None, (lie,)) for source_id in hidden]
+            for source_id in hidden:
+                hidden_by.setdefault(source_id, []).append(lie)
             lie.told += bool(hidden)
+        self.told += [Told(source_id, "row", None, tuple(lies)) for source_id, lies in hidden_by.items()]
         return found
 
     def row(self, document: Document) -> Document:
         shown = self.card(document) or document
-        return replace(shown, applicant=shown.listed_applicant) if shown.listed_applicant else shown
+        return replace(shown, **shown.listed_as) if shown.listed_as else shown
 
     def card(self, document: Document | None) -> Document | None:
         if document is None:
             return None
-        shown = document if document.has_card or self._face == "row" else None
+        shown = document if self._face == "row" else _as_on_its_card(document)
         lies = []
         for lie in self._lies:
             if shown and lie.covers(document) and (false := lie.shown(shown, self._face, self._everything())) != shown:

@@ -5,9 +5,9 @@ or one document's absence, and only while the replies that gave it are the regis
 Each excuse has an honest twin in twins.py, and a row in docs/architecture.md.
 """
 
-from datetime import timedelta
+from datetime import date, timedelta
 
-from certpipe.simulator import Blank, Partial, Stale, WrongClock
+from certpipe.simulator import Anothers, Blank, Partial, Stale, WrongClock
 
 SMALL_REGISTER = 20  # of so many documents, some have ended
 LATER_DAY = timedelta(hours=12)
@@ -17,12 +17,14 @@ def _hidden_by(file):
     """The lies that hid a document which was never shown, and whose absence no count gave away.
 
     A list answers afresh in each run. A serial that was not found stays so until it is asked for again.
+    Of several lies that hide it from one reply, the first decides whether it is counted.
     """
     if file.shown or not file.replies:
         return []
     run = file.replies[-1].run if file.world.probed else file.run
-    lies = [lie for reply in file.replies if reply.run is run and not reply.reading for lie in reply.lies]
-    return [lie for lie in lies if not (getattr(lie, "counted", False) and file.world.counts)]
+    hidings = [reply.lies for reply in file.replies if reply.run is run and reply.lies and not reply.reading]
+    uncounted = (lies for lies in hidings if not (getattr(lies[0], "counted", False) and file.world.counts))
+    return [lie for lies in uncounted for lie in lies]
 
 
 def _never_shown(file):
@@ -105,19 +107,46 @@ def _repeated(file, column, value):
     return bool(times) and times[-1] - times[0] >= LATER_DAY
 
 
-def _same_card(file):
+def _lasting(file):
+    """The last row and the last card, if that card is false and was the same on an earlier day."""
     cards = [reply for reply in file.unanswered("status_changes") if reply.face == "card"]
     times = [reply.run.began for reply in cards if reply.lies and reply.columns == cards[-1].columns]
-    return bool(times) and times[-1] - times[0] >= LATER_DAY
+    rows = [reply for reply in file.replies if reply.face == "row" and reply.columns]
+    return (rows[-1], cards[-1]) if rows and times and times[-1] - times[0] >= LATER_DAY else (None, None)
 
 
-def _named_otherwise(file, column, value):
-    """A stale row beside a true card gives the very same replies, so neither can be preferred."""
-    if not (column.startswith("applicant_") and _same_card(file)):
+def _empty_card(file, column, value):
+    _, card = _lasting(file)
+    return bool(card) and card.lies_by(Blank)
+
+
+def _anothers_card(file, column, value):
+    """A card from before its number was corrected bears another's too."""
+    row, card = _lasting(file)
+    if not card:
         return False
-    row, card = ([each for each in file.replies if each.face == face][-1] for face in ("row", "card"))
-    names = {each.columns.get("applicant_name", "") for each in (row, card)}
-    return len(names - {""}) == 2 and card.lies_by(Stale) and card.gives(column, value)
+    numbers = {each.columns.get("number", "") for each in (row, card)} - {""}
+    return any(isinstance(lie, Anothers) for lie in card.lies) or (card.lies_by(Stale) and len(numbers) == 2)
+
+
+def _status_of_the_row(file, column, value):
+    """Only a card dates a status, and this one does not have the row's."""
+    row, card = _lasting(file)
+    if not (card and card.lies_by(Stale, Partial) and column in ("status_changed_on", "status_basis")):
+        return False
+    return row.gives(column, value) and card.columns.get("status") != row.columns["status"]
+
+
+def _contradicts_its_row(file, column, value):
+    """A wrong row beside a true card gives the very same replies. Even so, such a card may make nothing valid."""
+    row, card = _lasting(file)
+    if not (card and card.lies_by(Stale) and value and card.columns.get(column) == value):
+        return False
+    if not row.gives(column, file.true[column]):
+        return False
+    if column == "valid_until":
+        return value < (file.true[column] or date.max)
+    return column == "applicant_name" or (column in ("status", "status_raw") and card.columns["status"] != "active")
 
 
 def _wrong_date(file, column, value):
@@ -136,14 +165,18 @@ OF_ABSENCE = {
 # Why it may be taken for withdrawn.
 OF_WITHDRAWAL = {"A card that is denied twice": _denied}
 # Why a column may keep its row's value, or none, in a complete partition.
-OF_WAITING = {"The same card on a later day": _same_card}
+OF_WAITING = {
+    "An empty card, or none, on a later day too": _empty_card,
+    "Another's card, on a later day too": _anothers_card,
+    "A card that keeps lacking its row's status": _status_of_the_row,
+}
 # Why a column may hold a value that is not the true one.
 OF_VALUES = {
     "A change that is never shown": _unshown_change,
     "An old state with no date": _rollback,
     "A document that is thin from the first": _thin_from_the_first,
     "The same lie on a later day": _repeated,
-    "A card that keeps naming another applicant than its row": _named_otherwise,
+    "A card that keeps contradicting its row": _contradicts_its_row,
     "A wrong date of a status": _wrong_date,
 }
 EXCUSES = OF_ABSENCE | OF_WITHDRAWAL | OF_WAITING | OF_VALUES

@@ -32,7 +32,9 @@ class Reply:
         return own and any(isinstance(lie, manners) for lie in self.lies)
 
     def gives(self, column, value):
-        """A card's parser falls back on the row, so a card has two readings."""
+        """A card's parser falls back on the row, so a card has two readings, and its warnings a third."""
+        if self.face == "card" and self.reading and (column, value) == ("warnings", self.reading.beside_true_row):
+            return True
         readings = [self.columns, self.reading.whole] if self.face == "card" and self.reading else [self.columns]
         return any(column in columns and columns[column] == value for columns in readings)
 

@@ -9,7 +9,6 @@ from certpipe.query.check.mentions import mentions_in
 from certpipe.simulator import Partial, WrongClock
 from certpipe_tests.simulation.change_log import ChangeLog
 from certpipe_tests.simulation.excuses import (
-    LATER_DAY,
     OF_ABSENCE,
     OF_VALUES,
     OF_WAITING,
@@ -20,6 +19,7 @@ from certpipe_tests.simulation.excuses import (
 from certpipe_tests.simulation.files import File, is_blank
 from certpipe_tests.simulation.findings import Finding
 from certpipe_tests.simulation.reference import Reference
+from certpipe_tests.simulation.remarks import is_earned, without_remark
 
 _STATE = """
     WITH held AS (
@@ -48,6 +48,7 @@ class Oracle:
         self.reference = Reference(app, world)
         self.reference.update()
         self.files, self._logs = {}, {}
+        self.remarked = set()  # the ids whose records say, with good reason, that their card was accepted
         self.findings = []  # what must not happen under any fault. The story goes on, so that one hides no other
 
     def examine(self, run):
@@ -86,6 +87,7 @@ class Oracle:
         ]
         for source_id, record in records.items():
             file, log, verdict = self.files[source_id], self._logs[source_id], verdicts.get(source_id)
+            record = self._unremarked(file, record, complete=source_id in complete)
             self._check_fields(file, record, complete=source_id in complete)
             self._check_verdict(file, record, verdict)
             self._check_presence(file, record)
@@ -139,6 +141,16 @@ class Oracle:
         found = answers(self._app.database, [mentions_in(number) for number in numbers.values()])
         return {source_id: answer.verdict for source_id, answer in zip(numbers, found, strict=True)}
 
+    def _unremarked(self, file, record, *, complete):
+        """Takes out a remark that is earned, or was and waits for a card. Any other is a wrong value."""
+        others = without_remark(record["warnings"])
+        waits = file.source_id in self.remarked and not complete
+        if others != record["warnings"] and (waits or is_earned(file)):
+            self.remarked.add(file.source_id)
+            return record | {"warnings": others}
+        self.remarked.discard(file.source_id)
+        return record
+
     def _check_fields(self, file, record, *, complete):
         before = file.held[-1][1] if file.held else None
         for column in _wrong_columns(file, record):
@@ -156,7 +168,7 @@ class Oracle:
             if self._excused(OF_VALUES, file, column, value):
                 continue
             waits = complete and _is_owed(file, record, before, column)
-            if not (waits and self._excused(OF_WITHDRAWAL | OF_WAITING, file)):
+            if not (waits and (self._excused(OF_WITHDRAWAL, file) or self._excused(OF_WAITING, file, column, value))):
                 self._find(kind, file, f"{column} is {value!r}, not {file.true[column]!r}")
 
     def _check_verdict(self, file, record, verdict):
@@ -189,19 +201,7 @@ class Oracle:
 
 
 def _wrong_columns(file, record):
-    wrong = [column for column in sorted(record.keys() - OF_COLLECTION) if record[column] != file.true[column]]
-    return [column for column in wrong if column != "warnings" or not _are_fair(record[column], file)]
-
-
-def _are_fair(warnings, file):
-    """The collector may remark on a false card, and on one that was the same on a later day."""
-    cards = [reply for reply in file.replies if reply.face in ("card", file.world.whole_face) and reply.reading]
-    if not cards:
-        return False
-    first = next(card for card in cards if card.columns == cards[-1].columns)
-    repeated = cards[-1].run.began - first.run.began >= LATER_DAY
-    others = [warning for warning in warnings if not (repeated and warning.startswith("accepted"))]
-    return bool(cards[-1].lies) or others == file.true["warnings"]
+    return [column for column in sorted(record.keys() - OF_COLLECTION) if record[column] != file.true[column]]
 
 
 def _is_owed(file, record, before, column):

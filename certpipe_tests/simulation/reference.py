@@ -20,6 +20,7 @@ from certpipe_tests.support.harness import TRUE_COLUMNS, Clock
 from certpipe_tests.support.virtual import Virtual, run_virtually
 
 _REMARKS = {"warnings", "unread_fields"}
+_OF_STATUS = ("status", "status_raw", "status_changed_on", "status_basis")
 
 
 class Reading(NamedTuple):
@@ -28,6 +29,7 @@ class Reading(NamedTuple):
     whole: dict
     row: dict
     card: dict
+    beside_true_row: list | None = None  # the warnings that a false card gives then
 
 
 class _NoStore:
@@ -41,7 +43,7 @@ class Reference:
     def __init__(self, app, world):
         self._app, self._world, self._registry = app, world, world.registry
         self._virtual = Virtual(app, self._registry)
-        self._entries, self._read_at = {}, {}
+        self._entries, self._read_at, self._true_rows = {}, {}, {}
         self.editions = {}  # by id, a `Reading` of each state in turn
 
     def update(self):
@@ -56,16 +58,29 @@ class Reference:
         if not unread:
             return
         told, registry.told = registry.told, None
-        for source_id, reading in self._read(unread).items():
-            columns = reading.whole
-            # The truth has one field for whatever code the applicant was entered under.
-            read = columns | {"applicant_tax_id": columns["applicant_tax_id"] or columns["applicant_okpo"]}
-            told_in_full = documents[source_id].has_card and not documents[source_id].hollow
-            for name in TRUE_COLUMNS if told_in_full else ():
-                assert _loose(read[name]) == _loose(getattr(unread[source_id], name)), f"{name} is parsed wrongly"
-            self.editions.setdefault(source_id, []).append(reading)
+        for source_id, reading in self._read(unread, true=True).items():
+            self.editions.setdefault(source_id, []).append(self._held_to_truth(reading, documents[source_id]))
             self._read_at[source_id] = documents[source_id].edition
         registry.told = told
+
+    def _held_to_truth(self, reading, document):
+        """A row fills only the blanks that the simulator is known to leave, so that it hides no fault of a parser."""
+        world, truth = self._world, document.truth(self._registry.source)
+        filed = document.filed_card or document
+        cardless = not document.has_card or filed.number != document.number
+        lacking = cardless or document.hollow or document.card_lacks
+        names = reading.row.keys() - _REMARKS if lacking else world.only_in_rows
+        whole = reading.row if cardless else _filled(reading, names)
+        if filed.status != document.status or "status" in document.card_lacks:
+            whole = whole | {name: reading.row[name] for name in _OF_STATUS}
+        # The truth has one field for whatever code the applicant was entered under.
+        read = whole | {"applicant_tax_id": whole["applicant_tax_id"] or whole["applicant_okpo"]}
+        for name in TRUE_COLUMNS:
+            untold = lacking and name in world.only_on_cards and is_blank(read[name])
+            assert untold or _loose(read[name]) == _loose(getattr(truth, name)), f"{name} is parsed wrongly"
+        if whole["applicant_ogrn"] and not reading.card.get("applicant_ogrn"):
+            assert whole["applicant_ogrn"] == document.applicant.registration_id, "applicant_ogrn is parsed wrongly"
+        return reading._replace(whole=whole)
 
     def readings(self, told):
         """A `Reading` for each `Told` of the run that has just ended, or None where a document was not shown."""
@@ -87,19 +102,20 @@ class Reference:
             if each.edition is None or each.source_id not in self.editions:
                 return None
             if each.false:
-                return read[each.source_id, falsehoods[each.source_id].index(each.false)]
+                reading = read[each.source_id, falsehoods[each.source_id].index(each.false)]
+                return reading._replace(whole=_filled(reading, self._world.only_in_rows))
             return self.editions[each.source_id][-1]
 
         return [reading_of(each) for each in told]
 
-    def _read(self, truths):
+    def _read(self, truths, *, true=False):
         self._registry.until_healed(**self._world.generous)
         try:
-            return run_virtually(self._fetch(truths), Clock())
+            return run_virtually(self._fetch(truths, true), Clock())
         finally:
             self._registry.heal()
 
-    async def _fetch(self, truths):
+    async def _fetch(self, truths, true):
         runtime = self._virtual.runtime(database=_NoStore())
         runtime = replace(runtime, settings=runtime.settings.model_copy(update={"proxies": None}))
         source, kind = self._app.source(self._registry.source), Kind(self._world.kind)
@@ -112,17 +128,22 @@ class Reference:
                 with suppress(CertpipeError):
                     if not row.whole:
                         replies[i] = (row.raw, await link.client.card(kind, row.handle or i))
+            if true:
+                self._true_rows |= {i: row for i, (row, _) in replies.items()}
             asked = set()
             while True:
                 dictionary = Dictionary(self._entries)
-                readings = {i: _parse(source, kind, i, *reply, dictionary) for i, reply in replies.items()}
+                readings = {
+                    i: _parse(source, kind, i, *reply, dictionary, None if true else self._true_rows[i])
+                    for i, reply in replies.items()
+                }
                 if dictionary.misses <= asked:
                     return readings
                 asked |= dictionary.misses
                 self._entries |= await link.client.entries(dictionary.misses)
 
 
-def _parse(source, kind, source_id, row, card, dictionary):
+def _parse(source, kind, source_id, row, card, dictionary, true_row):
     def read(parse, *replies):
         with suppress(CertpipeError):
             return _columns(tidied(parse(kind, source_id, *replies, dictionary))) if replies[-1] else {}
@@ -132,10 +153,14 @@ def _parse(source, kind, source_id, row, card, dictionary):
     if not row:
         return Reading(*[whole] * 3)
     listed = read(source.parse_row, row)
-    whole = whole if card else dict(listed)
-    stated = (name for name in whole.keys() & listed.keys() - _REMARKS if not is_blank(listed[name]))
-    whole |= {name: listed[name] for name in stated if is_blank(whole[name])}
-    return Reading(whole, listed, read(source.parse, b"", card))
+    warnings = read(source.parse, true_row, card).get("warnings") if true_row else None
+    return Reading(whole if card else listed, listed, read(source.parse, b"", card), warnings)
+
+
+def _filled(reading, names):
+    whole, row = reading.whole, reading.row
+    stated = (name for name in whole.keys() & row.keys() & set(names) if not is_blank(row[name]))
+    return whole | {name: row[name] for name in stated if is_blank(whole[name])}
 
 
 def _columns(document):

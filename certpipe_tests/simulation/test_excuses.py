@@ -1,22 +1,25 @@
 """How far an excuse reaches, and what the log owes, on replies that are written by hand."""
 
 import ast
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from types import SimpleNamespace
 
-from certpipe.simulator import Blank, Partial, Stale
-from certpipe.simulator.lies import Told
+from certpipe.simulator import Blank, Capped, Fsa, Partial, Stale
+from certpipe.simulator.lies import Telling, Told
 from certpipe_tests.simulation import excuses
 from certpipe_tests.simulation.change_log import ChangeLog
-from certpipe_tests.simulation.excuses import OF_VALUES, OF_WITHDRAWAL, excuse_among
+from certpipe_tests.simulation.excuses import OF_ABSENCE, OF_VALUES, OF_WAITING, OF_WITHDRAWAL, excuse_among
 from certpipe_tests.simulation.files import File
 from certpipe_tests.simulation.reference import Reading
+from certpipe_tests.simulation.remarks import is_earned
 from certpipe_tests.simulation.simulation import Run
 from certpipe_tests.simulation.storms import Storm
 
 STALE, THIN, DENIED = Stale(snapshot={}), Partial(lacks=["hs_codes"]), Blank(denied=True)
-_WORLD = SimpleNamespace(probed=False, whole_face="card", withdrawn=set())
+_WORLD = SimpleNamespace(
+    probed=False, counts=True, registry=SimpleNamespace(source="eaeu"), whole_face="card", withdrawn=set()
+)
 _FIRST = {"status": "active", "number": "1", "valid_until": None, "applicant_name": "Old", "hs_codes": ["8471"]}
 _UNDATED = {"registry_updated_at": None, "status_changed_on": None, "status_changes": []}
 
@@ -102,6 +105,64 @@ def test_a_change_is_excused_only_until_a_reply_shows_it():
     hear(file, ("row", ENDED), hour=1)
     assert not excuse_among(OF_VALUES, file, "status", "active")
     assert not excuse_among(OF_VALUES, file, "status_changed_on", None)
+
+
+def lasting(old, new, lie=STALE, hours=(0, 30)):
+    """The row is true, and the card is `old` each time."""
+    file = new_file(old, new)
+    for hour in hours:
+        hear(file, ("row", new), ("card", old, lie), ("row", new), hour=hour)
+    return file
+
+
+def test_a_card_that_contradicts_its_row_excuses_no_tax_id_and_makes_nothing_valid():
+    file = lasting(state(applicant_tax_id="1"), state(applicant_name="New", applicant_tax_id="2"))
+    assert excuse_among(OF_VALUES, file, "applicant_name", "Old") == "A card that keeps contradicting its row"
+    assert not excuse_among(OF_VALUES, file, "applicant_tax_id", "1")
+
+    assert excuse_among(OF_VALUES, lasting(ENDED, ACTIVE), "status", "terminated")
+    assert not excuse_among(OF_VALUES, lasting(ACTIVE, ENDED), "status", "active")
+    soon, late = (state(valid_until=date(year, 1, 1)) for year in (2030, 2031))
+    assert excuse_among(OF_VALUES, lasting(soon, late), "valid_until", date(2030, 1, 1))
+    assert not excuse_among(OF_VALUES, lasting(late, soon), "valid_until", date(2031, 1, 1))
+
+
+def test_an_old_or_thin_card_that_lasts_leaves_only_the_date_of_its_rows_status_unknown():
+    assert excuse_among(OF_WAITING, lasting(ACTIVE, ENDED), "status_changed_on", None)
+    assert not excuse_among(OF_WAITING, lasting(ACTIVE, ENDED, hours=(0, 1)), "status_changed_on", None)
+    assert not excuse_among(OF_WAITING, lasting(ACTIVE, ENDED), "hs_codes", [])
+    assert not excuse_among(OF_WAITING, lasting(state(hs_codes=[]), ACTIVE, THIN), "status_changed_on", None)
+
+
+def test_only_a_card_that_lasts_and_is_at_odds_with_a_reply_earns_the_remark():
+    file = lasting(ACTIVE, ENDED)
+    assert is_earned(file)
+    hear(file, ("card", ENDED), hour=31)
+    assert not is_earned(file)
+    assert not is_earned(lasting(ACTIVE, ENDED, hours=(0, 1)))
+
+    sound = new_file(ACTIVE)
+    for hour in (0, 30):
+        hear(sound, ("row", ACTIVE), ("card", ACTIVE), hour=hour)
+    assert not is_earned(sound)
+
+
+def test_a_blank_excuses_what_a_cap_has_cut_only_if_the_cap_left_no_trace():
+    registry = Fsa()
+    registry.add_day("declaration", date(2026, 10, 9), 3)
+    documents = list(registry.snapshot().values())
+    last = documents[-1].source_id
+
+    def excuse(*lies):
+        telling, file = Telling(lies, "row", lambda: documents), new_file(ACTIVE)
+        telling.listed(documents)
+        hear(file, *(("row", None, *each.lies) for each in telling.told if each.source_id == last))
+        return excuse_among(OF_ABSENCE, file)
+
+    assert excuse(Capped(rows=1), Blank()) == "A register that has never shown a row"
+    assert not excuse(Capped(rows=1, counted=True), Blank())
+    assert excuse(Capped(rows=2), Blank(ids={last})) == "A document that is never shown"
+    assert not excuse(Capped(rows=1), Blank(ids={last}))
 
 
 def test_a_withdrawal_takes_two_denials_and_another_card_that_answers():

@@ -10,9 +10,9 @@ from certpipe_tests.simulation.twins import TWINS, Play
 
 _QUICK = ("all_are_of_the_other_kind", "the_serial_is_a_hole", "it_has_no_hs_codes", "nothing_has_changed")
 _CASES = [
-    pytest.param(excuse, world, script, id=script.__name__, marks=() if script.__name__ in _QUICK else pytest.mark.slow)
+    pytest.param(needed, world, script, id=script.__name__, marks=() if script.__name__ in _QUICK else pytest.mark.slow)
     for excuse in TWINS
-    for world, script in TWINS[excuse]
+    for world, script, needed in TWINS[excuse]
 ]
 
 
@@ -26,8 +26,8 @@ def test_the_manual_lists_every_excuse():
     assert re.findall(r"^\| (.+?) \|", section, re.MULTILINE)[1:] == list(EXCUSES)
 
 
-@pytest.mark.parametrize(("excuse", "world", "script"), _CASES)
-def test_an_honest_registry_gives_the_same_replies(new_harness, excuse, world, script):
+@pytest.mark.parametrize(("needed", "world", "script"), _CASES)
+def test_an_honest_registry_gives_the_same_replies(new_harness, needed, world, script):
     liar, twin = Play(new_harness(), world, honest=False), Play(new_harness(), world, honest=True)
     script(liar)
     script(twin)
@@ -37,5 +37,7 @@ def test_an_honest_registry_gives_the_same_replies(new_harness, excuse, world, s
     for honest, lying in zip(twin.exchanges, liar.exchanges, strict=True):
         assert honest == lying
     # So the two stores are alike. That one needs the excuse, and the other none, shows that the truths differ.
-    assert (liar.oracle.findings, list(liar.reached)) == ([], [excuse])
+    assert (liar.oracle.findings, set(liar.reached)) == ([], needed)
     assert (twin.oracle.findings, list(twin.reached)) == ([], [])
+    # A remark that the oracle lets pass on a lie is one that an honest registry earns too.
+    assert twin.oracle.remarked == liar.oracle.remarked

@@ -12,21 +12,21 @@ from datetime import timedelta
 from certpipe.collect.run import collect
 from certpipe.collect.upkeep.refresh import refresh
 from certpipe.model.plan import Options
-from certpipe.simulator import Blank, Partial, Stale, WrongClock
+from certpipe.simulator import Anothers, Blank, Capped, Partial, Stale, WrongClock
 from certpipe.simulator.lies import LOSSES
 from certpipe_tests.simulation.oracle import Oracle
 from certpipe_tests.simulation.simulation import Run
 from certpipe_tests.simulation.storms import Storm
-from certpipe_tests.simulation.worlds import Belarus, Kazakhstan, Kyrgyzstan, Russia, SharedRegister
+from certpipe_tests.simulation.worlds import Belarus, Kazakhstan, Kyrgyzstan, OldKazakhstan, Russia, SharedRegister
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.virtual import Virtual
 
 TWINS = {}
 
 
-def twin_of(excuse, world):
+def twin_of(excuse, world, also=()):
     def register(script):
-        TWINS.setdefault(excuse, []).append((world, script))
+        TWINS.setdefault(excuse, []).append((world, script, {excuse, *also}))
         return script
 
     return register
@@ -94,6 +94,17 @@ def it_was_never_published(play):
     play.collect(Blank(ids={play.subject}))
 
 
+@twin_of("A document that is never shown", Kazakhstan)
+def its_body_has_nothing_for_a_cap_to_cut(play):
+    body = play.world.body
+    cap = Capped(form="body", kind=play.world.kind, rows=3)
+    for document in play.registry.truth():
+        if play.honest and document.body == body:
+            play.registry.remove(document.source_id)
+    play.collect(cap, Blank(body=body))
+    assert play.honest or cap.told
+
+
 @twin_of("A document that is published behind the last reading", Russia)
 def it_is_not_published_yet(play):
     play.collect(after=lambda: play.world.publish(1))
@@ -109,14 +120,21 @@ def all_are_in_force(play):
 
 
 @twin_of("A register that has never shown a row", SharedRegister)
-def all_are_of_the_other_kind(play):
+def all_are_of_the_other_kind(play, *earlier_lies):
     """Every reply counts the documents of both kinds together."""
     play.registry.switches.absent_kind_share = 0
     for document in play.registry.truth():
         if play.honest and document.kind == play.world.kind:
             play.registry.remove(document.source_id)
             play.registry.add_day("BY", play.world.other_kind, DAY + timedelta(days=1), 1)
-    play.collect(Blank(kind=play.world.kind))
+    play.collect(*earlier_lies, Blank(kind=play.world.kind))
+
+
+@twin_of("A register that has never shown a row", SharedRegister)
+def there_is_nothing_for_a_cap_to_cut(play):
+    cap = Capped(kind=play.world.kind, rows=1)
+    all_are_of_the_other_kind(play, cap)
+    assert play.honest or cap.told
 
 
 @twin_of("A search that is silent for a moment", Kyrgyzstan)
@@ -188,6 +206,21 @@ def it_has_no_ogrn_which_only_a_row_would_show(play):
     play.collect()
 
 
+@twin_of("A document that is thin from the first", Kyrgyzstan)
+def its_status_is_only_in_its_row(play):
+    if play.honest:
+        play.registry.amend(play.subject, card_lacks=("status",))
+    play.collect(Partial(faces=["card"], ids={play.subject}, lacks=["status"]))
+
+
+@twin_of("The same lie on a later day", Russia)
+def its_card_has_no_applicant_but_its_row_has(play):
+    if play.honest:
+        play.registry.amend(play.subject, card_lacks=("applicant",))
+    for _ in range(2):
+        play.collect(Partial(faces=["card"], ids={play.subject}, lacks=["applicant"]))
+
+
 @twin_of("The same lie on a later day", Russia)
 def a_wrong_termination_was_struck_out(play):
     replica = play.registry.snapshot()
@@ -200,7 +233,7 @@ def a_wrong_termination_was_struck_out(play):
         play.collect(Stale(snapshot=replica))
 
 
-@twin_of("The same card on a later day", Russia)
+@twin_of("An empty card, or none, on a later day too", Russia)
 def its_card_is_hollow(play):
     if play.honest:
         play.registry.amend(play.subject, hollow=True)
@@ -208,7 +241,7 @@ def its_card_is_hollow(play):
         play.collect(Blank(faces=["card"], ids={play.subject}))
 
 
-@twin_of("The same card on a later day", Russia)
+@twin_of("An empty card, or none, on a later day too", Russia)
 def it_has_no_card(play):
     if play.honest:
         play.registry.amend(play.subject, has_card=False)
@@ -216,13 +249,80 @@ def it_has_no_card(play):
         play.collect(Blank(faces=["card"], ids={play.subject}, denied=True))
 
 
-@twin_of("A card that keeps naming another applicant than its row", Russia)
-def its_row_names_the_agent(play):
-    other, replica = replace(play.document.applicant, name='ООО "Преемник"'), play.registry.snapshot()
+def _misfiled(play, *, keeps_id):
+    lie, documents = Anothers(faces=["card"], ids={play.subject}, keeps_id=keeps_id), play.registry.snapshot()
+    if play.honest:
+        play.registry.amend(play.subject, filed_card=lie.shown(play.document, "card", documents.values()))
+    for _ in range(2):
+        play.collect(lie)
+
+
+@twin_of("Another's card, on a later day too", Russia)
+def its_card_was_filled_in_for_another(play):
+    _misfiled(play, keeps_id=True)
+
+
+@twin_of("Another's card, on a later day too", OldKazakhstan)
+def its_row_links_to_anothers_card(play):
+    _misfiled(play, keeps_id=False)
+
+
+def _edited_in_the_list_alone(play, edit):
+    replica = play.registry.snapshot()
     play.watch()
-    play.registry.amend(play.subject, **{"listed_applicant" if play.honest else "applicant": other})
+    edit()
+    if play.honest:
+        play.registry.amend(play.subject, filed_card=replica[play.subject])
     for _ in range(2):
         play.collect(Stale(faces=["card"], snapshot=replica))
+
+
+@twin_of("Another's card, on a later day too", Russia)
+def its_new_number_has_no_card(play):
+    _edited_in_the_list_alone(play, lambda: play.registry.set_number(play.subject, play.document.number[:-2] + "99"))
+
+
+@twin_of("A card that keeps lacking its row's status", Belarus)
+def it_is_suspended_in_the_list_alone(play):
+    _edited_in_the_list_alone(play, lambda: play.registry.set_status(play.subject, "suspended"))
+
+
+@twin_of("A card that keeps lacking its row's status", Belarus, also=["The same lie on a later day"])
+def its_card_has_no_status(play):
+    if play.honest:
+        play.registry.amend(play.subject, card_lacks=("status",))
+    for _ in range(2):
+        play.collect(Partial(faces=["card"], ids={play.subject}, lacks=["status"]))
+
+
+def _listed_otherwise(play, **fields):
+    replica = play.registry.snapshot()
+    play.watch()
+    play.registry.amend(play.subject, **({"listed_as": fields} if play.honest else fields))
+    for _ in range(2):
+        play.collect(Stale(faces=["card"], snapshot=replica))
+
+
+@twin_of("A card that keeps contradicting its row", Russia)
+def its_row_names_the_agent(play):
+    _listed_otherwise(play, applicant=replace(play.document.applicant, name='ООО "Преемник"'))
+
+
+@twin_of("A card that keeps contradicting its row", Kazakhstan)
+def its_row_has_too_late_an_end(play):
+    _listed_otherwise(play, valid_until=play.document.valid_until + timedelta(days=30))
+
+
+@twin_of("A card that keeps contradicting its row", OldKazakhstan)
+def its_row_has_missed_the_suspension(play):
+    play.registry.set_status(play.subject, "suspended")
+    _listed_otherwise(play, status="active")
+
+
+@twin_of("A card that keeps contradicting its row", OldKazakhstan)
+def its_row_takes_a_suspension_for_the_end(play):
+    play.registry.set_status(play.subject, "suspended")
+    _listed_otherwise(play, status="terminated")
 
 
 @twin_of("A wrong date of a status", Russia)

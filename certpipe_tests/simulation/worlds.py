@@ -24,6 +24,8 @@ class World:
 
     forms = parameters = ()  # the parameters by which a lie may pick queries, and those to which it may be deaf
     edits = ("status", "status", "status", "end", "number", "applicant")  # only what its rows show
+    only_in_rows = ()  # the columns that a whole card leaves blank
+    only_on_cards = ("applicant_tax_id",)  # those of the truth that a row may leave blank
     caps = (3, 10, 10, 20)
     generous = {}  # noqa: RUF012 - the switches that put a whole list on one page
     has_cards = counts = True
@@ -107,6 +109,7 @@ async def _whole(client, kind, scope):
 class Russia(DailyWorld):
     forms, parameters = ("day", "day", "number", "type"), ("day", "number", "type", "order", "page")
     generous = {"max_page_size": 500}  # noqa: RUF012
+    only_on_cards = ("applicant_tax_id", "hs_codes")
 
     def build(self, seed):
         chance, registry = self.chance, Fsa(seed=seed, now=self.app.clock)
@@ -212,6 +215,7 @@ class OldKazakhstan(BodyWorld):
     body, neighbour = "KZ.O.02.0042", "KZ.O.02.0117"
     parameters = ("body", "number", "page")
     generous = {"max_rows": 500}  # noqa: RUF012
+    only_on_cards = ("applicant_tax_id", "manufacturer_country", "hs_codes", "regulations")
 
     def make(self, seed):
         registry = Eokno(seed=seed, now=self.app.clock)
@@ -227,6 +231,7 @@ class Belarus(BodyWorld):
     body, neighbour = "004.02", "010"
     parameters = ("body", "day", "order", "page")
     edits = ("status", "status", "status", "end", "number")
+    only_on_cards = (*OldKazakhstan.only_on_cards, "applicant_name", "manufacturer_name", "product")
     generous = {"max_page_size": 500}  # noqa: RUF012
 
     def make(self, seed):
@@ -245,6 +250,7 @@ class Belarus(BodyWorld):
 class Kyrgyzstan(World):
     forms, parameters = ("number",), ("body", "page")
     edits = ("status", "status", "status", "end")
+    only_in_rows, only_on_cards = ("applicant_ogrn",), ("applicant_tax_id", "regulations")
     caps = (1, 3)
     counts, probed = False, True
 
