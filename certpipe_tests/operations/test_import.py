@@ -334,3 +334,11 @@ def test_the_next_import_removes_the_table_that_a_killed_one_unpacked_and_not_on
 def test_a_paper_s_bare_number_is_neither_a_status_nor_a_tax_id(app, paper):
     (loaded,) = load(app, table((1, number(1), paper, "", "", ""), (2, number(2), "ok", "", "", paper)))
     assert (loaded.rows, "123456" in str([loaded.unknown_statuses, app.sql("SELECT * FROM records")])) == (2, False)
+
+
+@pytest.mark.parametrize("verdict", ["not valid in Russia", "terminated", "ambiguous"])
+def test_a_line_of_an_export_that_was_not_valid_does_not_become_so(app, verdict):
+    lines = [f"ru;{n};declaration;{number(n)};active;01.03.2099;{said}" for n, said in ((1, verdict), (2, "valid"))]
+    content = "\n".join(["source;source_id;kind;number;status;valid_until;verdict", *lines])
+    load(app, content, by=None, as_of=app.clock().date())
+    assert [row["verdict"] for row in app.sql("SELECT verdict FROM validity ORDER BY number")] == ["ambiguous", "valid"]

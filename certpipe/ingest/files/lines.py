@@ -142,9 +142,9 @@ class Observer:
             )
             lines = lines.with_columns(fault=pl.coalesce("fault", fault))
         if "verdict" in lines.columns:
-            lines = lines.with_columns(
-                doubt=pl.when(col("verdict") == "ambiguous").then(pl.lit(UNSURE)).otherwise("doubt")
-            )
+            # The store that wrote it knew more against the document than its status and its term say.
+            unsure = (col("verdict") == "ambiguous") | (col("active") & ~col("verdict").is_in(["", "valid", "expired"]))
+            lines = lines.with_columns(doubt=pl.when(unsure).then(pl.lit(UNSURE)).otherwise("doubt"))
         return lines
 
     def _archived(self, source: type[Source], lines: pl.DataFrame) -> pl.DataFrame:
