@@ -342,3 +342,11 @@ def test_a_line_of_an_export_that_was_not_valid_does_not_become_so(app, verdict)
     content = "\n".join(["source;source_id;kind;number;status;valid_until;verdict", *lines])
     load(app, content, by=None, as_of=app.clock().date())
     assert [row["verdict"] for row in app.sql("SELECT verdict FROM validity ORDER BY number")] == ["ambiguous", "valid"]
+
+
+def test_a_map_that_reads_no_row_leaves_the_earlier_import_as_it_was(app):
+    content, today = table((1, number(1), "ok", "01.03.2024", "01.03.2099", "")), app.clock().date()
+    load(app, content, as_of=today)
+    (wrong,) = load(app, content, by=MAP.replace("valid_until: До", "valid_until: Статус"), as_of=today)
+    assert (wrong.rows, wrong.rejected) == (0, 1)
+    assert (app.one("SELECT verdict FROM validity"), app.sql("SELECT * FROM quarantine")) == ({"verdict": "valid"}, [])

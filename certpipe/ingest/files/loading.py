@@ -83,8 +83,10 @@ class Loader:
         result.repeated = file.state == Loading.LOADED
         if not result.repeated:
             lines = self._store(file, reading, dating, result)
-            if not result.rows:
-                return result  # a wrong map must not take the place of a right one
+            if not result.rows:  # a wrong map must neither take the place of a right one, nor count against it
+                if any(each.state == Loading.LOADED for each in earlier):
+                    result.touched |= self.withdraw(file)
+                return result
             loaded_files.save(database, replace(file, state=Loading.LOADED, lines=lines))
         for other in earlier:
             if other.file_id != file_id and other.state != Loading.WITHDRAWN:
