@@ -1,12 +1,13 @@
 """What each watchlist has to be told."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
+from certpipe.clean.number import match_key
 from certpipe.language import tr, trc
-from certpipe.store.engine.database import Database
+from certpipe.store.engine.database import Database, chunks
 from certpipe.store.facts import accredited
 from certpipe.store.outbox import watchlists
 from certpipe.store.outbox.watchlists import Item, Watchlist, with_parties
@@ -38,6 +39,18 @@ TOPICS = {
     "body": trc("topic", "body"),
 }
 Row = Mapping[str, Any]
+_PAST = """
+    WITH held AS (
+        SELECT source, kind, source_id, number_key, rank FROM record_versions FINAL
+        WHERE number_key IN {keys:Array(String)}
+    )
+    SELECT * FROM (
+        SELECT source, kind, source_id, number, change, old, new, shown_by, historic, noticed_at, logged_at
+        FROM change_log FINAL WHERE change IN ('new', 'status', 'vanished', 'returned') AND NOT withdrawn
+            AND (source, kind, source_id) IN (SELECT source, kind, source_id FROM held)
+    ) AS log JOIN held USING (source, kind, source_id)
+    ORDER BY logged_at, rank, shown_by"""
+_BY_NUMBER_ALONE = {"applicant_tax_id": "", "manufacturer_tax_id": "", "body_code": "", "hs_codes": [], "gone": False}
 
 
 def fresh_items(database: Database, lists: Collection[Watchlist], now: datetime) -> dict[str, list[Item]]:
@@ -82,7 +95,8 @@ def _items(
 ) -> Iterator[tuple[str, Item]]:
     since, prefixes = min(cursors[name] for name in interests.lists), interests.prefixes
     oldest = min(each.created_at for each in interests.lists.values())
-    changes = with_parties(database, watchlists.changes(database, since, prefixes, oldest))
+    logged = with_parties(database, watchlists.changes(database, since, prefixes, oldest))
+    changes = _with_forerunners(database, interests, logged, since)
     numbered = {(row["source"], row["kind"], row["source_id"]) for row in changes if _is_first_number(row)}
     for row in changes:
         names = interests.in_document(row)
@@ -115,6 +129,52 @@ def _items(
         yield from ((name, item) for name in names if at > interests.lists[name].created_at)
 
 
+def _with_forerunners(database: Database, interests: _Interests, changes: Sequence[Row], since: datetime) -> list[Row]:
+    """Several records may answer for a watched number in turn: a file's line, the shared register's, a national one.
+
+    Adds the changes of those that have been outranked since they were logged, and what each newcomer took over from.
+    """
+    keys = {row["number_key"] for row in changes if row["change"] == "new" and interests.of("keys", row["number_key"])}
+    rows = {_entry(row): row for row in changes}
+    for some in chunks(keys, 10_000):
+        past = database.dicts(_PAST, keys=[each for key in some for each in _with_and_without_series(key)])
+        for row in _answers(past):
+            if (entry := _entry(row)) in rows:
+                rows[entry] = {**rows[entry], **row}
+            elif row["logged_at"] >= since and (row["change"] == "new" or not row["historic"]):
+                rows[entry] = {**_BY_NUMBER_ALONE, **row}
+    return sorted(rows.values(), key=lambda row: (row["noticed_at"], row["number"], row["logged_at"], row["shown_by"]))
+
+
+def _answers(past: Sequence[Row]) -> Iterator[Row]:
+    """The arrivals and statuses of records that nothing outranked then.
+
+    An arrival that is not its number's first `follows`, and has as `old` the status that stood before it, if any.
+    """
+    shown: dict[tuple[str, str], dict[tuple[str, str], Row]] = {}
+    for row in past:
+        if match_key(row["number"]) != row["number_key"]:
+            continue  # it had another number then
+        numbers = [(row["kind"], key) for key in _with_and_without_series(row["number_key"])]
+        standing = [each for number in numbers for each in shown.get(number, {}).values()]
+        answer = min(standing, key=lambda each: (each["rank"], -each["logged_at"].timestamp()), default=None)
+        if row["change"] in ("new", "status") and (not answer or row["rank"] <= answer["rank"]):
+            follows = row["change"] == "new" and any(number in shown for number in numbers)
+            yield {**row, "follows": True, "old": answer["new"] if answer else ""} if follows else row
+        records, record = shown.setdefault(numbers[0], {}), (row["source"], row["source_id"])
+        records[record] = row
+        if row["change"] == "vanished":
+            del records[record]
+
+
+def _with_and_without_series(key: str) -> tuple[str, str]:
+    return key, key.rpartition(":")[2]
+
+
+def _entry(row: Row) -> str:
+    return f"{row['change']} {row['source']} {row['kind']} {row['source_id']} {row['shown_by'].isoformat()}"
+
+
 def _document(row: Row) -> str:
     """The same for all records of one document."""
     return f"{row['kind']} {row['number_key'] or row['source_id']}"
@@ -133,35 +193,21 @@ def _of_change(interests: _Interests, name: str, row: Row) -> Item | None:
     if _is_first_number(row) and name in interests.of("keys", row["number_key"]):
         change, row = "new", {**row, "new": row["status"]}
     if change != "new":
-        item_id = f"{change} {row['source']} {row['kind']} {row['source_id']} {row['shown_by'].isoformat()}"
         text = (
             tr("the only file that showed it is withdrawn") if row["gone"] and change == "vanished" else _TOLD[change]
         )
         text = tr("the registry has given it this number") if _is_first_number(row) else text
         return Item(
-            item_id,
+            _entry(row),
             change.replace("_", " "),
             number,
             text.format(old=row["old"] or tr("none"), new=row["new"] or tr("none")),
         )
-    if (name, row["number_key"]) in interests.awaited:
-        return Item(
-            f"new {_document(row)} {row['new']}",
-            "appeared",
-            number,
-            tr("has appeared, and is {status}", status=row["new"]),
-        )
     if name in interests.of("keys", row["number_key"]):
-        # A record that outranks the one that we held may say something else.
-        ended = row["new"] != "active"
-        return (
-            Item(
-                f"new {_document(row)} {row['new']}",
-                "status",
-                number,
-                tr("its status is now {status}", status=row["new"]),
-            )
-            if ended
-            else None
-        )
+        follows, status = row.get("follows"), row["new"]
+        item_id = _entry(row) if follows else f"new {_document(row)} {status}"
+        if not row["old"] and (follows or (name, row["number_key"]) in interests.awaited):
+            return Item(item_id, "appeared", number, tr("has appeared, and is {status}", status=status))
+        differs = status != (row["old"] or "active")
+        return Item(item_id, "status", number, tr("its status is now {status}", status=status)) if differs else None
     return None if row["historic"] else Item(f"new {_document(row)}", "new", number, _NEW[row["kind"]])

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from certpipe.operations import accredited, watchlists
+from certpipe.operations import accredited, importing, watchlists
 from certpipe.operations.upkeep import refresh_source
 from certpipe.query.check.mentions import mentions_in
 from certpipe_tests.support.crash import Crash, MortalDatabase
@@ -149,3 +149,61 @@ def test_a_line_with_a_stray_id_tells_nothing_of_the_document_that_has_the_id(ap
         watchlists.run(app.runtime())
     assert [line for line in lines(hook) if own in line] == [f"{own}: появился, статус «действует»"]
     assert hook.messages[-1]["title"].startswith("certpipe, список «ours»: ")
+
+
+ENDED, SUSPENDED = "Прекращён", "Приостановлен"
+
+
+def file_says(app, status, source_id="", spelt=None):
+    """A day later than the file before."""
+    app.clock.advance(days=1)
+    name = f"{app.clock():%j}.csv"
+    row = (source_id, spelt or number(1), status, "01.03.2024", "01.03.2099", name)
+    load(app, table(row), name, as_of=app.clock().date() - timedelta(1))
+    return app.home / name
+
+
+def told(app):
+    return [item.text for items in watchlists.run(app.runtime()).news.values() for item in items]
+
+
+@pytest.mark.parametrize("run_between", [True, False])
+@pytest.mark.parametrize(
+    ("held", "later", "arrives", "expected"),
+    [
+        (ENDED, [], ENDED, []),
+        (SUSPENDED, [], "ok", ["its status is now active"]),
+        ("ok", [ENDED], ENDED, ["status changed from active to terminated"]),
+        (
+            None,
+            [ENDED, "ok"],
+            ENDED,
+            [
+                "has appeared, and is terminated",
+                "status changed from terminated to active",
+                "its status is now terminated",
+            ],
+        ),
+    ],
+)
+def test_a_record_that_takes_over_a_number_tells_only_what_differs(app, held, later, arrives, expected, run_between):
+    if held:
+        file_says(app, held)
+    watch(app, number(1))
+    news = []
+    for status in later:
+        file_says(app, status)
+        news += told(app) if run_between else []
+    file_says(app, arrives, source_id=7)
+    assert news + told(app) + told(app) == expected
+
+
+def test_a_document_whose_file_is_withdrawn_and_loaded_again_appears_again(app):
+    watch(app, number(1))
+    path = file_says(app, "ok")
+    news = told(app)
+    importing.withdraw_file(app.runtime(), path)
+    news += told(app)
+    file_says(app, "ok")
+    appeared = "has appeared, and is active"
+    assert news + told(app) + told(app) == [appeared, "the only file that showed it is withdrawn", appeared]
