@@ -219,7 +219,8 @@ def _run(runtime: Runtime) -> Sent:
 def _following(database: Database, watchlist: Watchlist) -> Watchlist:
     """With the keys of the documents that its links have come to lead to, and of those that were renumbered.
 
-    A company that has turned out to be another, and a lab that is accredited anew, are followed too.
+    A number that a file held with no series is followed to the record that has one. A company that has turned out to
+    be another, and a lab that is accredited anew, are followed too.
     """
     links = {
         mention
@@ -228,6 +229,9 @@ def _following(database: Database, watchlist: Watchlist) -> Watchlist:
         for mention in mentions_in(number)
         if mention.ids
     }
+    bare = {key for key in watchlist.keys if ":" not in key} - set(watchlist.awaited)
+    if bare:
+        links |= {m for number in watchlist.numbers if match_key(number) in bare for m in mentions_in(number)}
     awaited = (
         {match.number_key for meant in resolve(database, links).values() for match in meant.matches} if links else set()
     )

@@ -207,3 +207,13 @@ def test_a_document_whose_file_is_withdrawn_and_loaded_again_appears_again(app):
     file_says(app, "ok")
     appeared = "has appeared, and is active"
     assert news + told(app) + told(app) == [appeared, "the only file that showed it is withdrawn", appeared]
+
+
+def test_a_number_that_only_a_file_held_with_no_series_is_followed_to_its_record(app):
+    bare = number(1).removeprefix("ЕАЭС N ")
+    file_says(app, "ok", spelt=bare)
+    watch(app, bare)
+    file_says(app, "ok", source_id=7)
+    assert told(app) == []
+    file_says(app, ENDED, source_id=7)
+    assert told(app) == ["status changed from active to terminated"]
