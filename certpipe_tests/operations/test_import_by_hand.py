@@ -2,6 +2,7 @@
 
 import io
 from datetime import date
+from itertools import product
 
 import openpyxl
 
@@ -81,3 +82,15 @@ def test_a_tax_id_that_a_spreadsheet_has_formatted_is_stored_in_plain_digits(app
     load(app, table(*((n, number(n), "ok", "01.03.2024", "", each) for n, each in enumerate(typed, 1))))
     stored = app.database.rows("SELECT applicant_tax_id, applicant_tax_id_type FROM records")
     assert list(map(tuple, stored)) == [("7700000016", "inn")] * len(typed)
+
+
+def test_a_row_that_ends_a_document_by_status_or_by_term_counts_against_it_with_a_part_of_its_number_amiss(app):
+    slips = [("/24", ""), (".0000", "."), ("/24", "/2024"), ("РА01", "РАО1")]
+    ends = [("Прекращён", "01.03.2024", ""), ("ok", "01.03.2024", "01.03.2025")]
+    later = [("", number(n).replace(*slip), *end, "") for n, (slip, end) in enumerate(product(slips, ends), 1)]
+    later.append(("", number(9).removesuffix("/24"), "Прекращён", "01.03.2023", "", ""))  # another year's
+    held = [(n, number(n), "ok", "01.03.2024", "01.03.2099", "") for n in range(1, 10)]
+    load(app, table(*held), as_of=date(2026, 10, 1))
+    load(app, table(*later), "later.csv", as_of=date(2026, 10, 2))
+    found = app.sql("SELECT verdict FROM validity WHERE length(source_id) = 1 ORDER BY source_id")
+    assert [row["verdict"] for row in found] == ["ambiguous"] * 8 + ["valid"]

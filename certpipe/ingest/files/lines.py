@@ -15,7 +15,7 @@ from certpipe.clean.identity_papers import Subject, may_hold_papers, without_pap
 from certpipe.clean.number import find_numbers, kind_of, match_key, parse_number
 from certpipe.clean.status_words import status_named
 from certpipe.clean.terms import term_in
-from certpipe.clean.typed_number import ANY_YEAR, read_numbers, without_label
+from certpipe.clean.typed_number import ANY_YEAR, read_numbers, with_zeros, without_label
 from certpipe.ingest.files import rows
 from certpipe.ingest.files.columns import BadRow, key_heads, mapped
 from certpipe.ingest.files.reading import DATES, SLASHED, Reading
@@ -42,6 +42,7 @@ _KINDS |= {kind.value: kind for kind in Kind}
 _NOT_ARCHIVED = ("source", "kind", "source_id", "as_of", "last_seen", "verdict", "line", "fault", "text")
 _TERM = ("registered_on", "valid_until")
 _AS_REGISTERED = r"^ЕАЭС (?:N )?RU [ДС]-[A-Z]{2}\.[А-Я]{2}\d\d\.[АВ]\.\d{5}/\d\d$"
+_YEARS_IN_NUMBERS_FROM = "2018"
 _ZONES_AHEAD = timedelta(days=1)
 
 
@@ -92,8 +93,10 @@ class Observer:
             bad = lines.filter(col("fault").is_not_null())
             rejected.append(bad.select("line", "fault"))
             # A number that is not spelt as a registry spells it may be a slip for one that we hold.
-            loose = col("fault").is_null() & ~col("active") & ~col("number").str.contains(_AS_REGISTERED) & self._typed
-            loose &= col("status") != "" if "status" in lines.columns else False
+            ended = ~col("active") & (col("status") != "" if "status" in lines.columns else False)
+            if "valid_until" in lines.columns:
+                ended |= (col("valid_until") != "") & (col("valid_until") < str(self.loaded_at.date()))
+            loose = col("fault").is_null() & ended & ~col("number").str.contains(_AS_REGISTERED) & self._typed
             observed += self._objections(source, lines.filter(col("fault").is_not_null() | loose))
         return [each for each in observed if each.lines.height], pl.concat(rejected).sort("line")
 
@@ -173,8 +176,9 @@ class Observer:
         """A line that cannot be read may say that a document has ended, so it counts against each that it may mean."""
         named: dict[Kind, list[tuple[Any, ...]]] = {kind: [] for kind in source.kinds}
         columns = ("line", "fault", "text", "number_key", "kind", "source_id", "at", "doubt")
-        for line, fault, text, own, kind, source_id, at, doubt in bad.select(columns).rows():
-            keys = _meant_by(text)
+        day = col("registered_on").fill_null("") if "registered_on" in bad.columns else pl.lit("")
+        for line, fault, text, own, kind, source_id, at, doubt, registered_on in bad.select(*columns, day=day).rows():
+            keys = _meant_by(text, registered_on)
             if not fault:
                 keys.pop(own.rpartition(":")[2], None)
             ids = {BY_NUMBER + key for key in keys.values()} or ({source_id} - {None} if fault else set())
@@ -242,9 +246,12 @@ class Observer:
         }
 
 
-def _meant_by(text: str) -> dict[str, str]:
+def _meant_by(text: str, registered_on: str) -> dict[str, str]:
     """A key for each number that the text may mean, by that key without its series."""
     keys = [key for each in read_numbers(text)[1] for key in (*each.keys, *(guess for guess, _ in each.guesses))]
+    keys = keys or [key for cell in text.splitlines() for key, _ in with_zeros(cell)]
+    if registered_on >= _YEARS_IN_NUMBERS_FROM:
+        keys = [key.replace(ANY_YEAR, registered_on[2:4]) for key in keys]
     return {key.rpartition(":")[2]: key for key in reversed(keys) if ANY_YEAR not in key}
 
 
