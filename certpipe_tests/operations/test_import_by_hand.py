@@ -94,3 +94,11 @@ def test_a_row_that_ends_a_document_by_status_or_by_term_counts_against_it_with_
     load(app, table(*later), "later.csv", as_of=date(2026, 10, 2))
     found = app.sql("SELECT verdict FROM validity WHERE length(source_id) = 1 ORDER BY source_id")
     assert [row["verdict"] for row in found] == ["ambiguous"] * 8 + ["valid"]
+
+
+def test_a_link_in_place_of_the_number_names_its_document(app):
+    load(app, table((71, number(1), "ok", "01.03.2024", "", "")), as_of=date(2026, 10, 1))
+    rows = [("", text, "Прекращён", "", "", "") for text in (link(71), "https://example.org/scans/72.pdf")]
+    (read,) = load(app, table(*rows), "later.csv", as_of=date(2026, 10, 2))
+    assert app.sql("SELECT number, verdict FROM validity") == [{"number": number(1), "verdict": "terminated"}]
+    assert read.faults == ["later.csv, line 3: it has no number"]

@@ -72,6 +72,8 @@ class Observer:
         layout, observed, rejected = self.reading.layout, [], []
         if "valid_until" in cells.columns and self._typed:
             cells = mapped(cells, _TERM, _term, dict.fromkeys(_TERM, TEXT))
+        if self._typed:
+            cells = _with_links_apart(cells)
         names = [name for name in cells.columns if name not in _NOT_ARCHIVED]
         names += ["status_raw"] * ("status" in names)
         cells = mapped(
@@ -288,6 +290,18 @@ def _term(first: str, last: str) -> dict[str, str]:
     """The cell of the last day may hold the whole term."""
     start, end = term_in(last) or ("", last)
     return {"registered_on": start if first in ("", last) and start else first, "valid_until": end}
+
+
+def _with_links_apart(cells: pl.DataFrame) -> pl.DataFrame:
+    """People paste a link where they have no number."""
+    linked = cells["number"].str.contains(r"^https?://\S+$")
+    if not linked.any():
+        return cells
+    url = col("url") if "url" in cells.columns else pl.lit("")
+    return cells.with_columns(
+        url=pl.when(pl.lit(linked) & (url == "")).then("number").otherwise(url),
+        number=pl.when(linked).then(pl.lit("")).otherwise("number"),
+    )
 
 
 def _id_or_linked(source: type[Source]) -> pl.Expr:
