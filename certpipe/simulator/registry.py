@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from datetime import UTC, date, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from functools import partial
 from random import Random
 from threading import RLock
@@ -97,6 +97,9 @@ class Registry(ABC):
 
     def set_status(self, source_id: str, status: State) -> None:
         with self._editing(source_id) as document:
+            if not document.changes and document.status != "active":  # a history loses no entry
+                evening = datetime.combine(document.registered_on, time(17), timezone(timedelta(hours=self.utc_offset)))
+                document.changes.append((document.status, min(evening, self.now())))
             document.status = status
             document.changes.append((status, self.now()))
 
