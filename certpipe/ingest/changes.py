@@ -47,7 +47,7 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
 
     was_stated = (col("old.status") != Status.UNKNOWN) | (col("old.stated") & (col("as_of") > col("old.as_of")))
     # A line had this id by mistake. What it said was another document's, so its number is none and the rest no news.
-    misfiled = col("has_void") & was_from_a_file & ~from_a_file & differs("number_key")
+    misfiled = col("has_void") & was_from_a_file & differs("number_key")
     old_number = pl.when(misfiled).then(pl.lit("")).otherwise(text("old.number"))
     no_news = historic | misfiled
     blank, never = pl.lit(""), pl.lit(False)

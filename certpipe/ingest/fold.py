@@ -25,7 +25,7 @@ from certpipe.model.claim import (
     has_face,
 )
 from certpipe.model.document import Status
-from certpipe.model.record import NEVER, NUMBER_WAIT, Depth, Via
+from certpipe.model.record import NEVER, NUMBER_WAIT, Depth, Origin, Via
 
 _JUDGEMENTS = {"judged_accepted": Face.ACCEPTED, "withdrawn": Face.WITHDRAWN, "unarchived": Face.UNARCHIVED}
 _LINE, _ROW, _CARD, _SEEN, _DENIED = map(has_face, (Face.LINE, Face.ROW, Face.CARD, Face.SEEN, Face.DENIED))
@@ -65,11 +65,16 @@ def _ordered(claims: pl.DataFrame) -> pl.DataFrame:
             accepted=col("judged_accepted"),
         )
     )
-    # A line with a number that the registry has never shown under its id is another document's.
-    registered = pl.when(~_LINE & col("readable") & (col("core") != "")).then("core")
-    known = registered.is_not_null().any().over("id")
-    shown = registered.is_not_null().any().over("id", "core")
-    misfiled = _LINE & col("readable") & (col("core") != "") & ~col("withdrawn") & known & ~shown
+    # A line with a number that the registry has never shown under its id is another document's. A team may have
+    # numbered its rows itself, so until the registry shows the id, it is the latest line's.
+    named = col("readable") & (col("core") != "") & ~col("withdrawn")
+    latest = col("core").gather(_last(named).over("id"))
+    foreign = (
+        pl.when((named & ~_LINE).any().over("id"))
+        .then(~(named & ~_LINE).any().over("id", "core"))
+        .otherwise((col("origin") == Origin.IMPORT) & (col("core") != latest))
+    )
+    misfiled = _LINE & named & foreign
     return claims.with_columns(
         first_place=pl.when(col("id").diff().fill_null(1) != 0).then("place").forward_fill(), misfiled=misfiled
     ).with_columns(void=col("withdrawn") | col("misfiled"))
