@@ -77,7 +77,6 @@ _MARKET = {
     "built_changes": "company_id applicant_name applicant_tax_id status_basis old new",
     "built_moves": "company_id company_name",
     "built_renewals": "",
-    "built_leads": "company_id applicant_name applicant_tax_id applicant_ogrn",
     "market_builds": "",
 }
 

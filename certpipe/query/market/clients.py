@@ -54,14 +54,13 @@ class Clients:
     def leads(self, selection: Selection, title: str, limit: int) -> Table:
         """As of today, whatever the period."""
         ending = selection.but(first=None, last=None, state="unrenewed")
-        leads = f"FROM market_leads WHERE {ending.where}"
         counted = "company_id, count() AS held, min(valid_until) AS day"
         ordered = "GROUP BY company_id ORDER BY day > today() + 30, held DESC, day, company_id"
-        first, total = self._first(f"{counted} {leads} {ordered}", limit, **ending.given())
+        first, total = self._first(f"{counted} {ending.rows} {ordered}", limit, **ending.given())
         # Names and bodies are slow to pick, so that is done only for the companies that are shown.
         rows = self.shares.coverage.database.rows(
             f"SELECT {counted}, argMin({_BODY}, (body_code = '', valid_until, body_code)), count(likely_renewed) > 0, "
-            f"{_named('applicant')} {leads} AND company_id IN {{shown:Array(String)}} {ordered}",
+            f"{_named('applicant')} {ending.rows} AND company_id IN {{shown:Array(String)}} {ordered}",
             shown=[row[0] for row in first],
             **ending.given(),
         )

@@ -11,7 +11,6 @@ from certpipe.language import tr
 from certpipe.model.dates import add_months, months_between
 from certpipe.model.errors import UsageError
 from certpipe.query.filters import Filters
-from certpipe.store.market.clients import RENEWABLE
 from certpipe.store.market.counts import has_hs
 
 FIRST_MONTH, LAST_MONTH = date(1990, 1, 1), date(2099, 12, 1)
@@ -20,7 +19,7 @@ STATES = {
     "expiring": (tr("ending within 90 days"), "true"),
     "unrenewed": (
         tr("serial, ending within 90 days, and not seen to be renewed"),
-        f"{RENEWABLE} AND NOT ifNull(likely_renewed, false)",
+        "renewable AND NOT ifNull(likely_renewed, false)",
     ),
     "suspended": (tr("suspended in the last 12 months"), "suspended_on > today() - 365"),
     "terminated": (tr("terminated in the last 12 months"), "terminated_on > today() - 365"),

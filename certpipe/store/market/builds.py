@@ -31,20 +31,21 @@ _STAMPS = f"""
         )) AS coverage_stamp,
         max(written) AS newest
     FROM record_versions"""
-# A status in Russia changes a document's verdict and its last change, and writes no record.
+# These change a document's verdict and write no record: a status in Russia, and the passing of a disputed end.
 _FINGERPRINTS = f"""
     SELECT month, cityHash64(sum(mark), assumeNotNull({_DAMAGE})), sum(held) FROM (
-        SELECT {MONTH} AS month, sum(intHash64(written)) AS mark, count() AS held
+        SELECT {MONTH} AS month, count() AS held,
+            sum(intHash64(written + ifNull(earliest_end < toDate(now('UTC')), 0))) AS mark
         FROM record_versions FINAL WHERE NOT (retired OR superseded) GROUP BY month
         UNION ALL
-        SELECT month, sum(cityHash64(number_key, said)), 0 FROM (
+        SELECT month, 0, sum(cityHash64(number_key, said)) FROM (
             SELECT DISTINCT {MONTH} AS month, number_key FROM record_versions WHERE country != 'RU'
         ) AS abroad
         JOIN (
             SELECT number_key, cityHash64(standing) AS said FROM russian_standing
         ) AS in_russia USING (number_key) GROUP BY month
         UNION ALL
-        SELECT month, sum(cityHash64(source_id, said)), 0 FROM (
+        SELECT month, 0, sum(cityHash64(source_id, said)) FROM (
             SELECT DISTINCT {MONTH} AS month, source_id FROM record_versions WHERE country != 'RU'
         ) AS abroad
         JOIN (

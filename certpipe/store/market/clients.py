@@ -3,8 +3,6 @@
 from certpipe.store.engine.database import Database
 from certpipe.store.market.builds import State, fill, of_months
 
-RENEWABLE = "company_id != '' AND production NOT IN ('batch', 'single')"
-
 
 def build_moves(database: Database, old: State, new: State) -> None:
     """A company moves when it comes to a body, and has stopped coming to every other.
@@ -53,7 +51,8 @@ def build_renewals(database: Database, state: State) -> None:
 
     A renewal is a later, longer-lived document of the same applicant, kind and maker, with an HS heading in common. If
     either has no code, the first words of the product stand in. Each later document offers marks of what it is, and
-    each ending one looks for those that prove a renewal, and for those that could hide one.
+    each ending one looks for those that prove a renewal, and for those that could hide one. It counts for 180 days, and
+    not in its own last 90. That last day is what is stored, so the answer is right however old the build is.
     """
     held = f"FROM built_documents WHERE {of_months(state.months)} AND last_verdict = 'valid'"
     marks = """
@@ -61,37 +60,26 @@ def build_renewals(database: Database, state: State) -> None:
         if(maker_id LIKE '%-p%' AND maker_id != company_id, '', maker_id) AS maker,
         cityHash64(firm, maker) AS pair, empty(hs_codes) AS no_code,
         arrayDistinct(arrayMap(code -> cityHash64(pair, left(code, 4)), hs_codes)) AS headings"""
-    ending = f"{held} AND valid_until BETWEEN yesterday() AND today() + 100"
     select = f"""
-        SELECT {state.build:d}, document, max(proves AND found) AS renewed FROM (
-            SELECT document, proves, unknown, ifNull(later.day > sought.day, false) AS found FROM (
-                WITH {marks},
-                    arrayConcat(
-                        headings,
-                        if(goods = 0, [], [cityHash64(pair, goods, true), cityHash64(pair, goods, NOT no_code)])
-                    ) AS proofs,
-                    [if(no_code, pair, pair + 1), if(maker = '', firm, firm + 1)] AS doubts
-                SELECT cityHash64(source, kind, source_id) AS document, registered_on AS day,
-                    company_id = '' OR company_id LIKE '%-p%' OR day IS NULL AS unknown,
-                    arrayJoin(arrayConcat(proofs, doubts)) AS mark, has(proofs, mark) AS proves
-                {ending}
-            ) AS sought
-            LEFT JOIN (
-                WITH {marks}
-                SELECT arrayJoin(arrayConcat(
-                    headings, [cityHash64(pair, goods, no_code), pair, firm, pair + no_code, firm + (maker = '')]
-                )) AS mark, max(registered_on) AS day
-                {held} AND registered_on >= today() - 180 AND ifNull(valid_until > today() + 90, true)
-                    AND company_id != ''
-                GROUP BY mark
-            ) AS later USING (mark)
-        ) WHERE found OR unknown GROUP BY document"""
+        SELECT {state.build:d}, document, valid_until, maxIf(until, proves), maxIf(until, NOT proves) FROM (
+            WITH {marks},
+                arrayConcat(
+                    headings, if(goods = 0, [], [cityHash64(pair, goods, true), cityHash64(pair, goods, NOT no_code)])
+                ) AS proofs,
+                [if(no_code, pair, pair + 1), if(maker = '', firm, firm + 1)] AS doubts
+            SELECT cityHash64(source, kind, source_id) AS document, registered_on AS day, valid_until,
+                arrayJoin(arrayConcat(proofs, doubts)) AS mark, has(proofs, mark) AS proves
+            {held} AND valid_until BETWEEN yesterday() AND today() + 270
+        ) AS sought
+        JOIN (
+            WITH {marks}, assumeNotNull(registered_on) AS begun,
+                assumeNotNull(least(begun + 180, valid_until - 91)) AS counts_until
+            SELECT arrayJoin(arrayConcat(
+                headings, [cityHash64(pair, goods, no_code), pair, firm, pair + no_code, firm + (maker = '')]
+            )) AS mark, max(begun) AS day, max(counts_until) AS until
+            {held} AND registered_on >= today() - 180 AND counts_until >= today() AND company_id != ''
+            -- Of those that count for equally long, the latest says all.
+            GROUP BY mark, dateDiff('day', begun, counts_until)
+        ) AS later USING (mark)
+        WHERE later.day > sought.day AND until >= valid_until - 90 GROUP BY document, valid_until"""
     fill(database, "built_renewals", state.build, select)
-    marked = (
-        f"cityHash64(source, kind, source_id) IN (SELECT document FROM built_renewals WHERE build = {state.build:d}"
-    )
-    select = f"""
-        SELECT {state.build:d}, company_id, applicant_name, applicant_tax_id, applicant_ogrn, kind, country, production,
-            body_code, hs_codes, hs_starts, valid_until, lapses_at, if({marked} AND NOT renewed), NULL, false)
-        {ending} AND {RENEWABLE} AND replaced_by = '' AND NOT {marked} AND renewed)"""
-    fill(database, "built_leads", state.build, select)

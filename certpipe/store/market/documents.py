@@ -8,7 +8,8 @@ _KEY = "source, kind, source_id"
 # A private person with no id is nobody else, so the document itself gives the id.
 _ID = "if(endsWith({0}.id, '-p'), concat({0}.id, lower(hex(cityHash64('{0}', source, kind, source_id)))), {0}.id)"
 # A term can end between two builds. Its last day counts, and ends at the issuing country's midnight.
-_LAPSES_AT = """if(valid_until IS NULL OR verdict IN ('suspended', 'terminated'), 4294967295,
+_LAPSES_AT = """multiIf(verdict = 'expired', 0,
+    valid_until IS NULL OR verdict IN ('suspended', 'terminated') AND status != 'archived', 4294967295,
     clamp((toInt64(assumeNotNull(valid_until)) + 1) * 86400 - utc_offset * 3600, 0, 4294967295))"""
 
 

@@ -36,16 +36,15 @@ SELECT * EXCEPT build, CAST((country, kind, month) IN complete_months AS Bool) A
     CAST(month_complete AND (country, kind, addMonths(month, -1)) IN complete_months AS Bool) AS gain_complete
 FROM built_shares WHERE build IN market_build;
 
--- The valid documents that end within 90 days. `likely_renewed` is NULL where it cannot be known.
+-- The valid documents that end within 90 days. `likely_renewed` is NULL where it cannot be known. A document for one
+-- batch or one item is not `renewable`.
 CREATE OR REPLACE VIEW market_endings AS
-WITH cityHash64(source, kind, source_id) AS document
-SELECT *, CAST(multiIf(
-    replaced_by != '' OR document IN (SELECT document FROM built_renewals WHERE renewed AND build IN market_build), true,
-    valid_until > assumeNotNull((SELECT max(day) FROM market_state)) + 100
-        OR document IN (SELECT document FROM built_renewals WHERE NOT renewed AND build IN market_build), NULL,
+WITH cityHash64(source, kind, source_id) AS document,
+    inferred AS (SELECT * FROM built_renewals WHERE build IN market_build AND valid_until <= today() + 90)
+SELECT *, company_id != '' AND production NOT IN ('batch', 'single') AS renewable, CAST(multiIf(
+    replaced_by != '' OR document IN (SELECT document FROM inferred WHERE renewed_until >= today()), true,
+    company_id = '' OR company_id LIKE '%-p%' OR registered_on IS NULL
+        OR document IN (SELECT document FROM inferred WHERE unclear_until >= today() AND renewed_until < today()), NULL,
     false
 ) AS Nullable(Bool)) AS likely_renewed
 FROM market_documents WHERE valid_until BETWEEN yesterday() AND today() + 90 AND verdict = 'valid';
-
-CREATE OR REPLACE VIEW market_leads AS
-SELECT * EXCEPT build FROM built_leads WHERE build IN market_build AND valid_until <= today() + 90 AND lapses_at > now();

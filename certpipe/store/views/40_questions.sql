@@ -9,7 +9,7 @@ SELECT source, kind, source_id, number, country, valid_until, dateDiff('day', to
     company_id
 FROM market_endings;
 
--- A document for one batch or one item is not renewed. The body is that of the first one that still needs renewing.
+-- The body is that of the first one that still needs renewing.
 CREATE OR REPLACE VIEW renewal_leads AS
 WITH (ifNull(ending.likely_renewed, false), ending.body_code = '', valid_until, ending.body_code) AS urgency
 SELECT company_id, max(applicant_name) AS name, count() AS expiring_count, min(valid_until) AS first_expiry,
@@ -18,7 +18,7 @@ SELECT company_id, max(applicant_name) AS name, count() AS expiring_count, min(v
         countIf(NOT ending.likely_renewed) > 0, false, count(ending.likely_renewed) < count(), NULL, true
     ) AS Nullable(Bool)) AS likely_renewed,
     argMin(ending.country, urgency) AS country
-FROM market_endings AS ending WHERE company_id != '' AND production NOT IN ('batch', 'single') GROUP BY company_id;
+FROM market_endings AS ending WHERE renewable GROUP BY company_id;
 
 CREATE OR REPLACE VIEW market_size AS
 SELECT nullIf(counted.month, toDate(0)) AS month, country, kind, production, document_count,

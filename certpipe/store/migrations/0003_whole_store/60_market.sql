@@ -64,7 +64,7 @@ CREATE TABLE IF NOT EXISTS built_documents (
     scheme LowCardinality(String),
     depth LowCardinality(String),
     last_verdict Enum8('ambiguous', 'expired', 'not valid in Russia', 'suspended', 'terminated', 'valid'),
-    -- When `last_verdict` gives way to `expired`.
+    -- When `last_verdict` gives way to `expired`. Zero if it has, so that all such documents lie together.
     lapses_at DateTime('UTC'),
     reissued Bool,
     replaced_by String,
@@ -111,7 +111,7 @@ CREATE TABLE IF NOT EXISTS built_documents (
     INDEX by_maker maker_id TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_maker_tax_id manufacturer_tax_id TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_maker_ogrn manufacturer_ogrn TYPE bloom_filter(0.001) GRANULARITY 1
-) ENGINE = MergeTree PARTITION BY build ORDER BY (body_code, toStartOfQuarter(lapses_at), company_id)
+) ENGINE = MergeTree PARTITION BY build ORDER BY (toStartOfQuarter(lapses_at), body_code, company_id)
 -- A company's documents are scattered, so granules are small. ClickHouse would leave a partition in several parts.
 SETTINGS $DURABLE, index_granularity = 2048, min_compress_block_size = 16384, min_age_to_force_merge_seconds = 60,
     min_age_to_force_merge_on_partition_only = 1;
@@ -186,28 +186,11 @@ CREATE TABLE IF NOT EXISTS built_moves (
     to_body LowCardinality(String)
 ) ENGINE = MergeTree PARTITION BY build ORDER BY month SETTINGS $DURABLE;
 
--- Of the documents that end soon, those that are renewed, and those of which that cannot be known.
+-- The last day on which a document counts as renewed, and the last on which a later one may hide its renewal.
 CREATE TABLE IF NOT EXISTS built_renewals (
     build UInt32,
     document UInt64,
-    renewed Bool
-) ENGINE = MergeTree PARTITION BY build ORDER BY renewed SETTINGS $DURABLE;
-
--- The documents that end soon and are not seen to be renewed, with what the panel's filters and its table of leads need.
-CREATE TABLE IF NOT EXISTS built_leads (
-    build UInt32,
-    company_id String,
-    applicant_name String,
-    applicant_tax_id String,
-    applicant_ogrn String,
-    kind LowCardinality(String),
-    country LowCardinality(String),
-    production LowCardinality(String),
-    body_code LowCardinality(String),
-    hs_codes Array(LowCardinality(String)),
-    hs_starts Array(UInt16),
-    valid_until Nullable(Date32),
-    lapses_at DateTime('UTC'),
-    -- False, or NULL where it cannot be known.
-    likely_renewed Nullable(Bool)
-) ENGINE = MergeTree PARTITION BY build ORDER BY company_id SETTINGS $DURABLE, index_granularity = 2048;
+    valid_until Date32,
+    renewed_until Date32,
+    unclear_until Date32
+) ENGINE = MergeTree PARTITION BY build ORDER BY valid_until SETTINGS $DURABLE;
