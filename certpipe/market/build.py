@@ -1,8 +1,10 @@
 """Makes the market tables current. The months that have changed are built again, and one row then shows them all."""
 
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from itertools import chain, count
 
 import polars as pl
@@ -89,12 +91,15 @@ def _build_months(database: Database, old: State, new: State, on_start: Progress
     numbers = count(builds.drop_others(database, old) + 1)
     build, unbuilt = next(numbers), found - {each._replace(build=0) for each in kept}
     on_start(sum(each.document_count for each in unbuilt))
-    batches = _batches(database, unbuilt, numbers, build)
-    relinked = _link(database, old, build, kept, [each for batch in batches for each in batch])
-    batches += _batches(database, (each for each in kept if each.month in relinked), numbers, build)
-    for batch in batches:
-        documents.build(database, batch, build)
-        counts.build(database, batch[0].build)
+    size = _BATCH * database.settings.store_memory_mb
+    # No step keeps two cores busy by itself, and names are read in Python while the store would wait.
+    with ThreadPoolExecutor(2) as pool:
+        batches = _batches(unbuilt, numbers, size)
+        list(pool.map(partial(_meet_parties, database, build), batches))
+        relinked = _link(database, old, build, kept, list(chain(*batches)))
+        again = _batches((each for each in kept if each.month in relinked), numbers, size)
+        list(pool.map(partial(_meet_parties, database, build), again))
+        list(pool.map(partial(_copy, database, build), batches := batches + again))
     months = sorted(chain((each for each in kept if each.month not in relinked), *batches))
     new = replace(new, build=build, months=months)
     counts.total(database, new)
@@ -104,30 +109,34 @@ def _build_months(database: Database, old: State, new: State, on_start: Progress
     return new
 
 
-def _batches(database: Database, months: Iterable[Month], numbers: Iterator[int], build: int) -> list[list[Month]]:
-    """Shares the months out among new partitions, and notes the parties that each of those mentions."""
+def _batches(months: Iterable[Month], numbers: Iterator[int], size: int) -> list[list[Month]]:
+    """Shares the months out among new partitions."""
     batches: list[list[Month]] = []
     room = number = -1
     for each in sorted(months):
         if (room := room - each.document_count) < 0:
-            room, number = _BATCH * database.settings.store_memory_mb - each.document_count, next(numbers)
+            room, number = size - each.document_count, next(numbers)
             batches.append([])
         batches[-1].append(each._replace(build=number))
-    for batch in batches:
-        for met in parties.mention(database, batch).iter_slices(100_000):
-            parties.add(database, met.select("role", "party", "name").hstack(_known(met, build)))
     return batches
 
 
-def _known(met: pl.DataFrame, build: int) -> pl.DataFrame:
+def _meet_parties(database: Database, build: int, batch: list[Month]) -> None:
     """Each way of writing a party is read once, ever."""
-    known = [
-        identity.company(name, code, ogrn, okpo, country, region, build)
-        if role == "company"
-        else identity.accredited(role, name, code, country)
-        for role, _, name, code, ogrn, okpo, country, region in met.iter_rows()
-    ]
-    return pl.DataFrame(known, schema=identity.Known._fields, orient="row")
+    for met in parties.mention(database, batch).iter_slices(100_000):
+        known = [
+            identity.company(name, code, ogrn, okpo, country, region, build)
+            if role == "company"
+            else identity.accredited(role, name, code, country)
+            for _, role, name, code, ogrn, okpo, country, region in met.iter_rows()
+        ]
+        read = pl.DataFrame(known, schema=identity.Known._fields, orient="row")
+        parties.add(database, met.select("role", "party", "name").hstack(read))
+
+
+def _copy(database: Database, links: int, batch: list[Month]) -> None:
+    documents.build(database, batch, links)
+    counts.build(database, batch[0].build)
 
 
 def _link(database: Database, old: State, build: int, kept: list[Month], fresh: list[Month]) -> set[date]:

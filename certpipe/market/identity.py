@@ -36,7 +36,7 @@ def company(name: str, tax_id: str, ogrn: str, okpo: str, country: str, region: 
     """`build` is the one that first met it, so that a company keeps its first id."""
     names = spellings(name)
     folded, land = " / ".join(names), country or "XX"
-    tax_id, ogrn, okpo = ("" if is_placeholder(each) else each for each in (tax_id, ogrn, okpo))
+    tax_id, ogrn, okpo = ("" if not each or is_placeholder(each) else each for each in (tax_id, ogrn, okpo))
     # Forms make people type the importer's ids beside a foreign maker. Only an INN that begins with 9909 is its own.
     if (tax_id or ogrn or okpo) and (country in MEMBERS or not country or tax_id.startswith("9909")):
         issuer = tax_id and _ISSUERS.get(identifier_type(tax_id, country))
@@ -73,15 +73,20 @@ def resolve(parties: pl.DataFrame) -> pl.DataFrame:
     `parties` holds all that share a key with any of them. `first_seen` is null for one that no record shows any more.
     """
     live = col("first_seen").is_not_null()
-    parties = parties.filter(col("key") != "", live | (col("role") == "company")).with_columns(root="key")
-    shown = parties.filter(live, col("weaker_key") != "").select("folded_hash", root="weaker_key", stronger="key")
+    # Millions of keys are joined and sorted several times as fast by their hashes.
+    parties = parties.filter(col("key") != "", live | (col("role") == "company")).with_columns(
+        col("key", "weaker_key").hash(), root=col("key").hash(), form=col("weaker_key").str.len_bytes()
+    )
+    shown = parties.filter(live, col("form") > 0).select("folded_hash", "form", root="weaker_key", stronger="key")
     # An OGRN beside two INNs, or an INN beside two OGRNs, is somebody's slip. Then the name has to agree too.
     plain = (
         shown.unique(["root", "stronger"])
-        .filter(col("root").is_unique(), pl.len().over("stronger", col("root").str.len_bytes()) == 1)
+        .filter(col("root").is_unique(), pl.len().over("stronger", "form") == 1)
         .select("root", "stronger")
     )
-    by_name = shown.unique().filter(pl.len().over("root", "folded_hash") == 1).rename({"stronger": "namesake"})
+    by_name = (
+        shown.drop("form").unique().filter(pl.len().over("root", "folded_hash") == 1).rename({"stronger": "namesake"})
+    )
     for _ in range(2):  # an OKPO leads to an OGRN, and that to an INN
         parties = (
             parties.join(plain, on="root", how="left")
@@ -91,17 +96,15 @@ def resolve(parties: pl.DataFrame) -> pl.DataFrame:
         )
     own = col("key") == col("root")
     free = own | ~col("key").is_in(parties["root"].implode())  # a key that others still go by names no second company
-    ranked = parties.sort("precedence", "first_seen", ~own, "id", "ogrn", nulls_last=True)
-    resolved = ranked.filter(free).unique("root", keep="first").select("root", new_id="id")
-    for name in ("tax_id", "ogrn"):
-        stated = ranked.filter(live, col(name) != "").unique("root", keep="first")
-        resolved = resolved.join(stated.select("root", col(name).alias(f"new_{name}")), on="root", how="left")
-    names = ("id", "tax_id", "ogrn")
+    gives = {"id": free, "tax_id": live & (col("tax_id") != ""), "ogrn": live & (col("ogrn") != "")}
+    for by in (col("party"), ~own, col("first_seen"), col("precedence")):  # quicker than one sort by all four
+        parties = parties.sort(by, nulls_last=True, maintain_order=True)
     return (
-        parties.filter(live)
-        .join(resolved.fill_null(""), on="root")
-        .filter(pl.any_horizontal(col(name) != col(f"new_{name}") for name in names))
-        .select("party", *(col(f"new_{name}").alias(name) for name in names))
+        parties.with_columns(pl.when(given).then(name).alias(f"new_{name}") for name, given in gives.items())
+        .with_columns(col("^new_.*$").first(ignore_nulls=True).over("root").fill_null(""))
+        .filter(live, col("new_id") != "")
+        .filter(pl.any_horizontal(col(name) != col(f"new_{name}") for name in gives))
+        .select("party", *(col(f"new_{name}").alias(name) for name in gives))
     )
 
 

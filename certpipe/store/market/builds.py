@@ -203,7 +203,7 @@ def fill(database: Database, table: str, build: int, select: str, /, **parameter
     database.execute(
         f"INSERT INTO {table} SELECT * FROM ({select}) WHERE NOT throwIf(assumeNotNull(("
         f"SELECT count() FROM {table} WHERE build = {build:d})) > 0, 'The build was cut off') "
-        "SETTINGS max_partitions_per_insert_block = 0, max_insert_threads = 2, query_plan_join_swap_table = false, "
+        "SETTINGS max_block_size = 16384, query_plan_join_swap_table = false, "
         f"min_insert_block_size_bytes = {database.settings.store_memory_mb << 16:d}",
         **parameters,
     )

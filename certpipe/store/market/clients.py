@@ -58,8 +58,8 @@ def build_renewals(database: Database, state: State) -> None:
     marks = """
         cityHash64(company_id, kind) AS firm,
         if(maker_id LIKE '%-p%' AND maker_id != company_id, '', maker_id) AS maker,
-        cityHash64(firm, maker) AS pair, empty(hs_codes) AS no_code,
-        arrayDistinct(arrayMap(code -> cityHash64(pair, left(code, 4)), hs_codes)) AS headings"""
+        cityHash64(firm, maker) AS pair, hs_codes[1] = '' AS no_code,
+        if(no_code, [], arrayDistinct(arrayMap(code -> cityHash64(pair, left(code, 4)), hs_codes))) AS headings"""
     select = f"""
         SELECT {state.build:d}, document, valid_until, maxIf(until, proves), maxIf(until, NOT proves) FROM (
             WITH {marks},

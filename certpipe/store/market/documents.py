@@ -15,7 +15,9 @@ _LAPSES_AT = """multiIf(verdict = 'expired', 0,
 
 def build(database: Database, months: list[Month], links: int) -> None:
     """The months are those of one partition."""
-    companies, accredited = (resolved(each, links, months[0].build) for each in (["company"], ["body", "lab"]))
+    firms, makers, accredited = (
+        resolved(sides, links, months[0].build) for sides in (["applicant"], ["maker"], ["body", "lab"])
+    )
     # Where a registry does not date a change, the day on which we saw it happen stands in. A lifted suspension counts.
     select = f"""
         WITH assumeNotNull((
@@ -46,10 +48,10 @@ def build(database: Database, months: list[Month], links: int) -> None:
             product,
             if(may_expire AND product != '',
                 cityHash64(arraySlice(splitByNonAlpha(lowerUTF8(leftUTF8(product, 60))), 1, 3)), 0),
-            if(may_expire, url, ''), brands, hs_codes, okpd2_codes, regulations
+            if(may_expire, url, ''), brands, emptyArrayToSingle(hs_codes), okpd2_codes, regulations
         FROM record_validity AS held
-        LEFT ANY JOIN ({companies}) AS firm ON firm.party = cityHash64({APPLICANT})
-        LEFT ANY JOIN ({companies}) AS maker ON maker.party = cityHash64({MAKER})
+        LEFT ANY JOIN ({firms}) AS firm ON firm.party = cityHash64({APPLICANT})
+        LEFT ANY JOIN ({makers}) AS maker ON maker.party = cityHash64({MAKER})
         WHERE NOT superseded AND {within(months)}"""
     fill(database, "built_documents", months[0].build, select)
     _build_changes(database, months)

@@ -20,33 +20,37 @@ APPLICANT, MAKER = (
 )
 BODY = "'body', '', toString(body_code), '', '', toString(country), ''"
 LAB = "'lab', lab.1, lab.2, '', '', '', ''"
-_ALL = f"""arrayConcat(
-    [cityHash64({APPLICANT}), cityHash64({MAKER}), cityHash64({BODY})], arrayMap(lab -> cityHash64({LAB}), labs))"""
+_SIDES = {"applicant": APPLICANT, "maker": MAKER, "body": BODY, "lab": LAB}
 _HASH = pl.UInt64()
-_MET = {"role": TEXT, "party": _HASH} | dict.fromkeys(("name", "code", "ogrn", "okpo", "country", "region"), TEXT)
+_MET = {"party": _HASH} | dict.fromkeys(("role", "name", "code", "ogrn", "okpo", "country", "region"), TEXT)
 _LINK = {"party": _HASH, "id": TEXT, "tax_id": TEXT, "ogrn": TEXT}
 _RELATED = _LINK | {"role": TEXT, "key": TEXT, "weaker_key": TEXT, "folded_hash": _HASH, "precedence": pl.UInt32()}
 _SHARING = "key IN {keys:Array(String)} OR weaker_key IN {keys:Array(String)}"
-# Most parties are alone with their key, and nobody has anything to add to them.
-_NOT_ALONE = """key != '' AND (weaker_key != '' OR cityHash64(key) IN (
-    SELECT cityHash64(arrayJoin([key, weaker_key])) AS each FROM market_parties GROUP BY each HAVING count() > 1))"""
+# A company's parties with one key say the same, unless some party ties that key to another.
+_MAY_BE_LINKED = """key != '' AND (role != 'company' OR weaker_key != '' OR cityHash64(key) IN (
+    SELECT cityHash64(arrayJoin([key, weaker_key])) FROM market_parties WHERE weaker_key != ''))"""
 
 
 def mention(database: Database, months: list[Month]) -> pl.DataFrame:
     """Notes the parties of one partition's months, and returns those that were never met."""
-    held, build = f"FROM documents WHERE {within(months)}", months[0].build
-    select = f"SELECT {build:d}, {MONTH} AS month, arrayJoin({_ALL}) AS party, min(first_seen) {held} GROUP BY ALL"
-    fill(database, "built_mentions", build, select)
-    sql = f"""
-        WITH mentioned AS (SELECT party FROM built_mentions WHERE build = {build:d}),
-        unknown AS (SELECT party FROM mentioned WHERE party NOT IN (
-            SELECT party FROM market_parties WHERE party IN mentioned
-        ))
-        SELECT written.1, party, written.2, written.3, written.4, written.5, written.6, written.7 FROM (
-            SELECT {_ALL} AS hashes,
-                arrayConcat([({APPLICANT}), ({MAKER}), ({BODY})], arrayMap(lab -> ({LAB}), labs)) AS named
-            {held} AND arrayExists(each -> each IN unknown, hashes)
-        ) ARRAY JOIN hashes AS party, named AS written WHERE party IN unknown LIMIT 1 BY party"""
+    build = months[0].build
+    held = {
+        side: f"FROM documents {'ARRAY JOIN labs AS lab' * (side == 'lab')} WHERE {within(months)}" for side in _SIDES
+    }
+    selects = (
+        f"SELECT {build:d}, {MONTH} AS month, '{side}', cityHash64({written}) AS party, min(first_seen) {held[side]} "
+        "GROUP BY month, party"
+        for side, written in _SIDES.items()
+    )
+    fill(database, "built_mentions", build, " UNION ALL ".join(selects))
+    unknown = f"""
+        SELECT party FROM built_mentions WHERE build = {build:d} AND party NOT IN (SELECT party FROM market_parties
+            WHERE party IN (SELECT party FROM built_mentions WHERE build = {build:d}))"""
+    selects = (
+        f"SELECT cityHash64({written}) AS party, {written} {held[side]} AND party IN unknown"
+        for side, written in _SIDES.items()
+    )
+    sql = f"WITH unknown AS ({unknown}) SELECT * FROM ({' UNION ALL '.join(selects)}) LIMIT 1 BY party"
     return frames.read(database, sql, _MET)
 
 
@@ -68,7 +72,7 @@ def related(database: Database, keys: set[str] | None, months: Iterable[Month]) 
     """All that are tied to the keys, however loosely, with when a record of these months first showed each."""
     sql = f"SELECT {', '.join(_RELATED)} FROM market_parties WHERE "
     if keys is None:
-        found, among, listed = frames.read(database, sql + _NOT_ALONE, _RELATED), "true", []
+        found, among, listed = frames.read(database, sql + _MAY_BE_LINKED, _RELATED), "true", []
     else:
         found, asked = pl.DataFrame(schema=_RELATED), set[str]()
         while new := keys - asked - {""}:
@@ -108,9 +112,10 @@ def mentioned_in(database: Database, some: Iterable[int], months: list[Month]) -
     return {month for rows in found for (month,) in rows}
 
 
-def resolved(roles: list[str], build: int, partition: int) -> str:
-    """A query for each party of a partition, with the ids that it goes by."""
-    mentioned = f"party IN (SELECT party FROM built_mentions WHERE build = {partition:d})"
+def resolved(sides: list[str], build: int, partition: int) -> str:
+    """A query for each party that a partition has on these sides, with the ids that it goes by."""
+    mentioned = f"party IN (SELECT party FROM built_mentions WHERE build = {partition:d} AND side IN {sides})"
+    roles = [side if side in ("body", "lab") else "company" for side in sides]
     ids = (f"if(link.id = '', own.{name}, link.{name}) AS {name}" for name in ("id", "tax_id", "ogrn"))
     return f"""
         SELECT party, folded_hash, {", ".join(ids)}

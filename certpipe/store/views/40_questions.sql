@@ -73,7 +73,7 @@ CREATE OR REPLACE VIEW product_suppliers AS
 SELECT source, kind, source_id, number, verdict, registered_on, hs_code, okpd2_codes, product,
     brands, applicant_name, applicant_tax_id, applicant_role, applicant_country, applicant_address,
     manufacturer_name, manufacturer_country, depth, company_id, maker_id
-FROM market_documents LEFT ARRAY JOIN hs_codes AS hs_code;
+FROM market_documents ARRAY JOIN hs_codes AS hs_code;
 
 -- A company's ids are the same in all its rows. Grouped by, they let a filter reach the indexes.
 CREATE OR REPLACE VIEW companies AS

@@ -37,6 +37,7 @@ CREATE TABLE IF NOT EXISTS market_parties (
 CREATE TABLE IF NOT EXISTS built_mentions (
     build UInt32,
     month Date,
+    side Enum8('applicant', 'maker', 'body', 'lab'),
     party UInt64,
     first_seen DateTime64(6, 'UTC')
 ) ENGINE = MergeTree PARTITION BY build ORDER BY party SETTINGS $DURABLE;
@@ -95,6 +96,7 @@ CREATE TABLE IF NOT EXISTS built_documents (
     goods UInt64,
     url String,
     brands Array(String),
+    -- One empty code stands for none, since a filter is twice as fast on an ARRAY JOIN that is not LEFT.
     hs_codes Array(LowCardinality(String)),
     okpd2_codes Array(LowCardinality(String)),
     regulations Array(LowCardinality(String)),
@@ -113,7 +115,8 @@ CREATE TABLE IF NOT EXISTS built_documents (
     INDEX by_maker_ogrn manufacturer_ogrn TYPE bloom_filter(0.001) GRANULARITY 1
 ) ENGINE = MergeTree PARTITION BY build ORDER BY (toStartOfQuarter(lapses_at), body_code, company_id)
 -- A company's documents are scattered, so granules are small. ClickHouse would leave a partition in several parts.
-SETTINGS $DURABLE, index_granularity = 2048, min_compress_block_size = 16384, min_age_to_force_merge_seconds = 60,
+-- It merges them late enough not to slow the build that somebody is waiting for.
+SETTINGS $DURABLE, index_granularity = 2048, min_compress_block_size = 16384, min_age_to_force_merge_seconds = 240,
     min_age_to_force_merge_on_partition_only = 1;
 
 -- store/market/counts.py says what `value`, `detail` and `label` hold for each facet.
