@@ -220,13 +220,19 @@ def beside_duckdb(database: Database, file: Path) -> dict[str, list[float]]:
     return times | {"Times as fast as DuckDB, by the geometric mean": [geometric_mean(ratios)]}
 
 
+def wait_for_one_part_each(database: Database) -> None:
+    sql = "SELECT count() > uniqExact(partition) FROM system.parts WHERE active AND table = 'built_documents'"
+    while database.value(sql):
+        time.sleep(1)
+    wait_for_merges(database)
+
+
 def measure(settings: Settings, day: str, millions: int) -> dict[str, list[float]]:
     database = open_store(settings)
     for table in (name for name, table in TABLES.items() if table.role is Role.MARKET):
         database.execute(f"TRUNCATE TABLE {table}")
     times = {"Build the market tables from nothing": timed(1, lambda: refresh(database))}
-    time.sleep(70)  # each partition's parts are merged once they are a minute old
-    wait_for_merges(database)
+    times["Until their parts have been merged"] = timed(1, lambda: wait_for_one_part_each(database))
     return times | measure_built(settings, database, day, millions)
 
 

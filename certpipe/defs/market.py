@@ -88,10 +88,10 @@ def build_market(wiring: Wiring, feeds: Iterable[dg.AssetKey], standing: Sequenc
     @dg.sensor(job=job, minimum_interval_seconds=240, default_status=SENSOR_ON)
     def follow_views(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         """Requests a build when a record or a verdict has changed, or a day has ended. A command may have built it."""
-        version = market.version(wiring.database)
+        version, is_built = market.version(wiring.database)
         if not (version or context.cursor) or unfinished_runs(context.instance, job.name):
             return dg.SensorResult(skip_reason="There is no record, or the tables are being built.")
-        if version == context.cursor and market.is_current(wiring.database):
+        if version == context.cursor and is_built:
             return dg.SensorResult(skip_reason="Nothing has changed.")
         return dg.SensorResult([dg.RunRequest()], cursor=version)
 

@@ -100,12 +100,13 @@ def _build_months(database: Database, old: State, new: State, on_start: Progress
         again = _batches((each for each in kept if each.month in relinked), numbers, size)
         list(pool.map(partial(_meet_parties, database, build), again))
         list(pool.map(partial(_copy, database, build), batches := batches + again))
-    months = sorted(chain((each for each in kept if each.month not in relinked), *batches))
-    new = replace(new, build=build, months=months)
-    counts.total(database, new)
-    shares.build(database, old, new)
-    clients.build_moves(database, old, new)
-    clients.build_renewals(database, new)
+        months = sorted(chain((each for each in kept if each.month not in relinked), *batches))
+        new = replace(new, build=build, months=months)
+        by_company = pool.submit(clients.build_moves, database, old, new)
+        counts.total(database, new)
+        shares.build(database, old, new)
+        clients.build_renewals(database, new)
+        by_company.result()
     return new
 
 
@@ -123,7 +124,7 @@ def _batches(months: Iterable[Month], numbers: Iterator[int], size: int) -> list
 
 def _meet_parties(database: Database, build: int, batch: list[Month]) -> None:
     """Each way of writing a party is read once, ever."""
-    for met in parties.mention(database, batch).iter_slices(100_000):
+    for met in parties.mention(database, batch).iter_slices(250_000):
         known = [
             identity.company(name, code, ogrn, okpo, country, region, build)
             if role == "company"

@@ -6,9 +6,9 @@ from certpipe.collect.runtime import Runtime
 from certpipe.model.errors import StoreError
 from certpipe.store import damage
 from certpipe.store.market import builds
-from certpipe.store.market.builds import is_current, version
+from certpipe.store.market.builds import version
 
-__all__ = ["is_current", "version"]
+__all__ = ["version"]
 
 _WORTH_SAYING = 500_000  # documents
 
@@ -16,7 +16,7 @@ _WORTH_SAYING = 500_000  # documents
 def refresh(runtime: Runtime) -> list[date]:
     """Returns the months that were built again. A user who may only read leaves it to those who may write."""
     database = runtime.database
-    if database.read_only or is_current(database) or damage.unfinished_restores(database):
+    if database.read_only or builds.is_current(database) or damage.unfinished_restores(database):
         return []
     from certpipe.market import build  # it loads polars, for which most commands need not wait
 

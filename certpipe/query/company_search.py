@@ -28,7 +28,8 @@ def with_identifier(database: Database, identifier: str, name: str) -> Condition
     if not (ids := companies_with(database, identifier)):
         return Condition(f"({shown})", {name: identifier})
     theirs = " OR ".join(f"{column} IN {{{name}_ids:Array(String)}}" for column in ("company_id", "maker_id"))
-    keys = f"SELECT {_KEY} FROM records WHERE {shown} UNION ALL SELECT {_KEY} FROM market_documents WHERE {theirs}"
+    keys = f"""SELECT {_KEY} FROM record_versions FINAL WHERE {shown}
+        UNION ALL SELECT {_KEY} FROM market_documents WHERE {theirs}"""
     return Condition(f"({_KEY}) IN ({keys})", {name: identifier, f"{name}_ids": ids})
 
 

@@ -26,6 +26,7 @@ _LISTED = (
     "manufacturer_name, manufacturer_country, production, leftUTF8(product, 300) AS product_start"
 )
 _MOST_SORTED = 1_000_000  # a larger export comes in the store's order, which needs no memory
+_ONE_IN = 1000  # documents. A search for anything rarer does not fill a page from the last months
 
 _CONDITIONS = {
     "hs": has_hs("hs"),
@@ -47,7 +48,8 @@ _HEADING_ONLY = "NOT arrayExists(code -> startsWith(code, {hs:String}), hs_codes
 
 
 class Matching(NamedTuple):
-    sql: str  # from FROM on
+    sql: str  # from FROM on, for keys and counts
+    whole: str  # the same documents, with all their columns
     parameters: dict[str, Any]
     order: str = _NEWEST
 
@@ -58,39 +60,40 @@ class Search:
     filters: Filters
 
     def count(self) -> int:
-        if not self._matching.parameters and builds.is_current(self.database):
+        matching, _, parameters, _ = self._matching
+        if not parameters and builds.is_current(self.database):
             return sum(each.document_count for each in builds.last(self.database).months)
-        matching, parameters, _ = self._matching
         return int(self.database.value(f"SELECT count() {matching}", **parameters))
 
-    def page(self, page: int) -> Found:
-        matching, parameters, order = self._matching
-        # These are slow to search, so they are counted in the same pass. Any other page stops at the newest rows.
-        slow = self.filters.given().keys() & {"product", "company", "tax_id", "body"}
-        counted = "count() OVER ()" if slow else "NULL"
+    def page(self, page: int, total: int | None = None) -> Found:
+        """With `total` if they have been counted."""
+        matching, _, parameters, order = self._matching
+        given = self.filters.given().keys()
 
-        def keys(condition: str) -> Sequence[Any]:
+        def keys(condition: str, counted: str = "NULL") -> Sequence[Any]:
             limits = f"ORDER BY {order} LIMIT {PAGE_SIZE} OFFSET {page * PAGE_SIZE:d}"
             return self.database.rows(f"SELECT {_KEY}, {counted} {matching} AND {condition} {limits}", **parameters)
 
-        # The last months nearly always fill the page, and spare the store a reading of all the rest.
-        since = None if self.filters.given() else builds.last(self.database).month_with((page + 2) * PAGE_SIZE)
+        # The last months often fill the page, and spare the store a sorting of all the rest.
+        newest = (page + 2) * PAGE_SIZE * (_ONE_IN if given else 1)
+        since = None if given & {"number", "company", "tax_id"} else builds.last(self.database).month_with(newest)
         found = keys(f"registered_on >= '{since}'") if since else []
-        found = found if len(found) == PAGE_SIZE else keys("true")
+        if len(found) < PAGE_SIZE:  # these are slow to search, so they are counted in the same pass
+            found = keys("true", "count() OVER ()" if given & {"product", "company", "tax_id", "body"} else "NULL")
         places = {tuple(row[:3]): place for place, row in enumerate(found)}
         rows = self.database.dicts(
             f"SELECT {_LISTED} FROM record_validity WHERE ({_KEY}) IN {{keys:Array(Tuple(String, String, String))}}",
             keys=list(places),
         )
         rows.sort(key=lambda row: places[row["source"], row["kind"], row["source_id"]])
-        total = found[0][-1] if found else None
+        total = found[0][-1] if found and total is None else total
         if not page and len(found) < PAGE_SIZE:
             total = len(found)
         return Found(rows, self.count() if total is None else total, page)
 
     def after(self, columns: Sequence[str], cursor: str, limit: int) -> Paged:
-        matching, parameters, _ = self._matching
-        return pages.by_key(self.database, ", ".join(columns), matching, _KEY.split(", "), cursor, limit, parameters)
+        _, whole, parameters, _ = self._matching
+        return pages.by_key(self.database, ", ".join(columns), whole, _KEY.split(", "), cursor, limit, parameters)
 
     def left_out(self) -> list[str]:
         """How many documents fit the other filters, and lack what one of them looks at."""
@@ -104,24 +107,28 @@ class Search:
         ):
             if given := filters.given().keys() & names:
                 blank: dict[str, Any] = dict.fromkeys(given, "")
-                matching, parameters, _ = _matching(self.database, replace(filters, **blank))
+                matching, _, parameters, _ = _matching(self.database, replace(filters, **blank))
                 if count := self.database.value(f"SELECT count() {matching} AND {unknown}", **parameters):
                     notes.append(what(count))
         if len(filters.hs) > 4:
-            matching, parameters, _ = self._matching
+            matching, _, parameters, _ = self._matching
             if count := self.database.value(f"SELECT count() {matching} AND {_HEADING_ONLY}", **parameters):
                 notes.append(_heading_only(count, filters.hs))
         return notes
 
     def stream(self, columns: Sequence[str], data_format: str, expected: int) -> Iterator[bytes]:
-        matching, parameters, order = self._matching
+        matching, whole, parameters, order = self._matching
         if expected <= _MOST_SORTED:
-            matching = f"FROM record_validity WHERE ({_KEY}) IN (SELECT {_KEY} {matching}) ORDER BY {order}"
-        return self.database.stream(f"SELECT {', '.join(columns)} {matching}", data_format, **parameters)
+            whole = f"{with_all_columns(matching)} ORDER BY {order}"
+        return self.database.stream(f"SELECT {', '.join(columns)} {whole}", data_format, **parameters)
 
     @cached_property
     def _matching(self) -> Matching:
         return _matching(self.database, self.filters)
+
+
+def with_all_columns(matching: str) -> str:
+    return f"FROM record_validity WHERE ({_KEY}) IN (SELECT {_KEY} {matching})"
 
 
 def _no_country(count: int) -> str:
@@ -175,7 +182,11 @@ def _matching(database: Database, filters: Filters) -> Matching:
         partly = " OR multiSearchAny(number_key, {parts:Array(String)})" * bool(parts)
         conditions.append(f"(number_key IN {{number:Array(String)}}{partly})")
         parameters |= {"number": keys or ["?"], "parts": parts}
-    return Matching(f"FROM record_validity WHERE {' AND '.join(conditions)}", parameters, order)
+    where = " AND ".join(conditions)
+    whole = f"FROM record_validity WHERE {where}"
+    # Without the views that work out a verdict, a search takes half the time.
+    bare = whole if filters.status in COMPUTED_STATUSES else f"FROM record_versions FINAL WHERE NOT retired AND {where}"
+    return Matching(bare, whole, parameters, order)
 
 
 def record(database: Database, source: str, kind: str, source_id: str) -> dict[str, Any] | None:

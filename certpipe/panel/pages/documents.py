@@ -26,9 +26,10 @@ def find(visit: Visit) -> Response:
         filters = Filters.read(visit.request.query_params)
     except UsageError as error:
         return visit.render("documents.html", 400, problem=error, given={}, **form)
-    found = search.Search(visit.database, filters).page(visit.count("page"))
+    asked = search.Search(visit.database, filters)
+    found = asked.page(visit.count("page"))
     if found.page > last_page(found.total):
-        found = search.Search(visit.database, filters).page(last_page(found.total))
+        found = asked.page(last_page(found.total))
     gaps = gaps_in(visit.database, filters, visit.now) if filters.registered_from or filters.registered_to else []
     lines = [gap.in_words() for gap in gaps[:GAPS_SHOWN]]
     lines += (
@@ -36,7 +37,7 @@ def find(visit: Visit) -> Response:
         if (rest := gaps[GAPS_SHOWN:])
         else []
     )
-    left_out = search.Search(visit.database, filters).left_out()
+    left_out = asked.left_out()
     return visit.render(
         "documents.html", problem="", found=found, left_out=left_out, gaps=lines, given=filters.given(), **form
     )

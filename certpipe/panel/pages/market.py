@@ -114,14 +114,12 @@ def watch(find: Finder, visit: Visit) -> Response:
 
 def documents(visit: Visit) -> Response:
     market, selection = _open(visit, visit.language), Selection.read(visit.request.query_params)
-    if not (search := Counted.of(visit.database, selection)).count():
-        search = Counted.of(visit.database, selection := market.current(selection))
+    if not (total := (search := Counted.of(visit.database, selection)).count()):
+        total = (search := Counted.of(visit.database, selection := market.current(selection))).count()
     if visit.field("format"):
         notes = conditions(_open(visit, visit.headings).shares, selection)
         return download(visit, "documents", lambda path, words: export_found(search, path, words, visit.now, notes))
-    found = search.page(visit.count("page"))
-    if found.page > last_page(found.total):
-        found = search.page(last_page(found.total))
+    found = search.page(min(visit.count("page"), last_page(total)), total)
     about = {"described": described(market.shares, selection), "doubts": market.shares.doubts(selection)}
     return visit.render("market_documents.html", found=found, cover=market.coverage, **about)
 

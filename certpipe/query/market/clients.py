@@ -54,16 +54,20 @@ class Clients:
     def leads(self, selection: Selection, title: str, limit: int) -> Table:
         """As of today, whatever the period."""
         ending = selection.but(first=None, last=None, state="unrenewed")
-        counted = "company_id, count() AS held, min(valid_until) AS day"
-        ordered = "GROUP BY company_id ORDER BY day > today() + 30, held DESC, day, company_id"
-        first, total = self._first(f"{counted} {ending.rows} {ordered}", limit, **ending.given())
-        # Names and bodies are slow to pick, so that is done only for the companies that are shown.
-        rows = self.shares.coverage.database.rows(
-            f"SELECT {counted}, argMin({_BODY}, (body_code = '', valid_until, body_code)), count(likely_renewed) > 0, "
-            f"{_named('applicant')} {ending.rows} AND company_id IN {{shown:Array(String)}} {ordered}",
-            shown=[row[0] for row in first],
+        rows, total = self._first(
+            f"company_id, count() AS held, min(valid_until) AS day, argMin({_BODY}, urgency), "
+            f"count(likely_renewed) > 0 {ending.rows} "
+            "GROUP BY company_id ORDER BY day > today() + 30, held DESC, day, company_id",
+            limit,
             **ending.given(),
         )
+        # Names are slow to pick, so that is done only for the companies that are shown.
+        shown = self.shares.coverage.database.rows(
+            f"SELECT company_id, {_named('applicant')} FROM market_endings "
+            "WHERE company_id IN {shown:Array(String)} GROUP BY company_id",
+            shown=[row[0] for row in rows],
+        )
+        named = {row[0]: row[1:] for row in shown}
         bodies = self.shares.names("body", [row[3] for row in rows], selection)
         note = tr(
             "As of today: serial documents that are valid, end within 90 days, and have no renewal that we can see. "
@@ -74,13 +78,13 @@ class Clients:
             [COMPANY, Column(tr("Ending")), Column(tr("The first ends")), BODY, Column(tr("Renewal"))],
             [
                 [
-                    company(id_, *named),
+                    company(id_, *named.get(id_, [id_])),
                     Figure(n, ending.but(applicant=id_).address()),
                     day,
                     bodies[body],
                     _UNRENEWED[known],
                 ]
-                for id_, n, day, body, known, *named in rows
+                for id_, n, day, body, known in rows
             ],
             [note],
             self.shares.doubts(ending),
@@ -176,7 +180,8 @@ class Clients:
 def _named(party: str) -> str:
     """A company's name and id come from the rows that are counted: to look up a large one would read all months."""
     name, tax_id = f"{party}_name", f"{party}_tax_id"
-    return f"argMin({name}, ({name} = '', length({name}), {name})), max(if({tax_id} = '', {party}_ogrn, {tax_id}))"
+    shortest = f"argMinIf({name}, length({name}) + cityHash64({name}) / pow(2, 64), {name} != '')"  # tuples are slow
+    return f"{shortest}, max(if({tax_id} = '', {party}_ogrn, {tax_id}))"
 
 
 def _moves(selection: Selection, to: str = "", left: str = "") -> tuple[str, dict[str, Any]]:

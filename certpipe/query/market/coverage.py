@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
-from functools import cached_property
 from itertools import groupby
 
 from certpipe.language import joined, term, tr
@@ -24,7 +23,8 @@ class Coverage:
     language: str
     this_month: date
 
-    @cached_property
+    @property
+    @once
     def held(self) -> dict[Register, list[date]]:
         """The months in which each register has any document."""
         sql = "SELECT toString(country), toString(kind), groupUniqArray(month) FROM market_size GROUP BY country, kind"
@@ -47,12 +47,14 @@ class Coverage:
             map(tuple, self.database.rows("SELECT toString(country), toString(kind), month FROM complete_months"))
         )
 
-    @cached_property
+    @property
+    @once
     def built_at(self) -> datetime | None:
         moment: datetime | None = self.database.value("SELECT built_at FROM market_state")
         return moment if moment and moment.year > FIRST_MONTH.year else None
 
-    @cached_property
+    @property
+    @once
     def months(self) -> list[date]:
         """From the first that has a document to this one."""
         first = min((months[0] for months in self.held.values() if months), default=self.this_month)

@@ -12,7 +12,7 @@ from certpipe.query.market.names import company
 from certpipe.query.market.selection import STATES, Selection
 from certpipe.query.market.shares import COLUMNS, Shares
 from certpipe.query.market.table import Name
-from certpipe.query.search import ONE, Matching, Search
+from certpipe.query.search import ONE, Matching, Search, with_all_columns
 from certpipe.store.engine.database import Database
 from certpipe.store.market.builds import MONTH
 
@@ -34,7 +34,7 @@ class Counted(Search):
 
     @cached_property
     def _matching(self) -> Matching:
-        return Matching(self.selection.rows, self.selection.given())
+        return Matching(self.selection.rows, with_all_columns(self.selection.rows), self.selection.given())
 
 
 def described(shares: Shares, selection: Selection) -> list[tuple[str, Name]]:

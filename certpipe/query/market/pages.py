@@ -196,7 +196,7 @@ class Market:
             held = [month for month in shares.months(own) if month in self.coverage.months] or self.coverage.months
             last = self.coverage.this_month if add_months(held[-1], _CHARTED) > self.coverage.this_month else held[-1]
             first = max(min(held[0], add_months(last, -11)), add_months(last, -59))
-            table = shares.trend(own.but(first=first, last=last), tr("Documents by month"))
+            table = shares.trend(own.but(first=first, last=last), tr("Documents by month"), among=own)
             charted = sum(int(row[-1].value) for row in table.rows if isinstance(row[-1], Figure))
             if not (count := company["document_count"] - charted):
                 return table

@@ -71,13 +71,11 @@ class Shares:
         now, before = (tally[value] if value else tally.total() for tally in tallies)
         return Figure(now / before - 1, form="growth") if before else None
 
-    def trend(self, selection: Selection, title: str, by: str = "country") -> Table:
+    def trend(self, selection: Selection, title: str, by: str = "country", among: Selection | None = None) -> Table:
+        """`among` is the same documents in more months, if those are counted anyway."""
         cover = self.coverage
-        if selection.company:  # its page reads all of its months
-            frame = self._frame(selection.but(first=None, last=None), *FACETS)
-            frame = frame.filter(pl.col("month").is_in(selection.months), facet="production")
-        else:
-            frame = self._frame(selection, "production")
+        frame = self._frame(among, *FACETS) if among else self._frame(selection, "production")
+        frame = frame.filter(pl.col("month").is_in(selection.months), facet="production")
         found = Counter({key[:2]: key[2] for key in frame.group_by("month", by).agg(pl.sum("count")).rows()})
         held = {series for _, series in found}
         order = [*dict.fromkeys(each for each in (*MEMBERS, *KINDS, *sorted(held)) if each in held)]

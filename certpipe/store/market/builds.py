@@ -12,6 +12,8 @@ from certpipe.store.tables import TABLES
 UNDATED = date(1970, 1, 1)  # in place of a month
 MONTH = """if(ifNull(registered_on BETWEEN '1970-02-01' AND '2148-12-31', 0),
     toStartOfMonth(assumeNotNull(registered_on)), toDate(0))"""
+# The rows of the view `documents`, which takes longer to plan than a month takes to read.
+DOCUMENTS = "record_versions FINAL {} WHERE NOT (retired OR superseded)"
 _BUILT = [name for name in TABLES if name.startswith("built_")]
 # Lost rows of these tables leave no other trace, and damage to any other changes every verdict.
 _DAMAGE = """(
@@ -36,7 +38,7 @@ _FINGERPRINTS = f"""
     SELECT month, cityHash64(sum(mark), assumeNotNull({_DAMAGE})), sum(held) FROM (
         SELECT {MONTH} AS month, count() AS held,
             sum(intHash64(written + ifNull(earliest_end < toDate(now('UTC')), 0))) AS mark
-        FROM record_versions FINAL WHERE NOT (retired OR superseded) GROUP BY month
+        FROM {DOCUMENTS.format("")} GROUP BY registered_on
         UNION ALL
         SELECT month, 0, sum(cityHash64(number_key, said)) FROM (
             SELECT DISTINCT {MONTH} AS month, number_key FROM record_versions WHERE country != 'RU'
@@ -94,14 +96,18 @@ class State:
 
 
 def is_current(database: Database) -> bool:
+    return version(database)[1]
+
+
+def version(database: Database) -> tuple[str, bool]:
+    """A text that differs after any write of a record or a verdict and on each day, and whether the tables are of it.
+
+    It is empty while there is no record.
+    """
     stamps = "day, records_stamp, coverage_stamp"
-    return bool(database.value(f"SELECT ({stamps}) IN (SELECT {stamps} FROM market_state) FROM ({_STAMPS})"))
-
-
-def version(database: Database) -> str:
-    """Differs after any write of a record or a verdict, and on each day. Empty while there is no record."""
-    state = due(database)
-    return f"{state.day} {state.written} {state.coverage_stamp}" if state.written else ""
+    sql = f"SELECT day, newest, coverage_stamp, ({stamps}) IN (SELECT {stamps} FROM market_state) FROM ({_STAMPS})"
+    day, written, coverage, built = database.rows(sql)[0]
+    return f"{day} {written} {coverage}" if written else "", bool(built)
 
 
 def are_owed() -> bool:

@@ -69,7 +69,7 @@ def build_renewals(database: Database, state: State) -> None:
                 [if(no_code, pair, pair + 1), if(maker = '', firm, firm + 1)] AS doubts
             SELECT cityHash64(source, kind, source_id) AS document, registered_on AS day, valid_until,
                 arrayJoin(arrayConcat(proofs, doubts)) AS mark, has(proofs, mark) AS proves
-            {held} AND valid_until BETWEEN yesterday() AND today() + 270
+            {held} AND lapses_at BETWEEN now() AND now() + INTERVAL 273 DAY
         ) AS sought
         JOIN (
             WITH {marks}, assumeNotNull(registered_on) AS begun,

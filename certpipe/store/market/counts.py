@@ -12,18 +12,19 @@ from certpipe.store.market.builds import State, fill, of_months
 
 
 class Facet(NamedTuple):
-    values: str  # an array
+    column: str
+    values: str  # an array, made from it
     detail: str = "''"
     label: str = "''"
 
 
 FACETS = {
-    "production": Facet("[production]"),
-    "body": Facet("[body_code]", label="max(body_name)"),
-    "lab": Facet("lab_codes", label="max(tests.name[indexOf(tests.code, value)])"),
-    "made_in": Facet("[manufacturer_country]"),
-    "chapter": Facet("arrayDistinct(arrayMap(code -> left(code, 2), hs_codes))", detail="manufacturer_country"),
-    "regulation": Facet("arrayDistinct(regulations)", detail="scheme"),
+    "production": Facet("production", "[production]"),
+    "body": Facet("body_code", "[body_code]", label="max(body_name)"),
+    "lab": Facet("lab_codes", "lab_codes", label="max(tests.name[indexOf(tests.code, value)])"),
+    "made_in": Facet("manufacturer_country", "[manufacturer_country]"),
+    "chapter": Facet("hs_codes", "arrayDistinct(arrayMap(code -> left(code, 2), hs_codes))", "manufacturer_country"),
+    "regulation": Facet("regulations", "arrayDistinct(regulations)", detail="scheme"),
 }
 _COUNTED = {"month": pl.Date()} | dict.fromkeys(("country", "kind", "facet", "value"), TEXT) | {"count": pl.Int64()}
 _SUMMED_BY = {"first", "last", "country", "kind", "production"}
@@ -62,8 +63,15 @@ def counts(database: Database, facets: Sequence[str], where: str, rows: str, /, 
     if given.keys() <= _SUMMED_BY:
         counted = f"facet, value, sum(document_count) FROM market_counts WHERE facet IN {list(facets)} AND {where}"
     else:
-        pairs = (
-            f"arrayMap(v -> ('{name}', toString(v)), emptyArrayToSingle({FACETS[name].values}))" for name in facets
+        # Documents repeat their arrays, so those are counted whole before they are taken apart.
+        asked = {name: FACETS[name] for name in facets}
+        sets = ", ".join(f"(month, country, kind, {facet.column})" for facet in asked.values())
+        pairs = ", ".join(
+            f"if(grouping({facet.column}) = 1, [], "
+            f"arrayMap(v -> ('{name}', toString(v)), emptyArrayToSingle({facet.values})))"
+            for name, facet in asked.items()
         )
-        counted = f"(arrayJoin(arrayConcat({', '.join(pairs)})) AS pair).1, pair.2, count() {rows}"
+        counted = f"""(arrayJoin(pairs) AS pair).1, pair.2, sum(held) FROM (
+            SELECT month, country, kind, arrayConcat({pairs}) AS pairs, count() AS held {rows}
+            GROUP BY GROUPING SETS ({sets}))"""
     return frames.read(database, f"SELECT month, country, kind, {counted} GROUP BY ALL", _COUNTED, **given)

@@ -8,7 +8,7 @@ import polars as pl
 from certpipe.model.claim import MOMENT, TEXT
 from certpipe.store.engine import frames
 from certpipe.store.engine.database import Database, chunks
-from certpipe.store.market.builds import MONTH, Month, fill, of_months, within
+from certpipe.store.market.builds import DOCUMENTS, MONTH, Month, fill, of_months, within
 
 # The first three digits of its postal code, for a party of the union's states that shows no id.
 _REGION = r"""if({0}_tax_id = '' AND {0}_ogrn = '' AND {0}_country IN ('', 'RU', 'BY', 'KZ', 'KG'),
@@ -34,9 +34,8 @@ _MAY_BE_LINKED = """key != '' AND (role != 'company' OR weaker_key != '' OR city
 def mention(database: Database, months: list[Month]) -> pl.DataFrame:
     """Notes the parties of one partition's months, and returns those that were never met."""
     build = months[0].build
-    held = {
-        side: f"FROM documents {'ARRAY JOIN labs AS lab' * (side == 'lab')} WHERE {within(months)}" for side in _SIDES
-    }
+    joined = {side: DOCUMENTS.format("ARRAY JOIN labs AS lab" * (side == "lab")) for side in _SIDES}
+    held = {side: f"FROM {rows} AND {within(months)}" for side, rows in joined.items()}
     selects = (
         f"SELECT {build:d}, {MONTH} AS month, '{side}', cityHash64({written}) AS party, min(first_seen) {held[side]} "
         "GROUP BY month, party"

@@ -13,7 +13,11 @@ SELECT * EXCEPT (build, last_verdict), hs_starts, if(
     CAST('expired' AS Enum8('ambiguous', 'expired', 'not valid in Russia', 'suspended', 'terminated', 'valid')),
     last_verdict
 ) AS verdict
-FROM built_documents WHERE (build, month) IN market_months;
+-- As `(build, month) IN market_months`, which would be tried against the indexes of every granule.
+FROM built_documents WHERE build * 65536 + toUInt16(month) IN (
+    SELECT arrayJoin(argMax(arrayMap((b, m) -> b * 65536 + toUInt16(m), months.build, months.month), sequence))
+    FROM market_builds
+);
 
 CREATE OR REPLACE VIEW market_counts AS SELECT * EXCEPT build FROM built_totals WHERE build IN market_build;
 
@@ -37,14 +41,20 @@ SELECT * EXCEPT build, CAST((country, kind, month) IN complete_months AS Bool) A
 FROM built_shares WHERE build IN market_build;
 
 -- The valid documents that end within 90 days. `likely_renewed` is NULL where it cannot be known. A document for one
--- batch or one item is not `renewable`.
+-- batch or one item is not `renewable`. The least `urgency` is that of the first one with a body that needs renewing.
 CREATE OR REPLACE VIEW market_endings AS
-WITH cityHash64(source, kind, source_id) AS document,
-    inferred AS (SELECT * FROM built_renewals WHERE build IN market_build AND valid_until <= today() + 90)
+WITH cityHash64(source, kind, source_id) AS document, marks AS (
+    SELECT built.document + (renewed_until < today()) FROM built_renewals AS built
+    WHERE build = (SELECT argMax(build, sequence) FROM market_builds) AND valid_until <= today() + 90
+        AND greatest(renewed_until, unclear_until) >= today()
+)
 SELECT *, company_id != '' AND production NOT IN ('batch', 'single') AS renewable, CAST(multiIf(
-    replaced_by != '' OR document IN (SELECT document FROM inferred WHERE renewed_until >= today()), true,
-    company_id = '' OR company_id LIKE '%-p%' OR registered_on IS NULL
-        OR document IN (SELECT document FROM inferred WHERE unclear_until >= today() AND renewed_until < today()), NULL,
+    replaced_by != '' OR document IN marks, true,
+    company_id = '' OR company_id LIKE '%-p%' OR registered_on IS NULL OR document + 1 IN marks, NULL,
     false
-) AS Nullable(Bool)) AS likely_renewed
-FROM market_documents WHERE valid_until BETWEEN yesterday() AND today() + 90 AND verdict = 'valid';
+) AS Nullable(Bool)) AS likely_renewed,
+    -- A number is compared several times as fast as a tuple.
+    bitShiftLeft(toUInt64(ifNull(likely_renewed, false) * 2 + (body_code = '')), 56)
+        + bitShiftLeft(toUInt64(assumeNotNull(valid_until)), 32) + CRC32(body_code) AS urgency
+FROM market_documents WHERE valid_until <= today() + 90 AND verdict = 'valid'
+    AND lapses_at BETWEEN now() AND now() + INTERVAL 93 DAY; -- for the index

@@ -9,9 +9,7 @@ SELECT source, kind, source_id, number, country, valid_until, dateDiff('day', to
     company_id
 FROM market_endings;
 
--- The body is that of the first one that still needs renewing.
 CREATE OR REPLACE VIEW renewal_leads AS
-WITH (ifNull(ending.likely_renewed, false), ending.body_code = '', valid_until, ending.body_code) AS urgency
 SELECT company_id, max(applicant_name) AS name, count() AS expiring_count, min(valid_until) AS first_expiry,
     argMin(ending.body_code, urgency) AS body_code,
     CAST(multiIf(
@@ -77,18 +75,17 @@ FROM market_documents ARRAY JOIN hs_codes AS hs_code;
 
 -- A company's ids are the same in all its rows. Grouped by, they let a filter reach the indexes.
 CREATE OR REPLACE VIEW companies AS
-SELECT company_id, argMax(written, (written != '', registered_on, written)) AS name,
+SELECT company_id, argMax(written, (written != '', latest, written)) AS name,
     if(company_id LIKE 'XX-%', '', left(company_id, 2)) AS country, tax_id, ogrn,
-    arraySort(groupUniqArrayIf(written, written != '')) AS names, countIf(counts) AS document_count,
-    countIf(counts AND verdict = 'valid') AS valid_count
+    arraySort(groupUniqArrayIf(written, written != '')) AS names, sum(held) AS document_count, sum(valid) AS valid_count
 FROM (
-    SELECT company_id, applicant_name AS written, applicant_tax_id AS tax_id, applicant_ogrn AS ogrn, registered_on,
-        verdict, true AS counts
-    FROM market_documents WHERE company_id != ''
+    SELECT company_id, applicant_name AS written, applicant_tax_id AS tax_id, applicant_ogrn AS ogrn,
+        max(registered_on) AS latest, count() AS held, countIf(verdict = 'valid') AS valid
+    FROM market_documents WHERE company_id != '' GROUP BY ALL
     UNION ALL
-    SELECT maker_id, manufacturer_name, manufacturer_tax_id, manufacturer_ogrn, registered_on, verdict,
-        maker_id != company_id
-    FROM market_documents WHERE maker_id != ''
+    SELECT maker_id, manufacturer_name, manufacturer_tax_id, manufacturer_ogrn, max(registered_on),
+        countIf(maker_id != company_id), countIf(maker_id != company_id AND verdict = 'valid')
+    FROM market_documents WHERE maker_id != '' GROUP BY ALL
 ) GROUP BY company_id, tax_id, ogrn;
 
 -- One row for an applicant and a body, however its documents word its role or its country.

@@ -67,6 +67,8 @@ CREATE TABLE IF NOT EXISTS built_documents (
     last_verdict Enum8('ambiguous', 'expired', 'not valid in Russia', 'suspended', 'terminated', 'valid'),
     -- When `last_verdict` gives way to `expired`. Zero if it has, so that all such documents lie together.
     lapses_at DateTime('UTC'),
+    -- Only orders the rows. Those that end soon lie close together, and the rest of a body's are not spread thin.
+    term Date MATERIALIZED if(lapses_at < now() + INTERVAL 9 MONTH, toStartOfMonth(lapses_at), toStartOfYear(lapses_at)),
     reissued Bool,
     replaced_by String,
     suspended_on Nullable(Date32),
@@ -106,14 +108,14 @@ CREATE TABLE IF NOT EXISTS built_documents (
     ))),
     INDEX by_month month TYPE minmax GRANULARITY 1,
     INDEX by_day registered_on TYPE minmax GRANULARITY 1,
-    INDEX by_end valid_until TYPE minmax GRANULARITY 1,
+    INDEX by_end lapses_at TYPE minmax GRANULARITY 1,
     INDEX by_company company_id TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_tax_id applicant_tax_id TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_ogrn applicant_ogrn TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_maker maker_id TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_maker_tax_id manufacturer_tax_id TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_maker_ogrn manufacturer_ogrn TYPE bloom_filter(0.001) GRANULARITY 1
-) ENGINE = MergeTree PARTITION BY build ORDER BY (toStartOfQuarter(lapses_at), body_code, company_id)
+) ENGINE = MergeTree PARTITION BY build ORDER BY (term, body_code, company_id)
 -- A company's documents are scattered, so granules are small. ClickHouse would leave a partition in several parts.
 -- It merges them late enough not to slow the build that somebody is waiting for.
 SETTINGS $DURABLE, index_granularity = 2048, min_compress_block_size = 16384, min_age_to_force_merge_seconds = 240,
