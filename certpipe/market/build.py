@@ -92,21 +92,20 @@ def _build_months(database: Database, old: State, new: State, on_start: Progress
     build, unbuilt = next(numbers), found - {each._replace(build=0) for each in kept}
     on_start(sum(each.document_count for each in unbuilt))
     size = _BATCH * database.settings.store_memory_mb
-    # No step keeps two cores busy by itself, and names are read in Python while the store would wait.
-    with ThreadPoolExecutor(2) as pool:
-        batches = _batches(unbuilt, numbers, size)
-        list(pool.map(partial(_meet_parties, database, build), batches))
-        relinked = _link(database, old, build, kept, list(chain(*batches)))
-        again = _batches((each for each in kept if each.month in relinked), numbers, size)
-        list(pool.map(partial(_meet_parties, database, build), again))
-        list(pool.map(partial(_copy, database, build), batches := batches + again))
-        months = sorted(chain((each for each in kept if each.month not in relinked), *batches))
-        new = replace(new, build=build, months=months)
-        by_company = pool.submit(clients.build_moves, database, old, new)
-        counts.total(database, new)
-        shares.build(database, old, new)
-        clients.build_renewals(database, new)
-        by_company.result()
+    batches = _batches(unbuilt, numbers, size)
+    _meet_parties(database, build, batches)
+    relinked = _link(database, old, build, kept, list(chain(*batches)))
+    again = _batches((each for each in kept if each.month in relinked), numbers, size)
+    _meet_parties(database, build, again)
+    for batch in batches + again:  # two at once would be a little quicker, and take twice the memory
+        documents.build(database, batch, build)
+        counts.build(database, batch[0].build)
+    months = sorted(chain((each for each in kept if each.month not in relinked), *batches, *again))
+    new = replace(new, build=build, months=months)
+    counts.total(database, new)
+    shares.build(database, old, new)
+    clients.build_moves(database, old, new)
+    clients.build_renewals(database, new)
     return new
 
 
@@ -122,22 +121,22 @@ def _batches(months: Iterable[Month], numbers: Iterator[int], size: int) -> list
     return batches
 
 
-def _meet_parties(database: Database, build: int, batch: list[Month]) -> None:
-    """Each way of writing a party is read once, ever."""
-    for met in parties.mention(database, batch).iter_slices(250_000):
-        known = [
-            identity.company(name, code, ogrn, okpo, country, region, build)
-            if role == "company"
-            else identity.accredited(role, name, code, country)
-            for _, role, name, code, ogrn, okpo, country, region in met.iter_rows()
-        ]
-        read = pl.DataFrame(known, schema=identity.Known._fields, orient="row")
-        parties.add(database, met.select("role", "party", "name").hstack(read))
+def _meet_parties(database: Database, build: int, batches: list[list[Month]]) -> None:
+    """Each way of writing a party is read once, ever. While that is done, the store notes the next batch's."""
+    with ThreadPoolExecutor(1) as ahead:
+        for batch, _ in zip(batches, ahead.map(partial(parties.mention, database), batches), strict=True):
+            for met in parties.unknown(database, batch).iter_slices(250_000):
+                parties.add(database, met.select("role", "party", "name").hstack(_known(met, build)))
 
 
-def _copy(database: Database, links: int, batch: list[Month]) -> None:
-    documents.build(database, batch, links)
-    counts.build(database, batch[0].build)
+def _known(met: pl.DataFrame, build: int) -> pl.DataFrame:
+    known = [
+        identity.company(name, code, ogrn, okpo, country, region, build)
+        if role == "company"
+        else identity.accredited(role, name, code, country)
+        for _, role, name, code, ogrn, okpo, country, region in met.iter_rows()
+    ]
+    return pl.DataFrame(known, schema=identity.Known._fields, orient="row")
 
 
 def _link(database: Database, old: State, build: int, kept: list[Month], fresh: list[Month]) -> set[date]:

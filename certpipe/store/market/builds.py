@@ -13,7 +13,7 @@ UNDATED = date(1970, 1, 1)  # in place of a month
 MONTH = """if(ifNull(registered_on BETWEEN '1970-02-01' AND '2148-12-31', 0),
     toStartOfMonth(assumeNotNull(registered_on)), toDate(0))"""
 # The rows of the view `documents`, which takes longer to plan than a month takes to read.
-DOCUMENTS = "record_versions FINAL {} WHERE NOT (retired OR superseded)"
+SHOWN = "NOT (retired OR superseded)"
 _BUILT = [name for name in TABLES if name.startswith("built_")]
 # Lost rows of these tables leave no other trace, and damage to any other changes every verdict.
 _DAMAGE = """(
@@ -38,7 +38,7 @@ _FINGERPRINTS = f"""
     SELECT month, cityHash64(sum(mark), assumeNotNull({_DAMAGE})), sum(held) FROM (
         SELECT {MONTH} AS month, count() AS held,
             sum(intHash64(written + ifNull(earliest_end < toDate(now('UTC')), 0))) AS mark
-        FROM {DOCUMENTS.format("")} GROUP BY registered_on
+        FROM record_versions FINAL WHERE {SHOWN} GROUP BY registered_on
         UNION ALL
         SELECT month, 0, sum(cityHash64(number_key, said)) FROM (
             SELECT DISTINCT {MONTH} AS month, number_key FROM record_versions WHERE country != 'RU'
@@ -209,7 +209,7 @@ def fill(database: Database, table: str, build: int, select: str, /, **parameter
     database.execute(
         f"INSERT INTO {table} SELECT * FROM ({select}) WHERE NOT throwIf(assumeNotNull(("
         f"SELECT count() FROM {table} WHERE build = {build:d})) > 0, 'The build was cut off') "
-        "SETTINGS max_block_size = 16384, query_plan_join_swap_table = false, "
+        "SETTINGS max_block_size = 16384, max_insert_threads = 2, query_plan_join_swap_table = false, "
         f"min_insert_block_size_bytes = {database.settings.store_memory_mb << 16:d}",
         **parameters,
     )

@@ -8,7 +8,7 @@ import polars as pl
 from certpipe.model.claim import MOMENT, TEXT
 from certpipe.store.engine import frames
 from certpipe.store.engine.database import Database, chunks
-from certpipe.store.market.builds import DOCUMENTS, MONTH, Month, fill, of_months, within
+from certpipe.store.market.builds import MONTH, SHOWN, Month, fill, of_months, within
 
 # The first three digits of its postal code, for a party of the union's states that shows no id.
 _REGION = r"""if({0}_tax_id = '' AND {0}_ogrn = '' AND {0}_country IN ('', 'RU', 'BY', 'KZ', 'KG'),
@@ -31,26 +31,33 @@ _MAY_BE_LINKED = """key != '' AND (role != 'company' OR weaker_key != '' OR city
     SELECT cityHash64(arrayJoin([key, weaker_key])) FROM market_parties WHERE weaker_key != ''))"""
 
 
-def mention(database: Database, months: list[Month]) -> pl.DataFrame:
-    """Notes the parties of one partition's months, and returns those that were never met."""
-    build = months[0].build
-    joined = {side: DOCUMENTS.format("ARRAY JOIN labs AS lab" * (side == "lab")) for side in _SIDES}
-    held = {side: f"FROM {rows} AND {within(months)}" for side, rows in joined.items()}
+def mention(database: Database, months: list[Month]) -> None:
+    """Notes the parties of one partition's months."""
     selects = (
-        f"SELECT {build:d}, {MONTH} AS month, '{side}', cityHash64({written}) AS party, min(first_seen) {held[side]} "
-        "GROUP BY month, party"
+        f"SELECT {months[0].build:d}, {MONTH} AS month, '{side}', cityHash64({written}) AS party, min(first_seen) "
+        f"{_rows(side, months)} GROUP BY month, party"
         for side, written in _SIDES.items()
     )
-    fill(database, "built_mentions", build, " UNION ALL ".join(selects))
-    unknown = f"""
-        SELECT party FROM built_mentions WHERE build = {build:d} AND party NOT IN (SELECT party FROM market_parties
-            WHERE party IN (SELECT party FROM built_mentions WHERE build = {build:d}))"""
+    fill(database, "built_mentions", months[0].build, " UNION ALL ".join(selects))
+
+
+def unknown(database: Database, months: list[Month]) -> pl.DataFrame:
+    """Those of the noted parties that were never met."""
     selects = (
-        f"SELECT cityHash64({written}) AS party, {written} {held[side]} AND party IN unknown"
+        f"SELECT cityHash64({written}) AS party, {written} {_rows(side, months)} AND party IN unknown"
         for side, written in _SIDES.items()
     )
-    sql = f"WITH unknown AS ({unknown}) SELECT * FROM ({' UNION ALL '.join(selects)}) LIMIT 1 BY party"
+    sql = f"""
+        WITH mentioned AS (SELECT party FROM built_mentions WHERE build = {months[0].build:d}),
+        unknown AS (SELECT party FROM mentioned WHERE party NOT IN (
+            SELECT party FROM market_parties WHERE party IN mentioned
+        ))
+        SELECT * FROM ({" UNION ALL ".join(selects)}) LIMIT 1 BY party"""
     return frames.read(database, sql, _MET)
+
+
+def _rows(side: str, months: list[Month]) -> str:
+    return f"FROM record_versions FINAL {'ARRAY JOIN labs AS lab' * (side == 'lab')} WHERE {SHOWN} AND {within(months)}"
 
 
 def add(database: Database, known: pl.DataFrame) -> None:
