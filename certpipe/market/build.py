@@ -102,9 +102,11 @@ def _build_months(database: Database, old: State, new: State, on_start: Progress
         counts.build(database, batch[0].build)
     months = sorted(chain((each for each in kept if each.month not in relinked), *batches, *again))
     new = replace(new, build=build, months=months)
-    counts.total(database, new)
-    shares.build(database, old, new)
-    clients.build_moves(database, old, new)
+    with ThreadPoolExecutor(1) as beside:  # after a day's work these mostly copy, on one core each
+        moves = beside.submit(clients.build_moves, database, old, new)
+        counts.total(database, new)
+        shares.build(database, old, new)
+        moves.result()
     clients.build_renewals(database, new)
     return new
 

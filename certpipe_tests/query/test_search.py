@@ -6,6 +6,8 @@ import pytest
 from certpipe.model.document import Party, Product, Production, Status
 from certpipe.model.errors import UsageError
 from certpipe.query.filters import Filters
+from certpipe.query.market.documents import Counted
+from certpipe.query.market.selection import Selection
 from certpipe.query.search import Search
 from certpipe_tests.support.stock import number, record, stock
 
@@ -217,3 +219,20 @@ def test_namesakes_with_no_id_are_told_apart_by_their_regions_and_foreign_makers
     app.build_market()
     counts = app.database.rows("SELECT country, document_count FROM companies ORDER BY ALL")
     assert list(map(tuple, counts)) == [("CN", 3), ("RU", 1), ("RU", 2)]
+
+
+def test_a_page_that_the_last_months_fill_still_counts_the_older_documents(app, monkeypatch):
+    monkeypatch.setattr("certpipe.query.search._ONE_IN", 1)
+    products = ("чайник", "чайник", "утюг")
+    stock(app, *(record(n, registered_on=date(2024, 1 + n // 110, 1), product=products[n % 3]) for n in range(220)))
+    app.build_market()
+    for typed, first, total in (("чайн", "111", 147), ("утюг", "110", 73)):
+        found = Search(app.database, Filters(product=typed)).page(0)
+        assert (found.rows[0]["source_id"], len(found.rows), found.total) == (first, 50, total)
+
+
+def test_an_export_too_large_to_sort_has_the_records_columns_also_behind_a_figure(app):
+    stock(app, record(1, hs_codes=["8509400000"]), record(2))
+    app.build_market()
+    counted = Counted.of(app.database, Selection(hs="8509"))
+    assert b"".join(counted.stream(["source_id", "status"], "TSV", 10**7)) == b"1\tactive\n"

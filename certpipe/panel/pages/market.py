@@ -75,7 +75,7 @@ def show(subject: str, find: Finder, visit: Visit) -> Response:
     cover, at = market.coverage, page.selection
     asked = [key] if key else [each for each in page.tables if each not in page.apart]
     # The store answers several small questions at once sooner than one after another.
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(len(asked) + 1) as pool:
         headlines = pool.submit(list if key else page.headlines)
         shown = {each: pool.submit(page.tables[each], MOST_SHOWN if key else pages.SHOWN) for each in asked}
         watched = subject != "market" and watchlists.watching(visit.database, *_interest(at))
