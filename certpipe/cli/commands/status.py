@@ -62,10 +62,8 @@ def status(
         print(orjson.dumps(figures(database, settings, sources, now), option=orjson.OPT_INDENT_2).decode())
         return
     with ThreadPoolExecutor() as pool:  # most of the time is spent waiting for the store
-        loading = pool.map(lambda source: source_state(database, source, now), sources)
-        held = sources_with_data(database, None)
-        aging = pool.map(lambda source: status_age(database, settings, source, now), (s for s in sources if s in held))
-        states = list(loading)
+        aging = pool.map(lambda source: status_age(database, settings, source, now), sources)
+        states = list(pool.map(lambda source: source_state(database, source, now), sources))
     print_table(
         ["source", "switch", "stored", "missing", "buffered", "complete", "not whole", "to collect", "last success"]
         + ["no card"] * any(s.rows for s in states),
@@ -98,7 +96,7 @@ def status(
             say(
                 f"Open data of {kind}s: {months[0].month} to {months[-1].month}{', but for ' * bool(gaps)}{some(gaps)}."
             )
-    if not any(state.reports for state in states) and not held:
+    if not any(state.reports for state in states) and not sources_with_data(database, None):
         say("\nNothing has been collected yet. Try `certpipe demo`, or `certpipe collect --help`.")
     for state in (state for state in states if state.reports):
         source = state.source

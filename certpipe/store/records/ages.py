@@ -94,6 +94,8 @@ def vouch(database: Database, source: str, kind: Kind, days: Iterable[str], at: 
 
 def of_source(database: Database, source: str, before: datetime) -> Ages:
     """Of the statuses that can still change."""
+    if not database.value("SELECT 1 FROM record_versions WHERE source = {source:String} LIMIT 1", source=source):
+        return Ages(0, 0, None, 0)  # the view takes five times as long to say so
     sql = f"""
         WITH depth = 'card' OR listed_at > 0 AS ours
         SELECT countIf(ours), countIf(ours AND as_of < {{before:DateTime64(6)}}),
