@@ -37,7 +37,8 @@ def test_a_replay_can_name_forty_years_of_days(app, fsa):
 def test_an_old_release_is_refused_and_a_faulty_one_is_worked_round(app, monkeypatch):
     with pytest.raises(StoreError, match=r"ClickHouse 25\.8\.1\.1, and certpipe needs 26\.3"):
         limits.settings_for("25.8.1.1")
-    assert [bool(limits.settings_for(v)) for v in ("26.3.9.8", "26.3.13.13", "26.10.1.1")] == [True, False, False]
+    releases = ("26.3.9.8", "26.3.13.13", "26.10.1.1")
+    assert ["use_query_condition_cache" in limits.settings_for(each) for each in releases] == [True, False, False]
     monkeypatch.setattr(limits, "_SOUND_CONDITION_CACHE", (99,))
     database = Database(Settings.of(app.values))
     assert not database.value("SELECT getSetting('use_query_condition_cache')")

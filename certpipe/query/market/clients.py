@@ -5,15 +5,20 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
+import polars as pl
+
 from certpipe.language import term, tr
+from certpipe.model.claim import TEXT
 from certpipe.query.market.names import company
 from certpipe.query.market.once import once
 from certpipe.query.market.selection import Selection
 from certpipe.query.market.shares import BODY, COMPANY, DOCUMENTS, Shares
 from certpipe.query.market.table import Cell, Column, Figure, Name, Table
+from certpipe.store.engine import frames
 
 _BODY = "if(body_code = '', '', concat(country, '/', body_code))"
 _FROM, _TO = "concat(from_country, '/', from_body)", "concat(to_country, '/', to_body)"
+_FLOWS = dict.fromkeys(("kind", "won", "lost"), TEXT) | {"count": pl.Int64()}
 _LEFT, _WENT = Column(tr("Came from"), tr("Former body's code")), Column(tr("Went to"), tr("New body's code"))
 _MOVE = tr("A move is a client's next document from another body. A reissue is none, nor is using two bodies at once.")
 _UNRENEWED = {True: tr("none seen"), False: tr("cannot be known")}
@@ -63,8 +68,9 @@ class Clients:
         )
         # Names are slow to pick, so that is done only for the companies that are shown.
         shown = self.shares.coverage.database.rows(
-            f"SELECT company_id, {_named('applicant')} FROM market_endings "
-            "WHERE company_id IN {shown:Array(String)} GROUP BY company_id",
+            f"SELECT company_id, {_named('applicant')} FROM market_documents "
+            "WHERE company_id IN {shown:Array(String)} AND lapses_at BETWEEN now() AND now() + INTERVAL 93 DAY "
+            "GROUP BY company_id",
             shown=[row[0] for row in rows],
         )
         named = {row[0]: row[1:] for row in shown}
@@ -93,20 +99,23 @@ class Clients:
 
     def flows(self, selection: Selection, title: str, limit: int, to: str = "") -> Table:
         """How many moves there were between each two bodies."""
-        where, values = _moves(selection, to=to)
-        rows, total = self._first(
-            f"{_TO} AS won, {_FROM} AS lost, count() AS moved FROM client_moves WHERE {where} GROUP BY won, lost "
-            "ORDER BY moved DESC, won, lost",
-            limit,
-            **values,
-        )
+        asked = (pl.col(name) == value for name, value in {"kind": selection.kind, "won": to}.items() if value)
+        moved = self._flows(selection.but(kind="")).filter(True, *asked).group_by("won", "lost").agg(pl.sum("count"))
+        rows = moved.sort("count", "won", "lost", descending=[True, False, False]).head(limit).rows()
         named = self.shares.names("body", [body for row in rows for body in row[:2]], selection)
         listed: list[list[Cell]] = [
             [named[won], named[lost], Figure(n, selection.address("", table="moves", winner=won, loser=lost))]
             for won, lost, n in rows
         ]
         columns = [_WENT, _LEFT, Column(tr("Moves"))]
-        return Table(title, columns, listed, _move_notes(selection), self._move_doubts(selection, to), total=total)
+        return Table(title, columns, listed, _move_notes(selection), self._move_doubts(selection, to), total=len(moved))
+
+    @once
+    def _flows(self, selection: Selection) -> pl.DataFrame:
+        """A page shows them all, and those of one body in one kind."""
+        where, values = _moves(selection)
+        sql = f"SELECT toString(kind), {_TO}, {_FROM}, count() FROM client_moves WHERE {where} GROUP BY ALL"
+        return frames.read(self.shares.coverage.database, sql, _FLOWS, **values)
 
     def moves(self, selection: Selection, title: str, limit: int, to: str = "", left: str = "") -> Table:
         """Each one, with the documents that the company got from its new body in that month."""
@@ -191,7 +200,9 @@ def _moves(selection: Selection, to: str = "", left: str = "") -> tuple[str, dic
         "company_id = {company:String}": selection.company,
         "to_body = substring({to:String}, 4) AND to_country = left({to:String}, 2)": to,
         "from_body = substring({left:String}, 4) AND from_country = left({left:String}, 2)": left,
-        f"company_id IN (SELECT company_id {selection.but(country='').rows})": (selection.hs or selection.production),
+        f"(company_id, kind) IN (SELECT company_id, kind {selection.but(country='').rows})": (
+            selection.hs or selection.production
+        ),
     }
     return " AND ".join(filter(conditions.get, conditions)), selection.given() | {"to": to, "left": left}
 

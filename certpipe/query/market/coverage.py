@@ -3,7 +3,9 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import lru_cache
 from itertools import groupby
+from typing import Any
 
 from certpipe.language import joined, term, tr
 from certpipe.language.formats import country_name, month_name
@@ -15,6 +17,14 @@ from certpipe.store.engine.database import Database
 
 KINDS = ("certificate", "declaration")
 Register = tuple[str, str]  # a country's documents of one kind
+_MONTHS = "SELECT toString(country), toString(kind), groupUniqArray(month) FROM market_size GROUP BY country, kind"
+_BODIES = "SELECT toString(country), body_name, body_code FROM market_bodies"
+
+
+@lru_cache(2)
+def _of_build(database: Database, build: object, sql: str) -> Sequence[Any]:
+    """Every page waits for these before it can ask anything else, and only a new build changes them."""
+    return database.rows(sql)
 
 
 @dataclass(frozen=True)
@@ -27,17 +37,16 @@ class Coverage:
     @once
     def held(self) -> dict[Register, list[date]]:
         """The months in which each register has any document."""
-        sql = "SELECT toString(country), toString(kind), groupUniqArray(month) FROM market_size GROUP BY country, kind"
         return {
             (country, kind): sorted(month for month in months if month and FIRST_MONTH <= month <= self.this_month)
-            for country, kind, months in self.database.rows(sql)
+            for country, kind, months in _of_build(self.database, self._build, _MONTHS)
         }
 
     @property
     @once
     def bodies(self) -> dict[str, tuple[str, str]]:
         """The name and the code of each, by its country, a slash and its code."""
-        rows = self.database.rows("SELECT toString(country), body_name, body_code FROM market_bodies")
+        rows = _of_build(self.database, self._build, _BODIES)
         return {f"{country}/{code}": (name, code) for country, name, code in rows}
 
     @property
@@ -49,9 +58,12 @@ class Coverage:
 
     @property
     @once
+    def _build(self) -> tuple[int, datetime] | None:
+        return next(iter(self.database.rows("SELECT sequence, built_at FROM market_state")), None)
+
+    @property
     def built_at(self) -> datetime | None:
-        moment: datetime | None = self.database.value("SELECT built_at FROM market_state")
-        return moment if moment and moment.year > FIRST_MONTH.year else None
+        return self._build[1] if self._build and self._build[1].year > FIRST_MONTH.year else None
 
     @property
     @once

@@ -14,11 +14,12 @@ from certpipe.query.market.names import names
 from certpipe.query.market.once import once
 from certpipe.query.market.selection import Selection
 from certpipe.query.market.table import Cell, Column, Figure, Name, Table
-from certpipe.store.market.counts import FACETS, counts
+from certpipe.store.market.counts import FACETS, SUMMED_BY, counts, sizes
 
 BODY, COMPANY = Column(tr("Body"), tr("Body's code")), Column(tr("Company"), tr("Tax id or OGRN"))
 DOCUMENTS, SHARE, POINTS = Column(tr("Documents")), Column(tr("Share")), Column(tr("Change, points"))
 
+_OF_A_COMPANY = ("production", "body", "chapter", "regulation")
 
 COLUMNS = {
     "country": Column(tr("Issued in")),
@@ -61,7 +62,7 @@ class Shares:
 
     def months(self, selection: Selection) -> list[date]:
         """Those in which it has documents."""
-        return self._frame(selection, *FACETS)["month"].unique().sort().to_list()
+        return self._with(selection, "production")["month"].unique().sort().to_list()
 
     def growth(self, selection: Selection, value: str = "", facet: str = "production") -> Figure | None:
         """Against the period before. A gap would pass for a fall, so over one there is no figure."""
@@ -74,7 +75,7 @@ class Shares:
     def trend(self, selection: Selection, title: str, by: str = "country", among: Selection | None = None) -> Table:
         """`among` is the same documents in more months, if those are counted anyway."""
         cover = self.coverage
-        frame = self._frame(among, *FACETS) if among else self._frame(selection, "production")
+        frame = self._with(among, "production") if among else self._sizes(selection)
         frame = frame.filter(pl.col("month").is_in(selection.months), facet="production")
         found = Counter({key[:2]: key[2] for key in frame.group_by("month", by).agg(pl.sum("count")).rows()})
         held = {series for _, series in found}
@@ -177,7 +178,7 @@ class Shares:
     @once
     def _tally(self, facet: str, selection: Selection, before: bool) -> Counter[str]:
         """A period and the one before it are read together, and so are all registers and all facets."""
-        frame = self._frame(_both(selection).but(country="", kind=""), *FACETS)
+        frame = self._with(_both(selection).but(country="", kind=""), facet)
         kept = [pl.col(name) == value for name in ("country", "kind") if (value := getattr(selection, name))]
         kept.append(pl.col("facet") == ("production" if facet == "country" else facet))
         if selection.first:
@@ -190,6 +191,23 @@ class Shares:
             "production": pl.col("value").replace("unknown", ""),
         }.get(facet, pl.col("value"))
         return Counter(dict(frame.filter(*kept).group_by(value).agg(pl.sum("count")).iter_rows()))
+
+    def _with(self, selection: Selection, facet: str) -> pl.DataFrame:
+        """The counts of a facet, and of the others that its page shows."""
+        return self._frame(selection, *_OF_A_COMPANY if selection.company and facet in _OF_A_COMPANY else FACETS)
+
+    def _sizes(self, at: Selection) -> pl.DataFrame:
+        """Those of one body, lab, chapter or heading have been counted by the build."""
+        narrowed = at.given().keys() - SUMMED_BY
+        if narrowed == {"body"} and at.country in ("", at.body[:2]):
+            facet, value, rest = "body", at.body[3:], at.but(body="", country=at.body[:2])
+        elif narrowed == {"lab"}:
+            facet, value, rest = "lab", at.lab, at.but(lab="")
+        elif narrowed == {"hs"} and len(at.hs) in (2, 4):
+            facet, value, rest = "hs_start", at.hs, at.but(hs="")
+        else:
+            return self._frame(at, "production")
+        return sizes(self.coverage.database, facet, value, rest.where, **rest.given())
 
     @once
     def _frame(self, selection: Selection, *facets: str) -> pl.DataFrame:

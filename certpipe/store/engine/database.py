@@ -148,7 +148,7 @@ class Database:
                     pool_mgr=httputil.get_pool_manager(maxsize=16),  # of our own, which ignores HTTP_PROXY
                 )
                 for name, value in limits.settings_for(client.server_version or "").items():
-                    if not client.server_settings[name].readonly:
+                    if name in client.server_settings and not client.server_settings[name].readonly:
                         client.set_client_setting(name, value)
                 client.database = self.name  # set afterwards, since it may not exist yet
                 self._client = client

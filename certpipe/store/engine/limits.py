@@ -11,6 +11,8 @@ FIELDS = 1000
 _LIST_BYTES = FIELD_BYTES * 2 // 5  # leaves room for escapes
 _OLDEST = (26, 3)
 _SOUND_CONDITION_CACHE = (26, 3, 13, 13)  # earlier releases have a fault in the query condition cache
+# Our queries name their indexes' columns and are short, so these only add a tenth to their planning.
+_QUICKER = {"use_statistics": 0, "use_statistics_for_part_pruning": 0, "use_skip_indexes_on_data_read": 0}
 
 
 def split_long_lists(sql: str, parameters: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -27,11 +29,11 @@ def split_long_lists(sql: str, parameters: Mapping[str, Any]) -> tuple[str, dict
 
 
 def settings_for(version: str) -> dict[str, int]:
-    """What works round a release's faults. Raises for a release that is too old."""
+    """What each query is sent with. Raises for a release that is too old."""
     release = tuple(int(number) for number in re.findall(r"\d+", version)[:4])
     if release < _OLDEST:
         raise StoreError(f"The server runs ClickHouse {version}, and certpipe needs 26.3 or later. Upgrade the server.")
-    return {"use_query_condition_cache": 0} if release < _SOUND_CONDITION_CACHE else {}
+    return _QUICKER | ({"use_query_condition_cache": 0} if release < _SOUND_CONDITION_CACHE else {})
 
 
 def _pieces(items: Sequence[Any]) -> Iterator[list[Any]]:

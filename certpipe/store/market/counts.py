@@ -26,8 +26,9 @@ FACETS = {
     "chapter": Facet("hs_codes", "arrayDistinct(arrayMap(code -> left(code, 2), hs_codes))", "manufacturer_country"),
     "regulation": Facet("regulations", "arrayDistinct(regulations)", detail="scheme"),
 }
+_BUILT = FACETS | {"hs_start": Facet("hs_starts", "arrayMap(start -> substring(toString(start), 2), hs_starts)")}
 _COUNTED = {"month": pl.Date()} | dict.fromkeys(("country", "kind", "facet", "value"), TEXT) | {"count": pl.Int64()}
-_SUMMED_BY = {"first", "last", "country", "kind", "production"}
+SUMMED_BY = {"first", "last", "country", "kind", "production"}
 
 
 def has_hs(name: str) -> str:
@@ -43,7 +44,7 @@ def build(database: Database, partition: int) -> None:
         f"SELECT build, '{name}', month, country, kind, production, "
         f"arrayJoin(emptyArrayToSingle({facet.values})) AS value, {facet.detail} AS detail, {facet.label}, "
         f"{sums}, 0 {held}, production, value, detail"
-        for name, facet in FACETS.items()
+        for name, facet in _BUILT.items()
     ]
     # Companies cannot be added up, so these are not split by production.
     selects.append(
@@ -58,9 +59,16 @@ def total(database: Database, state: State) -> None:
     fill(database, "built_totals", state.build, f"SELECT * REPLACE ({state.build:d} AS build) FROM ({held})")
 
 
+def sizes(database: Database, facet: str, value: str, where: str, /, **given: Any) -> pl.DataFrame:
+    """As `counts` of the production, for the documents that have one value of a facet. `where` names no other."""
+    sql = f"""SELECT month, country, kind, 'production', production, sum(document_count) FROM market_counts
+        WHERE facet = {{facet:String}} AND value = {{value:String}} AND {where} GROUP BY ALL"""
+    return frames.read(database, sql, _COUNTED, facet=facet, value=value, **given)
+
+
 def counts(database: Database, facets: Sequence[str], where: str, rows: str, /, **given: Any) -> pl.DataFrame:
     """By month, country, kind, facet and value. `rows` are the documents for which `where` holds, from FROM on."""
-    if given.keys() <= _SUMMED_BY:
+    if given.keys() <= SUMMED_BY:
         counted = f"facet, value, sum(document_count) FROM market_counts WHERE facet IN {list(facets)} AND {where}"
     else:
         # Documents repeat their arrays, so those are counted whole before they are taken apart.
