@@ -10,7 +10,7 @@ from pathlib import Path
 
 import xlsxwriter
 from python_calamine import CalamineWorkbook
-from rig import run_command, spread
+from rig import run_command, spread, wait_for_merges
 
 from certpipe.clean.number import match_key
 from certpipe.settings import Settings
@@ -94,6 +94,7 @@ def main() -> None:
         try:
             database = open_store(settings)
             database.execute(FILL.replace("$STORED", str(options.stored)))
+            wait_for_merges(database)
             assert database.value("SELECT number_key FROM records WHERE source_id = '1'") == match_key(
                 NUMBER.format(0, 1)
             )

@@ -214,7 +214,7 @@ class CardIntake:
     async def _take(self, partition: Partition, row: Row, fingerprint: int, is_news: bool) -> None:
         raw = self._raw(partition.key, row, fingerprint)
         if raw.card or self._rows_only:
-            await self.writer.reserve()
+            await self.writer.room.acquire()
             self.writer.add(raw)
         else:
             await self._lanes.queue.put(Wanted(raw, is_news))
@@ -223,7 +223,7 @@ class CardIntake:
         """The dictionaries may have gained the entries that these records lacked. Their cards are in the archive."""
         if ids:
             for raw in (await asyncio.to_thread(archive.latest, self._database, self._name, self._kind, ids)).values():
-                await self.writer.reserve()
+                await self.writer.room.acquire()
                 self.writer.add(raw, archived=True)
 
     def _report_progress(self) -> None:

@@ -38,7 +38,7 @@ class Lanes:
     async def work(self) -> None:
         while True:
             wanted = await self.queue.get()
-            await self._writer.reserve()
+            await self._writer.room.acquire()
             await self._fetch(wanted)
             self.queue.task_done()
             self._progressed()
@@ -91,7 +91,7 @@ class Lanes:
                 row = asked_directly(before.source_id, before, runtime.clock())
                 if card := await client.card(self._kind, row.handle or row.source_id):
                     if card != before.card:
-                        await self._writer.reserve()
+                        await self._writer.room.acquire()
                         self._writer.add(replace(row, depth=Depth.CARD, card=card))
                     return True
         return False

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from certpipe.collect.link import Link
 from certpipe.ingest.commit import Batch, commit, refold
-from certpipe.ingest.parsing import Parsed, parse
+from certpipe.ingest.parsing import Parsed, Unread, parse
 from certpipe.model.document import Kind
 from certpipe.model.errors import RegistryError
 from certpipe.model.partition import Partition
@@ -39,6 +39,7 @@ class Writer:
     def __init__(self, link: Link, kind: Kind) -> None:
         self._link, self._kind = link, kind
         self._database = link.runtime.database
+        self.room = asyncio.Semaphore(MOST_UNCOMMITTED)  # taken before a fetch, and given back after its commit
         self.uncommitted: set[str] = set()
         self.failed: dict[str, RegistryError] = {}
         self.left_partitions: set[str] = set()
@@ -47,34 +48,23 @@ class Writer:
         self.suspect: set[str] = set()
         self.unproved: list[Raw] = []  # rows that only their cards can bear out
         self.committed = 0
-        self._room = asyncio.Semaphore(MOST_UNCOMMITTED)
-        self._batch = Batch()
         self._lone_rows: list[Raw] = []
+        self._raws: list[tuple[Raw, bool]] = []
+        self._listed: list[Listed] = []
         self._tickets: list[Ticket] = []
         self._waiting: list[Parsed] = []
         self._waiting_since = 0.0
         self._entries: Entries | None = None
         self._asked: set[DictionaryKey] = set()
         self._full = asyncio.Event()
-        self._turn, self._loading = asyncio.Lock(), asyncio.Lock()
+        self._turn = asyncio.Lock()
 
     @property
     def pending(self) -> int:
-        return len(self._batch.parsed) + len(self._waiting)
-
-    async def reserve(self) -> None:
-        """Room for one reply, which `add` or `give_up` must follow. It is free again once that is committed."""
-        await self._room.acquire()
-        if self._entries is None:
-            await self._load_entries()
+        return len(self._raws) + len(self._waiting)
 
     def add(self, raw: Raw, *, archived: bool = False) -> None:
-        """It is parsed now, while the batch before is being written."""
-        if not archived:
-            self._batch.raws.append(raw)
-        if not self._waiting:
-            self._waiting_since = asyncio.get_running_loop().time()
-        self._waiting += self._parse([raw])
+        self._raws.append((raw, archived))
         if self.pending >= BATCH_SIZE:
             self._full.set()
 
@@ -83,7 +73,7 @@ class Writer:
         self._lone_rows.append(row)
 
     def note(self, listed: list[Listed], ticket: Ticket | None = None) -> None:
-        self._batch.listed += listed
+        self._listed += listed
         if ticket:
             self._tickets.append(ticket)
             if sum(not waiting.owed for waiting in self._tickets) >= BATCH_PAGES:
@@ -94,7 +84,7 @@ class Writer:
         if error:
             self.failed[source_id] = error
         self.uncommitted.discard(source_id)
-        self._room.release()
+        self.room.release()
 
     async def keep_writing(self) -> None:
         while True:
@@ -106,13 +96,17 @@ class Writer:
     async def flush(self, *, everything: bool = True) -> None:
         async with self._turn:
             self._full.clear()
-            if self._lone_rows:
-                await self._load_entries()
+            raws, self._raws = self._raws, []
+            batch = Batch(listed=self._listed, raws=[raw for raw, archived in raws if not archived])
+            self._listed = []
+            now = asyncio.get_running_loop().time()
+            if not self._waiting:
+                self._waiting_since = now
+            await self._parse([raw for raw, _ in raws], batch)
             unresolved: set[str] = set()
-            waited = asyncio.get_running_loop().time() - self._waiting_since
-            if self._waiting and (everything or len(self._waiting) >= DICTIONARY_BATCH or waited >= DICTIONARY_SECONDS):
-                unresolved = await self._resolve()
-            batch, self._batch = self._batch, Batch()
+            overdue = len(self._waiting) >= DICTIONARY_BATCH or now - self._waiting_since >= DICTIONARY_SECONDS
+            if self._waiting and (everything or overdue):
+                unresolved = await self._resolve(batch)
             done = [item.raw.source_id for item in batch.parsed]
             tickets = list(self._tickets)
             for ticket in tickets:
@@ -128,7 +122,7 @@ class Writer:
                 await asyncio.to_thread(self._fold_unresolved, unresolved)
             self.committed += len(done)
             for _ in done:
-                self._room.release()
+                self.room.release()
 
     def _add_lone_rows(self, batch: Batch) -> None:
         if self._entries is None:
@@ -155,28 +149,23 @@ class Writer:
         known = claims.known(self._database, claims.keys(source.name, self._kind, ids), 0)
         refold(self._database, known.filter("claimed"), source)
 
-    async def _load_entries(self) -> None:
-        """Not before they are needed: a walk that finds nothing new reads none."""
-        async with self._loading:
-            if self._entries is None:
-                self._entries = await asyncio.to_thread(dictionaries.load, self._database, self._link.source.name)
-
-    def _parse(self, raws: list[Raw]) -> list[Parsed]:
-        """Into the batch. Returns those that need entries which nobody has asked for, and leaves them out."""
-        waiting = []
-        for raw in raws:
+    async def _parse(self, raws: list[Raw], batch: Batch) -> None:
+        if (raws or self._lone_rows) and self._entries is None:
+            self._entries = await asyncio.to_thread(dictionaries.load, self._database, self._link.source.name)
+        for index, raw in enumerate(raws):
             result = parse(self._link.source, self._kind, raw, self._entries or {})
-            if isinstance(result, Parsed) and result.misses - self._asked:
-                waiting.append(result)
+            if not isinstance(result, Unread) and result.misses - self._asked:
+                self._waiting.append(result)
             else:
-                self._batch.parsed.append(result)
-        return waiting
+                batch.parsed.append(result)
+            if index % 20 == 19:
+                await asyncio.sleep(0)  # the lanes must not miss their turns at the throttle
 
-    async def _resolve(self) -> set[str]:
+    async def _resolve(self, batch: Batch) -> set[str]:
         """Returns the ids that it has had to give up."""
         assert self._entries is not None
-        waiting, self._waiting = self._waiting, []
-        while waiting:
+        while waiting := self._waiting:
+            self._waiting = []
             keys = {key for item in waiting for key in item.misses} - self._asked
             try:
                 found = await self._link.client.entries(keys)
@@ -188,5 +177,5 @@ class Writer:
             await asyncio.to_thread(dictionaries.add, self._database, name, found, now)
             self._entries |= found
             self._asked |= keys
-            waiting, self._waiting = (self._parse([item.raw for item in each]) for each in (waiting, self._waiting))
+            await self._parse([item.raw for item in waiting], batch)
         return set()
