@@ -67,13 +67,8 @@ class Clients:
             **ending.given(),
         )
         # Names are slow to pick, so that is done only for the companies that are shown.
-        shown = self.shares.coverage.database.rows(
-            f"SELECT company_id, {_named('applicant')} FROM market_documents "
-            "WHERE company_id IN {shown:Array(String)} AND lapses_at BETWEEN now() AND now() + INTERVAL 93 DAY "
-            "GROUP BY company_id",
-            shown=[row[0] for row in rows],
-        )
-        named = {row[0]: row[1:] for row in shown}
+        named = self._applicants(ending, [row[0] for row in rows])
+        named |= self._applicants(Selection(), [id_ for id_, (name, _) in named.items() if not name])
         bodies = self.shares.names("body", [row[3] for row in rows], selection)
         note = tr(
             "As of today: serial documents that are valid, end within 90 days, and have no renewal that we can see. "
@@ -176,6 +171,12 @@ class Clients:
             doubts=self.shares.doubts(selection),
             total=total,
         )
+
+    def _applicants(self, among: Selection, ids: Sequence[str]) -> dict[str, tuple[str, str]]:
+        """The name and the tax id that these documents give each."""
+        sql = f"SELECT company_id, {_named('applicant')} {among.rows} AND company_id IN {{ids:Array(String)}}"
+        rows = self.shares.coverage.database.rows(f"{sql} GROUP BY 1", ids=ids, **among.given()) if ids else ()
+        return {id_: (name, code) for id_, name, code in rows}
 
     def _move_doubts(self, selection: Selection, body: str) -> list[str]:
         return self.shares.doubts(selection.but(country=body[:2] or selection.country))

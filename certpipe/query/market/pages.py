@@ -227,7 +227,9 @@ class Market:
             facts[tr("Known by")] = [
                 tr("its name and place alone, so these documents may be those of several namesakes")
             ]
-        name = Name(company["name"], Selection().address(f"/companies/{company_id}"))
+        name = Name(
+            company["name"] or company["tax_id"] or company["ogrn"], Selection().address(f"/companies/{company_id}")
+        )
 
         def headlines() -> list[Headline]:
             counts = company["document_count"], company["valid_count"], tables["expiring"](SHOWN).total
