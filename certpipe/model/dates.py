@@ -12,7 +12,6 @@ from certpipe.language import tr
 EARLIEST = date(1900, 1, 1)
 LATEST = date(2299, 12, 31)
 UNREADABLE_END = "unreadable date in end date"  # a document with this warning and no end date is never valid
-NO_TERM = tr("its table has no column for the last day")  # nor is one with this, until another claim gives its term
 
 _NO_DATE = re.compile(r"[-—–_\s]*|00\.00\.0000|0000-00-00.*|бессрочн\w*|без срока.*|не установлен\w*|мерзімсіз")
 _YEAR_FIRST = re.compile(r"(\d{4})[-./](\d{1,2})[-./](\d{1,2})(?:[t\s].*)?")

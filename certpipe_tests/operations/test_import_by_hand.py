@@ -55,14 +55,14 @@ def test_the_last_day_that_a_database_can_hold_means_no_end(app):
 
 def test_a_link_gives_the_id_and_an_odd_cell_is_left_out_with_a_warning(app):
     rows = [
-        f"{number(1)};{link(71)};Евросоюз;7700000016;отсутствует;ООО «Луч»;",
-        f"{number(2)};;;7700000016;уточнить;ООО «Луч»;",
+        f"{number(1)};{link(71)};Евросоюз;7700000016;отсутствует;ООО «Луч»",
+        f"{number(2)};;;7700000016;уточнить;ООО «Луч»",
     ]
     by = (
         "{source: ru, columns: {number: a, url: b, manufacturer_country: c, manufacturer_tax_id: d, "
-        "applicant_tax_id: e, applicant_name: f, valid_until: g}}"
+        "applicant_tax_id: e, applicant_name: f}}"
     )
-    load(app, "\n".join(["a;b;c;d;e;f;g", *rows]), by=by)
+    load(app, "\n".join(["a;b;c;d;e;f", *rows]), by=by)
     columns = "source_id = '71', manufacturer_country, applicant_name, warnings"
     assert list(map(tuple, app.database.rows(f"SELECT {columns} FROM records ORDER BY number"))) == [
         (1, "CN", "ООО «Луч»", ["unknown country in manufacturer_country"]),

@@ -4,14 +4,11 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.operations import importing, reaeu, watchlists
 from certpipe.operations.checking import check_numbers
-from certpipe.operations.replay import replay
 from certpipe.query.check.mentions import mentions_in
 from certpipe.simulator import Blank, Eaeu, Stale, Status
-from certpipe.sources.ru import Russia
 from certpipe_tests.support.databases import real_freshness
 from certpipe_tests.support.harness import DAY, Clock, requests_for
 from certpipe_tests.support.imports import MAP, load, save, table
@@ -84,14 +81,6 @@ def test_a_time_in_the_future_is_refused(app, fsa, held):
 def test_a_file_with_no_end_date_is_said_to_have_none(app):
     load(app, table((1, number(1), "ok", DAY, "", "")), as_of=DAY)
     assert answer(app, number(1)).note == "Its status comes from a file, as of 06.10.2026. That gives no last day."
-
-
-def test_a_table_with_no_column_for_the_term_proves_none_and_spoils_none(app, held):
-    termless = MAP.replace(" valid_until: До,", "")
-    load(app, table((1, number(1), "ok", DAY, "", ""), (*held, "ok", DAY, "", "")), by=termless, as_of=DAY)
-    for _ in range(2):
-        assert [answer(app, each).verdict for each in (number(1), held[1])] == ["ambiguous", "valid"]
-        replay(app.runtime(), app.settings.source(Russia), Kind.DECLARATION)
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -98,8 +98,6 @@ def _show(loaded: "Loaded", *, dry_run: bool) -> None:
     for word, count in loaded.unknown_statuses.most_common(5):
         what = f"the unknown status {word!r}; name it under `statuses` in a map" if word else "no status"
         warn(f"Never valid: {counted(count, 'row')} with {what}.")
-    if loaded.rows and "status" in loaded.columns and "valid_until" not in loaded.columns:
-        warn("No column is mapped to valid_until, so this table alone makes no document valid.")
     if loaded.undated:
         what = "The file" if loaded.undated >= loaded.rows else f"The status in {counted(loaded.undated, 'row')}"
         warn(f"{what} has no date, so each such status counts as old as its document. --as-of DAY gives the date.")

@@ -70,9 +70,7 @@ class Observer:
     def observe(self, cells: pl.DataFrame) -> tuple[list[Observed], pl.DataFrame]:
         """Also gives the `line` and the `fault` of each line that is rejected."""
         layout, observed, rejected = self.reading.layout, [], []
-        if "valid_until" not in cells.columns:
-            cells = cells.with_columns(no_term=pl.lit("1"))  # the archive does not tell a blank cell from none
-        elif self._typed:
+        if "valid_until" in cells.columns and self._typed:
             cells = mapped(cells, _TERM, _term, dict.fromkeys(_TERM, TEXT))
         if self._typed:
             cells = _with_links_apart(cells)
