@@ -20,7 +20,7 @@ _BANG_BETWEEN = re.compile(r"[^\s#!]!+[^\s!]| !!? ")
 _SAMPLE_LINES = 500
 _BINARY = re.compile(r"[\x00-\x08]")
 # Four Cyrillic letters of UTF-8, as they look once one bad byte has had the whole file taken for Windows-1251.
-_UTF8_AS_1251 = re.compile(f"(?:[РС][{re.escape(bytes(range(0x80, 0xC0)).decode('cp1251', 'ignore'))}]){{4}}")
+_UTF8_AS_1251 = re.compile(f"[РС][{re.escape(bytes(range(0x80, 0xC0)).decode('cp1251', 'ignore'))}]" * 4)
 _MARKUP = re.compile(r"\s*(<(\?xml|!doctype|html|table|meta)|\{\\rtf)", re.IGNORECASE)
 
 csv.field_size_limit(MOST_BYTES)

@@ -1,6 +1,5 @@
 """Writes rows for Excel, as xlsx or CSV, one at a time. No cell becomes a formula, and no limit is hit silently."""
 
-import csv
 import os
 import re
 import tempfile
@@ -122,21 +121,18 @@ class _Csv(Writer):
         self._path = path
 
     def table(self, name: str, rows: Iterable[Sequence[Cell]], heading_row: int = 0) -> None:
-        self._limits["rows"] = -EXCEL_ROWS
+        self._limits["rows"], text = -EXCEL_ROWS, self._text
         with self._path.open("w", encoding="utf-8", newline="") as file:
             file.write("\ufeff")  # the codec `utf-8-sig` takes half as long again
-            writer, text = csv.writer(file, delimiter=";"), self._text
             for row in rows:
-                # Most cells are empty, or short text that begins with a letter or a digit, and need no look.
-                writer.writerow(
-                    [
-                        c
-                        if c is None
-                        or (isinstance(c, str) and (not c or (c[0].isalnum() and len(c) < EXCEL_CHARACTERS)))
-                        else text(c)
-                        for c in row
-                    ]
-                )
+                # Most cells are short text that begins with a letter or a digit, and need no look.
+                texts = [
+                    c if isinstance(c, str) and (not c or (c[0].isalnum() and len(c) < EXCEL_CHARACTERS)) else text(c)
+                    for c in row
+                ]
+                # The csv module takes twice as long, and for a long list that is a tenth of the whole check.
+                fields = [_quoted(c) if c and ('"' in c or ";" in c or "\n" in c or "\r" in c) else c for c in texts]
+                file.write(";".join(fields) + "\r\n")
                 self._limits["rows"] += 1
 
     def appendix(self, name: str, rows: Iterable[Sequence[Cell]]) -> None:
@@ -151,6 +147,10 @@ class _Csv(Writer):
             return _russian_date(cell)
         # A spreadsheet keeps 15 digits, and the rest is the noise of binary fractions.
         return "" if cell is None else (f"{cell:.15g}" if isinstance(cell, float) else str(cell)).replace(".", ",")
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'
 
 
 @lru_cache(4096)  # a list's rows share most of their dates

@@ -96,7 +96,7 @@ def answers(
     mentions = dict.fromkeys(mention for row in rows for mention in row or ())  # in order, which is kinder to the cache
     resolved = resolve(database, mentions, fresh_since, details=any(goods))
     fits: dict[int, tuple[str, str]] = {}
-    needs: dict[int, Need] = {}
+    needs: dict[int, tuple[Need, int]] = {}  # each with the number of its row's documents
     ending = {mention for mention, meant in resolved.items() for each in meant.matches if each.verdict in _REPLACEABLE}
     for place, (row, given) in enumerate(zip_longest(rows, goods)):
         if not (row and (given or not ending.isdisjoint(row)) and (documents := documents_of(row, resolved))):
@@ -109,23 +109,22 @@ def answers(
             fits[place], differing = (fit.word, why), fit.facts(Outcome.DIFFERS)
         ended = [match for match in documents if match.verdict in _REPLACEABLE]
         if ended or differing - {"kind", "registered_on", "valid_until"}:
-            needs[place] = Need.of((ended or documents)[0], given, differing)
+            needs[place] = Need.of((ended or documents)[0], given, differing), len(documents)
     with ThreadPoolExecutor(1) as store:  # the search for replacements is mostly waiting
-        search = store.submit(suggestions, database, list(dict.fromkeys(needs.values())), fresh_since)
+        search = store.submit(suggestions, database, list(dict.fromkeys(n for n, _ in needs.values())), fresh_since)
         judge = _Judge(russian_statuses.standing(database), accredited.troubled(database), misses or {})
-        result = [None if row is None else _of_row([(m, judge.answer(m, resolved[m])) for m in row]) for row in rows]
+        judged = {mention: judge.answer(mention, meant) for mention, meant in resolved.items()}
+        result = [None if row is None else _of_row(row, judged) for row in rows]
+        for place, fit_and_note in fits.items():
+            result[place] = (answer := result[place]) and Answer(*answer[:-2], *fit_and_note)
     suggested = search.result()
-    for place in fits.keys() | needs.keys():
-        if answer := result[place]:
-            word, fit_note = fits.get(place, ("", ""))
-            if text := place in needs and suggested.get(needs[place]):
-                if len(documents_of(rows[place] or (), resolved)) > 1:
-                    text = joined([text, note("in place of", number=needs[place].old.number)])
-                if answer.verdict in _REPLACEABLE:
-                    answer = answer._replace(note=joined([answer.note, text]))
-                else:
-                    fit_note = joined([fit_note, text])
-            result[place] = Answer(*answer[:-2], word, fit_note)
+    for place, (need, count) in needs.items():
+        if (text := suggested.get(need)) and (answer := result[place]):
+            text = joined([text, note("in place of", number=need.old.number)]) if count > 1 else text
+            if answer.verdict in _REPLACEABLE:
+                result[place] = answer._replace(note=joined([answer.note, text]))
+            else:
+                result[place] = answer._replace(fit_note=joined([answer.fit_note, text]))
     return result
 
 
@@ -161,7 +160,7 @@ class _Judge:
         answer = self._of_matches(meant) if meant.matches else self._unheld(mention)
         if meant.padded:
             return Answer("ambiguous", note=note("short serial", documents=_listed(meant.padded)))
-        if (problem := self.misses.get(mention)) is not None:
+        if self.misses and (problem := self.misses.get(mention)) is not None:
             verdict = "source unavailable" if problem else "not in the registry"
             asked = note("unavailable", problem=problem) if problem else note("denied")
             rest = answer.note if answer.verdict != "not in our copy" else ""
@@ -237,10 +236,11 @@ def _listed(matches: Sequence[Match]) -> Text:
     return joined((joined([m.number, " (", term(m.verdict), f", {m.url or m.source})"], "") for m in first), "; ")
 
 
-def _of_row(found: Sequence[tuple[Mention, Answer]]) -> Answer:
+def _of_row(row: Sequence[Mention], judged: Mapping[Mention, Answer]) -> Answer:
     """A number elsewhere in the row, as in a remark, can cast doubt and no more. A link that we lack casts none."""
-    if len(found) == 1:
-        return found[0][1]
+    if len(row) == 1:
+        return judged[row[0]]
+    found = [(mention, judged[mention]) for mention in row]
     answer = _combined([(mention, each) for mention, each in found if not mention.aside])
     for mention, other in found:
         is_doubt = (

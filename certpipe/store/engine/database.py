@@ -67,14 +67,15 @@ class Database:
     def dicts(self, sql: str, /, **parameters: Any) -> list[dict[str, Any]]:
         return self._run(lambda client: list(client.query(*_bound(sql, parameters)).named_results()))
 
-    def search(self, sql: str, terms: Iterable[str]) -> Sequence[Any]:
+    def search(self, sql: str, terms: Iterable[str], /, **parameters: Any) -> Sequence[Any]:
         """The rows of a query that reads the table `terms (term)`.
 
-        A server logs each query with its parameters filled in. These go beside the query, and reach no log.
+        A server logs each query with its parameters filled in. These go beside the query, in any number, and reach
+        no log.
         """
-        data = b"\n".join(orjson.dumps([term]) for term in terms)
-        table = ExternalData(file_name="terms", data=data, fmt="JSONCompactEachRow", structure=["term String"])
-        return self._run(lambda client: client.query(sql, external_data=table).result_rows)
+        data = orjson.dumps([list(terms)])
+        table = ExternalData(file_name="terms", data=data, fmt="JSONCompactColumns", structure=["term String"])
+        return self._run(lambda client: client.query(*_bound(sql, parameters), external_data=table).result_rows)
 
     def value(self, sql: str, /, **parameters: Any) -> Any:
         """The first cell, or None if there is no row."""

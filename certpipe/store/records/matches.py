@@ -5,7 +5,7 @@ from datetime import date, datetime
 from typing import NamedTuple
 
 from certpipe.model.record import NEVER
-from certpipe.store.engine.database import Database, chunks
+from certpipe.store.engine.database import Database
 
 _MAKER = r"replaceRegexpAll(replaceAll(lowerUTF8(manufacturer_name), 'ё', 'е'), '[^\\pL\\pN]+', ' ')"  # as its index
 _MOST_INDEXED = 20_000  # keys. More hit every granule, and most differ only in their series
@@ -79,6 +79,7 @@ _READ = {
 _READ |= {name: f"toLowCardinality({name})" for name in ("verdict", "doubt", "status_in_russia")}
 _READ["as_of"] = "toDateTime(as_of, 'UTC')"
 _COLUMNS = [_READ.get(name, name) for name in Match._fields]
+_DETAILS = {name: Match._field_defaults[name] for name in Match._fields[Match._fields.index("depth") :]}
 
 
 def by_number_keys(
@@ -104,11 +105,8 @@ def of_number(database: Database, key: str) -> list[Match]:
 
 def successors(database: Database, numbers: Collection[str]) -> dict[str, list[str]]:
     """The keys of the records that say they replace each number."""
-    query = "SELECT replaces, groupUniqArray(number_key) FROM record_versions WHERE replaces IN {numbers:Array(String)}"
-    rows = (
-        row for part in chunks(numbers, 20_000) for row in database.rows(f"{query} GROUP BY replaces", numbers=part)
-    )
-    return {number: list(keys) for number, keys in rows}
+    query = "SELECT replaces, groupUniqArray(number_key) FROM record_versions WHERE replaces IN terms GROUP BY replaces"
+    return dict(database.search(query, numbers))
 
 
 def by_maker_words(database: Database, words: Collection[str]) -> dict[str, list[tuple[str, list[str]]]]:
@@ -131,19 +129,12 @@ def _matches(
     fresh_since: datetime | None = None,
     details: bool = False,
 ) -> list[Match]:
-    # With thousands of values a query reads the whole column, so queries are few. A server caps each parameter's
-    # length, so each has many parameters.
-    found: dict[tuple[str, ...], Match] = {}
-    columns = ", ".join(_COLUMNS if details else _COLUMNS[: Match._fields.index("depth")])
-    view = _WITH_ANOTHER_LIMIT if fresh_since else "record_validity"
-    for batch in chunks(chunks((value for value in values if 0 < len(value) <= 100), 1000), 250):
-        parts = {f"part{n}": " ".join(part) for n, part in enumerate(batch)}
-        joined = ", ".join(f"{{{name}:String}}" for name in parts)
-        wanted = f"SELECT arrayJoin(splitByChar(' ', concatWithSeparator(' ', {joined})))"
-        rows = database.rows(
-            f"SELECT {columns} FROM {view} WHERE {condition} "
-            f"AND source_id IN (SELECT source_id FROM record_versions WHERE {column} IN ({wanted}))",
-            **parts | ({"since": fresh_since} if fresh_since else {}),
-        )
-        found |= {row[:3]: Match(*row) for row in rows}
-    return list(found.values())
+    """In one query, since with thousands of values it reads whole columns."""
+    if not values:
+        return []
+    unread = [] if details else [f"toLowCardinality('{value}')" for value in _DETAILS.values()]
+    columns = ", ".join(_COLUMNS[: len(_COLUMNS) - len(unread)] + unread)
+    sql = f"""
+        SELECT {columns} FROM {_WITH_ANOTHER_LIMIT if fresh_since else "record_validity"}
+        WHERE {condition} AND source_id IN (SELECT source_id FROM record_versions WHERE {column} IN terms)"""
+    return list(map(Match._make, database.search(sql, filter(None, values), since=fresh_since or NEVER)))

@@ -128,18 +128,18 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers.get_content_type() == "multipart/form-data":
             fields |= _form_fields(self.headers["Content-Type"], body)
             body = b""
-        if len(fields) > FIELDS or any(len(value.encode()) > FIELD_BYTES for value in fields.values()):
-            self._reply(500, b"Code: 1000. HTML Form Exception: Field value too long, or too many fields", code="1000")
-            return
-        if query := fields.pop("query", ""):
-            body = query.encode() + b"\n" + body
-        database = fields.pop("database", "")
         names = [key.removesuffix("_structure") for key in fields if key.endswith("_structure")]
         attached = [
             Attachment(name, fields.pop(f"{name}_structure"), fields.pop(f"{name}_format"), fields.pop(name).encode())
             for name in names
             if name in fields
         ]
+        if len(fields) > FIELDS or any(len(value.encode()) > FIELD_BYTES for value in fields.values()):
+            self._reply(500, b"Code: 1000. HTML Form Exception: Field value too long, or too many fields", code="1000")
+            return
+        if query := fields.pop("query", ""):
+            body = query.encode() + b"\n" + body
+        database = fields.pop("database", "")
         parameters = {key[6:]: value for key, value in fields.items() if key.startswith("param_")}
         settings = {k: v for k, v in fields.items() if not k.startswith("param_") and k not in _TRANSPORT_KEYS}
         try:
