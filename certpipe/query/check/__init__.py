@@ -124,6 +124,7 @@ class Checked:
                 sheet.heading_row,
                 {n: cells(a) for n, a in enumerate(found, sheet.first_row) if a},
                 sheet.earlier,
+                sheet.columns,
             )
             for sheet, found in sheets
         ]

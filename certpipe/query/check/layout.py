@@ -16,6 +16,7 @@ from certpipe.query.check.rows import Layout, SheetLayout, linked, read_cell
 from certpipe.query.check.tidying import earlier_result, remains_of_result, unwrapped, without_result
 from certpipe.tabular import Cell, Table, TableError, cell_text
 from certpipe.tabular.xlsx.markup import letters_of
+from certpipe.tabular.xlsx.patch import copy_name
 
 SUMMARY = "certpipe summary"
 _TOP = 50  # rows in which the headings are looked for
@@ -53,7 +54,8 @@ def find_layout(
 ) -> Layout:
     """Each sheet that holds numbers, or the one that is named. Raises `TableError` rather than guess at a column."""
     summary = next((table.sheet for table in tables if len(tables) > 1 and _is_our_summary(table)), None)
-    lists = [_List(table, column) for table in tables if table.sheet != summary]
+    ours = {summary, *(copy_name(table.sheet) for table in tables)}
+    lists = [_List(table, column) for table in tables if table.sheet not in ours]
     chosen = [each for each in lists if sheet.casefold() in ("", each.given.sheet.strip().casefold())]
     if not chosen:
         names = ", ".join(repr(each.given.sheet) for each in lists if each.given.sheet) or "-"
