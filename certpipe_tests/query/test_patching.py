@@ -180,13 +180,71 @@ def test_macros_are_kept_in_an_xlsm_and_their_loss_is_said(check, tmp_path):
     assert "xl/vbaProject.bin" not in plain and b"macroEnabled" not in plain["[Content_Types].xml"]
 
 
-def test_a_table_that_cannot_be_widened_is_named(check, tmp_path):
+def sortable(book, how, name="Прайс"):
+    sheet = book.add_worksheet(name)
+    for place, row in enumerate([HEADINGS, *ROWS]):
+        sheet.write_row(place, 0, row)
+    if how == "table":
+        sheet.add_table("A1:C4", {"columns": [{"header": h} for h in HEADINGS]})
+    else:
+        sheet.autofilter("A1:C4")
+    return sheet
+
+
+@pytest.mark.parametrize("how", ["table", "filter"])
+@pytest.mark.parametrize(
+    "beside",
+    [
+        lambda sheet: sheet.write_row("E2", ["Курс", 90]),
+        lambda sheet: sheet.write_column("D1", ["В наличии", True]),
+        lambda sheet: sheet.write_formula("E3", '=""', value=""),
+        lambda sheet: sheet.add_table("E1:E3", {"data": [[90], [100]], "columns": [{"header": "Курс"}]}),
+    ],
+    ids=["a note", "a column outside", "an empty formula", "another table"],
+)
+def test_a_list_with_other_cells_beside_it_stays_as_it_is_and_is_answered_on_a_copy(check, tmp_path, how, beside):
     with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
-        sheet = book.add_worksheet()
-        sheet.add_table("A1:C4", {"data": ROWS, "name": "Прайс", "columns": [{"header": h} for h in HEADINGS]})
-        sheet.add_table("E1:E3", {"data": [[90], [100]], "columns": [{"header": "Курс"}]})
-    assert [note.split()[2] for note in check()] == ["Прайс"]
-    assert openpyxl.load_workbook(tmp_path / "out.xlsx").active.tables["Прайс"].ref == "A1:C4"
+        beside(sortable(book, how))
+    (note,) = check()
+    before, after = parts(tmp_path / "in.xlsx"), parts(tmp_path / "out.xlsx")
+    assert all(after[name] == before[name] for name in before if re.search("worksheets|tables", name))
+    _, copy, summary = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    headings, *rows = copy.values
+    assert [(*row[:2], row[headings.index("verdict")]) for row in rows] == [
+        (*row[:2], verdict) for row, verdict in zip(ROWS, VERDICTS, strict=True)
+    ]
+    assert (copy.auto_filter.ref, copy.cell(2, headings.index("url") + 1).hyperlink.target) == (
+        copy.dimensions,
+        link(1),
+    )
+    assert "Курс" not in rows[0] and "to the sheet 'Прайс (certpipe)'" in note and note in column(summary, "B")
+    check("out.xlsx", "again.xlsx")
+    assert parts(tmp_path / "again.xlsx") == after
+
+
+def test_long_names_get_copies_of_their_own_and_a_note_below_a_table_needs_none(check, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        for year in (2025, 2026):
+            sortable(book, "filter", f"Прайс-лист поставщика на {year}").write_column("D1", ["Год", year])
+        sortable(book, "table").write("D7", "Цены с НДС")
+    assert len(check()) == 2
+    book = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    assert [(len(sheet.title), sheet["D2"].value) for sheet in book.worksheets[3:5]] == [(31, 2025), (31, 2026)]
+    assert book["Прайс"].tables["Table1"].ref == "A1:S4"
+
+
+def test_an_earlier_result_that_a_filter_cannot_reach_is_taken_out(check, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        sheet = book.add_worksheet("Прайс")
+        sheet.write_column("A1", ["Номер", number(1)])
+        sheet.write("C2", "Курс")
+    check()
+    book = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    book.active.auto_filter.ref = "A1:A2"
+    book.save(tmp_path / "in.xlsx")
+    check()
+    book = openpyxl.load_workbook(tmp_path / "out.xlsx")
+    assert (column(book["Прайс"], "D"), column(book["Прайс (certpipe)"], "B")) == ([None] * 2, ["verdict", "valid"])
 
 
 def test_an_xls_keeps_its_sheets_and_formats_and_says_what_it_lost(check, tmp_path):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 
 from certpipe.tabular.sheets import EXCEL_CHARACTERS, Link, cut_for_excel
@@ -58,6 +58,8 @@ class CellWriter:
                 rest = f's="{self._moment}"><v>{(cell.replace(tzinfo=None) - self._epoch) / timedelta(1)}</v>'
             elif isinstance(cell, date):
                 rest = f's="{self._day}"><v>{cell.toordinal() - self._epoch.toordinal()}</v>'
+            elif isinstance(cell, bool | time):
+                rest = _inline(str(cell), self._text)
             else:
                 rest = f's="0"><v>{cell}</v>'
             written.append(f'<c r="{letters_of(column)}{number}" {rest}</c>')

@@ -52,15 +52,21 @@ class Package:
         """Empty if there is no such part."""
         if part.lower() in self._changed:
             return b"".join(self._changed[part.lower()] or ())
-        return self.as_given(part) if part in self else b""
+        return self.as_given(part)
 
     def as_given(self, part: str) -> bytes:
-        return self._archive.read(self._names[part.lower()])
+        name = self._names.get(part.lower(), "")
+        return self._archive.read(name) if name in self._archive.NameToInfo else b""
 
     def write(self, part: str, content: bytes | Iterable[bytes]) -> None:
         """A part that comes in pieces is made as it is saved, and cannot be read before."""
         self._names.setdefault(part.lower(), part)
         self._changed[part.lower()] = [content] if isinstance(content, bytes) else content
+
+    def replace(self, part: str, content: bytes) -> None:
+        """With content that refers to nothing."""
+        self.write(part, content)
+        self._changed[_relations_of(part).lower()] = None
 
     def save(self, path: Path) -> None:
         with ZipFile(path, "w", ZIP_DEFLATED, compresslevel=2) as target:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 from itertools import chain, count
 from pathlib import Path
+from zlib import crc32
 
 from certpipe.language import tr
 from certpipe.tabular.sheets import drafted
-from certpipe.tabular.table import Cell
-from certpipe.tabular.xlsx.cells import CellWriter
+from certpipe.tabular.table import Cell, Table, cell_text
+from certpipe.tabular.xlsx.cells import CellWriter, Styled
 from certpipe.tabular.xlsx.markup import (
     Area,
     appended,
@@ -21,7 +22,7 @@ from certpipe.tabular.xlsx.markup import (
 )
 from certpipe.tabular.xlsx.package import MEDIA_TYPE, TYPES, WORKBOOK, Package, naming_damage
 from certpipe.tabular.xlsx.sheet import Addition, SheetPatch, declaring_relations
-from certpipe.tabular.xlsx.styles import add_looks
+from certpipe.tabular.xlsx.styles import Look, add_looks
 
 _WITH_MACROS = "application/vnd.ms-excel.sheet.macroEnabled.main+xml"
 _NAMED_RANGE = re.compile(rb"(![$]?[A-Z]{1,3}[$]?(\d*):[$]?)([A-Z]{1,3})([$]?(\d*))")
@@ -44,16 +45,51 @@ def patch(path: Path, additions: Sequence[Addition], summary: Summary, name: str
     notes = [*filter(None, [additions[0].table.caveat]), *_fit_to_ending(package, path.suffix.lower())]
     for addition in additions:
         sheet = SheetPatch(package, addition, writer)
-        sheet.apply()
-        _widen_names(package, addition.table.sheet, sheet.area)
-        notes += sheet.notes
-    rows = "".join(f'<row r="{n + 1}">{writer.xml(n, 0, row)}</row>' for n, row in enumerate(summary(notes)))
-    widths = '<col min="1" max="1" width="30" customWidth="1"/><col min="2" max="200" width="22" customWidth="1"/>'
-    xml = f'<worksheet xmlns="{package.namespace}"><cols>{widths}</cols><sheetData>{rows}</sheetData></worksheet>'
-    _put_sheet(package, name, replaced, xml.encode())
+        if sheet.fits and copy_name(addition.table.sheet) not in package.sheets:  # an earlier copy must not go stale
+            sheet.apply()
+            _widen_names(package, addition.table.sheet, sheet.area)
+            notes += sheet.notes
+        else:
+            sheet.clear()
+            notes += _add_to_copy(package, addition, writer, max((area.right for area in sheet.sortable), default=0))
+    _put_sheet(package, name, replaced, _new_sheet(package, writer, summary(notes)))
     with drafted(path) as draft:
         package.save(draft)
     return notes
+
+
+def copy_name(sheet: str) -> str:
+    """Of the sheet that gets a list's rows and our columns, if its own cannot. Excel allows 31 characters."""
+    short = sheet if len(sheet) <= 20 else f"{sheet[:11]} {crc32(sheet.encode()):08x}"
+    return f"{short} (certpipe)"
+
+
+def _add_to_copy(package: Package, addition: Addition, writer: CellWriter, last: int) -> list[str]:
+    """The rows' values and our columns under one filter. Past the `last` column, one with no heading is a side note."""
+    table, top, name = addition.table, addition.heading_row, copy_name(addition.table.sheet)
+    headings = {n: letters_of(n) if top is None else cell_text(table.rows[top][n]) for n in range(len(table.rows[0]))}
+    columns = [n for n in headings if (n <= last or headings[n]) and n not in addition.replaced]
+    rows: list[list[Cell]] = [[Styled.of(headings[n], Look.HEADING) for n in columns]]
+    rows += ([table.rows[place][n] for n in columns] for place in addition.rows)
+    whole = f'<autoFilter ref="{Area(0, len(rows) - 1, 0, len(columns) - 1)}"/>'
+    name = _put_sheet(package, name, name, _new_sheet(package, writer, rows, whole))
+    answers = dict(enumerate(addition.rows.values(), 1))
+    copy = SheetPatch(package, Addition(Table(name, rows), addition.headings, 0, answers, range(0)), writer)
+    copy.apply()
+    note = tr(
+        "The rows of the sheet '{name}' are copied, with their verdicts, to the sheet '{copy}': its table or filter "
+        "could not take in the added columns alone. Each check writes the copy anew.",
+        name=table.sheet,
+        copy=name,
+    )
+    return [note, *copy.notes]
+
+
+def _new_sheet(package: Package, writer: CellWriter, rows: Sequence[Sequence[Cell]], tail: str = "") -> bytes:
+    data = "".join(f'<row r="{n + 1}">{writer.xml(n, 0, row)}</row>' for n, row in enumerate(rows))
+    widths = '<col min="1" max="1" width="30" customWidth="1"/><col min="2" max="200" width="22" customWidth="1"/>'
+    content = f"<cols>{widths}</cols><sheetData>{data}</sheetData>{tail}"
+    return f'<worksheet xmlns="{package.namespace}">{content}</worksheet>'.encode()
 
 
 def _fit_to_ending(package: Package, ending: str) -> list[str]:
@@ -85,10 +121,11 @@ def _widen_names(package: Package, sheet: str, ours: Area) -> None:
     package.write(WORKBOOK, element("definedName").sub(name, package.read(WORKBOOK)))
 
 
-def _put_sheet(package: Package, name: str, replaced: str, content: bytes) -> None:
+def _put_sheet(package: Package, name: str, replaced: str, content: bytes) -> str:
+    """Returns the name that it got."""
     if replaced in package.sheets:
-        package.write(package.sheets[replaced], content)
-        return
+        package.replace(package.sheets[replaced], content)
+        return replaced
     taken = {sheet.casefold() for sheet in package.sheets}
     name = next(each for each in chain([name], (f"{name} {n}" for n in count(2))) if each.casefold() not in taken)
     part = next(part for n in count(len(package.sheets) + 1) if (part := f"xl/worksheets/sheet{n}.xml") not in package)
@@ -96,3 +133,5 @@ def _put_sheet(package: Package, name: str, replaced: str, content: bytes) -> No
     number = max(int(attribute(sheet[0], "sheetId") or 0) for sheet in element("sheet").finditer(xml)) + 1
     entry = f'<sheet name="{escaped(name)}" sheetId="{number}" r:id="{id_}"/>'
     package.write(WORKBOOK, appended(declaring_relations(xml, package), "sheets", entry))
+    package.sheets[name] = part
+    return name

@@ -48,6 +48,7 @@ class Addition:
     heading_row: int | None
     rows: Mapping[int, Sequence[Cell]]  # by their places in the table
     replaced: range  # the columns of an earlier addition, if any
+    key_columns: Sequence[int] = (0,)  # a sort that moves these has to move ours too
 
 
 class SheetPatch:
@@ -68,8 +69,26 @@ class SheetPatch:
             for part in package.related(self._part, "table")
             if (found := element("table").search(package.read(part))) and (area := area_of(attribute(found[0], "ref")))
         }
+        formulas = _FORMULA.findall(self._data) if b"<%bf" % self._prefix.encode() in self._data else []
+        self._formulas = [(int(row) - 1, column_of(letters)) for letters, row in formulas]
         self.notes: list[str] = []
         self.area = self._place()
+
+    @property
+    def fits(self) -> bool:
+        """Whether each table and filter over the list can reach our columns, and take in nothing else."""
+        tables = (self._can_grow(part, area) for part, area in self._tables.items() if self._sorts(area))
+        return all(tables) and not any(self._is_filled(self._gap(area)) for area in self.sortable)
+
+    @property
+    def sortable(self) -> list[Area]:
+        filters = (area_of(attribute(tag, "ref")) for tag in _RANGED.findall(self._tail))
+        return [area for area in (*self._tables.values(), *filters) if area and self._sorts(area)]
+
+    def clear(self) -> None:
+        """Takes out an earlier addition."""
+        if self._addition.replaced:
+            self._write({})
 
     def apply(self) -> None:
         addition, start, heading_row = self._addition, self.area.left, self._addition.heading_row
@@ -92,15 +111,19 @@ class SheetPatch:
                 )
             )
         for part, area in self._tables.items():
-            if area.meets(self.area._replace(left=0)):
+            if self._sorts(area):
                 self._widen_table(part, area, rows)
         self._tail = _RANGED.sub(self._widened, self._tail)
-        self._link(rows)
         if not addition.replaced:
             self._set_widths()
         self._head = element("dimension").sub(self._with_dimension, self._head, 1)
-        cleared = range(self.area.top, self.area.bottom + 1) if addition.replaced else range(0)
-        data = self._writer.patched(self._data, self._prefix, rows, cleared, range(start, self.area.right + 1))
+        self._write(rows)
+
+    def _write(self, rows: Mapping[int, tuple[int, Sequence[Cell]]]) -> None:
+        self._link(rows)
+        top, bottom, left, right = self.area
+        cleared = range(top, bottom + 1) if self._addition.replaced else range(0)
+        data = self._writer.patched(self._data, self._prefix, rows, cleared, range(left, right + 1))
         opening, closing = (prefixed(tag, self._prefix) for tag in ("<sheetData>", "</sheetData>"))
         self._package.write(self._part, chain([self._head, opening], data, [closing, self._tail]))
 
@@ -111,7 +134,7 @@ class SheetPatch:
         bottom = len(table.rows) - 1
         top = min([top, *(area.top for area in self._tables.values() if area.bottom >= top)])
         above = max(top - (addition.heading_row is None), 0)  # where headings may be put
-        formulas = {column_of(letters) for letters, row in self._formulas() if int(row) > above}
+        formulas = {column for row, column in self._formulas if row >= above}
         if addition.replaced:
             if formulas.intersection(addition.replaced):
                 self._package.remove("calcChain")  # Excel builds it again, and refuses one that names a lost formula
@@ -130,17 +153,40 @@ class SheetPatch:
             )
         return Area(top, bottom, start, start + len(addition.headings) - 1)
 
-    def _formulas(self) -> list[tuple[bytes, bytes]]:
-        return _FORMULA.findall(self._data) if b"<%bf" % self._prefix.encode() in self._data else []
+    def _sorts(self, area: Area) -> bool:
+        """Whether a sort of the area moves the list's rows."""
+        return any(area.meets(self.area._replace(left=n, right=n)) for n in self._addition.key_columns)
+
+    def _gap(self, area: Area) -> Area:
+        return area._replace(left=area.right + 1, right=self.area.left - 1)
+
+    def _is_filled(self, area: Area) -> bool:
+        top, bottom, left, right = area
+        rows = self._addition.table.rows[top : bottom + 1]
+        return left <= right and (
+            any(cell is not None for row in rows for cell in row[left : right + 1])
+            or any(top <= row <= bottom and left <= column <= right for row, column in self._formulas)
+        )
+
+    def _can_grow(self, part: str, area: Area) -> bool:
+        """A table cannot overlap another or a merged cell, and one that a query fills has the query's columns."""
+        gained = area._replace(left=min(area.right + 1, self.area.left), right=self.area.right)
+        others = (*(a for a in self._tables.values() if a != area), *map(Area._make, self._addition.table.merges))
+        root = element("table").findall(self._package.read(part))[0][1]
+        return (
+            attribute(root, "tableType") in ("", "worksheet")
+            and area.left <= self.area.left
+            and not any(map(gained.meets, others))
+        )
 
     def _make_room_above(self, first: int) -> bool:
         """A row is inserted only where nothing in the workbook can name a row of this sheet."""
         if first > 0:
             return not any(top < first <= bottom + 1 for top, bottom, *_ in self._addition.table.merges)
         package = self._package
-        others = (package.as_given(part) for part in package.sheets.values() if part != self._part and part in package)
+        others = (package.as_given(part) for part in package.sheets.values() if part != self._part)
         name = re.compile(re.escape(escaped(self._name.replace("'", "''")).encode()) + rb"(?:'|&apos;)?!|drawing\b")
-        if _TIED_TO_ROWS.search(self._head + self._tail + package.read(WORKBOOK)) or self._formulas():
+        if _TIED_TO_ROWS.search(self._head + self._tail + package.read(WORKBOOK)) or self._formulas:
             return False
         if any(map(name.search, others)):
             return False
@@ -152,7 +198,7 @@ class SheetPatch:
 
     def _widened(self, tag: re.Match[bytes]) -> bytes:
         area = area_of(attribute(tag[0], "ref"))
-        if not area or not area.meets(self.area._replace(left=0)) or area.right > self.area.right:
+        if not area or not self._sorts(area) or area.right > self.area.right:
             return tag[0]
         return with_attribute(tag[0], "ref", area._replace(right=self.area.right))
 
@@ -163,31 +209,12 @@ class SheetPatch:
 
     def _widen_table(self, part: str, area: Area, rows: dict[int, tuple[int, Sequence[Cell]]]) -> None:
         """Excel wants a name for each column, all different, and each the same as the text of its heading."""
-        table, xml, ours = self._addition.table, self._package.read(part), self.area
-        gained = area._replace(left=min(area.right + 1, ours.left), right=ours.right)
-        between = [next(iter(table.rows[area.top][n:]), None) for n in range(gained.left, ours.left)]
-        others = (*(each for each in self._tables.values() if each != area), *map(Area._make, table.merges))
-        root = element("table").findall(xml)[0][1]
-        if (
-            attribute(root, "tableType") not in ("", "worksheet")
-            or area.left > ours.left
-            or any(map(gained.meets, others))
-            or not all(isinstance(cell, str | None) for cell in between)
-        ):
-            self.notes.append(
-                tr(
-                    "The table {table} on the sheet '{name}' cannot take in the added columns. Do not sort it: the "
-                    "verdicts would stay where they are.",
-                    table=attribute(root, "displayName"),
-                    name=self._name,
-                )
-            )
-            return
+        xml, ours = self._package.read(part), self.area
+        first, root = min(area.right + 1, ours.left), element("table").findall(xml)[0][1]
         columns = dict(enumerate((found[0] for found in element("tableColumn").finditer(xml)), area.left))
-        used = {attribute(each, "name").casefold() for n, each in columns.items() if not gained.left <= n <= ours.right}
+        used = {attribute(each, "name").casefold() for n, each in columns.items() if not first <= n <= ours.right}
         ids, names = count(max(int(attribute(each, "id")) for each in columns.values()) + 1), []
-        for n, heading in enumerate([*between, *self._addition.headings], gained.left):
-            text = str(heading or letters_of(n))
+        for n, text in enumerate([*map(letters_of, range(first, ours.left)), *self._addition.headings], first):
             name = next(
                 each for each in chain([text], (f"{text} {n}" for n in count(2))) if each.casefold() not in used
             )
@@ -197,7 +224,7 @@ class SheetPatch:
             columns[n] = with_attribute(entry, "name", name).replace(b"\n", b"_x000a_")
         if attribute(root, "headerRowCount") != "0":
             style = style_at(self._data, area.top, ours.left) or Look.HEADING
-            rows[area.top] = gained.left, [Styled.of(name, style) for name in names]
+            rows[area.top] = first, [Styled.of(name, style) for name in names]
         tag, wide = f"{prefix_of(xml)}tableColumns".encode(), area._replace(right=max(area.right, ours.right))
         listed = b'<%b count="%d">%b</%b>' % (tag, len(columns), b"".join(columns.values()), tag)
         xml = element("tableColumns").sub(lambda _: listed, _RANGED.sub(self._widened, xml))
