@@ -13,6 +13,7 @@ MOST_UNPACKED_BYTES = 300 << 20
 MOST_ROWS = 500_000
 MOST_CELLS = 10_000_000
 MOST_CHARACTERS = 200_000_000
+UNCALCULATED = "#FORMULA!"  # stands for a formula that has no saved value, as Excel's errors stand for theirs
 
 Cell = str | int | float | bool | date | time | None
 
@@ -40,6 +41,7 @@ class Table:
     links: Mapping[tuple[int, int], str] = field(default_factory=dict)  # by row and column
     workbook: bytes = field(default=b"", repr=False, compare=False)  # the xlsx that it is a sheet of
     caveat: str = ""  # what of the person's workbook is not in that xlsx
+    uncalculated: Sequence[int] = ()  # the columns that have such a cell
 
     def texts(self) -> list[list[str]]:
         return [[cell_text(cell) for cell in row] for row in self.rows]

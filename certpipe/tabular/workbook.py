@@ -1,6 +1,5 @@
 """Excel workbooks, with each cell's own type."""
 
-import html
 import io
 import re
 from collections import Counter
@@ -16,6 +15,7 @@ from certpipe.tabular.table import (
     MOST_BYTES,
     MOST_CHARACTERS,
     MOST_UNPACKED_BYTES,
+    UNCALCULATED,
     Cell,
     Table,
     TableError,
@@ -25,16 +25,13 @@ from certpipe.tabular.table import (
     squared,
     too_large,
 )
-from certpipe.tabular.xlsx.link_formulas import formula_links
+from certpipe.tabular.xlsx.formulas import Formula, formula_links, uncalculated, value_of
 from certpipe.tabular.xlsx.markup import column_of
 from certpipe.tabular.xlsx.package import WORKBOOK, Package
 
 ZIP, OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _FILLED = re.compile(rb""" r=["']([A-Z]{1,3})(\d+)["'][^>]*(?<!/)>(?!\s*</)""")
-# An empty value whose type is text was calculated: `IF(A1, B1, "")`.
-_NEVER_CALCULATED = re.compile(
-    rb'<c r="([A-Z]+)(\d+)"(?![^>]* t="str"[^>]*><f[^>]*>[^<]+</f><v)[^>]*><f[^>]*>([^<]+)</f>(?:<v ?/>|<v></v>)?</c>'
-)
+_RECALCULATES = re.compile(rb"""fullCalcOnLoad=["'](?:1|true)""")  # Excel takes this out when it saves
 _ITEM_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si ?/>")
 _SHARED = re.compile(rb' t=["\']s["\'][^>]*>\s*<(?:\w+:)?v>(\d+)<')
 _FROM_XLS = tr(
@@ -47,7 +44,7 @@ _FROM_XLSB = tr(
 
 
 def read_workbook(path: Path, name: str) -> list[Table]:
-    """Each visible sheet that holds anything. A formula gives the value that was saved with it, or else its text."""
+    """Each visible sheet that holds anything. A formula gives the value that was saved with it, if there is one."""
     if path.stat().st_size > MOST_BYTES:
         raise too_large(name, f"{MOST_BYTES >> 20} MB")
     data, caveat = path.read_bytes(), ""
@@ -77,12 +74,14 @@ def _tables(data: bytes, name: str, caveat: str) -> list[Table]:
     names = [each.name for each in book.sheets_metadata if (each.typ, each.visible) == wanted]
     xml = {sheet: package.read(parts[sheet]) if parts else b"" for sheet in names}
     _require_short_strings(name, package.read("xl/sharedStrings.xml"), list(xml.values()))
-    tables = []
+    tables, recalculates = [], bool(_RECALCULATES.search(package.read(WORKBOOK)))
     for title in names:
         _require_small_rectangle(name, xml[title])
         sheet = book.get_sheet_by_name(title, load_merged_cells=True, load_hyperlinks=bool(parts))
-        table = squared(name, title, _rows(sheet, xml[title]))
-        table = replace(table, merges=[(a[0], b[0], a[1], b[1]) for a, b in sheet.merged_cell_ranges])
+        rows = _rows(sheet)
+        unknown = _calculate(name, rows, uncalculated(xml[title], zero_is_none=recalculates))
+        merges = [(a[0], b[0], a[1], b[1]) for a, b in sheet.merged_cell_ranges]
+        table = replace(squared(name, title, rows), merges=merges, uncalculated=unknown)
         if parts:
             table = replace(table, links=_links(sheet, table, xml[title]), workbook=data)
         tables += [replace(table, caveat=caveat if parts else _FROM_XLSB)] if table.rows else []
@@ -108,15 +107,23 @@ def _require_small_rectangle(name: str, xml: bytes) -> None:
     require_size(name, height, max(map(column_of, columns), default=0) + 1)
 
 
-def _rows(sheet: CalamineSheet, xml: bytes) -> list[list[Cell]]:
+def _rows(sheet: CalamineSheet) -> list[list[Cell]]:
     values: Any = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
-    rows = [[cell or None if type(cell) is str else _typed(cell) for cell in row] for row in values]
-    for letters, number, text in _NEVER_CALCULATED.findall(xml) if b"</f>" in xml else ():
-        row, column = int(number) - 1, column_of(letters)
+    return [[cell or None if type(cell) is str else _typed(cell) for cell in row] for row in values]
+
+
+def _calculate(name: str, rows: list[list[Cell]], formulas: list[Formula]) -> list[int]:
+    """Puts their values into the rows. Returns the columns in which some stay unknown."""
+    for row, column, *_ in formulas:
+        require_size(name, row + 1, column + 1)
         rows += [[] for _ in range(row + 1 - len(rows))]
         rows[row] += [None] * (column + 1 - len(rows[row]))
-        rows[row][column] = "=" + html.unescape(text.decode(errors="replace"))
-    return rows
+        rows[row][column] = UNCALCULATED
+    characters = 0
+    for each in formulas:
+        rows[each.row][each.column] = value = value_of(each, rows)
+        require_text_size(name, characters := characters + len(str(value)))
+    return sorted({each.column for each in formulas if rows[each.row][each.column] == UNCALCULATED})
 
 
 def _typed(cell: Cell | timedelta | CellError) -> Cell:

@@ -102,3 +102,20 @@ def test_a_link_in_place_of_the_number_names_its_document(app):
     (read,) = load(app, table(*rows), "later.csv", as_of=date(2026, 10, 2))
     assert app.sql("SELECT number, verdict FROM validity") == [{"number": number(1), "verdict": "terminated"}]
     assert read.faults == ["later.csv, line 3: it has no number"]
+
+
+def test_a_formula_that_was_never_calculated_is_worked_out_or_its_line_is_quarantined(app):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for row in (
+        [*HEADINGS, "Начало", "Сумма"],
+        [1, f'=G2&"{number(1)[15:]}"', "ok", "01.03.2024", "", "", number(1)[:15], "=SUM(A:A)"],
+        [2, "=Склад!A2&Склад!B2", "ok", "01.03.2024"],
+        [3, number(3), "ok", "01.03.2024", "=D4+365"],
+    ):
+        book.active.append(row)
+    book.save(saved)
+    (read,) = load(app, saved.getvalue(), "old.xlsx")
+    assert app.sql("SELECT number FROM records") == [{"number": number(1)}]
+    assert [fault.split(": ")[1].split(" that")[0] for fault in read.faults] == [
+        f"{name} is a formula" for name in ("number", "valid_until")
+    ]

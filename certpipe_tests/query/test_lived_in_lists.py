@@ -14,7 +14,7 @@ from certpipe.model.document import Status
 from certpipe.operations.checking import check_list
 from certpipe.query.check import find_layout
 from certpipe.tabular import TableError, parse_tables, read_tables
-from certpipe.tabular.xlsx.link_formulas import formula_links
+from certpipe.tabular.xlsx.formulas import formula_links
 from certpipe_tests.support.stock import csv_rows, link, number, record, stock
 
 ONE, TWO = number(1), number(2)
@@ -57,6 +57,48 @@ def test_a_formula_that_gave_empty_text_is_an_empty_cell(check, saved):
         lambda xml: xml.replace(b'"B2">', b'"B2" t="str">').replace(b"</f><v>0</v>", b"</f>" + saved),
     )
     assert verdicts(check(given)) == ["no document", "valid"]
+
+
+def unsaved(rows):
+    book, packed = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(packed)
+    return packed.getvalue()
+
+
+@pytest.mark.parametrize("written", [unsaved, workbook], ids=["with no value", "with a zero"])
+def test_a_formula_that_was_never_calculated_is_worked_out_or_not_read(check, written):
+    expected = {
+        f'="{ONE}"': "valid",
+        "=A3&B3": "terminated",
+        '=CONCATENATE($A$2,"",B4)': "terminated",
+        "=C2": "valid",
+        f'=HYPERLINK("{link(1)}",C2)': "valid",
+        f'=IF(A7="соль","{ONE}","")': "unreadable",
+        f'=IF(A8="соль",HYPERLINK("{link(1)}"),"")': "unreadable",
+        "=VLOOKUP(A9,Склад!A:B,2,0)": "unreadable",
+        "=C2&C9": "unreadable",
+        "=C11&C11": "unreadable",
+    }
+    checked = check(
+        written([["Начало", "Конец", "Номер"], *([TWO[:15], TWO[15:], each] for each in expected)]), column="C"
+    )
+    assert verdicts(checked) == [*expected.values()]
+    assert ["never calculated were not read: column C of" in each for each in checked.layout.warnings] == [True]
+    with pytest.raises(TableError, match=r"never calculated.*No column holds"):
+        check(written([["Товар", "Номер"], ["чай", "=Склад!A1"]]))
+
+
+def test_a_filled_down_formula_with_no_value_is_worked_out_and_a_saved_zero_stays():
+    def filled(xml):
+        xml = xml.replace(b"<f>A1", b'<f t="shared" ref="B1:B2" si="0">A1').replace(b"<v>0</v>", b"<v/>", 2)
+        return xml.replace(b"<f>A2</f>", b'<f t="shared" si="0"/>')
+
+    given = workbook([[7, '=A1&" ""шт"""'], [8, "=A2"], [9, "=A3-9"]], "xl/worksheets/sheet1.xml", filled)
+    assert [row[1] for row in parse_tables(given, "list")[0].rows] == ['7 "шт"', '8 "шт"', "#FORMULA!"]
+    saved = workbook([[9, "=A1-9"]], "xl/workbook.xml", lambda xml: xml.replace(b' fullCalcOnLoad="1"', b""))
+    assert parse_tables(saved, "list")[0].rows == [[9, 0]]
 
 
 @pytest.mark.parametrize(

@@ -134,7 +134,7 @@ def test_a_damaged_file_is_read_or_refused_and_never_crashes():
 
 def test_a_workbook_keeps_each_cells_type_and_place():
     moment = datetime.fromisoformat("2024-03-01 10:05:00")
-    cells = ["046", 46, 1.23456789012345, date(2024, 3, 1), moment, time(10, 5), True, "=1<2", "#N/A", " a "]
+    cells = ["046", 46, 1.23456789012345, date(2024, 3, 1), moment, time(10, 5), True, "1<2", "#N/A", " a "]
     workbook = openpyxl.Workbook()
     for column, cell in enumerate(cells, 2):
         workbook.active.cell(2, column, "heading")

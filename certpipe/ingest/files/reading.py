@@ -13,7 +13,7 @@ from certpipe.language import tr, trn
 from certpipe.model.claim import TEXT
 from certpipe.model.file_layout import STATUS_DATES, FileLayout, heading_key
 from certpipe.tabular.stream import Line
-from certpipe.tabular.table import TableError
+from certpipe.tabular.table import UNCALCULATED, TableError
 
 TOP = 50  # lines in which the headings are looked for
 DATES = ("registered_on", "valid_until", "status_changed_on", *STATUS_DATES)
@@ -83,7 +83,10 @@ class Reading:
             frame = frame.select(pl.all().str.replace(r"^'(\s*[-=+@])", "${1}"))
             frame = frame.with_columns(col("^(kind|status|verdict|production)$").replace(dict(self.layout.words)))
         numbers = pl.Series("line", [line.number for line in lines])
-        return frame.hstack([numbers, pl.Series("fault", faults, TEXT), texts])
+        unknown = tr("{name} is a formula that was never calculated; open the file in Excel, and save it")
+        formulas = [pl.when(col(n) == UNCALCULATED).then(pl.lit(unknown.format(name=n))) for n in frame.columns]
+        frame = frame.hstack([numbers, pl.Series("fault", faults, TEXT), texts])
+        return frame.with_columns(fault=pl.coalesce("fault", *formulas))
 
     def _misfit(self, cells: Sequence[str]) -> str | None:
         if any(cells[len(self.headings) :]) or any(self.headings[len(cells) :]):
