@@ -74,9 +74,10 @@ def find_layout(
         except TableError as error:
             named = tr("Sheet '{sheet}': {problem}", sheet=each.given.sheet, problem=error.args[0])
             refusals.append(type(error)(named) if len(wanted) > 1 else error)
+    warnings = [_uncalculated(each.given) for each in chosen if each.given.uncalculated]
     if refusals and not (column and found):
-        raise refusals[0]
-    warnings, first_rows = [], {each.given.sheet: each.first_row for each in found}
+        raise type(refusals[0])(joined([*warnings, refusals[0].args[0]]))
+    first_rows = {each.given.sheet: each.first_row for each in found}
     for name, seen in ((each.given.sheet, each.seen) for each in lists if each.seen):
         if name not in first_rows:
             warnings.append(tr("The sheet '{sheet}' holds document numbers too, and was not checked.", sheet=name))
@@ -89,6 +90,15 @@ def find_layout(
         where = tr("{columns} of the sheet '{sheet}'", columns=where, sheet=name) if name else where
         warnings.append(tr("What is left of an earlier result was not read or renewed: {columns}.", columns=where))
     return Layout(_with_fields(found, fields or {}), warnings, summary or "")
+
+
+def _uncalculated(table: Table) -> str:
+    where = ", ".join(map(letters_of, table.uncalculated))
+    return tr(
+        "Formulas that were never calculated were not read: {columns}. Open the file in Excel, save it, and check it "
+        "again.",
+        columns=tr("{columns} of the sheet '{sheet}'", columns=tr("column {names}", names=where), sheet=table.sheet),
+    )
 
 
 def _with_fields(sheets: Sequence[SheetLayout], named: Mapping[str, str]) -> list[SheetLayout]:
