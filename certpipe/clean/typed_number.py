@@ -35,6 +35,7 @@ class Guess(StrEnum):
     LABEL = "label"
     SHORTENED = "shortened"
     SHORT_SERIAL = "short serial"
+    NO_SERIES = "no series"
 
 
 Reading = tuple[str, tuple[Guess, ...]]  # a key or a part of one, and the guesses that it took

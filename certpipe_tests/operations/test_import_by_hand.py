@@ -1,14 +1,17 @@
 """Tables that people have kept by hand."""
 
 import io
-from datetime import date
+from datetime import UTC, date, datetime
 from itertools import product
 
 import openpyxl
 
+from certpipe.ingest import russian_statuses
+from certpipe.model.document import Status
 from certpipe.operations.checking import check_numbers
+from certpipe.sources.ru.reaeu.exports import StatedStatus
 from certpipe_tests.support.imports import load, table
-from certpipe_tests.support.stock import link, number
+from certpipe_tests.support.stock import link, number, record, stock
 
 HEADINGS = ["id", "Номер", "Статус", "Дата", "До", "ИНН"]
 
@@ -119,3 +122,16 @@ def test_a_formula_that_was_never_calculated_is_worked_out_or_its_line_is_quaran
     assert [fault.split(": ")[1].split(" that")[0] for fault in read.faults] == [
         f"{name} is a formula" for name in ("number", "valid_until")
     ]
+
+
+def test_a_number_that_was_imported_with_no_series_is_found_in_full_by_a_guess(app):
+    bare = [number(1).removeprefix("ЕАЭС N "), number(2).removeprefix("ЕАЭС N RU "), "KZ.7500001.01.01.00003"]
+    rows = [(source_id, text, "ok", "01.03.2024", "", "") for source_id, text in zip(("", 2, ""), bare, strict=True)]
+    app.clock.at = datetime.now(UTC)
+    load(app, table(*rows), as_of=app.clock().date())
+    stock(app, record(4, number=number(4).removeprefix("ЕАЭС N ")), record(5))
+    entry = StatedStatus("1", f"ЕАЭС {bare[2]}", Status.TERMINATED)
+    russian_statuses.apply(app.database, russian_statuses.compare(app.database, "a", [entry], whole=True), app.clock())
+    found = check_numbers(app.runtime(), [number(1), number(2), entry.number, number(4), number(5, "ТС")])
+    assert [each.verdict for each in found] == ["valid", "valid", "not valid in Russia", *["not in our copy"] * 2]
+    assert (found[0].number_as_registered, "without its series" in found[0].note) == (bare[0], True)

@@ -52,6 +52,7 @@ _GUESSES = {
     Guess.NO_YEAR: tr("it has no year, and one document that we hold fits"),
     Guess.LABEL: tr("a label is glued to it"),
     Guess.SHORTENED: tr("it is the ending of the number before it"),
+    Guess.NO_SERIES: tr("the imported file gives it without its series"),
 }
 
 
