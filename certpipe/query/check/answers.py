@@ -9,6 +9,7 @@ from itertools import zip_longest
 from operator import attrgetter
 from typing import NamedTuple
 
+from certpipe.clean.typed_number import Guess
 from certpipe.language import Text, joined, said, term, worded
 from certpipe.model.record import Origin
 from certpipe.query.check.fit.compare import beside_unknown, best_fit
@@ -159,6 +160,8 @@ class _Judge:
 
     def answer(self, mention: Mention, meant: Meant) -> Answer:
         answer = self._of_matches(meant) if meant.matches else self._unheld(mention)
+        if Guess.NO_SERIES in meant.guesses and (whole := self._unheld(mention)).verdict in _ENDED:
+            answer = whole  # Russia's entry has the series, so the record knows nothing of it
         if meant.padded:
             return Answer("ambiguous", note=note("short serial", documents=_listed(meant.padded)))
         if (problem := self.misses.get(mention)) is not None:

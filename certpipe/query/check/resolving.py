@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from certpipe.clean.typed_number import ANY_YEAR, Guess, Reading
+from certpipe.model.record import Origin
 from certpipe.query.check.mentions import Mention, same_page
 from certpipe.store.engine.database import Database
 from certpipe.store.records.matches import Match, by_number_keys, by_source_ids
@@ -58,7 +59,21 @@ def resolve(
             return Meant(padded=others)
         return Meant(spelt + others, () if spelt else min(guesses.values(), key=len, default=()))
 
-    return {mention: meant(mention) for mention in mentions}
+    found = {mention: meant(mention) for mention in mentions}
+    unheld = [mention for mention, each in found.items() if not (each.matches or each.padded)]
+    return found | _imported_without_series(database, unheld, fresh_since, details)
+
+
+def _imported_without_series(
+    database: Database, mentions: Sequence[Mention], fresh_since: datetime | None, details: bool
+) -> dict[Mention, Meant]:
+    """A team's own table may leave out the series. A number that a registry gives with none is another number."""
+    cores = {m: {key.rpartition(":")[2] for key in m.keys} - {*m.keys} for m in mentions}
+    held = defaultdict(list)
+    for match in by_number_keys(database, set[str]().union(*cores.values()), fresh_since, details=details):
+        held[match.number_key] += [match] * (match.origin == Origin.IMPORT)
+    matches = {mention: [match for core in each for match in held[core]] for mention, each in cores.items()}
+    return {mention: Meant(each, (Guess.NO_SERIES,)) for mention, each in matches.items() if each}
 
 
 def guessed_keys(mention: Mention) -> Sequence[Reading]:
