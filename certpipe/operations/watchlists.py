@@ -219,8 +219,8 @@ def _run(runtime: Runtime) -> Sent:
 def _following(database: Database, watchlist: Watchlist) -> Watchlist:
     """With the keys of the documents that its links have come to lead to, and of those that were renumbered.
 
-    A number that a file held with no series is followed to the record that has one. A company that has turned out to
-    be another, and a lab that is accredited anew, are followed too.
+    A number is followed to a file's line that lacks its series, and from there to the record that has one. A company
+    that has turned out to be another, and a lab that is accredited anew, are followed too.
     """
     links = {
         mention
@@ -229,9 +229,9 @@ def _following(database: Database, watchlist: Watchlist) -> Watchlist:
         for mention in mentions_in(number)
         if mention.ids
     }
-    bare = {key for key in watchlist.keys if ":" not in key} - set(watchlist.awaited)
-    if bare:
-        links |= {m for number in watchlist.numbers if match_key(number) in bare for m in mentions_in(number)}
+    loose = {key for key in watchlist.keys if ":" not in key} | set(watchlist.awaited)
+    if loose:
+        links |= {m for number in watchlist.numbers if match_key(number) in loose for m in mentions_in(number)}
     awaited = (
         {match.number_key for meant in resolve(database, links).values() for match in meant.matches} if links else set()
     )
@@ -262,7 +262,7 @@ def _message(panel: str, language: str, message_id: str, name: str, at: datetime
     if len("\n".join(lines)) > LONGEST_MESSAGE:
         topics = Counter(item.topic for item in items).most_common()
         counts = joined((joined([TOPICS[topic], count], ": ") for topic, count in topics), ", ")
-        urgent = sorted(items, key=lambda item: not item.topic.startswith(("status", "body")))
+        urgent = sorted(items, key=lambda item: not item.topic.startswith(("status", "ambiguous", "body")))
         summary = tr("{counts}. The first of them:", counts=counts)
         lines = [said(summary, language), *(line(item)[:150] for item in urgent[:15])]
     title = trn(

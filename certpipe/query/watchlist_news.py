@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
+from itertools import chain, count
 from typing import Any
 
 from certpipe.clean.number import match_key
@@ -11,6 +12,7 @@ from certpipe.store.engine.database import Database, chunks
 from certpipe.store.facts import accredited
 from certpipe.store.outbox import watchlists
 from certpipe.store.outbox.watchlists import Item, Watchlist, with_parties
+from certpipe.store.records.matches import by_number_keys
 
 ENDS_WITHIN = timedelta(days=30)
 _TOLD = {
@@ -20,6 +22,11 @@ _TOLD = {
     "number": tr("number changed from {old} to {new}"),
     "vanished": tr("the registry has stopped showing it"),
     "returned": tr("the registry shows it again, as {new}"),
+}
+# The doubts that no change of a status tells of. Age is none: it comes to every document.
+_DOUBTS = {
+    "disputed": tr("is ambiguous: another reply, file or register says otherwise, or cannot be read"),
+    "term unread": tr("is ambiguous: its last day is not known, or cannot be read"),
 }
 _NEW = {
     "declaration": tr("a new declaration"),
@@ -35,6 +42,8 @@ TOPICS = {
     "returned": trc("topic", "returned"),
     "appeared": trc("topic", "appeared"),
     "new": trc("topic", "new"),
+    "ambiguous": trc("topic", "ambiguous"),
+    "valid again": trc("topic", "valid again"),
     "ends soon": trc("topic", "ends soon"),
     "body": trc("topic", "body"),
 }
@@ -58,7 +67,7 @@ def fresh_items(database: Database, lists: Collection[Watchlist], now: datetime)
     interests, told, cursors = _Interests(lists), watchlists.told(database), watchlists.cursors(database)
     cursors = {each.name: each.created_at for each in interests.lists.values()} | cursors  # damage may have taken one
     found: dict[str, dict[str, Item]] = defaultdict(dict)
-    for name, item in _items(database, interests, cursors, now):
+    for name, item in chain(_items(database, interests, cursors, now), _doubts(database, lists, told)):
         if (name, item.item_id) not in told:
             found[name].setdefault(item.item_id, item)
     return {name: list(items.values()) for name, items in found.items()}
@@ -127,6 +136,23 @@ def _items(
             tr("is now {status}", status=status),
         )
         yield from ((name, item) for name in names if at > interests.lists[name].created_at)
+
+
+def _doubts(
+    database: Database, lists: Collection[Watchlist], told: Collection[tuple[str, str]]
+) -> Iterator[tuple[str, Item]]:
+    """The verdict on each watched number, against the one that its list last heard. Its doubts are numbered."""
+    documents = defaultdict(list)
+    for match in by_number_keys(database, {key for each in lists for key in each.keys}):
+        documents[match.number_key, match.kind].append(match)
+    for name, keys in ((each.name, set(each.keys)) for each in lists):
+        for (key, kind), records in (each for each in documents.items() if each[0][0] in keys):
+            doubts = (f"{kind} {key} {n}" for n in count())
+            doubt = next(each for each in doubts if (name, f"settled {each}") not in told)
+            if doubted := next((each for each in records if each.doubt in _DOUBTS), None):
+                yield name, Item(f"doubted {doubt}", "ambiguous", doubted.number, _DOUBTS[doubted.doubt])
+            elif (name, f"doubted {doubt}") in told and all(each.verdict == "valid" for each in records):
+                yield name, Item(f"settled {doubt}", "valid again", records[0].number, tr("is valid again"))
 
 
 def _with_forerunners(database: Database, interests: _Interests, changes: Sequence[Row], since: datetime) -> list[Row]:

@@ -2,7 +2,7 @@ import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -217,3 +217,25 @@ def test_a_number_that_only_a_file_held_with_no_series_is_followed_to_its_record
     assert told(app) == []
     file_says(app, ENDED, source_id=7)
     assert told(app) == ["status changed from active to terminated"]
+
+
+def test_a_number_that_is_awaited_in_full_appears_in_a_file_with_no_series(app):
+    watch(app, number(1))
+    file_says(app, "ok", spelt=number(1).removeprefix("ЕАЭС N "))
+    assert told(app) + told(app) == ["has appeared, and is active"]
+    file_says(app, ENDED, source_id=7)
+    assert told(app) + told(app) == ["its status is now terminated"]
+
+
+@pytest.mark.parametrize(
+    ("status", "last_day"), [(ENDED, ""), ("ok", "когда-нибудь"), ("ok", "01.03.2025")], ids=["ended", "unread", "over"]
+)
+def test_a_line_that_puts_a_watched_number_in_doubt_is_told_each_time_and_so_is_the_end_of_it(app, status, last_day):
+    app.clock.at = datetime.now(UTC) - timedelta(days=3)
+    file_says(app, "ok", source_id=7)
+    watch(app, number(1))
+    for name in ("first.csv", "second.csv"):
+        load(app, table(("", number(1), status, "01.03.2024", last_day, name)), name, as_of=app.clock().date())
+        assert [text.partition(":")[0] for text in told(app) + told(app)] == ["is ambiguous"]
+        importing.withdraw_file(app.runtime(), app.home / name)
+        assert told(app) + told(app) == ["is valid again"]
