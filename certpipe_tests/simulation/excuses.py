@@ -11,6 +11,7 @@ from certpipe.simulator import Anothers, Blank, Partial, Stale, WrongClock
 
 SMALL_REGISTER = 20  # of so many documents, some have ended
 LATER_DAY = timedelta(hours=12)
+_LISTING_OTHER_ENDS = ("kz", "kz_eokno", "by")  # each has a twin whose row gives a later end than its card
 
 
 def _hidden_by(file):
@@ -145,7 +146,7 @@ def _contradicts_its_row(file, column, value):
     if not row.gives(column, file.true[column]):
         return False
     if column == "valid_until":
-        return value < (file.true[column] or date.max)
+        return file.world.registry.source in _LISTING_OTHER_ENDS and value < (file.true[column] or date.max)
     return column == "applicant_name" or (column in ("status", "status_raw") and card.columns["status"] != "active")
 
 

@@ -87,7 +87,7 @@ class Oracle:
         ]
         for source_id, record in records.items():
             file, log, verdict = self.files[source_id], self._logs[source_id], verdicts.get(source_id)
-            record = self._unremarked(file, record, complete=source_id in complete)
+            record = self._unremarked(file, record)
             self._check_fields(file, record, complete=source_id in complete)
             self._check_verdict(file, record, verdict)
             self._check_presence(file, record)
@@ -141,11 +141,10 @@ class Oracle:
         found = answers(self._app.database, [mentions_in(number) for number in numbers.values()])
         return {source_id: answer.verdict for source_id, answer in zip(numbers, found, strict=True)}
 
-    def _unremarked(self, file, record, *, complete):
-        """Takes out a remark that is earned, or was and waits for a card. Any other is a wrong value."""
+    def _unremarked(self, file, record):
+        """Takes out a remark that is earned. Any other is a wrong value."""
         others = without_remark(record["warnings"])
-        waits = file.source_id in self.remarked and not complete
-        if others != record["warnings"] and (waits or is_earned(file)):
+        if others != record["warnings"] and is_earned(file):
             self.remarked.add(file.source_id)
             return record | {"warnings": others}
         self.remarked.discard(file.source_id)

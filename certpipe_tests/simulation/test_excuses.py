@@ -115,7 +115,7 @@ def lasting(old, new, lie=STALE, hours=(0, 30)):
     return file
 
 
-def test_a_card_that_contradicts_its_row_excuses_no_tax_id_and_makes_nothing_valid():
+def test_a_card_that_contradicts_its_row_excuses_no_tax_id_and_makes_nothing_valid(monkeypatch):
     file = lasting(state(applicant_tax_id="1"), state(applicant_name="New", applicant_tax_id="2"))
     assert excuse_among(OF_VALUES, file, "applicant_name", "Old") == "A card that keeps contradicting its row"
     assert not excuse_among(OF_VALUES, file, "applicant_tax_id", "1")
@@ -123,6 +123,8 @@ def test_a_card_that_contradicts_its_row_excuses_no_tax_id_and_makes_nothing_val
     assert excuse_among(OF_VALUES, lasting(ENDED, ACTIVE), "status", "terminated")
     assert not excuse_among(OF_VALUES, lasting(ACTIVE, ENDED), "status", "active")
     soon, late = (state(valid_until=date(year, 1, 1)) for year in (2030, 2031))
+    assert not excuse_among(OF_VALUES, lasting(soon, late), "valid_until", date(2030, 1, 1))
+    monkeypatch.setattr(_WORLD.registry, "source", "kz")
     assert excuse_among(OF_VALUES, lasting(soon, late), "valid_until", date(2030, 1, 1))
     assert not excuse_among(OF_VALUES, lasting(late, soon), "valid_until", date(2031, 1, 1))
 

@@ -308,6 +308,8 @@ def its_row_names_the_agent(play):
     _listed_otherwise(play, applicant=replace(play.document.applicant, name='ООО "Преемник"'))
 
 
+@twin_of("A card that keeps contradicting its row", Belarus)
+@twin_of("A card that keeps contradicting its row", OldKazakhstan)
 @twin_of("A card that keeps contradicting its row", Kazakhstan)
 def its_row_has_too_late_an_end(play):
     _listed_otherwise(play, valid_until=play.document.valid_until + timedelta(days=30))
