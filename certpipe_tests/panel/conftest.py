@@ -45,6 +45,12 @@ def panel(start_panel):
 
 @pytest.fixture
 def browse(panel):
+    with browsing(panel) as open_page:
+        yield open_page
+
+
+@contextmanager
+def browsing(panel):
     """Opens a path in Chromium. Entered late, since Playwright's event loop keeps the collector's from starting."""
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if not chromium:

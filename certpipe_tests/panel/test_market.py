@@ -20,7 +20,7 @@ from certpipe.operations import watchlists
 from certpipe.query.market.documents import Counted
 from certpipe.query.market.selection import Selection, read_month
 from certpipe.simulator import Belgiss, Market, Synergy
-from certpipe_tests.panel.conftest import serving
+from certpipe_tests.panel.conftest import browsing, serving
 from certpipe_tests.support.harness import Harness
 from certpipe_tests.support.pages import send, text_of
 from certpipe_tests.support.stock import HOSTILE, record, stock, today
@@ -142,12 +142,16 @@ def scene(databases, tmp_path_factory):
     databases.give_back(database)
 
 
-@pytest.mark.parametrize("narrowed", [{}, {"hs": "8", "production": "serial"}])
-def test_each_ranking_equals_the_truth_and_says_how_many_have_its_field(scene, narrowed):
+@pytest.mark.parametrize(("digits", "production"), [(0, ""), (1, "serial"), (2, ""), (4, ""), (4, "serial")])
+def test_each_ranking_equals_the_truth_and_says_how_many_have_its_field(scene, digits, production):
+    ((hs, _),) = tally(during(scene.documents), lambda each: [code[:digits] for code in each.hs_codes])[0].most_common(
+        1
+    )
+    narrowed = {name: value for name, value in {"hs": hs, "production": production}.items() if value}
     kept = [
         each
         for each in scene.documents
-        if not narrowed or (each.output == "serial" and any(code[0] == "8" for code in each.hs_codes))
+        if production in ("", each.output) and (not hs or any(code.startswith(hs) for code in each.hs_codes))
     ]
     query = {**PERIOD, **narrowed, "country": "BY"}
     for table in FACETS:
@@ -214,6 +218,23 @@ def test_the_first_gainer_is_the_one_whose_gain_is_worth_the_most_documents(app,
     assert text_of(page, '<p class="winner">(.*?)</a>') == "Body E"
     book = sheets_of(panel.get("/market/report", params={"month": f"{LAST:%Y-%m}", "body": "B1"}))
     assert (book["Main figures"]["B5"].value, body_rows(book["Bodies"])[0][0]) == ("Body A", "Body A")
+
+
+@pytest.mark.slow
+def test_a_browser_goes_through_the_market_s_pages_on_a_laptop_and_a_phone(scene):
+    with browsing(scene.panel) as browse:
+        page = browse("/market")
+        page.set_extra_http_headers({"Accept-Language": "ru"})  # whose words are the longer
+        for width in (1280, 375):
+            page.set_viewport_size({"width": width, "height": 800})
+            for link in ("", "/market/bodies/", "/market/labs/", "/market/companies/"):
+                page.goto("/market?country=BY")
+                if link:
+                    page.locator(f"td a[href*='{link}']").first.click()
+                assert link in page.url and page.locator("main tbody tr").count() > 0
+                boxes = page.locator("html, main section, form.fields")
+                spilling = "all => all.filter(box => box.scrollWidth > box.clientWidth).map(box => box.innerText)"
+                assert boxes.evaluate_all(spilling) == [], (link, width)
 
 
 def test_a_body_s_page(scene):
