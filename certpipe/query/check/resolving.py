@@ -69,7 +69,7 @@ def _imported_without_series(
 ) -> dict[Mention, Meant]:
     """A team's own table may leave out the series. A number that a registry gives with none is another number."""
     cores = {m: {key.rpartition(":")[2] for key in m.keys} - {*m.keys} for m in mentions}
-    held = defaultdict(list)
+    held = defaultdict[str, list[Match]](list)
     for match in by_number_keys(database, set[str]().union(*cores.values()), fresh_since, details=details):
         held[match.number_key] += [match] * (match.origin == Origin.IMPORT)
     matches = {mention: [match for core in each for match in held[core]] for mention, each in cores.items()}
