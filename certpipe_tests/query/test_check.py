@@ -179,7 +179,8 @@ def test_a_workbook_comes_back_with_its_own_cells(app, tmp_path):
     workbook.save(tmp_path / "in.xlsx")
     tables = read_tables(tmp_path / "in.xlsx")
     layout = find_layout(tables, sheet="июнь")
-    assert layout.warnings == ["The sheet 'Май' holds document numbers too, and was not checked."]
+    assert "never calculated were not read: column A of the sheet 'Июнь'" in layout.warnings[0]
+    assert layout.warnings[1:] == ["The sheet 'Май' holds document numbers too, and was not checked."]
     check_list(app.runtime(), layout).write(tmp_path / "out.xlsx", "ru")
     result = openpyxl.load_workbook(tmp_path / "out.xlsx")["Июнь"]
     assert [list(row[:4]) for row in result.values] == rows
