@@ -16,6 +16,7 @@ from certpipe.query.check.rows import Layout, SheetLayout, linked, read_cell
 from certpipe.query.check.tidying import earlier_result, remains_of_result, unwrapped, without_result
 from certpipe.tabular import Cell, Table, TableError, cell_text
 from certpipe.tabular.xlsx.markup import letters_of
+from certpipe.tabular.xlsx.patch import copy_name
 
 SUMMARY = "certpipe summary"
 _TOP = 50  # rows in which the headings are looked for
@@ -53,7 +54,8 @@ def find_layout(
 ) -> Layout:
     """Each sheet that holds numbers, or the one that is named. Raises `TableError` rather than guess at a column."""
     summary = next((table.sheet for table in tables if len(tables) > 1 and _is_our_summary(table)), None)
-    lists = [_List(table, column) for table in tables if table.sheet != summary]
+    ours = {summary, *(copy_name(table.sheet) for table in tables)}
+    lists = [_List(table, column) for table in tables if table.sheet not in ours]
     chosen = [each for each in lists if sheet.casefold() in ("", each.given.sheet.strip().casefold())]
     if not chosen:
         names = ", ".join(repr(each.given.sheet) for each in lists if each.given.sheet) or "-"
@@ -72,9 +74,10 @@ def find_layout(
         except TableError as error:
             named = tr("Sheet '{sheet}': {problem}", sheet=each.given.sheet, problem=error.args[0])
             refusals.append(type(error)(named) if len(wanted) > 1 else error)
+    warnings = [_uncalculated(each.given) for each in chosen if each.given.uncalculated]
     if refusals and not (column and found):
-        raise refusals[0]
-    warnings, first_rows = [], {each.given.sheet: each.first_row for each in found}
+        raise type(refusals[0])(joined([*warnings, refusals[0].args[0]]))
+    first_rows = {each.given.sheet: each.first_row for each in found}
     for name, seen in ((each.given.sheet, each.seen) for each in lists if each.seen):
         if name not in first_rows:
             warnings.append(tr("The sheet '{sheet}' holds document numbers too, and was not checked.", sheet=name))
@@ -87,6 +90,15 @@ def find_layout(
         where = tr("{columns} of the sheet '{sheet}'", columns=where, sheet=name) if name else where
         warnings.append(tr("What is left of an earlier result was not read or renewed: {columns}.", columns=where))
     return Layout(_with_fields(found, fields or {}), warnings, summary or "")
+
+
+def _uncalculated(table: Table) -> str:
+    where = ", ".join(map(letters_of, table.uncalculated))
+    return tr(
+        "Formulas that were never calculated were not read: {columns}. Open the file in Excel, save it, and check it "
+        "again.",
+        columns=tr("{columns} of the sheet '{sheet}'", columns=tr("column {names}", names=where), sheet=table.sheet),
+    )
 
 
 def _with_fields(sheets: Sequence[SheetLayout], named: Mapping[str, str]) -> list[SheetLayout]:
