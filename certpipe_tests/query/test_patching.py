@@ -191,18 +191,33 @@ def sortable(book, how, name="Прайс"):
     return sheet
 
 
+def rates(sheet, at="E1:E3"):
+    sheet.add_table(at, {"data": [[90], [100]], "columns": [{"header": "Курс"}]})
+
+
 @pytest.mark.parametrize("how", ["table", "filter"])
+def test_cells_beside_a_list_are_taken_in_and_named(check, tmp_path, how):
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
+        sheet = sortable(book, how)
+        sheet.write_column("D1", ["В наличии", True])
+        sheet.write("F2", "Цены с НДС")
+    (note,) = check()
+    sheet = openpyxl.load_workbook(tmp_path / "out.xlsx").active
+    assert "has also taken in D, F." in note and column(sheet, "G") == ["verdict", *VERDICTS]
+    assert (sheet.auto_filter.ref or sheet.tables["Table1"].ref, sheet["D1"].value) == ("A1:U4", "В наличии")
+
+
 @pytest.mark.parametrize(
-    "beside",
+    ("how", "beside"),
     [
-        lambda sheet: sheet.write_row("E2", ["Курс", 90]),
-        lambda sheet: sheet.write_column("D1", ["В наличии", True]),
-        lambda sheet: sheet.write_formula("E3", '=""', value=""),
-        lambda sheet: sheet.add_table("E1:E3", {"data": [[90], [100]], "columns": [{"header": "Курс"}]}),
+        ("table", rates),
+        ("filter", rates),
+        ("table", lambda sheet: sheet.write("E1", 90)),
+        ("table", lambda sheet: sheet.write_formula("E1", '="Цена"', value="Цена")),
+        ("table", lambda sheet: sheet.merge_range("E2:F2", "Курс")),
     ],
-    ids=["a note", "a column outside", "an empty formula", "another table"],
 )
-def test_a_list_with_other_cells_beside_it_stays_as_it_is_and_is_answered_on_a_copy(check, tmp_path, how, beside):
+def test_a_list_that_cannot_be_widened_stays_as_it_is_and_is_answered_on_a_copy(check, tmp_path, how, beside):
     with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
         beside(sortable(book, how))
     (note,) = check()
@@ -225,26 +240,26 @@ def test_a_list_with_other_cells_beside_it_stays_as_it_is_and_is_answered_on_a_c
 def test_long_names_get_copies_of_their_own_and_a_note_below_a_table_needs_none(check, tmp_path):
     with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
         for year in (2025, 2026):
-            sortable(book, "filter", f"Прайс-лист поставщика на {year}").write_column("D1", ["Год", year])
+            sortable(book, "table", f"Прайс-лист поставщика на {year}").write_column("D1", [year, year])
         sortable(book, "table").write("D7", "Цены с НДС")
     assert len(check()) == 2
     book = openpyxl.load_workbook(tmp_path / "out.xlsx")
     assert [(len(sheet.title), sheet["D2"].value) for sheet in book.worksheets[3:5]] == [(31, 2025), (31, 2026)]
-    assert book["Прайс"].tables["Table1"].ref == "A1:S4"
+    assert book["Прайс"].tables["Table3"].ref == "A1:S4"
 
 
 def test_an_earlier_result_that_a_filter_cannot_reach_is_taken_out(check, tmp_path):
     with xlsxwriter.Workbook(tmp_path / "in.xlsx") as book:
         sheet = book.add_worksheet("Прайс")
         sheet.write_column("A1", ["Номер", number(1)])
-        sheet.write("C2", "Курс")
+        rates(sheet, "C1:C2")
     check()
     book = openpyxl.load_workbook(tmp_path / "out.xlsx")
     book.active.auto_filter.ref = "A1:A2"
     book.save(tmp_path / "in.xlsx")
     check()
     book = openpyxl.load_workbook(tmp_path / "out.xlsx")
-    assert (column(book["Прайс"], "D"), column(book["Прайс (certpipe)"], "B")) == ([None] * 2, ["verdict", "valid"])
+    assert (column(book["Прайс"], "D"), column(book["Прайс (certpipe)"], "C")) == ([None] * 2, ["verdict", "valid"])
 
 
 def test_an_xls_keeps_its_sheets_and_formats_and_says_what_it_lost(check, tmp_path):

@@ -78,7 +78,7 @@ def _add_to_copy(package: Package, addition: Addition, writer: CellWriter, last:
     copy.apply()
     note = tr(
         "The rows of the sheet '{name}' are copied, with their verdicts, to the sheet '{copy}': its table or filter "
-        "could not take in the added columns alone. Each check writes the copy anew.",
+        "could not take in the added columns. Each check writes the copy anew.",
         name=table.sheet,
         copy=name,
     )

@@ -76,9 +76,12 @@ class SheetPatch:
 
     @property
     def fits(self) -> bool:
-        """Whether each table and filter over the list can reach our columns, and take in nothing else."""
+        """Whether each table and filter over the list can reach our columns. Excel lets neither overlap a table."""
         tables = (self._can_grow(part, area) for part, area in self._tables.items() if self._sorts(area))
-        return all(tables) and not any(self._is_filled(self._gap(area)) for area in self.sortable)
+        overlaps = (
+            self._gained(area).meets(each) for area in self.sortable for each in {*self._tables.values()} - {area}
+        )
+        return all(tables) and not any(overlaps)
 
     @property
     def sortable(self) -> list[Area]:
@@ -108,6 +111,15 @@ class SheetPatch:
                     "The sheet '{name}' has no row of headings. The added columns are: {columns}.",
                     name=self._name,
                     columns=names,
+                )
+            )
+        if between := sorted({letters_of(n) for area in self.sortable for n in self._filled_beside(area)}):
+            self.notes.append(
+                tr(
+                    "To reach the added columns, the table or filter of the sheet '{name}' has also taken in "
+                    "{columns}. A sort now moves those cells too.",
+                    name=self._name,
+                    columns=", ".join(between),
                 )
             )
         for part, area in self._tables.items():
@@ -157,26 +169,29 @@ class SheetPatch:
         """Whether a sort of the area moves the list's rows."""
         return any(area.meets(self.area._replace(left=n, right=n)) for n in self._addition.key_columns)
 
-    def _gap(self, area: Area) -> Area:
-        return area._replace(left=area.right + 1, right=self.area.left - 1)
+    def _gained(self, area: Area) -> Area:
+        return area._replace(left=min(area.right + 1, self.area.left), right=self.area.right)
 
-    def _is_filled(self, area: Area) -> bool:
-        top, bottom, left, right = area
-        rows = self._addition.table.rows[top : bottom + 1]
-        return left <= right and (
-            any(cell is not None for row in rows for cell in row[left : right + 1])
-            or any(top <= row <= bottom and left <= column <= right for row, column in self._formulas)
-        )
+    def _between(self, area: Area, row: int) -> list[Cell]:
+        """The row's cells from the area to our columns."""
+        cells = self._addition.table.rows[row]
+        return [cells[n] if n < len(cells) else None for n in range(area.right + 1, self.area.left)]
+
+    def _filled_beside(self, area: Area) -> set[int]:
+        rows = range(area.top, min(area.bottom, self.area.bottom) + 1) if area.right + 1 < self.area.left else ()
+        return {
+            n for row in rows for n, cell in enumerate(self._between(area, row), area.right + 1) if cell is not None
+        }
 
     def _can_grow(self, part: str, area: Area) -> bool:
-        """A table cannot overlap another or a merged cell, and one that a query fills has the query's columns."""
-        gained = area._replace(left=min(area.right + 1, self.area.left), right=self.area.right)
-        others = (*(a for a in self._tables.values() if a != area), *map(Area._make, self._addition.table.merges))
-        root = element("table").findall(self._package.read(part))[0][1]
+        """A table has no merged cell, and plain text as headings. One that a query fills has the query's columns."""
+        gained, root = self._gained(area), element("table").findall(self._package.read(part))[0][1]
         return (
             attribute(root, "tableType") in ("", "worksheet")
             and area.left <= self.area.left
-            and not any(map(gained.meets, others))
+            and not any(gained.meets(Area(*each)) for each in self._addition.table.merges)
+            and all(isinstance(cell, str | None) for cell in self._between(area, area.top))
+            and not any(row == area.top and area.right < n < self.area.left for row, n in self._formulas)
         )
 
     def _make_room_above(self, first: int) -> bool:
@@ -210,11 +225,12 @@ class SheetPatch:
     def _widen_table(self, part: str, area: Area, rows: dict[int, tuple[int, Sequence[Cell]]]) -> None:
         """Excel wants a name for each column, all different, and each the same as the text of its heading."""
         xml, ours = self._package.read(part), self.area
-        first, root = min(area.right + 1, ours.left), element("table").findall(xml)[0][1]
+        first, root = self._gained(area).left, element("table").findall(xml)[0][1]
         columns = dict(enumerate((found[0] for found in element("tableColumn").finditer(xml)), area.left))
         used = {attribute(each, "name").casefold() for n, each in columns.items() if not first <= n <= ours.right}
         ids, names = count(max(int(attribute(each, "id")) for each in columns.values()) + 1), []
-        for n, text in enumerate([*map(letters_of, range(first, ours.left)), *self._addition.headings], first):
+        for n, heading in enumerate([*self._between(area, area.top), *self._addition.headings], first):
+            text = str(heading or letters_of(n))
             name = next(
                 each for each in chain([text], (f"{text} {n}" for n in count(2))) if each.casefold() not in used
             )
