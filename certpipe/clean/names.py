@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterable
 from difflib import SequenceMatcher
 from functools import cache
+from html import unescape
 from typing import Any
+from unicodedata import normalize
 
 from anyascii import anyascii
 from cleanco.termdata import terms_by_country, terms_by_type
@@ -17,10 +19,17 @@ _OWNED = ("", "частное", "иностранное", "совместное"
 _TRADES = ("", "торговое", "производственное", "производственно-торговое", "торгово-производственное", "строительное")
 _UNION_FORMS = (
     *(
-        f"{owned} {trade} {form}"
-        for owned in (*_OWNED, "федеральное государственное", "муниципальное")
+        f"{first} {second} {form}"
+        for owned in (*_OWNED, "федеральное государственное", "муниципальное", "иностранное частное")
         for trade in _TRADES
+        for first, second in ((owned, trade), (trade, owned))
         for form in ("унитарное предприятие", "общество с ограниченной ответственностью")
+    ),
+    *(
+        f"{owned} {funded} {form}"
+        for owned in ("федеральное", "государственное", "федеральное государственное", "муниципальное")
+        for funded in ("бюджетное", "казенное", "автономное")
+        for form in ("учреждение", "предприятие")
     ),
     *(f"{owned} предприятие" for owned in _OWNED[1:]),
     *(
@@ -35,11 +44,12 @@ _UNION_FORMS = (
     *(f"жоопкерчилиги чектелген коом{end}" for end in ("", "у")),
     *re.split(
         r",\s+",
-        """ооо, 000, о.о.о., ао, оао, зао, пао, нао, аозт, аоот, одо, осоо, тоо, ип, чп, уп, чуп, чтуп, чпуп, чптуп,
-        чтпуп, чсуп, руп, куп, иуп, иооо, сооо, сзао, фгуп, гуп, муп, ргп, кфх, спк, таа, аат, зат, тда, жшс, ақ, жк,
-        жчк, аак, жак, общество с дополнительной ответственностью, товарищество с ограниченной ответственностью,
+        """ооо, 000, о.о.о., ао, оао, зао, пао, нао, аозт, аоот, одо, осоо, тоо, ип, чп, уп, чуп, чтуп, тчуп, чпуп,
+        пчуп, чптуп, чтпуп, чсуп, ичуп, руп, куп, иуп, иооо, сооо, сзао, фгуп, гуп, муп, фгбу, фгау, фку, фбу, фкп,
+        гбу, гку, гкп, мбу, ано, ргп, кфх, спк, таа, аат, зат, тда, жшс, ақ, жк, жчк, аак, жак,
+        общество с дополнительной ответственностью, товарищество с ограниченной ответственностью,
         индивидуальный предприниматель, частный предприниматель, крестьянское (фермерское) хозяйство,
-        крестьянское хозяйство, фермерское хозяйство, кх, федеральное казенное учреждение, фку,
+        крестьянское хозяйство, фермерское хозяйство, кх, автономная некоммерческая организация,
         производственный кооператив, сельскохозяйственный производственный кооператив,
         компания с ограниченной ответственностью, таварыства з абмежаванай адказнасцю,
         таварыства з дадатковай адказнасцю, прыватнае унітарнае прадпрыемства, унітарнае прадпрыемства,
@@ -52,16 +62,21 @@ _OTHER_FORMS = """aktiengesellschaft, anonim şirketi, limited şirketi, ltd şt
 # These can come before another form, as in "Co., Ltd" and "GmbH & Co. KG".
 _INNER_FORMS = """co, & co, company, corp, corporation, ltd, limited, pty, pvt, pte, private, public, gmbh, ко,
     компани, лимитед, ag & co, se & co"""
-_NO_NAMES = "нет, не указан, не указано, отсутствует, нет данных, без названия, n/a, none, null"
+_NO_NAMES = """нет, не указан, не указано, отсутствует, нет данных, без названия, n/a, none, null, 0, б/н, н/д,
+    неизвестен, не определен, см. приложение, согласно приложению, тот же, заявитель, изготовитель, ооо, ип"""
 _CYRILLIC, _LATIN = re.compile("[а-яё]"), re.compile("[a-z]")
 _MIXED_WORD = re.compile(r"\b[a-zа-яё]*?(?:[a-z][а-яё]|[а-яё][a-z])[a-zа-яё]*")
 _TWINS = ("авекмнорстух", "abekmhopctyx")
 _TO_LATIN, _TO_CYRILLIC = str.maketrans(*_TWINS), str.maketrans(*reversed(_TWINS))
 _BETWEEN_SPELLINGS = re.compile(r"/+|\((?=[^()]*\)\W*$)")
-# No part of a name: «фирма» before a Latin one, and an address after a quoted one.
-_AROUND = re.compile(r"""^\W*(?:фирма|компания)(?=\W+[a-z][^а-яё]*$)|(?<=["»”]);(?=.*\d)[^"«“;]*,[^"«“;]*$""")
+# No part of a name: «фирма» before a Latin one, an address after a quoted one, and apostrophes that stand for quotes.
+_AROUND = re.compile(
+    r"""^\W*(?:фирма|компания)(?=\W+[a-z][^а-яё]*$)|(?<=["»”]);(?=.*\d)[^"«“;]*,[^"«“;]*$"""
+    r"|['`‘’](?:['`‘’]|(?<=[а-яё].))"
+)
 _SOLE_TRADER = re.compile(r"(?<!\w)(?:ип|чп|жк|предприниматель|прадпрымальнік|кәсіпкер|ишкер|физическое лицо)(?!\w)")
-_INITIALS = re.compile(r"^\w{3,} \w\. ?\w\.?$|^\w\. ?\w\. ?\w{3,}$")
+_INITIALS = re.compile(r"[\w-]{3,} [а-ӿ]\. ?\w\.?|[а-ӿ]\. ?\w\. ?[\w-]{3,}")
+_NATIONAL_PERSON = re.compile(r"(?:ұлы|уулу)\b|^[а-ӿ-]+ [а-ӿ-]+$")  # as `PERSON`, in the union's other alphabets
 _LONGEST = 500  # characters; a longer name has a product's description in it
 
 Tree = dict[str, Any]  # of words; the key "" marks the end of a form
@@ -79,18 +94,20 @@ _LETTERS = _Letters()
 
 def fold_name(name: str) -> str:
     """Lower-case ASCII words, with no legal form: `ООО «Сфера-Агро»` gives `sfera agro`. Empty for no name."""
-    words = _words(name)
-    folded = " ".join(_without_form(words) or words)
+    words = _words(text := _tidy(name))
+    folded = " ".join(_without_form(words, text) or words)
     return "" if folded in _no_names() else folded
 
 
 def spellings(name: str) -> list[str]:
-    """Folded. `A / Б` and `A (Б)` give two, the Latin first. Sides in one script may be two firms, and stay whole."""
+    """Folded. `A / Б` and `A (Б)` give two, the Latin first. Unequal sides in one script may be two firms."""
     if not name.isascii() and ("/" in name or "(" in name):
-        for cut in _BETWEEN_SPELLINGS.finditer(name := name[:_LONGEST].lower()):
+        for cut in _BETWEEN_SPELLINGS.finditer(name := _tidy(name)):
             sides = sorted((name[: cut.start()], name[cut.end() :]), key=_latin_share, reverse=True)
-            if _latin_share(sides[0]) > 0.7 > 0.3 > _latin_share(sides[1]) and _sound_alike(*sides):
-                return list(dict.fromkeys(map(fold_name, sides)))
+            both = list(dict.fromkeys(map(fold_name, sides)))
+            in_two_scripts = _latin_share(sides[0]) > 0.7 > 0.3 > _latin_share(sides[1])
+            if all(both) and (len(both) == 1 or (in_two_scripts and _sound_alike(*sides))):
+                return both
     return [folded] if (folded := fold_name(name)) else []
 
 
@@ -98,9 +115,10 @@ def is_private_person(name: str) -> bool:
     """A sole trader, or a bare personal name in Cyrillic."""
     if name.isascii():
         return False
-    if _SOLE_TRADER.search(lower := " ".join(name[:_LONGEST].lower().split())):
+    if _SOLE_TRADER.search(text := _tidy(name)):
         return True
-    return bool(PERSON.search(lower) or _INITIALS.search(lower)) and _without_form(words := _words(name)) == words
+    personal = PERSON.search(text) or _NATIONAL_PERSON.search(text) or _INITIALS.fullmatch(text)
+    return bool(personal) and _without_form(words := _words(text), text) == words
 
 
 def _sound_alike(*sides: str) -> bool:
@@ -110,8 +128,13 @@ def _sound_alike(*sides: str) -> bool:
     return alike and not any(country_named(side.replace(",", " ")) for side in sides)
 
 
-def _words(name: str) -> list[str]:
-    text = _AROUND.sub("", name[:_LONGEST].lower())
+def _tidy(name: str) -> str:
+    text = re.sub(r"&#?\w+;", lambda entity: unescape(entity[0]), name[:_LONGEST])
+    return " ".join(normalize("NFC", text).lower().split())
+
+
+def _words(text: str) -> list[str]:
+    text = _AROUND.sub(" ", text)
     if not text.isascii() and _LATIN.search(text):
         text = _MIXED_WORD.sub(_in_one_script, text)
     return text.translate(_LETTERS).split()
@@ -130,12 +153,13 @@ def _latin_share(text: str) -> float:
     return latin / (latin + len(_CYRILLIC.findall(text)) or 1)
 
 
-def _without_form(words: list[str]) -> list[str]:
-    """A firm has one form, so in `ООО «Бета ЛТД»` the end belongs to the name."""
+def _without_form(words: list[str], text: str) -> list[str]:
+    """A firm has one form: the first in `ООО «Бета ЛТД»`, the last in `SPK Tools Ltd`. A person's initials are none."""
     leading, trailing, inner = _forms()
-    if length := _longest(leading, words):
+    length = _longest(leading, words)
+    if length and (_CYRILLIC.search(text) or not _longest(trailing, words[:length:-1])):
         return words[length:]
-    forms = trailing
+    forms = {} if _INITIALS.fullmatch(text) else trailing
     while length := _longest(forms, words[:0:-1]):
         words, forms = words[:-length], inner
     return words
@@ -154,7 +178,7 @@ def _longest(tree: Tree, words: list[str]) -> int:
 @cache
 def _forms() -> tuple[Tree, Tree, Tree]:
     known = [term for terms in (*terms_by_type.values(), *terms_by_country.values()) for term in terms]
-    last = [*known, *_UNION_FORMS, *_OTHER_FORMS.split(","), *_INNER_FORMS.split(",")]
+    last = [*map(str.lower, known), *_UNION_FORMS, *_OTHER_FORMS.split(","), *_INNER_FORMS.split(",")]
     last += [form.replace(".", "") for form in last]
     return _tree(_UNION_FORMS, 1), _tree(last, -1), _tree(_INNER_FORMS.split(","), -1)
 

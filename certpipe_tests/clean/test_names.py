@@ -21,6 +21,12 @@ SAME = [
     ("Corvane S.p.A.", "CORVANE SPA", "Corvane A/S", "Корвейн // Corvane s.r.l"),
     ("Dunmore Corp", 'Фирма "Dunmore GmbH"', '"Dunmore Co.";1-2 Minato, Tokyo, Япония', "Dunmore S.A.E"),
     ("КХ «Росток»", "Крестьянское хозяйство Росток", "Крестьянское (фермерское) хозяйство «Росток»"),
+    ("ООО «Йод»", "ООО''Йод''", "ООО‘Йод’", "ООО &quot;Йод&quot;", "ООО И\u0306од", "Йод, ООО (ООО «Йод»)"),
+    ("ФГБУ Вяз", "Федеральное государственное бюджетное учреждение «Вяз»", "ТЧУП Вяз", "АНО Вяз"),
+    ("Торговое частное унитарное предприятие «Ива»", "ЧПТУП Ива", "ИООО Ива", "ФКУ Ива", "OOO Iva"),
+    ("SPK Tools Co., Ltd", "SPK Tools Company Limited"),
+    ("IP Tools Co., Ltd", "IP Tools Inc."),
+    ("D'Arvel S.A.", "D’Arvel", "Darvel"),
 ]
 DIFFERENT = ["ООО Бета", "ООО «Бета ЛТД»", "ООО Бета+", "ООО Бета 2", "Beta Group Ltd", "Beta (Ningbo) Co., Ltd", "ООО"]
 
@@ -56,10 +62,15 @@ def test_what_two_names_have_beside_them_does_not_join_them(names):
 
 
 def test_a_word_in_place_of_a_name_is_no_name():
-    assert {fold_name(name) for name in ("", " - ", "Нет", "[erased]", "не указан")} == {""}
+    assert {fold_name(name) for name in ("", " - ", "Нет", "[erased]", "не указан", "См. приложение", "ООО")} == {""}
 
 
 def test_people_are_told_from_firms():
     people = ["ИП Тестов А.Б.", "Тестов Аким Ефимович", "Тестов А. Б.", "ИП «Береке»", "Макетова Ася"]
-    firms = ["ООО Ефимович", "ООО Луч", "Fenlow Tools", "АО «Кедр»"]
+    people += ["Тестов С.А.", "Тестов-Макетов А.Г.", "Үлгіев Әсет", "Үлгіев Әсет Серікұлы", "Макет уулу Бакыт"]
+    firms = ["ООО Ефимович", "ООО Луч", "Fenlow Tools", "АО «Кедр»", "Müllerhof A.G.", "ФГБУ Вяз"]
     assert [name for name in people + firms if is_private_person(name)] == people
+
+
+def test_initials_are_no_legal_form():
+    assert fold_name("Тестов С.А.") == fold_name("ИП Тестов С. А.") == "testov s a"
