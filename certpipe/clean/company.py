@@ -13,7 +13,7 @@ _LABELLED = re.compile(
     re.IGNORECASE,
 )
 _TYPED = re.compile(
-    r"(?:(?:ИНН|ИИН|БИН|УНП|ОКПО|ОГРН ?(?:ИП)?|INN|OGRN)(?:\W*КПП)?)?\W*"
+    r"(?:(?:ИНН|ИИН|БИН|УН[ПН]|ОКПО|ОГРН ?(?:ИП)?|INN|[BI]IN|UNP|OGRN)(?:\W*(?:КПП|БИН|ИИН))?)?\W*"
     r"(\d{10}(?=\W+(?:КПП\W*)?\d{9}\W*$)|\d(?: ?\d){7,14})(?:\W+(?:КПП\W*)?\d{9})?\W*",
     re.IGNORECASE,
 )
@@ -25,7 +25,7 @@ _FOREIGN_INN = "9909"  # the Russian tax service gives these to foreign companie
 def identify(party: Party, *identifiers: str | None) -> Party:
     """Puts each identifier in its own field of `party`. One that fits no type is kept, as an `unknown` tax id."""
     for identifier in identifiers:
-        value = re.sub(r"\s", "", identifier or "")
+        value = typed_identifier(identifier or "") or re.sub(r"\s", "", identifier or "")
         if not value.strip("-0"):
             continue
         kind = identifier_type(value, party.country)
@@ -56,9 +56,11 @@ def identify_from_text(party: Party, *texts: str | None) -> Party:
 
 
 def typed_identifier(text: str) -> str:
-    """The digits, if the text is a tax id or an OGRN and nothing else: bare, labelled, or with a KPP after it."""
-    found = _TYPED.fullmatch(text.strip())
-    return found[1].replace(" ", "") if found else ""
+    """The digits of a tax id or an OGRN that stands alone or with its KPP, or is labelled in a longer text."""
+    if found := _TYPED.fullmatch(text.strip()):
+        return found[1].replace(" ", "")
+    labelled = identify_from_text(Party(), text)
+    return labelled.tax_id or labelled.ogrn
 
 
 def without_identifiers(name: str) -> str:

@@ -37,7 +37,7 @@ def company(name: str, tax_id: str, ogrn: str, okpo: str, country: str, region: 
     names = spellings(name)
     folded, land = " / ".join(names), country or "XX"
     tax_id, ogrn, okpo = ("" if not each or is_placeholder(each) else each for each in (tax_id, ogrn, okpo))
-    # Forms make people type the importer's ids beside a foreign maker. Only an INN that begins with 9909 is its own.
+    # A foreign id can pass for one of the union's. Russia gives foreign companies INNs that begin with 9909.
     if (tax_id or ogrn or okpo) and (country in MEMBERS or not country or tax_id.startswith("9909")):
         issuer = tax_id and _ISSUERS.get(identifier_type(tax_id, country))
         sound_ogrn = ogrn if ogrn and identifier_type(ogrn, "") == "ogrn" else ""

@@ -10,14 +10,29 @@ from certpipe.store.engine import frames
 from certpipe.store.engine.database import Database, chunks
 from certpipe.store.market.builds import MONTH, SHOWN, Month, fill, of_months, within
 
-# The first three digits of its postal code, for a party of the union's states that shows no id.
-_REGION = r"""if({0}_tax_id = '' AND {0}_ogrn = '' AND {0}_country IN ('', 'RU', 'BY', 'KZ', 'KG'),
-    extract({0}_address, '(?:^|[ ,])(\\d\\d\\d)\\d\\d\\d(?:[ ,]|$)'), '')"""
+_IDS = ("tax_id", "ogrn", "okpo")
+_RUSSIAN = {"tax_id": "manufacturer_tax_id_type = 'inn'", "ogrn": "length(manufacturer_ogrn) IN (13, 15)"}
+
+
+def _makers_own(name: str) -> str:
+    """Forms make people type the importer's ids beside a maker abroad. Only an INN that begins with 9909 is its own."""
+    return f"""if(manufacturer_country != '' AND NOT startsWith(manufacturer_{name}, '9909') AND (
+        manufacturer_country != 'RU' AND {_RUSSIAN.get(name, "false")}
+        OR applicant_country != '' AND applicant_country != manufacturer_country
+            AND manufacturer_{name} = applicant_{name}
+    ), '', manufacturer_{name})"""
+
+
+def _company(side: str, tax_id: str, ogrn: str, okpo: str) -> str:
+    """Its region is the first three digits of its postal code, if it is of the union's states and shows no id."""
+    region = rf"""if({tax_id} = '' AND {ogrn} = '' AND {side}_country IN ('', 'RU', 'BY', 'KZ', 'KG'),
+        extract({side}_address, '(?:^|[ ,])(\\d\\d\\d)\\d\\d\\d(?:[ ,]|$)'), '')"""
+    return f"'company', {side}_name, {tax_id}, {ogrn}, {okpo}, toString({side}_country), {region}"
+
+
 # Each as (role, name, code, ogrn, okpo, country, region). A party is known by the hash of these.
-APPLICANT, MAKER = (
-    f"'company', {side}_name, {side}_tax_id, {side}_ogrn, {side}_okpo, toString({side}_country), {_REGION.format(side)}"
-    for side in ("applicant", "manufacturer")
-)
+APPLICANT = _company("applicant", *(f"applicant_{name}" for name in _IDS))
+MAKER = _company("manufacturer", *map(_makers_own, _IDS))
 BODY = "'body', '', toString(body_code), '', '', toString(country), ''"
 LAB = "'lab', lab.1, lab.2, '', '', '', ''"
 _SIDES = {"applicant": APPLICANT, "maker": MAKER, "body": BODY, "lab": LAB}

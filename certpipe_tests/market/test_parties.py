@@ -1,0 +1,50 @@
+"""Whose a document is, when its parties' ids are written as clerks write them."""
+
+from datetime import timedelta
+
+from certpipe.clean.company import identify
+from certpipe.model.document import Party, Production
+from certpipe_tests.support.stock import record, stock, today
+
+INN, OGRN = "0080715964", "1027700000019"
+IMPORTER = Party(name="ООО «Луч»", tax_id=INN, tax_id_type="inn", ogrn=OGRN, country="RU")
+
+
+def test_an_importer_s_ids_beside_a_maker_abroad_neither_join_the_two_nor_split_the_maker(app):
+    kazakh = Party(name="ТОО «Кедр»", tax_id="000140000019", country="KZ")
+    made = [
+        (IMPORTER, Party(name="ОАО «Вяз»", tax_id=INN, tax_id_type="inn", ogrn=OGRN, country="BY")),
+        (IMPORTER, Party(name="ТОО «Степь»", ogrn=OGRN, country="KZ")),
+        (IMPORTER, Party(name="Fenlow Ltd", tax_id=INN, tax_id_type="unknown", country="CN")),
+        (kazakh, Party(name="Fenlow Ltd", tax_id=INN, tax_id_type="inn", country="CN")),
+        (kazakh, Party(name="Fenlow Ltd", tax_id=kazakh.tax_id, country="CN")),
+        (kazakh, Party(name="Fenlow Ltd", country="CN")),
+        (kazakh, IMPORTER),
+    ]
+    stock(app, *(record(n, applicant=firm, manufacturer=maker) for n, (firm, maker) in enumerate(made)))
+    app.build_market()
+    assert list(map(tuple, app.database.rows("SELECT names, tax_id, document_count FROM companies ORDER BY ALL"))) == [
+        (["Fenlow Ltd"], "", 4),
+        (["ОАО «Вяз»"], "", 1),
+        (["ООО «Луч»"], INN, 4),
+        (["ТОО «Кедр»"], kazakh.tax_id, 4),
+        (["ТОО «Степь»"], "", 1),
+    ]
+
+
+def test_an_id_is_read_with_its_label_or_its_kpp():
+    for written in (f"ИНН {INN}", f"{INN}/770101001", f"{INN} 770101001", f"ИНН {INN}, ОГРН {OGRN}"):
+        party = identify(Party(country="RU"), written)
+        assert (party.tax_id, party.tax_id_type) == (INN, "inn"), written
+
+
+def test_a_document_for_one_batch_renews_nothing(app):
+    def renewed(serial, production, left):
+        term = {"registered_on": today() - timedelta(9 - serial), "valid_until": today() + timedelta(left)}
+        goods = {"hs_codes": ["8509400000"], "manufacturer": Party(name="Fenlow Ltd"), "production": production}
+        stock(app, record(serial, applicant=IMPORTER, **term, **goods))
+        app.build_market()
+        return app.database.value("SELECT likely_renewed FROM renewal_leads")
+
+    steps = [(Production.SERIAL, 30), (Production.BATCH, 900), (Production.SINGLE, 900), (Production.SERIAL, 900)]
+    assert [renewed(n, *step) for n, step in enumerate(steps)] == [False, False, False, True]
