@@ -172,6 +172,7 @@ def test_renewals_and_leads(scene):
         return {(*scene.true[document.source_id][:2], document.kind, code[:4]) for code in document.hs_codes}
 
     later = [d for d in scene.valid if (day - d.registered_on).days <= 180 and (d.valid_until - day).days > 90]
+    later = [each for each in later if each.output == "serial"]
     ending = [each for each in scene.valid if (each.valid_until - day).days <= 90]
     renewed = {
         old.source_id: any(new.registered_on > old.registered_on and goods(old) & goods(new) for new in later)

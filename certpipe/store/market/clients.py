@@ -50,9 +50,11 @@ def build_renewals(database: Database, state: State) -> None:
     """No registry links a renewal to the document before it, so it is inferred.
 
     A renewal is a later, longer-lived document of the same applicant, kind and maker, with an HS heading in common. If
-    either has no code, the first words of the product stand in. Each later document offers marks of what it is, and
-    each ending one looks for those that prove a renewal, and for those that could hide one. It counts for 180 days, and
-    not in its own last 90. That last day is what is stored, so the answer is right however old the build is.
+    either has no code, the first words of the product stand in. One for a batch or an item renews nothing.
+
+    Each later document offers marks of what it is, and each ending one looks for those that prove a renewal, and for
+    those that could hide one. It counts for 180 days, and not in its own last 90. That last day is what is stored, so
+    the answer is right however old the build is.
     """
     held = f"FROM built_documents WHERE {of_months(state.months)} AND last_verdict = 'valid'"
     marks = """
@@ -78,6 +80,7 @@ def build_renewals(database: Database, state: State) -> None:
                 headings, [cityHash64(pair, goods, no_code), pair, firm, pair + no_code, firm + (maker = '')]
             )) AS mark, max(begun) AS day, max(counts_until) AS until
             {held} AND registered_on >= today() - 180 AND counts_until >= today() AND company_id != ''
+                AND production NOT IN ('batch', 'single')
             -- Of those that count for equally long, the latest says all.
             GROUP BY mark, dateDiff('day', begun, counts_until)
         ) AS later USING (mark)
