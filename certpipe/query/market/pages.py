@@ -10,6 +10,7 @@ from certpipe.market import lookup
 from certpipe.model.dates import add_months
 from certpipe.model.document import MEMBERS
 from certpipe.model.errors import UsageError
+from certpipe.query.market import names
 from certpipe.query.market.clients import Clients
 from certpipe.query.market.coverage import Coverage, Register
 from certpipe.query.market.selection import STATES, Selection
@@ -227,9 +228,7 @@ class Market:
             facts[tr("Known by")] = [
                 tr("its name and place alone, so these documents may be those of several namesakes")
             ]
-        name = Name(
-            company["name"] or company["tax_id"] or company["ogrn"], Selection().address(f"/companies/{company_id}")
-        )
+        name = names.company(company_id, company["name"], company["tax_id"] or company["ogrn"])
 
         def headlines() -> list[Headline]:
             counts = company["document_count"], company["valid_count"], tables["expiring"](SHOWN).total
