@@ -33,10 +33,11 @@ def country_named(text: str) -> str:
     """
     parts = re.split(r"[,;(]| - ", text)
     runs = (" ".join(parts[start : start + length]) for start in range(len(parts)) for length in (3, 2, 1))
-    return next(filter(None, map(_whole_name, dict.fromkeys((text, *runs)))), "")
+    return next(filter(None, map(country_called, dict.fromkeys((text, *runs)))), "")
 
 
-def _whole_name(text: str) -> str:
+def country_called(text: str) -> str:
+    """As `country_named`, for a text that is one country's name and nothing else."""
     names, stems = _names()
     return names.get(name := folded(text)) or stems.get(_stems(name), "")
 

@@ -22,10 +22,12 @@ _SHORTENED = """торговый дом, торговая компания, гр
 
 def with_identifier(database: Database, identifier: str, name: str) -> Condition:
     """The documents that show the id, and all others of the company that has it. Its parameters begin with `name`."""
+    if not (ids := companies_with(database, identifier)) and (ids := companies_with(database, f"0{identifier}")):
+        identifier = f"0{identifier}"  # a spreadsheet drops the zero
     field = {13: "ogrn", 15: "ogrn"}.get(len(identifier), "tax_id")
     columns = [f"{party}_{each}" for party in ("applicant", "manufacturer") for each in (field, "okpo")]
     shown = " OR ".join(f"{each} = {{{name}:String}}" for each in columns[:: 1 if len(identifier) == 8 else 2])
-    if not (ids := companies_with(database, identifier)):
+    if not ids:
         return Condition(f"({shown})", {name: identifier})
     theirs = " OR ".join(f"{column} IN {{{name}_ids:Array(String)}}" for column in ("company_id", "maker_id"))
     keys = f"""SELECT {_KEY} FROM record_versions FINAL WHERE {shown}

@@ -8,7 +8,7 @@ from typing import Self
 
 from certpipe.clean.codes import country_code, regulations_in
 from certpipe.clean.company import typed_identifier
-from certpipe.clean.countries import country_named
+from certpipe.clean.countries import country_called
 from certpipe.language import tr
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind, Production, Status
@@ -57,7 +57,7 @@ class Filters:
         return cls(
             number=text["number"],
             company=text["company"],
-            tax_id=typed_identifier(text["tax_id"]) or text["tax_id"].replace(" ", ""),
+            tax_id=_identifier(text["tax_id"]),
             product=text["product"],
             hs=_hs_prefix(text["hs"]),
             regulation=_regulation(text["regulation"]),
@@ -109,6 +109,14 @@ def _one_of(text: str, choices: tuple[str, ...], what: str) -> str:
     return choice
 
 
+def _identifier(text: str) -> str:
+    """A foreign id has any shape, but it has digits, and is neither a list nor what Excel shows of a long number."""
+    found = typed_identifier(text)
+    if text and not found and re.search(r"^\D*$|\d{8}\D+\d{8}|^\d[.,]\d+[Ee]\+", text):
+        raise UsageError(tr("'{text}' is not one tax id or OGRN. Give all the digits of one.", text=text))
+    return found or text.replace(" ", "")
+
+
 def _hs_prefix(text: str) -> str:
     digits = re.sub(r"[ .*]", "", text)
     if text and not re.fullmatch("[0-9]{1,10}", digits):
@@ -127,7 +135,7 @@ def _regulation(text: str) -> str:
 
 
 def _country(text: str) -> str:
-    code = text and (country_code(text) or country_named(text))
+    code = text and (country_code(text) or country_called(text))
     if text and not code:
         raise UsageError(tr("'{text}' is not a country. Give its name, or two letters such as KG or CN.", text=text))
     return code

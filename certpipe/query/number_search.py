@@ -8,6 +8,7 @@ from certpipe.query.check.resolving import resolve
 from certpipe.store.engine.database import Database
 
 _TAIL = re.compile(r"[A-Z]{2}\W+[A-Z]{2}\d\d\W")
+_DATED = re.compile(r"\s+от\s+\d.*", re.IGNORECASE)
 
 
 def keys_and_parts(database: Database, text: str) -> tuple[list[str], list[str]]:
@@ -17,7 +18,7 @@ def keys_and_parts(database: Database, text: str) -> tuple[list[str], list[str]]
     keys += [key for mention in mentions for key in mention.keys]
     if mentions and not any(_may_go_on(mention) or _is_a_tail(mention) for mention in mentions):
         return keys, []
-    folded = fold(text)
+    folded = fold(text := _DATED.sub("", text))
     parts = {match_key(text) or match_key(f"{text} 0")[:-1] or "?", re.sub(r"[\W_]", "", folded) or "?"}
     # A Kyrgyz key pads the body's code and the serial, which numbers do in many ways.
     if kyrgyz := re.search(

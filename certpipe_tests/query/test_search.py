@@ -91,6 +91,8 @@ def test_pages_neither_repeat_nor_skip(app):
         ({"regulation": "food"}, "not one regulation"),
         ({"status": "ok"}, "no status 'ok'. Give one of: valid, expired, active"),
         ({"country": "Атлантида"}, "not a country"),
+        ({"made_in": "Китай, Турция"}, "not a country"),
+        *(({"tax_id": text}, "not one tax id") for text in ("ООО Луч", "0100000001, 0100000002", "7,70701E+09")),
         ({"production": "mass"}, "no production 'mass'. Give one of: serial, batch, single"),
         ({"source": "xx"}, "no source 'xx'"),
         ({"registered_from": "31.02.2024"}, "not a date"),
@@ -161,7 +163,8 @@ def test_each_id_of_a_company_finds_all_its_documents(app):
     stock(app, *(record(n, applicant=Party(name="ООО «Луч»", country="RU", **ids)) for n, ids in enumerate(shown)))
     app.build_market()
     stock(app, record(4, manufacturer=Party(tax_id=inn, ogrn=ogrn)))
-    for typed in (inn, f"ИНН {inn}", f"{inn}/770101001", f"ИНН/КПП: {inn} 770101001", f"ОГРН {ogrn}", "0080 715 964"):
+    alone = (inn, f"ИНН {inn}", f"{inn}/770101001", f"ИНН/КПП: {inn} 770101001", f"ОГРН {ogrn}", "0080 715 964")
+    for typed in (*alone, inn[1:], f"ООО «Луч», ИНН {inn}, ОГРН {ogrn}"):
         for name in ("tax_id", "company"):
             found = Search(app.database, Filters.read({name: typed})).page(0)
             assert [row["source_id"] for row in found.rows] == list("0124"), (name, typed)
@@ -184,6 +187,7 @@ def test_headings_tails_countries_production_and_earlier_accreditations(app):
         ({"hs": "8509 40"}, "12"),
         ({"number": "DE.РА11.В.01858/26"}, "1"),
         ({"number": "Д-DE.РА11.В.01858/26"}, "1"),
+        ({"number": "РА11.В.01858/26 от 01.03.2026"}, "1"),
         ({"made_in": "Германия"}, "1"),
         ({"production": "Batch"}, "1"),
         ({"body": "RA.RU.11АГ21"}, "12"),
