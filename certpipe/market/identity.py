@@ -96,15 +96,20 @@ def resolve(parties: pl.DataFrame) -> pl.DataFrame:
         )
     own = col("key") == col("root")
     free = own | ~col("key").is_in(parties["root"].implode())  # a key that others still go by names no second company
-    gives = {"id": free, "tax_id": live & (col("tax_id") != ""), "ogrn": live & (col("ogrn") != "")}
+    gives = {"id": free, "tax_id": live & (col("tax_id") != "")}
+    # Of several, it is one that no other company shows, and then the latest: an OGRN begins with its year.
+    ogrns = parties.filter(live, col("ogrn") != "").select("root", new_ogrn="ogrn").unique()
+    ogrns = ogrns.sort(col("new_ogrn").is_unique(), "new_ogrn").unique("root", keep="last")
+    names = (*gives, "ogrn")
     for by in (col("party"), ~own, col("first_seen"), col("precedence")):  # quicker than one sort by all four
         parties = parties.sort(by, nulls_last=True, maintain_order=True)
     return (
         parties.with_columns(pl.when(given).then(name).alias(f"new_{name}") for name, given in gives.items())
+        .join(ogrns, on="root", how="left", maintain_order="left")
         .with_columns(col("^new_.*$").first(ignore_nulls=True).over("root").fill_null(""))
         .filter(live, col("new_id") != "")
-        .filter(pl.any_horizontal(col(name) != col(f"new_{name}") for name in gives))
-        .select("party", *(col(f"new_{name}").alias(name) for name in gives))
+        .filter(pl.any_horizontal(col(name) != col(f"new_{name}") for name in names))
+        .select("party", *(col(f"new_{name}").alias(name) for name in names))
     )
 
 

@@ -23,6 +23,7 @@ def current_company(database: Database, company_id: str) -> str:
 
 
 def companies_with(database: Database, identifier: str) -> list[str]:
-    """Those that have this tax id, OGRN or OKPO, in any country."""
+    """Those that have this tax id, OGRN or OKPO, in any country. One that shows another's by a slip is left out."""
     keys = [f"{country}-{identifier}" for country in MEMBERS] if re.fullmatch(r"\w+", identifier) else []
-    return parties.ids_by_key(database, "company", keys)
+    found = parties.ids_by_key(database, "company", keys)
+    return (parties.going_by(database, identifier, found) if found[1:] else []) or found

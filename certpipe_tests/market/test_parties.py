@@ -1,9 +1,12 @@
 """Whose a document is, when its parties' ids are written as clerks write them."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from certpipe.clean.company import identify
 from certpipe.model.document import Party, Production
+from certpipe.query.filters import Filters
+from certpipe.query.search import Search
 from certpipe_tests.support.stock import record, stock, today
 
 INN, OGRN = "0080715964", "1027700000019"
@@ -30,6 +33,15 @@ def test_an_importer_s_ids_beside_a_maker_abroad_neither_join_the_two_nor_split_
         (["ТОО «Кедр»"], kazakh.tax_id, 4),
         (["ТОО «Степь»"], "", 1),
     ]
+
+
+def test_a_company_that_once_showed_another_s_ogrn_neither_goes_by_it_nor_is_found_by_it(app):
+    other = Party(name="ООО «Кедр»", tax_id="0000371598", ogrn="1020000034317", country="RU")
+    for serial, applicant in enumerate((replace(other, ogrn=OGRN), IMPORTER, other, replace(IMPORTER, ogrn=""))):
+        stock(app, record(serial, applicant=applicant))
+        app.build_market()
+    assert dict(app.database.rows("SELECT tax_id, ogrn FROM companies")) == {INN: OGRN, other.tax_id: other.ogrn}
+    assert [row["source_id"] for row in Search(app.database, Filters(tax_id=OGRN)).page(0).rows] == list("013")
 
 
 def test_an_id_is_read_with_its_label_or_its_kpp():

@@ -161,3 +161,10 @@ def ids_by_key(database: Database, role: str, keys: list[str]) -> list[str]:
         WHERE party IN (SELECT party FROM built_mentions WHERE (build, month) IN market_months AND {held})
         ORDER BY ALL"""
     return [each for (each,) in database.rows(sql, role=role, keys=[key for key in keys if key])]
+
+
+def going_by(database: Database, identifier: str, companies: list[str]) -> list[str]:
+    """Those of them that have it as their tax id or their OGRN."""
+    sql = """SELECT company_id FROM companies
+        WHERE company_id IN {companies:Array(String)} AND (tax_id = {id:String} OR ogrn = {id:String}) ORDER BY ALL"""
+    return [each for (each,) in database.rows(sql, companies=companies, id=identifier)]
