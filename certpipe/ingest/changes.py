@@ -23,7 +23,8 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     A record's entries are numbered, in microseconds, so that one which two processes log at once stays one.
     """
     shown, was_shown = ~col("withdrawn"), ~col("old.withdrawn").fill_null(True)
-    kept, missing, was_missing = shown & was_shown, col("missing_since").is_not_null(), col("old.missing")
+    kept, missing = shown & was_shown, col("missing_since").is_not_null() | ~shown
+    was_missing = col("old.missing").fill_null(False)
     from_a_file, was_from_a_file = col("origin") != Origin.REGISTRY, col("old.origin") != Origin.REGISTRY
     late = (now.date() - col("registered_on") > BACKFILLED_AFTER).fill_null(from_a_file)
     # An old file's news, or the expiry of a document that only an old file had shown.
@@ -52,14 +53,14 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     no_news = historic | misfiled
     blank, never = pl.lit(""), pl.lit(False)
     entries = {
-        "new": (shown & ~was_shown, blank, text("status"), late),
-        "returned": (kept & was_missing & ~missing, blank, text("status"), never),
+        "new": (shown & ~was_shown & ~was_missing, blank, text("status"), late),
+        "returned": (was_missing & ~missing, blank, text("status"), never),
         "number": (differs("number_key"), old_number, text("number"), historic),
         "status": (differs("status") & was_stated, text("old.status"), text("status"), no_news),
         "valid_until": (differs("valid_until") & was_dated, text("old.valid_until"), text("valid_until"), no_news),
         "details": (col("details_old").is_not_null(), col("details_old"), col("details_new"), historic),
         "vanished": (
-            (missing | ~shown) & pl.when(was_shown).then(~was_missing).otherwise(shown),
+            missing & ~was_missing & (shown | was_shown),
             pl.when(shown).then("status").otherwise("old.status"),
             blank,
             never,

@@ -45,6 +45,9 @@ def write_parquet(chunks: Iterable[bytes], path: Path) -> None:
 
 def columns_of(database: Database, sql: str) -> list[tuple[str, str]]:
     """Each one's name and type. The embedded store cannot stream a format that has these as a header."""
+    if re.match(r"\s*(SHOW|DESC|EXISTS)", sql, re.IGNORECASE):  # these are no subqueries, and their results are short
+        names, types, *_ = _rows(database.stream(sql, f"{ROWS}WithNamesAndTypes"))
+        return list(zip(names, types, strict=True))
     return [(name, type_) for name, type_, *_ in _rows(database.stream(f"DESCRIBE ({sql}\n)", ROWS))]
 
 

@@ -76,7 +76,9 @@ def _occurs(column: str, parameter: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return [word.lower()[:100] for word in re.findall(r'[^\s"«»“”„]+', text.replace("'", " ")) or [text]]
+    """Quotes and dashes come in many shapes, and a sentence's punctuation is no part of a word."""
+    typed = (word.strip(".,;:!?()") for word in re.split(r"[\s\"'`«»“”„‘’‐‑‒–—−]+|(?<=[^\W\d])-(?=[^\W\d])", text))
+    return [word.lower()[:100] for word in [*filter(None, typed)] or [text]]
 
 
 def _spellings(word: str) -> list[str]:

@@ -252,6 +252,14 @@ def test_an_import_with_a_wrong_map_is_withdrawn_or_replaced(app, fsa):
     assert load(app, content)[0].replaced
     assert {(row["source"], row["status"]) for row in app.sql("SELECT * FROM records")} == {("ru", "active")}
     assert app.ids("changes", "source = 'by' AND change = 'vanished'") == sorted(["5", source_id])
+    told = app.sql(
+        "SELECT change, new FROM changes WHERE source = 'ru' AND source_id = '5' ORDER BY noticed_at, change"
+    )
+    assert sorted(tuple(each.values()) for each in told) == [
+        ("new", "terminated"),
+        ("returned", "active"),
+        ("vanished", ""),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,15 @@ def test_csv_and_parquet(app, tmp_path):
     assert pl.read_parquet(tmp_path / "result.parquet").row(0, named=True)["codes"] == ["0902", "8509"]
 
 
+@pytest.mark.parametrize("query", ["SHOW TABLES LIKE 'validity'", "describe (SELECT 1 AS validity)"])
+def test_a_statement_that_is_no_select_is_written_too(app, tmp_path, query):
+    write_query(app.database, query, tmp_path / "result.csv")
+    assert [line.split(";")[0] for line in (tmp_path / "result.csv").read_text("utf-8-sig").split()] == [
+        "name",
+        "validity",
+    ]
+
+
 def test_no_row_gives_the_headings_and_half_a_letter_fails_nothing(app, tmp_path):
     path = tmp_path / "result.csv"
     write_query(app.database, "SELECT number, verdict FROM validity", path)

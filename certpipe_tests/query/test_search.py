@@ -71,6 +71,12 @@ def test_the_index_finds_what_reading_every_product_would(app):
         assert Search(app.database, Filters.read({"product": text})).page(0).total == expected, text
 
 
+def test_a_product_is_found_however_its_words_are_punctuated(app):
+    stock(app, record(1, product="Чайники электрические, т.м. L'Oreal; кофе–машины KT-200"), record(2, product="Чай"))
+    for text in ("L’Oreal", "кофе-машины", "чайники, электрические", "Чайники.", "(kt–200)"):
+        assert Search(app.database, Filters.read({"product": text})).count() == 1, text
+
+
 def test_the_words_of_a_product_that_was_corrected_are_not_found(app):
     stock(app, record(1, product="Чайник", products=[Product(brand="Acme")]))
     stock(app, record(1, product="Самовар"))

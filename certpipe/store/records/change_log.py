@@ -36,7 +36,8 @@ def reconciled(database: Database, keys: pl.DataFrame, old: pl.DataFrame) -> pl.
     )
     lost = ahead & col("old.withdrawn").is_null()
     return both.with_columns(
-        *(pl.when(ahead).then(name).otherwise(f"old.{name}").alias(f"old.{name}") for name in ("status", "missing")),
+        pl.when(ahead).then("status").otherwise("old.status").alias("old.status"),
+        pl.when(ahead | col("old.withdrawn")).then("missing").otherwise("old.missing").alias("old.missing"),
         pl.when(lost).then(False).otherwise("old.withdrawn").alias("old.withdrawn"),
         pl.max_horizontal("logged", "old.logged").alias("old.logged"),
     ).select(old.columns)
