@@ -35,7 +35,9 @@ def delimited_lines(lines: Iterator[str], start: str, name: str, *, prose: bool)
         separator = find_separator(sample)
         separator = _NO_SEPARATOR if prose and _is_prose(sample, separator) else separator
     require_size(name, 1, start.count(separator))
-    return _records(lines, separator, _usual(_widths(sample, separator))[0], first)
+    # Excel ends a row with CR LF, and breaks a line in a cell with LF alone.
+    row_end = "\r\n" if "\r\n" in start else ""
+    return _records(lines, separator, _usual(_widths(sample, separator))[0], first, row_end)
 
 
 def find_separator(lines: list[str]) -> str:
@@ -108,7 +110,9 @@ def _fit(lines: list[str], separator: str) -> float:
     return (divided + times) * (1 + min(usual, 10) / 100)
 
 
-def _records(lines: Iterable[str], separator: str, width: int = 0, number: int = 1) -> Iterator[Line]:
+def _records(
+    lines: Iterable[str], separator: str, width: int = 0, number: int = 1, row_end: str = ""
+) -> Iterator[Line]:
     """A stray quote spoils no line: those that it would swallow are read one by one."""
     source = iter(lines)
     if bang := _BANGS.get(separator):
@@ -138,7 +142,8 @@ def _records(lines: Iterable[str], separator: str, width: int = 0, number: int =
                 cells = next(reader)
             except csv.Error:
                 cells, reader = [], csv.reader(feed(), delimiter=separator, strict=True)
-            if cells and not (len(taken) > 1 and _holds_rows(taken, separator, width, len(cells))):
+            may_hold_rows = len(taken) > 1 and line.endswith(row_end)
+            if cells and not (may_hold_rows and _holds_rows(taken, separator, width, len(cells))):
                 yield Line(number, cells)
                 number += len(taken)
                 break
@@ -162,4 +167,7 @@ def _holds_rows(lines: list[str], separator: str, width: int, joined_width: int)
     if lines[0].count(separator) < width - 1:
         return False
     widths = [len(_lenient_fields(line, separator)) for line in lines if line.strip()]
-    return 2 * widths.count(width) > len(widths) or (joined_width != width and widths[0] == width)
+    mostly = 2 * widths.count(width) > len(widths)
+    if joined_width == width:
+        return mostly and widths[0] == widths[-1] == width
+    return mostly or widths[0] == width

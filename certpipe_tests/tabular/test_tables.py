@@ -89,17 +89,28 @@ def test_a_stray_quote_swallows_nothing():
     assert rows_of(text) == [["a", "b"], ['"Ромашка', "1"], ['"Луч" ООО', "2;3"], ["two\nlines", "4"]]
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
 @pytest.mark.parametrize("between", [[], [["Василёк", "2"]], [[None, None], ["Василёк", "2"]]])
-def test_two_stray_quotes_merge_no_rows(between):
+def test_two_stray_quotes_merge_no_rows(between, end):
     rows = [["Товар", "Номер"], ['"Ромашка', "1"], *between, ['Труба 3"', "3"], ["Кран", "4"]]
-    assert rows_of("\n".join(";".join(filter(None, row)) for row in rows)) == rows
+    assert rows_of(end.join(";".join(filter(None, row)) for row in rows)) == rows
+
+
+@pytest.mark.parametrize(
+    ("row", "end"),
+    [(["1;\n2", "Чайник"], "\r\n"), (["Чайник;\nбелый", "1"], "\r\n"), (["Чайник", "1;\n2;\n3;\n4;\n5"], "\n")],
+)
+def test_a_cell_whose_lines_look_like_rows_stays_one_cell(row, end):
+    rows = [["a", "b"], row, ["Кран", "4"], row]
+    csv.writer(text := io.StringIO(), delimiter=";", lineterminator=end).writerows(rows)
+    assert rows_of(text.getvalue().rstrip()) == rows
 
 
 def test_quotes_that_never_close_are_read_in_one_pass():
     assert len(rows_of('a";"b\n' * 30_000)) == 30_000
 
 
-@given(st.lists(st.lists(st.text('ab "\n', min_size=1).map("x{}".format), min_size=3, max_size=3), min_size=1))
+@given(st.lists(st.lists(st.text('ab ;"\n', min_size=1).map("x{}".format), min_size=3, max_size=3), min_size=1))
 def test_what_the_csv_module_writes_is_read_back(rows):
     csv.writer(text := io.StringIO(), delimiter=";").writerows([["a", "b", "c"], *rows])
     assert rows_of(text.getvalue())[1:] == rows
