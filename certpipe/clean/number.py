@@ -82,7 +82,7 @@ TYPED_DIGIT = r"[\dO]"
 TYPED_SERIES = _ANY_SERIES.replace("O", "[O0]")
 _TYPED_END = rf"(?!\d)(?:(?<!O)|(?!{LETTER}))"  # the О of a following «от» is no zero
 _TYPED_RUSSIAN = (
-    rf"(?:(?:(?P<issuer>RU|PY){GAP})?(?P<kind>[CDS]){GAP})?(?P<origin>[A-Z]{{2}}){GAP}"
+    rf"(?:(?:(?P<issuer>RU|PY|BY|KZ|KG|AM){GAP}{SIGN})?(?P<kind>[CDS]){GAP})?(?P<origin>[A-Z]{{2}}){GAP}"
     rf"(?P<letters>{LETTER}{{2,6}}|{LETTER}0|0{LETTER}){GAP}(?P<code>{TYPED_DIGIT}{{2,3}})"
     rf"(?:{GAP}(?P<type>{LETTER}){GAP}|(?(series)|(?(kind)|(?!)))[\W_]{{1,6}})"
     rf"(?P<count>{TYPED_DIGIT}{{5,7}}){_TYPED_END}"

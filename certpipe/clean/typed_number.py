@@ -60,6 +60,11 @@ _TYPE_SOUNDS = {"V": "B", "W": "B", "N": "H", "S": "C", "R": "P", "U": "Y"}
 
 _LETTER_O = re.compile(rf"OCП|NO|(?<=\d[\W_])[A-Z]{{2}}(?=[\W_]{TYPED_DIGIT}{{2}}[\W_])(?<!OO)|(O)")
 _SHORT_SERIAL = re.compile(rf"(?<=\d\W{LETTER}\W)\d{{1,4}}(?=\s?/\s?\d\d(?!\d)|$)")
+# Behind a serial: a year after an unusual divider, in the day of registration, or after the next serial of a list.
+_YEAR_BEHIND = re.compile(
+    rf"(?:%2F|[^\w\n]{{1,6}}|_)(?:OT{GAP}\d\d?\W{{1,2}}\w{{1,8}}\W|\d{{5}}/)?(?:20)?(1[89]|[23]\d)(?![./-]?\d)"
+)
+_SPACES = re.compile(r"[^\S\n]{2,}")
 _LAST_DIGITS = re.compile(r"\d+$")
 
 _PARTED = "\u200a"  # normalised text has no hair space, so one marks where a label was parted from its number
@@ -81,7 +86,7 @@ def may_hold_number(text: str) -> bool:
 
 def read_numbers(text: str) -> tuple[str, list[TypedNumber]]:
     """The text once tidied, and every number in it, in order."""
-    text = normalised(_INVISIBLE.sub("", text))
+    text = _SPACES.sub(" ", normalised(_INVISIBLE.sub("", text)))
     folded = fold(text)
     if whole := TYPED.fullmatch(folded):
         return text, [_typed(whole, text)]
@@ -157,7 +162,7 @@ def _russian(match: re.Match[str], text: str) -> tuple[tuple[str, ...], tuple[Re
     origin, letters = text[slice(*match.span("origin"))], text[slice(*match.span("letters"))]
     spelt, guessed = _heads(origin, letters, *match.group("series", "issuer", "kind", "code", "type"))
     keys, guesses = [], []
-    for tail, slips in _tails(match["count"], match["year"], bool(match["kind"])):
+    for tail, slips in _tails(match):
         if slips:
             guesses += [(head + tail, slips) for head in spelt]
         else:
@@ -173,7 +178,7 @@ def _heads(
     """The readings of all that stands before the serial: as it is spelt, and by a guess."""
     series, origin, letters = SERIES_OF.get((series or "").replace("0", "O")), origin.upper(), letters.upper()
     parts = [
-        _either(issuer or "RU", "RU", Guess.COUNTRY) if kind else [("", ())],
+        _either(issuer or "RU", (issuer or "RU").replace("PY", "RU"), Guess.COUNTRY) if kind else [("", ())],
         _either(kind or "", (kind or "").replace("S", "C"), Guess.SOUND),
         _either(fold(origin), "RU" if origin == "РУ" else fold(origin), Guess.COUNTRY),
         _body_letters(letters),
@@ -191,8 +196,9 @@ def _heads(
     return [key for key, guesses in readings if not guesses], [reading for reading in readings if reading[1]]
 
 
-def _tails(serial: str, year: str | None, dated: bool) -> list[Reading]:
+def _tails(match: re.Match[str]) -> list[Reading]:
     """Only the form with `С-` or `Д-` has years, and only since 2018."""
+    serial, year = match.group("count", "year")
     typed = serial + (year or "")
     if year and len(year) == 2 and "O" not in typed:
         return [(typed, ())]
@@ -201,8 +207,9 @@ def _tails(serial: str, year: str | None, dated: bool) -> list[Reading]:
     taken = readings[-1][1]
     if year and len(year) == 4:
         readings.append((digits[:-4] + digits[-2:], (*taken, Guess.LONG_YEAR)))
-    elif not year and dated and len(serial) < 7:
-        readings.append((digits + ANY_YEAR, (*taken, Guess.NO_YEAR)))
+    elif not year and match["kind"] and len(serial) < 7:
+        named = _YEAR_BEHIND.match(match.string, match.end())
+        readings.append((digits + (named[1] if named else ANY_YEAR), (*taken, Guess.NO_YEAR)))
     return readings
 
 

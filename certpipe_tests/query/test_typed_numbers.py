@@ -69,6 +69,22 @@ def test_a_guess_never_joins_two_registered_numbers(app):
     assert answers[1].verdict == answers[-1].verdict == "ambiguous"
 
 
+def test_a_year_that_stands_behind_the_serial_is_not_guessed_to_be_another(app):
+    stock(app, record(1), record(2, number=number(2, year=23)), record(3))
+    rests = ["|{}", "%2F{}.pdf", " {} г.", " (20{})", " от 01.03.20{}", " от «1» марта 20{} г.", ", 00003/{}"]
+    cells = [number(1).removesuffix("/24") + rest.format(year) for year in (23, 24) for rest in rests]
+    found = [answer.number_as_registered.split(";")[0] for answer in check_numbers(app.runtime(), cells)]
+    assert found == [""] * len(rests) + [number(1)] * len(rests)
+
+
+def test_the_series_and_the_issuer_are_never_passed_over(app):
+    stock(app, record(1))
+    rest = number(1).removeprefix("ЕАЭС N RU ")
+    starts = ["РОСС" + " " * 9 + "RU", "РОСС RU N", "ТС RU No.", "ЕАЭС N KZ", "ЕАЭС BY", "ЕАЭС RU N"]
+    found = check_numbers(app.runtime(), [f"{start} {rest}" for start in starts])
+    assert [answer.verdict for answer in found] == ["not in our copy"] * 5 + ["valid"]
+
+
 @pytest.mark.parametrize(
     "rest", [", 00002/24", "; 00002", " и 00002/24", "\n00002/24", ", В.00002/24", ", РА77-5/24", " №2"]
 )
