@@ -12,6 +12,9 @@ from certpipe.model.text import decode_text
 from certpipe.tabular.table import MOST_BYTES, Line, TableError, require_size
 
 _SEPARATORS = "\t;,|"  # the first wins a tie: commas also occur in prices and in prose
+# The marks and line breaks in a quoted cell tell nothing of how the file is divided.
+_DIVIDING = re.compile(f"[{_SEPARATORS}\r\n]")
+_QUOTED = re.compile(f'"(?<![^{_SEPARATORS}\r\n]")(?:[^"]++|"")*+"(?![^{_SEPARATORS}\r\n])')
 _NO_SEPARATOR = "\uffff"
 # Wholesalers' waybills are divided by `!` or `!!`, which is read as this character. `#!` is a part of an address.
 _BANG = "\ufffe"
@@ -28,15 +31,16 @@ csv.field_size_limit(MOST_BYTES)
 
 def delimited_lines(lines: Iterator[str], start: str, name: str, *, prose: bool) -> Iterator[Line]:
     """`start` is the beginning of the same text, from which its separator and its width are learned."""
-    sample, first = list(islice(io.StringIO(start[: 1 << 20], newline=""), _SAMPLE_LINES)), 1
-    if hint := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', sample[0], re.IGNORECASE):
+    outline = _QUOTED.sub(lambda cell: _DIVIDING.sub(" ", cell[0]), start[: 1 << 20])
+    sample, first = list(islice(io.StringIO(outline, newline=""), _SAMPLE_LINES)), 1
+    if hint := re.match(r'"?sep=([^"\r\n])"?[ \t]*(?![^\r\n])', start, re.IGNORECASE):
         separator, first, sample, _ = hint[1], 2, sample[1:], next(lines)
     else:
         separator = find_separator(sample)
         separator = _NO_SEPARATOR if prose and _is_prose(sample, separator) else separator
     require_size(name, 1, start.count(separator))
     # Excel ends a row with CR LF, and breaks a line in a cell with LF alone.
-    row_end = "\r\n" if "\r\n" in start else ""
+    row_end = "\r\n" if "\r\n" in outline else ""
     return _records(lines, separator, _usual(_widths(sample, separator))[0], first, row_end)
 
 

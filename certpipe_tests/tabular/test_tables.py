@@ -106,6 +106,15 @@ def test_a_cell_whose_lines_look_like_rows_stays_one_cell(row, end):
     assert rows_of(text.getvalue().rstrip()) == rows
 
 
+@pytest.mark.parametrize("inner", [", ", ";", "\t", "|"])
+@pytest.mark.parametrize("separator", ";,\t")
+def test_the_marks_in_a_quoted_cell_do_not_choose_the_separator(separator, inner):
+    models = "\n".join(f'модель "К{n}"{inner}220 В' for n in range(60))
+    rows = [["Прайс 1", None, None], ["Товар", "Описание", "Номер"], *[["Чайник", models, "1"]] * 20]
+    csv.writer(text := io.StringIO(), delimiter=separator).writerows(rows)
+    assert parse_tables(text.getvalue().encode(), "list", prose=True)[0].rows == rows
+
+
 def test_quotes_that_never_close_are_read_in_one_pass():
     assert len(rows_of('a";"b\n' * 30_000)) == 30_000
 
