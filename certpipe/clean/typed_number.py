@@ -64,7 +64,7 @@ _SHORT_SERIAL = re.compile(rf"(?<=\d\W{LETTER}\W)\d{{1,4}}(?=\s?/\s?\d\d(?!\d)|$
 _YEAR_BEHIND = re.compile(
     rf"(?:%2F|[^\w\n]{{1,6}}|_)(?:OT{GAP}\d\d?\W{{1,2}}\w{{1,8}}\W|\d{{5}}/)?(?:20)?(1[89]|[23]\d)(?![./-]?\d)"
 )
-_SPACES = re.compile(r"[^\S\n]{2,}")
+_SPACES = re.compile("  +")
 _LAST_DIGITS = re.compile(r"\d+$")
 
 _PARTED = "\u200a"  # normalised text has no hair space, so one marks where a label was parted from its number
