@@ -12,6 +12,9 @@ from certpipe.model.text import decode_text
 from certpipe.tabular.table import MOST_BYTES, Line, TableError, require_size
 
 _SEPARATORS = "\t;,|"  # the first wins a tie: commas also occur in prices and in prose
+# The marks and line breaks in a quoted cell tell nothing of how the file is divided.
+_DIVIDING = re.compile(f"[{_SEPARATORS}\r\n]")
+_QUOTED = re.compile(f'"(?<![^{_SEPARATORS}\r\n]")(?:[^"]++|"")*+"(?![^{_SEPARATORS}\r\n])')
 _NO_SEPARATOR = "\uffff"
 # Wholesalers' waybills are divided by `!` or `!!`, which is read as this character. `#!` is a part of an address.
 _BANG = "\ufffe"
@@ -28,14 +31,17 @@ csv.field_size_limit(MOST_BYTES)
 
 def delimited_lines(lines: Iterator[str], start: str, name: str, *, prose: bool) -> Iterator[Line]:
     """`start` is the beginning of the same text, from which its separator and its width are learned."""
-    sample, first = list(islice(io.StringIO(start[: 1 << 20], newline=""), _SAMPLE_LINES)), 1
-    if hint := re.fullmatch(r'"?sep=([^"\r\n])"?\s*', sample[0], re.IGNORECASE):
+    outline = _QUOTED.sub(lambda cell: _DIVIDING.sub(" ", cell[0]), start[: 1 << 20])
+    sample, first = list(islice(io.StringIO(outline, newline=""), _SAMPLE_LINES)), 1
+    if hint := re.match(r'"?sep=([^"\r\n])"?[ \t]*(?![^\r\n])', start, re.IGNORECASE):
         separator, first, sample, _ = hint[1], 2, sample[1:], next(lines)
     else:
         separator = find_separator(sample)
         separator = _NO_SEPARATOR if prose and _is_prose(sample, separator) else separator
     require_size(name, 1, start.count(separator))
-    return _records(lines, separator, _usual(_widths(sample, separator))[0], first)
+    # Excel ends a row with CR LF, and breaks a line in a cell with LF alone.
+    row_end = "\r\n" if "\r\n" in outline else ""
+    return _records(lines, separator, _usual(_widths(sample, separator))[0], first, row_end)
 
 
 def find_separator(lines: list[str]) -> str:
@@ -108,7 +114,9 @@ def _fit(lines: list[str], separator: str) -> float:
     return (divided + times) * (1 + min(usual, 10) / 100)
 
 
-def _records(lines: Iterable[str], separator: str, width: int = 0, number: int = 1) -> Iterator[Line]:
+def _records(
+    lines: Iterable[str], separator: str, width: int = 0, number: int = 1, row_end: str = ""
+) -> Iterator[Line]:
     """A stray quote spoils no line: those that it would swallow are read one by one."""
     source = iter(lines)
     if bang := _BANGS.get(separator):
@@ -138,7 +146,8 @@ def _records(lines: Iterable[str], separator: str, width: int = 0, number: int =
                 cells = next(reader)
             except csv.Error:
                 cells, reader = [], csv.reader(feed(), delimiter=separator, strict=True)
-            if cells and not (len(taken) > 1 and _holds_rows(taken, separator, width, len(cells))):
+            may_hold_rows = len(taken) > 1 and line.endswith(row_end)
+            if cells and not (may_hold_rows and _holds_rows(taken, separator, width, len(cells))):
                 yield Line(number, cells)
                 number += len(taken)
                 break
@@ -162,4 +171,7 @@ def _holds_rows(lines: list[str], separator: str, width: int, joined_width: int)
     if lines[0].count(separator) < width - 1:
         return False
     widths = [len(_lenient_fields(line, separator)) for line in lines if line.strip()]
-    return 2 * widths.count(width) > len(widths) or (joined_width != width and widths[0] == width)
+    mostly = 2 * widths.count(width) > len(widths)
+    if joined_width == width:
+        return mostly and widths[0] == widths[-1] == width
+    return mostly or widths[0] == width
