@@ -11,6 +11,7 @@ from typing import Generic, TypeVar
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, stop_after_attempt
 
+from certpipe.language import tr
 from certpipe.model.clock import Clock
 from certpipe.model.errors import Cause, RequestFailed, SourcePaused
 from certpipe.model.fetch import (
@@ -36,6 +37,8 @@ T = TypeVar("T")
 ROUTE_CHANGES = 30  # for one request
 RENEWALS = 4
 _RETRIED = (Transient, Unrecognised, Hang)
+# What code raises when data is not of the shape that it expects.
+_MISREAD = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 
 @dataclass(slots=True)
@@ -57,6 +60,13 @@ class _Call(Generic[T]):
     prefer: Route | None = None
     renewals: int = 0
     partial: bytes = b""
+
+    def classed(self, reply: Reply) -> T:
+        try:
+            return self.read(reply)
+        except _MISREAD as error:  # its text may quote the reply
+            failure = tr("reading the reply failed with {error} ({reply})", error=type(error).__name__, reply=reply)
+            raise Unrecognised(failure) from None
 
 
 @dataclass(slots=True)
@@ -188,12 +198,12 @@ class PoolFetcher:
             url, request = hop
             await self._throttle.wait()
         if len(replies) == 1 or 300 <= reply.status < 400 or redirects.is_same_page(asked, url):
-            return call.read(reply)
+            return call.classed(reply)
         # Another page may be a login or an error page. Its "not found" says nothing of a document.
         if reply.status not in (404, 410):
             with suppress(Unrecognised):
-                return call.read(reply)
-        return call.read(replies[0])
+                return call.classed(reply)
+        return call.classed(replies[0])
 
     def _token_may_be_stale(self, call: _Call[T], attempt: _Try, error: BadReply) -> bool:
         """An expired token can come as a 403, like a ban. It is renewed once before a route is blamed."""

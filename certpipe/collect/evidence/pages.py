@@ -46,8 +46,8 @@ def _note(ledger: Ledger, reading: Reading, page: Page) -> bool:
     query, heeded = reading.query, True
     reading.pages.append(len(page.rows))
     ledger.longest_page = max(ledger.longest_page, len(page.rows))
-    if page.total is not None and reading.totals[-1:] != [page.total]:
-        reading.totals.append(page.total)
+    if (total := _count(page.total)) is not None and reading.totals[-1:] != [total]:
+        reading.totals.append(total)
     cuts = [(ledger.axes[name], value) for name, value in query.cuts]
     for row in page.rows:
         reading.ids[row.source_id] = None
@@ -61,6 +61,12 @@ def _note(ledger: Ledger, reading: Reading, page: Page) -> bool:
             if axis.admits(value, row.facets) is False:
                 heeded, reading.ignored_axis = False, axis.name
     return heeded
+
+
+def _count(total: object) -> int | None:
+    """JSON may give a count as text or as a float. Anything else, such as -1, is no count."""
+    digits = str(total).removesuffix(".0")
+    return int(digits) if digits.isdecimal() else None
 
 
 def _is_last(ledger: Ledger, reading: Reading, page: Page) -> bool:
