@@ -1,8 +1,10 @@
 """Validation of JSON replies, with a report of the fields that nobody reads."""
 
+import json
 from functools import cache
-from typing import Annotated, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
+import orjson
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic.alias_generators import to_camel
 
@@ -64,6 +66,15 @@ class Shape(BaseModel):
 def _nesting_fields(shape: type[Shape]) -> list[str]:
     leaves = (Text, int | None, bool | None, list[str], list[int])
     return [name for name, field in shape.model_fields.items() if field.annotation not in leaves]
+
+
+def stable_bytes(value: Any, *, sort: bool = True) -> bytes:
+    """A part of a reply as JSON again, whatever the order of its keys."""
+    option = orjson.OPT_SORT_KEYS if sort else None
+    try:
+        return orjson.dumps(value, option=option)
+    except orjson.JSONEncodeError:  # an integer of over 64 bits, such as a bank account
+        return orjson.dumps(json.loads(json.dumps(value), parse_int=orjson.Fragment), option=option)
 
 
 def keys(names: str) -> frozenset[str]:

@@ -2,6 +2,8 @@
 
 import asyncio
 import base64
+import json
+from dataclasses import replace
 
 import pytest
 
@@ -200,6 +202,24 @@ def test_a_record_without_a_number_waits_in_the_buffer_until_it_has_one_or_five_
     driver.run(promote)
     assert (app.ids("buffer"), app.ids("records", "number_missing")) == ([], [never_numbered])
     assert len(app.ids("documents")) == 5
+
+
+@pytest.mark.parametrize("name", ["ru", "kz", "by", "eaeu"])
+def test_an_integer_of_over_64_bits_fails_no_page_card_or_dictionary(app, name, monkeypatch):
+    driver = DRIVERS[name](app)
+    for kind in KINDS:
+        driver.publish(kind, 3)
+    answer = driver.registry._answer
+
+    def with_accounts(request, route):
+        reply = answer(request, route)
+        if not reply.body.startswith((b"{", b"[")):
+            return reply
+        body = json.loads(reply.body, object_hook=lambda it: it | {"account": 2**70} if len(it) > 2 else it)
+        return replace(reply, body=json.dumps(body).encode())
+
+    monkeypatch.setattr(driver.registry, "_answer", with_accounts)
+    driver.assert_whole()
 
 
 def test_a_source_whose_rows_suffice_must_be_able_to_read_one():

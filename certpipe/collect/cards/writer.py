@@ -4,6 +4,8 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+import orjson
+
 from certpipe.collect.link import Link
 from certpipe.ingest.commit import Batch, commit, refold
 from certpipe.ingest.parsing import Parsed, Unread, parse
@@ -12,6 +14,7 @@ from certpipe.model.errors import RegistryError
 from certpipe.model.partition import Partition
 from certpipe.model.record import Raw
 from certpipe.model.source import DictionaryKey, Entries
+from certpipe.sources.shapes import stable_bytes
 from certpipe.store.coverage.checkpoints import Checkpoint
 from certpipe.store.coverage.listed import Listed
 from certpipe.store.facts import dictionaries
@@ -173,6 +176,8 @@ class Writer:
                 for item in waiting:
                     self.give_up(item.raw.source_id, error)
                 return {item.raw.source_id for item in waiting}
+            # As the store will give them back, so that a replay parses alike.
+            found = {key: orjson.loads(stable_bytes(entry, sort=False)) for key, entry in found.items()}
             name, now = self._link.source.name, self._link.runtime.clock()
             await asyncio.to_thread(dictionaries.add, self._database, name, found, now)
             self._entries |= found

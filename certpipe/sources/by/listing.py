@@ -5,8 +5,6 @@ from datetime import date, timedelta
 from functools import cache
 from typing import Any
 
-import orjson
-
 from certpipe.language import tr
 from certpipe.model.dates import iso_day
 from certpipe.model.document import Kind
@@ -20,6 +18,7 @@ from certpipe.sources.by.protocol import record_id
 from certpipe.sources.eec import kinds
 from certpipe.sources.eec.mapping import ZONE
 from certpipe.sources.eec.notation import plain
+from certpipe.sources.shapes import stable_bytes
 
 _LIKE = "filter[DocId][like]"
 _COUNTRY = "112"
@@ -117,7 +116,7 @@ class BodyListing(Listing):
 
     def row_of(self, item: Any) -> Row:
         # Empty members come and go, which is no change in the document.
-        raw = orjson.dumps(plain(item), option=orjson.OPT_SORT_KEYS)
+        raw = stable_bytes(plain(item))
         if not (source_id := record_id(item)):
             return Row.without_id(raw)
         number = str(item.get("DocId") or "")

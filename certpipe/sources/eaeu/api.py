@@ -23,10 +23,6 @@ def iso_date(moment: datetime) -> orjson.Fragment:
     return orjson.Fragment(f'ISODate("{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}")')
 
 
-def stable_bytes(record: Any) -> bytes:
-    return orjson.dumps(record, option=orjson.OPT_SORT_KEYS)
-
-
 @dataclass(frozen=True, slots=True)
 class Found:
     records: list[Any]

@@ -11,12 +11,13 @@ from certpipe.model.fetch import Fetcher
 from certpipe.model.lookup import Finds, Search, Shown, Span
 from certpipe.model.proof import Ground, Proof
 from certpipe.model.source import Client
-from certpipe.sources.eaeu.api import Api, object_id, stable_bytes
+from certpipe.sources.eaeu.api import Api, object_id
 from certpipe.sources.eaeu.changed import ChangedListing
 from certpipe.sources.eaeu.listing import ANY_DAY, DayListing, of_kind, start_of
 from certpipe.sources.eaeu.protocol import EaeuSettings, kind_of, record_id
 from certpipe.sources.eaeu.undated import UndatedListing
 from certpipe.sources.eec.mapping import ZONE
+from certpipe.sources.shapes import stable_bytes
 
 MOST_VERSIONS = 25
 

@@ -8,12 +8,13 @@ from certpipe.model.finding import Exam
 from certpipe.model.listing import Row
 from certpipe.model.source import Source
 from certpipe.sources.checkup import COSTS_REQUESTS, Sheet, check_cards, check_paging, check_the_end
-from certpipe.sources.eaeu.api import Api, Condition, iso_date, object_id, stable_bytes
+from certpipe.sources.eaeu.api import Api, Condition, iso_date, object_id
 from certpipe.sources.eaeu.client import EaeuClient
 from certpipe.sources.eaeu.listing import COUNTRY, START
 from certpipe.sources.eaeu.protocol import ALL_COUNTRIES, kind_of, record_id
 from certpipe.sources.eec.mapping import instant
 from certpipe.sources.eec.notation import plain
+from certpipe.sources.shapes import stable_bytes
 
 _SAMPLE = 40
 _KIND = "conformityDocKindCode"

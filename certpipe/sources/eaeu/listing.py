@@ -11,11 +11,12 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import Cause, RequestFailed
 from certpipe.model.listing import Axis, BrokenPage, Facets, Listing, Owner, Page, PageQuery, Plan, Row, Slice
 from certpipe.model.proof import Proof
-from certpipe.sources.eaeu.api import Api, Condition, Found, iso_date, object_id, stable_bytes
+from certpipe.sources.eaeu.api import Api, Condition, Found, iso_date, object_id
 from certpipe.sources.eaeu.protocol import ALL_COUNTRIES, kind_of, record_id
 from certpipe.sources.eec import kinds
 from certpipe.sources.eec.mapping import ZONE, instant
 from certpipe.sources.eec.notation import plain
+from certpipe.sources.shapes import stable_bytes
 
 START = "docStartDate"
 COUNTRY = "unifiedCountryCode.value"

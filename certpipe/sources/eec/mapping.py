@@ -4,8 +4,6 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Any
 
-import orjson
-
 from certpipe.clean.codes import country_code, distinct, hs_codes_in, regulations_in
 from certpipe.clean.company import identify
 from certpipe.language import tr
@@ -14,7 +12,7 @@ from certpipe.model.document import Document, LabTest, Party, Product, Productio
 from certpipe.model.errors import Unreadable
 from certpipe.sources.eec import kinds, replies
 from certpipe.sources.eec.notation import plain
-from certpipe.sources.shapes import text
+from certpipe.sources.shapes import stable_bytes, text
 
 # A fixed offset, where Moscow's own was +4 from 2011 to 2014: the register writes +03:00, and so does Minsk.
 ZONE = timezone(timedelta(hours=3))
@@ -31,7 +29,7 @@ _PRODUCTION = {"серийн": Production.SERIAL, "парти": Production.BATCH
 
 def to_document(published: Any, *, url: str, country: str = "") -> Document:
     """`published` is the record as either publisher writes it. `country` is the issuer, where the source knows it."""
-    record = replies.Record.read(orjson.dumps(plain(published)))
+    record = replies.Record.read(stable_bytes(plain(published), sort=False))
     goods = record.technical_regulation_object_details or replies.Goods()
     unread = record.unread()
     if unread and not (record.applicant_details or goods.product_details):

@@ -8,8 +8,6 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
-import orjson
-
 from certpipe.model.listing import Facets, Listing, Owner, Page, PageQuery, Plan, Row
 from certpipe.model.partition import body_slug
 from certpipe.model.proof import Ground, Proof
@@ -18,6 +16,7 @@ from certpipe.sources.kz.form import row_cells
 from certpipe.sources.kz.protocol import MAIN_REGISTERS
 from certpipe.sources.kz.register import USUAL_PAGE, BodyField, Register, Rows
 from certpipe.sources.kz.vocabulary import NUMBERS, accreditation_in
+from certpipe.sources.shapes import stable_bytes
 
 EVERYTHING = 300_000  # one page is read at one moment, so it is whole even if the order changes between requests
 _NO_NAMES = (
@@ -134,7 +133,7 @@ class BodyListing(Listing):
         return bool(answer.items or not register.sample.items or (self._field.example and not self._is_main))
 
     def row_of(self, item: dict[str, Any]) -> Row:
-        register, raw = self._register, orjson.dumps(item, option=orjson.OPT_SORT_KEYS)
+        register, raw = self._register, stable_bytes(item)
         body, cells = register.body(item), row_cells(item)
         ours = body == self._body or (self._filter_decides and not body)
         handle = "" if item.get("dataUUID") is None else str(item["dataUUID"])

@@ -8,7 +8,6 @@ from datetime import date, timedelta
 from functools import lru_cache
 from typing import Any, Self
 
-import orjson
 from pydantic_core import from_json
 
 from certpipe.language import tr
@@ -20,6 +19,7 @@ from certpipe.model.listing import Axis, BrokenPage, Facets, Listing, Page, Page
 from certpipe.sources.ru.api import Api
 from certpipe.sources.ru.axes import Choice, Days, Digits, EndDates, squashed
 from certpipe.sources.ru.protocol import DATE_KEYS, MOSCOW, REGISTERS
+from certpipe.sources.shapes import stable_bytes
 
 PAGE_SIZE = 100
 PLACEHOLDER_TOTAL = 1000
@@ -166,7 +166,7 @@ class DayListing(Listing):
 
     def _row(self, item: Any) -> Row:
         if not isinstance(item, dict) or not str(item.get("id")).isdecimal():
-            return Row.without_id(orjson.dumps(item))
+            return Row.without_id(stable_bytes(item, sort=False))
         facets: dict[str, str | None] = {
             key: _facet(str(item.get(shown) or "")) for key, _, shown in CHOICES[self._kind]
         }
@@ -175,9 +175,7 @@ class DayListing(Listing):
         facets["day"] = iso_day(item.get(self._register.date_key), MOSCOW)
         facets["status"] = sys.intern(str(item.get("idStatus") or ""))
         # Null keys come and go, which is no change in the document.
-        raw = orjson.dumps(
-            {key: value for key, value in item.items() if value is not None}, option=orjson.OPT_SORT_KEYS
-        )
+        raw = stable_bytes({key: value for key, value in item.items() if value is not None})
         return Row(source_id=sys.intern(str(item["id"])), raw=raw, facets=facets)
 
     def _is_of_day(self, row: Row) -> bool:
