@@ -23,6 +23,7 @@ class Invented(Registry):
     def __init__(self):
         super().__init__()
         self.finds_days, self.row_states, self.counts = True, {}, True
+        self.spoil = lambda page: page
         self.cards = [
             {"id": n, "number": f"EX-{n:04}", "day": str(DAY), "state": "valid", "applicantName": f"Company {n}"}
             for n in range(120)
@@ -38,9 +39,9 @@ class Invented(Registry):
         cards = [card for card in self.cards if request.param("day") in ("", card["day"] * self.finds_days)]
         ordered = cards[:: -1 if request.param("order") == "desc" else 1]
         page = ordered[int(request.param("offset")) :][: int(request.param("limit"))]
-        rows = [{key: card[key] for key in ("id", "day", "state")} for card in page]
+        rows = [{key: card[key] for key in ("id", "number", "day", "state")} for card in page]
         rows = [row | {"state": self.row_states.get(row["id"], row["state"])} for row in rows]
-        return json_reply({"total": len(cards) if self.counts else None, "rows": rows})
+        return json_reply(self.spoil({"total": len(cards) if self.counts else None, "rows": rows}))
 
 
 @pytest.fixture
@@ -92,4 +93,40 @@ def test_an_uncounted_day_of_a_round_length_is_proved_by_two_readings(app, regis
 def test_the_example_holds_a_card_against_its_row(app, registry):
     registry.row_states[7] = "withdrawn"
     assert app.collect("example", "certificate").verdict == "short"
-    assert (app.ids("quarantine"), app.ids("records", "source_id = '7'")) == (["7"], [])
+    assert (app.ids("quarantine"), app.ids("validity", "verdict = 'terminated'")) == (["7"], ["7"])
+
+
+def test_the_example_is_valid_only_within_a_term_that_it_can_read(app, registry):
+    del registry.cards[4:]
+    for card, until in zip(registry.cards, ["2099-01-01", "2020-01-01", "31.02.2020", None], strict=True):
+        card["until"] = until
+    app.collect("example", "certificate")
+    verdicts = [row["verdict"] for row in app.sql("SELECT verdict FROM validity ORDER BY source_id")]
+    assert verdicts == ["valid", "expired", "ambiguous", "valid"]
+
+
+def test_the_example_keeps_apart_the_rows_that_have_no_id(app, registry):
+    del registry.cards[5:]
+    registry.cards[3]["id"] = registry.cards[4]["id"] = None
+    report = app.collect("example", "certificate")
+    assert (report.listed_count, report.cause) == (5, "")
+    assert app.ids("records", "source_id NOT LIKE 'no-id-%'") == ["0", "1", "2"]
+
+
+@pytest.mark.parametrize(
+    ("total", "verdict", "count"),
+    [("3", "complete", 3), (3.0, "complete", 3), ("4", "unverified", 4), ({"value": 3}, "complete", None)],
+)
+def test_a_count_may_be_of_any_type(app, registry, total, verdict, count):
+    del registry.cards[3:]
+    registry.spoil = lambda page: page | {"total": total}
+    report = app.collect("example", "certificate")
+    assert (report.verdict, report.registry_count, report.stored_count) == (verdict, count, 3)
+
+
+@pytest.mark.parametrize(("page", "error"), [({}, "KeyError"), ([], "TypeError"), ({"rows": [7]}, "AttributeError")])
+def test_a_reply_that_trips_its_reader_is_asked_for_again_and_ends_in_a_verdict(app, registry, page, error):
+    registry.spoil = lambda _: page
+    report = app.collect("example", "certificate")
+    assert (report.verdict, report.cause, report.requests) == ("unverified", "format changed", 3)
+    assert f"reading the reply failed with {error} (HTTP 200" in report.reason
