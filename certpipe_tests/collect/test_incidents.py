@@ -127,6 +127,17 @@ def test_a_new_field_is_reported_and_breaks_nothing(world, app):
     assert app.sql("SELECT DISTINCT unread_fields FROM records") == [{"unread_fields": ["applicant.acceptedOnline"]}]
 
 
+def test_an_end_date_under_a_new_name_is_not_taken_for_no_end(world, app):
+    def renamed(reply):
+        for each in reply.get("items", [reply]):
+            each["endsOn"] = each.pop("declEndDate", None)
+
+    world.registry.faults += [Edited(renamed, what="card"), Edited(renamed, what="listing")]
+    world.collect()
+    doubts = app.sql("SELECT DISTINCT doubt FROM record_validity WHERE production = 'serial' AND status = 'active'")
+    assert doubts == [{"doubt": "term unread"}]
+
+
 def test_codes_that_the_dictionary_lacked_are_filled_in_later_with_no_card_fetched(world, app):
     world.registry.faults.append(Edited(lambda reply: reply.update(tnved=[]), what="dictionary"))
     assert "dictionaries lack" in world.collect().warnings[0]

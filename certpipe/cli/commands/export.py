@@ -60,7 +60,8 @@ def export(
     for note in done.notes:
         warn(note)
     for gap in done.gaps[:_GAPS_SHOWN]:
-        warn(f"Documents may be lacking: {gap.source}/{gap.kind or 'all'} {gap.where} is {gap.verdict}.")
+        where = f" {gap.where}" * (gap.where != "all")
+        warn(f"Documents may be lacking: {'/'.join(filter(None, (gap.source, gap.kind)))}{where} is {gap.verdict}.")
     if rest := done.gaps[_GAPS_SHOWN:]:
         warn(f"And {len(rest):,} more like these. An xlsx export lists them all, on its second sheet.")
     say(f"Wrote {counted(done.count, 'document')} to {out}.")

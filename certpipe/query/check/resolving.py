@@ -29,6 +29,7 @@ def resolve(
     guessed = {m: guessed_keys(m) for m in mentions if m.guesses}
     keys = [key for m in mentions for key in m.verbatim + m.keys]
     keys += [key for readings in guessed.values() for key, _ in readings]
+    keys += [key for m in mentions for key in _cores(m)[:1]]
     for match in by_source_ids(
         database, {source_id for m in mentions for source_id in m.ids}, fresh_since, details=details
     ):
@@ -51,7 +52,9 @@ def resolve(
             return Meant(whole)
         spelt = held_as(mention.keys)
         if not (mention.guesses and (fitting := [each for each in guessed[mention] if each[0] in by_key])):
-            return Meant(spelt)
+            # A team's own table may leave out the series. A number that a registry gives with none is another number.
+            bare = [] if spelt else [match for match in held_as(_cores(mention)) if match.origin == Origin.IMPORT]
+            return Meant(bare, (Guess.NO_SERIES,)) if bare else Meant(spelt)
         # A number that is whole as it stands lacks no part. But its letters may be another document's, by their sound.
         guesses = {key: how for key, how in fitting if not (spelt and _LEFT_OUT & {*how})}
         others = held_as(guesses.keys() - set(mention.keys))
@@ -59,21 +62,12 @@ def resolve(
             return Meant(padded=others)
         return Meant(spelt + others, () if spelt else min(guesses.values(), key=len, default=()))
 
-    found = {mention: meant(mention) for mention in mentions}
-    unheld = [mention for mention, each in found.items() if not (each.matches or each.padded)]
-    return found | _imported_without_series(database, unheld, fresh_since, details)
+    return {mention: meant(mention) for mention in mentions}
 
 
-def _imported_without_series(
-    database: Database, mentions: Sequence[Mention], fresh_since: datetime | None, details: bool
-) -> dict[Mention, Meant]:
-    """A team's own table may leave out the series. A number that a registry gives with none is another number."""
-    cores = {m: {key.rpartition(":")[2] for key in m.keys} - {*m.keys} for m in mentions}
-    held = defaultdict[str, list[Match]](list)
-    for match in by_number_keys(database, set[str]().union(*cores.values()), fresh_since, details=details):
-        held[match.number_key] += [match] * (match.origin == Origin.IMPORT)
-    matches = {mention: [match for core in each for match in held[core]] for mention, each in cores.items()}
-    return {mention: Meant(each, (Guess.NO_SERIES,)) for mention, each in matches.items() if each}
+def _cores(mention: Mention) -> list[str]:
+    """Its keys without their series."""
+    return [key.partition(":")[2] for key in mention.keys if ":" in key]
 
 
 def guessed_keys(mention: Mention) -> Sequence[Reading]:
