@@ -16,7 +16,7 @@ _LATIN_TWINS = dict(zip("АВЕКМНОРСТУХД", "ABEKMHOPCTYXD", strict=Tr
 # One character for one, so that a place in folded text is the same place in the text as it was given.
 # The other common characters are named too, since each that the table lacks costs `translate` an exception.
 _FOLD = str.maketrans(
-    {character: character for character in string.printable}
+    {character: character for character in string.printable + "№«»"}
     | {
         letter: _LATIN_TWINS.get(capital, capital)
         for capital in _CYRILLIC + string.ascii_uppercase

@@ -51,6 +51,10 @@ class Mention(NamedTuple):
     aside: bool = False  # it stands elsewhere in the row, so it can cast doubt and no more
     elsewhere: bool = False  # it is of a register that no source copies
 
+    def __hash__(self) -> int:
+        """Its text keeps its hash, and its keys would be hashed anew at each look-up."""
+        return hash(self.text)
+
     @property
     def names_none(self) -> bool:
         """«нет», a dash, a refusal letter."""

@@ -29,7 +29,7 @@ def resolve(
     guessed = {m: guessed_keys(m) for m in mentions if m.guesses}
     keys = [key for m in mentions for key in m.verbatim + m.keys]
     keys += [key for readings in guessed.values() for key, _ in readings]
-    keys += [key for m in mentions for key in _cores(m)[:1]]
+    keys += map(_without_series, mentions)
     for match in by_source_ids(
         database, {source_id for m in mentions for source_id in m.ids}, fresh_since, details=details
     ):
@@ -42,6 +42,8 @@ def resolve(
         return [match for key in keys if key in by_key for match in by_key[key]]
 
     def meant(mention: Mention) -> Meant:
+        if len(mention.keys) == 1 and not (mention.verbatim or mention.guesses) and mention.keys[0] in by_key:
+            return Meant(by_key[mention.keys[0]])  # as most are
         if mention.ids:
             held = (match for source_id in set(mention.ids) for match in by_id.get(source_id, ()))
             linked = [match for match in held if same_page(mention.text, match.url, match.source_id)]
@@ -53,7 +55,7 @@ def resolve(
         spelt = held_as(mention.keys)
         if not (mention.guesses and (fitting := [each for each in guessed[mention] if each[0] in by_key])):
             # A team's own table may leave out the series. A number that a registry gives with none is another number.
-            bare = [] if spelt else [match for match in held_as(_cores(mention)) if match.origin == Origin.IMPORT]
+            bare = not spelt and [m for m in held_as([_without_series(mention)]) if m.origin == Origin.IMPORT]
             return Meant(bare, (Guess.NO_SERIES,)) if bare else Meant(spelt)
         # A number that is whole as it stands lacks no part. But its letters may be another document's, by their sound.
         guesses = {key: how for key, how in fitting if not (spelt and _LEFT_OUT & {*how})}
@@ -65,9 +67,8 @@ def resolve(
     return {mention: meant(mention) for mention in mentions}
 
 
-def _cores(mention: Mention) -> list[str]:
-    """Its keys without their series."""
-    return [key.partition(":")[2] for key in mention.keys if ":" in key]
+def _without_series(mention: Mention) -> str:
+    return mention.keys[0].rpartition(":")[2] if mention.keys else ""
 
 
 def guessed_keys(mention: Mention) -> Sequence[Reading]:

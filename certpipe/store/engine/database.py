@@ -67,15 +67,20 @@ class Database:
     def dicts(self, sql: str, /, **parameters: Any) -> list[dict[str, Any]]:
         return self._run(lambda client: list(client.query(*_bound(sql, parameters)).named_results()))
 
-    def search(self, sql: str, terms: Iterable[str], /, **parameters: Any) -> Sequence[Any]:
-        """The rows of a query that reads the table `terms (term)`.
+    def search(self, sql: str, terms: Iterable[str], make: Callable[[Any], T], /, **parameters: Any) -> list[T]:
+        """What `make` makes of each row of a query that reads the table `terms (term)`, while the next ones come.
 
         A server logs each query with its parameters filled in. These go beside the query, in any number, and reach
         no log.
         """
         data = orjson.dumps([list(terms)])
         table = ExternalData(file_name="terms", data=data, fmt="JSONCompactColumns", structure=["term String"])
-        return self._run(lambda client: client.query(*_bound(sql, parameters), external_data=table).result_rows)
+
+        def read(client: Client) -> list[T]:
+            with client.query_column_block_stream(*_bound(sql, parameters), external_data=table) as blocks:
+                return [made for block in blocks for made in map(make, zip(*block, strict=True))]
+
+        return self._run(read)
 
     def value(self, sql: str, /, **parameters: Any) -> Any:
         """The first cell, or None if there is no row."""

@@ -44,6 +44,7 @@ def mentions(database: Database, terms: Collection[str], pattern: re.Pattern[str
             f"SELECT cityHash64(tuple(*)), formatRowNoNewline('JSONEachRow', *) FROM {table.name} "
             f"WHERE {holds_a_term(table)}",
             terms,
+            tuple,
         )
         pairs = ((mark, row := orjson.loads(text), _without(pattern, table, row)) for mark, text in found)
         changed = {mark: clean for mark, row, clean in pairs if clean != row}

@@ -34,7 +34,7 @@ def parties(database: Database, tax_id: str) -> list[Party]:
         f"WHERE {role}_tax_id IN terms"
         for role in _ROLES
     )
-    rows = database.search(" UNION DISTINCT ".join(selects), [tax_id])
+    rows = database.search(" UNION DISTINCT ".join(selects), [tax_id], tuple)
     return [Party(name=name, tax_id=tax_id, tax_id_type=kind, ogrn=ogrn) for name, kind, ogrn in rows]
 
 
@@ -57,7 +57,7 @@ def holds_a_term(table: Table) -> str:
 def naming(database: Database, terms: Collection[str]) -> Ids:
     """The ids whose replies, records or changes hold any of these, in any case. It reads the whole archive."""
     selects = (f"SELECT DISTINCT {KEY} FROM {t.name} WHERE {holds_a_term(t)}" for t in TABLES.values() if t.by_record)
-    return _ids(database.search(" UNION DISTINCT ".join(selects), terms))
+    return _ids(database.search(" UNION DISTINCT ".join(selects), terms, tuple))
 
 
 def add_work(database: Database, ids: Ids) -> None:

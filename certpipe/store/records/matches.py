@@ -106,7 +106,7 @@ def of_number(database: Database, key: str) -> list[Match]:
 def successors(database: Database, numbers: Collection[str]) -> dict[str, list[str]]:
     """The keys of the records that say they replace each number."""
     query = "SELECT replaces, groupUniqArray(number_key) FROM record_versions WHERE replaces IN terms GROUP BY replaces"
-    return dict(database.search(query, numbers))
+    return dict(database.search(query, numbers, tuple))
 
 
 def by_maker_words(database: Database, words: Collection[str]) -> dict[str, list[tuple[str, list[str]]]]:
@@ -137,4 +137,4 @@ def _matches(
     sql = f"""
         SELECT {columns} FROM {_WITH_ANOTHER_LIMIT if fresh_since else "record_validity"}
         WHERE {condition} AND source_id IN (SELECT source_id FROM record_versions WHERE {column} IN terms)"""
-    return list(map(Match._make, database.search(sql, filter(None, values), since=fresh_since or NEVER)))
+    return database.search(sql, filter(None, values), Match._make, since=fresh_since or NEVER)

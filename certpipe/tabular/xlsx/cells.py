@@ -42,6 +42,12 @@ class CellWriter:
         self._looks = looks
         self._text, self._link, self._day, self._moment = map(looks.get, (Look.TEXT, Look.LINK, Look.DAY, Look.MOMENT))
         self._epoch = datetime.fromisoformat("1904-01-01" if from_1904 else "1899-12-30")
+        self._dated = lru_cache(1 << 12)(self._days)
+
+    def _days(self, cell: date) -> str:
+        if isinstance(cell, datetime):
+            return f's="{self._moment}"><v>{(cell.replace(tzinfo=None) - self._epoch) / timedelta(1)}</v>'
+        return f's="{self._day}"><v>{cell.toordinal() - self._epoch.toordinal()}</v>'
 
     def xml(self, row: int, start: int, cells: Sequence[Cell]) -> str:
         """Text is inline, so it can never be a formula, and the workbook's own strings stay as they are."""
@@ -51,13 +57,11 @@ class CellWriter:
                 continue
             if isinstance(cell, str):
                 style = self._link if type(cell) is Link else self._text
-                if isinstance(cell, Styled):
+                if type(cell) is Styled:
                     style = self._looks[cell.style] if isinstance(cell.style, Look) else cell.style
                 rest = _inline(cell, style)
-            elif isinstance(cell, datetime):
-                rest = f's="{self._moment}"><v>{(cell.replace(tzinfo=None) - self._epoch) / timedelta(1)}</v>'
             elif isinstance(cell, date):
-                rest = f's="{self._day}"><v>{cell.toordinal() - self._epoch.toordinal()}</v>'
+                rest = self._dated(cell)
             elif isinstance(cell, bool | time):
                 rest = _inline(str(cell), self._text)
             else:

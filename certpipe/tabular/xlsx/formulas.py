@@ -50,7 +50,8 @@ def uncalculated(xml: bytes, *, zero_is_none: bool) -> list[Formula]:
             return cell[6] is None
         return not cell[7] or (zero_is_none and cell[7] == b"0")
 
-    return [formula for formula, cell in _formulas(xml) if has_none(cell)] if _DOUBTFUL.search(xml) else []
+    may_be = (b"<f" in xml or b":f" in xml) and _DOUBTFUL.search(xml)
+    return [formula for formula, cell in _formulas(xml) if has_none(cell)] if may_be else []
 
 
 def value_of(formula: Formula, rows: Rows) -> Cell:

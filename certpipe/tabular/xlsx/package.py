@@ -4,6 +4,7 @@ import io
 import posixpath
 import zlib
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
@@ -73,8 +74,12 @@ class Package:
             for key, name in self._names.items():
                 pieces = self._changed[key] if key in self._changed else [self._archive.read(name)]
                 if pieces is not None:
-                    with target.open(name, "w") as member:
-                        member.writelines(pieces)
+                    with target.open(name, "w") as member, ThreadPoolExecutor(1) as packer:
+                        packing = packer.submit(int)
+                        for piece in pieces:  # one is packed while the next is made
+                            packing.result()
+                            packing = packer.submit(member.write, piece)
+                        packing.result()
 
     @cached_property
     def _workbook(self) -> ElementTree.Element:
