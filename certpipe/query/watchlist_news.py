@@ -12,7 +12,7 @@ from certpipe.store.engine.database import Database, chunks
 from certpipe.store.facts import accredited
 from certpipe.store.outbox import watchlists
 from certpipe.store.outbox.watchlists import Item, Watchlist, with_parties
-from certpipe.store.records.matches import by_number_keys
+from certpipe.store.records.matches import by_number_keys, in_doubt
 
 ENDS_WITHIN = timedelta(days=30)
 _TOLD = {
@@ -21,7 +21,7 @@ _TOLD = {
     "valid_until": tr("last day changed from {old} to {new}"),
     "number": tr("number changed from {old} to {new}"),
     "vanished": tr("the registry has stopped showing it"),
-    "returned": tr("the registry shows it again, as {new}"),
+    "returned": tr("has appeared again, and is {new}"),
 }
 # The doubts that no change of a status tells of. Age is none: it comes to every document.
 _DOUBTS = {
@@ -142,8 +142,9 @@ def _doubts(
     database: Database, lists: Collection[Watchlist], told: Collection[tuple[str, str]]
 ) -> Iterator[tuple[str, Item]]:
     """The verdict on each watched number, against the one that its list last heard. Its doubts are numbered."""
-    documents = defaultdict(list)
-    for match in by_number_keys(database, {key for each in lists for key in each.keys}):
+    watched, documents = {key for each in lists for key in each.keys}, defaultdict(list)
+    earlier = watched.intersection(item.split()[2] for _, item in told if item.startswith("doubted "))
+    for match in by_number_keys(database, earlier.union(in_doubt(database, watched, _DOUBTS))):
         documents[match.number_key, match.kind].append(match)
     for name, keys in ((each.name, set(each.keys)) for each in lists):
         for (key, kind), records in (each for each in documents.items() if each[0][0] in keys):
@@ -184,7 +185,7 @@ def _answers(past: Sequence[Row]) -> Iterator[Row]:
         numbers = [(row["kind"], key) for key in _with_and_without_series(row["number_key"])]
         standing = [each for number in numbers for each in shown.get(number, {}).values()]
         answer = min(standing, key=lambda each: (each["rank"], -each["logged_at"].timestamp()), default=None)
-        if row["change"] in ("new", "status") and (not answer or row["rank"] <= answer["rank"]):
+        if row["change"] != "vanished" and (not answer or row["rank"] <= answer["rank"]):
             follows = row["change"] == "new" and any(number in shown for number in numbers)
             yield {**row, "follows": True, "old": answer["new"] if answer else ""} if follows else row
         records, record = shown.setdefault(numbers[0], {}), (row["source"], row["source_id"])

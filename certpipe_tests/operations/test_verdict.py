@@ -162,7 +162,7 @@ def test_a_vanished_documents_return_is_logged(app, fsa, held):
     fsa.heal()
     app.clock.advance(hours=1)
     app.collect(rows_only=True)
-    assert told(app) == ["the registry has stopped showing it", "the registry shows it again, as active"]
+    assert told(app) == ["the registry has stopped showing it", "has appeared again, and is active"]
     assert answer(app, held[1]).verdict == "valid"
 
 

@@ -205,8 +205,8 @@ def test_a_document_whose_file_is_withdrawn_and_loaded_again_appears_again(app):
     importing.withdraw_file(app.runtime(), path)
     news += told(app)
     file_says(app, "ok")
-    appeared = "has appeared, and is active"
-    assert news + told(app) + told(app) == [appeared, "the only file that showed it is withdrawn", appeared]
+    gone = "the only file that showed it is withdrawn"
+    assert news + told(app) + told(app) == ["has appeared, and is active", gone, "has appeared again, and is active"]
 
 
 def test_a_number_that_only_a_file_held_with_no_series_is_followed_to_its_record(app):

@@ -1,5 +1,6 @@
 """Each source's health and switch, the open incidents, and one source's calendar and chart."""
 
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 from typing import Any
 
@@ -29,7 +30,9 @@ def overview(visit: Visit) -> Response:
         day = read_day(visit.field("day"), tr("The day"))
     except UsageError as error:
         problem = said(error, visit.language)
-    states = [source_state(visit.database, source, visit.now) for source in SOURCES]
+    with ThreadPoolExecutor() as pool:  # most of the time is spent waiting for the store
+        ages = pool.map(lambda source: status_age(visit.database, visit.panel.settings, source, visit.now), SOURCES)
+        states = list(pool.map(lambda source: source_state(visit.database, source, visit.now), SOURCES))
     open_incidents = standing(visit.database, visit.now)
     troubled = {incident.source for incident in open_incidents}
     chosen = max(states, key=lambda state: (state.source is asked, bool(state.reports)))
@@ -43,7 +46,7 @@ def overview(visit: Visit) -> Response:
         incidents=open_incidents,
         damages=damages(visit.database, visit.now),
         chosen=chosen,
-        age=status_age(visit.database, visit.panel.settings, chosen.source, visit.now),
+        age=dict(zip(SOURCES, ages, strict=True))[chosen.source],
         rate=visit.panel.settings.rate(chosen.source),
         top=charts.scale(shown["bars"]),
         **shown,

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from datetime import date, datetime
+from operator import itemgetter
 from typing import NamedTuple
 
 from certpipe.model.record import NEVER
@@ -101,6 +102,13 @@ def by_source_ids(
 def of_number(database: Database, key: str) -> list[Match]:
     """Superseded records too."""
     return [match for match in _matches(database, "number_key", [key], "true") if match.number_key == key]
+
+
+def in_doubt(database: Database, keys: Collection[str], doubts: Collection[str]) -> list[str]:
+    """Those of the keys that a record with one of these doubts has. It reads no wide column."""
+    query = """SELECT DISTINCT number_key FROM record_validity WHERE doubt IN {doubts:Array(String)}
+        AND source_id IN (SELECT source_id FROM record_versions WHERE number_key IN terms)"""
+    return database.search(query, keys, itemgetter(0), doubts=list(doubts)) if keys else []
 
 
 def successors(database: Database, numbers: Collection[str]) -> dict[str, list[str]]:

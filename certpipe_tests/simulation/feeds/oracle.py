@@ -144,9 +144,11 @@ class Oracle:
         """For a reader who follows the feed, each entry goes on from the last, and each status that shows has one."""
         entries, self._cursor = doors.changes(self._cursor)
         for entry in sorted(entries, key=lambda entry: (entry["change"] != "new", entry["noticed_at"])):
-            if entry["change"] in ("new", "status", "status_in_russia"):
-                abroad = entry["change"] == "status_in_russia"
-                logged = self._logged[entry["source"], entry["source_id"], abroad]
+            abroad = entry["change"] == "status_in_russia"
+            logged = self._logged[entry["source"], entry["source_id"], abroad]
+            if entry["change"] in ("new", "status", "status_in_russia") or (
+                entry["change"] == "returned" and not logged
+            ):
                 believed = logged[-1] if logged else "no information" * abroad
                 if entry["old"] != believed:
                     detail = f"{logged}, then {entry}"
@@ -160,7 +162,7 @@ class Oracle:
                 self.report("a change is not logged", detail, number=record["number"], believed=before)
                 logged.append(status)
             self._seen[key] = (logged.index(status, place), status)
-        if self.steps[-1].withdrawn and self.whole:  # a record that went with its file is new if it comes again
+        if self.steps[-1].withdrawn and self.whole:  # a record that went with its file begins anew if it returns
             for key in self._seen.keys() - shown.keys():
                 del self._seen[key], self._logged[key]
 
