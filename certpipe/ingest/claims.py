@@ -11,7 +11,7 @@ from certpipe.ingest.documents import frame_of
 from certpipe.ingest.parsing import Parsed, Unread
 from certpipe.model.claim import CLAIM, MOMENT, Face, Flaw, Term, completed, has_face
 from certpipe.model.dates import UNREADABLE_END
-from certpipe.model.document import Document, Kind, Production, Status
+from certpipe.model.document import Document, Kind, Status
 from certpipe.model.record import (
     BY_NUMBER,
     FILE_RANK,
@@ -71,9 +71,7 @@ def of_frame(source: Source, kind: Kind, frame: pl.DataFrame) -> pl.DataFrame:
         .otherwise(pl.lit(""))
     )
     unreadable = col("warnings").list.join("\n").str.contains(UNREADABLE_END, literal=True)
-    # Few documents but those for a batch or an item have no end. Another's may stand under a name that is new to us.
-    read_whole = (col("unread_fields").list.len() == 0) | col("production").is_in([Production.BATCH, Production.SINGLE])
-    stated = ~(has_face(Face.ROW) & (not source.rows_suffice)) & read_whole
+    stated = ~(has_face(Face.ROW) & (not source.rows_suffice))
     term = (
         pl.when(col("valid_until").is_not_null() | (stated & ~unreadable))
         .then(pl.lit(Term.READ.value))

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date, datetime, tzinfo
 from functools import lru_cache
@@ -81,6 +82,13 @@ class DateReader:
         except ValueError:
             self._warnings.append(tr("unreadable date in {name}: '{text}'", name=name, text=str(value)[:40]))
             return None
+
+    def end(self, value: str | int | None, unread: Mapping[str, object] | None = None) -> date | None:
+        """The last day. None says that there is no end, unless a field that nobody reads holds a date."""
+        for key, other in (unread or {}).items() if value is None else ():
+            if isinstance(other, str) and iso_day(other, self._zone):
+                self._warnings.append(tr("unreadable date in end date: it may now be called '{key}'", key=key[:40]))
+        return self(tr("end date"), value)
 
 
 def add_months(month: date, count: int) -> date:

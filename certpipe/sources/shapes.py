@@ -49,10 +49,15 @@ class Shape(BaseModel):
         except ValueError:
             raise Unreadable("not JSON") from None
 
+    def unknown(self) -> dict[str, Any]:
+        """The values of its own keys that are neither read nor known."""
+        extra = self.__pydantic_extra__ or {}
+        return {} if self.ignored.issuperset(extra) else {k: v for k, v in extra.items() if k not in self.ignored}
+
     def unread(self, prefix: str = "") -> set[str]:
         """The paths of the keys, here and below, that are neither read nor known."""
         extra, values = self.__pydantic_extra__ or {}, self.__dict__
-        found = set() if self.ignored.issuperset(extra) else {prefix + key for key in extra.keys() - self.ignored}
+        found = set() if self.ignored.issuperset(extra) else {prefix + key for key in self.unknown()}
         for name in _nesting_fields(type(self)):
             if not (value := values[name]):
                 continue

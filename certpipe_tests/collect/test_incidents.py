@@ -134,8 +134,8 @@ def test_an_end_date_under_a_new_name_is_not_taken_for_no_end(world, app):
 
     world.registry.faults += [Edited(renamed, what="card"), Edited(renamed, what="listing")]
     world.collect()
-    doubts = app.sql("SELECT DISTINCT doubt FROM record_validity WHERE production = 'serial' AND status = 'active'")
-    assert doubts == [{"doubt": "term unread"}]
+    dated = [each.source_id for each in world.registry.truth() if each.valid_until and each.status == "active"]
+    assert app.ids("record_validity", "doubt = 'term unread'") == sorted(dated) != []
 
 
 def test_codes_that_the_dictionary_lacked_are_filled_in_later_with_no_card_fetched(world, app):

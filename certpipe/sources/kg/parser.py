@@ -94,7 +94,7 @@ def parse(source_id: str, row_bytes: bytes, card_bytes: bytes) -> Document:
         status_changed_on=day(tr("status date"), card.top("дата действия")),
         status_basis=card.top("основание действия"),
         registered_on=day("registration date", row["registered"]) or day("registration date", registered),
-        valid_until=day("end date", ends) or day("end date", row["ends"]),
+        valid_until=day.end(ends) or day.end(row["ends"]),
         scheme=card.first("схема"),
         blank_number=card.first("учетный номер бланка"),
         applicant=applicant,
