@@ -117,7 +117,7 @@ def test_watched_numbers_are_confirmed_first_and_once_a_day(app, fsa):
 def test_the_commands(app, hook):
     save(app, "list.csv", f"Товар;Номер\nЧай;{number(1)}\nСоль;нет")
     assert "numbers: 1, HS prefixes: 1" in app.run("watchlist", "add", "tea", "list.csv", "--hs", "0902").stdout
-    load(app, table((1, number(1), "ok", "01.03.2024", "", "")))
+    load(app, table((1, number(1), "ok", "01.03.2024", "", "")), as_of=app.clock().date())
     assert (app.run("watchlist", "run").returncode, lines(hook)) == (0, [f"{number(1)}: has appeared, and is active"])
     assert "valid: 1" in app.run("watchlist", "show", "tea").stdout
     assert app.run("watchlist", "remove", "tea").returncode == 0

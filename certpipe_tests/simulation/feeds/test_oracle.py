@@ -3,6 +3,7 @@
 import pytest
 
 from certpipe.model.errors import StoreError
+from certpipe.query.check.answers import Answer
 from certpipe_tests.support.crash import FailingStore
 
 pytestmark = pytest.mark.slow
@@ -37,7 +38,7 @@ def test_it_notices_a_replay_that_turns_a_document_valid(story):
 
 
 def test_it_notices_a_door_that_goes_its_own_way(story, monkeypatch):
-    monkeypatch.setattr("certpipe.api.check_numbers", lambda *given, **options: [["expired", *[None] * 8]] * 4)
+    monkeypatch.setattr("certpipe.api.check_numbers", lambda *given, **options: [Answer("expired")] * 4)
     story.take("read_cards")
     assert rules(story) == {"the doors disagree"}
 
