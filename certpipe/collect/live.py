@@ -14,7 +14,6 @@ from certpipe.collect.concurrency import task_group
 from certpipe.collect.judge import recheck_left
 from certpipe.collect.link import Link, connect
 from certpipe.collect.runtime import Runtime
-from certpipe.ingest.commit import commit_seen
 from certpipe.language import term, tr
 from certpipe.model.document import Kind
 from certpipe.model.errors import RegistryError, RequestFailed, SettingsError
@@ -191,7 +190,6 @@ class _Asker:
     ) -> set[str]:
         """Returns the ids that the registry denies having."""
         link, source = self._link, self._source
-        database, started = link.runtime.database, link.runtime.clock()
         rows_only = source.rows_suffice or source.partitioning.probed
         force = not all(shown.row.shows_status for each in rows.values() for shown in each)
         async with CardIntake.opened(link, kind, rows_only=rows_only, force=force) as intake:
@@ -202,9 +200,8 @@ class _Asker:
             absent = set(intake.absent)
             await intake.settle_absent(len(ids))
         failed |= intake.failed
-        commit_seen(database, source, kind, intake.unchanged - intake.without_status, started)
         intake.writer.left_partitions |= rows.keys() | intake.writer.carded_partitions
-        recheck_left(database, source.name, kind, intake.writer, link.runtime.clock())
+        recheck_left(link.runtime.database, source.name, kind, intake.writer, link.runtime.clock())
         return absent - failed.keys()
 
     def _explained(self, error: RegistryError) -> str:

@@ -12,7 +12,6 @@ from certpipe.collect.link import connect
 from certpipe.collect.listing.walk import walk_listing
 from certpipe.collect.probing.walk import walk_numbers
 from certpipe.collect.runtime import Runtime
-from certpipe.ingest.commit import commit_seen
 from certpipe.language import joined, tr
 from certpipe.model.clock import age
 from certpipe.model.errors import CARDS_ALONE_FAIL, Cause, RegistryError
@@ -104,7 +103,6 @@ def _close(job: WalkJob) -> None:
             report.basis_reason = f"{failure}. {advice}"
     if report.basis is not Verdict.COMPLETE and (intake.failed or not report.cause):
         report.landmarks = ""  # the next walk has to read the whole list
-    commit_seen(database, job.link.source, partition.kind, intake.unchanged - intake.without_status, job.started)
     judge(database, report)
     if report.verdict in (Verdict.SHORT, Verdict.LISTED) and report.basis is Verdict.COMPLETE:
         report.landmarks = ""  # so that each card that is owed has a fresh row to be held against

@@ -47,6 +47,7 @@ class Batch:
 class Committed:
     suspect: set[str] = field(default_factory=set)
     unproved: set[str] = field(default_factory=set)  # a row says more for them than a row can prove
+    outdated: set[str] = field(default_factory=set)  # their records no longer stand for the row that they did
     unsettled: set[Partition] = field(default_factory=set)  # their verdicts have to be given again
 
 
@@ -83,12 +84,14 @@ def commit_claims(
     return _Folding(database, now, source, said, stamp, fetched.filter(col("origin") == Origin.REGISTRY)).run(said)
 
 
-def commit_seen(database: Database, source: Source, kind: Kind, ids: Collection[str], at: datetime) -> None:
-    """The list has shown these records' rows again, unchanged."""
-    if ids:
-        _require_past(at, database.now())
-        stored.add_seen(database, source.name, kind, ids, at)
-        refold(database, stored.keys(source.name, kind, ids), source)
+def commit_seen(database: Database, source: Source, kind: Kind, ids: Collection[str], at: datetime) -> set[str]:
+    """The list has shown these records' rows again, unchanged. Returns those that lagged behind their claims."""
+    if not ids:
+        return set()
+    _require_past(at, now := database.now())
+    stored.add_seen(database, source.name, kind, ids, at)
+    folding, keys = _Folding(database, now, source), stored.keys(source.name, kind, ids)
+    return {each for some in keys.iter_slices(FOLDED_AT_ONCE) for each in folding.run(some).outdated} & {*ids}
 
 
 def commit_absence(database: Database, source: Source, kind: Kind, denied: Sequence[Raw], *, gone: bool) -> None:
@@ -203,5 +206,6 @@ class _Folding:
         return Committed(
             suspect=set(doubted.filter(ours, ~col("believed"))["source_id"]),
             unproved=set(ready.filter(ours, "unproved")["source_id"]),
+            outdated=set(ready.filter(ours, col("fingerprint") != col("old.fingerprint"))["source_id"]),
             unsettled={Partition(s, Kind(k), key) for s, k, key in pl.concat(places).drop_nulls().unique().iter_rows()},
         )

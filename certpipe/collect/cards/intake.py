@@ -4,14 +4,14 @@ import asyncio
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Self
 
 from certpipe.collect.cards.lanes import Lanes, Wanted, asked_directly
 from certpipe.collect.cards.writer import Ticket, Writer
 from certpipe.collect.concurrency import task_group
 from certpipe.collect.link import Link
-from certpipe.ingest.commit import commit_absence
+from certpipe.ingest.commit import commit_absence, commit_seen
 from certpipe.language import tr
 from certpipe.model.clock import horizon
 from certpipe.model.document import Kind
@@ -37,7 +37,7 @@ class CardIntake:
         self._database, self._name, self._clock = link.runtime.database, link.source.name, link.runtime.clock
         self.writer = Writer(link, kind)
         self.unchanged: set[str] = set()
-        self.without_status: set[str] = set()  # their rows do not show it
+        self._without_status: set[str] = set()  # their rows do not show it
         self._lanes = Lanes(link, kind, self.writer, self._report_progress)
         self._offered: dict[str, int] = {}
         self._asked: set[str] = set()  # by a run of rows, for their cards
@@ -48,12 +48,13 @@ class CardIntake:
         cls, link: Link, kind: Kind, *, force: bool = False, rows_only: bool = False
     ) -> AsyncIterator[Self]:
         intake = cls(link, kind, force=force, rows_only=rows_only)
-        await asyncio.to_thread(misdated.mend, link.runtime.database, link.source.name, kind, link.runtime.clock())
+        started = link.runtime.clock()
+        await asyncio.to_thread(misdated.mend, link.runtime.database, link.source.name, kind, started)
         async with task_group() as group:
             workers = [group.create_task(intake._lanes.work()) for _ in range(link.lanes)]
             workers.append(group.create_task(intake.writer.keep_writing()))
             yield intake
-            await intake.drain()
+            await intake._confirm(started)
             for worker in workers:
                 worker.cancel()
 
@@ -76,7 +77,7 @@ class CardIntake:
     async def offer(self, partition: Partition, rows: Sequence[Row], checkpoint: Checkpoint | None = None) -> None:
         """Queues the rows that are new or changed. The checkpoint is written after all of them are committed."""
         marked = {row.source_id: (row, row.fingerprint) for row in rows}
-        self.without_status.update(row.source_id for row in rows if not row.shows_status)
+        self._without_status.update(row.source_id for row in rows if not row.shows_status)
         new = {key: item for key, item in marked.items() if self._offered.get(key) != item[1]}
         held = await asyncio.to_thread(holdings.of_ids, self._database, self._name, self._kind, new) if new else {}
         wanted, unresolved = [], []
@@ -92,7 +93,7 @@ class CardIntake:
                     self.unchanged.add(source_id)
                     unresolved += [source_id] * holding.unresolved
                     if holding.state not in (State.STORED, State.ROW):  # then the row confirms no record
-                        self.without_status.add(source_id)
+                        self._without_status.add(source_id)
                     continue
             elif holding and holding.partition_key != partition.key:
                 self.writer.left_partitions.add(holding.partition_key)
@@ -184,6 +185,16 @@ class CardIntake:
         source, denied = self._link.source, [*absent.values()]
         await asyncio.to_thread(commit_absence, self._database, source, self._kind, denied, gone=not shown)
         return None
+
+    async def _confirm(self, at: datetime) -> None:
+        """Stores that the unchanged rows were seen.
+
+        A kill may have left a record behind its claims. Then its row was skipped wrongly, and its card is fetched.
+        """
+        await self.drain()
+        seen = self.unchanged - self._without_status
+        if outdated := await asyncio.to_thread(commit_seen, self._database, self._link.source, self._kind, seen, at):
+            await self.ask_once_more(sorted(outdated))
 
     def _is_due(self, holding: Holding) -> bool:
         """Whether an id needs attention though its row is unchanged."""

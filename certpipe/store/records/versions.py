@@ -27,7 +27,7 @@ _OLD = {
     **dict.fromkeys(("as_of", "fetched_at", "logged"), MOMENT),
     "valid_until": DAY,
     "generation": pl.UInt32(),
-    "status_written": pl.UInt64(),
+    **dict.fromkeys(("status_written", "fingerprint"), pl.UInt64()),
 }
 OLD = dict.fromkeys(KEY, TEXT) | {f"old.{name}": dtype for name, dtype in _OLD.items()}
 
