@@ -1,7 +1,6 @@
 """The verdict on each row, from what the store holds. The view `record_validity` judges a single record."""
 
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date, datetime
 from functools import lru_cache
@@ -15,7 +14,7 @@ from certpipe.model.record import Origin
 from certpipe.query.check.fit.compare import beside_unknown, best_fit
 from certpipe.query.check.fit.finding import Outcome
 from certpipe.query.check.fit.goods import Goods
-from certpipe.query.check.fit.suggestions import Need, suggestions
+from certpipe.query.check.fit.suggestions import Need, suggesting
 from certpipe.query.check.mentions import Mention
 from certpipe.query.check.notes import guessed, limited_to, note
 from certpipe.query.check.resolving import Meant, resolve
@@ -111,14 +110,12 @@ def answers(
         ended = [match for match in documents if match.verdict in _REPLACEABLE]
         if ended or differing - {"kind", "registered_on", "valid_until"}:
             needs[place] = Need.of((ended or documents)[0], given, differing), len(documents)
-    with ThreadPoolExecutor(1) as store:  # the search for replacements is mostly waiting
-        search = store.submit(suggestions, database, list(dict.fromkeys(n for n, _ in needs.values())), fresh_since)
-        judge = _Judge(russian_statuses.standing(database), accredited.troubled(database), misses or {})
+    judge = _Judge(russian_statuses.standing(database), accredited.troubled(database), misses or {})
+    with suggesting(database, list(dict.fromkeys(need for need, _ in needs.values())), fresh_since) as suggested:
         judged = {mention: judge.answer(mention, meant) for mention, meant in resolved.items()}
         result = [None if row is None else _of_row(row, judged) for row in rows]
         for place, fit_and_note in fits.items():
             result[place] = (answer := result[place]) and Answer(*answer[:-2], *fit_and_note)
-    suggested = search.result()
     for place, (need, count) in needs.items():
         if (text := suggested.get(need)) and (answer := result[place]):
             text = joined([text, note("in place of", number=need.old.number)]) if count > 1 else text

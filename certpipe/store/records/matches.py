@@ -114,7 +114,7 @@ def in_doubt(database: Database, keys: Collection[str], doubts: Collection[str])
 def successors(database: Database, numbers: Collection[str]) -> dict[str, list[str]]:
     """The keys of the records that say they replace each number."""
     query = "SELECT replaces, groupUniqArray(number_key) FROM record_versions WHERE replaces IN terms GROUP BY replaces"
-    return dict(database.search(query, numbers, tuple))
+    return dict(database.search(query, numbers, tuple)) if numbers else {}
 
 
 def by_maker_words(database: Database, words: Collection[str]) -> dict[str, list[tuple[str, list[str]]]]:
