@@ -25,7 +25,9 @@ _FOREIGN_INN = "9909"  # the Russian tax service gives these to foreign companie
 def identify(party: Party, *identifiers: str | None) -> Party:
     """Puts each identifier in its own field of `party`. One that fits no type is kept, as an `unknown` tax id."""
     for identifier in identifiers:
-        value = typed_identifier(identifier or "") or re.sub(r"\s", "", identifier or "")
+        value = identifier or ""
+        if not value.isdigit():
+            value = typed_identifier(value) or re.sub(r"\s", "", value)
         if not value.strip("-0"):
             continue
         kind = identifier_type(value, party.country)

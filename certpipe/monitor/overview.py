@@ -1,6 +1,7 @@
 """The state of collection, for `certpipe status`, the digest and the panel."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from typing import Any
@@ -81,6 +82,11 @@ def running_among(database: Database, reports: Mapping[Partition, VerdictReport]
     walking = {at: report.run_id for at, report in reports.items() if report.walking}
     alive = routes.live_runs(database, SILENT_SECONDS) if walking else set()
     return {at for at, run_id in walking.items() if run_id in alive}
+
+
+def source_states(database: Database, sources: Sequence[type[Source]], now: datetime) -> list[SourceState]:
+    with ThreadPoolExecutor() as pool:  # most of the time is spent waiting for the store
+        return list(pool.map(lambda source: source_state(database, source, now), sources))
 
 
 def source_state(database: Database, source: type[Source], now: datetime) -> SourceState:

@@ -35,15 +35,13 @@ def status(
     as_json: Annotated[bool, typer.Option("--json", help="For scripts.")] = False,
 ) -> None:
     """Show the state of collection."""
-    from concurrent.futures import ThreadPoolExecutor
-
     from certpipe.cli.context import load_settings, open_runtime
     from certpipe.cli.output import print_table, say
     from certpipe.model.clock import system_clock
     from certpipe.monitor.alerts.incidents import standing
     from certpipe.monitor.health import examine
     from certpipe.monitor.health.problem import some
-    from certpipe.monitor.overview import source_state
+    from certpipe.monitor.overview import source_states
     from certpipe.monitor.statistics import daily_statistics
     from certpipe.monitor.status_age import status_age
     from certpipe.operations.sources import sources_with_data
@@ -61,9 +59,7 @@ def status(
 
         print(orjson.dumps(figures(database, settings, sources, now), option=orjson.OPT_INDENT_2).decode())
         return
-    with ThreadPoolExecutor() as pool:  # most of the time is spent waiting for the store
-        aging = pool.map(lambda source: status_age(database, settings, source, now), sources)
-        states = list(pool.map(lambda source: source_state(database, source, now), sources))
+    states = source_states(database, sources, now)
     print_table(
         ["source", "switch", "stored", "missing", "buffered", "complete", "not whole", "to collect", "last success"]
         + ["no card"] * any(s.rows for s in states),
@@ -88,7 +84,7 @@ def status(
     for state in states:
         for line in state.catch_up.lines(settings.rate(state.source), now) if state.catch_up else ():
             say(f"{state.source.name}, catching up. {line}")
-    for age in filter(None, aging):
+    for age in filter(None, (status_age(database, settings, source, now) for source in sources)):
         say(f"{age.source.name}: {age.summary}", "yellow" if age.problem else "")
     for kind in Russia.kinds if Russia in sources else ():
         if months := [each for each in open_data_months(database) if each.kind == kind]:

@@ -1,6 +1,5 @@
 """Each source's health and switch, the open incidents, and one source's calendar and chart."""
 
-from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 from typing import Any
 
@@ -10,7 +9,7 @@ from certpipe.language import said, tr
 from certpipe.model.errors import UsageError
 from certpipe.monitor.alerts.incidents import standing
 from certpipe.monitor.health.collection import STALE_ROUNDS
-from certpipe.monitor.overview import SourceState, source_state
+from certpipe.monitor.overview import SourceState, source_states
 from certpipe.monitor.status_age import status_age
 from certpipe.operations.sources import switch_off, switch_on
 from certpipe.panel import charts
@@ -30,9 +29,7 @@ def overview(visit: Visit) -> Response:
         day = read_day(visit.field("day"), tr("The day"))
     except UsageError as error:
         problem = said(error, visit.language)
-    with ThreadPoolExecutor() as pool:  # most of the time is spent waiting for the store
-        ages = pool.map(lambda source: status_age(visit.database, visit.panel.settings, source, visit.now), SOURCES)
-        states = list(pool.map(lambda source: source_state(visit.database, source, visit.now), SOURCES))
+    states = source_states(visit.database, SOURCES, visit.now)
     open_incidents = standing(visit.database, visit.now)
     troubled = {incident.source for incident in open_incidents}
     chosen = max(states, key=lambda state: (state.source is asked, bool(state.reports)))
@@ -46,7 +43,7 @@ def overview(visit: Visit) -> Response:
         incidents=open_incidents,
         damages=damages(visit.database, visit.now),
         chosen=chosen,
-        age=dict(zip(SOURCES, ages, strict=True))[chosen.source],
+        age=status_age(visit.database, visit.panel.settings, chosen.source, visit.now),
         rate=visit.panel.settings.rate(chosen.source),
         top=charts.scale(shown["bars"]),
         **shown,
