@@ -107,6 +107,22 @@ def test_a_card_with_other_labels_loses_nothing_of_the_row_and_still_gives_the_s
     assert (found.manufacturer.country, found.unread_fields) == ("TR", ["нормы", "состояние"])
 
 
+@pytest.mark.parametrize(
+    ("in_row", "lines", "doubted"),
+    [
+        ("-", [["Годен по", "3 мая 2030"]], True),
+        ("", [["Срок"], ["По", "03.05.2030"]], True),
+        ("03.05.2030", [["Годен по", "03.05.2030"]], False),
+        ("-", [["Дата окончания действия", ""], ["Дата оплаты", "03.05.2025"]], False),
+        ("-", [["Дата регистрации", "03.05.2025"], ["Код", "00000000000017"]], False),
+    ],
+)
+def test_an_end_date_under_a_new_label_is_not_taken_for_no_end(in_row, lines, doubted):
+    row = orjson.dumps(ROW | {"Дата окончания действия": in_row})
+    warnings = parse("a", row, card(["Признак действия", "Действует"], *lines)).warnings
+    assert [each.startswith("unreadable date in end date") for each in warnings] == [True] * doubted
+
+
 def test_an_unknown_status_is_kept_and_flagged():
     found = parse("a", orjson.dumps(ROW), card(["Признак действия", "Не действует"]))
     assert (found.status, found.status_raw) == ("unknown", "Не действует")

@@ -21,7 +21,7 @@ class Kyrgyzstan(ProbedSource):
     country = "KG"
     zone = BISHKEK
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
-    revision = 2
+    revision = 3
     settings_type = KgSettings
     numbering = KyrgyzNumbering()
 

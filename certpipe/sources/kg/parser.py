@@ -49,15 +49,15 @@ class _Card:
     def first(self, *labels: str, section: str = "") -> str:
         return next(iter(self.all(*labels, section=section)), "")
 
-    def top(self, *labels: str) -> str:
-        """Further down, the same labels may belong to the body's accreditation or to a test report."""
+    def top(self, *labels: str) -> str | None:
+        """None if it has no such label. Further down, the same ones may be an accreditation's or a test report's."""
         head = _Card([field for field in self.fields if field.section == self.fields[0].section])
         values = [head.first(label) for label in labels]
         self._taken |= head._taken
-        return next(filter(None, values), "")
+        return next(filter(None, values), "" if head._taken else None)
 
-    def unread(self) -> list[str]:
-        return sorted({field.label[:80] for field in self.fields if field.value and field not in self._taken})
+    def unread(self) -> dict[str, str]:
+        return {field.label[:80]: field.value for field in self.fields if field.value and field not in self._taken}
 
 
 def parse(source_id: str, row_bytes: bytes, card_bytes: bytes) -> Document:
@@ -67,7 +67,7 @@ def parse(source_id: str, row_bytes: bytes, card_bytes: bytes) -> Document:
     warnings: list[str] = []
     day = DateReader(BISHKEK, warnings)
 
-    number = card.first("регистрационный номер документа") or row["number"] or card.top("регистрационный номер")
+    number = card.first("регистрационный номер документа") or row["number"] or card.top("регистрационный номер") or ""
     place = KyrgyzNumbering().place(number)
     applicant = _party(card, _APPLICANT, row["applicant"])
     manufacturer = _party(card, _MANUFACTURER, row["manufacturer"])
@@ -86,13 +86,13 @@ def parse(source_id: str, row_bytes: bytes, card_bytes: bytes) -> Document:
     ends = card.top("дата окончания действия")
     cited = card.all("обозначение тр")
     card.all("обозначение (наименование) документов")  # prose about test reports, left in the archive
-    return Document(
+    document = Document(
         number=number if match_key(number) else "",
         country="KG",
         status=_status(status),
         status_raw=status,
         status_changed_on=day(tr("status date"), card.top("дата действия")),
-        status_basis=card.top("основание действия"),
+        status_basis=card.top("основание действия") or "",
         registered_on=day("registration date", row["registered"]) or day("registration date", registered),
         valid_until=day.end(ends) or day.end(row["ends"]),
         scheme=card.first("схема"),
@@ -107,10 +107,14 @@ def parse(source_id: str, row_bytes: bytes, card_bytes: bytes) -> Document:
         body_code=place.body if place else "",
         body_name=card.first("полное наименование", "наименование", section="орган по"),
         url=f"{SITE}{CARDS}{source_id}",
-        unread_fields=card.unread() + [f"row.{heading}" for heading in cells if not column_of(heading)],
         warnings=warnings,
         doubts=["the card is empty"] * bool(card_bytes and not any(field.value for field in card.fields)),
     )
+    unread = card.unread()
+    if ends is None and not document.valid_until:  # digits alone, as of an INN, would pass for an instant
+        day.end(None, {label: text for label, text in unread.items() if not text.isdigit()})
+    document.unread_fields = sorted(unread) + [f"row.{heading}" for heading in cells if not column_of(heading)]
+    return document
 
 
 def _status(word: str) -> Status:

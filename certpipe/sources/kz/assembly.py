@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from datetime import date
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from certpipe.clean.codes import distinct, hs_codes_in, regulations_in
 from certpipe.clean.company import identify
 from certpipe.clean.countries import country_named
 from certpipe.language import tr
-from certpipe.model.dates import DateReader
+from certpipe.model.dates import DateReader, iso_day
 from certpipe.model.document import Document, LabTest, Party, Production, Status
 from certpipe.sources.kz.vocabulary import ALMATY, NUMBER, body_of, plain, status_of
 
@@ -27,7 +26,9 @@ class Cell(NamedTuple):
 Cells = Mapping[str, Sequence[Cell]]  # by meaning, the best first
 
 
-def assemble(cells: Cells, statuses: Mapping[str, Status]) -> Document:
+def assemble(cells: Cells, statuses: Mapping[str, Status], unread: Mapping[str, Cell]) -> Document:
+    """`unread` are the fields, by id or label, among which a renamed end date could be."""
+
     def values(name: str) -> list[str]:
         return distinct(cell.value for cell in cells.get(name, ()))
 
@@ -39,6 +40,10 @@ def assemble(cells: Cells, statuses: Mapping[str, Status]) -> Document:
         return _identified(found, values(f"{role}_tax_id"), warnings)
 
     warnings: list[str] = []
+    day = DateReader(ALMATY, warnings)
+    begins, ends = (next(map(_date_text, cells.get(name, ())), None) for name in ("registered_on", "valid_until"))
+    # A phone or a BIN would pass for an instant in milliseconds.
+    others = {key: text for key, cell in unread.items() if not (text := _date_text(cell)).isdigit()}
     word = first("status") or next((cell.key for cell in cells.get("status", ())), "")
     status = statuses.get(plain(word)) or status_of(word)
     if word and status is Status.UNKNOWN:
@@ -56,8 +61,8 @@ def assemble(cells: Cells, statuses: Mapping[str, Status]) -> Document:
         country="KZ",
         status=status,
         status_raw=word,
-        registered_on=_day(tr("registration date"), cells.get("registered_on", ()), warnings),
-        valid_until=_day(tr("end date"), cells.get("valid_until", ()), warnings),
+        registered_on=day(tr("registration date"), begins),
+        valid_until=day.end(ends, others),
         scheme=first("scheme"),
         production=_production(cells.get("production", ()), number),
         blank_number=first("blank_number"),
@@ -74,13 +79,9 @@ def assemble(cells: Cells, statuses: Mapping[str, Status]) -> Document:
     )
 
 
-def _day(name: str, cells: Sequence[Cell], warnings: list[str]) -> date | None:
+def _date_text(cell: Cell) -> str:
     """The stored key comes first: the display format differs from form to form."""
-    for cell in cells[:1]:
-        if _STORED_DATE.match(cell.key) and (day := DateReader(ALMATY, [])(name, cell.key)):
-            return day
-        return DateReader(ALMATY, warnings)(name, cell.value or cell.key)
-    return None
+    return cell.key if _STORED_DATE.match(cell.key) and iso_day(cell.key, ALMATY) else cell.value or cell.key
 
 
 def _identified(party: Party, texts: Sequence[str], warnings: list[str]) -> Party:

@@ -28,13 +28,16 @@ def parse(kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dicti
             cells[name] = [cell for each in (filled if name in _SPREAD else filled[:1]) for cell in each]
     if not cells:
         raise Unreadable(tr("no field of the record is in the field map; `certpipe doctor kz` proposes one"))
-    document = assemble(cells, field_map.statuses)
+    # A field that was read by its label is reported too, until the operator confirms it in the map.
+    unmapped = {i: found.cells[0] for i, found in fields.items() if found.cells and i not in field_map.known[kind]}
+    end_is_lost = kind is not Kind.IDENTIFICATION_ACT and not ids["valid_until"]
+    unread = {i: cell for i, cell in unmapped.items() if end_is_lost and i not in ids["registered_on"]}
+    document = assemble(cells, field_map.statuses, unread)
     if kind is Kind.IDENTIFICATION_ACT and not document.status_raw:
         document.status = Status.ACTIVE  # the form has neither a status nor an end date: a published act stands
     document.doubts = card_doubts(row, card) if card else []
     document.url = _PAGE + quote(source_id, safe="")
-    # A field that was read by its label is reported too, until the operator confirms it in the map.
-    document.unread_fields = sorted(i for i, found in fields.items() if found.cells and i not in field_map.known[kind])
+    document.unread_fields = sorted(unmapped)
     return document
 
 

@@ -29,20 +29,21 @@ def kind_of(word: str, number: str) -> Kind | None:
 
 def parse(source_id: str, row: bytes, card: bytes, statuses: Mapping[str, Status] | None = None) -> Document:
     cells: dict[str, list[Cell]] = {}
-    unread = set()
+    unread: dict[str, Cell] = {}
     for lines in (_lines(row), _lines(card)):
         found: dict[str, list[Cell]] = {}
         for label, text in lines:
             if text and (meaning := meaning_of(label)):
                 found.setdefault(meaning, []).append(Cell(text))
             elif text:
-                unread.add(label[:80])
+                unread[label[:80]] = Cell(text)
         cells |= found
     if card and not found:
-        unread.add("the whole card")
+        unread["the whole card"] = Cell("")
     if not cells:
         raise Unreadable(tr("no label of the record is known"))
-    document = assemble(cells, statuses or {})
+    labelled = {meaning_of(label) for label, _ in lines or _lines(row)}
+    document = assemble(cells, statuses or {}, {} if "valid_until" in labelled else unread)
     word = cells.get("kind", [Cell("")])[0].value
     if not kind_of(word, document.number):
         document.warnings.append(
@@ -51,7 +52,7 @@ def parse(source_id: str, row: bytes, card: bytes, statuses: Mapping[str, Status
     if card and not any(text for _, text in lines):
         document.doubts.append("the card is empty")
     elif card and not unread:  # in a layout that we do not know, a label with no text may be a heading
-        blank = {meaning_of(label) for label, _ in lines} - found.keys()
+        blank = labelled - found.keys()
         if lacking := [name for name in _NAMES if name in blank and name in cells and meant(cells[name][0].value)]:
             document.doubts.append(f"the card lacks what its row has: {', '.join(lacking)}")
     document.url = f"{SITE}{CARD}?id={quote(source_id, safe='')}"

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from urllib.parse import parse_qsl, urlencode
 
+import orjson
 import pytest
 
 from certpipe.model.document import Kind
@@ -55,6 +56,20 @@ def test_a_column_with_only_the_name_of_the_body_leaves_the_numbers_to_tell():
     front = markup.Table([line], columns=columns)
     assert (listing.owner_of(line), listing.shows_accreditations(front)) == (("declaration", "101"), False)
     assert listing.body_filter(front, "101") == ("number", "101.")
+
+
+@pytest.mark.parametrize("on_card", [False, True])
+@pytest.mark.parametrize(
+    ("lines", "doubted"),
+    [({"Шегі": "03.02.2031"}, True), ({"Шегі": "03.02.2031", "дейін жарамды": ""}, False), ({"Шегі": "5"}, False)],
+)
+def test_an_end_date_under_a_new_label_is_not_taken_for_no_end(lines, doubted, on_card):
+    row = {"Тіркеу нөмірі": "ЕАЭС KZ 7500101.13.12.00001", "бастап жарамды": "03.02.2025"}
+    card = "".join(f"<tr><td>{label}</td><td>{text}</td></tr>" for label, text in (row | lines).items())
+    replies = (orjson.dumps(row), f"<table>{card}</table>".encode()) if on_card else (orjson.dumps(row | lines), b"")
+    assert (
+        parser.parse("7", *replies).warnings == ["unreadable date in end date: it may now be called 'Шегі'"] * doubted
+    )
 
 
 def update(content):
