@@ -77,6 +77,15 @@ _AROUND = re.compile(
 _SOLE_TRADER = re.compile(r"(?<!\w)(?:ип|чп|жк|предприниматель|прадпрымальнік|кәсіпкер|ишкер|физическое лицо)(?!\w)")
 _INITIALS = re.compile(r"[\w-]{3,} [а-ӿ]\. ?\w\.?|[а-ӿ]\. ?\w\. ?[\w-]{3,}")
 _NATIONAL_PERSON = re.compile(r"(?:ұлы|уулу)\b|^[а-ӿ-]+ [а-ӿ-]+$")  # as `PERSON`, in the union's other alphabets
+# Surnames and given names are too many to list, and «Минский» is one. So two words are a person unless one ends so.
+_FIRMS_WORD = re.compile(
+    r"""(?:завод|фабрика|комбинат|предприятие|фирма|компани[яи]?|групп?а?|холдинг|концерн|центр|институт|лаборатория
+    |мастерская|пекарня|ферма|совхоз|колхоз|кооператив|артель|элеватор|ателье|студия|магазин|маркет|тр[еэ]йд(?:инг)?
+    |импорт|экспорт|сервис|инжиниринг|текстиль|продукты?|плюс|зауыты|фабрикасы|\b(?:дом|тд|гк|нпо|нпп|нпф|пкф)
+    |\w{3}(?:ое|ые|[кн]ие|ство|ация|огии))(?![\w-])""",
+    re.VERBOSE,
+)
+_LOST_LETTER = re.compile("[ьъэ]")
 _LONGEST = 500  # characters; a longer name has a product's description in it
 
 Tree = dict[str, Any]  # of words; the key "" marks the end of a form
@@ -111,6 +120,15 @@ def spellings(name: str) -> list[str]:
     return [folded] if (folded := fold_name(name)) else []
 
 
+def lost_letters(name: str, spelling: str) -> str:
+    """What tells «Уголь» from «Угол», and «Эль» from «Ель»: for identity, not search. A Latin twin waives a word's."""
+    if name.isascii() or not _LOST_LETTER.search(text := name[:_LONGEST].lower()):
+        return ""
+    words = {word: word.translate(_LETTERS) for word in re.findall(r"\w+", text) if _LOST_LETTER.search(word)}
+    own = (word for word, folded in words.items() if folded in spelling and folded not in text)
+    return "".join(_LOST_LETTER.findall("".join(own)))
+
+
 def is_private_person(name: str) -> bool:
     """A sole trader, or a bare personal name in Cyrillic."""
     if name.isascii():
@@ -118,7 +136,9 @@ def is_private_person(name: str) -> bool:
     if _SOLE_TRADER.search(text := _tidy(name)):
         return True
     personal = PERSON.search(text) or _NATIONAL_PERSON.search(text) or _INITIALS.fullmatch(text)
-    return bool(personal) and _without_form(words := _words(text), text) == words
+    if not personal or (text.count(" ") == 1 and _FIRMS_WORD.search(text)):
+        return False
+    return _without_form(words := _words(text), text) == words
 
 
 def _sound_alike(*sides: str) -> bool:

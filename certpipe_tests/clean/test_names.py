@@ -1,6 +1,6 @@
 import pytest
 
-from certpipe.clean.names import fold_name, is_private_person, spellings
+from certpipe.clean.names import fold_name, is_private_person, lost_letters, spellings
 from certpipe.market.identity import company
 
 
@@ -69,7 +69,20 @@ def test_people_are_told_from_firms():
     people = ["ИП Тестов А.Б.", "Тестов Аким Ефимович", "Тестов А. Б.", "ИП «Береке»", "Макетова Ася"]
     people += ["Тестов С.А.", "Тестов-Макетов А.Г.", "Үлгіев Әсет", "Үлгіев Әсет Серікұлы", "Макет уулу Бакыт"]
     firms = ["ООО Ефимович", "ООО Луч", "Fenlow Tools", "АО «Кедр»", "Müllerhof A.G.", "ФГБУ Вяз"]
+    people += ["Иванов Иван", "Асанов Бакыт", "Серік Ахметов", "Минский Олег", "Ким Сание", "Заводов Лука", "ИП Завод"]
+    people += ["ЦОЙ ГРАЦИЯ", "Макетова зоя", "Трейд-Макетов Фома", "Магазин Тестов Аким Ефимович"]
+    firms += ["Минский завод", "ТЕСТОВСКАЯ ПТИЦЕФАБРИКА", "Завод Москвич", "ТД Кедр", "Луч Трейд", "Новые окна"]
     assert [name for name in people + firms if is_private_person(name)] == people
+
+
+def test_letters_that_a_latin_spelling_lacks_still_tell_names_apart():
+    def exact(name):
+        return next(each.replace(" ", "") + lost_letters(name, each) for each in spellings(name))
+
+    for names in (("Уголь", "Угол"), ("Эль", "Ель"), ("Съём", "Сем"), ("Сталь-Уголь", "Сталь-Угол")):
+        assert (len(set(map(fold_name, names))), len(set(map(exact, names)))) == (1, 2)
+    assert exact("Общество с ограниченной ответственностью «Сталь-Пром»") == exact("СТАЛЬПРОМ, ООО")
+    assert exact("Alfa Tools / Альфа Тулс") == exact("Alfa Tools Ltd")
 
 
 def test_initials_are_no_legal_form():
