@@ -8,7 +8,7 @@ import polars as pl
 from polars import col
 
 from certpipe.clean.company import identifier_type, is_placeholder
-from certpipe.clean.names import is_private_person, spellings
+from certpipe.clean.names import is_private_person, lost_letters, spellings
 from certpipe.clean.number import fold
 from certpipe.model.document import MEMBERS
 
@@ -51,7 +51,8 @@ def company(name: str, tax_id: str, ogrn: str, okpo: str, country: str, region: 
         return Known()
     if is_private_person(name):
         return Known(folded, f"{land}-{PERSON}")
-    keys = [f"{land}-{_named(each, region)}" for each in names]  # each region has its own «Вектор»
+    # Each region has its own «Вектор».
+    keys = [f"{land}-{_named(each + lost_letters(name, each), region)}" for each in names]
     return Known(folded, keys[0], keys[0], "".join(keys[1:]), "", "", build)
 
 

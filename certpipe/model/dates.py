@@ -86,7 +86,8 @@ class DateReader:
     def end(self, value: str | int | None, unread: Mapping[str, object] | None = None) -> date | None:
         """The last day. None says that there is no end, unless a field that nobody reads holds a date."""
         for key, other in (unread or {}).items() if value is None else ():
-            if isinstance(other, str) and iso_day(other, self._zone):
+            # An OGRN or a phone would pass for an instant in milliseconds.
+            if isinstance(other, str) and not other.isdigit() and iso_day(other, self._zone):
                 self._warnings.append(tr("unreadable date in end date: it may now be called '{key}'", key=key[:40]))
         return self(tr("end date"), value)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from certpipe.clean.names import fold_name, is_private_person, lost_letters, spellings
+from certpipe.clean.names import fold_name, is_private_person, spellings
 from certpipe.market.identity import company
 
 
@@ -77,7 +77,7 @@ def test_people_are_told_from_firms():
 
 def test_letters_that_a_latin_spelling_lacks_still_tell_names_apart():
     def exact(name):
-        return next(each.replace(" ", "") + lost_letters(name, each) for each in spellings(name))
+        return company(name, "", "", "", "RU", "", 1).key
 
     for names in (("Уголь", "Угол"), ("Эль", "Ель"), ("Съём", "Сем"), ("Сталь-Уголь", "Сталь-Угол")):
         assert (len(set(map(fold_name, names))), len(set(map(exact, names)))) == (1, 2)

@@ -111,8 +111,8 @@ def parse(source_id: str, row_bytes: bytes, card_bytes: bytes) -> Document:
         doubts=["the card is empty"] * bool(card_bytes and not any(field.value for field in card.fields)),
     )
     unread = card.unread()
-    if ends is None and not document.valid_until:  # digits alone, as of an INN, would pass for an instant
-        day.end(None, {label: text for label, text in unread.items() if not text.isdigit()})
+    if ends is None and not document.valid_until:
+        day.end(None, unread)
     document.unread_fields = sorted(unread) + [f"row.{heading}" for heading in cells if not column_of(heading)]
     return document
 

@@ -42,8 +42,6 @@ def assemble(cells: Cells, statuses: Mapping[str, Status], unread: Mapping[str, 
     warnings: list[str] = []
     day = DateReader(ALMATY, warnings)
     begins, ends = (next(map(_date_text, cells.get(name, ())), None) for name in ("registered_on", "valid_until"))
-    # A phone or a BIN would pass for an instant in milliseconds.
-    others = {key: text for key, cell in unread.items() if not (text := _date_text(cell)).isdigit()}
     word = first("status") or next((cell.key for cell in cells.get("status", ())), "")
     status = statuses.get(plain(word)) or status_of(word)
     if word and status is Status.UNKNOWN:
@@ -62,7 +60,7 @@ def assemble(cells: Cells, statuses: Mapping[str, Status], unread: Mapping[str, 
         status=status,
         status_raw=word,
         registered_on=day(tr("registration date"), begins),
-        valid_until=day.end(ends, others),
+        valid_until=day.end(ends, {key: _date_text(cell) for key, cell in unread.items()}),
         scheme=first("scheme"),
         production=_production(cells.get("production", ()), number),
         blank_number=first("blank_number"),
