@@ -147,7 +147,7 @@ def _records(
             except csv.Error:
                 cells, reader = [], csv.reader(feed(), delimiter=separator, strict=True)
             may_hold_rows = len(taken) > 1 and line.endswith(row_end)
-            if cells and not (may_hold_rows and _holds_rows(taken, separator, width, len(cells))):
+            if cells and not (may_hold_rows and _holds_rows(taken, separator, width, cells)):
                 yield Line(number, cells)
                 number += len(taken)
                 break
@@ -166,12 +166,20 @@ def _lenient_fields(line: str, separator: str) -> list[str]:
     return [quoted.replace('""', '"') or plain for quoted, plain in found]
 
 
-def _holds_rows(lines: list[str], separator: str, width: int, joined_width: int) -> bool:
+def _holds_rows(lines: list[str], separator: str, width: int, cells: list[str]) -> bool:
     """Two stray quotes can pair up into one well-formed cell, with whole rows inside it."""
-    if lines[0].count(separator) < width - 1:
+    if lines[0].count(separator) < width - 1 or _are_meant(cells, separator):
         return False
     widths = [len(_lenient_fields(line, separator)) for line in lines if line.strip()]
     mostly = 2 * widths.count(width) > len(widths)
-    if joined_width == width:
+    if len(cells) == width:
         return mostly and widths[0] == widths[-1] == width
     return mostly or widths[0] == width
+
+
+def _are_meant(cells: list[str], separator: str) -> bool:
+    """A cell's own marks are those of prose and decimals. And a stray quote ends a name, not a document's number."""
+    mark, text = re.escape(separator), "".join(cell for cell in cells if "\n" in cell or "\r" in cell)
+    if len(text.splitlines()) == 2 and re.search(r"\d{5}", text.splitlines()[1].rpartition(separator)[2]):
+        return True
+    return not re.search(rf"{mark}(?![ \r\n]|(?<=\d,)\d\d?\s)", text) and not cells[-1].startswith(" ")

@@ -106,6 +106,23 @@ def test_a_cell_whose_lines_look_like_rows_stays_one_cell(row, end):
     assert rows_of(text.getvalue().rstrip()) == rows
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n"])
+@pytest.mark.parametrize("separator", ";,")
+@pytest.mark.parametrize(
+    "row",
+    [
+        *([cell, "Чай"] for cell in ("{0};\n{0}", "{0};{0}\n{0}", "{0}; чай\n{0} (соль)", "{0};\n{0};\n{0}")),
+        *([cell, "{0}"] for cell in ("Чайник; белый\nмодель 2", "Сок 0,5 л\nяблочный")),
+        ["Чай", "{0}\n{0};{0}"],
+    ],
+)
+def test_a_quoted_cell_is_whole_where_its_line_ends_are_those_of_the_rows(row, separator, end):
+    row = [cell.replace(";", separator).replace("\n", end).format("RU Д-CN.РА01.В.00001/24") for cell in row]
+    rows = [["a", "b"], row, ["Кран", "4"]]
+    csv.writer(text := io.StringIO(), delimiter=separator, lineterminator=end).writerows(rows)
+    assert rows_of(text.getvalue()) == rows
+
+
 @pytest.mark.parametrize("inner", [", ", ";", "\t", "|"])
 @pytest.mark.parametrize("separator", ";,\t")
 def test_the_marks_in_a_quoted_cell_do_not_choose_the_separator(separator, inner):
