@@ -13,7 +13,15 @@ from certpipe.query.check.fit.goods import FIELDS, fields_under
 from certpipe.query.check.leftovers import like_a_document
 from certpipe.query.check.mentions import Mention
 from certpipe.query.check.rows import Layout, SheetLayout, linked, read_cell
-from certpipe.query.check.tidying import earlier_result, remains_of_result, unwrapped, without_result
+from certpipe.query.check.tidying import (
+    CODE_HEADING,
+    Sightings,
+    completed_numbers,
+    earlier_result,
+    remains_of_result,
+    unwrapped,
+    without_result,
+)
 from certpipe.tabular import Cell, Table, TableError, cell_text
 from certpipe.tabular.xlsx.markup import letters_of
 from certpipe.tabular.xlsx.patch import copy_name
@@ -29,16 +37,11 @@ _DOCUMENT_HEADING = re.compile("сертиф|деклар|certif|declar")
 _REMARK_HEADING = re.compile("примеч|коммент|note|comment|remark")
 
 _OTHER_HEADING = re.compile("бланк|аттестат|орган|протокол|дата|срок|тамож|гтд|customs")
-_CODE_HEADING = re.compile(
-    r"\bарт|\bкод|модел|заказ|сч[её]т|накладн|договор|парти|протокол|тамож|гтд|серия|sku|code|model|order|invoice"
-)
 _SUCCESSION = re.compile(r"стар[ыа]|нов[ыа]|прежн|предыдущ|замен|\b(old|new|previous)\b")
 _HINT = re.compile(
     r"(не)?обязательное( поле)?$|(введите|укажите|выберите|заполните|добавьте|максимальное количество|максимум|это)\s"
     r"|(required|optional)( field)?$"
 )
-
-Sightings = dict[int, dict[int, list[Mention]]]  # by column and then row, the numbers. A link adds none
 
 
 class ColumnNeeded(TableError):
@@ -70,7 +73,8 @@ def find_layout(
     found, refusals = [], []
     for each in wanted:
         try:
-            found.append(each.named(column) if column else each.unaided())
+            layout = each.named(column) if column else each.unaided()
+            found.append(replace(layout, completed=completed_numbers(layout, each.seen)))
         except TableError as error:
             named = tr("Sheet '{sheet}': {problem}", sheet=each.given.sheet, problem=error.args[0])
             refusals.append(type(error)(named) if len(wanted) > 1 else error)
@@ -166,7 +170,7 @@ class _List:
         if rivals and any(_SUCCESSION.search(headings[c]) for c in (plain[0], *rivals)):
             names = joined(map(layout.name, sorted([plain[0], *rivals])), tr(" and "))
             raise ColumnNeeded(tr("Columns {names} hold different document numbers.", names=names))
-        rest = (c for c, text in enumerate(headings) if c not in seen and not _CODE_HEADING.search(text))
+        rest = (c for c, text in enumerate(headings) if c not in seen and not CODE_HEADING.search(text))
         unread = [c for c in rest if any(map(like_a_document, _long_texts(table, c)))]
         return replace(layout, columns=sorted(columns), spare=[c for c in (*ranked, *unread) if c not in columns])
 

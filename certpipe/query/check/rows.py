@@ -39,6 +39,7 @@ class SheetLayout:
     fields: Mapping[str, Sequence[int]] = field(default_factory=dict)  # the columns about the goods
     hints: int = 0  # rows under the headings that belong to them
     subheadings: Mapping[int, str] = field(default_factory=dict)
+    completed: Mapping[int, Sequence[Mention]] = field(default_factory=dict)  # by row, with parts from other columns
 
     @property
     def rows(self) -> list[list[Cell]]:
@@ -75,7 +76,7 @@ class SheetLayout:
         if self.hints and place < self.first_row + self.hints:
             return None
         own = [mention for column in self.columns for mention in read_cell(self.text(place, column))]
-        if len(own) == 1 and own[0].readable and not self.spare and not self.table.links:
+        if len(own) == 1 and own[0].readable and self._has_no_asides:
             return own
         links = [link for column in self.columns for link in linked(self.table, place, column)]
         others, unread, elsewhere, quoted = [], [], [], []
@@ -90,15 +91,18 @@ class SheetLayout:
         numbers = [mention for mention in own if not mention.words]
         elsewhere += [link for link in links if link.elsewhere]
         links = [link for link in links if link.readable]
+        completed = [mention._replace(aside=True) for mention in self.completed.get(place, ())]
         if _readable(numbers):
-            return numbers + [m._replace(aside=True) for m in (*links, *others, *unread) if m not in numbers]
+            return (
+                numbers + [m._replace(aside=True) for m in (*links, *others, *unread) if m not in numbers] + completed
+            )
         if quoted and quoted == others and not links:
             return [own[0] if own else _EMPTY, *(mention._replace(aside=True) for mention in quoted)]
         if links or others:
             doubts = (mention._replace(aside=True) for mention in (*numbers, *unread) if not mention.elsewhere)
-            return [*links, *others, *doubts]
+            return [*links, *others, *doubts, *completed]
         if numbers or elsewhere or self._is_no_item(place):
-            return numbers or elsewhere or None
+            return [*numbers, *completed] if numbers else elsewhere or None
         return unread or sorted(own, key=lambda mention: mention.names_none)[:1]
 
     def all_goods(self) -> list[Goods | None]:
@@ -125,6 +129,10 @@ class SheetLayout:
         return cell_text(cell if cell is not None else self._spanned.get((place, column)))
 
     @cached_property
+    def _has_no_asides(self) -> bool:
+        return not (self.spare or self.table.links or self.completed)
+
+    @cached_property
     def _label_columns(self) -> list[int]:
         free = [n for n in range(len(self.table.rows[0])) if n not in self.columns and n not in self.earlier]
         article, name = ([n for n in free if heading.search(self.heading(n))][:1] for heading in (_ARTICLE, _NAME))
@@ -135,12 +143,12 @@ class SheetLayout:
     @cached_property
     def _spanned(self) -> dict[tuple[int, int], Cell]:
         """A merged cell is read for each row and column that it spans."""
-        rows, wanted = self.table.rows, {*self.columns, *self.spare}.union(*self.fields.values())
+        rows = self.table.rows
         return {
             (row, column): rows[top][left]
             for top, bottom, left, right in self.table.merges
             if self.first_row <= top < len(rows) and left < len(rows[top])
-            for column in wanted.intersection(range(left, right + 1))
+            for column in range(left, min(right + 1, len(rows[top])))
             for row in range(top, min(bottom + 1, len(rows)))
         }
 

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from operator import itemgetter
 
-from certpipe.clean.typed_number import rejoined
+from certpipe.clean.number import TYPED_SERIES, fold
+from certpipe.clean.typed_number import Guess, rejoined
 from certpipe.language import LANGUAGES, tr, translated, worded
 from certpipe.model.document import Production, Status
 from certpipe.query.check.answers import COLUMNS, VERDICTS
 from certpipe.query.check.fit.compare import FITS
-from certpipe.query.check.rows import read_cell
+from certpipe.query.check.mentions import Mention
+from certpipe.query.check.rows import SheetLayout, read_cell
 from certpipe.tabular import Cell, Table, TableError, cell_text
 from certpipe.tabular.xlsx.markup import letters_of
 
@@ -19,6 +22,21 @@ _LONGEST_LINE = 1000
 _TIME = re.compile(r"\d+[./-]\d+[./-]\d+")
 _BEGINS_ANEW = re.compile(r"\W*(?:ЕАЭС|EAEU|РОСС|https?:)")
 _BETWEEN_NUMBERS = re.compile(r"[,;\t]")
+CODE_HEADING = re.compile(
+    r"\bарт|\bкод|модел|заказ|сч[её]т|накладн|договор|парти|протокол|тамож|гтд|серия|sku|code|model|order|invoice"
+)
+# Of a year of make, an article or a price, the heading has some other word.
+_NEUTRAL = re.compile(r"\W|\b(?:(?:номер|документ|соответстви|регистрац|document|registr|number)\w*|рег|no|of)\b")
+_FURTHER = r"[2-9]|[дс]с|(?:сертиф|деклар|доп|втор|трет|друг|certif|declar|addition)[^\W\d]*|ещ[её]|second|other"
+_SERIAL_HEADING = re.compile(f"(?: *(?:{_FURTHER}))++")
+_YEAR_HEADING = re.compile(f"(?=.*(?:год|year|суффикс))(?: *(?:{_FURTHER}|год|year|суффикс|выдачи|issue))++")
+_SERIES = re.compile(rf"[\W_]*({TYPED_SERIES})(?:[\W_]|NO?|RU|KG|KZ|BY|AM|[CD])*")
+_YEAR = re.compile(r"\W*(?:20)?(1[89]|[23]\d)(?:\s*г(?:од)?)?\W*")
+_SERIAL = re.compile(r"(?<!\d)\d{5,7}(?!\d)")
+_SHORT_SERIAL = re.compile(r"[2-9]|\d{2,4}")  # Excel drops its zeros. 0 and 1 are «no» and «yes»
+_PADDED_SERIAL = re.compile(r"(?<!\d)(?<!\d[.,])0\d{4,6}(?!\d)")
+
+Sightings = dict[int, dict[int, list[Mention]]]  # by column and then row, the numbers. A link adds none
 
 
 def earlier_result(table: Table, asked_for: str) -> tuple[range, list[int]]:
@@ -135,6 +153,72 @@ def _may_be_wrapped(first: str, second: str) -> bool:
         return False
     last = read_cell(first)[-1]
     return not (last.readable and second[:1].isalpha() and first.rstrip(".,;").endswith((last.text, ".pdf")))
+
+
+def completed_numbers(layout: SheetLayout, seen: Sightings) -> dict[int, list[Mention]]:
+    """By row, what its numbers become with a series, a year or a further serial from a column of its own.
+
+    Such a column may mean something else, so these can cast doubt and no more.
+    """
+    numbered = [*layout.columns, *(column for column in layout.spare if column in seen)]
+    given = (number for column in numbered for row in seen.get(column, {}).values() for number in row)
+    are_whole = all(len(each.keys) == 1 and not each.guesses for each in given) and not seen.keys().isdisjoint(numbered)
+    parts: dict[int, dict[str, str]] = {}
+    for column in range(len(layout.table.rows[0])):
+        is_next, is_read = column - 1 in {*numbered, *parts}, column in seen and column in layout.columns
+        if not is_read and (found := _parts(layout, column, is_next, are_whole)):
+            parts[column] = found
+    completed = {}
+    for place in range(layout.first_row, len(layout.table.rows)) if parts else ():
+        if not (row := {n: part for n in parts if (part := parts[n].get(layout.text(place, n)))}):
+            continue
+        cells = {n: [m for m in read_cell(layout.text(place, n)) if m.keys or m.guesses] for n in numbered}
+        numbers = {n: cell for n, cell in cells.items() if any(not m.words for m in cell)}
+        for column, part in row.items():
+            if owners := numbers.keys() - {column}:
+                # A series stands before its number, and the rest behind it.
+                *_, owner = min((abs(n - column), (n < column) == part.endswith(" "), n) for n in owners)
+                numbers[owner] = [each for number in numbers[owner] for each in _with_part(number, part)]
+        completed[place] = [m for n, cell in numbers.items() for m in cell if m not in cells[n]]
+    return {place: numbers for place, numbers in completed.items() if numbers}
+
+
+def _parts(layout: SheetLayout, column: int, is_next: bool, are_whole: bool) -> dict[str, str]:
+    """The column's texts that are parts of numbers, each as it is written in a cell: `ТС `, `/24` or `, 00002`.
+
+    A serial that its heading calls one has `;`, and counts even if it does not fit the number.
+    """
+    heading = layout.heading(column).lower()
+    words = _NEUTRAL.sub(" ", heading).strip()
+    is_named, is_next = _SERIAL_HEADING.fullmatch(words), is_next and not CODE_HEADING.search(heading)
+    if are_whole and not (is_named or is_next):
+        return {}
+    cells = [*map(str.strip, map(str, filter(None, map(itemgetter(column), layout.rows))))]
+    texts = set(cells) - {""}
+    if is_named:
+        serials = {text for text in texts if _SHORT_SERIAL.fullmatch(text) or _SERIAL.search(text)}
+    elif not is_next:
+        serials = set()
+    elif not heading and (layout.heading_row is not None or len(cells) < len(layout.rows)):
+        serials = texts if all(map(_SERIAL.search, texts)) else set(filter(_PADDED_SERIAL.search, texts))
+    else:  # no price has a zero in front, and codes that have one fill their column
+        padded = [*filter(_PADDED_SERIAL.search, cells)]
+        serials = set(padded if not heading or 2 * len(padded) <= len(layout.rows) else ())
+    parts = {text: f"{';' if is_named else ','} {text}" for text in serials if not read_cell(text)[0].readable}
+    if _YEAR_HEADING.fullmatch(words) or (is_next and (is_named or not words) and all(map(_YEAR.fullmatch, texts))):
+        parts |= {text: f"/{year[1]}" for text in texts if (year := _YEAR.fullmatch(text))}
+    if not are_whole:
+        parts |= {t: f"{t[: found.end(1)]} " for t in texts if len(t) < 20 and (found := _SERIES.fullmatch(fold(t)))}
+    return parts
+
+
+def _with_part(number: Mention, part: str) -> list[Mention]:
+    """A number's own series and year stand, whatever is beside it."""
+    if part.endswith(" "):
+        return [number] if ":" in "".join(number.keys[:1]) else read_cell(part + number.text)
+    if part.startswith("/") and not any(Guess.NO_YEAR in guesses for _, guesses in number.guesses):
+        return [number]
+    return [each for each in read_cell(number.text + part) if each.readable or part.startswith(";")]
 
 
 def a_number_a_line(text: str) -> str:

@@ -1,0 +1,87 @@
+"""A series, a year or a second serial in a column of its own, and the ordinary columns that look like them."""
+
+from certpipe.model.document import Status
+from certpipe.operations.checking import check_list
+from certpipe.query.check import find_layout
+from certpipe.tabular import parse_tables
+from certpipe_tests.support.stock import number, record, stock
+
+ONE, TWO = number(1), number(2)
+NO_SERIES, NO_YEAR = ONE.removeprefix("ЕАЭС N "), ONE.removesuffix("/24")
+BARE = NO_SERIES.removesuffix("/24")
+
+
+def wrong(app, lists, **options):
+    """The lists whose first row has another verdict than the one that they are given with."""
+    stock(app, record(1), record(3), *(record(n, status=Status.TERMINATED) for n in (2, 50002)))
+    runtime = app.runtime()
+    found = {
+        text: check_list(runtime, find_layout(parse_tables(text.encode(), "list"), **options)).answers[0].verdict
+        for text in lists
+    }
+    return {text: verdict for text, verdict in found.items() if verdict != lists[text]}
+
+
+def test_a_series_or_a_year_of_another_document_is_not_valid(app):
+    lists = [
+        *(f"Серия;Номер\n{series};{NO_SERIES}" for series in ("ТС", "росс", "TC N", "ТС № RU")),
+        f"ТС;{NO_SERIES}",
+        f"Тип;Товар;Номер\nРОСС RU;Чай;{NO_SERIES.removeprefix('RU ')}",
+        f"Номер;Система\n{NO_SERIES.replace('РА01', 'РАО1')};ТС",
+        f"Серия;Сертификат;Серия;Декларация\nЕАЭС;{NO_SERIES};ТС;{number(3).removeprefix('ЕАЭС N ')}",
+        *(f"Номер;Год\n{NO_YEAR};{year}" for year in ("23", "2023", "/23", "2023 г.")),
+        *(f"{heading};Товар;Номер\n2023;Чай;{NO_YEAR}" for heading in ("Год регистрации", "Year of issue")),
+        f"{NO_YEAR};23",
+        f"Серия;Номер;\nЕАЭС;{BARE};23",
+    ]
+    assert wrong(app, dict.fromkeys(lists, "ambiguous")) == {}
+
+
+def test_parts_count_when_the_column_is_named(app):
+    lists = {f"Серия;Номер;Год\n{row}": "ambiguous" for row in (f"ТС;{BARE};24", f"ЕАЭС;{BARE};23")}
+    assert wrong(app, lists, column="Номер") == {}
+
+
+def test_a_second_serial_is_checked(app):
+    lists = [
+        *(f"Товар;Номер\nЧай;{ONE};{serial}" for serial in ("00002", "50002", "00009", "В.00002", "00003;00002")),
+        *(f"Номер;{heading}\n{ONE};50002" for heading in ("Номер 2", "Доп. номер", "Второй документ", "СС")),
+        f"Номер;Дата;Номер 2\n{ONE};01.03.2024;2",
+        f"Номер;Примечание\n{ONE};и 00002\n{ONE};",
+        f"Товар,Номер,Цена\nЧай,{ONE}, 00002,150\nСоль,{ONE},20",
+        f"{ONE};00002",
+        f"Номер;Примечание\n{ONE};00002\n{ONE};взамен {number(12345)}",
+        f"{ONE};50002\n{ONE};",
+    ]
+    assert wrong(app, dict.fromkeys(lists, "ambiguous")) == {}
+
+
+def test_parts_that_agree_and_ordinary_columns_leave_the_verdict(app):
+    ordinary = {
+        "Артикул": "00002",
+        "Инв. номер": "00002",
+        "Серийный номер": "50002",
+        "Номер документа": "50002",
+        "№": "2",
+        "Кол-во": "23",
+        "Цена": "50002",
+        "Цена 2": "50002",
+        "Вес": "0,00002",
+        "Год выпуска": "2023",
+        "Год окончания": "2029",
+        "Year of make": "2023",
+        "Рынок": "ЕАЭС",
+    }
+    lists = [
+        *(f"Декларация;{name}\n{each};{cell}" for name, cell in ordinary.items() for each in (ONE, NO_SERIES, BARE)),
+        f"Серия;Номер;Год;Номер 2\nЕАЭС N;{BARE};2024;00003",
+        f"Регламент;Номер;Год\nТС;{ONE};2023",
+        f"10001;{ONE};50002;23;2023\n10002;{ONE};12500;5;2021",
+        f"{ONE};0000002",
+        f"Номер;ДС\n{ONE};1",
+        f"{NO_YEAR};23\n{NO_YEAR};5",
+        f"{ONE};50002\n{ONE};150\n{ONE};",
+        f"Номер;\n{ONE};партия 00002",
+        f"Номер;\n{ONE};50002,50",
+    ]
+    assert wrong(app, dict.fromkeys(lists, "valid") | {f"Серия;Номер;\nТС;{TWO};00001": "terminated"}) == {}
