@@ -91,7 +91,7 @@ def _is_prose(lines: list[str], separator: str) -> bool:
     text, rows = "".join(lines), [line.cells for line in _records(lines, separator) if "".join(line.cells).strip()]
     if separator not in ",;" or len(re.findall(f"{separator}\\s", text)) < 0.8 * text.count(separator):
         return False
-    headed = len(rows) > 1 and not re.search(r"[\d.:!]", "".join(rows[0]))
+    headed = len(rows) > 1 and not re.search(r"\d\d|[.:!]", "".join(rows[0]))
     return f"{separator} " in text and not (headed and len(set(map(len, rows))) == 1)
 
 

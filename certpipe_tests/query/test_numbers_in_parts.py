@@ -16,7 +16,9 @@ def wrong(app, lists, **options):
     stock(app, record(1), record(3), *(record(n, status=Status.TERMINATED) for n in (2, 50002)))
     runtime = app.runtime()
     found = {
-        text: check_list(runtime, find_layout(parse_tables(text.encode(), "list"), **options)).answers[0].verdict
+        text: check_list(runtime, find_layout(parse_tables(text.encode(), "list", prose=True), **options))
+        .answers[0]
+        .verdict
         for text in lists
     }
     return {text: verdict for text, verdict in found.items() if verdict != lists[text]}
@@ -29,9 +31,11 @@ def test_a_series_or_a_year_of_another_document_is_not_valid(app):
         f"Тип;Товар;Номер\nРОСС RU;Чай;{NO_SERIES.removeprefix('RU ')}",
         f"Номер;Система\n{NO_SERIES.replace('РА01', 'РАО1')};ТС",
         f"Серия;Сертификат;Серия;Декларация\nЕАЭС;{NO_SERIES};ТС;{number(3).removeprefix('ЕАЭС N ')}",
-        *(f"Номер;Год\n{NO_YEAR};{year}" for year in ("23", "2023", "/23", "2023 г.")),
+        *(f"Номер;Год\n{NO_YEAR};{year}" for year in ("23", "2023", "/23", "2023 г.", "2023.0", "2 023")),
         *(f"{heading};Товар;Номер\n2023;Чай;{NO_YEAR}" for heading in ("Год регистрации", "Year of issue")),
         f"{NO_YEAR};23",
+        f"{NO_YEAR};/;23",
+        *(f"Номер;Дата регистрации\n{NO_YEAR};{day}" for day in ("01.03.2023", "2023-03-01", "1.3.23")),
         f"Серия;Номер;\nЕАЭС;{BARE};23",
     ]
     assert wrong(app, dict.fromkeys(lists, "ambiguous")) == {}
@@ -44,12 +48,17 @@ def test_parts_count_when_the_column_is_named(app):
 
 def test_a_second_serial_is_checked(app):
     lists = [
-        *(f"Товар;Номер\nЧай;{ONE};{serial}" for serial in ("00002", "50002", "00009", "В.00002", "00003;00002")),
+        *(
+            f"Товар;Номер\nЧай;{ONE};{serial}"
+            for serial in ("00002", "50002", "00009", "В.00002", "00003;00002", ";00002", "1002", "00002-24")
+        ),
         *(f"Номер;{heading}\n{ONE};50002" for heading in ("Номер 2", "Доп. номер", "Второй документ", "СС")),
         f"Номер;Дата;Номер 2\n{ONE};01.03.2024;2",
         f"Номер;Примечание\n{ONE};и 00002\n{ONE};",
         f"Товар,Номер,Цена\nЧай,{ONE}, 00002,150\nСоль,{ONE},20",
         f"{ONE};00002",
+        f"Номер 2;Год;Номер\n00002;2024;{BARE}",
+        f"Товар, Номер, Номер 2\nЧай, {ONE}, 50002.0",
         f"Номер;Примечание\n{ONE};00002\n{ONE};взамен {number(12345)}",
         f"{ONE};50002\n{ONE};",
     ]
@@ -70,6 +79,8 @@ def test_parts_that_agree_and_ordinary_columns_leave_the_verdict(app):
         "Год выпуска": "2023",
         "Год окончания": "2029",
         "Year of make": "2023",
+        "Дата регистрации": "01.03.2024",
+        "Дата поставки": "01.03.2025",
         "Рынок": "ЕАЭС",
     }
     lists = [
@@ -78,6 +89,9 @@ def test_parts_that_agree_and_ordinary_columns_leave_the_verdict(app):
         f"Регламент;Номер;Год\nТС;{ONE};2023",
         f"10001;{ONE};50002;23;2023\n10002;{ONE};12500;5;2021",
         f"{ONE};0000002",
+        f"Серия;Номер\nЕАЭС;{NO_SERIES}, 00003/24",
+        f"Товар;Номер\nЧай;{ONE};2023",
+        f"Товар;Номер\nЧай;{ONE};01.03.2024",
         f"Номер;ДС\n{ONE};1",
         f"{NO_YEAR};23\n{NO_YEAR};5",
         f"{ONE};50002\n{ONE};150\n{ONE};",
