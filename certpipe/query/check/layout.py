@@ -12,16 +12,9 @@ from certpipe.model.memory import rare_collections
 from certpipe.query.check.fit.goods import FIELDS, fields_under
 from certpipe.query.check.leftovers import like_a_document
 from certpipe.query.check.mentions import Mention
+from certpipe.query.check.parts import CODE_HEADING, Sightings, completed_numbers
 from certpipe.query.check.rows import Layout, SheetLayout, linked, read_cell
-from certpipe.query.check.tidying import (
-    CODE_HEADING,
-    Sightings,
-    completed_numbers,
-    earlier_result,
-    remains_of_result,
-    unwrapped,
-    without_result,
-)
+from certpipe.query.check.tidying import earlier_result, remains_of_result, unwrapped, without_result
 from certpipe.tabular import Cell, Table, TableError, cell_text
 from certpipe.tabular.xlsx.markup import letters_of
 from certpipe.tabular.xlsx.patch import copy_name
