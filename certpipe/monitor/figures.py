@@ -1,13 +1,12 @@
 """The state of collection as plain figures, for `status --json` and for Prometheus."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
-from prometheus_client import CollectorRegistry, generate_latest
-from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
-from prometheus_client.registry import Collector
+from prometheus_client import CollectorRegistry, Gauge, disable_created_metrics, generate_latest
+from prometheus_client import Counter as Total
 
 from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict
@@ -33,6 +32,8 @@ _GAUGES = {
     "usable_routes": ("usable_proxies", "Of those, the ones that are let in."),
 }
 _COUNTERS = {"requests": "Requests to the registry.", "failures": "Requests that failed.", "bans": "Refusals."}
+
+disable_created_metrics()  # type: ignore[no-untyped-call]  # the totals are the store's, and were not made at a scrape
 
 
 def figures(database: Database, settings: Settings, sources: Sequence[type[Source]], now: datetime) -> dict[str, Any]:
@@ -81,32 +82,21 @@ def _of_source(database: Database, settings: Settings, source: type[Source], now
 
 def prometheus_text(found: dict[str, Any]) -> bytes:
     registry = CollectorRegistry()
-    registry.register(_Figures(found))
+
+    def gauge(name: str, text: str, *labels: str) -> Gauge:
+        return Gauge(f"certpipe_{name}", text, labels, registry=registry)
+
+    gauge("open_incidents", "Open incidents.").set(len(found["incidents"]))
+    gauge("store_damaged", "Whether the store needs mending.").set(found["damaged"])
+    partitions = gauge("partitions", "Days or bodies.", "source", "verdict")
+    gauges = {key: gauge(name, text, "source") for key, (name, text) in _GAUGES.items()}
+    counters = {key: Total(f"certpipe_{key}", text, ["source"], registry=registry) for key, text in _COUNTERS.items()}
+    for each in found["sources"]:
+        for verdict, count in each["partitions"].items():
+            partitions.labels(each["source"], verdict).set(count)
+        for key, metric in gauges.items():
+            if (value := each[key]) is not None:
+                metric.labels(each["source"]).set(value.timestamp() if isinstance(value, datetime) else value)
+        for key, counter in counters.items():
+            counter.labels(each["source"]).inc(each[key])
     return generate_latest(registry)
-
-
-class _Figures(Collector):
-    def __init__(self, found: dict[str, Any]) -> None:
-        self._found = found
-
-    def collect(self) -> Iterator[Metric]:
-        sources = self._found["sources"]
-        yield GaugeMetricFamily("certpipe_open_incidents", "Open incidents.", len(self._found["incidents"]))
-        yield GaugeMetricFamily("certpipe_store_damaged", "Whether the store needs mending.", self._found["damaged"])
-        partitions = GaugeMetricFamily("certpipe_partitions", "Days or bodies.", labels=["source", "verdict"])
-        for each in sources:
-            for verdict, count in each["partitions"].items():
-                partitions.add_metric([each["source"], verdict], count)
-        yield partitions
-        families: dict[str, GaugeMetricFamily | CounterMetricFamily] = {
-            **{
-                key: GaugeMetricFamily(f"certpipe_{name}", text, labels=["source"])
-                for key, (name, text) in _GAUGES.items()
-            },
-            **{key: CounterMetricFamily(f"certpipe_{key}", text, labels=["source"]) for key, text in _COUNTERS.items()},
-        }
-        for key, family in families.items():
-            for each in sources:
-                if (value := each[key]) is not None:
-                    family.add_metric([each["source"]], value.timestamp() if isinstance(value, datetime) else value)
-            yield family

@@ -38,51 +38,51 @@ class Statistics:
             "horizon": horizon(now),
         }
 
-    def rows(self, sql: str) -> Sequence[Any]:
+    def _rows(self, sql: str) -> Sequence[Any]:
         return self._database.rows(sql, **self._parameters)
 
     def last_successes(self) -> dict[str, datetime]:
         """Of collection, by kind."""
         return dict(
-            self.rows(f"""
+            self._rows(f"""
                 SELECT toString(kind), max(ended_at) FROM runs
                 WHERE {_OURS} AND task = 'collect' AND succeeded AND ended_at <= {_HORIZON} GROUP BY kind""")
         )
 
     def last_outage(self) -> datetime:
         sql = f"SELECT max(ended_at) FROM runs WHERE {_OURS} AND cause != '' AND ended_at <= {_HORIZON}"
-        ended: datetime = self.rows(sql)[0][0]
+        ended: datetime = self._rows(sql)[0][0]
         return ended
 
     def is_failing(self, within: timedelta) -> bool:
         """Whether the latest walk ended so lately, and failed."""
-        latest = self.rows(f"""
+        latest = self._rows(f"""
             SELECT ended_at, succeeded FROM runs WHERE {_OURS} AND task = 'collect' AND ended_at <= {_HORIZON}
             ORDER BY ended_at DESC LIMIT 1""")
         return any(not succeeded and self._now - ended_at <= within for ended_at, succeeded in latest)
 
     def last_switched(self) -> datetime:
         """The start of 1970 if no such time can be believed."""
-        changed: datetime = self.rows(f"""
+        changed: datetime = self._rows(f"""
             SELECT max(changed_at) FROM operator_changes
             WHERE subject = {{source:String}} AND changed_at <= {_HORIZON}""")[0][0]
         return changed
 
     def newest_document(self) -> date | None:
         sql = f"SELECT max(registered_on) FROM record_versions WHERE {_OURS} AND registered_on <= {{today:Date32}}"
-        newest: date | None = self.rows(sql)[0][0]
+        newest: date | None = self._rows(sql)[0][0]
         return newest
 
     def buffer(self) -> tuple[int, datetime | None, int]:
         """How many records wait, since when the oldest does, and how many are dated in the future."""
-        count, oldest, ahead = self.rows(f"""
+        count, oldest, ahead = self._rows(f"""
             SELECT count(), minOrNullIf(first_seen, first_seen <= {_HORIZON}), countIf(first_seen > {_HORIZON})
             FROM buffer WHERE {_OURS}""")[0]
         return count, oldest, ahead
 
     def silent_bodies(self) -> Sequence[tuple[str, str, int]]:
         """Kind, body and days: silent for ten times its usual gap. After half a year it counts as retired."""
-        return self.rows(f"""
+        return self._rows(f"""
             WITH {{today:Date32}} AS today
             SELECT toString(kind), toString(partition_key),
                 dateDiff('day', assumeNotNull(max(registered_on)), today) AS silent
@@ -95,7 +95,7 @@ class Statistics:
     def new_fields(self) -> dict[str, datetime]:
         """Those that the parser does not read, and that first came in the last three days."""
         return dict(
-            self.rows(f"""
+            self._rows(f"""
                 SELECT toString(field), min(fetched_at) AS since FROM record_versions ARRAY JOIN unread_fields AS field
                 WHERE {_OURS} AND fetched_at <= {_HORIZON}
                 GROUP BY field HAVING since > {_NOW} - INTERVAL 3 DAY ORDER BY field""")
@@ -104,7 +104,7 @@ class Statistics:
     def filled_shares(self) -> dict[tuple[str, bool], dict[str, float]]:
         """By kind, and by whether the cards are of the last two days or of the month before. A row lacks much."""
         shares = ", ".join(f"avg({condition})" for condition in _FILLED.values())
-        rows = self.rows(f"""
+        rows = self._rows(f"""
             SELECT toString(kind), first_seen > {_NOW} - INTERVAL 2 DAY AS recent, [{shares}] FROM record_versions
             WHERE {_OURS} AND depth = 'card' AND origin = 'registry'
                 AND first_seen BETWEEN {_NOW} - INTERVAL 30 DAY AND {_HORIZON}
@@ -113,7 +113,7 @@ class Statistics:
 
     def quarantine(self) -> tuple[int, int, int, str]:
         """The unreadable replies, the suspect ones, the last day's junk, and the latest one's reason."""
-        unreadable, suspect, junk, reason = self.rows(f"""
+        unreadable, suspect, junk, reason = self._rows(f"""
             SELECT countIf(state = 'unreadable'), countIf(state = 'suspect'),
                 countIf(state = 'junk' AND fetched_at BETWEEN {_NOW} - INTERVAL 1 DAY AND {_HORIZON}),
                 argMax(reason, (fetched_at <= {_HORIZON}, fetched_at))
@@ -123,7 +123,7 @@ class Statistics:
     def only_shared(self) -> Sequence[tuple[str, str, int, datetime, str]]:
         """The country's numbers that only the shared register holds: kind, day, count, first seen, and an example."""
         # `superseded` is false exactly where no better source holds the number.
-        return self.rows(f"""
+        return self._rows(f"""
             SELECT toString(kind), toString(ifNull(registered_on, toDate32(0))), count(),
                 minIf(first_seen, first_seen <= {_HORIZON}), min(number)
             FROM record_versions FINAL

@@ -13,24 +13,16 @@ from certpipe.store.outbox import incidents
 
 
 def post_digest(database: Database, sources: Sequence[type[Source]], now: datetime) -> None:
-    if message := digest(database, sources, now):
-        incidents.post(database, message)
-
-
-def digest(database: Database, sources: Sequence[type[Source]], now: datetime) -> Message | None:
     states = [state for source in sources if (state := source_state(database, source, now)).enabled]
     if not states:
-        return None
+        return
     trouble = incidents.open_incidents(database)
     lines = [line for state in states for line in _lines(database, state, now)]
     lines += [f"Open, {incident.source}: {incident.summary.splitlines()[0]}" for incident in trouble]
     still_open = counted(len(trouble), "open incident") if trouble else "no open incidents"
-    return Message(
-        id=f"digest {now:%Y-%m-%d}",
-        created_at=now,
-        level="info",
-        title=f"Digest: certpipe, {now:%Y-%m-%d}, {still_open}",
-        body="\n".join(lines),
+    title = f"Digest: certpipe, {now:%Y-%m-%d}, {still_open}"
+    incidents.post(
+        database, Message(id=f"digest {now:%Y-%m-%d}", created_at=now, level="info", title=title, body="\n".join(lines))
     )
 
 
@@ -45,7 +37,6 @@ def _lines(database: Database, state: SourceState, now: datetime) -> list[str]:
             f"missing; {counted(row['requests'], 'request')}, {counted(row['failures'], 'failure')}, "
             f"{counted(row['bans'], 'ban')}"
             for row in daily_statistics(database, state.source.name, yesterday, yesterday)
-            if row["verdict"] != "not collected"
         ),
         f"  {counted(len(state.not_whole), 'partition')} not whole, {state.not_collected} not yet collected; "
         f"{state.buffered} buffered{oldest}; {state.quarantined} quarantined; "

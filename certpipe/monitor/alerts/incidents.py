@@ -139,16 +139,11 @@ def _close(database: Database, incident: Incident, ending: Message) -> None:
 
 def _alert(incident: Incident, heading: str, now: datetime, dagster_url: str) -> Message:
     link = dagster_url.rstrip("/") + (f"/runs/{incident.run_id}" if incident.run_id else "/runs")
-    return Message(
-        id=f"{_name(incident)} {heading} {incident.told_at.isoformat()}",
-        created_at=now,
-        level="failure" if incident.topic == OUTAGE else "warning",
-        title=f"{heading}: certpipe {incident.source}, {_headline(incident)}",
-        body=(
-            f"{incident.summary}\nSince: {incident.since:%Y-%m-%d %H:%M} UTC\nRun: {link}\nNext "
-            f"step: {incident.next_step}"
-        ),
+    body = (
+        f"{incident.summary}\nSince: {incident.since:%Y-%m-%d %H:%M} UTC\nRun: {link}\nNext step: {incident.next_step}"
     )
+    message = _message(incident, heading, "failure" if incident.topic == OUTAGE else "warning", body, now)
+    return replace(message, id=f"{message.id} {incident.told_at.isoformat()}")  # an incident may send several
 
 
 def _ending(database: Database, incident: Incident, now: datetime) -> Message:
@@ -168,13 +163,7 @@ def _ending(database: Database, incident: Incident, now: datetime) -> Message:
 
 
 def _message(incident: Incident, heading: str, level: str, body: str, now: datetime) -> Message:
-    title = f"{heading}: certpipe {incident.source}, {_headline(incident)}"
-    return Message(id=f"{_name(incident)} {heading}", created_at=now, level=level, title=title, body=body)
-
-
-def _name(incident: Incident) -> str:
-    return f"{incident.source} {incident.topic} {incident.opened_at.isoformat()}"
-
-
-def _headline(incident: Incident) -> str:
-    return incident.summary.partition(":")[0] if incident.topic == OUTAGE else incident.topic.replace("_", " ")
+    headline = incident.summary.partition(":")[0] if incident.topic == OUTAGE else incident.topic.replace("_", " ")
+    name = f"{incident.source} {incident.topic} {incident.opened_at.isoformat()} {heading}"
+    title = f"{heading}: certpipe {incident.source}, {headline}"
+    return Message(id=name, created_at=now, level=level, title=title, body=body)

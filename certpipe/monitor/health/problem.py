@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Self
+from typing import Self
 
 from certpipe.language import tr
 from certpipe.model.clock import horizon
@@ -81,10 +81,6 @@ class Subject:
 
     def is_past(self, moment: datetime) -> bool:
         return moment <= horizon(self.now)
-
-    def rows(self, sql: str) -> Sequence[Any]:
-        """The query may use the parameters `source`, `country` and `now`."""
-        return self.statistics.rows(sql)
 
 
 Check = Callable[[Subject], Problem | None]
