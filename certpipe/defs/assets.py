@@ -51,7 +51,7 @@ def build_asset(wiring: Wiring, source: type[Source], kind: Kind, *, rows: bool)
             _show_store(wiring, context, register)
             return
         partition = register.partition(run.tags.get(PARTITION_TAG) or context.partition_key)
-        runtime = proxy_pool.runtime(run, context.log)
+        runtime = proxy_pool.runtime(context)
         today = source.day_at(wiring.clock())  # a day that ends during its walk must fail no backfill
         with plain_failures():
             why = next((each for each in Why if each.tag == run.tags.get(AUTOMATIC_TAG)), None)

@@ -7,7 +7,7 @@ from typing import Any
 import dagster as dg
 
 from certpipe.defs.claims import Claims, unfinished_runs
-from certpipe.defs.partitions import job_name, register_name, unregistered_bodies
+from certpipe.defs.partitions import register_name, unregistered_bodies
 from certpipe.defs.registers import Register, registers_of
 from certpipe.defs.resources import AUTOMATIC_TAG, Wiring
 from certpipe.model.document import Kind
@@ -103,7 +103,7 @@ class Automation:
         return dg.ScheduleDefinition(
             name=f"{register_name(source.name, kind)}_{name}",
             description=description,
-            job=self._jobs[job_name(source.name, kind)],
+            job=self._jobs[Register(source, kind).job_name],
             cron_schedule=cron,
             execution_timezone=source.zone.key,
             execution_fn=evaluate,

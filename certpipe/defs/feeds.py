@@ -1,6 +1,5 @@
 """The feeds beside the registers: FSA's open data, the statuses in Russia, and the accredited bodies."""
 
-from collections.abc import Callable
 from typing import Any
 
 import dagster as dg
@@ -13,7 +12,6 @@ from certpipe.defs.upkeep import NO_TIME_LIMIT
 from certpipe.model.document import Kind
 from certpipe.model.source import Feed
 from certpipe.operations import accredited, open_data, reaeu
-from certpipe.operations.runtime import Runtime
 from certpipe.operations.scheduling import why_idle
 from certpipe.query.collection import Month, open_data_months
 from certpipe.sources.ru import Russia
@@ -44,9 +42,7 @@ def build_open_data(wiring: Wiring) -> dg.Definitions:
         ) -> dg.MaterializeResult[None]:
             key = context.partition_key[:7]
             with plain_failures():
-                ((month, problem),) = open_data.collect_months(
-                    proxy_pool.runtime(context.run, context.log), kind, key, key
-                )
+                ((month, problem),) = open_data.collect_months(proxy_pool.runtime(context), kind, key, key)
             if problem:
                 raise dg.Failure(problem, allow_retries=False)
             return dg.MaterializeResult(metadata=_metadata(month))
@@ -56,7 +52,7 @@ def build_open_data(wiring: Wiring) -> dg.Definitions:
     @dg.op(pool=OpenData.name)
     def load_new_months(context: dg.OpExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]) -> None:
         """Loads each file of open data that is new, or has been uploaded again."""
-        runtime = proxy_pool.runtime(context.run, context.log)
+        runtime = proxy_pool.runtime(context)
         with plain_failures():
             problems = [why for kind in Russia.kinds for _, why in open_data.collect_months(runtime, kind) if why]
         if problems:
@@ -80,10 +76,8 @@ def build_open_data(wiring: Wiring) -> dg.Definitions:
             ):
                 instance.wipe_assets([key])  # Dagster cannot take back one partition
             for day, month in held.items():
-                event, latest = (
-                    dg.AssetMaterialization(key, None, _metadata(month), day),
-                    latest_materialisation(instance, key, day),
-                )
+                event = dg.AssetMaterialization(key, None, _metadata(month), day)
+                latest = latest_materialisation(instance, key, day)
                 shown = latest.asset_materialization if latest else None
                 if not shown or not event.metadata.items() <= shown.metadata.items():
                     events.append(event)
@@ -100,44 +94,29 @@ def build_open_data(wiring: Wiring) -> dg.Definitions:
 def build_standing(wiring: Wiring) -> dg.Definitions:
     """What bears on a document from outside its own register."""
 
-    def statuses(runtime: Runtime) -> dict[str, Any]:
-        files = reaeu.collect(runtime).files
-        counts = {name: sum(getattr(done, name) for done in files.values()) for name in ("new", "lifted")}
-        return {"files": ", ".join(files) or "none is newer"} | counts
-
-    def bodies(runtime: Runtime) -> dict[str, Any]:
-        return {"dagster/row_count": accredited.collect(runtime)}
-
-    return dg.Definitions.merge(
-        _whole(
-            wiring, Reaeu, STATUSES_IN_RUSSIA, "What Russia says of other states' documents.", statuses, "30 5 * * *"
-        ),
-        _whole(
-            wiring,
-            AccreditedBodies,
-            BODIES,
-            "Russia's certification bodies, with their statuses.",
-            bodies,
-            "10 4 * * *",
-        ),
-    )
-
-
-def _whole(
-    wiring: Wiring,
-    feed: type[Feed],
-    key: dg.AssetKey,
-    description: str,
-    work: Callable[[Runtime], dict[str, Any]],
-    cron: str,
-) -> dg.Definitions:
-    @dg.asset(key=key, description=description, group_name=feed.name, kinds={"clickhouse"}, pool=feed.name)
-    def read(context: dg.AssetExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]) -> dg.MaterializeResult[None]:
+    @dg.asset(key=STATUSES_IN_RUSSIA, group_name=Reaeu.name, kinds={"clickhouse"}, pool=Reaeu.name)
+    def statuses(
+        context: dg.AssetExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]
+    ) -> dg.MaterializeResult[None]:
+        """What Russia says of other states' documents."""
         with plain_failures():
-            return dg.MaterializeResult(metadata=work(proxy_pool.runtime(context.run, context.log)))
+            files = reaeu.collect(proxy_pool.runtime(context)).files
+        counts = {name: sum(getattr(done, name) for done in files.values()) for name in ("new", "lifted")}
+        return dg.MaterializeResult(metadata={"files": ", ".join(files) or "none is newer"} | counts)
 
-    job = dg.define_asset_job(f"collect_{feed.name}", [read], run_tags={SOURCE_TAG: feed.name})
-    return dg.Definitions(assets=[read], jobs=[job], schedules=[_daily(wiring, feed, job, cron)])
+    @dg.asset(key=BODIES, group_name=AccreditedBodies.name, kinds={"clickhouse"}, pool=AccreditedBodies.name)
+    def bodies(
+        context: dg.AssetExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]
+    ) -> dg.MaterializeResult[None]:
+        """Russia's certification bodies, with their statuses."""
+        with plain_failures():
+            return dg.MaterializeResult(metadata={"dagster/row_count": accredited.collect(proxy_pool.runtime(context))})
+
+    def daily(feed: type[Feed], asset: dg.AssetsDefinition, cron: str) -> dg.Definitions:
+        job = dg.define_asset_job(f"collect_{feed.name}", [asset], run_tags={SOURCE_TAG: feed.name})
+        return dg.Definitions(assets=[asset], jobs=[job], schedules=[_daily(wiring, feed, job, cron)])
+
+    return dg.Definitions.merge(daily(Reaeu, statuses, "30 5 * * *"), daily(AccreditedBodies, bodies, "10 4 * * *"))
 
 
 def _daily(wiring: Wiring, feed: type[Feed], job: Job, cron: str) -> dg.ScheduleDefinition:

@@ -95,7 +95,7 @@ def _failing_runs(found: list[Differences]) -> Iterator[dg.RunRequest]:
             stretch = {"dagster/asset_partition_range_start": keys[0], "dagster/asset_partition_range_end": keys[-1]}
             yield dg.RunRequest(
                 job_name=register.job_name,
-                run_config={"ops": {register.op_name: {"config": {"store_only": True}}}},
+                run_config=register.run_config(store_only=True),
                 tags=stretch | _URGENT | {STORE_ONLY_TAG: "true"},
             )
 

@@ -39,7 +39,7 @@ def materialising(
         register = Register(source, partition.kind, config.pop("rows_only") and source.rows_suffice)
         job: dg.JobDefinition = definitions.resolve_job_def(register.job_name)
         result = job.execute_in_process(
-            QUIET | {"ops": {register.op_name: {"config": config}}},
+            QUIET | register.run_config(**config),
             instance=instance,
             partition_key=partition.key,
             raise_on_error=False,

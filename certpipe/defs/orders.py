@@ -7,7 +7,8 @@ import dagster as dg
 
 from certpipe.defs.automation import SENSOR_ON, Job
 from certpipe.defs.failures import failure_text
-from certpipe.defs.partitions import job_name, register_bodies, register_name
+from certpipe.defs.partitions import register_bodies
+from certpipe.defs.registers import Register
 from certpipe.defs.resources import Wiring
 from certpipe.model.partition import Partition
 from certpipe.model.plan import Why
@@ -33,9 +34,9 @@ def build_order_sensor(wiring: Wiring, source: type[Source], jobs: Sequence[Job]
         requests = [
             dg.RunRequest(
                 run_key=name,
-                job_name=job_name(source.name, partition.kind),
+                job_name=Register(source, partition.kind).job_name,
                 partition_key=partition.key,
-                run_config={"ops": {register_name(source.name, partition.kind): {"config": config}}},
+                run_config=Register(source, partition.kind).run_config(**config),
                 tags={ORDER_TAG: name, "dagster/priority": str(PRIORITY)},
             )
             for partition, order in orders.standing(wiring.database, source, wiring.clock()).items()

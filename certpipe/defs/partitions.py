@@ -15,10 +15,6 @@ def register_name(source: str, kind: Kind) -> str:
     return f"{source}_{kind}"
 
 
-def job_name(source: str, kind: Kind) -> str:
-    return f"collect_{register_name(source, kind)}"
-
-
 @cache
 def partitions_of(source: type[Source], kind: Kind, first_day: date | None = None) -> dg.PartitionsDefinition[str]:
     if source.partitioning.dated:

@@ -7,7 +7,7 @@ from typing import Any
 
 import dagster as dg
 
-from certpipe.defs.partitions import job_name, register_name
+from certpipe.defs.partitions import register_name
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.model.source import Source
@@ -43,11 +43,14 @@ class Register:
 
     @property
     def job_name(self) -> str:
-        return job_name(self.source.name, self.kind) + self._suffix
+        return f"collect_{self.op_name}"
 
     @property
     def _suffix(self) -> str:
         return "_rows" * self.rows
+
+    def run_config(self, **config: bool) -> dict[str, Any]:
+        return {"ops": {self.op_name: {"config": config}}}
 
     def partition(self, key: str) -> Partition:
         return Partition(self.source.name, self.kind, key)
@@ -92,14 +95,11 @@ class Register:
             metadata=metadata,
         )
 
-    def _held(self, report: VerdictReport) -> int:
-        return report.stored_count + report.row_count * self.rows
-
     def metadata(self, report: VerdictReport, panel_url: str) -> dict[str, Any]:
         return {
             "verdict": report.verdict.value,
             "reason": report.reason,
-            "dagster/partition_row_count": self._held(report),
+            "dagster/partition_row_count": report.stored_count + report.row_count * self.rows,
             "claimed": "not believable" if report.registry_count is None else report.registry_count,
             "listed": report.listed_count,
             "stored": report.stored_count,

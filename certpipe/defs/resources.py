@@ -1,6 +1,5 @@
 """ClickHouse and the proxy pool, as resources."""
 
-import logging
 import threading
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -74,15 +73,15 @@ class ProxyPool:
     wiring: Wiring
     database: Database
 
-    def runtime(self, run: dg.DagsterRun, log: logging.Logger) -> Runtime:
+    def runtime(self, context: Context) -> Runtime:
         return Runtime(
             settings=self.wiring.settings,
             database=self.database,
             clock=self.wiring.clock,
             progress=self.wiring.progress,
-            run_id=run.run_id,
-            automatic=AUTOMATIC_TAG in run.tags,
-            log=log,
+            run_id=context.run.run_id,
+            automatic=AUTOMATIC_TAG in context.run.tags,
+            log=context.log,
         )
 
 

@@ -45,7 +45,7 @@ def build_promotion(wiring: Wiring, source: type[Source]) -> dg.AssetsDefinition
     def promotion(
         context: dg.AssetExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]
     ) -> dg.MaterializeResult[None]:
-        runtime = proxy_pool.runtime(context.run, context.log)
+        runtime = proxy_pool.runtime(context)
         with plain_failures():
             results = promote_source(runtime, source)
         for result in results:
@@ -61,7 +61,7 @@ def build_upkeep_jobs(wiring: Wiring, source: type[Source]) -> list[Job]:
     @dg.op(name=f"refresh_{source.name}_statuses", pool=source.name)
     def refreshing(context: dg.OpExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]) -> None:
         """Reads the statuses that are due by CERTPIPE_STATUS_AGE, longest unseen first."""
-        runtime, settings = proxy_pool.runtime(context.run, context.log), wiring.settings
+        runtime, settings = proxy_pool.runtime(context), wiring.settings
         rest = DUE_AT * settings.age_of_statuses(source) if runtime.automatic else timedelta(0)
         budget = settings.refresh_ceiling or requests_in(settings, source, AN_HOURS_WORK)
         with plain_failures():
@@ -74,7 +74,7 @@ def build_upkeep_jobs(wiring: Wiring, source: type[Source]) -> list[Job]:
         context: dg.OpExecutionContext, config: ReplayConfig, proxy_pool: dg.ResourceParam[ProxyPool]
     ) -> None:
         """Parses the raw archive again. It makes no request."""
-        runtime = proxy_pool.runtime(context.run, context.log)
+        runtime = proxy_pool.runtime(context)
         keys = config.partitions or None
         with plain_failures():
             if not config.dry_run:
@@ -106,7 +106,7 @@ def build_mending(wiring: Wiring) -> dg.Definitions:
     @dg.op
     def mend_from_archive(context: dg.OpExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]) -> None:
         with plain_failures():
-            context.log.info("%s", mend.mend(proxy_pool.runtime(context.run, context.log), wiring.sources))
+            context.log.info("%s", mend.mend(proxy_pool.runtime(context), wiring.sources))
 
     @dg.job(description=mend.__doc__, run_tags=NO_TIME_LIMIT)
     def mend_store() -> None:

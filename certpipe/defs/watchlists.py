@@ -22,7 +22,7 @@ def build_watchlists(wiring: Wiring) -> dg.Definitions:
     )
     def send(context: dg.AssetExecutionContext, proxy_pool: dg.ResourceParam[ProxyPool]) -> dg.MaterializeResult[None]:
         with plain_failures():
-            sent = watchlists.run(proxy_pool.runtime(context.run, context.log))
+            sent = watchlists.run(proxy_pool.runtime(context))
         if sent.failed:
             raise dg.Failure(
                 f"Could not send to {', '.join(sent.failed)}. The next run tries again.", allow_retries=False
@@ -38,11 +38,8 @@ def build_watchlists(wiring: Wiring) -> dg.Definitions:
 
     @dg.schedule(job=job, cron_schedule="50 * * * *", default_status=SCHEDULE_ON)
     def watchlists_hourly(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
-        running = unfinished_runs(context.instance, job.name)
-        return (
-            dg.RunRequest()
-            if watchlists.every(wiring.database) and not running
-            else dg.SkipReason("There is no list, or it runs.")
-        )
+        if unfinished_runs(context.instance, job.name) or not watchlists.every(wiring.database):
+            return dg.SkipReason("There is no list, or it runs.")
+        return dg.RunRequest()
 
     return dg.Definitions(assets=[send], jobs=[job], schedules=[watchlists_hourly])
