@@ -1,4 +1,4 @@
-"""The command line. Each module in `commands` adds its commands, and imports what they need only when one runs."""
+"""The command line. Each module in `commands` adds its commands, and loads what is slow only when one runs."""
 
 import atexit
 import gc

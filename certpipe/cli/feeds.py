@@ -1,6 +1,5 @@
 """`certpipe collect` for the feeds that have no partitions of documents."""
 
-import re
 from datetime import date
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from certpipe.model.source import Feed
 from certpipe.model.text import counted
 from certpipe.operations import accredited, open_data, reaeu
 from certpipe.operations.runtime import Runtime
+from certpipe.query.market.selection import read_month
 from certpipe.sources.ru import Russia
 from certpipe.sources.ru.open_data import OpenData
 from certpipe.sources.ru.reaeu import Reaeu
@@ -56,10 +56,7 @@ def _show_statuses(updated: reaeu.Updated, *, dry_run: bool = False) -> None:
 def _parse_month(text: str | None, option: str, this_month: str) -> str:
     if text is None:
         return ""
-    match = re.fullmatch(r"(20\d\d)-(0?[1-9]|1[0-2])", text.strip())
-    if not match:
-        raise UsageError(f"{option} {text!r} is not a month. Write it as YYYY-MM, such as 2026-01.")
-    month = f"{match[1]}-{int(match[2]):02}"
+    month = f"{read_month(text.strip()):%Y-%m}"
     if month > this_month:
         raise UsageError(f"{option} {month} is in the future. Give an earlier month.")
     return month

@@ -2,16 +2,15 @@
 
 import socket
 import sys
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Collection, Sequence
+from contextlib import ExitStack, suppress
 from ipaddress import IPv4Address
 from pathlib import Path
 
 import yaml
-from filelock import FileLock
 
 from certpipe.cli.output import say
-from certpipe.cli.supervisor import Service, Supervisor
+from certpipe.cli.supervisor import Service, Supervisor, alone
 from certpipe.defs.instance import dagster_environment, dagster_home, open_instance, prepare_for_daemon
 from certpipe.defs.internals import LOCATION
 from certpipe.guard import Access
@@ -47,7 +46,8 @@ def run_services(
         Access.of(settings, host, names)  # so that a missing password is reported here, and not in a service's log
     with ExitStack() as stack:
         if DAEMON in wanted:
-            stack.enter_context(_sole_daemon(settings))
+            refusal = f"`certpipe up` is already running for {settings.home}. Stop that one first."
+            stack.enter_context(alone(settings.home / "up.lock", refusal))
         ui = reached_at, _reserve_port(stack, host, dagster_port, 3000) if UI in wanted else 0
         panel = reached_at, _reserve_port(stack, host, panel_port, 8700, taken=ui[1]) if PANEL in wanted else 0
         if not only:
@@ -118,17 +118,6 @@ def _code_server(settings: Settings, name: str, port: int) -> tuple[Service, str
     target = ["-m", "certpipe.definitions", "--empty-working-directory"]
     command = ["dagster", "api", "grpc", *_listen(LOOPBACK, port), *target]
     return Service("code", command, (LOOPBACK, port)), str(workspace)
-
-
-@contextmanager
-def _sole_daemon(settings: Settings) -> Iterator[None]:
-    settings.home.mkdir(parents=True, exist_ok=True)
-    try:
-        held = FileLock(settings.home / "up.lock").acquire(timeout=0)
-    except TimeoutError:
-        raise CertpipeError(f"`certpipe up` is already running for {settings.home}. Stop that one first.") from None
-    with held:
-        yield
 
 
 def _reached_at(host: str) -> str:

@@ -8,10 +8,12 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
+
+from filelock import FileLock
 
 from certpipe.cli.output import warn
 from certpipe.model.errors import CertpipeError
@@ -110,6 +112,13 @@ class Supervisor:
             if log.stat().st_size > LARGEST_LOG:
                 log.with_suffix(".old").write_bytes(log.read_bytes())
                 os.truncate(log, 0)
+
+
+def alone(lock: Path, refusal: str) -> AbstractContextManager[object]:
+    try:
+        return FileLock(lock).acquire(blocking=False)
+    except TimeoutError:
+        raise CertpipeError(refusal) from None
 
 
 def _listens(address: tuple[str, int]) -> bool:

@@ -2,6 +2,11 @@
 
 import typer
 
+from certpipe.cli import FAILED
+from certpipe.cli.output import print_table
+from certpipe.model.clock import system_clock
+from certpipe.model.errors import SettingsError
+
 group = typer.Typer(help="Try the alert channels.", no_args_is_help=True)
 
 
@@ -12,11 +17,7 @@ def register(app: typer.Typer) -> None:
 @group.command("test")
 def send_test() -> None:
     """Send a test message to each channel, and a beat to the outside monitor."""
-    from certpipe.cli import FAILED
     from certpipe.cli.context import load_settings
-    from certpipe.cli.output import print_table
-    from certpipe.model.clock import system_clock
-    from certpipe.model.errors import SettingsError
     from certpipe.model.message import Message
     from certpipe.monitor.alerts import channels
 

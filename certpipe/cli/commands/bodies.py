@@ -1,12 +1,12 @@
 """`certpipe bodies`."""
 
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from certpipe.cli.arguments import KindName, SourceName, parse_kinds
+from certpipe.cli.output import print_table, say, warn
 from certpipe.model.errors import UsageError
 from certpipe.model.text import counted
 
@@ -16,12 +16,8 @@ if TYPE_CHECKING:
 group = typer.Typer(help="List certification bodies, start them from a number, and change how they are collected.")
 
 Reason = Annotated[str, typer.Option(metavar="TEXT", help="Why; it is kept with the change.", show_default=False)]
+Mode = Literal["tidy", "sloppy"]
 SHOWN_HOLES = 50
-
-
-class Mode(StrEnum):
-    TIDY = "tidy"
-    SLOPPY = "sloppy"
 
 
 def register(app: typer.Typer) -> None:
@@ -43,7 +39,6 @@ def list_bodies(
 ) -> None:
     """Show each body, its switch and its next expected number."""
     from certpipe.cli.context import open_runtime
-    from certpipe.cli.output import say
     from certpipe.operations import bodies
     from certpipe.sources import SOURCES, source_named
 
@@ -71,7 +66,6 @@ def add(
     """Start a body from one of its numbers. Declarations and certificates each need one."""
     from certpipe.clean.number import find_numbers
     from certpipe.cli.context import author_now, open_runtime
-    from certpipe.cli.output import say, warn
     from certpipe.operations import bodies
     from certpipe.sources import source_named
 
@@ -129,7 +123,7 @@ def set_body(
     if start is not None:
         bodies.set_start(database, source, body, start, author_now(reason), only)
     if probing:
-        sloppy = None if mode is None else mode is Mode.SLOPPY
+        sloppy = None if mode is None else mode == "sloppy"
         change = author_now(reason)
         bodies.set_options(database, source, body, change, only, look_ahead=look_ahead, sloppy=sloppy, back_to=back_to)
     for country, on in countries.items():
@@ -148,7 +142,6 @@ def import_bodies(
 ) -> None:
     """Add and update bodies from a spreadsheet. It never moves a cursor back."""
     from certpipe.cli.context import author_now, open_runtime
-    from certpipe.cli.output import warn
     from certpipe.operations import bodies, body_list
     from certpipe.sources import SOURCES, source_named
 
@@ -166,15 +159,13 @@ def import_bodies(
 
 
 def _show(views: "list[BodyView]") -> None:
-    from certpipe.cli.output import print_table
-
     probed = any(view.next_number for view in views)
     headings = ["source", "body", "kind", "switch", *["next number", "from", "ahead", "mode", "holes"] * probed, "name"]
     rows = []
     for view in views:
         count: list[object] = [None] * 5
         if view.next_number:
-            mode = Mode.SLOPPY if view.sloppy else Mode.TIDY
+            mode = "sloppy" if view.sloppy else "tidy"
             count = [view.next_number, view.first_serial, view.look_ahead, mode, len(view.holes)]
         switch = "on" if view.enabled else "off"
         rows.append([view.partition.source, view.code, view.partition.kind, switch, *count * probed, view.name])
@@ -182,8 +173,6 @@ def _show(views: "list[BodyView]") -> None:
 
 
 def _show_details(view: "BodyView") -> None:
-    from certpipe.cli.output import say
-
     if view.holes:
         earlier = f"{counted(len(view.holes) - SHOWN_HOLES, 'earlier one')}, " * (len(view.holes) > SHOWN_HOLES)
         say(f"Holes in {view.partition.kind}s: {earlier}{', '.join(map(str, view.holes[-SHOWN_HOLES:]))}")

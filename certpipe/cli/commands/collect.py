@@ -5,7 +5,10 @@ from typing import Annotated
 
 import typer
 
+from certpipe.cli import NOT_WHOLE
 from certpipe.cli.arguments import BodyName, DryRun, FromDay, KindName, SourceName, ToDay, day_range, parse_kinds
+from certpipe.cli.output import say
+from certpipe.model.clock import system_clock
 from certpipe.model.errors import UsageError
 from certpipe.model.text import counted
 
@@ -28,10 +31,7 @@ def collect(
     rows_only: Annotated[bool, typer.Option("--rows-only", help="Read the lists, and fetch no card.")] = False,
 ) -> None:
     """Collect days or bodies now, and give each a verdict."""
-    from certpipe.cli import NOT_WHOLE
     from certpipe.cli.context import load_settings, open_runtime, ready_source
-    from certpipe.cli.output import say
-    from certpipe.model.clock import system_clock
     from certpipe.model.partition import Partition, days_between
     from certpipe.query.collection import reports_of
     from certpipe.sources import FEEDS, feed_named, source_named

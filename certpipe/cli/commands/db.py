@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from certpipe.cli.output import progress_bar, say
 from certpipe.model.text import counted
 
 group = typer.Typer(help="Stop, back up and restore the store.", no_args_is_help=True)
@@ -29,7 +30,6 @@ def backup(
 ) -> None:
     """Copy the whole store to one file. Collection may go on meanwhile."""
     from certpipe.cli.context import open_runtime
-    from certpipe.cli.output import progress_bar, say
     from certpipe.operations import storage
 
     with progress_bar() as bar:
@@ -41,7 +41,6 @@ def backup(
 def restore(file: Annotated[Path, typer.Argument(help="A backup, or a folder, to take its newest backup.")]) -> None:
     """Load a backup into an empty store."""
     from certpipe.cli.context import author_now, open_runtime
-    from certpipe.cli.output import progress_bar, say
     from certpipe.operations import storage
 
     with progress_bar() as bar:

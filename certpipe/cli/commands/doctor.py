@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from certpipe.cli import FAILED, NOT_WHOLE
 from certpipe.cli.arguments import SourceName
+from certpipe.cli.output import print_table, progress_bar, say
 from certpipe.model.errors import UsageError
 from certpipe.model.text import counted
 
@@ -30,9 +32,7 @@ def doctor(
     import asyncio
 
     from certpipe.clean.number import parse_number
-    from certpipe.cli import FAILED, NOT_WHOLE
     from certpipe.cli.context import load_settings, open_runtime, ready_source
-    from certpipe.cli.output import progress_bar, say
     from certpipe.model.finding import Outcome
     from certpipe.model.probing import ProbedSource
     from certpipe.monitor import masked_replies
@@ -63,7 +63,6 @@ def doctor(
 
 
 def _show(exam: "Exam", reached: bool) -> None:
-    from certpipe.cli.output import print_table, say
     from certpipe.model.finding import Outcome
 
     print_table(["assumption", "result", "seen"], ([f.assumption, f.outcome, f.seen] for f in exam.findings))

@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from certpipe.cli.output import print_table, say
 from certpipe.model.errors import CertpipeError, UsageError
+from certpipe.model.text import counted
 
 
 def register(app: typer.Typer) -> None:
@@ -20,13 +22,10 @@ def erase(
     yes: Annotated[bool, typer.Option("--yes", help="Approve it without being asked.")] = False,
 ) -> None:
     """Remove a person's data everywhere, and keep it out. It cannot be undone."""
-    from certpipe.cli.context import author_now, load_settings, open_runtime
-    from certpipe.cli.output import print_table, say
-    from certpipe.model.text import counted
+    from certpipe.cli.context import author_now, open_runtime
     from certpipe.operations import erase as erasing
 
-    settings = load_settings()
-    runtime = open_runtime(settings)
+    runtime = open_runtime()
     erasure = erasing.prepare(runtime, tax_id, name)
     say(f"The name: {'; '.join(erasure.names) or 'no record gives one for this tax id'}.")
     print_table(["register", "records"], (["/".join(at), len(ids)] for at, ids in erasure.ids.items() if ids))

@@ -6,6 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from certpipe.cli.arguments import Headings, KindName
+from certpipe.cli.output import say, warn
+from certpipe.model.clock import system_clock
 from certpipe.model.text import counted
 
 _GAPS_SHOWN = 5
@@ -43,8 +45,6 @@ def export(
 ) -> None:
     """Write the documents that match every filter to a file."""
     from certpipe.cli.context import load_settings, open_for_answers
-    from certpipe.cli.output import say, warn
-    from certpipe.model.clock import system_clock
     from certpipe.operations import market
     from certpipe.query import export as exports
     from certpipe.query.filters import Filters

@@ -6,7 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from certpipe.cli.arguments import parse_day
+from certpipe.cli.output import print_table, progress_bar, say, warn
+from certpipe.model.clock import system_clock
 from certpipe.model.errors import CertpipeError, UsageError
+from certpipe.model.text import counted
 
 if TYPE_CHECKING:
     from certpipe.operations.importing import Loaded
@@ -27,8 +30,6 @@ def import_files(
 ) -> None:
     """Load FSA's open data, an export of certpipe, or any table by a map."""
     from certpipe.cli.context import load_settings, open_runtime
-    from certpipe.cli.output import progress_bar, say
-    from certpipe.model.clock import system_clock
     from certpipe.operations import importing, maps
 
     day = parse_day(as_of, "--as-of") if as_of else None
@@ -67,15 +68,10 @@ def import_files(
 
 
 def _name(sheet: str) -> None:
-    from certpipe.cli.output import warn
-
     warn(f"{sheet} lacks the headings, and is not loaded. If it holds documents, give it the same ones.")
 
 
 def _show(loaded: "Loaded", *, dry_run: bool) -> None:
-    from certpipe.cli.output import print_table, say, warn
-    from certpipe.model.text import counted
-
     if loaded.repeated:
         say(f"{loaded.name} is loaded already.")
         return

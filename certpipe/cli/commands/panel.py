@@ -7,6 +7,9 @@ from typing import Annotated
 
 import typer
 
+from certpipe.cli.output import say
+from certpipe.model.errors import StoreError
+
 
 def register(app: typer.Typer) -> None:
     app.command()(panel)
@@ -21,8 +24,6 @@ def panel(
 ) -> None:
     """Serve the control panel alone. `certpipe up` starts it with everything else."""
     from certpipe.cli.context import load_settings, open_runtime
-    from certpipe.cli.output import say
-    from certpipe.model.errors import StoreError
     from certpipe.operations.watchlists import note_panel_address
     from certpipe.panel import serve
 

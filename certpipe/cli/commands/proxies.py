@@ -4,6 +4,11 @@ from typing import Annotated
 
 import typer
 
+from certpipe.cli import FAILED
+from certpipe.cli.output import print_table, say, warn
+from certpipe.model.clock import system_clock
+from certpipe.model.errors import UsageError
+
 group = typer.Typer(help="List the proxies with their health, and check them.")
 
 
@@ -21,8 +26,6 @@ def default(context: typer.Context) -> None:
 def list_proxies() -> None:
     """Show each proxy, and how each registry last treated it. This makes no request."""
     from certpipe.cli.context import load_settings, open_runtime
-    from certpipe.cli.output import print_table, say, warn
-    from certpipe.model.clock import system_clock
     from certpipe.net.proxy_list import read_proxy_list
     from certpipe.query.collection import route_health
 
@@ -52,10 +55,7 @@ def check(
     """Ask a registry one small question through each proxy, and record the outcome."""
     import asyncio
 
-    from certpipe.cli import FAILED
     from certpipe.cli.context import load_settings, open_runtime, ready_source
-    from certpipe.cli.output import print_table
-    from certpipe.model.errors import UsageError
     from certpipe.operations.proxies import check_routes
     from certpipe.operations.sources import sources_in_use
     from certpipe.sources import source_named

@@ -6,6 +6,8 @@ from typing import Annotated
 import typer
 
 from certpipe.cli.arguments import Headings
+from certpipe.cli.output import say, warn
+from certpipe.model.text import counted
 
 
 def register(app: typer.Typer) -> None:
@@ -22,8 +24,6 @@ def report(
 ) -> None:
     """Write the month's market to a workbook, with charts."""
     from certpipe.cli.context import open_for_answers
-    from certpipe.cli.output import say, warn
-    from certpipe.model.text import counted
     from certpipe.operations.report import make_report, read_month
     from certpipe.tabular.sheets import format_of
 

@@ -5,6 +5,8 @@ from typing import Annotated
 import typer
 
 from certpipe.cli.arguments import SourceName, parse_day
+from certpipe.cli.output import print_table, say, warn
+from certpipe.model.errors import SettingsError
 
 group = typer.Typer(help="List the sources, and switch their automatic collection on or off.")
 
@@ -23,7 +25,6 @@ def default(context: typer.Context) -> None:
 def list_sources() -> None:
     """Show each source and its switch."""
     from certpipe.cli.context import load_settings, open_runtime
-    from certpipe.cli.output import print_table
     from certpipe.query.collection import source_switches
     from certpipe.sources import FEEDS, SOURCES
 
@@ -44,8 +45,6 @@ def enable(
 ) -> None:
     """Have `certpipe up` collect a source by itself."""
     from certpipe.cli.context import author_now, load_settings, open_runtime, ready_source
-    from certpipe.cli.output import say, warn
-    from certpipe.model.errors import SettingsError
     from certpipe.operations.sources import switch_on
     from certpipe.settings import first_day_setting
     from certpipe.sources import switched_feed
@@ -67,7 +66,6 @@ def enable(
 def disable(name: SourceName) -> None:
     """Stop all automatic requests to a source."""
     from certpipe.cli.context import author_now, open_runtime
-    from certpipe.cli.output import say
     from certpipe.operations.sources import switch_off
     from certpipe.sources import switched_feed
 

@@ -9,7 +9,9 @@ from typing import Annotated
 
 import typer
 
+from certpipe.cli.output import print_table, say, warn
 from certpipe.model.errors import UsageError
+from certpipe.model.text import decode_text, printable
 
 TABLE_ROWS = 1000
 
@@ -29,8 +31,6 @@ def sql(
 ) -> None:
     """Run a read-only query."""
     from certpipe.cli.context import open_for_answers
-    from certpipe.cli.output import print_table, say, warn
-    from certpipe.model.text import decode_text, printable
     from certpipe.operations import market
     from certpipe.query.result_files import FORMATS, write_query
     from certpipe.tabular.sheets import format_of

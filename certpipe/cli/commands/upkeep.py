@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from certpipe.cli import NOT_WHOLE
 from certpipe.cli.arguments import (
     AnySource,
     BodyName,
@@ -16,7 +17,9 @@ from certpipe.cli.arguments import (
     day_range,
     parse_kinds,
 )
-from certpipe.model.errors import CertpipeError
+from certpipe.cli.output import print_table, progress_bar, say, warn
+from certpipe.model.clock import system_clock
+from certpipe.model.errors import CertpipeError, SettingsError
 from certpipe.model.text import counted
 
 
@@ -27,15 +30,12 @@ def register(app: typer.Typer) -> None:
 
 def promote(name: AnySource = None) -> None:
     """Fetch every record that waits for its number, and promote those that are ready."""
-
-    from certpipe.cli.context import load_settings, open_runtime
-    from certpipe.cli.output import print_table, progress_bar, say
+    from certpipe.cli.context import open_runtime
     from certpipe.operations.sources import sources_with_data
     from certpipe.operations.upkeep import promote_all
 
-    settings = load_settings()
     with progress_bar() as bar:
-        runtime = open_runtime(settings, progress=bar)
+        runtime = open_runtime(progress=bar)
         results, problems = promote_all(runtime, sources_with_data(runtime.database, name), bar.start)
     if rows := [[f"{source}/{done.kind}", done.checked, done.promoted, done.waiting] for source, done in results]:
         print_table(["register", "checked", "promoted", "still waiting"], rows)
@@ -50,17 +50,12 @@ def refresh(
     budget: Annotated[int | None, typer.Option(min=1, help="The most requests to spend on each source.")] = None,
 ) -> None:
     """Read the statuses of stored records again, longest unseen first."""
-
-    from certpipe.cli import NOT_WHOLE
-    from certpipe.cli.context import load_settings, open_runtime
-    from certpipe.cli.output import print_table, progress_bar, say, warn
-    from certpipe.model.errors import SettingsError
+    from certpipe.cli.context import open_runtime
     from certpipe.operations.sources import sources_with_data
     from certpipe.operations.upkeep import refresh_all
 
-    settings = load_settings()
     with progress_bar() as bar:
-        runtime = open_runtime(settings, progress=bar)
+        runtime = open_runtime(progress=bar)
         results, wrong = refresh_all(runtime, sources_with_data(runtime.database, name), budget, bar.start, warn)
     print_table(
         ["source", "days swept", "lists read", "cards fetched", "requests", "left for next time"],
@@ -94,10 +89,7 @@ def replay(
     dry_run: DryRun = False,
 ) -> None:
     """Parse the raw archive again, with no request to any registry."""
-    from certpipe.cli import NOT_WHOLE
-    from certpipe.cli.context import load_settings, open_runtime
-    from certpipe.cli.output import progress_bar, say
-    from certpipe.model.clock import system_clock
+    from certpipe.cli.context import open_runtime
     from certpipe.model.partition import OTHER, body_slug, days_between
     from certpipe.operations.mend import mend
     from certpipe.operations.processes import usable_cores
@@ -111,8 +103,7 @@ def replay(
         keys = days_between(*day_range(source, first, last, source.day_at(system_clock())))
     elif body:
         keys = [body] if body == OTHER else [body, body_slug(source.body_code(body))]
-    settings = load_settings()
-    runtime, unreadable = open_runtime(settings), 0
+    runtime, unreadable = open_runtime(), 0
     if not dry_run:
         with progress_bar() as bar:
             bar.start("the store")
@@ -124,7 +115,7 @@ def replay(
             with progress_bar() as bar:
                 bar.start(f"{source.name}/{each}")
                 shown = replace(runtime, progress=bar)
-                done = replay_ids(shown, settings.source(source), each, ids, Replayed(), usable_cores())
+                done = replay_ids(shown, runtime.settings.source(source), each, ids, Replayed(), usable_cores())
             unreadable += done.unreadable
             say(f"Replies parsed: {done.replies}. Still unreadable: {done.unreadable}.")
             if done.unresolved:

@@ -6,7 +6,9 @@ from typing import Annotated
 
 import typer
 
+from certpipe.cli.output import print_table, say, warn
 from certpipe.model.errors import CertpipeError
+from certpipe.model.text import counted
 
 group = typer.Typer(help="Standing interests: numbers, companies, bodies and goods whose changes are sent to you.")
 Name = Annotated[str, typer.Argument(metavar="NAME", show_default=False)]
@@ -26,7 +28,6 @@ def add(
 ) -> None:
     """Make a list, or add to one. Each option can be given several times."""
     from certpipe.cli.context import open_runtime
-    from certpipe.cli.output import say, warn
     from certpipe.operations import watchlists
     from certpipe.query.check import Layout, find_layout
     from certpipe.tabular import read_tables
@@ -49,7 +50,6 @@ def add(
 def list_watchlists() -> None:
     """Show each list's size."""
     from certpipe.cli.context import open_runtime
-    from certpipe.cli.output import print_table
     from certpipe.operations import watchlists
 
     print_table(
@@ -65,7 +65,6 @@ def list_watchlists() -> None:
 def show(name: Name) -> None:
     """Show a list's interests, the verdicts of its numbers, and its latest news."""
     from certpipe.cli.context import open_runtime
-    from certpipe.cli.output import print_table, say
     from certpipe.operations import watchlists
     from certpipe.operations.checking import check_numbers
 
@@ -88,7 +87,6 @@ def show(name: Name) -> None:
 def remove(name: Name) -> None:
     """Stop watching a list."""
     from certpipe.cli.context import author_now, open_runtime
-    from certpipe.cli.output import say
     from certpipe.operations import watchlists
 
     watchlists.remove(open_runtime().database, name, author_now())
@@ -99,8 +97,6 @@ def remove(name: Name) -> None:
 def run() -> None:
     """Send what has changed since each list's last message. It asks no registry."""
     from certpipe.cli.context import open_runtime
-    from certpipe.cli.output import say, warn
-    from certpipe.model.text import counted
     from certpipe.operations import watchlists
 
     sent = watchlists.run(open_runtime())

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from certpipe.cli.output import say, warn
 from certpipe.model.errors import SettingsError
 
 
@@ -21,7 +22,6 @@ def worker(
 ) -> None:
     """Join the farm, and execute runs that `certpipe up` hands out. Ctrl-C gives them back."""
     from certpipe.cli.context import load_settings, open_runtime, ready_source
-    from certpipe.cli.output import say, warn
     from certpipe.sources import SOURCES, source_named
 
     chosen = [source_named(name) for names in source or () for name in names.split(",")]

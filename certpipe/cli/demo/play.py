@@ -95,7 +95,6 @@ class _Demo:
             walks = [pool.submit(by_body, stage.by, 64), pool.submit(by_body, stage.kz, 32)]
         show_reports([report for walk in walks for report in walk.result()])
         say("\nRussia's history comes from its open data, which proves no month whole. Two days are collected.", "bold")
-        assert stage.open_data
         first, *_, last = Market(stage.ru, months=25, monthly=32, lively=True).months
         stage.open_data.publish("certificate", last, since=first)
         for loaded, _ in collect_months(self._runtime, Kind.CERTIFICATE, f"{last:%Y-%m}", f"{last:%Y-%m}"):
@@ -110,7 +109,6 @@ class _Demo:
         say("\nHistory comes in steps. A day's rows alone can be checked at once, and its cards follow later.", "bold")
         partition = Partition("ru", Kind.DECLARATION, str(listed))
         show_reports(self._run("ru", [partition], rows_only=True))
-        assert stage.open_data
         stage.ru.add_day("declaration", filed, 200)
         stage.open_data.publish("declaration", filed)
         month = f"{filed:%Y-%m}"

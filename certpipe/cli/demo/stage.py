@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
-from filelock import FileLock
 from pydantic import SecretStr
 
 from certpipe import simulator
-from certpipe.model.errors import CertpipeError
+from certpipe.cli.supervisor import alone
 from certpipe.operations import storage
 from certpipe.settings import PREFIX, Settings
 from certpipe.sources import FEEDS, SOURCES
@@ -35,7 +34,7 @@ class Stage:
     kz_eokno: simulator.Eokno
     by: simulator.Belgiss
     eaeu: simulator.Eaeu
-    open_data: simulator.OpenData | None = None
+    open_data: simulator.OpenData
 
     @property
     def registries(self) -> list[simulator.Registry]:
@@ -65,12 +64,7 @@ def staged(home: Path, panel_password: SecretStr | None = None) -> Iterator[Stag
         # A feed that is not simulated here is pointed at a closed port.
         own = {"BASE_URL": "http://127.0.0.1:9", "RATE": "2000", "LANES": "8", "TIMEOUT": "5"}
         values |= {f"{source.name.upper()}__{name}": value for name, value in own.items()}
-    home.parent.mkdir(parents=True, exist_ok=True)
-    with ExitStack() as stack:
-        try:
-            stack.enter_context(FileLock(home.with_suffix(".lock")).acquire(blocking=False))
-        except TimeoutError:
-            raise CertpipeError(f"Another demo is running in {home}. Stop it first.") from None
+    with alone(home.with_suffix(".lock"), f"Another demo is running in {home}. Stop it first."), ExitStack() as stack:
         for registry in (ru, kg, kz, eokno, by, eaeu, files):
             values[f"{registry.source.upper()}__BASE_URL"] = stack.enter_context(simulator.serve(registry)).url
         settings = Settings.of({PREFIX + name: value for name, value in values.items()})
