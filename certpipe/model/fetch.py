@@ -82,6 +82,10 @@ class BadReply(Exception):
 
     cause = Cause.UNREACHABLE
 
+    def __init__(self, detail: str = "", cause: Cause | None = None) -> None:
+        super().__init__(detail)
+        self.cause = cause or self.cause
+
 
 class TokenExpired(BadReply):
     cause = Cause.TOKEN_REJECTED
@@ -104,9 +108,7 @@ class Transient(BadReply):
 
 
 class Unrecognised(BadReply):
-    def __init__(self, detail: str, cause: Cause = Cause.FORMAT_CHANGED) -> None:
-        super().__init__(detail)
-        self.cause = cause
+    cause = Cause.FORMAT_CHANGED
 
 
 class SessionLost(Exception):

@@ -25,10 +25,6 @@ Transports = Callable[[Proxy | None], httpx.AsyncBaseTransport]
 class RouteDown(BadReply):
     """The route itself failed, before the registry said anything."""
 
-    def __init__(self, detail: str, cause: Cause = Cause.UNREACHABLE) -> None:
-        super().__init__(detail)
-        self.cause = cause
-
 
 class Hang(BadReply):
     """No answer in time. Some registries block an address in this way."""

@@ -28,22 +28,14 @@ class Bar:
         return sum(max(report.listed_count, report.registry_count or 0) for report in self.reports)
 
     @property
-    def stored(self) -> int:
-        return sum(report.stored_count for report in self.reports)
-
-    @property
-    def buffered(self) -> int:
-        return sum(report.buffered_count for report in self.reports)
-
-    @property
-    def quarantined(self) -> int:
-        return sum(report.quarantined_count for report in self.reports)
-
-    @property
     def held(self) -> dict[str, int]:
         """From the foot of the bar up."""
-        rows = sum(report.row_count for report in self.reports)
-        return {"stored": self.stored, "cardless": rows, "buffered": self.buffered, "quarantined": self.quarantined}
+        return {
+            "stored": sum(report.stored_count for report in self.reports),
+            "cardless": sum(report.row_count for report in self.reports),
+            "buffered": sum(report.buffered_count for report in self.reports),
+            "quarantined": sum(report.quarantined_count for report in self.reports),
+        }
 
     @property
     def lag(self) -> int:

@@ -21,6 +21,7 @@ from certpipe.query.check.rows import SheetLayout
 
 MOST_KEPT = 30
 MOST_ROWS = 600_000  # of all of them
+OUR_FAULT = tr("This is a fault in certpipe. The panel's log has the details for a bug report.")
 
 
 @dataclass
@@ -69,7 +70,7 @@ class Check:
                 self.problem = error.args[0]
             except Exception:
                 logging.getLogger("certpipe").exception("A live check failed.")
-                self.problem = tr("This is a fault in certpipe. The panel's log has the details for a bug report.")
+                self.problem = OUR_FAULT
 
         threading.Thread(target=work, daemon=True).start()
 

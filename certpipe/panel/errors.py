@@ -14,6 +14,7 @@ from starlette.types import Scope
 from certpipe.language import tr
 from certpipe.language.stored import recognised
 from certpipe.model.errors import CertpipeError, SettingsError, StoreError
+from certpipe.panel.checks import OUR_FAULT
 from certpipe.panel.visit import Panel, Visit
 
 HANDLED = (HTTPException, RequestValidationError, CertpipeError, Exception)
@@ -54,4 +55,4 @@ def _as_http(error: Exception) -> HTTPException:
         return HTTPException(
             503 if isinstance(error, StoreError) else 400, error.args[0] if len(error.args) == 1 else str(error)
         )
-    return HTTPException(500, tr("This is a fault in certpipe. The panel's log has the details for a bug report."))
+    return HTTPException(500, OUR_FAULT)

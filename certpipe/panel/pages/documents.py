@@ -32,11 +32,8 @@ def find(visit: Visit) -> Response:
         found = asked.page(last_page(found.total))
     gaps = gaps_in(visit.database, filters, visit.now) if filters.registered_from or filters.registered_to else []
     lines = [gap.in_words() for gap in gaps[:GAPS_SHOWN]]
-    lines += (
-        [tr("And {count} more. An Excel export lists them all.", count=len(rest))]
-        if (rest := gaps[GAPS_SHOWN:])
-        else []
-    )
+    if rest := gaps[GAPS_SHOWN:]:
+        lines.append(tr("And {count} more. An Excel export lists them all.", count=len(rest)))
     left_out = asked.left_out()
     return visit.render(
         "documents.html", problem="", found=found, left_out=left_out, gaps=lines, given=filters.given(), **form
