@@ -27,7 +27,7 @@ class Row:
     handle: str = ""  # what the card is asked by, where that is not `source_id`
     whole: bool = False  # `raw` is the full record, and there is no card to fetch
     facets: Facets = field(default_factory=dict)  # what the axes look at
-    owner: Owner | None = None  # only for another partition's row: the one that is being walked does not count it
+    owner: Owner | None = None  # None: the partition that is being walked
     # The owner's key, if the row may be this partition's all the same: it is then collected for the owner.
     home: str = ""
     kind_in_card: bool = False  # the row does not show its kind, so the walker asks `Client.kind_of`

@@ -38,6 +38,7 @@ class PartitionWalker(Walker):
             ledger.resumed = self._job.link.source.partitioning.dated  # a body's list is too long to be read again
             return _loaded(self._saved[_key(ledger.listing, query)])
         page, key = await ledger.listing.page(query), _key(ledger.listing, query)
+        page = replace(page, rows=[replace(row, owner=None) if self._is_ours(row) else row for row in page.rows])
         if not query.index:
             self._unchanged.discard(key)
             if key in self._saved and _outline(_loaded(self._saved[key])) == _outline(page):
@@ -77,6 +78,11 @@ class PartitionWalker(Walker):
         known = await asyncio.to_thread(verdicts.fullest, job.database, job.partition)
         near = (day + timedelta(sign * n) for n in range(1, NEAR_DAYS + 1) for sign in (-1, 1))
         return list(dict.fromkeys([*known, *(str(each) for each in near if each <= today)]))
+
+    def _is_ours(self, row: Row) -> bool:
+        """By the owner that it names."""
+        at, owner = self._job.partition, row.owner
+        return bool(owner and owner.body is not None and (owner.kind, body_slug(owner.body)) == (at.kind, at.key))
 
     def _is_saved(self, listing: Listing, query: PageQuery) -> bool:
         first = _key(listing, replace(query, index=0, after=""))

@@ -1,14 +1,17 @@
 """Belarus by body, under each guess about how its API pages, filters and names kinds."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
 
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
+from certpipe.model.listing import Owner
 from certpipe.model.partition import OTHER, Body
 from certpipe.simulator import Belgiss, Status
 from certpipe.sources.by import Belarus
+from certpipe.sources.by.listing import BodyListing
 from certpipe.sources.by.numbers import body_of
 from certpipe.store.coverage import bodies
 from certpipe_tests.support.harness import requests_for
@@ -219,3 +222,16 @@ def test_a_hollow_card_sends_no_row_to_the_other_kind(app, belgiss):
     belgiss.amend(numberless, hollow=True)
     report = app.collect("by", "certificate", OTHER)
     assert (report.listed_count, report.verdict) == (1, "short")
+
+
+def test_a_row_that_names_the_walked_body_as_its_owner_is_counted(app, belgiss, monkeypatch):
+    read = BodyListing.page
+
+    async def with_owners(listing, query):
+        page = await read(listing, query)
+        return replace(page, rows=[replace(row, owner=row.owner or Owner(Kind.DECLARATION, BODY)) for row in page.rows])
+
+    monkeypatch.setattr(BodyListing, "page", with_owners)
+    belgiss.add(BODY, "declaration", 7)
+    report = collect_body(app)
+    assert (report.verdict, report.listed_count, report.stored_count) == ("complete", 7, 7)
