@@ -7,7 +7,6 @@ from typing import NamedTuple
 from certpipe.clean.number import candidate_keys
 from certpipe.clean.typed_number import read_numbers
 from certpipe.model.document import Status
-from certpipe.model.record import BY_NUMBER
 from certpipe.sources.ru.reaeu.exports import StatedStatus
 from certpipe.store import damage
 from certpipe.store.engine.database import Database
@@ -85,23 +84,21 @@ def apply(database: Database, update: Update, as_of: datetime) -> Applied:
 
 
 def missing_since_logged(database: Database) -> tuple[int, int]:
-    """Of the records that the log gives a status in Russia: how many have none now, and how many there are."""
-    logged = {key for key, status in russian_statuses.logged(database).items() if status != NO_INFORMATION and key[0]}
-    held = {record[:3] for record in russian_statuses.records_of(database, russian_statuses.standing(database))}
-    return len(logged - held), len(logged)
+    """Of the numbers that the log gives a status in Russia: how many have none now, and how many there are."""
+    logged = {key for key, status in russian_statuses.logged(database).items() if status != NO_INFORMATION}
+    return len(logged - russian_statuses.standing(database).keys()), len(logged)
 
 
 def log_changes(database: Database, now: datetime) -> None:
     """Compares the statuses with the log itself, so that it also makes up for a run that was killed.
 
-    A watched number that no record has is logged under its key, and its record later goes on from there.
+    A watched number that no record has is logged under its key. Each record that it later has goes on from there.
     """
     standing, logged = russian_statuses.standing(database), russian_statuses.logged(database)
     changes, damaged = [], damage.unmended(database, Loss.STATUSES_IN_RUSSIA)
     records = russian_statuses.records_of(database, russian_statuses.ever_listed(database))
     for source, kind, source_id, number, key in [*records, *russian_statuses.awaited(database, records)]:
-        old = logged.get((source, kind, source_id)) or logged.get(("", "", BY_NUMBER + key), NO_INFORMATION)
-        new = standing.get(key, NO_INFORMATION)
+        old, new = logged.get(key, NO_INFORMATION), standing.get(key, NO_INFORMATION)
         if old != new and not (damaged and new == NO_INFORMATION):  # a lost status was not lifted
             at = {"source": source, "kind": kind, "source_id": source_id, "shown_by": now, "noticed_at": now}
             changes.append(at | {"change": "status_in_russia", "number": number, "old": old, "new": new})

@@ -19,7 +19,7 @@ def _all(column: str) -> str:
 _OF_PARTIES = f"""FROM market_documents WHERE (company_id IN {_all("companies")} OR maker_id IN {_all("companies")}
     OR arrayExists(lab -> lab IN {_all("labs")}, lab_codes))
     AND assumeNotNull((SELECT sum(length(companies) + length(labs)) FROM watchlists FINAL WHERE NOT removed)) > 0"""
-_CONCERNS = f"""NOT superseded AND (({_KEY}) IN (SELECT {_KEY} {_OF_PARTIES})
+_CONCERNS = f"""(({_KEY}) IN (SELECT {_KEY} {_OF_PARTIES})
     OR number_key IN {_all("keys")} OR applicant_tax_id IN {_all("tax_ids")}
     OR manufacturer_tax_id IN {_all("tax_ids")} OR body_code IN {_all("bodies")}
     OR rightUTF8(body_code, 4) IN {_all("bodies")}
@@ -69,6 +69,7 @@ def changes(database: Database, since: datetime, prefixes: Sequence[str], oldest
     """Those of any list's documents, oldest first. History counts only as the arrival of a watched number.
 
     A row shows no tax id and no HS code, so a record that has just got its card brings its changes since `oldest`.
+    A status in Russia is logged once for a number, so it counts even if another record has since taken that over.
     """
     carded = f"""SELECT {_KEY} FROM record_versions
         WHERE depth = 'card' AND written >= toUnixTimestamp64Micro({{since:DateTime64(6)}} - INTERVAL 1 HOUR)"""
@@ -78,14 +79,15 @@ def changes(database: Database, since: datetime, prefixes: Sequence[str], oldest
     return database.dicts(
         f"""SELECT {_ABOUT}, gone, status, change, old, new, shown_by, historic, noticed_at, logged_at
         FROM (
-            SELECT {_ABOUT}, withdrawn AS gone, status FROM record_versions FINAL
-            WHERE {_CONCERNS} AND retired = withdrawn AND ({_KEY}) IN (SELECT {_KEY} {logged})
+            SELECT {_ABOUT}, withdrawn AS gone, status, NOT superseded AND retired = withdrawn AS answers
+            FROM record_versions FINAL WHERE {_CONCERNS} AND ({_KEY}) IN (SELECT {_KEY} {logged})
             UNION ALL  -- a status in Russia of a number that no record has
             SELECT DISTINCT {_KEY}, number, substring(source_id, position(source_id, ':') + 1), '', '', '', '', [],
-                false, '' {logged} AND source = ''
+                false, '', true {logged} AND source = ''
         ) AS held
         JOIN (SELECT {_KEY}, change, old, new, shown_by, historic, noticed_at, logged_at {logged}) AS log USING ({_KEY})
-        WHERE NOT historic OR number_key IN {_all("keys")} ORDER BY noticed_at, number, shown_by""",
+        WHERE (answers OR change = 'status_in_russia') AND (NOT historic OR number_key IN {_all("keys")})
+        ORDER BY noticed_at, number, shown_by""",
         since=since,
         oldest=oldest,
         prefixes=list(prefixes),
@@ -103,7 +105,7 @@ def renumbered(database: Database, name: str) -> Sequence[tuple[str, str]]:
 
 def ending(database: Database, first: date, last: date, prefixes: Sequence[str]) -> list[dict[str, Any]]:
     return database.dicts(
-        f"SELECT {_ABOUT}, valid_until FROM records WHERE valid_until BETWEEN {{first:Date32}} AND {{last:Date32}} "
+        f"SELECT {_ABOUT}, valid_until FROM documents WHERE valid_until BETWEEN {{first:Date32}} AND {{last:Date32}} "
         f"AND status = 'active' AND missing_since IS NULL AND {_CONCERNS} ORDER BY valid_until, number",
         first=first,
         last=last,
@@ -113,8 +115,8 @@ def ending(database: Database, first: date, last: date, prefixes: Sequence[str])
 
 def issued_by(database: Database, body_keys: Sequence[str], prefixes: Sequence[str]) -> list[dict[str, Any]]:
     return database.dicts(
-        f"SELECT {_ABOUT} FROM records WHERE rightUTF8(body_code, 6) IN {{keys:Array(String)}} AND status = 'active' "
-        f"AND {_CONCERNS}",
+        f"SELECT {_ABOUT} FROM documents WHERE rightUTF8(body_code, 6) IN {{keys:Array(String)}} "
+        f"AND status = 'active' AND {_CONCERNS}",
         keys=list(body_keys),
         prefixes=list(prefixes),
     )

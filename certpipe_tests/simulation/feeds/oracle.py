@@ -145,7 +145,9 @@ class Oracle:
         entries, self._cursor = doors.changes(self._cursor)
         for entry in sorted(entries, key=lambda entry: (entry["change"] != "new", entry["noticed_at"])):
             abroad = entry["change"] == "status_in_russia"
-            logged = self._logged[entry["source"], entry["source_id"], abroad]
+            logged = self._logged[
+                ("", entry["number"], True) if abroad else (entry["source"], entry["source_id"], False)
+            ]
             if entry["change"] in ("new", "status", "status_in_russia") or (
                 entry["change"] == "returned" and not logged
             ):
