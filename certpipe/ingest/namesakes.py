@@ -26,28 +26,23 @@ def compared(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
     )
     if not records["lesser"].any():
         return records
+    facts = ("id", "source_id", "rank", "versioned", "registry_updated_at", "exists", "claims", "lesser", "stray")
+    present = records.filter(~col("moved")).select(*facts, "source", "kind", "number_key", "one_id_space")
     named = (
-        records.filter(col("number_key") != "", ~col("moved"))
-        .select(
-            "id",
-            "kind",
-            "source_id",
-            "number_key",
-            "rank",
-            "versioned",
-            "registry_updated_at",
-            "exists",
-            "claims",
-            "lesser",
-            "stray",
+        pl.concat(
+            each.select(*facts, "kind", "number_key", "former")
+            for each in (present.with_columns(former=False), _under_former_numbers(present, claims))
         )
         .with_columns(core=NUMBER_CORE)
-        .filter(col("lesser").any().over("kind", "core"))
+        .filter(col("number_key") != "", col("lesser").any().over("kind", "core"))
     )
     bare, other_bare = col("number_key") == col("core"), col("number_key_other") == col("core")
     same, rank, other_rank = col("number_key") == col("number_key_other"), col("rank"), col("rank_other")
     pairs = named.join(named, on=["kind", "core"], suffix="_other").filter(
-        col("id") != col("id_other"), col("lesser") | col("lesser_other"), same | bare | other_bare
+        col("id") != col("id_other"),
+        col("lesser") | col("lesser_other"),
+        same | bare | other_bare,
+        ~col("former") & (~col("former_other") | ((rank > 0) & (rank >= other_rank))),
     )
     if pairs.is_empty():
         return records
@@ -81,3 +76,12 @@ def compared(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
             claims=col("claims") + col("others").fill_null(0),
         )
     )
+
+
+def _under_former_numbers(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
+    """A lesser copy may keep a number or a kind that its document has left. It must not outlive that document."""
+    shown = claims.filter("states", ~col("line")).select("source", "source_id", "kind", "number_key").unique()
+    same_kind = col("kind") == col("kind_now")
+    left = pl.when(same_kind).then(col("number_key") != col("number_key_now")).otherwise("one_id_space")
+    both = shown.join(records, on=["source", "source_id"], suffix="_now")
+    return both.filter(left).with_columns(former=True, exists=False)
