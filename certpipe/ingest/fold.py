@@ -68,10 +68,14 @@ def _ordered(claims: pl.DataFrame) -> pl.DataFrame:
     # A line with a number that the registry has never shown under its id is another document's. A team may have
     # numbered its rows itself, so until the registry shows the id, it is the latest line's.
     named = col("readable") & (col("core") != "") & ~col("withdrawn")
-    latest = col("core").gather(_last(named).over("id"))
+    space = col("id")
+    if claims["one_id_space"].any():  # then an id is taken, whatever the kind that it was shown under
+        space = pl.when(col("one_id_space").any()).then(space.min()).otherwise(space).over("source", "source_id")
+    claims = claims.with_columns(space=space)
+    latest = col("core").gather(_last(named).over("space"))
     foreign = (
-        pl.when((named & ~_LINE).any().over("id"))
-        .then(~(named & ~_LINE).any().over("id", "core"))
+        pl.when((named & ~_LINE).any().over("space"))
+        .then(~(named & ~_LINE).any().over("space", "core"))
         .otherwise((col("origin") == Origin.IMPORT) & (col("core") != latest))
     )
     misfiled = _LINE & named & foreign

@@ -8,7 +8,7 @@ from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.operations import importing, reaeu, watchlists
 from certpipe.operations.checking import check_numbers
 from certpipe.query.check.mentions import mentions_in
-from certpipe.simulator import Blank, Eaeu, Stale, Status
+from certpipe.simulator import Belgiss, Blank, Eaeu, Stale, Status
 from certpipe_tests.support.databases import real_freshness
 from certpipe_tests.support.harness import DAY, Clock, requests_for
 from certpipe_tests.support.imports import MAP, load, save, table
@@ -94,6 +94,18 @@ def test_two_numbers_under_one_id_of_a_teams_own_are_two_documents(app, order):
     assert not app.sql("SELECT * FROM changes WHERE change = 'number' AND old != ''")
 
 
+def test_a_line_whose_id_is_taken_by_another_kind_is_kept_under_its_number(app):
+    by = app.serve(Belgiss(now=app.clock))
+    (taken,) = by.add("010.02", "declaration", 1, day=DAY)
+    answer(app, by.truth()[0].number, live=True)
+    ours = [f"ЕАЭС BY/112 {form}.01. ТР004 010.02 0090{n}" for n, form in enumerate(("11", "02", "02"))]
+    lines = ((*line, DAY, "", "") for line in zip((1, 1, taken), ours, ("ok", "ok", "Прекращён"), strict=True))
+    load(app, table(*lines), by=MAP.replace("source: ru", "source: by"), as_of=DAY)
+    assert [answer(app, each).verdict for each in ours] == ["valid", "valid", "terminated"]
+    importing.withdraw_file(app.runtime(), app.home / "old.csv")
+    assert app.ids() == [taken]
+
+
 @pytest.mark.parametrize("line", ["{0};{1};Прекращён", "7,1E+07;{1};Прекращён;;;", "{0};;Прекращён;31.04.2025;;"])
 def test_a_quarantined_line_counts_until_a_card_answers_or_it_is_withdrawn(app, held, line):
     (done,) = load(app, table((line.format(*held),), (5, number(5), "ok", DAY, "", "")))
@@ -153,6 +165,45 @@ def test_a_watched_number_with_no_record_is_voided_in_russia_once(app):
     assert (told(app), told(app)) == (["status in Russia changed from no information to terminated"], [])
     load(app, table(("", KYRGYZ, "ok", DAY, "", "")), by=MAP.replace("source: ru", "source: kg"), as_of=DAY)
     assert told(app) == ["has appeared, and is active"]
+
+
+@pytest.mark.parametrize("run_between", [True, False])
+@pytest.mark.parametrize("lifted", [True, False])
+def test_a_status_in_russia_is_told_once_whichever_record_answers_for_the_number(app, run_between, lifted):
+    def line(source_id):
+        by = MAP.replace("source: ru", "source: kg")
+        load(app, table((source_id, KYRGYZ, "ok", DAY, "", "")), by=by, as_of=DAY)
+
+    def in_russia(*lines):
+        app.clock.advance(hours=1)
+        path = save(app, "russia.csv", "\n".join(["number;id_status_in_rf", *lines]))
+        reaeu.import_table(app.runtime(), path, confirmed=True)
+
+    line("")
+    watch(app, KYRGYZ)
+    in_russia(f"{KYRGYZ};14")
+    news = told(app) if run_between else []
+    line("0a1b2c3d-0000-4000-8000-000000000001")
+    in_russia(*[f"{KYRGYZ};14"] * (not lifted))
+    steps = ["no information to terminated", *["terminated to no information"] * lifted]
+    assert news + told(app) + told(app) == [f"status in Russia changed from {step}" for step in steps]
+
+
+@pytest.mark.parametrize("moves", [False, True])
+def test_a_lesser_copy_under_a_former_number_or_kind_does_not_outlive_its_document(app, moves):
+    by, shared = app.serve(Belgiss(now=app.clock)), app.serve(Eaeu(now=app.clock))
+    (source_id,) = by.add("010.02", "declaration", 1, day=DAY)
+    by.amend(source_id, status="active", valid_until=FAR)
+    shared.mirror(by.truth())
+    former = by.truth()[0].number
+    app.collect(source="eaeu")
+    answer(app, former, live=True)
+    by.set_kind(source_id, "certificate") if moves else by.set_number(source_id, former[:-3] + "904")
+    for status, verdict in (("active", "valid"), ("terminated", "ambiguous")):
+        app.clock.advance(hours=1)
+        by.set_status(source_id, status)
+        answer(app, by.truth()[0].number, live=True)
+        assert (answer(app, former).verdict, app.ids("documents", "source = 'by'")) == (verdict, [source_id])
 
 
 def test_a_vanished_documents_return_is_logged(app, fsa, held):
