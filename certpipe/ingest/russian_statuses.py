@@ -85,7 +85,7 @@ def apply(database: Database, update: Update, as_of: datetime) -> Applied:
 
 def missing_since_logged(database: Database) -> tuple[int, int]:
     """Of the numbers that the log gives a status in Russia: how many have none now, and how many there are."""
-    logged = {key for key, status in russian_statuses.logged(database).items() if status != NO_INFORMATION}
+    logged = {key for key, status in change_log.statuses_in_russia(database).items() if status != NO_INFORMATION}
     return len(logged - russian_statuses.standing(database).keys()), len(logged)
 
 
@@ -94,7 +94,7 @@ def log_changes(database: Database, now: datetime) -> None:
 
     A watched number that no record has is logged under its key. Each record that it later has goes on from there.
     """
-    standing, logged = russian_statuses.standing(database), russian_statuses.logged(database)
+    standing, logged = russian_statuses.standing(database), change_log.statuses_in_russia(database)
     changes, damaged = [], damage.unmended(database, Loss.STATUSES_IN_RUSSIA)
     records = russian_statuses.records_of(database, russian_statuses.ever_listed(database))
     for source, kind, source_id, number, key in [*records, *russian_statuses.awaited(database, records)]:

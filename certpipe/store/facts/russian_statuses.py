@@ -4,7 +4,6 @@ from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import NamedTuple
 
-from certpipe.clean.number import match_key
 from certpipe.model.record import BY_NUMBER
 from certpipe.store.engine.database import Database, chunks
 
@@ -42,13 +41,13 @@ def standing(database: Database) -> dict[str, str]:
     return dict(database.rows("SELECT number_key, standing FROM russian_standing"))
 
 
-def logged(database: Database) -> dict[str, str]:
-    """By the key of a number, as the log of changes last gave it. Several records may answer for a number in turn."""
+def logged(database: Database) -> dict[tuple[str, str, str], str]:
+    """Each record's status in Russia, as the log of changes last gave it."""
     rows = database.rows(
-        "SELECT if(source = '', source_id, ''), number, new FROM change_log FINAL "
-        "WHERE change = 'status_in_russia' ORDER BY shown_by"
+        "SELECT toString(source), toString(kind), source_id, argMax(new, shown_by) FROM change_log FINAL "
+        "WHERE change = 'status_in_russia' GROUP BY ALL"
     )
-    return {unheld.removeprefix(BY_NUMBER) or match_key(number): status for unheld, number, status in rows}
+    return {tuple(row[:3]): row[3] for row in rows}
 
 
 def records_of(database: Database, keys: Collection[str]) -> list[tuple[str, str, str, str, str]]:

@@ -6,7 +6,9 @@ from datetime import datetime, timedelta
 import polars as pl
 from polars import col
 
+from certpipe.clean.number import match_key
 from certpipe.model.claim import FLAG, KEY, MOMENT, TEXT
+from certpipe.model.record import BY_NUMBER
 from certpipe.store.engine import frames
 from certpipe.store.engine.database import Database
 
@@ -54,6 +56,15 @@ def _log_again(database: Database, keys: pl.DataFrame) -> None:
         WHERE (SELECT count() FROM damaged_parts WHERE table_name = 'change_log') = 0""",
         **parameters,
     )
+
+
+def statuses_in_russia(database: Database) -> dict[str, str]:
+    """By the key of a number, as the log of changes last gave it. Several records may answer for a number in turn."""
+    rows = database.rows(
+        "SELECT if(source = '', source_id, ''), number, new FROM change_log FINAL "
+        "WHERE change = 'status_in_russia' ORDER BY shown_by"
+    )
+    return {unheld.removeprefix(BY_NUMBER) or match_key(number): status for unheld, number, status in rows}
 
 
 def redate(database: Database, keys: pl.DataFrame, now: datetime) -> None:
