@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
+from itertools import groupby
+from operator import itemgetter
 
 from certpipe.clean.number import issuer_of
 from certpipe.collect.runtime import Runtime
@@ -12,7 +14,7 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.model.memory import rare_collections
 from certpipe.model.plan import Progress
-from certpipe.model.record import BY_NUMBER, Depth
+from certpipe.model.record import BY_NUMBER, Depth, Via
 from certpipe.model.source import Source
 from certpipe.query.check import Checked, Layout
 from certpipe.query.check.answers import Answer, Misses, answers, documents_of
@@ -90,12 +92,13 @@ def ask_registries(
     most: int | None = None,
 ) -> dict[Mention, str]:
     """About each number, but those proved since `fresh_since`. Returns those that were not found, with why not."""
+    from certpipe.collect.cards.lanes import asked_directly
     from certpipe.collect.live import LookupResult, Sought, look_up
+    from certpipe.ingest.commit import commit_absence
 
     wanted: dict[tuple[type[Source], ...], dict[Mention, Sought]] = defaultdict(dict)
-    for mention, meant in sorted(
-        resolve(runtime.database, mentions, fresh_since).items(), key=lambda pair: pair[0].text
-    ):
+    resolved = resolve(runtime.database, mentions, fresh_since)
+    for mention, meant in sorted(resolved.items(), key=lambda pair: pair[0].text):
         fresh = [m for m in meant.matches if fresh_since and m.as_of >= fresh_since and m.verdict != "ambiguous"]
         # A guess fits what we hold, and the registry may have more.
         if meant.guesses or not fresh or len(fresh) < len(meant.matches):
@@ -126,13 +129,21 @@ def ask_registries(
             ]
             outcomes = await look_up(quiet, source, unheld, count) if unheld else {}
             missed = {each: why for each, why in missed.items() if not (each in outcomes and outcomes[each].found)}
+        for mention, sought in numbers.items():
+            if missed.get(sought) == "" and list(registers) == _registers(sought.keys, sought.held):
+                denied.update(m[:3] for m in resolved[mention].matches if m.source_id.startswith(BY_NUMBER))
         return {mention: missed[sought] for mention, sought in numbers.items() if sought in missed}
 
     async def ask_all() -> list[dict[Mention, str]]:
         return await asyncio.gather(*(ask(registers, numbers) for registers, numbers in wanted.items()))
 
     count(0)
-    return {mention: problem for found in asyncio.run(ask_all()) for mention, problem in found.items()}
+    denied: set[tuple[str, ...]] = set()  # a file's lines that have no id, so that no card of theirs can be denied
+    misses = {mention: problem for found in asyncio.run(ask_all()) for mention, problem in found.items()}
+    for (name, kind), lines in groupby(sorted(denied), itemgetter(0, 1)):
+        raws = [asked_directly(key[2], None, runtime.clock(), Via.LOOK_UP) for key in lines]
+        commit_absence(runtime.database, runtime.settings.source(source_named(name)), Kind(kind), raws, gone=True)
+    return misses
 
 
 def _keys(mention: Mention, meant: Meant) -> tuple[str, ...]:

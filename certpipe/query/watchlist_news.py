@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 from itertools import chain, count
+from operator import itemgetter
 from typing import Any
 
 from certpipe.clean.number import match_key
@@ -48,15 +49,16 @@ TOPICS = {
     "body": trc("topic", "body"),
 }
 Row = Mapping[str, Any]
+_RECORD = itemgetter("source", "kind", "source_id")
 _PAST = """
     WITH held AS (
-        SELECT source, kind, source_id, number_key, rank FROM record_versions FINAL
-        WHERE number_key IN {keys:Array(String)}
+        SELECT source, kind, source_id, number_key, rank, ifNull(toString(valid_until), '') AS last_day
+        FROM record_versions FINAL WHERE number_key IN {keys:Array(String)}
     )
     SELECT * FROM (
         SELECT source, kind, source_id, number, change, old, new, shown_by, historic, noticed_at, logged_at
-        FROM change_log FINAL WHERE change IN ('new', 'status', 'vanished', 'returned') AND NOT withdrawn
-            AND (source, kind, source_id) IN (SELECT source, kind, source_id FROM held)
+        FROM change_log FINAL WHERE change IN ('new', 'status', 'valid_until', 'vanished', 'returned')
+            AND NOT withdrawn AND (source, kind, source_id) IN (SELECT source, kind, source_id FROM held)
     ) AS log JOIN held USING (source, kind, source_id)
     ORDER BY logged_at, rank, shown_by"""
 _BY_NUMBER_ALONE = {"applicant_tax_id": "", "manufacturer_tax_id": "", "body_code": "", "hs_codes": [], "gone": False}
@@ -174,11 +176,13 @@ def _with_forerunners(database: Database, interests: _Interests, changes: Sequen
 
 
 def _answers(past: Sequence[Row]) -> Iterator[Row]:
-    """The arrivals and statuses of records that nothing outranked then.
+    """The arrivals, statuses and last days of records that nothing outranked then.
 
     An arrival that is not its number's first `follows`, and has as `old` the status that stood before it, if any.
     """
-    shown: dict[tuple[str, str], dict[tuple[str, str], Row]] = {}
+    ends = {_RECORD(row): row["last_day"] for row in past}
+    ends |= {_RECORD(row): row["old"] for row in reversed(past) if row["change"] == "valid_until"}  # on arrival
+    shown: dict[tuple[str, str], dict[tuple[str, ...], Row]] = {}
     for row in past:
         if match_key(row["number"]) != row["number_key"]:
             continue  # it had another number then
@@ -188,7 +192,13 @@ def _answers(past: Sequence[Row]) -> Iterator[Row]:
         if row["change"] != "vanished" and (not answer or row["rank"] <= answer["rank"]):
             follows = row["change"] == "new" and any(number in shown for number in numbers)
             yield {**row, "follows": True, "old": answer["new"] if answer else ""} if follows else row
-        records, record = shown.setdefault(numbers[0], {}), (row["source"], row["source_id"])
+            old, new = (ends[_RECORD(each)] for each in (answer or row, row))
+            if follows and old and new and old != new:
+                yield {**row, "change": "valid_until", "old": old, "new": new, "historic": False}
+        records, record = shown.setdefault(numbers[0], {}), _RECORD(row)
+        if row["change"] == "valid_until":
+            ends[record] = row["new"]
+            continue
         records[record] = row
         if row["change"] == "vanished":
             del records[record]

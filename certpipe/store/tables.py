@@ -60,7 +60,7 @@ class Table:
 _PARTIES = tuple(
     f"{party}_{field}"
     for party in ("applicant", "manufacturer")
-    for field in ("name", "tax_id", "ogrn", "okpo", "address")
+    for field in ("name", "tax_id", "tax_id_type", "ogrn", "okpo", "address")
 )
 _RECORD_TEXTS = (
     *("applicant_role", "production_sites", "product", "products", "batch_size", "standards", "status_basis"),

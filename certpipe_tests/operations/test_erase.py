@@ -164,6 +164,8 @@ def test_no_file_in_the_home_holds_the_person_and_its_backup_still_restores(embe
 
     restored = new_harness()
     backup.restore(restored.database, copy, Author(app.clock(), "tester"))
+    parties = "SELECT COLUMNS('^(applicant|manufacturer)_') FROM records ORDER BY source, kind, source_id"
+    assert restored.sql(parties) == app.sql(parties)
     import_theirs(restored, 5)
     assert (traces(restored), restored.sql(KEPT)) == (set(), kept)
 

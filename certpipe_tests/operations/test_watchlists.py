@@ -154,11 +154,11 @@ def test_a_line_with_a_stray_id_tells_nothing_of_the_document_that_has_the_id(ap
 ENDED, SUSPENDED = "Прекращён", "Приостановлен"
 
 
-def file_says(app, status, source_id="", spelt=None):
+def file_says(app, status, source_id="", spelt=None, until="01.03.2099"):
     """A day later than the file before."""
     app.clock.advance(days=1)
     name = f"{app.clock():%j}.csv"
-    row = (source_id, spelt or number(1), status, "01.03.2024", "01.03.2099", name)
+    row = (source_id, spelt or number(1), status, "01.03.2024", until, name)
     load(app, table(row), name, as_of=app.clock().date() - timedelta(1))
     return app.home / name
 
@@ -196,6 +196,18 @@ def test_a_record_that_takes_over_a_number_tells_only_what_differs(app, held, la
         news += told(app) if run_between else []
     file_says(app, arrives, source_id=7)
     assert news + told(app) + told(app) == expected
+
+
+@pytest.mark.parametrize("run_between", [True, False])
+@pytest.mark.parametrize("ids", [["", 7], [7], [7, 7]])
+def test_another_last_day_is_told_once_whichever_record_brings_it(app, ids, run_between):
+    file_says(app, "ok")
+    watch(app, number(1))
+    news = []
+    for place, source_id in enumerate(ids):
+        file_says(app, "ok", source_id, until="01.03.2099" if ids == [7, 7] and not place else "01.03.2025")
+        news += told(app) if run_between else []
+    assert news + told(app) + told(app) == ["last day changed from 2099-03-01 to 2025-03-01"]
 
 
 def test_a_document_whose_file_is_withdrawn_and_loaded_again_appears_again(app):

@@ -41,15 +41,6 @@ def standing(database: Database) -> dict[str, str]:
     return dict(database.rows("SELECT number_key, standing FROM russian_standing"))
 
 
-def logged(database: Database) -> dict[tuple[str, str, str], str]:
-    """Each record's status in Russia, as the log of changes last gave it."""
-    rows = database.rows(
-        "SELECT toString(source), toString(kind), source_id, argMax(new, shown_by) FROM change_log FINAL "
-        "WHERE change = 'status_in_russia' GROUP BY ALL"
-    )
-    return {tuple(row[:3]): row[3] for row in rows}
-
-
 def records_of(database: Database, keys: Collection[str]) -> list[tuple[str, str, str, str, str]]:
     """Source, kind, id, number and key of the foreign documents with these keys."""
     sql = (
