@@ -78,7 +78,7 @@ def _with_whole_months(database: Database, old: State, new: State) -> State:
     whole, registers = whole_months(
         (each._replace(complete=each.complete and each not in fallen) for each in judged), sources
     )
-    return replace(new, whole=whole, register_count=registers)
+    return replace(new, whole=whole, register_count=len(registers | counts.registers(database, new)))
 
 
 def _build_months(database: Database, old: State, new: State, on_start: Progress) -> State:

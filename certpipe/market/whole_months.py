@@ -11,8 +11,8 @@ from certpipe.model.source import Source
 from certpipe.store.market.builds import Judged, Whole
 
 
-def whole_months(judged: Iterable[Judged], sources: Mapping[str, Source]) -> tuple[list[Whole], int]:
-    """Also gives how many of the countries' registers were ever collected."""
+def whole_months(judged: Iterable[Judged], sources: Mapping[str, Source]) -> tuple[list[Whole], set[tuple[str, str]]]:
+    """Also gives the country and the kind of each register that was ever collected."""
     registers = defaultdict(list)
     for each in judged:
         for country in sources[each.source].speaks_for() if each.source in sources else ():
@@ -22,7 +22,7 @@ def whole_months(judged: Iterable[Judged], sources: Mapping[str, Source]) -> tup
         for (source, country, kind), partitions in registers.items()
         for month in _of_register(sources[source], partitions)
     }
-    return sorted(whole), len({register[1:] for register in registers})
+    return sorted(whole), {register[1:] for register in registers}
 
 
 def relied_on(judged: Iterable[Judged], sources: Mapping[str, Source], months: set[Whole]) -> list[Judged]:

@@ -276,16 +276,13 @@ class Market:
         for country, kind in sorted(self.shares.registers(at), key=lambda each: each != (first.country, first.kind)):
             table = self.shares.ranking("body", at.but(country=country, kind=kind), "", limit)
             rows += [[*[*row, None][:4], self.coverage.name(country, [kind])] for row in table.rows]
+        notes, doubts = self.shares.by_register("body", at, self.shares.registers(at))
         return Table(
             tr("Bodies' shares"),
             [BODY, DOCUMENTS, SHARE, POINTS, Column(tr("Register"))],
             rows[:limit],
-            [
-                self.shares.stated("body", at),
-                tr("A share is of one country's documents of one kind."),
-                self.shares.compared(at),
-            ],
-            self.shares.doubts(at.but(first=at.before.first)),
+            notes,
+            doubts,
             total=len(rows),
         )
 
@@ -297,13 +294,11 @@ class Market:
             [self.coverage.name(country, [kind]), named[place.value], *place.cells("body", registers[country, kind])]
             for (country, kind), place in best.items()
         ]
-        notes = [tr("A share is of one country's documents of one kind."), self.shares.stated("body", at)]
         return Table(
             tr("Who gained most in each register"),
             [Column(tr("Register")), BODY, DOCUMENTS, SHARE, POINTS],
             rows,
-            [*notes, self.shares.compared(at)],
-            self.shares.doubts(at.but(first=at.before.first)),
+            *self.shares.by_register("body", at, best),
             tr("No body is seen to have gained."),
         )
 
@@ -326,21 +321,18 @@ class Market:
         return joined([tr("Clients that moved"), *parts], " · ")
 
     def _standing(self, facet: str, value: str, at: Selection) -> Table:
-        rows: list[list[Cell]] = []
-        notes = [tr("A share is of one country's documents of one kind."), self.shares.stated(facet, at)]
+        rows: dict[Register, list[Cell]] = {}
         for country, kind in self.coverage.registers(at):
             places = self.shares.places(facet, one := at.but(country=country, kind=kind))
             for place in (each for each in places if each.value == value):
                 rank = 1 + sum(each.documents.value > place.documents.value for each in places)
-                rows.append(
-                    [self.coverage.name(country, [kind]), Figure(rank, sure=place.share.sure), *place.cells(facet, one)]
-                )
+                name = self.coverage.name(country, [kind])
+                rows[country, kind] = [name, Figure(rank, sure=place.share.sure), *place.cells(facet, one)]
         return Table(
             tr("Its share"),
             [Column(tr("Register")), Column(tr("Place")), DOCUMENTS, SHARE, POINTS],
-            rows,
-            [*notes, self.shares.compared(at)],
-            self.shares.doubts(at.but(first=at.before.first), facet, at),
+            list(rows.values()),
+            *self.shares.by_register(facet, at, rows),
         )
 
 

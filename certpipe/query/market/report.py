@@ -1,7 +1,6 @@
 """The month's market in one workbook: the main figures, the tables behind them, and what the copy does not cover."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -55,10 +54,7 @@ def write_report(market: Market, month: date, path: Path, body: str = "") -> Non
         if own:
             book.title(front, row, own.name.text)
             row = _headlines(book, front, row + 1, own, [own.name.code], [])
-        leading = len(page.tables["bodies"](MOST_ROWS).rows)
-        tables["all_bodies"] = replace(
-            tables["all_bodies"], title=page.tables["bodies"](1).title, rows=tables["all_bodies"].rows[:leading]
-        )
+        tables["all_bodies"] = page.tables["bodies"](MOST_ROWS)  # the sheet begins with this register's rows
         # A printed page holds two charts, or the main figures and one. A body's figures take that one's place.
         front.set_h_pagebreaks(_charts(book, front, row, tables, sheets)[0 if own else 1 :: 2])
 

@@ -1,6 +1,7 @@
 """The size of any part of the market, and who has what share of it."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
@@ -159,12 +160,23 @@ class Shares:
         assert before.first and before.last
         return tr("Compared with: {period}.", period=self.coverage.period(before.first, before.last))
 
-    def doubts(self, months: Selection, facet: str = "", selection: Selection | None = None) -> list[str]:
+    def doubts(self, months: Selection, facet: str = "", *selections: Selection) -> list[str]:
         gaps = self.coverage.gaps(months)
         found: list[str] = [tr("Not whole in our copy: {gaps}.", gaps=joined(gaps, "; "))] if gaps else []
-        if selection and 0 < self._stated(facet, selection, False)[1] < 0.5:
+        if any(0 < self._stated(facet, each, False)[1] < 0.5 for each in selections):
             found.append(tr("Most documents lack this field, so these shares may not be the market's."))
         return found
+
+    def by_register(self, facet: str, at: Selection, registers: Iterable[Register]) -> tuple[list[str], list[str]]:
+        """The notes and the doubts of a table of these. Each is judged by itself, as its shares are."""
+        ones = {each: at.but(country=each[0], kind=each[1]) for each in registers}
+        stated = [
+            joined([self.coverage.name(country, [kind]), self.stated(facet, one)], ": ")
+            for (country, kind), one in ones.items()
+            if self._stated(facet, one, False)[1] < 1
+        ]
+        notes = [tr("A share is of one country's documents of one kind."), *stated, self.compared(at)]
+        return notes, self.doubts(_both(at), facet, *ones.values())
 
     def names(self, facet: str, values: list[str], at: Selection) -> dict[str, Name]:
         return names(self.coverage, facet, values, at)

@@ -86,7 +86,8 @@ class Workbook:
         first = 1 + bool(table.columns[0].code)
         for index, colour in zip(range(len(table.columns) - 2 if table.months else 1), COLOURS * 9, strict=False):
             hatched = {"pattern": {"pattern": "wide_upward_diagonal", "fg_color": colour, "bg_color": "#FFFFFF"}}
-            sure = [isinstance(cell := row[1 + index], Figure) and cell.sure for row in rows]
+            judged = 1 + index if table.months else 2  # a ranking's bars stand for its shares
+            sure = [isinstance(cell := row[judged], Figure) and cell.sure for row in rows]
             chart.add_series(
                 {
                     "name": [sheet.name, _TOP, first + index],

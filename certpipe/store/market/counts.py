@@ -59,6 +59,13 @@ def total(database: Database, state: State) -> None:
     fill(database, "built_totals", state.build, f"SELECT * REPLACE ({state.build:d} AS build) FROM ({held})")
 
 
+def registers(database: Database, state: State) -> set[tuple[str, str]]:
+    """The country and the kind of each that has a document, be it only from a file or a look-up."""
+    return set(
+        map(tuple, database.rows(f"SELECT DISTINCT country, kind FROM built_totals WHERE build = {state.build:d}"))
+    )
+
+
 def sizes(database: Database, facet: str, value: str, where: str, /, **given: Any) -> pl.DataFrame:
     """As `counts` of the production, for the documents that have one value of a facet. `where` names no other."""
     sql = f"""SELECT month, country, kind, 'production', production, sum(document_count) FROM market_counts

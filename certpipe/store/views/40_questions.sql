@@ -100,7 +100,7 @@ SELECT applicant_tax_id, max(held.applicant_tax_id_type) AS applicant_tax_id_typ
 FROM market_documents AS held WHERE company_id != ''
 GROUP BY company_id, applicant_tax_id, applicant_ogrn, country, body_code;
 
--- It spans the countries, so a month is complete if it is so in each register that was ever collected.
+-- It spans the countries, so a month is complete if it is so in each register that was ever collected or imported.
 CREATE OR REPLACE VIEW origin_trends AS
 SELECT nullIf(counted.month, toDate(0)) AS month, detail AS manufacturer_country, value AS hs_chapter,
     sum(counted.document_count) AS document_count,
