@@ -1,8 +1,10 @@
 """A query's result as a file. Rows stream through, so memory stays flat."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime
+from functools import partial
 from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
@@ -54,7 +56,9 @@ def columns_of(database: Database, sql: str) -> list[tuple[str, str]]:
 def cells(columns: Sequence[tuple[str, str]], chunks: Iterable[bytes]) -> Iterator[list[Cell]]:
     """Of a result in the format `ROWS`."""
     readers = [(at, read) for at, read in enumerate(starmap(_reader, columns)) if read]
-    for row in _rows(chunks):
+    # orjson reads every long number as a float.
+    exact = any(re.search("Int128|Int256|Decimal", declared) for _, declared in columns)
+    for row in _rows(chunks, partial(json.loads, parse_int=str, parse_float=str) if exact else orjson.loads):
         if len(row) != len(columns):
             raise StoreError(_BROKEN_OFF)
         for at, read in readers:
@@ -62,14 +66,14 @@ def cells(columns: Sequence[tuple[str, str]], chunks: Iterable[bytes]) -> Iterat
         yield row
 
 
-def _rows(chunks: Iterable[bytes]) -> Iterator[list[Any]]:
+def _rows(chunks: Iterable[bytes], loads: Callable[[str], Any] = orjson.loads) -> Iterator[list[Any]]:
     rest = b""
     for chunk in chunks:
         *lines, rest = (rest + chunk).split(b"\n")
         for line in lines:
             try:
-                yield orjson.loads(line.decode(errors="replace"))  # `left` can cut a letter in two
-            except orjson.JSONDecodeError:
+                yield loads(line.decode(errors="replace"))  # `left` can cut a letter in two
+            except json.JSONDecodeError:
                 # A server that fails midway has already answered 200, and appends its complaint to the rows.
                 raise StoreError(_BROKEN_OFF) from None
     if rest:
@@ -84,7 +88,11 @@ def _reader(name: str, declared: str) -> Callable[[Any], Cell] | None:
         return date.fromisoformat
     if plain.startswith(("Int", "UInt")):  # Excel keeps 15 digits
         return lambda number: int(number) if abs(int(number)) < 10**15 else str(number)
-    if plain.startswith(("String", "Enum", "Float", "Decimal", "Bool")):
+    if plain.startswith("Decimal"):
+        return lambda text: float(text) if sum(map(str.isdigit, text)) <= 15 else text
+    if plain.startswith("Float"):
+        return float
+    if plain.startswith(("String", "Enum", "Bool")):
         return Link if name == "url" and plain.startswith("String") else None
     return _flat
 

@@ -15,7 +15,7 @@ SIZE = 330
 CLEAN_COST = SIZE + 20
 ENDINGS = {
     "geo-block": ("unverified", "geo-block"),
-    "dies-mid-walk": ("unverified", "unreachable"),
+    "dies-mid-walk": ("short", "unreachable"),  # two pages show 200 rows, and 150 of their cards come
     "all-banned": ("unverified", "all banned"),
     "silence": ("unverified", "silent"),
     "new-infrastructure": ("unverified", "URL changed"),

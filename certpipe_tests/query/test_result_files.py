@@ -25,6 +25,14 @@ def test_each_type_reaches_excel_as_itself_and_text_stays_text(app, tmp_path):
     assert row[8].data_type == "s"
 
 
+def test_a_number_too_long_for_excel_keeps_its_digits(app, tmp_path):
+    long = "123456789012345678901234"
+    query = f"SELECT toInt128('{long}'), toDecimal128('{long}.5', 1), toDecimal32(1.5, 1), 0.25, toInt128(7), [1, 2]"
+    write_query(app.database, query, tmp_path / "result.xlsx")
+    _, row = openpyxl.load_workbook(tmp_path / "result.xlsx").active.values
+    assert row == (long, f"{long}.5", 1.5, 0.25, 7, "1, 2")
+
+
 def test_csv_and_parquet(app, tmp_path):
     for name in ("result.csv", "result.parquet"):
         write_query(app.database, QUERY, tmp_path / name)

@@ -90,3 +90,16 @@ def test_a_card_may_name_its_laboratory_only_in_prose():
     assert parser.parse(Kind.CERTIFICATE, "1", b"", card, Dictionary({})).labs == [
         LabTest(name=prose, accreditation="РОСС RU.0001.21ЯЯ01", protocol_number="7", protocol_date=date(2014, 1, 9))
     ]
+
+
+@pytest.mark.parametrize(
+    ("address", "country"),
+    [
+        ("100000, РОССИЯ,  Г.Пример", "RU"),
+        ("Российская Федерация, Пример", "RU"),
+        ("Республика Беларусь, 200000, Пример", "BY"),
+        ("100000, город Пример, улица Новая, Куба", ""),
+    ],
+)
+def test_an_applicants_country_is_the_one_that_its_address_begins_with(address, country):
+    assert read({"applicantName": "ООО «Пример»", "applicantAddress": address}).applicant.country == country

@@ -26,8 +26,10 @@ _CONFIG = """<clickhouse>
 <max_server_memory_usage>{memory}</max_server_memory_usage>
 <mark_cache_size>{cache}</mark_cache_size>
 <index_mark_cache_size>{cache}</index_mark_cache_size>
-<!-- Past these, ClickHouse would refuse the whole table instead of detaching its broken parts. -->
 <merge_tree>
+<!-- Or each column of a wide table takes megabytes in every insert and merge. -->
+<min_columns_to_activate_adaptive_write_buffer>20</min_columns_to_activate_adaptive_write_buffer>
+<!-- Past these, ClickHouse would refuse the whole table instead of detaching its broken parts. -->
 <max_suspicious_broken_parts>1000000</max_suspicious_broken_parts>
 <max_suspicious_broken_parts_bytes>1000000000000000</max_suspicious_broken_parts_bytes>
 </merge_tree>
