@@ -10,7 +10,8 @@ SERVER := .venv/server/package/libchdb.so
 STORE_TESTS := -m "not slow and not large" $(addprefix certpipe_tests/,store query released operations ingest collect) \
 	$(addprefix --ignore certpipe_tests/store/,test_damage.py test_embedded.py)
 # One backfill under the real daemon, and the panel in a browser.
-SERVICE_TESTS := $(addprefix certpipe_tests/,production/test_backfills.py panel/test_browser.py panel/test_analyst.py)
+SERVICE_TESTS := $(addprefix certpipe_tests/,production/test_backfills.py panel/test_browser.py panel/test_analyst.py \
+	panel/test_lists.py)
 PYTEST := pytest -n 2 --dist worksteal -q -rsf
 WITH_SERVER := CERTPIPE_TEST_SERVER_LIBRARY="$(CURDIR)/$(SERVER)"
 

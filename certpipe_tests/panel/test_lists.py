@@ -76,13 +76,13 @@ def test_a_list_is_watched_once_shows_its_news_at_once_and_is_removed_on_a_secon
     assert taps[0] == taps[1] and len(watchlists.every(app.database)) == 1
 
     name = "ООО «Луч» / чай/remove"
-    page.get_by_label("The watchlist's name").fill(name)
+    page.get_by_label("The name of the watchlist").fill(name)
     press(page, "Watch this list")
     assert page.inner_text("h1") == name and page.locator(".notice").count() == 0
     press(page, "Check a list", "link")
     page.get_by_label("paste numbers").fill(*numbers.values())
     press(page, "Check")
-    page.get_by_label("The watchlist's name").fill(name)
+    page.get_by_label("The name of the watchlist").fill(name)
     press(page, "Watch this list")
     assert "was there already, and has been added to. New numbers: 1" in page.inner_text(".notice")
 
@@ -98,6 +98,7 @@ def test_a_list_is_watched_once_shows_its_news_at_once_and_is_removed_on_a_secon
     assert name in watchlists.every(app.database) and is_in_sight(page, ".primary")
     press(page, "Remove the list")
     assert name not in watchlists.every(app.database)
+    press(page, "Collection", "link")
     press(page, "Changes", "link")
     assert f"watchlist {name}" in page.inner_text("tbody") and "removed, with numbers: 2" in page.inner_text("tbody")
 

@@ -204,8 +204,10 @@ def test_a_replay_brings_back_neither_the_erased_person_nor_the_withdrawn_file(o
     for kind in opened.source("ru").kinds:
         assert replay(opened.runtime(), opened.source("ru"), kind).records
     pairs = zip(before, opened.sql("SELECT * FROM records ORDER BY source, kind, source_id"), strict=True)
-    changed = {(old["depth"], bool(old[name])) for old, new in pairs for name in old if old[name] != new[name]}
-    assert changed == {("row", False)}  # today's parser fills a row's blanks, and alters nothing else
+    changed = [(old, name) for old, new in pairs for name in old if old[name] != new[name]]
+    others = [(old["source"], name) for old, name in changed if old["depth"] == "card" or old[name]]
+    # Today's parser fills a row's blanks, and the fold holds Russia's suspension against the shared register's copy.
+    assert len(changed) > 1 and others == [("eaeu", "disputed")]
     assert tables_that_name_the_erased(opened) == []
 
 

@@ -77,6 +77,12 @@ class Story:
         assert_records_are_folds(self.app.database)
         return self.reached
 
+    def harms_of(self, storm):
+        """What the oracle finds after one run under this storm, in place of the seed's own story."""
+        self._change()
+        self._run(storm)
+        return {finding.kind for finding in self._oracle.findings}
+
     def _settle(self):
         """Calm runs. Returns what still differs from the truth after them."""
         for _ in range(CALM_RUNS):

@@ -11,12 +11,13 @@ from certpipe.ingest import belief, commit, misdated
 from certpipe.model.errors import RegistryError
 from certpipe.model.listing import Page
 from certpipe.model.proof import Ground, Proof
-from certpipe.simulator import Blank, Capped, Partial, WrongClock
+from certpipe.simulator import Blank, Capped, Deaf, Partial, Status, WrongClock
 from certpipe.store.coverage import checkpoints
 from certpipe_tests.simulation.findings import Findings
 from certpipe_tests.simulation.seeds import SEEDS
 from certpipe_tests.simulation.simulation import Story, cast
-from certpipe_tests.simulation.worlds import WORLDS
+from certpipe_tests.simulation.storms import Storm
+from certpipe_tests.simulation.worlds import WORLDS, Belarus, Russia
 
 _RUSSIAN_SEEDS = range(0, 60 * len(WORLDS), len(WORLDS))
 # Each guards a rule that few stories reach.
@@ -86,7 +87,6 @@ def test_it_catches_a_checkpoint_written_before_its_data(new_story, monkeypatch)
                 new_story(seed).tell()
 
 
-@pytest.mark.slow
 def test_it_catches_an_error_taken_for_the_end_of_a_list(new_story, monkeypatch):
     read = PartitionWalker.page
 
@@ -96,9 +96,23 @@ def test_it_catches_an_error_taken_for_the_end_of_a_list(new_story, monkeypatch)
         except RegistryError:
             return Page()
 
-    monkeypatch.setattr(PartitionWalker, "page", forgiving)
+    def harms():
+        return new_story(WORLDS.index(Russia)).harms_of(Storm(faults=[Status(503, what="listing")]))
+
     monkeypatch.setattr(*_NO_CONTROL)
-    assert is_caught(new_story, [104, *_RUSSIAN_SEEDS], "falsely complete")
+    assert harms() == set()
+    monkeypatch.setattr(PartitionWalker, "page", forgiving)
+    assert harms() == {"falsely complete"}
+
+
+def test_it_catches_a_cut_list_taken_for_a_whole_one(new_story, monkeypatch):
+    def harms():
+        return new_story(WORLDS.index(Belarus)).harms_of(Storm(lies=[Capped(rows=10), Deaf(to=["order"])]))
+
+    assert harms() == set()
+    monkeypatch.setattr(Replies, "outruns", lambda *reply: True)
+    monkeypatch.setattr(Replies, "may_be_cut", lambda *reply: False)
+    assert harms() == {"falsely complete"}
 
 
 def _no_suspicion(cards, items):
@@ -108,10 +122,6 @@ def _no_suspicion(cards, items):
 # What switches each rule off, and the manner of lie that it guards against.
 RULES_OFF = {
     "a silence needs a control": (Blank, [_NO_CONTROL]),
-    "a list may be cut": (
-        Capped,
-        [(Replies, "outruns", lambda *reply: True), (Replies, "may_be_cut", lambda *reply: False)],
-    ),
     "a time in the future is corrected": (WrongClock, [(misdated, "corrected", lambda _, held, *__: held)]),
     "suspect replies overwrite nothing": (Partial, [(belief, "_verdicts", _no_suspicion)]),
 }
