@@ -76,7 +76,7 @@ def rows_of(path: Path) -> list:
 def measure(settings: Settings, folder: Path, what: str, expected: list[tuple[str, str | None]]) -> None:
     for ending in ("csv", "xlsx"):
         listed, out, runs = folder / f"list.{ending}", folder / f"out.{ending}", []
-        for _ in range(3):
+        for _ in range(5):
             out.unlink(missing_ok=True)
             runs.append(run_command(settings, "check", listed, "--out", out))
             assert [(row[-15], row[-2] or None) for row in rows_of(out)[1:]] == expected

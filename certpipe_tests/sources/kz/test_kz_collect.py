@@ -67,9 +67,10 @@ def test_bodies_are_discovered_and_every_kind_is_stored_with_its_values(app, kz)
 def test_a_routine_pass_costs_a_few_requests_and_finds_what_is_new(app, kz):
     kz.add(A, "declaration", 130)
     collect_all(app)
+    collect(app, A)  # it asks once more for the first cards that are thin
     kz.log.clear()
     assert collect(app, A).verdict == "complete"
-    assert len(kz.log) <= 8
+    assert len(kz.log) <= 7
     (new,) = kz.add(A, "declaration", 1)
     kz.log.clear()
     assert counts({A: collect(app, A)}) == {A: ("complete", 131, 131)}
