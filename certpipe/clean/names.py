@@ -85,6 +85,7 @@ _FIRMS_WORD = re.compile(
     |\w{3}(?:ое|ые|[кн]ие|ство|ация|огии))(?![\w-])""",
     re.VERBOSE,
 )
+_ENTITY = re.compile(r"&#?\w+;")
 _LOST_LETTER = re.compile("[ьъэ]")
 _LONGEST = 500  # characters; a longer name has a product's description in it
 
@@ -149,7 +150,7 @@ def _sound_alike(*sides: str) -> bool:
 
 
 def _tidy(name: str) -> str:
-    text = re.sub(r"&#?\w+;", lambda entity: unescape(entity[0]), name[:_LONGEST])
+    text = _ENTITY.sub(lambda entity: unescape(entity[0]), name[:_LONGEST])
     return " ".join(normalize("NFC", text).lower().split())
 
 

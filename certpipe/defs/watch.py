@@ -17,7 +17,7 @@ from certpipe.monitor.alerts import channels
 from certpipe.monitor.alerts import incidents as alerting
 from certpipe.monitor.alerts.digest import post_digest
 from certpipe.monitor.health import examine
-from certpipe.monitor.health.problem import Problem
+from certpipe.monitor.health.problem import Problem, Subject
 from certpipe.monitor.status_age import status_age
 from certpipe.operations.scheduling import finish_removals, wrong_setting
 from certpipe.operations.sources import correct_first_day
@@ -121,7 +121,7 @@ def _with_status_age(wiring: Wiring, findings: dict[str, dict[str, Problem | Non
     """It is shown, and sends no alert."""
     for source in wiring.sources:
         if source.name in findings:
-            age = status_age(wiring.database, wiring.settings, source, wiring.clock())
+            age = status_age(Subject.load(wiring.database, source, wiring.clock()))
             findings[source.name]["status_age"] = age.problem if age else None
     return findings
 

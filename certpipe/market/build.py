@@ -7,15 +7,19 @@ from datetime import date
 from functools import partial
 from itertools import chain, count
 
+import orjson
 import polars as pl
 
 from certpipe.market import identity
-from certpipe.market.whole_months import relied_on, whole_months
+from certpipe.market.whole_months import whole_months
+from certpipe.model.memory import rare_collections
 from certpipe.sources import SOURCES
 from certpipe.store.control.locks import exclusively
+from certpipe.store.coverage import verdicts
 from certpipe.store.engine.database import Database
 from certpipe.store.market import builds, clients, counts, documents, parties, shares
 from certpipe.store.market.builds import Month, State
+from certpipe.store.records import ages, remembered
 
 _BATCH = 350  # documents in a partition, which one statement fills, for each MB of the store's memory
 _WORTH_FREEING = 50_000  # documents that were left behind in a partition
@@ -65,20 +69,12 @@ def _build(database: Database, on_start: Progress) -> list[date]:
     if (new.records_stamp, new.day) != (old.records_stamp, old.day):
         new = _build_months(database, old, new, on_start)
     rebuilt = [each.month for each in new.months if each not in old.months]
-    builds.publish(database, _with_whole_months(database, old, new))
-    return rebuilt
-
-
-def _with_whole_months(database: Database, old: State, new: State) -> State:
-    """Counting every partition's records takes seconds, so a whole month that has not changed is not counted."""
+    for source in remembered.large_sources(database):
+        remembered.Remembered(database, source).keep(verdicts.LIVE, ages.by_hour(new.day))
     sources = {source.name: database.settings.source(source) for source in SOURCES}
-    judged, changed = builds.judged(database), {each.month for each in set(old.months) ^ set(new.months)}
-    unsure = set(whole_months(judged, sources)[0]) - {each for each in old.whole if each[2] not in changed}
-    fallen = builds.overturned(database, relied_on(judged, sources, unsure))
-    whole, registers = whole_months(
-        (each._replace(complete=each.complete and each not in fallen) for each in judged), sources
-    )
-    return replace(new, whole=whole, register_count=len(registers | counts.registers(database, new)))
+    whole, registers = whole_months(builds.judged(database), sources)
+    builds.publish(database, replace(new, whole=whole, register_count=len(registers | counts.registers(database, new))))
+    return rebuilt
 
 
 def _build_months(database: Database, old: State, new: State, on_start: Progress) -> State:
@@ -97,9 +93,8 @@ def _build_months(database: Database, old: State, new: State, on_start: Progress
     relinked = _link(database, old, build, kept, list(chain(*batches)))
     again = _batches((each for each in kept if each.month in relinked), numbers, size)
     _meet_parties(database, build, again)
-    for batch in batches + again:  # two at once would be a little quicker, and take twice the memory
-        documents.build(database, batch, build)
-        counts.build(database, batch[0].build)
+    with ThreadPoolExecutor(2) as both:  # one statement leaves a second core idle most of the time
+        list(both.map(partial(_build_partition, database, build), batches + again))
     months = sorted(chain((each for each in kept if each.month not in relinked), *batches, *again))
     new = replace(new, build=build, months=months)
     with ThreadPoolExecutor(1) as beside:  # after a day's work these mostly copy, on one core each
@@ -109,6 +104,11 @@ def _build_months(database: Database, old: State, new: State, on_start: Progress
         moves.result()
     clients.build_renewals(database, new)
     return new
+
+
+def _build_partition(database: Database, links: int, months: list[Month]) -> None:
+    documents.build(database, months, links)
+    counts.build(database, months[0].build)
 
 
 def _batches(months: Iterable[Month], numbers: Iterator[int], size: int) -> list[list[Month]]:
@@ -125,20 +125,21 @@ def _batches(months: Iterable[Month], numbers: Iterator[int], size: int) -> list
 
 def _meet_parties(database: Database, build: int, batches: list[list[Month]]) -> None:
     """Each way of writing a party is read once, ever. While that is done, the store notes the next batch's."""
-    with ThreadPoolExecutor(1) as ahead:
+    with ThreadPoolExecutor(1) as ahead, ThreadPoolExecutor(1) as behind:
         for batch, _ in zip(batches, ahead.map(partial(parties.mention, database), batches), strict=True):
-            for met in parties.unknown(database, batch).iter_slices(250_000):
-                parties.add(database, met.select("role", "party", "name").hstack(_known(met, build)))
+            known = (_known(met, build) for met in parties.unknown(database, batch[0].build).iter_slices(150_000))
+            list(behind.map(partial(parties.add, database), known))
 
 
+@rare_collections()
 def _known(met: pl.DataFrame, build: int) -> pl.DataFrame:
     known = [
-        identity.company(name, code, ogrn, okpo, country, region, build)
+        (role, name, *identity.company(name, code, ogrn, okpo, country, region, build))
         if role == "company"
-        else identity.accredited(role, name, code, country)
-        for _, role, name, code, ogrn, okpo, country, region in met.iter_rows()
+        else (role, name, *identity.accredited(role, name, code, country))
+        for role, name, code, ogrn, okpo, country, region in map(orjson.loads, met["written"].to_list())
     ]
-    return pl.DataFrame(known, schema=identity.Known._fields, orient="row")
+    return pl.DataFrame(known, ["role", "name", *identity.Known._fields], orient="row").with_columns(met["party"])
 
 
 def _link(database: Database, old: State, build: int, kept: list[Month], fresh: list[Month]) -> set[date]:

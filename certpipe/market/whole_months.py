@@ -25,18 +25,6 @@ def whole_months(judged: Iterable[Judged], sources: Mapping[str, Source]) -> tup
     return sorted(whole), {register[1:] for register in registers}
 
 
-def relied_on(judged: Iterable[Judged], sources: Mapping[str, Source], months: set[Whole]) -> list[Judged]:
-    """The partitions on which these months rest. A body's spans all months, so it is always among them."""
-
-    def matters(each: Judged) -> bool:
-        if (source := sources[each.source]).partitioning.dated:
-            month = date.fromisoformat(each.key).replace(day=1)
-            return any((country, each.kind, month) in months for country in source.speaks_for())
-        return source.partitioning.keeps_rest
-
-    return [each for each in judged if each.complete and each.source in sources and matters(each)]
-
-
 def _of_register(source: Source, partitions: list[Judged]) -> Iterator[date]:
     """One that is read by body is whole up to its oldest walk. One with no list of bodies never is."""
     if source.partitioning.dated:

@@ -12,7 +12,6 @@ from certpipe.model.source import Source
 from certpipe.model.verdict import Verdict
 from certpipe.monitor.alerts.incidents import standing
 from certpipe.monitor.overview import source_state
-from certpipe.monitor.status_age import status_age
 from certpipe.settings import Settings
 from certpipe.store import damage
 from certpipe.store.coverage import runs
@@ -54,7 +53,7 @@ def figures(database: Database, settings: Settings, sources: Sequence[type[Sourc
 
 
 def _of_source(database: Database, settings: Settings, source: type[Source], now: datetime) -> dict[str, Any]:
-    state, age = source_state(database, source, now), status_age(database, settings, source, now)
+    state = source_state(database, source, now)
     counts = Counter(report.verdict for report in state.reports.values())
     return {
         "source": source.name,
@@ -73,7 +72,7 @@ def _of_source(database: Database, settings: Settings, source: type[Source], now
             name: getattr(state, name)
             for name in ("stored", "rows", "missing", "buffered", "quarantined", "last_success")
         },
-        "status_age_seconds": round(age.reached.total_seconds()) if age else None,
+        "status_age_seconds": round(state.age.reached.total_seconds()) if state.age else None,
         "status_age_goal_seconds": settings.age_of_statuses(source).total_seconds(),
         "routes": state.routes,
         "usable_routes": state.healthy_routes,

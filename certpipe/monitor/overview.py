@@ -11,6 +11,7 @@ from certpipe.model.source import Source, other_kinds
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.monitor.catch_up import CatchUp, catch_up
 from certpipe.monitor.health.problem import Subject
+from certpipe.monitor.status_age import StatusAge, status_age
 from certpipe.store.control import routes, switches
 from certpipe.store.engine.database import Database
 
@@ -27,6 +28,7 @@ class SourceState:
     running: set[Partition]  # being walked now
     bodies_off: set[str]
     not_collected: int  # partitions in range that have never been walked: what is left of a backfill
+    age: StatusAge | None
     catch_up: CatchUp | None = None
     last_success: datetime | None = None
     newest_document: date | None = None
@@ -50,6 +52,12 @@ class SourceState:
     def other_kinds(self) -> list[Partition]:
         """The kinds that were never collected, of each day or body that was."""
         return other_kinds(self.source, self.reports)
+
+    def first_of_last(self, count: int, today: date) -> date:
+        """A day from which on there are so many partitions. Older ones need not be counted, to show these."""
+        keys = sorted(at.key for at in self.reports if at.key <= today.isoformat())
+        dated = self.source.partitioning.dated and len(keys) > count > 0
+        return date.fromisoformat(keys[-count]) if dated else date(2000, 1, 1)
 
     @property
     def complete(self) -> int:
@@ -110,6 +118,7 @@ def source_state(database: Database, source: type[Source], now: datetime) -> Sou
         running=running_among(database, subject.reports),
         bodies_off=switches.disabled_bodies(database, source.name),
         not_collected=sum(p not in subject.reports for p in subject.scope) if subject.enabled or subject.reports else 0,
+        age=status_age(subject),
         catch_up=catch_up(subject),
         **details,
     )

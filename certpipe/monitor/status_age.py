@@ -1,14 +1,13 @@
 """How old a source's statuses are, against the age that the operator has asked for."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from certpipe.language import joined, tr, trn
 from certpipe.model.estimate import span_in_words
 from certpipe.model.source import Source
-from certpipe.monitor.health.problem import Problem
+from certpipe.monitor.health.problem import Problem, Subject
 from certpipe.settings import Settings
-from certpipe.store.engine.database import Database
 from certpipe.store.records import ages
 
 AN_HOURS_WORK = timedelta(minutes=30)  # refreshing leaves the other half to fresh documents
@@ -71,10 +70,11 @@ class StatusAge:
         return Problem(summary=self.summary, next_step=step, alerts=False, holds=False) if late else None
 
 
-def status_age(database: Database, settings: Settings, source: type[Source], now: datetime) -> StatusAge | None:
+def status_age(subject: Subject) -> StatusAge | None:
     """None if the source has no status that can change."""
+    settings, source, now = subject.database.settings, subject.source, subject.now
     goal = settings.age_of_statuses(source)
-    found = ages.of_source(database, source.name, now - goal)
+    found = ages.of_source(subject.known, now, goal)
     if found.oldest is None:
         return None
     # Requests for each record: a sweep lists one in twenty twice, a list all twice, and a probe has no list.

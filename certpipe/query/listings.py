@@ -1,6 +1,7 @@
 """The rows behind the figures: missing ids, runs, the buffer, the quarantine and people's changes."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from certpipe.model.partition import Partition
@@ -18,6 +19,7 @@ class Found:
     rows: list[dict[str, Any]]
     total: int
     page: int  # from 0
+    since: date | None = None  # older documents were not counted
 
     @property
     def skipped(self) -> int:

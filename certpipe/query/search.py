@@ -26,7 +26,7 @@ _LISTED = (
     "manufacturer_name, manufacturer_country, production, leftUTF8(product, 300) AS product_start"
 )
 _MOST_SORTED = 1_000_000  # a larger export comes in the store's order, which needs no memory
-_ONE_IN = 1000  # documents. A search for anything rarer does not fill a page from the last months
+NEWEST_SEARCHED = 500_000  # documents, before the rest are
 
 _CONDITIONS = {
     "hs": has_hs("hs"),
@@ -61,32 +61,32 @@ class Search:
 
     def count(self) -> int:
         matching, _, parameters, _ = self._matching
-        if not parameters and builds.is_current(self.database):
-            return sum(each.document_count for each in builds.last(self.database).months)
-        return int(self.database.value(f"SELECT count() {matching}", **parameters))
+        return self._all_built or int(self.database.value(f"SELECT count() {matching}", **parameters))
 
     def page(self, page: int, total: int | None = None) -> Found:
-        """With `total` if they have been counted."""
+        """With `total` if they have been counted. Else a large store counts the newest alone, if they fill the page."""
         matching, _, parameters, order = self._matching
-        given = self.filters.given().keys()
+        given, total = self.filters.given().keys(), self._all_built if total is None else total
 
-        def keys(condition: str, counted: str = "NULL") -> Sequence[Any]:
+        def keys(condition: str, counting: bool) -> Sequence[Any]:
+            counted = "count() OVER ()" if counting and total is None else "NULL"
             limits = f"ORDER BY {order} LIMIT {PAGE_SIZE} OFFSET {page * PAGE_SIZE:d}"
             return self.database.rows(f"SELECT {_KEY}, {counted} {matching} AND {condition} {limits}", **parameters)
 
-        # The last months often fill the page, and spare the store a sorting of all the rest.
-        newest = (page + 2) * PAGE_SIZE * (_ONE_IN if given else 1)
+        newest = NEWEST_SEARCHED if given or total is None else (page + 2) * PAGE_SIZE
         since = None if given & {"number", "company", "tax_id"} else builds.last(self.database).month_with(newest)
-        found = keys(f"registered_on >= '{since}'") if since else []
-        if len(found) < PAGE_SIZE:  # these are slow to search, so they are counted in the same pass
-            found = keys("true", "count() OVER ()" if given & {"product", "company", "tax_id", "body"} else "NULL")
+        found = keys(f"registered_on >= '{since}'", counting=True) if since else []
+        if len(found) < PAGE_SIZE or found[0][-1] == (page + 1) * PAGE_SIZE:
+            # These are slow to search, so they are counted in the same pass.
+            found, since = keys("true", counting=bool(given & {"product", "company", "tax_id", "body"})), None
         places = {tuple(row[:3]): place for place, row in enumerate(found)}
         rows = self.database.dicts(
             f"SELECT {_LISTED} FROM record_validity WHERE ({_KEY}) IN {{keys:Array(Tuple(String, String, String))}}",
             keys=list(places),
         )
         rows.sort(key=lambda row: places[row["source"], row["kind"], row["source_id"]])
-        total = found[0][-1] if found and total is None else total
+        if found and found[0][-1]:
+            return Found(rows, found[0][-1], page, since)
         if not page and len(found) < PAGE_SIZE:
             total = len(found)
         return Found(rows, self.count() if total is None else total, page)
@@ -121,6 +121,13 @@ class Search:
         if expected <= _MOST_SORTED:
             whole = f"{with_all_columns(matching)} ORDER BY {order}"
         return self.database.stream(f"SELECT {', '.join(columns)} {whole}", data_format, **parameters)
+
+    @cached_property
+    def _all_built(self) -> int | None:
+        """The count of a search with no filter, if the market tables have it."""
+        if self._matching.parameters or not builds.is_current(self.database):
+            return None
+        return sum(each.document_count for each in builds.last(self.database).months)
 
     @cached_property
     def _matching(self) -> Matching:

@@ -14,6 +14,7 @@ _INDEXES = {
     "by_item": "lowerUTF8(item_words)",
 }
 _TEXT = f"concatWithSeparator(' ', {', '.join(_INDEXES.values())})"  # its case is folded as theirs is
+_IN_TOKEN = "multiSearchAny(token, arrayMap(each -> lowerUTF8(each), {{{}:Array(String)}}))"
 _PIECE = re.compile(r"[0-9a-z\x80-\U0010ffff]+")  # the indexes split text at every other character
 _MOST_TOKENS = 300  # a piece that is in more words than this narrows too little
 _LONGEST_LIST = 15_000  # characters; a server caps the length of a parameter
@@ -59,7 +60,7 @@ def _tokens_with(database: Database, pieces: Sequence[str]) -> dict[str, list[st
     if not pieces:
         return {}
     spellings = {f"piece{n}": _spellings(piece) for n, piece in enumerate(pieces)}
-    lists = (f"groupUniqArrayIf({_MOST_TOKENS})(token, {_occurs('token', name)})" for name in spellings)
+    lists = (f"groupUniqArrayIf({_MOST_TOKENS})(token, {_IN_TOKEN.format(name)})" for name in spellings)
     dictionaries = (
         f"SELECT token FROM mergeTreeTextIndex(currentDatabase(), record_versions, {index})" for index in _INDEXES
     )

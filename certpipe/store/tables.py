@@ -68,7 +68,7 @@ _RECORD_TEXTS = (
 )
 _MARKET = {
     "market_parties": "name folded id key weaker_key tax_id ogrn",
-    "built_mentions": "",
+    "built_mentions": "written",
     "built_links": "id tax_id ogrn",
     "built_documents": "company_id applicant_name applicant_address maker_id manufacturer_name product",
     "built_counts": "label",
@@ -78,6 +78,7 @@ _MARKET = {
     "built_moves": "company_id company_name",
     "built_renewals": "",
     "market_builds": "",
+    "remembered_answers": "",
 }
 
 # In the order of writing: a table's rows can stand on those above it, and never on those below.

@@ -5,7 +5,7 @@ import pytest
 
 from certpipe.collect.upkeep import sweep
 from certpipe.collect.upkeep.refresh import refresh
-from certpipe.monitor.status_age import status_age
+from certpipe.monitor.overview import source_state
 from certpipe.simulator import Blank, Capped, Deaf, Eaeu
 from certpipe.sources.ru import Russia
 from certpipe_tests.support.harness import DAY
@@ -36,13 +36,13 @@ def stale(app):
 @pytest.mark.slow
 def test_a_day_of_3700_is_vouched_for_in_a_few_requests_and_with_few_writes(app, fsa):
     ids = changed_day(app, fsa, 3700, rows_only=True)
-    assert status_age(app.database, app.settings, Russia, app.clock()).overdue == 3700
+    assert source_state(app.database, Russia, app.clock()).age.overdue == 3700
     before = app.database.value("SELECT max(written) FROM record_versions")
     refreshed(app, fsa)
     assert len(fsa.log) <= 37
     assert app.ids("changes", "change = 'status'") == sorted(ids[28:33])
     assert (stale(app), len(app.ids("record_versions", f"written > {before + 9}"))) == ([], 5)
-    assert status_age(app.database, app.settings, Russia, app.clock()).problem is None
+    assert source_state(app.database, Russia, app.clock()).age.problem is None
 
 
 def test_each_span_of_a_sweep_costs_its_two_readings_and_the_rest_is_asked_once(app, fsa, monkeypatch):
@@ -157,5 +157,5 @@ def test_a_goal_that_the_rate_cannot_meet_is_said(app, fsa):
     fsa.add_day("declaration", DAY, 20)
     app.collect(rows_only=True)
     app.configure(status_age=0.001, refresh_budget=5)
-    summary = status_age(app.database, app.settings, Russia, app.clock()).problem.summary
+    summary = source_state(app.database, Russia, app.clock()).age.problem.summary
     assert "and the goal is 1 minute" in summary and "cannot be met" in summary

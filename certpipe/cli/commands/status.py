@@ -1,6 +1,5 @@
 """`certpipe status` and `certpipe acknowledge`."""
 
-from datetime import date
 from typing import Annotated
 
 import typer
@@ -43,7 +42,6 @@ def status(
     from certpipe.monitor.health.problem import some
     from certpipe.monitor.overview import source_states
     from certpipe.monitor.statistics import daily_statistics
-    from certpipe.monitor.status_age import status_age
     from certpipe.operations.sources import sources_with_data
     from certpipe.query.collection import damages, open_data_months
     from certpipe.sources import SOURCES, source_named
@@ -84,7 +82,7 @@ def status(
     for state in states:
         for line in state.catch_up.lines(settings.rate(state.source), now) if state.catch_up else ():
             say(f"{state.source.name}, catching up. {line}")
-    for age in filter(None, (status_age(database, settings, source, now) for source in sources)):
+    for age in filter(None, (state.age for state in states)):
         say(f"{age.source.name}: {age.summary}", "yellow" if age.problem else "")
     for kind in Russia.kinds if Russia in sources else ():
         if months := [each for each in open_data_months(database) if each.kind == kind]:
@@ -96,9 +94,8 @@ def status(
         say("\nNothing has been collected yet. Try `certpipe demo`, or `certpipe collect --help`.")
     for state in (state for state in states if state.reports):
         source = state.source
-        if rows := daily_statistics(
-            database, source.name, date(2000, 1, 1), source.day_at(now), days * len(source.kinds)
-        ):
+        today, most = source.day_at(now), days * len(source.kinds)
+        if rows := daily_statistics(database, source.name, state.first_of_last(most, today), today, most):
             print_table([c.replace("_", " ") for c in _DAILY], ([row[c] for c in _DAILY] for row in rows), source.title)
         for report in state.not_whole[:10]:
             note = " (acknowledged)" if report.partition in state.acknowledged else ""

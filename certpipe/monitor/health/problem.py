@@ -16,6 +16,7 @@ from certpipe.store.control import acknowledgements, switches
 from certpipe.store.coverage import verdicts
 from certpipe.store.coverage.scope import scope
 from certpipe.store.engine.database import Database
+from certpipe.store.records.remembered import Remembered
 
 NOT_CONFIGURED = "not configured"
 
@@ -37,6 +38,7 @@ class Problem:
 @dataclass(frozen=True, kw_only=True)
 class Subject:
     database: Database
+    known: Remembered
     source: type[Source]
     now: datetime
     switch: Switch | None
@@ -47,9 +49,11 @@ class Subject:
     @classmethod
     def load(cls, database: Database, source: type[Source], now: datetime) -> Self:
         switch = switches.sources(database).get(source.name)
-        reports = verdicts.current(database, source.name)
+        known = Remembered(database, source.name)
+        reports = verdicts.current(database, source.name, known)
         return cls(
             database=database,
+            known=known,
             source=source,
             now=now,
             switch=switch,

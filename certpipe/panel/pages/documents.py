@@ -27,7 +27,7 @@ def find(visit: Visit) -> Response:
     except UsageError as error:
         return visit.render("documents.html", 400, problem=error, given={}, **form)
     asked = search.Search(visit.database, filters)
-    found = asked.page(visit.count("page"))
+    found = asked.page(visit.count("page"), asked.count() if visit.field("count") else None)
     if found.page > last_page(found.total):
         found = asked.page(last_page(found.total))
     gaps = gaps_in(visit.database, filters, visit.now) if filters.registered_from or filters.registered_to else []
@@ -55,7 +55,7 @@ def _choices(language: str) -> dict[str, dict[str, str]]:
 
 def _search(visit: Visit) -> str:
     """A document's address carries the search that found it, so that its page can lead back."""
-    names = [*Filters.names(), "page"]
+    names = [*Filters.names(), "page", "count"]
     return urlencode({name: value for name, value in visit.request.query_params.items() if value and name in names})
 
 

@@ -10,7 +10,6 @@ from certpipe.model.errors import UsageError
 from certpipe.monitor.alerts.incidents import standing
 from certpipe.monitor.health.collection import STALE_ROUNDS
 from certpipe.monitor.overview import SourceState, source_states
-from certpipe.monitor.status_age import status_age
 from certpipe.operations.sources import switch_off, switch_on
 from certpipe.panel import charts
 from certpipe.panel.visit import Page, Visit
@@ -43,7 +42,7 @@ def overview(visit: Visit) -> Response:
         incidents=open_incidents,
         damages=damages(visit.database, visit.now),
         chosen=chosen,
-        age=status_age(visit.database, visit.panel.settings, chosen.source, visit.now),
+        age=chosen.age,
         rate=visit.panel.settings.rate(chosen.source),
         top=charts.scale(shown["bars"]),
         **shown,

@@ -8,9 +8,15 @@ from certpipe.model.partition import Partition
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.store.control import acknowledgements
 from certpipe.store.engine.database import Database
+from certpipe.store.records.remembered import Question, Remembered
 
 _COLUMNS = [f.name for f in fields(VerdictReport) if f.name != "partition"]
 _ONE = "source = {source:String} AND kind = {kind:String} AND partition_key = {key:String}"
+LIVE = Question(
+    "completeness",
+    "SELECT partition_key, kind, verdict, reason, stored_count, buffered_count, missing_count, row_count "
+    "FROM completeness WHERE source = {source:String} AND $WHICH",
+)
 
 
 def save(database: Database, report: VerdictReport, *, only_after: int | None = None) -> None:
@@ -53,16 +59,13 @@ def fullest(database: Database, besides: Partition) -> list[str]:
     return [key for (key,) in database.rows(sql, source=besides.source, kind=besides.kind.value, key=besides.key)]
 
 
-def current(database: Database, source: str) -> dict[Partition, VerdictReport]:
+def current(database: Database, source: str, known: Remembered | None = None) -> dict[Partition, VerdictReport]:
     """Every partition of a source, with the verdict and counts that `completeness` gives now."""
     reports = {report.partition: report for report in _select(database, "source = {source:String}", source=source)}
     if not reports:
         return reports
-    for kind, key, verdict, reason, stored, buffered, missing, rows in database.rows(
-        "SELECT kind, partition_key, verdict, reason, stored_count, buffered_count, missing_count, row_count "
-        "FROM completeness WHERE source = {source:String}",
-        source=source,
-    ):
+    live = (known or Remembered(database, source)).ask(LIVE)
+    for key, kind, verdict, reason, stored, buffered, missing, rows in live:
         if report := reports.get(Partition(source, Kind(kind), key)):
             report.verdict, report.reason = Verdict(verdict), reason
             report.stored_count, report.buffered_count, report.missing_count = stored, buffered, missing

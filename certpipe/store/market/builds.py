@@ -6,7 +6,9 @@ from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from certpipe.model.dates import add_months
+from certpipe.store.coverage import verdicts
 from certpipe.store.engine.database import Database
+from certpipe.store.records.remembered import Remembered
 from certpipe.store.tables import TABLES
 
 UNDATED = date(1970, 1, 1)  # in place of a month
@@ -14,6 +16,7 @@ MONTH = """if(ifNull(registered_on BETWEEN '1970-02-01' AND '2148-12-31', 0),
     toStartOfMonth(assumeNotNull(registered_on)), toDate(0))"""
 # The rows of the view `documents`, which takes longer to plan than a month takes to read.
 SHOWN = "NOT (retired OR superseded)"
+_MOST_RUNS = 400
 _BUILT = [name for name in TABLES if name.startswith("built_")]
 # Lost rows of these tables leave no other trace, and damage to any other changes every verdict.
 _DAMAGE = """(
@@ -155,23 +158,20 @@ def differing(database: Database) -> set[date]:
 
 
 def judged(database: Database) -> list[Judged]:
-    """Every partition as it was last judged, and each known body that has none yet."""
+    """Every partition as its records now bear it out, and each known body that has none yet."""
     sql = """
         SELECT source, kind, partition_key, verdict = 'complete', checked_at FROM verdicts FINAL
         UNION ALL
         SELECT source, kind, slug, 0, now64(6, 'UTC') FROM known_bodies
         WHERE (source, kind, slug) NOT IN (SELECT source, kind, partition_key FROM verdicts)"""
-    return [Judged(*row) for row in database.rows(sql)]
-
-
-def overturned(database: Database, partitions: list[Judged]) -> set[Judged]:
-    """Those that their records no longer bear out."""
-    sql = """
-        SELECT source, kind, partition_key FROM completeness
-        WHERE source IN {sources:Array(String)} AND partition_key IN {keys:Array(String)} AND verdict != 'complete'"""
-    sources, keys = list({each.source for each in partitions}), list({each.key for each in partitions})
-    found = set(map(tuple, database.rows(sql, sources=sources, keys=keys))) if partitions else set()
-    return {each for each in partitions if each[:3] in found}
+    found = [Judged(*row) for row in database.rows(sql)]
+    complete = {
+        (source, kind, key)
+        for source in {each.source for each in found if each.complete}
+        for key, kind, verdict, *_ in Remembered(database, source).ask(verdicts.LIVE)
+        if verdict == "complete"
+    }
+    return [each._replace(complete=each[:3] in complete) for each in found]
 
 
 def drop_others(database: Database, state: State) -> int:
@@ -209,14 +209,26 @@ def fill(database: Database, table: str, build: int, select: str, /, **parameter
     database.execute(
         f"INSERT INTO {table} SELECT * FROM ({select}) WHERE NOT throwIf(assumeNotNull(("
         f"SELECT count() FROM {table} WHERE build = {build:d})) > 0, 'The build was cut off') "
-        "SETTINGS max_block_size = 16384, max_insert_threads = 2, query_plan_join_swap_table = false, "
-        f"min_insert_block_size_bytes = {database.settings.store_memory_mb << 16:d}",
+        "SETTINGS max_block_size = 16384, max_insert_threads = 1, query_plan_join_swap_table = false, "
+        f"min_insert_block_size_bytes = {database.settings.store_memory_mb << 15:d}",
         **parameters,
     )
 
 
-def within(months: Iterable[Month]) -> str:
-    """A condition on `registered_on` that an index can use."""
+def within(database: Database, months: Iterable[Month]) -> str:
+    """The condition for their records.
+
+    It names the runs of their ids too, or one granule of scattered versions makes FINAL read all that lies between.
+    """
+    days = _days_of(months)
+    runs = database.rows(f"""
+        SELECT hex(source), hex(min(source_id)), hex(max(source_id)) FROM record_versions WHERE {days}
+        GROUP BY source, length(source_id), intDiv(toUInt64OrZero(source_id), 100000) LIMIT {_MOST_RUNS}""")
+    among = ("source = unhex('{}') AND source_id BETWEEN unhex('{}') AND unhex('{}')".format(*run) for run in runs)
+    return f"{days} AND ({' OR '.join(among)})" if 0 < len(runs) < _MOST_RUNS else days
+
+
+def _days_of(months: Iterable[Month]) -> str:
     spans: list[list[date]] = []
     for each in sorted(months):
         after = add_months(each.month, 1)

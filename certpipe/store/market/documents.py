@@ -15,6 +15,7 @@ _LAPSES_AT = """multiIf(verdict = 'expired', 0,
 
 def build(database: Database, months: list[Month], links: int) -> None:
     """The months are those of one partition."""
+    ours = within(database, months)
     firms, makers, accredited = (
         resolved(sides, links, months[0].build) for sides in (["applicant"], ["maker"], ["body", "lab"])
     )
@@ -52,12 +53,12 @@ def build(database: Database, months: list[Month], links: int) -> None:
         FROM record_validity AS held
         LEFT ANY JOIN ({firms}) AS firm ON firm.party = cityHash64({APPLICANT})
         LEFT ANY JOIN ({makers}) AS maker ON maker.party = cityHash64({MAKER})
-        WHERE NOT superseded AND {within(months)}"""
+        WHERE NOT superseded AND {ours}"""
     fill(database, "built_documents", months[0].build, select)
-    _build_changes(database, months)
+    _build_changes(database, months, ours)
 
 
-def _build_changes(database: Database, months: list[Month]) -> None:
+def _build_changes(database: Database, months: list[Month], ours: str) -> None:
     """Each document's last change. One that was merely backfilled has had none."""
     built = f"FROM built_documents WHERE build = {months[0].build:d}"
     changed = f"""({_KEY}) IN (
@@ -65,7 +66,7 @@ def _build_changes(database: Database, months: list[Month]) -> None:
     select = f"""
         SELECT build, month, {_KEY}, number, applicant_name, applicant_tax_id, last.1, last.2, previous_status, status,
             status_changed_on, status_basis, replaced_by, first_seen, last_seen, url, last.3, last.4, company_id
-        FROM (SELECT * FROM documents WHERE {within(months)}) AS held
+        FROM (SELECT * FROM documents WHERE {ours}) AS held
         JOIN (
             SELECT {_KEY}, last, build, month, company_id
             FROM (SELECT {_KEY}, build, month, company_id {built}) AS named

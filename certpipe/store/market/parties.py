@@ -37,7 +37,6 @@ BODY = "'body', '', toString(body_code), '', '', toString(country), ''"
 LAB = "'lab', lab.1, lab.2, '', '', '', ''"
 _SIDES = {"applicant": APPLICANT, "maker": MAKER, "body": BODY, "lab": LAB}
 _HASH = pl.UInt64()
-_MET = {"party": _HASH} | dict.fromkeys(("role", "name", "code", "ogrn", "okpo", "country", "region"), TEXT)
 _LINK = {"party": _HASH, "id": TEXT, "tax_id": TEXT, "ogrn": TEXT}
 _RELATED = _LINK | {"role": TEXT, "key": TEXT, "weaker_key": TEXT, "folded_hash": _HASH, "precedence": pl.UInt32()}
 _SHARING = "key IN {keys:Array(String)} OR weaker_key IN {keys:Array(String)}"
@@ -47,32 +46,24 @@ _MAY_BE_LINKED = """key != '' AND (role != 'company' OR weaker_key != '' OR city
 
 
 def mention(database: Database, months: list[Month]) -> None:
-    """Notes the parties of one partition's months."""
+    """Notes the parties of one partition's months, and how each is written if it was never met."""
+    ours = within(database, months)
     selects = (
-        f"SELECT {months[0].build:d}, {MONTH} AS month, '{side}', cityHash64({written}) AS party, min(first_seen) "
-        f"{_rows(side, months)} GROUP BY month, party"
+        f"""SELECT {months[0].build:d}, {MONTH} AS month, '{side}', cityHash64({written}) AS party, min(first_seen),
+            any(if(party IN (SELECT party FROM market_parties), '', toJSONString(({written}))))
+        FROM record_versions FINAL {"ARRAY JOIN labs AS lab" * (side == "lab")}
+        WHERE {SHOWN} AND {ours} GROUP BY month, party"""
         for side, written in _SIDES.items()
     )
     fill(database, "built_mentions", months[0].build, " UNION ALL ".join(selects))
 
 
-def unknown(database: Database, months: list[Month]) -> pl.DataFrame:
-    """Those of the noted parties that were never met."""
-    selects = (
-        f"SELECT cityHash64({written}) AS party, {written} {_rows(side, months)} AND party IN unknown"
-        for side, written in _SIDES.items()
-    )
-    sql = f"""
-        WITH mentioned AS (SELECT party FROM built_mentions WHERE build = {months[0].build:d}),
-        unknown AS (SELECT party FROM mentioned WHERE party NOT IN (
-            SELECT party FROM market_parties WHERE party IN mentioned
-        ))
-        SELECT * FROM ({" UNION ALL ".join(selects)}) LIMIT 1 BY party"""
-    return frames.read(database, sql, _MET)
-
-
-def _rows(side: str, months: list[Month]) -> str:
-    return f"FROM record_versions FINAL {'ARRAY JOIN labs AS lab' * (side == 'lab')} WHERE {SHOWN} AND {within(months)}"
+def unknown(database: Database, partition: int) -> pl.DataFrame:
+    """The `party` and the JSON `written` of those that are noted there, and have still not been met."""
+    new = f"FROM built_mentions WHERE build = {partition:d} AND written != ''"
+    sql = f"""SELECT party, written {new}
+        AND party NOT IN (SELECT party FROM market_parties WHERE party IN (SELECT party {new}))"""
+    return frames.read(database, sql, {"party": _HASH, "written": TEXT}).unique("party")
 
 
 def add(database: Database, known: pl.DataFrame) -> None:

@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Iterable, Sequence
-from datetime import datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
+from certpipe.model.record import NEVER
 from certpipe.store.engine.database import Database
+from certpipe.store.records.remembered import Question, Remembered
 
 # A terminated document can be restored by a court, so only the archive, the bin and a term long over are final.
 # A record that only a file has shown may have no id that the registry knows.
@@ -92,13 +94,26 @@ def vouch(database: Database, source: str, kind: Kind, days: Iterable[str], at: 
     database.insert("status_sweeps", (sweep | {"partition_key": day} for day in days))
 
 
-def of_source(database: Database, source: str, before: datetime) -> Ages:
-    """Of the statuses that can still change."""
-    if not database.value("SELECT 1 FROM record_versions WHERE source = {source:String} LIMIT 1", source=source):
-        return Ages(0, 0, None, 0)  # the view takes five times as long to say so
+def by_hour(today: date) -> Question:
+    """The statuses that can still change, by the hour that they speak for."""
     sql = f"""
         WITH depth = 'card' OR listed_at > 0 AS ours
-        SELECT countIf(ours), countIf(ours AND as_of < {{before:DateTime64(6)}}),
-            minOrNullIf(as_of, ours), countIf(NOT ours AND NOT superseded)
-        FROM record_facts WHERE source = {{source:String}} AND {_CAN_CHANGE}"""
-    return Ages(*database.rows(sql, source=source, before=before)[0])
+        SELECT partition_key, countIf(ours), minIf(toUnixTimestamp64Micro(as_of), ours),
+            countIf(NOT ours AND NOT superseded)
+        FROM record_facts WHERE source = {{source:String}} AND $WHICH AND {_CAN_CHANGE}
+        GROUP BY partition_key, toStartOfHour(as_of)"""
+    return Question("ages", sql, {"before": datetime.combine(today, datetime.min.time(), UTC)})
+
+
+def of_source(known: Remembered, now: datetime, goal: timedelta) -> Ages:
+    """The statuses of one hour count as overdue together."""
+    sql = "SELECT 1 FROM record_versions WHERE source = {source:String} LIMIT 1"
+    held = known.database.value(sql, source=known.source)  # the view takes five times as long to say that it has none
+    rows = known.ask(by_hour(now.astimezone(UTC).date())) if held else []
+    hours = [(count, NEVER + timedelta(microseconds=oldest)) for _, count, oldest, _ in rows if count]
+    return Ages(
+        changeable=sum(count for count, _ in hours),
+        overdue=sum(count for count, oldest in hours if oldest < now - goal),
+        oldest=min((oldest for _, oldest in hours), default=None),
+        from_files=sum(row[-1] for row in rows),
+    )

@@ -32,14 +32,16 @@ CREATE TABLE IF NOT EXISTS market_parties (
     folded_hash UInt64 MATERIALIZED cityHash64(folded),
     INDEX by_key key TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_weaker_key weaker_key TYPE bloom_filter(0.001) GRANULARITY 1
-) ENGINE = ReplacingMergeTree ORDER BY (role, party) SETTINGS $DURABLE;
+) ENGINE = ReplacingMergeTree ORDER BY (role, party) SETTINGS $DURABLE, min_parts_to_merge_at_once = 16;
 
 CREATE TABLE IF NOT EXISTS built_mentions (
     build UInt32,
     month Date,
     side Enum8('applicant', 'maker', 'body', 'lab'),
     party UInt64,
-    first_seen DateTime64(6, 'UTC')
+    first_seen DateTime64(6, 'UTC'),
+    -- Empty if `market_parties` had it already.
+    written String
 ) ENGINE = MergeTree PARTITION BY build ORDER BY party SETTINGS $DURABLE;
 
 -- The parties whose ids are not simply their own.
@@ -117,9 +119,9 @@ CREATE TABLE IF NOT EXISTS built_documents (
     INDEX by_maker_ogrn manufacturer_ogrn TYPE bloom_filter(0.001) GRANULARITY 1
 ) ENGINE = MergeTree PARTITION BY build ORDER BY (term, body_code, company_id)
 -- A company's documents are scattered, so granules are small. ClickHouse would leave a partition in several parts.
--- It merges them late enough not to slow the build that somebody is waiting for.
+-- It merges them all at once, and late enough not to slow the build that somebody is waiting for.
 SETTINGS $DURABLE, index_granularity = 2048, min_compress_block_size = 16384, min_age_to_force_merge_seconds = 240,
-    min_age_to_force_merge_on_partition_only = 1;
+    min_age_to_force_merge_on_partition_only = 1, min_parts_to_merge_at_once = 50;
 
 -- store/market/counts.py says what `value`, `detail` and `label` hold for each facet.
 CREATE TABLE IF NOT EXISTS built_counts (
@@ -199,3 +201,12 @@ CREATE TABLE IF NOT EXISTS built_renewals (
     renewed_until Date32,
     unclear_until Date32
 ) ENGINE = MergeTree PARTITION BY build ORDER BY valid_until SETTINGS $DURABLE;
+
+-- store/records/remembered.py describes it. Each row can be checked by itself, so none needs a build's number.
+CREATE TABLE IF NOT EXISTS remembered_answers (
+    source LowCardinality(String),
+    topic LowCardinality(String),
+    partition_key String,
+    stamp UInt64,
+    answer String
+) ENGINE = ReplacingMergeTree ORDER BY (source, topic, partition_key) SETTINGS $DURABLE;
