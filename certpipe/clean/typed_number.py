@@ -136,7 +136,7 @@ def completed(number: TypedNumber, tail: str) -> TypedNumber | None:
     whole = number.text[: start - len(ending[1])] + tail
     if not (match := TYPED.fullmatch(fold(whole))):
         return None
-    return _guessed(_typed(match, whole), Guess.SHORTENED)._replace(text=tail)
+    return _guessed(_typed(match, whole), Guess.SHORTENED)
 
 
 def _typed(match: re.Match[str], text: str) -> TypedNumber:

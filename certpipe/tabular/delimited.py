@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from certpipe.clean.typed_number import read_numbers
 from certpipe.language import tr
 from certpipe.model.text import decode_text
 from certpipe.tabular.table import MOST_BYTES, Line, TableError, require_size
@@ -20,6 +21,7 @@ _NO_SEPARATOR = "\uffff"
 _BANG = "\ufffe"
 _BANGS = {"!": re.compile("(?<!#)!"), "!!": re.compile("!!")}
 _BANG_BETWEEN = re.compile(r"[^\s#!]!+[^\s!]| !!? ")
+_LINK_OR_ENDING = re.compile(r"://|\d{5}/\d\d|^\W*\d{5,7}\W*$")
 _SAMPLE_LINES = 500
 _BINARY = re.compile(r"[\x00-\x08]")
 # Four Cyrillic letters of UTF-8, as they look once one bad byte has had the whole file taken for Windows-1251.
@@ -167,19 +169,21 @@ def _lenient_fields(line: str, separator: str) -> list[str]:
 
 
 def _holds_rows(lines: list[str], separator: str, width: int, cells: list[str]) -> bool:
-    """Two stray quotes can pair up into one well-formed cell, with whole rows inside it."""
-    if lines[0].count(separator) < width - 1 or _are_meant(cells, separator):
+    """Two stray quotes can pair up into one well-formed cell, with whole rows inside it.
+
+    But a stray quote stands by a name, never by a document's number. And the marks of prose or decimals divide no row.
+    """
+    mark, text = re.escape(separator), "".join(cell for cell in cells if "\n" in cell or "\r" in cell)
+    divides = re.search(rf"{mark}(?![ \r\n]|(?<=\d,)\d\d?\s)", text) or cells[-1].startswith(" ")
+    if lines[0].count(separator) < width - 1 or not divides:
         return False
     widths = [len(_lenient_fields(line, separator)) for line in lines if line.strip()]
     mostly = 2 * widths.count(width) > len(widths)
-    if len(cells) == width:
-        return mostly and widths[0] == widths[-1] == width
-    return mostly or widths[0] == width
+    if len(cells) != width:
+        return mostly or widths[0] == width
+    first, *_, last = re.split(f"[{mark}\r\n]", text)
+    return mostly and widths[0] == widths[-1] == width and not any(map(_names_document, (first, last)))
 
 
-def _are_meant(cells: list[str], separator: str) -> bool:
-    """A cell's own marks are those of prose and decimals. And a stray quote ends a name, not a document's number."""
-    mark, text = re.escape(separator), "".join(cell for cell in cells if "\n" in cell or "\r" in cell)
-    if len(text.splitlines()) == 2 and re.search(r"\d{5}", text.splitlines()[1].rpartition(separator)[2]):
-        return True
-    return not re.search(rf"{mark}(?![ \r\n]|(?<=\d,)\d\d?\s)", text) and not cells[-1].startswith(" ")
+def _names_document(text: str) -> bool:
+    return bool(read_numbers(text)[1] or _LINK_OR_ENDING.search(text))

@@ -9,18 +9,19 @@ from certpipe_tests.support.stock import number, record, stock
 ONE, TWO = number(1), number(2)
 NO_SERIES, NO_YEAR = ONE.removeprefix("ЕАЭС N "), ONE.removesuffix("/24")
 BARE = NO_SERIES.removesuffix("/24")
+_NO_NUMBER = ("no document", "unreadable")  # as a heading is, where it is not known for one
 
 
 def wrong(app, lists, **options):
-    """The lists whose first row has another verdict than the one that they are given with."""
+    """The lists whose first number has another verdict than the one that they are given with."""
     stock(app, record(1), record(3), *(record(n, status=Status.TERMINATED) for n in (2, 50002)))
     runtime = app.runtime()
-    found = {
-        text: check_list(runtime, find_layout(parse_tables(text.encode(), "list", prose=True), **options))
-        .answers[0]
-        .verdict
-        for text in lists
-    }
+
+    def first(text):
+        answers = check_list(runtime, find_layout(parse_tables(text.encode(), "list", prose=True), **options)).answers
+        return next(each.verdict for each in answers if each and each.verdict not in _NO_NUMBER)
+
+    found = {text: first(text) for text in lists}
     return {text: verdict for text, verdict in found.items() if verdict != lists[text]}
 
 
@@ -39,6 +40,36 @@ def test_a_series_or_a_year_of_another_document_is_not_valid(app):
         f"Серия;Номер;\nЕАЭС;{BARE};23",
     ]
     assert wrong(app, dict.fromkeys(lists, "ambiguous")) == {}
+
+
+def test_a_series_or_a_year_in_the_heading_counts_for_each_number_under_it(app):
+    others = [("Декларация ТС", NO_SERIES), ("Номер (РОСС RU …)", NO_SERIES), ("ТС N", BARE)]
+    others += [(heading, NO_YEAR) for heading in ("Декларации 2023 года", "Номер (…/23)", "ДС ЕАЭС, 2023")]
+    own = [("Декларация ТС", ONE), ("Декларации 2023 года", ONE), ("ДС ЕАЭС 2024", BARE), ("ДС ТС/ЕАЭС", NO_SERIES)]
+    own += [(heading, BARE) for heading in ("Декларация ТР ТС", "ДС по ТР ЕАЭС 047/2018", "Номер на 01.03.2023")]
+    lists = {
+        f"{heading}\nнет\n{cell}" if alone else f"Товар;{heading}\nЧай;{cell}": verdict
+        for verdict, cases in (("ambiguous", others), ("valid", own))
+        for heading, cell in cases
+        for alone in (False, True)
+    }
+    assert wrong(app, lists) == {}
+
+
+def test_figures_behind_a_number_are_serials_unless_they_are_known_to_be_something_else(app):
+    headings = ("Прочее", "Номер документа", "Продолжение", "Misc")
+    lists = {f"Номер;{heading}\n{ONE};{cell}": "ambiguous" for heading in headings for cell in ("50002", "77777", "2")}
+    lists[f"Номер;Прочее\n{ONE};50002\n{ONE};50003\n{ONE};нет"] = "ambiguous"
+    lists[f"Номер;Прочее\n{ONE};2\n{ONE};\n{ONE};37\n{ONE};"] = "ambiguous"
+    lists[f"Номер;Москва\n{ONE};2\n{ONE};1500\n{ONE};12\n{ONE};7"] = "valid"
+    lists[f"Номер;Москва\n{ONE};50002\n{ONE};99,50\n{ONE};120,00\n{ONE};7"] = "valid"
+    lists[f"Номер;Дата;Прочее\n{ONE};01.03.2024;50002"] = "valid"
+    assert wrong(app, lists) == {}
+
+
+def test_a_quoted_cell_of_numbers_gets_the_worst_verdict_though_its_lines_look_like_rows(app):
+    lists = [f'Товар;Номер\nЧай;"{ONE}\nСоль;{TWO}\nСахар;{ONE}"', f'Номер;Товар\n"{ONE};чай\n{TWO};соль\n{ONE}";Набор']
+    assert wrong(app, dict.fromkeys(lists, "terminated")) == {}
 
 
 def test_parts_count_when_the_column_is_named(app):
@@ -70,7 +101,7 @@ def test_parts_that_agree_and_ordinary_columns_leave_the_verdict(app):
         "Артикул": "00002",
         "Инв. номер": "00002",
         "Серийный номер": "50002",
-        "Номер документа": "50002",
+        "Остаток, шт.": "50002",
         "№": "2",
         "Кол-во": "23",
         "Цена": "50002",

@@ -269,7 +269,7 @@ def test_an_xls_keeps_its_sheets_and_formats_and_says_what_it_lost(check, tmp_pa
     for place, row in enumerate([HEADINGS, *ROWS], 1):
         for at, cell in enumerate(row[:2]):
             sheet.write(place, at, cell)
-    sheet.write(2, 2, 124, xlwt.easyxf(num_format_str="000000"))
+    sheet.write(2, 2, 1, xlwt.easyxf(num_format_str="000000"))
     sheet.col(1).width = 40 * 256
     terms.write(0, 0, day := datetime.fromisoformat("2024-05-01"), xlwt.easyxf(num_format_str="dd.mm.yyyy"))
     book.save(tmp_path / "in.xls")

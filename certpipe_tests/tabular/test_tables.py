@@ -114,6 +114,8 @@ def test_a_cell_whose_lines_look_like_rows_stays_one_cell(row, end):
         *([cell, "Чай"] for cell in ("{0};\n{0}", "{0};{0}\n{0}", "{0}; чай\n{0} (соль)", "{0};\n{0};\n{0}")),
         *([cell, "{0}"] for cell in ("Чайник; белый\nмодель 2", "Сок 0,5 л\nяблочный")),
         ["Чай", "{0}\n{0};{0}"],
+        *(["Чай", cell] for cell in ("{0}\nСоль;{0}\nСахар;{0}", "{0}\n{0};соль\n{0};сахар", "ДС\n1;{0}\n2;{0}")),
+        ["{0};чай\n{0};соль\n{0}", "Набор"],
     ],
 )
 def test_a_quoted_cell_is_whole_where_its_line_ends_are_those_of_the_rows(row, separator, end):

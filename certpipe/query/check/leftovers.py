@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 # With or without its year, and with the further ones of a list: `ТР ТС 004, 020`.
-_REGULATIONS = re.compile(
+REGULATIONS = re.compile(
     r"[ТT][РPR]\W{0,2}(?:[ТT][СCS]|CU|[ЕE][АA]Э[СC]|EAEU)\W{0,3}0?\d\d(?:\s?[/_-]\s?(?:20)?\d\d)?(?!\d)"
     r"(?:(?:\s?[,;+]|\sи)\s*0\d\d(?:/(?:20)?[12]\d)?(?![\d/]))*",
     re.IGNORECASE,
@@ -25,7 +25,7 @@ _EXPLAINED = re.compile(
             r"\d\d?([./-])\d\d?\1(?:\d{4}|\d\d)|\d{4}-\d\d-\d\d|\d\d?\s+[а-я]{3,8}\s+(?:19|20)\d\d"
             r"|(?:[01]\d[./])?(?:19|20)\d\d)(?![\d/-]|\.\d)(?:\s*(?:года|г\b\.?))?",
             # Regulations and standards.
-            _REGULATIONS.pattern,
+            REGULATIONS.pattern,
             r"(?<![\d.])0\d\d/20\d\d(?!\d)",
             r"(?<!\w)(?:ГОСТ|ТУ|СТБ|СТО|ISO|IEC|EN)(?:\s[A-ZР]{1,3})*\W{0,3}\d[\d.:/-]*",
             # Other things that have numbers, by their labels.
@@ -77,7 +77,7 @@ def pieces(gap: str, *, after_number: bool) -> Iterator[tuple[str, list[str]]]:
 
     An ending after a dash closes a range, whose other numbers nobody has named.
     """
-    for place, piece in enumerate(_DIVIDER.split(_REGULATIONS.sub(" ", gap))):
+    for place, piece in enumerate(_DIVIDER.split(REGULATIONS.sub(" ", gap))):
         if not any(map(str.isdigit, piece)):
             continue
         rest = _EXPLAINED.sub(" ", piece)
