@@ -14,7 +14,8 @@ EARLIEST = date(1900, 1, 1)
 LATEST = date(2299, 12, 31)
 UNREADABLE_END = "unreadable date in end date"  # a document with this warning and no end date is never valid
 
-_NO_DATE = re.compile(r"[-—–_\s]*|00\.00\.0000|0000-00-00.*|бессрочн\w*|без срока.*|не установлен\w*|мерзімсіз")
+_BLANK = re.compile(r"[-—–_\s]*|00\.00\.0000|0000-00-00.*")
+_NO_DATE = re.compile(rf"{_BLANK.pattern}|бессрочн\w*|без срока.*|не установлен\w*|мерзімсіз")
 _YEAR_FIRST = re.compile(r"(\d{4})[-./](\d{1,2})[-./](\d{1,2})(?:[t\s].*)?")
 _ZONED = re.compile(r".*t.*(z|[+-]\d\d:?\d\d)")
 _DAY_FIRST = re.compile(r"(\d{1,2})[-./](\d{1,2})[-./](\d{4})(?:\s*г\w*\.?)?(?:,?\s+\d\d?:\d\d.*)?")
@@ -84,10 +85,11 @@ class DateReader:
             return None
 
     def end(self, value: str | int | None, unread: Mapping[str, object] | None = None) -> date | None:
-        """The last day. None says that there is no end, unless a field that nobody reads holds a date."""
-        for key, other in (unread or {}).items() if value is None else ():
-            # An OGRN or a phone would pass for an instant in milliseconds.
-            if isinstance(other, str) and not other.isdigit() and iso_day(other, self._zone):
+        """The last day. A blank says that there is no end, unless a field that nobody reads holds a date."""
+        for key, other in (unread or {}).items() if _BLANK.fullmatch(str(value or "")) else ():
+            # An OGRN or a phone would pass for an instant in milliseconds, but hardly for a whole second.
+            text = str(other)
+            if (not text.isdigit() or (text.endswith("000") and len(text) == 13)) and iso_day(text, self._zone):
                 self._warnings.append(tr("unreadable date in end date: it may now be called '{key}'", key=key[:40]))
         return self(tr("end date"), value)
 

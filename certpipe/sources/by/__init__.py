@@ -33,7 +33,7 @@ class Belarus(Source):
     zone = ZoneInfo("Europe/Minsk")
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
     partitioning = BY_BODY
-    revision = 2
+    revision = 3
     rows_suffice = True
     one_id_space = True
     settings_type = BySettings

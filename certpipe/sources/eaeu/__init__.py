@@ -27,7 +27,7 @@ class SharedRegister(Source):
     sweeps = "changed"
     rank = 2
     versioned = True
-    revision = 2
+    revision = 3
     one_id_space = True
     settings_type = EaeuSettings
     settings: EaeuSettings

@@ -21,7 +21,7 @@ class Kyrgyzstan(ProbedSource):
     country = "KG"
     zone = BISHKEK
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
-    revision = 3
+    revision = 4
     settings_type = KgSettings
     numbering = KyrgyzNumbering()
 

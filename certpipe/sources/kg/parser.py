@@ -13,6 +13,7 @@ import orjson
 from certpipe.clean.codes import country_code, distinct, hs_codes_in, regulations_in
 from certpipe.clean.company import identify
 from certpipe.clean.number import match_key
+from certpipe.clean.placeholders import meant
 from certpipe.language import tr
 from certpipe.model.dates import DateReader
 from certpipe.model.document import Document, Party, Product, Status
@@ -94,7 +95,6 @@ def parse(source_id: str, row_bytes: bytes, card_bytes: bytes) -> Document:
         status_changed_on=day(tr("status date"), card.top("дата действия")),
         status_basis=card.top("основание действия") or "",
         registered_on=day("registration date", row["registered"]) or day("registration date", registered),
-        valid_until=day.end(ends) or day.end(row["ends"]),
         scheme=card.first("схема"),
         blank_number=card.first("учетный номер бланка"),
         applicant=applicant,
@@ -111,9 +111,9 @@ def parse(source_id: str, row_bytes: bytes, card_bytes: bytes) -> Document:
         doubts=["the card is empty"] * bool(card_bytes and not any(field.value for field in card.fields)),
     )
     unread = card.unread()
-    if ends is None and not document.valid_until:
-        day.end(None, unread)
-    document.unread_fields = sorted(unread) + [f"row.{heading}" for heading in cells if not column_of(heading)]
+    in_row = {f"row.{heading}": text for heading, text in cells.items() if not column_of(heading)}
+    document.valid_until = day.end(ends) or day.end(row["ends"], None if meant(ends) else unread | in_row)
+    document.unread_fields = [*sorted(unread), *in_row]
     return document
 
 

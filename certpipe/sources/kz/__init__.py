@@ -24,7 +24,7 @@ class Kazakhstan(Source):
     zone = ALMATY
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE, Kind.IDENTIFICATION_ACT)
     partitioning = BY_BODY
-    revision = 4
+    revision = 5
     settings_type = KzSettings
     settings: KzSettings
 

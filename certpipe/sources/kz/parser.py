@@ -30,8 +30,8 @@ def parse(kind: Kind, source_id: str, row: bytes, card: bytes, dictionary: Dicti
         raise Unreadable(tr("no field of the record is in the field map; `certpipe doctor kz` proposes one"))
     # A field that was read by its label is reported too, until the operator confirms it in the map.
     unmapped = {i: found.cells[0] for i, found in fields.items() if found.cells and i not in field_map.known[kind]}
-    end_is_lost = kind is not Kind.IDENTIFICATION_ACT and not ids["valid_until"]
-    unread = {i: cell for i, cell in unmapped.items() if end_is_lost and i not in ids["registered_on"]}
+    has_term = kind is not Kind.IDENTIFICATION_ACT
+    unread = {i: cell for i, cell in unmapped.items() if has_term and i not in ids["registered_on"]}
     document = assemble(cells, field_map.statuses, unread)
     if kind is Kind.IDENTIFICATION_ACT and not document.status_raw:
         document.status = Status.ACTIVE  # the form has neither a status nor an end date: a published act stands

@@ -24,7 +24,7 @@ class Eokno(Source):
     partitioning = BY_BODY
     rhythm = timedelta(days=1)
     rank = 1  # the API has the fuller record
-    revision = 4
+    revision = 5
     one_id_space = True
     settings_type = EoknoSettings
     settings: EoknoSettings

@@ -42,8 +42,7 @@ def parse(source_id: str, row: bytes, card: bytes, statuses: Mapping[str, Status
         unread["the whole card"] = Cell("")
     if not cells:
         raise Unreadable(tr("no label of the record is known"))
-    labelled = {meaning_of(label) for label, _ in lines or _lines(row)}
-    document = assemble(cells, statuses or {}, {} if "valid_until" in labelled else unread)
+    document = assemble(cells, statuses or {}, unread)
     word = cells.get("kind", [Cell("")])[0].value
     if not kind_of(word, document.number):
         document.warnings.append(
@@ -52,7 +51,7 @@ def parse(source_id: str, row: bytes, card: bytes, statuses: Mapping[str, Status
     if card and not any(text for _, text in lines):
         document.doubts.append("the card is empty")
     elif card and not unread:  # in a layout that we do not know, a label with no text may be a heading
-        blank = labelled - found.keys()
+        blank = {meaning_of(label) for label, _ in lines} - found.keys()
         if lacking := [name for name in _NAMES if name in blank and name in cells and meant(cells[name][0].value)]:
             document.doubts.append(f"the card lacks what its row has: {', '.join(lacking)}")
     document.url = f"{SITE}{CARD}?id={quote(source_id, safe='')}"

@@ -25,7 +25,7 @@ class Russia(Source):
     partitioning = BY_DAY
     never_empty = True
     rhythm = timedelta(hours=1)
-    revision = 4
+    revision = 5
     rows_suffice = True
     sweeps = "unusual"
     id_pattern = "[1-9][0-9]*"

@@ -106,9 +106,7 @@ def _document(kind: Kind, source_id: str, row: replies.ListRow, card: replies.Ca
         status_basis=current.basis if current else "",
         status_changes=changes,
         registered_on=day(tr("registration date"), card.registered or row.registered),
-        valid_until=day.end(card.ends)
-        if "ends" in card.model_fields_set
-        else day.end(row.ends, card.unknown() | row.unknown()),
+        valid_until=day.end(card.ends if "ends" in card.model_fields_set else row.ends, card.unknown() | row.unknown()),
         scheme="".join(_looked_up(dictionary, "validationScheme2", [card.id_scheme], "name")),
         production=_production(card, row),
         batch_size=text(product.batch_size),

@@ -98,6 +98,13 @@ def test_a_junk_date_is_flagged_and_the_record_is_kept(milliseconds):
     assert document.warnings == [f"unreadable date in end date: '{milliseconds}'"]
 
 
+@pytest.mark.parametrize(("milliseconds", "doubted"), [("1583010000000", True), ("1027700000019", False)])
+def test_an_end_date_under_a_new_name_is_not_taken_for_no_end(milliseconds, doubted):
+    renamed = {"docValidityDate": "", "lastDay": {"$date": {"$numberLong": milliseconds}}}
+    warnings = to_document(SHARED | renamed, url="").warnings
+    assert warnings == ["unreadable date in end date: it may now be called 'lastDay'"] * doubted
+
+
 def test_a_new_member_and_a_new_status_are_reported():
     document = to_document(SHARED | {"seal": "x", "docStatusDetails": {"docStatusCode": "10"}}, url="")
     assert (document.unread_fields, document.status, document.status_raw) == (["seal"], "unknown", "10")

@@ -39,12 +39,13 @@ def test_mixed_date_formats_give_one_date(cell):
 
 @pytest.mark.parametrize("cell", [{"value": "03.02.2031"}, {"value": "02/03/31", "key": "2031-02-03 00:00:00"}])
 def test_an_end_date_under_a_new_id_is_not_taken_for_no_end(cell):
-    assert parse({"id": "q1"} | cell).warnings == ["unreadable date in end date: it may now be called 'q1'"]
+    for old in ({}, {"date_validity": ""}, {"date_validity": "-"}):
+        assert parse({"id": "q1"} | cell, **old).warnings == ["unreadable date in end date: it may now be called 'q1'"]
 
 
 def test_other_unread_fields_raise_no_doubt_of_the_end():
     assert parse(q1="Заявка от 03.02.2025", q2="87000000000", date_issue="03.02.2025").warnings == []
-    assert parse(date_validity="", q1="03.02.2025").warnings == []
+    assert parse(date_validity="бессрочно", q1="03.02.2025").warnings == []
     act = orjson.dumps({"data": [{"id": "counter_act", "value": "1"}, {"id": "q1", "value": "03.02.2025"}]})
     assert source().parse(Kind.IDENTIFICATION_ACT, "id", b"", act, Dictionary()).warnings == []
 

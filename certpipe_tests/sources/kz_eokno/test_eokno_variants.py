@@ -61,7 +61,7 @@ def test_a_column_with_only_the_name_of_the_body_leaves_the_numbers_to_tell():
 @pytest.mark.parametrize("on_card", [False, True])
 @pytest.mark.parametrize(
     ("lines", "doubted"),
-    [({"Шегі": "03.02.2031"}, True), ({"Шегі": "03.02.2031", "дейін жарамды": ""}, False), ({"Шегі": "5"}, False)],
+    [({"Шегі": "03.02.2031"}, True), ({"Шегі": "03.02.2031", "дейін жарамды": ""}, True), ({"Шегі": "5"}, False)],
 )
 def test_an_end_date_under_a_new_label_is_not_taken_for_no_end(lines, doubted, on_card):
     row = {"Тіркеу нөмірі": "ЕАЭС KZ 7500101.13.12.00001", "бастап жарамды": "03.02.2025"}

@@ -103,3 +103,11 @@ def test_a_card_may_name_its_laboratory_only_in_prose():
 )
 def test_an_applicants_country_is_the_one_that_its_address_begins_with(address, country):
     assert read({"applicantName": "ООО «Пример»", "applicantAddress": address}).applicant.country == country
+
+
+@pytest.mark.parametrize("blank", [None, ""])
+def test_an_end_date_under_a_new_name_is_not_taken_for_no_end(blank):
+    row = {"number": "1", "declEndDate": blank, "lastDay": "2020-03-01"}
+    card = row | {"idDeclaration": 1, "applicant": {"fullName": "ООО «Пример»"}, "product": {"fullName": "Чай"}}
+    documents = read(row), parser.parse(Kind.DECLARATION, "1", b"", orjson.dumps(card), Dictionary(SCHEMES))
+    assert all("unreadable date in end date: it may now be called 'lastDay'" in each.warnings for each in documents)
