@@ -14,14 +14,19 @@ from certpipe.collect.concurrency import task_group
 from certpipe.collect.judge import recheck_left
 from certpipe.collect.link import Link, connect
 from certpipe.collect.runtime import Runtime
+from certpipe.ingest.claims import denied_numbers
+from certpipe.ingest.commit import commit_claims
 from certpipe.language import term, tr
 from certpipe.model.document import Kind
 from certpipe.model.errors import RegistryError, RequestFailed, SettingsError
 from certpipe.model.lookup import Finds, Search, Shown
 from certpipe.model.partition import Partition
-from certpipe.model.record import Via
+from certpipe.model.record import BY_NUMBER, Via
 from certpipe.model.source import Source
+from certpipe.sources import source_named
 from certpipe.store.coverage import runs
+from certpipe.store.facts import archive
+from certpipe.store.records.matches import Match
 
 GROUP = 100  # numbers between two commits, so that a kill loses little
 FAILURES_IN_A_ROW = 3
@@ -65,6 +70,20 @@ async def look_up(
         _LOG.warning("%s", error)
         return dict.fromkeys(wanted, LookupResult(False, tr("certpipe is not set up for it")))
     return outcomes
+
+
+def store_denials(runtime: Runtime, register: type[Source], held: Iterable[Match]) -> None:
+    """Its country's registers have none of these numbers. A record that they hold by its id was denied by that id."""
+    keys: dict[tuple[str, Kind], set[str]] = defaultdict(set)
+    for match in held:
+        if match.source_id.startswith(BY_NUMBER):
+            keys[match.source, Kind(match.kind)].add(match.number_key)
+        elif source_named(match.source).rank > register.rank:
+            keys[register.name, Kind(match.kind)].add(match.number_key)
+    for (name, kind), numbers in keys.items():
+        source = runtime.settings.source(source_named(name))
+        said = denied_numbers(source, kind, numbers, register.rank, runtime.clock())
+        commit_claims(runtime.database, source, kind, archive.framed([]), said, said)
 
 
 class _Asker:
@@ -174,7 +193,7 @@ class _Asker:
             ids = {shown.row.source_id for shown in hits.get(sought, ())}
             ids |= {i for _, kind, i in sought.held if i in by_id[kind]} - absent
             problem = problems.get(sought) or next((self._explained(failed[i]) for i in ids if i in failed), "")
-            if not problem and sought not in hits and not sought.held:
+            if not problem and sought not in hits and all(name != self._source.name for name, *_ in sought.held):
                 problem = tr("its registry cannot be searched for a number of this form")
             outcomes[sought] = LookupResult(bool(ids) and not problem, problem)
         return outcomes

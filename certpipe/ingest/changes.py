@@ -8,7 +8,7 @@ import orjson
 import polars as pl
 from polars import col
 
-from certpipe.model.claim import CONTENT, MOMENT, Face, has_face
+from certpipe.model.claim import CONTENT, MOMENT, TEXT, Face, has_face
 from certpipe.model.document import Status
 from certpipe.model.record import NEVER, Origin
 
@@ -37,6 +37,13 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     was_dated = col("old.valid_until").is_not_null() | (new_card & ~col("old.term_unread"))
     details = _details(records.filter(kept & new_card), claims)
     records = records.join(details, on="id", how="left", maintain_order="left")
+    # Under another kind an id has another record. Readers knew it by the number of the one that it has just left.
+    left = pl.when(col("moved") & ~col("old.retired") & (col("old.number_key") != ""))
+    formers = {"former": "old.number", "former_key": "old.number_key"}
+    records = records.with_columns(
+        (left.then(old).max().over("source", "source_id") if records["moved"].any() else pl.lit(None, TEXT)).alias(name)
+        for name, old in formers.items()
+    )
 
     def differs(name: str) -> pl.Expr:
         """If damage has taken the record, the log gives its status, and no more is known."""
@@ -49,13 +56,14 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     was_stated = (col("old.status") != Status.UNKNOWN) | (col("old.stated") & (col("as_of") > col("old.as_of")))
     # A line had this id by mistake. What it said was another document's, so its number is none and the rest no news.
     misfiled = col("has_void") & was_from_a_file & differs("number_key")
-    old_number = pl.when(misfiled).then(pl.lit("")).otherwise(text("old.number"))
+    old_number = pl.when(misfiled).then(pl.lit("")).otherwise(pl.coalesce("former", text("old.number")))
+    renumbered = pl.when(~col("retired")).then(col("former_key") != col("number_key")).fill_null(differs("number_key"))
     no_news = historic | misfiled
     blank, never = pl.lit(""), pl.lit(False)
     entries = {
         "new": (shown & ~was_shown & ~was_missing, blank, text("status"), late),
         "returned": (was_missing & ~missing, blank, text("status"), never),
-        "number": (differs("number_key"), old_number, text("number"), historic),
+        "number": (renumbered, old_number, text("number"), historic),
         "status": (differs("status") & was_stated, text("old.status"), text("status"), no_news),
         "valid_until": (differs("valid_until") & was_dated, text("old.valid_until"), text("valid_until"), no_news),
         "details": (col("details_old").is_not_null(), col("details_old"), col("details_new"), historic),

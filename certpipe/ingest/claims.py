@@ -1,7 +1,7 @@
 """What each observation claims."""
 
-from collections.abc import Iterator, Sequence
-from datetime import timedelta
+from collections.abc import Collection, Iterator, Sequence
+from datetime import datetime, timedelta
 from typing import Any
 
 import polars as pl
@@ -101,6 +101,14 @@ def bare(source: str, kind: Kind, face: Face, raws: Sequence[Raw]) -> pl.DataFra
     frame = pl.DataFrame(times, {name: CLAIM[name] for name in times})
     shared = {"source": source, "kind": kind.value, "face": face.value, "origin": Origin.REGISTRY.value}
     return completed(frame.with_columns(**{name: pl.lit(text) for name, text in shared.items()}))
+
+
+def denied_numbers(source: Source, kind: Kind, keys: Collection[str], rank: int, at: datetime) -> pl.DataFrame:
+    """A register of this rank has no such numbers. Each is filed as a line with no id is."""
+    frame = pl.DataFrame({"number_key": sorted(keys)}, {"number_key": CLAIM["number_key"]})
+    shared = {"source": source.name, "kind": kind.value, "face": Face.DENIED.value, "origin": Origin.REGISTRY.value}
+    facts = {name: pl.lit(value) for name, value in (shared | {"rank": rank, "fetched_at": at, "as_of": at}).items()}
+    return completed(frame.with_columns(source_id=BY_NUMBER + col("number_key"), **facts))
 
 
 def by_their_numbers(lines: pl.DataFrame) -> pl.DataFrame:

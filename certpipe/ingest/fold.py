@@ -43,7 +43,7 @@ def fold(claims: pl.DataFrame) -> Folded:
     claims = _standing(belief.judged(_ordered(claims)))
     places = claims.group_by("id", maintain_order=True).agg(**_places())
     records = namesakes.compared(_records(claims, places), claims)
-    return Folded(_settled(records), claims)
+    return Folded(namesakes.with_twins(_settled(records)), claims)
 
 
 def _ordered(claims: pl.DataFrame) -> pl.DataFrame:

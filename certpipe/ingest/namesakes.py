@@ -3,7 +3,7 @@
 import polars as pl
 from polars import col
 
-from certpipe.model.claim import NUMBER_CORE, Face, has_face
+from certpipe.model.claim import ACTIVE, NUMBER_CORE, Face, has_face
 from certpipe.model.record import FILE_RANK
 
 
@@ -27,12 +27,9 @@ def compared(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
     if not records["lesser"].any():
         return records
     facts = ("id", "source_id", "rank", "versioned", "registry_updated_at", "exists", "claims", "lesser", "stray")
-    present = records.filter(~col("moved")).select(*facts, "source", "kind", "number_key", "one_id_space")
+    present = records.filter(~col("moved")).select(*facts, "source", "kind", "number_key", "one_id_space", former=False)
     named = (
-        pl.concat(
-            each.select(*facts, "kind", "number_key", "former")
-            for each in (present.with_columns(former=False), _under_former_numbers(present, claims))
-        )
+        pl.concat([present, _under_former_numbers(present, claims)], how="diagonal")
         .with_columns(core=NUMBER_CORE)
         .filter(col("number_key") != "", col("lesser").any().over("kind", "core"))
     )
@@ -56,13 +53,18 @@ def compared(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
     ranked = pairs.group_by("id").agg(
         outranked=(outranked | outdated).any(), outdated=outdated.any(), others=col("claims_other").sum()
     )
-    unanswered = claims.filter("open", ~has_face(Face.DENIED)).select("id", "at", "line", "against", "valid_until")
+    # The denial of an id says nothing of other ids. That of a number stands against each lesser register's copy.
+    denied = has_face(Face.DENIED)
+    unanswered = claims.filter("open", ~denied | (col("number_key") != "")).select(
+        "id", "at", "line", "against", "valid_until", denier=pl.when(denied).then("rank")
+    )
     # A lesser register's card does not answer a national one's.
     card_at = pl.when((rank <= other_rank) | col("line")).then("card_at")
+    stands = ~answered(card_at, col("line_at")) & ((rank > 0) | (other_rank > 0) | (col("line") & col("against")))
     doubts = (
         pairs.join(unanswered.join(ranked.filter("outdated"), on="id", how="anti"), left_on="id_other", right_on="id")
         .join(records.select("id", "card_at", "line_at"), on="id")
-        .filter(~answered(card_at, col("line_at")), (rank > 0) | (other_rank > 0) | (col("line") & col("against")))
+        .filter((rank > col("denier")).fill_null(stands))
         .group_by("id")
         .agg(contradicted=col("against").any(), others_end=col("valid_until").min())
     )
@@ -75,6 +77,24 @@ def compared(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
             earliest_end=pl.min_horizontal("earliest_end", "others_end"),
             claims=col("claims") + col("others").fill_null(0),
         )
+    )
+
+
+def with_twins(records: pl.DataFrame) -> pl.DataFrame:
+    """Adds `gainsaid`. Nobody can tell which of a number's documents is meant, so none is in force unless all are.
+
+    Its own card cannot answer that, so it is kept apart from `disputed`, which has the card fetched again.
+    """
+    shown = ~(col("retired") | col("superseded") | col("waiting")) & (col("number_key") != "")
+    number = pl.when(shown).then("number_key")
+    if not records.select((shown & pl.struct("kind", number).is_duplicated()).any()).item():
+        return records.with_columns(gainsaid=False)
+    doubted = ~ACTIVE | col("disputed") | col("term_unread") | col("missing_since").is_not_null()
+    end = pl.min_horizontal("valid_until", "earliest_end").min().over("kind", number)
+    return records.with_columns(
+        gainsaid=shown & ~doubted & doubted.any().over("kind", number),
+        earliest_end=pl.when(shown & (end < col("valid_until")).fill_null(True)).then(end).otherwise("earliest_end"),
+        claims=pl.when(shown).then(col("claims").sum().over("kind", number)).otherwise("claims"),
     )
 
 

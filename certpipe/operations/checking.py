@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from itertools import groupby
-from operator import itemgetter
 
 from certpipe.clean.number import issuer_of
 from certpipe.collect.runtime import Runtime
@@ -14,7 +12,7 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
 from certpipe.model.memory import rare_collections
 from certpipe.model.plan import Progress
-from certpipe.model.record import BY_NUMBER, Depth, Via
+from certpipe.model.record import BY_NUMBER, Depth
 from certpipe.model.source import Source
 from certpipe.query.check import Checked, Layout
 from certpipe.query.check.answers import Answer, Misses, answers, documents_of
@@ -92,9 +90,7 @@ def ask_registries(
     most: int | None = None,
 ) -> dict[Mention, str]:
     """About each number, but those proved since `fresh_since`. Returns those that were not found, with why not."""
-    from certpipe.collect.cards.lanes import asked_directly
-    from certpipe.collect.live import LookupResult, Sought, look_up
-    from certpipe.ingest.commit import commit_absence
+    from certpipe.collect.live import LookupResult, Sought, look_up, store_denials
 
     wanted: dict[tuple[type[Source], ...], dict[Mention, Sought]] = defaultdict(dict)
     resolved = resolve(runtime.database, mentions, fresh_since)
@@ -129,21 +125,17 @@ def ask_registries(
             ]
             outcomes = await look_up(quiet, source, unheld, count) if unheld else {}
             missed = {each: why for each, why in missed.items() if not (each in outcomes and outcomes[each].found)}
-        for mention, sought in numbers.items():
-            if missed.get(sought) == "" and list(registers) == _registers(sought.keys, sought.held):
-                denied.update(m[:3] for m in resolved[mention].matches if m.source_id.startswith(BY_NUMBER))
+        # A miss in one of a country's two registers is no denial.
+        denied = (m for m, s in numbers.items() if missed.get(s) == "" and [*registers] == _registers(s.keys, s.held))
+        held = [match for mention in denied for match in resolved[mention].matches]
+        await asyncio.to_thread(store_denials, runtime, registers[0], held)
         return {mention: missed[sought] for mention, sought in numbers.items() if sought in missed}
 
     async def ask_all() -> list[dict[Mention, str]]:
         return await asyncio.gather(*(ask(registers, numbers) for registers, numbers in wanted.items()))
 
     count(0)
-    denied: set[tuple[str, ...]] = set()  # a file's lines that have no id, so that no card of theirs can be denied
-    misses = {mention: problem for found in asyncio.run(ask_all()) for mention, problem in found.items()}
-    for (name, kind), lines in groupby(sorted(denied), itemgetter(0, 1)):
-        raws = [asked_directly(key[2], None, runtime.clock(), Via.LOOK_UP) for key in lines]
-        commit_absence(runtime.database, runtime.settings.source(source_named(name)), Kind(kind), raws, gone=True)
-    return misses
+    return {mention: problem for found in asyncio.run(ask_all()) for mention, problem in found.items()}
 
 
 def _keys(mention: Mention, meant: Meant) -> tuple[str, ...]:

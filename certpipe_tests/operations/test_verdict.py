@@ -217,6 +217,59 @@ def test_a_number_that_only_a_file_shows_is_not_valid_once_the_registry_has_deni
     assert [answer(app, number(5), live=live).verdict for live in (True, False)] == ["valid"] * 2
 
 
+def test_a_number_that_only_the_shared_register_shows_is_not_valid_once_its_own_has_denied_it(app, fsa, held):
+    shared = app.serve(Eaeu(now=app.clock))
+    shared.amend(shared.add_day("RU", "declaration", DAY, 1)[0], status="active", valid_until=FAR, number=number(5))
+    app.collect(source="eaeu")
+    watch(app, number(5))
+    found = [answer(app, number(5), live=live).verdict for live in (False, True, False)]
+    assert found == ["valid", "not in the registry", "ambiguous"]
+    app.clock.advance(hours=1)
+    app.collect(source="eaeu", force=True)
+    assert app.ids("validity", "source = 'eaeu' AND verdict = 'valid'") == []
+    assert [text.partition(":")[0] for text in told(app)] == ["is ambiguous"]
+    fsa.set_number(held[0], number(5))
+    assert [answer(app, number(5), live=live).verdict for live in (True, False)] == ["valid"] * 2
+
+
+@pytest.mark.parametrize("first", [True, False])
+@pytest.mark.parametrize("ending", [{"status": "terminated"}, {"valid_until": DAY - timedelta(400)}], ids=str)
+def test_no_door_calls_a_number_valid_while_another_of_its_records_has_ended(app, fsa, held, ending, first):
+    (twin,) = fsa.add_day("declaration", earlier := DAY - timedelta(500), 1)
+    fsa.amend(twin, **{"number": held[1], "status": "active", "valid_until": FAR} | ending)
+    app.collect(key=earlier)
+    if first:  # the one in force has the newer card
+        app.clock.advance(hours=1)
+        app.collect(force=True)
+    assert answer(app, held[1]).verdict == answer(app, link(held[0])).verdict == "ambiguous"
+    assert held[0] in app.ids("validity", "verdict = 'ambiguous'")
+    fsa.log.clear()
+    assert (app.collect().verdict, requests_for(fsa, "card")) == ("complete", [])
+    app.clock.advance(hours=1)
+    fsa.set_number(twin, number(777))
+    app.collect(key=earlier)
+    assert (answer(app, held[1]).verdict, held[0] in app.ids("validity", "verdict = 'valid'")) == ("valid", True)
+
+
+def test_a_watchlist_follows_a_document_that_changes_its_kind_with_its_number(app):
+    by = app.serve(Belgiss(now=app.clock))
+    (source_id,) = by.add("010.02", "declaration", 1, day=DAY)
+    by.amend(source_id, status="active", valid_until=FAR)
+    answer(app, old := by.truth()[0].number, live=True)
+    watch(app, old)
+    first, second = old, old.replace(" 11.01.", " 02.01.")[:-3] + "904"
+    for kind, old, new in (("certificate", first, second), ("declaration", second, first)):
+        app.clock.advance(hours=1)
+        by.set_kind(source_id, kind)
+        by.set_number(source_id, new)
+        app.collect_bodies("by")
+        assert told(app) + told(app) == [f"number changed from {old} to {new}"]
+    app.clock.advance(hours=1)
+    by.set_status(source_id, "terminated")
+    app.collect_bodies("by")
+    assert told(app) == ["status changed from active to terminated"]
+
+
 def test_a_vanished_documents_return_is_logged(app, fsa, held):
     watch(app, held[1])
     fsa.lies.append(Blank(ids={held[0]}, denied=True))

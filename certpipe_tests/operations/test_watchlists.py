@@ -124,6 +124,15 @@ def test_the_commands(app, hook):
     assert "tea" not in app.run("watchlist", "list").stdout
 
 
+@pytest.mark.parametrize("rest", [";00002/24", ", 00002/24;", f";взамен {number(2)}"])
+def test_every_number_that_a_rows_verdict_rests_on_is_watched(app, rest):
+    save(app, "list.csv", f"Товар;Номер;Примечание\nЧай;{number(1)}{rest}\nСоль;{number(1)};")
+    assert app.run("watchlist", "add", "tea", "list.csv").returncode == 0
+    assert watchlists.named(app.database, "tea").numbers == [number(1), number(2)]
+    load(app, table((2, number(2), "Прекращён", "01.03.2024", "", "")), as_of=app.clock().date())
+    assert told(app) == ["has appeared, and is terminated"]
+
+
 def test_runs_at_once_send_once(app, hook):
     watch(app, number(1))
     load(app, table((1, number(1), "ok", "", "01.03.2099", "")), as_of=app.clock().date())

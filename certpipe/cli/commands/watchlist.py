@@ -33,7 +33,7 @@ def add(
     from certpipe.tabular import read_tables
 
     layout = find_layout(read_tables(file, prose=True)) if file else Layout([])
-    mentions = [mention for row in layout.all_mentions() for mention in row or () if not mention.aside]
+    mentions = layout.named()
     runtime = open_runtime()
     existed = watchlists.find(runtime.database, name)
     made = watchlists.add(runtime, name, mentions, tax_id or (), body or (), hs or ())

@@ -47,7 +47,7 @@ def watch(visit: Visit) -> Response:
     with kept.lock:
         before = watchlists.find(database, name)
         if not (before and name in kept.watched):
-            mentions = [mention for row in kept.layout.all_mentions() for mention in row or () if not mention.aside]
+            mentions = kept.layout.named()
             made = watchlists.add(visit.panel.runtime, name, mentions)
             watchlists.note_panel_address(database, str(visit.request.base_url).rstrip("/"), visit.now)
             outcome = {"added": len(made.numbers) - len(before.numbers)} if before else {}

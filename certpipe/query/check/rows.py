@@ -196,6 +196,10 @@ class Layout:
     def all_mentions(self) -> list[list[Mention] | None]:
         return [sheet.mentions(place) for sheet, place in self.places()]
 
+    def named(self) -> list[Mention]:
+        """All that the rows' verdicts rest on. A link beside a number is taken for that document's."""
+        return [each for row in self.all_mentions() for each in row or () if not (each.aside and each.ids)]
+
     def all_goods(self) -> list[Goods | None]:
         return [goods for sheet in self.sheets for goods in sheet.all_goods()]
 

@@ -71,20 +71,12 @@ def known(database: Database, keys: pl.DataFrame, stamp: int) -> pl.DataFrame:
 
 
 def namesakes(database: Database, claims: pl.DataFrame) -> pl.DataFrame:
-    """The ids that have borne one of these claims' numbers, where either is a lesser source's or may be a stray."""
-    ended = (pl.col("face") == "line") & (pl.col("status") != "active")
-    lesser = (pl.col("rank") > 0) | ended | (pl.col("face") == "denied").any().over("source_id")
-    named = claims.select(core=NUMBER_CORE, lesser=lesser).filter(pl.col("core") != "")
-    weak = "(rank > 0 OR face = 'line' AND status != 'active')"
-    if named.height > 2000 and not database.value(f"SELECT 1 FROM claims WHERE {weak} LIMIT 1"):
-        named = named.filter("lesser")  # asking costs less than sending them
-    if named.is_empty():
+    """The ids that have borne one of these claims' numbers."""
+    if not (cores := claims.filter(pl.col("number_key") != "").select(NUMBER_CORE.unique()).to_series().to_list()):
         return pl.DataFrame(schema=KEYS)
-    sql = f"""
-        SELECT DISTINCT {_KEY} FROM claims WHERE kind IN {{kinds:Array(String)}}
-            AND number_core IN {{cores:Array(String)}} AND ({weak} OR number_core IN {{lesser:Array(String)}})"""
-    cores, weaker = (each["core"].unique().to_list() for each in (named, named.filter("lesser")))
-    return frames.read(database, sql, KEYS, kinds=claims["kind"].unique().to_list(), cores=cores, lesser=weaker)
+    sql = f"""SELECT DISTINCT {_KEY} FROM claims
+        WHERE kind IN {{kinds:Array(String)}} AND number_core IN {{cores:Array(String)}}"""
+    return frames.read(database, sql, KEYS, kinds=claims["kind"].unique().to_list(), cores=cores)
 
 
 def withdraw(database: Database, file_id: str) -> pl.DataFrame:

@@ -15,7 +15,7 @@ _COLUMNS = [
     *(*KEY, *DOCUMENT, "partition_key", "first_seen", "last_seen", "status_since", "previous_status", "missing_since"),
     *("origin", "as_of", "depth", "fetched_at", "listed_at", "fingerprint", "revision", "rank", "versioned", "cards"),
     *("unresolved", "unlisted", "card_owed", "accepted", "disputed", "earliest_end", "term_unread", "superseded"),
-    *("retired", "withdrawn", "news", "logged"),
+    *("retired", "withdrawn", "gainsaid", "news", "logged"),
 ]
 # What a status sweep compares. One that has vouched for a version holds for the next if none of these has changed.
 _SWEPT = ("status", "valid_until", "partition_key", "as_of", "disputed")
