@@ -40,7 +40,7 @@ def named(database: Database, text: str) -> tuple[Condition, str]:
     typed = spellings(text)
     # Python and ClickHouse read these patterns alike. A folded name has only letters, digits and spaces.
     whole = "|".join(f"(^|/ ){' ?'.join(each.replace(' ', ''))}($| /)" for each in typed) or "^!"
-    words = _word_patterns(typed[0]) if typed else ["^!"]
+    words = _word_patterns(typed[0], text) if typed else ["^!"]
     new = {name: " / ".join(spellings(name)) for (name,) in database.rows(_NEW_NAMES)}
     exact = [name for name, folded in new.items() if re.search(whole, folded)]
     near = [name for name, folded in new.items() if all(re.search(word, folded) for word in words)]
@@ -50,8 +50,12 @@ def named(database: Database, text: str) -> tuple[Condition, str]:
     return Condition(_among(f"{is_whole} OR {has_words}", "near"), parameters), _among(is_whole, "exact")
 
 
-def _word_patterns(folded: str) -> list[str]:
-    """«ТД» and «торговый дом» find each other."""
+def _word_patterns(folded: str, text: str) -> list[str]:
+    """«ТД» and «торговый дом» find each other. Other capitals, such as «ИК», find any words with those initials."""
+    spelt_out = {
+        fold_name(capitals): " ".join(rf"{fold_name(letter)}\w+" for letter in capitals)
+        for capitals in re.findall(r"\b[А-Я]{2,6}\b", text)
+    }
     phrases = {
         fold_name("".join(word[0] for word in re.findall(r"\w+", each))): fold_name(each)
         for each in _SHORTENED.split(",")
@@ -60,7 +64,7 @@ def _word_patterns(folded: str) -> list[str]:
     patterns = []
     for word in re.findall(rf"(?:{'|'.join(initials)})\b|\w+", folded):
         own = r"\b" * (len(word) < _ANYWHERE) + word
-        other = phrases.get(word) or initials.get(word)
+        other = phrases.get(word) or initials.get(word) or spelt_out.get(word)
         patterns.append(rf"{own}|\b{other}\b" if other else own)
     return patterns
 

@@ -163,6 +163,15 @@ def test_a_short_name_and_a_full_one_find_each_other(app):
         assert "".join(row["source_id"] for row in found.rows) == expected, typed
 
 
+def test_capitals_find_the_words_that_they_are_the_initials_of(app):
+    colony = "Федеральное казённое учреждение «Исправительная колония № {} управления федеральной службы»"
+    names = [colony.format(6), colony.format(22), "ФКУ ИК-6", "ООО «Жилищно-строительный кооператив Юг»"]
+    stock(app, *(record(n, applicant=Party(name=name)) for n, name in enumerate(names)))
+    for typed, expected in {"ФКУ ИК-6": "20", "ИК №22 УФС": "1", "ЖСК Юг": "3", "Уфс": ""}.items():
+        found = Search(app.database, Filters.read({"company": typed})).page(0)
+        assert "".join(row["source_id"] for row in found.rows) == expected, typed
+
+
 def test_each_id_of_a_company_finds_all_its_documents(app):
     inn, ogrn = "0080715964", "1027700000019"
     shown = [{"tax_id": inn}, {"ogrn": ogrn}, {"tax_id": inn, "ogrn": ogrn}, {}]
