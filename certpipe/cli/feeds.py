@@ -56,7 +56,10 @@ def _show_statuses(updated: reaeu.Updated, *, dry_run: bool = False) -> None:
 def _parse_month(text: str | None, option: str, this_month: str) -> str:
     if text is None:
         return ""
-    month = f"{read_month(text.strip()):%Y-%m}"
+    try:
+        month = f"{read_month(text.strip()):%Y-%m}"
+    except UsageError as error:
+        raise UsageError(f"{option} {error}") from None
     if month > this_month:
         raise UsageError(f"{option} {month} is in the future. Give an earlier month.")
     return month

@@ -59,7 +59,7 @@ def duration(requests: int, rate: float) -> str:
 
 
 def span_in_words(span: timedelta) -> str:
-    minutes = round(span / timedelta(minutes=1))
+    minutes = max(1, round(span / timedelta(minutes=1)))
     if minutes < 120:
         return trn("{count} minute", "{count} minutes", minutes)
     if minutes < 72 * 60:

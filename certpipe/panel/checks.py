@@ -21,7 +21,6 @@ from certpipe.query.check.rows import SheetLayout
 
 MOST_KEPT = 30
 MOST_ROWS = 600_000  # of all of them
-OUR_FAULT = tr("This is a fault in certpipe. The panel's log has the details for a bug report.")
 
 
 @dataclass
@@ -32,7 +31,7 @@ class Check:
     key: str = field(default_factory=secrets.token_urlsafe)
     checked: Checked | None = None  # None while the registries are being asked
     progress: Progress = field(default_factory=lambda: Progress(0, 0, 0))
-    problem: str = ""
+    failure: Exception | None = None
     download: str = ""  # the format that was asked for with the check, until its page has started that
     watched: dict[str, str] = field(default_factory=dict)  # by the name that was typed, the address of the outcome
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -66,11 +65,10 @@ class Check:
         def work() -> None:
             try:
                 self.checked = check_list(replace(runtime, progress=self._note), self.layout, live=True)
-            except CertpipeError as error:
-                self.problem = error.args[0]
-            except Exception:
-                logging.getLogger("certpipe").exception("A live check failed.")
-                self.problem = OUR_FAULT
+            except Exception as error:
+                if not isinstance(error, CertpipeError):
+                    logging.getLogger("certpipe").exception("A live check failed.")
+                self.failure = error
 
         threading.Thread(target=work, daemon=True).start()
 

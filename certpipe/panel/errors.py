@@ -14,7 +14,6 @@ from starlette.types import Scope
 from certpipe.language import tr
 from certpipe.language.stored import recognised
 from certpipe.model.errors import CertpipeError, SettingsError, StoreError
-from certpipe.panel.checks import OUR_FAULT
 from certpipe.panel.visit import Panel, Visit
 
 HANDLED = (HTTPException, RequestValidationError, CertpipeError, Exception)
@@ -28,7 +27,7 @@ def is_for_programs(scope: Scope) -> bool:
 
 
 def report(panel: Panel, request: Request, error: Exception) -> Response:
-    found, visit = _as_http(error), Visit(panel, request, FormData(), panel.clock())
+    found, visit = as_http(error), Visit(panel, request, FormData(), panel.clock())
     status, text = found.status_code, found.detail
     if is_for_programs(request.scope):
         return JSONResponse({"error": text.encode(errors="replace").decode()}, status, found.headers)
@@ -45,7 +44,7 @@ def report(panel: Panel, request: Request, error: Exception) -> Response:
     return visit.render("refusal.html", status, title=_TITLES.get(status, tr("This cannot be done")), detail=text)
 
 
-def _as_http(error: Exception) -> HTTPException:
+def as_http(error: Exception) -> HTTPException:
     if isinstance(error, HTTPException):
         return error
     if isinstance(error, RequestValidationError):
@@ -55,4 +54,4 @@ def _as_http(error: Exception) -> HTTPException:
         return HTTPException(
             503 if isinstance(error, StoreError) else 400, error.args[0] if len(error.args) == 1 else str(error)
         )
-    return HTTPException(500, OUR_FAULT)
+    return HTTPException(500, tr("This is a fault in certpipe. The panel's log has the details for a bug report."))

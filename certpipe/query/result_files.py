@@ -1,10 +1,8 @@
 """A query's result as a file. Rows stream through, so memory stays flat."""
 
-import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime
-from functools import partial
 from itertools import chain, starmap
 from pathlib import Path
 from typing import Any
@@ -21,6 +19,7 @@ FORMATS = ("xlsx", "csv", "parquet")
 ROWS = "JSONCompactEachRow"
 
 _BROKEN_OFF = tr("The store broke off the result, so no file was written. Try again, or narrow the filters.")
+_WIDE = re.compile("Int128|Int256|Decimal")  # these come as text, since orjson would read them as floats
 _WRAPPERS = re.compile(r"(?:(?:Nullable|LowCardinality)\()*")
 
 
@@ -31,6 +30,10 @@ def write_query(database: Database, sql: str, path: Path) -> list[str]:
         return []
     with writing(path) as writer:
         columns = columns_of(database, sql)
+        wide = [bool(_WIDE.search(declared)) for _, declared in columns]
+        if any(wide):
+            read = (f"toString(row.{n})" if is_wide else f"row.{n}" for n, is_wide in enumerate(wide, 1))
+            sql = f"SELECT {', '.join(read)} FROM (SELECT tuple(*) AS row FROM ({sql}\n))"
         writer.table("Result", chain([[name for name, _ in columns]], cells(columns, database.stream(sql, ROWS))))
         return writer.notes
 
@@ -56,9 +59,7 @@ def columns_of(database: Database, sql: str) -> list[tuple[str, str]]:
 def cells(columns: Sequence[tuple[str, str]], chunks: Iterable[bytes]) -> Iterator[list[Cell]]:
     """Of a result in the format `ROWS`."""
     readers = [(at, read) for at, read in enumerate(starmap(_reader, columns)) if read]
-    # orjson reads every long number as a float.
-    exact = any(re.search("Int128|Int256|Decimal", declared) for _, declared in columns)
-    for row in _rows(chunks, partial(json.loads, parse_int=str, parse_float=str) if exact else orjson.loads):
+    for row in _rows(chunks):
         if len(row) != len(columns):
             raise StoreError(_BROKEN_OFF)
         for at, read in readers:
@@ -66,14 +67,14 @@ def cells(columns: Sequence[tuple[str, str]], chunks: Iterable[bytes]) -> Iterat
         yield row
 
 
-def _rows(chunks: Iterable[bytes], loads: Callable[[str], Any] = orjson.loads) -> Iterator[list[Any]]:
+def _rows(chunks: Iterable[bytes]) -> Iterator[list[Any]]:
     rest = b""
     for chunk in chunks:
         *lines, rest = (rest + chunk).split(b"\n")
         for line in lines:
             try:
-                yield loads(line.decode(errors="replace"))  # `left` can cut a letter in two
-            except json.JSONDecodeError:
+                yield orjson.loads(line.decode(errors="replace"))  # `left` can cut a letter in two
+            except orjson.JSONDecodeError:
                 # A server that fails midway has already answered 200, and appends its complaint to the rows.
                 raise StoreError(_BROKEN_OFF) from None
     if rest:

@@ -1,26 +1,16 @@
-"""The registries. A new one is a package here, and a line in `SOURCES`."""
+"""The registries. A new one is a package here, and an entry in `_NAMES`."""
+
+from pkgutil import resolve_name
 
 from certpipe.language import tr
 from certpipe.model.errors import UsageError
 from certpipe.model.source import Feed, Source
-from certpipe.sources.by import Belarus
-from certpipe.sources.eaeu import SharedRegister
-from certpipe.sources.kg import Kyrgyzstan
-from certpipe.sources.kz import Kazakhstan
-from certpipe.sources.kz_eokno import Eokno
-from certpipe.sources.ru import Russia
 from certpipe.sources.ru.accredited import AccreditedBodies
 from certpipe.sources.ru.open_data import OpenData
 from certpipe.sources.ru.reaeu import Reaeu
 
-SOURCES: list[type[Source]] = [
-    Russia,
-    Kyrgyzstan,
-    Kazakhstan,
-    Eokno,
-    Belarus,
-    SharedRegister,
-]
+_NAMES = ("ru:Russia", "kg:Kyrgyzstan", "kz:Kazakhstan", "kz_eokno:Eokno", "by:Belarus", "eaeu:SharedRegister")
+SOURCES: list[type[Source]] = [resolve_name(f"{__name__}.{name}") for name in _NAMES]
 # These have no partitions of documents of their own.
 FEEDS: list[type[Feed]] = [OpenData, AccreditedBodies, Reaeu]
 

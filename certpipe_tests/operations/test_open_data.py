@@ -156,7 +156,7 @@ def test_the_command_loads_the_months_that_it_is_given(app, fsa, files):
             files.publish(kind, day)
     done = app.run("collect", "ru_opendata", "--from", "2026-08")
     assert (done.returncode, len(app.ids())) == (0, 4) and "never published" in done.stdout
-    assert "is not a month" in app.run("collect", "ru_opendata", "--from", "2026-13").stderr
+    assert "--from '2026-13' is not a month" in app.run("collect", "ru_opendata", "--from", "2026-13").stderr
 
 
 @pytest.mark.parametrize("name", ["rds", "rss"])

@@ -28,9 +28,10 @@ def test_each_type_reaches_excel_as_itself_and_text_stays_text(app, tmp_path):
 def test_a_number_too_long_for_excel_keeps_its_digits(app, tmp_path):
     long = "123456789012345678901234"
     query = f"SELECT toInt128('{long}'), toDecimal128('{long}.5', 1), toDecimal32(1.5, 1), 0.25, toInt128(7), [1, 2]"
+    query += ", CAST((1, 0.5, 'a'), 'Tuple(n UInt8, share Float64, name String)')"
     write_query(app.database, query, tmp_path / "result.xlsx")
     _, row = openpyxl.load_workbook(tmp_path / "result.xlsx").active.values
-    assert row == (long, f"{long}.5", 1.5, 0.25, 7, "1, 2")
+    assert row == (long, f"{long}.5", 1.5, 0.25, 7, "1, 2", '{"n":1,"share":0.5,"name":"a"}')
 
 
 def test_csv_and_parquet(app, tmp_path):

@@ -38,7 +38,6 @@ class PartitionWalker(Walker):
             ledger.resumed = self._job.link.source.partitioning.dated  # a body's list is too long to be read again
             return _loaded(self._saved[_key(ledger.listing, query)])
         page, key = await ledger.listing.page(query), _key(ledger.listing, query)
-        page = replace(page, rows=[replace(row, owner=None) if self._is_ours(row) else row for row in page.rows])
         if not query.index:
             self._unchanged.discard(key)
             if key in self._saved and _outline(_loaded(self._saved[key])) == _outline(page):
@@ -49,7 +48,7 @@ class PartitionWalker(Walker):
         job = self._job
         if self._is_saved(ledger.listing, query):
             return self._remember(page.rows)
-        rows, checkpoint = await self._kinds.sort(page.rows), None
+        rows, checkpoint = await self._sorted(page.rows), None
         if job.report.resume and not any(row.home for row in rows):
             outlines = [(row.source_id, row.facets, row.owner and tuple(row.owner)) for row in rows]
             text = orjson.dumps((outlines, page.total, page.last)).decode()
@@ -57,7 +56,7 @@ class PartitionWalker(Walker):
         return await self._offer(rows, checkpoint)
 
     async def take(self, rows: Sequence[Row]) -> None:
-        await self._offer(await self._kinds.sort(rows), None)
+        await self._offer(await self._sorted(rows), None)
 
     async def notice(self, rows: Sequence[Row]) -> None:
         await self._send_home(await self._changed([row for row in rows if row.source_id not in self.seen]))
@@ -72,6 +71,10 @@ class PartitionWalker(Walker):
         if not by_other_days:
             ledger.readings.append(Reading(query, End.WHOLE if ledger.never_shown else End.ENOUGH, pages=[0]))
 
+    def owns(self, row: Row) -> bool:
+        at, owner = self._job.partition, row.owner
+        return not owner or (owner.body is not None and Body(at.source, owner.kind, owner.body).partition == at)
+
     async def _other_days(self) -> list[str]:
         job = self._job
         day, today = date.fromisoformat(job.partition.key), job.link.source.day_at(job.started)
@@ -79,10 +82,9 @@ class PartitionWalker(Walker):
         near = (day + timedelta(sign * n) for n in range(1, NEAR_DAYS + 1) for sign in (-1, 1))
         return list(dict.fromkeys([*known, *(str(each) for each in near if each <= today)]))
 
-    def _is_ours(self, row: Row) -> bool:
-        """By the owner that it names."""
-        at, owner = self._job.partition, row.owner
-        return bool(owner and owner.body is not None and (owner.kind, body_slug(owner.body)) == (at.kind, at.key))
+    async def _sorted(self, rows: Sequence[Row]) -> Sequence[Row]:
+        """Only other partitions' rows keep an owner."""
+        return await self._kinds.sort([replace(row, owner=None) if self.owns(row) else row for row in rows])
 
     def _is_saved(self, listing: Listing, query: PageQuery) -> bool:
         first = _key(listing, replace(query, index=0, after=""))

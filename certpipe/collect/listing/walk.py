@@ -128,7 +128,7 @@ class _Walk:
             proof = await self._prove(ledger)
             if proof.ground is not Ground.GROWN if ledger.before else not (proof.whole or ledger.listing.overlaps):
                 return False
-        just_shown = {row.source_id for row in self._listing.sample if not row.owner}
+        just_shown = {row.source_id for row in self._listing.sample if self._walker.owns(row)}
         return self._walker.seen.keys() >= (known.keys() - held.keys()) | (just_shown - known.keys())
 
     async def _do_without_filters(self) -> None:

@@ -12,6 +12,7 @@ from certpipe.language import joined, tr
 from certpipe.operations.checking import check_list
 from certpipe.panel.checks import Check
 from certpipe.panel.downloads import download
+from certpipe.panel.errors import as_http
 from certpipe.panel.visit import Page, Visit
 from certpipe.query.check import FORMATS, find_layout, pasted_tables
 from certpipe.query.check.fit.goods import TITLES
@@ -75,8 +76,8 @@ def _check(visit: Visit, check: Check) -> Response:
 
 def show(visit: Visit) -> Response:
     kept = kept_check(visit)
-    if kept.problem:
-        return ask(visit, kept.problem)
+    if kept.failure:
+        return ask(visit, as_http(kept.failure).detail)
     if not (checked := kept.checked):
         waiting = visit.render("asking.html", progress=kept.progress)
         waiting.headers["Refresh"] = "1"

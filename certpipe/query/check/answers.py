@@ -14,7 +14,7 @@ from certpipe.model.record import Origin
 from certpipe.query.check.fit.compare import beside_unknown, best_fit
 from certpipe.query.check.fit.finding import Outcome
 from certpipe.query.check.fit.goods import Goods
-from certpipe.query.check.fit.suggestions import Need, suggesting
+from certpipe.query.check.fit.suggestions import Need, suggestions
 from certpipe.query.check.mentions import Mention
 from certpipe.query.check.notes import guessed, limited_to, note
 from certpipe.query.check.resolving import Meant, resolve
@@ -111,11 +111,11 @@ def answers(
         if ended or differing - {"kind", "registered_on", "valid_until"}:
             needs[place] = Need.of((ended or documents)[0], given, differing), len(documents)
     judge = _Judge(russian_statuses.standing(database), accredited.troubled(database), misses or {})
-    with suggesting(database, list(dict.fromkeys(need for need, _ in needs.values())), fresh_since) as suggested:
-        judged = {mention: judge.answer(mention, meant) for mention, meant in resolved.items()}
-        result = [None if row is None else _of_row(row, judged) for row in rows]
-        for place, fit_and_note in fits.items():
-            result[place] = (answer := result[place]) and Answer(*answer[:-2], *fit_and_note)
+    judged = {mention: judge.answer(mention, meant) for mention, meant in resolved.items()}
+    result = [None if row is None else _of_row(row, judged) for row in rows]
+    for place, fit_and_note in fits.items():
+        result[place] = (answer := result[place]) and Answer(*answer[:-2], *fit_and_note)
+    suggested = suggestions(database, list(dict.fromkeys(need for need, _ in needs.values())), fresh_since)
     for place, (need, count) in needs.items():
         if (text := suggested.get(need)) and (answer := result[place]):
             text = joined([text, note("in place of", number=need.old.number)]) if count > 1 else text

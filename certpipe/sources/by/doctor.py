@@ -46,7 +46,7 @@ async def examine(exam: Exam, source: Source, client: BelgissClient) -> None:
     exam.note("kind codes", said or "the registry has no dictionary of them")
     rows = (await BodyListing(api, source.kinds[0], "").page(PageQuery(size=_SAMPLE))).rows
     for kind in source.kinds:
-        own = [row for row in rows if (row.owner.kind if row.owner else source.kinds[0]) is kind]
+        own = [row for row in rows if row.owner and row.owner.kind is kind]
         await check_cards(exam, source, client, kind, own)
     await check_absence(exam, client, source.kinds[0], "999999999")
 

@@ -126,7 +126,7 @@ class BodyListing(Listing):
             source_id=source_id,
             raw=raw,
             facets={StartDates.name: iso_day(item.get("certdecltr_DocStartDate"), ZONE), Beginnings.name: number},
-            owner=None if owner == (self._kind, self._body) else owner,
+            owner=owner,
             home=OTHER if self._body and not owner.body else "",  # the search has found the body in its number
             kind_in_card=kind is None,
         )

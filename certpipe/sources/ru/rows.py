@@ -2,7 +2,7 @@
 
 from certpipe.clean.codes import distinct, goods_codes_in
 from certpipe.clean.company import identify
-from certpipe.clean.countries import country_called, country_named
+from certpipe.clean.countries import country_named
 from certpipe.clean.lab_reports import paired_reports
 from certpipe.clean.placeholders import meant
 from certpipe.clean.regulations import regulations_named
@@ -18,7 +18,8 @@ def add_goods(document: Document, row: ListRow) -> None:
     origin, day = meant(row.product_orig), DateReader(MOSCOW, document.warnings)
     applicant, maker = document.parties
     applicant.ogrn = meant(row.applicant_ogrn, applicant.ogrn)
-    applicant.country = applicant.country or _country_of(applicant.address)
+    # It stands first, or after the postal code. Further on, a village may bear a country's name.
+    applicant.country = applicant.country or country_named(",".join(applicant.address.split(",")[:2]))
     maker.ogrn, maker.address = meant(row.manufacter_ogrn), meant(row.manufacter_address)
     maker.country = country_named(origin) or maker.country
     identify(maker, row.manufacter_inn)
@@ -31,11 +32,6 @@ def add_goods(document: Document, row: ListRow) -> None:
     document.standards = distinct(text(row.product_standard).split(";"))
     numbers, days, labs = row.test_lab_protocol_number, row.test_lab_protocol_date, row.test_lab_accred_number
     document.labs = paired_reports(text(numbers), text(days), text(labs), lambda written: day("protocol date", written))
-
-
-def _country_of(address: str) -> str:
-    """It stands first, or after the postal code."""
-    return next(filter(None, map(country_called, address.split(",", 2)[:2])), "")
 
 
 def _items(row: ListRow) -> list[Product]:

@@ -2,9 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from itertools import islice
 from typing import NamedTuple
@@ -48,29 +46,16 @@ class Need(NamedTuple):
         )
 
 
-@contextmanager
-def suggesting(database: Database, needs: Sequence[Need], fresh_since: datetime | None) -> Iterator[dict[Need, Text]]:
-    """The store reads the candidates while the block runs. The suggestions are there once it has ended."""
-    said: dict[Need, Text] = {}
-    with ThreadPoolExecutor(1) as store:
-        replacing = store.submit(matches.successors, database, {need.old.number for need in needs})
-        by_maker = _keys_by_maker(database, islice((need for need in needs if need.maker), MOST_NEEDS))
-        successors = replacing.result()
-        for need in needs:
-            if need.old.replaced_by:
-                successors.setdefault(need.old.number, []).append(match_key(need.old.replaced_by))
-        keys = {key for each in (*successors.values(), *by_maker.values()) for key in each}
-        keys |= {need.old.number_key for need in by_maker}  # a list with no goods has not read their details
-        candidates = store.submit(matches.by_number_keys, database, keys, fresh_since, details=True)
-        yield said
-    said |= _chosen(needs, successors, by_maker, candidates.result())
-
-
-def _chosen(
-    needs: Sequence[Need], successors: dict[str, list[str]], by_maker: dict[Need, list[str]], candidates: list[Match]
-) -> dict[Need, Text]:
+def suggestions(database: Database, needs: Sequence[Need], fresh_since: datetime | None) -> dict[Need, Text]:
+    successors = matches.successors(database, {need.old.number for need in needs})
+    by_maker = _keys_by_maker(database, islice((need for need in needs if need.maker), MOST_NEEDS))
+    for need in needs:
+        if need.old.replaced_by:
+            successors.setdefault(need.old.number, []).append(match_key(need.old.replaced_by))
+    keys = {key for each in (*successors.values(), *by_maker.values()) for key in each}
+    keys |= {need.old.number_key for need in by_maker}  # a list with no goods has not read their details
     held = defaultdict(list)
-    for match in candidates:
+    for match in matches.by_number_keys(database, keys, fresh_since, details=True):
         held[match.number_key].append(match)
     # A number that is not valid in each of its records would not be `valid` if the user typed it in.
     valid = {
