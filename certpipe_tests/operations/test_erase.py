@@ -87,6 +87,8 @@ def fill(app, fsa):
     import_theirs(app, 5)
     watchlists.add(app.runtime(), "ours", tax_ids=[TAX_ID, "7700000016"])
     assert {name for name, _ in traces(app)} == {"raw_replies", "claims", "record_versions", "change_log", "watchlists"}
+    app.build_market()
+    assert {name for name, _ in traces(app)} > {"market_parties", "built_mentions", "built_documents"}
 
 
 def test_nothing_of_the_person_is_left_or_comes_back_and_the_documents_stay(app, fsa, scene):

@@ -1,4 +1,6 @@
-from datetime import timedelta
+import html
+import re
+from datetime import date, timedelta
 
 from certpipe.model.document import Kind, LabTest, Party, Product, Status, StatusChange
 from certpipe.model.operator import Author, Order
@@ -11,6 +13,7 @@ from certpipe.store.control import orders, routes, switches
 from certpipe.store.coverage import bodies, verdicts
 from certpipe.store.outbox import incidents
 from certpipe_tests.support.harness import DAY
+from certpipe_tests.support.pages import text_of
 from certpipe_tests.support.stock import HOSTILE, record, stock
 
 PARTITION = Partition("ru", Kind.DECLARATION, str(DAY))
@@ -101,3 +104,13 @@ def test_an_order_that_no_daemon_took_lapses_after_a_day(app):
     orders.add(app.database, PARTITION, Author(at, "tester"))
     assert orders.load(app.database, "ru", at + timedelta(hours=23)) == {PARTITION: Order(at)}
     assert orders.load(app.database, "ru", at + timedelta(hours=25)) == {}
+
+
+def test_a_count_of_the_newest_documents_says_so_and_leads_to_the_whole_one(app, panel, monkeypatch):
+    monkeypatch.setattr("certpipe.query.search.NEWEST_SEARCHED", 60)
+    stock(app, *(record(n, product="Чай", registered_on=date(2024, 1 + n // 60, 5)) for n in range(120)))
+    app.build_market()
+    newest = panel.get("/documents?product=чай")
+    assert "60 documents since 2024-02-01" in text_of(newest) and "1–50 of 60+" in text_of(newest)
+    whole = panel.get(html.unescape(re.search('href="([^"]*)">Count the older', newest.text)[1]))
+    assert "120 documents" in text_of(whole) and "1–50 of 120" in text_of(whole) and "count=all" in whole.text

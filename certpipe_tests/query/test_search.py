@@ -84,6 +84,22 @@ def test_the_words_of_a_product_that_was_corrected_are_not_found(app):
     assert totals == [0, 0, 1]
 
 
+def test_a_large_store_counts_its_newest_documents_if_they_fill_the_page_and_says_since_when(app, monkeypatch):
+    monkeypatch.setattr("certpipe.query.search.NEWEST_SEARCHED", 100)
+    made = (
+        record(n, product="Чай" if n % 50 else "Чай с мятой", registered_on=date(2024, 1 + n // 60, 5))
+        for n in range(240)
+    )
+    stock(app, *made)
+    app.build_market()
+    tea, mint = (Search(app.database, Filters.read({"product": text})) for text in ("чай", "мят"))
+    pages = [tea.page(page) for page in range(5)]
+    assert [(each.total, each.since) for each in pages] == [(120, date(2024, 3, 1))] * 2 + [(240, None)] * 3
+    assert sorted(int(row["source_id"]) for each in pages for row in each.rows) == list(range(240))
+    counted = mint.page(0), tea.page(0, tea.count()), Search(app.database, Filters()).page(0)
+    assert [(each.total, each.since) for each in counted] == [(5, None), (240, None), (240, None)]
+
+
 def test_pages_neither_repeat_nor_skip(app):
     stock(app, *map(record, range(120)))
     search = Search(app.database, Filters())
@@ -218,10 +234,11 @@ def test_headings_tails_countries_production_and_earlier_accreditations(app):
 def test_the_newest_documents_are_the_same_however_old_the_market_tables(app):
     stock(app, *(record(n, registered_on=date(2024, 1 + n // 110, 1)) for n in range(220)))
     app.build_market()
-    search = Search(app.database, Filters())
-    assert (search.page(0).rows[0]["source_id"], search.page(0).total) == ("110", 220)
+    found = Search(app.database, Filters()).page(0)
+    assert (found.rows[0]["source_id"], found.total) == ("110", 220)
     stock(app, *(record(n, registered_on=date(2023, 1, 1)) for n in range(110, 221)))
-    assert (search.page(0).rows[0]["source_id"], search.page(0).total) == ("0", 221)
+    found = Search(app.database, Filters()).page(0)
+    assert (found.rows[0]["source_id"], found.total) == ("0", 221)
 
 
 def test_namesakes_with_no_id_are_told_apart_by_their_regions_and_foreign_makers_are_not(app):
@@ -238,16 +255,6 @@ def test_namesakes_with_no_id_are_told_apart_by_their_regions_and_foreign_makers
     app.build_market()
     counts = app.database.rows("SELECT country, document_count FROM companies ORDER BY ALL")
     assert list(map(tuple, counts)) == [("CN", 3), ("RU", 1), ("RU", 2)]
-
-
-def test_a_page_that_the_last_months_fill_still_counts_the_older_documents(app, monkeypatch):
-    monkeypatch.setattr("certpipe.query.search._ONE_IN", 1)
-    products = ("чайник", "чайник", "утюг")
-    stock(app, *(record(n, registered_on=date(2024, 1 + n // 110, 1), product=products[n % 3]) for n in range(220)))
-    app.build_market()
-    for typed, first, total in (("чайн", "111", 147), ("утюг", "110", 73)):
-        found = Search(app.database, Filters(product=typed)).page(0)
-        assert (found.rows[0]["source_id"], len(found.rows), found.total) == (first, 50, total)
 
 
 def test_an_export_too_large_to_sort_has_the_records_columns_also_behind_a_figure(app):

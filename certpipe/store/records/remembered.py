@@ -5,7 +5,7 @@ tenth of one. Only the others are asked about again, so the answer is always the
 """
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -67,6 +67,10 @@ class Remembered:
             self.database.insert("remembered_answers", rows)
 
     @cached_property
+    def _parts(self) -> set[str]:
+        return {name for (name,) in self.database.rows("SELECT DISTINCT _part FROM record_versions")}
+
+    @cached_property
     def _held(self) -> dict[str, tuple[int, int]]:
         """Each partition's stamp and size. It is read before any answer, so a write in between leaves that stale."""
         return {key: (stamp, size) for key, stamp, size in self.database.rows(_STAMPS, source=self.source)}
@@ -82,12 +86,18 @@ class Remembered:
 
     def _stale(self, question: Question, kept: Mapping[str, tuple[int, str]]) -> set[str] | None:
         """None for all."""
-        stamps = self._stamps(question, {*kept, *self._held})
-        changed = {key for key, stamp in stamps.items() if key not in kept or kept[key][0] != stamp}
+        parts, changed = self._parts, self._changed(question, kept)
         if sum(self._held[key][1] for key in changed & self._held.keys()) > _MOST_FOLLOWED:
             return None
-        left = self.database.rows(_LEFT, source=self.source, keys=list(changed)) if changed else ()
-        return changed | {key for (key,) in left}
+        if changed:
+            changed |= {key for (key,) in self.database.rows(_LEFT, source=self.source, keys=list(changed))}
+            if (since := replace(self))._parts != parts:  # a merge may have taken such a version away meanwhile
+                changed |= since._changed(question, kept)
+        return changed
+
+    def _changed(self, question: Question, kept: Mapping[str, tuple[int, str]]) -> set[str]:
+        stamps = self._stamps(question, {*kept, *self._held})
+        return {key for key, stamp in stamps.items() if key not in kept or kept[key][0] != stamp}
 
     def _asked(self, question: Question, keys: set[str] | None) -> list[Any]:
         if keys == set():
