@@ -66,11 +66,12 @@ def _build_again(database: Database, state: State, some: list[Month]) -> None:
 def _build(database: Database, on_start: Progress) -> list[date]:
     old, new = builds.last(database), builds.due(database)
     new = replace(new, sequence=old.sequence + 1, build=old.build, months=old.months)
-    if (new.records_stamp, new.day) != (old.records_stamp, old.day):
-        new = _build_months(database, old, new, on_start)
+    with ThreadPoolExecutor(1) as beside:
+        remembering = beside.submit(remembered.keep_of_large_sources, database, verdicts.LIVE, ages.by_hour(new.day))
+        if (new.records_stamp, new.day) != (old.records_stamp, old.day):
+            new = _build_months(database, old, new, on_start)
+        remembering.result()
     rebuilt = [each.month for each in new.months if each not in old.months]
-    for source in remembered.large_sources(database):
-        remembered.Remembered(database, source).keep(verdicts.LIVE, ages.by_hour(new.day))
     sources = {source.name: database.settings.source(source) for source in SOURCES}
     whole, registers = whole_months(builds.judged(database), sources)
     builds.publish(database, replace(new, whole=whole, register_count=len(registers | counts.registers(database, new))))

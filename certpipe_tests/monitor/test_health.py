@@ -14,6 +14,7 @@ from certpipe.model.route import RouteHealth
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.monitor.health import examine
 from certpipe.monitor.overview import source_state
+from certpipe.monitor.statistics import daily_statistics
 from certpipe.operations.sources import switch_on
 from certpipe.simulator import Status as HttpStatus
 from certpipe.sources.ru import Russia
@@ -172,3 +173,12 @@ def test_an_alert_does_not_promise_a_repair_that_needs_a_person(app):
     troubled(app, reason="1 unreadable record in quarantine; after a parser fix, run `certpipe replay ru`")
     step = failing(app)["verdicts"].next_step
     assert (step.startswith("After a parser fix, run"), "by itself" in step) == (True, False)
+
+
+@pytest.mark.parametrize("count", [0, 1, 3, 4, 9])
+def test_the_latest_days_are_the_same_when_older_ones_are_not_counted(app, count):
+    for back in (-1, 0, 2, 40, 900):
+        judged(app, DAY - timedelta(days=back))
+    first = source_state(app.database, Russia, app.clock()).first_of_last(count, DAY)
+    shown = [row["day"] for row in daily_statistics(app.database, "ru", first, DAY, count)]
+    assert shown == [DAY - timedelta(days=back) for back in (0, 2, 40, 900)][:count]

@@ -215,20 +215,20 @@ def fill(database: Database, table: str, build: int, select: str, /, **parameter
     )
 
 
-def within(database: Database, months: Iterable[Month]) -> str:
-    """The condition for their records.
+def ids_of(database: Database, months: Iterable[Month]) -> str:
+    """A condition that their records' ids meet, and few others.
 
-    It names the runs of their ids too, or one granule of scattered versions makes FINAL read all that lies between.
+    With only their days, one granule of scattered versions makes FINAL read all that lies between.
     """
-    days = _days_of(months)
     runs = database.rows(f"""
-        SELECT hex(source), hex(min(source_id)), hex(max(source_id)) FROM record_versions WHERE {days}
+        SELECT hex(source), hex(min(source_id)), hex(max(source_id)) FROM record_versions WHERE {within(months)}
         GROUP BY source, length(source_id), intDiv(toUInt64OrZero(source_id), 100000) LIMIT {_MOST_RUNS}""")
     among = ("source = unhex('{}') AND source_id BETWEEN unhex('{}') AND unhex('{}')".format(*run) for run in runs)
-    return f"{days} AND ({' OR '.join(among)})" if 0 < len(runs) < _MOST_RUNS else days
+    return f"({' OR '.join(among)})" if 0 < len(runs) < _MOST_RUNS else "true"
 
 
-def _days_of(months: Iterable[Month]) -> str:
+def within(months: Iterable[Month]) -> str:
+    """A condition on `registered_on` that an index can use."""
     spans: list[list[date]] = []
     for each in sorted(months):
         after = add_months(each.month, 1)

@@ -1,7 +1,7 @@
 """Copies documents into the market tables, as last seen, and with the ids of their parties."""
 
 from certpipe.store.engine.database import Database
-from certpipe.store.market.builds import MONTH, Month, fill, within
+from certpipe.store.market.builds import MONTH, Month, fill, ids_of, within
 from certpipe.store.market.parties import APPLICANT, BODY, LAB, MAKER, resolved
 
 _KEY = "source, kind, source_id"
@@ -15,7 +15,7 @@ _LAPSES_AT = """multiIf(verdict = 'expired', 0,
 
 def build(database: Database, months: list[Month], links: int) -> None:
     """The months are those of one partition."""
-    ours = within(database, months)
+    ids = ids_of(database, months)
     firms, makers, accredited = (
         resolved(sides, links, months[0].build) for sides in (["applicant"], ["maker"], ["body", "lab"])
     )
@@ -53,27 +53,25 @@ def build(database: Database, months: list[Month], links: int) -> None:
         FROM record_validity AS held
         LEFT ANY JOIN ({firms}) AS firm ON firm.party = cityHash64({APPLICANT})
         LEFT ANY JOIN ({makers}) AS maker ON maker.party = cityHash64({MAKER})
-        WHERE NOT superseded AND {ours}"""
+        WHERE NOT superseded AND {within(months)} AND {ids}"""
     fill(database, "built_documents", months[0].build, select)
-    _build_changes(database, months, ours)
+    _build_changes(database, months, ids)
 
 
-def _build_changes(database: Database, months: list[Month], ours: str) -> None:
+def _build_changes(database: Database, months: list[Month], ids: str) -> None:
     """Each document's last change. One that was merely backfilled has had none."""
     built = f"FROM built_documents WHERE build = {months[0].build:d}"
-    changed = f"""({_KEY}) IN (
-        SELECT {_KEY} FROM change_log WHERE NOT backfilled AND source_id IN (SELECT source_id {built}))"""
     select = f"""
         SELECT build, month, {_KEY}, number, applicant_name, applicant_tax_id, last.1, last.2, previous_status, status,
             status_changed_on, status_basis, replaced_by, first_seen, last_seen, url, last.3, last.4, company_id
-        FROM (SELECT * FROM documents WHERE {ours}) AS held
+        FROM (SELECT * FROM documents WHERE {within(months)} AND {ids}) AS held
         JOIN (
             SELECT {_KEY}, last, build, month, company_id
             FROM (SELECT {_KEY}, build, month, company_id {built}) AS named
             JOIN (
                 SELECT {_KEY}, argMax((toString(change), noticed_at, old, new), (noticed_at, change = 'status', change))
                     AS last
-                FROM changes WHERE NOT backfilled AND {changed} GROUP BY {_KEY}
+                FROM changes WHERE NOT backfilled AND {ids} GROUP BY {_KEY}
             ) AS logged USING ({_KEY})
         ) AS news USING ({_KEY})"""
     fill(database, "built_changes", months[0].build, select)

@@ -8,7 +8,7 @@ import polars as pl
 from certpipe.model.claim import MOMENT, TEXT
 from certpipe.store.engine import frames
 from certpipe.store.engine.database import Database, chunks
-from certpipe.store.market.builds import MONTH, SHOWN, Month, fill, of_months, within
+from certpipe.store.market.builds import MONTH, SHOWN, Month, fill, ids_of, of_months, within
 
 _IDS = ("tax_id", "ogrn", "okpo")
 _RUSSIAN = {"tax_id": "manufacturer_tax_id_type = 'inn'", "ogrn": "length(manufacturer_ogrn) IN (13, 15)"}
@@ -47,12 +47,11 @@ _MAY_BE_LINKED = """key != '' AND (role != 'company' OR weaker_key != '' OR city
 
 def mention(database: Database, months: list[Month]) -> None:
     """Notes the parties of one partition's months, and how each is written if it was never met."""
-    ours = within(database, months)
+    ours = f"{SHOWN} AND {within(months)} AND {ids_of(database, months)}"
     selects = (
         f"""SELECT {months[0].build:d}, {MONTH} AS month, '{side}', cityHash64({written}) AS party, min(first_seen),
             any(if(party IN (SELECT party FROM market_parties), '', toJSONString(({written}))))
-        FROM record_versions FINAL {"ARRAY JOIN labs AS lab" * (side == "lab")}
-        WHERE {SHOWN} AND {ours} GROUP BY month, party"""
+        FROM record_versions FINAL {"ARRAY JOIN labs AS lab" * (side == "lab")} WHERE {ours} GROUP BY month, party"""
         for side, written in _SIDES.items()
     )
     fill(database, "built_mentions", months[0].build, " UNION ALL ".join(selects))

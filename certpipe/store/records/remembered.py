@@ -106,6 +106,7 @@ class Remembered:
         return list(self.database.rows(sql, source=self.source, keys=list(keys or ()), **question.parameters))
 
 
-def large_sources(database: Database) -> list[str]:
+def keep_of_large_sources(database: Database, *questions: Question) -> None:
     sql = f"SELECT source FROM record_versions GROUP BY source HAVING count() >= {WORTH_KEEPING:d}"
-    return [source for (source,) in database.rows(sql)]
+    for (source,) in database.rows(sql):
+        Remembered(database, source).keep(*questions)
