@@ -18,6 +18,7 @@ _TYPED = re.compile(
     re.IGNORECASE,
 )
 _LONG_NUMBER = re.compile(r"\d{8}")  # far quicker to look for, and most text has none
+_DIGIT = re.compile(r"\d")
 _OGRN = re.compile(r"[15][0-9]{12}|3[0-9]{14}")
 _FOREIGN_INN = "9909"  # the Russian tax service gives these to foreign companies
 
@@ -108,7 +109,8 @@ def identifier_type(value: str, country: str) -> str:
 
 def is_placeholder(value: str) -> bool:
     """What people type to get past a form. Some of these have a sound check digit."""
-    return len(set(value[:-2])) < 2 or value[:-2] in "01234567890123456 9876543210987654"
+    figures = value[len(value) > 12 : -2]  # an OGRN's first is 1, 3 or 5, whatever follows
+    return len(set(figures)) < 2 or figures in "01234567890123456 9876543210987654" or not _DIGIT.search(value)
 
 
 def is_inn(value: str) -> bool:

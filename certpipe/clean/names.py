@@ -69,14 +69,18 @@ _MIXED_WORD = re.compile(r"\b[a-zа-яё]*?(?:[a-z][а-яё]|[а-яё][a-z])[a-z
 _TWINS = ("авекмнорстух", "abekmhopctyx")
 _TO_LATIN, _TO_CYRILLIC = str.maketrans(*_TWINS), str.maketrans(*reversed(_TWINS))
 _BETWEEN_SPELLINGS = re.compile(r"/+|\((?=[^()]*\)\W*$)")
-# No part of a name: «фирма» before a Latin one, an address after a quoted one, and apostrophes that stand for quotes.
+# No part of a name: «фирма» before a Latin one, an address after a quoted one, N for №, and apostrophes for quotes.
 _AROUND = re.compile(
     r"""^\W*(?:фирма|компания)(?=\W+[a-z][^а-яё]*$)|(?<=["»”]);(?=.*\d)[^"«“;]*,[^"«“;]*$"""
-    r"|['`‘’](?:['`‘’]|(?<=[а-яё].))"
+    r"|(?<=\w )no?\.? ?(?=\d)|['`‘’](?:['`‘’]|(?<=[а-яё].))"
 )
 _SOLE_TRADER = re.compile(r"(?<!\w)(?:ип|чп|жк|предприниматель|прадпрымальнік|кәсіпкер|ишкер|физическое лицо)(?!\w)")
+_IN_LATIN = re.compile(
+    r"(?i)\b(?:entrepreneur|sole (?:proprietor|trader))|^i[pe] [a-z]+ [a-z](?:\.|[a-z]+ \w+(?:ich|vna)$)"
+)
+_FARM = re.compile(r"^(?:глава )?(?:к ?\(?ф\)? ?х|кх|[\w ()-]*(?:фермерск|крестьянск)[\w ()]*? хозяйств[оа]) ")
 _INITIALS = re.compile(r"[\w-]{3,} [а-ӿ]\. ?\w\.?|[а-ӿ]\. ?\w\. ?[\w-]{3,}")
-_NATIONAL_PERSON = re.compile(r"(?:ұлы|уулу)\b|^[а-ӿ-]+ [а-ӿ-]+$")  # as `PERSON`, in the union's other alphabets
+_NATIONAL_PERSON = re.compile(r"(?:ұлы|уулу)\b|^[а-ӿ-]+ [а-ӿ-]+$|^(?:[а-я]{2,5} ){2}[а-я]{2,4}$")  # what `PERSON` lacks
 # Surnames and given names are too many to list, and «Минский» is one. So two words are a person unless one ends so.
 _FIRMS_WORD = re.compile(
     r"""(?:завод|фабрика|комбинат|предприятие|фирма|компани[яи]?|групп?а?|холдинг|концерн|центр|институт|лаборатория
@@ -131,13 +135,15 @@ def lost_letters(name: str, spelling: str) -> str:
 
 
 def is_private_person(name: str) -> bool:
-    """A sole trader, or a bare personal name in Cyrillic."""
+    """A sole trader, a farmer, or a bare personal name in Cyrillic."""
     if name.isascii():
-        return False
+        return bool(_IN_LATIN.search(name))
     if _SOLE_TRADER.search(text := _tidy(name)):
         return True
+    if (farm := _FARM.match(text)) and not re.search('["«]', text):
+        text = text[farm.end() :]
     personal = PERSON.search(text) or _NATIONAL_PERSON.search(text) or _INITIALS.fullmatch(text)
-    if not personal or (text.count(" ") == 1 and _FIRMS_WORD.search(text)):
+    if not personal or ((text.count(" ") == 1 or not PERSON.search(text)) and _FIRMS_WORD.search(text)):
         return False
     return _without_form(words := _words(text), text) == words
 

@@ -8,13 +8,14 @@ import orjson
 import polars as pl
 from polars import col
 
-from certpipe.model.claim import CONTENT, MOMENT, TEXT, Face, has_face
+from certpipe.model.claim import CONTENT, MOMENT, NUMBER_CORE, TEXT, Face, has_face
 from certpipe.model.document import Status
 from certpipe.model.record import NEVER, Origin
 
 BACKFILLED_AFTER = timedelta(days=14)
 FILES_COME_WITHIN = timedelta(days=60)  # of the day that they speak for
 _DETAILS = [field for field in CONTENT if field.name not in ("number", "valid_until")]
+_INHERITED = [f"old.{name}" for name in ("status", "stated", "valid_until", "origin", "as_of")]
 
 
 def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.DataFrame:
@@ -31,12 +32,13 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     expiry = (
         was_from_a_file & (col("as_of") - col("old.as_of") > FILES_COME_WITHIN) & (col("status") == Status.ARCHIVED)
     )
-    historic = pl.when(from_a_file).then(now - col("as_of") > FILES_COME_WITHIN).otherwise(expiry).fill_null(False)
+    dated = now - pl.max_horizontal("as_of", pl.when("heir").then("old.as_of")) > FILES_COME_WITHIN
+    historic = pl.when(from_a_file).then(dated).otherwise(expiry).fill_null(False)
     historic &= ~col("has_void")
     new_card = (col("old.fetched_at") > NEVER) & (col("fetched_at") > col("old.fetched_at"))
     was_dated = col("old.valid_until").is_not_null() | (new_card & ~col("old.term_unread"))
     details = _details(records.filter(kept & new_card), claims)
-    records = records.join(details, on="id", how="left", maintain_order="left")
+    records = _with_heirs(records).join(details, on="id", how="left", maintain_order="left")
     # Under another kind an id has another record. Readers knew it by the number of the one that it has just left.
     left = pl.when(col("moved") & ~col("old.retired") & (col("old.number_key") != ""))
     formers = {"former": "old.number", "former_key": "old.number_key"}
@@ -48,7 +50,7 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     def differs(name: str) -> pl.Expr:
         """If damage has taken the record, the log gives its status, and no more is known."""
         known = col("old.generation").is_not_null() | (name == "status")
-        return kept & known & col(name).ne_missing(col(f"old.{name}"))
+        return (kept & known | col("heir") & (f"old.{name}" in _INHERITED)) & col(name).ne_missing(col(f"old.{name}"))
 
     def text(name: str) -> pl.Expr:
         return col(name).cast(pl.String).fill_null("")
@@ -59,12 +61,13 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     old_number = pl.when(misfiled).then(pl.lit("")).otherwise(pl.coalesce("former", text("old.number")))
     renumbered = pl.when(~col("retired")).then(col("former_key") != col("number_key")).fill_null(differs("number_key"))
     no_news = historic | misfiled
-    blank, never = pl.lit(""), pl.lit(False)
+    blank, never, restated = pl.lit(""), pl.lit(False), differs("status") & was_stated
+    first_status = pl.when(restated).then(text("old.status")).otherwise(text("status"))
     entries = {
-        "new": (shown & ~was_shown & ~was_missing, blank, text("status"), late),
+        "new": (shown & ~was_shown & ~was_missing, blank, first_status, late),
         "returned": (was_missing & ~missing, blank, text("status"), never),
         "number": (renumbered, old_number, text("number"), historic),
-        "status": (differs("status") & was_stated, text("old.status"), text("status"), no_news),
+        "status": (restated, text("old.status"), text("status"), no_news),
         "valid_until": (differs("valid_until") & was_dated, text("old.valid_until"), text("valid_until"), no_news),
         "details": (col("details_old").is_not_null(), col("details_old"), col("details_new"), historic),
         "vanished": (
@@ -90,6 +93,22 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     return records.join(news, on="id", how="left", maintain_order="left").with_columns(
         news=col("news").fill_null([]), logged=pl.coalesce("last", "old.logged", pl.lit(NEVER, MOMENT))
     )
+
+
+def _with_heirs(records: pl.DataFrame) -> pl.DataFrame:
+    """A new record that takes a number over is an `heir`. It is compared with what readers saw of the one before."""
+    outranked = records.filter("superseded", ~pl.any_horizontal("old.superseded", "old.retired", "old.missing"))
+    if outranked.is_empty():
+        return records.with_columns(heir=False)
+    left = outranked.sort("old.as_of", "id").select("kind", *_INHERITED, core=NUMBER_CORE, left="number_key")
+    arrived = records.filter(col("old.withdrawn").is_null(), ~pl.any_horizontal("superseded", "retired", "withdrawn"))
+    heirs = (
+        arrived.select("id", "kind", "number_key", core=NUMBER_CORE)
+        .join(left, on=["kind", "core"], maintain_order="right")
+        .filter((col("left") == col("number_key")) | (col("left") == col("core")))
+        .unique("id", keep="last")
+    )
+    return records.with_columns(heir=False).update(heirs.select("id", *_INHERITED, heir=True), on="id")
 
 
 def _details(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:

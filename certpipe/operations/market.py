@@ -35,8 +35,8 @@ def verify(runtime: Runtime) -> list[date]:
 
 
 def prepare(runtime: Runtime) -> None:
-    """Before an answer. Whoever changes records builds the tables, but an upgrade or a new day changes no record."""
-    if not builds.is_of_today(runtime.database):
+    """Before an answer. Whoever changes records builds the tables, unless killed. A new day changes no record."""
+    if builds.is_overdue(runtime.database):
         try:
             refresh(runtime)
         except StoreError as error:  # a full disk must not keep people from reading

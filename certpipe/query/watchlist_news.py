@@ -52,8 +52,8 @@ Row = Mapping[str, Any]
 _RECORD = itemgetter("source", "kind", "source_id")
 _PAST = """
     WITH held AS (
-        SELECT source, kind, source_id, number_key, rank, ifNull(toString(valid_until), '') AS last_day
-        FROM record_versions FINAL WHERE number_key IN {keys:Array(String)}
+        SELECT source, kind, source_id, number_key, rank FROM record_versions FINAL
+        WHERE number_key IN {keys:Array(String)}
     )
     SELECT * FROM (
         SELECT source, kind, source_id, number, change, old, new, shown_by, historic, noticed_at, logged_at
@@ -180,8 +180,6 @@ def _answers(past: Sequence[Row]) -> Iterator[Row]:
 
     An arrival that is not its number's first `follows`, and has as `old` the status that stood before it, if any.
     """
-    ends = {_RECORD(row): row["last_day"] for row in past}
-    ends |= {_RECORD(row): row["old"] for row in reversed(past) if row["change"] == "valid_until"}  # on arrival
     shown: dict[tuple[str, str], dict[tuple[str, ...], Row]] = {}
     for row in past:
         if match_key(row["number"]) != row["number_key"]:
@@ -192,16 +190,11 @@ def _answers(past: Sequence[Row]) -> Iterator[Row]:
         if row["change"] != "vanished" and (not answer or row["rank"] <= answer["rank"]):
             follows = row["change"] == "new" and any(number in shown for number in numbers)
             yield {**row, "follows": True, "old": answer["new"] if answer else ""} if follows else row
-            old, new = (ends[_RECORD(each)] for each in (answer or row, row))
-            if follows and old and new and old != new:
-                yield {**row, "change": "valid_until", "old": old, "new": new, "historic": False}
-        records, record = shown.setdefault(numbers[0], {}), _RECORD(row)
-        if row["change"] == "valid_until":
-            ends[record] = row["new"]
-            continue
-        records[record] = row
+        records = shown.setdefault(numbers[0], {})
         if row["change"] == "vanished":
-            del records[record]
+            records.pop(_RECORD(row), None)
+        elif row["change"] != "valid_until":
+            records[_RECORD(row)] = row
 
 
 def _with_and_without_series(key: str) -> tuple[str, str]:

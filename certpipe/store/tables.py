@@ -135,8 +135,8 @@ _TABLES = (
     Table("alert_messages", Role.FACT, Loss.ITSELF, ("body",)),
     Table("alert_deliveries", Role.TRANSIENT, Loss.NOTHING),
     Table("damaged_parts", Role.FACT, Loss.RECORDS),
-    *(
-        Table(name, Role.MARKET, Loss.NOTHING, tuple(personal.split()), backed_up=False)
+    *(  # Which of its ids a company goes by depends on the order in which the parties were met.
+        Table(name, Role.MARKET, Loss.NOTHING, tuple(personal.split()), backed_up=name == "market_parties")
         for name, personal in _MARKET.items()
     ),
 )

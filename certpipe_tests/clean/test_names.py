@@ -27,6 +27,7 @@ SAME = [
     ("SPK Tools Co., Ltd", "SPK Tools Company Limited"),
     ("IP Tools Co., Ltd", "IP Tools Inc."),
     ("D'Arvel S.A.", "D’Arvel", "Darvel"),
+    ("Завод №5", "Завод N5", "Завод No. 5"),
 ]
 DIFFERENT = ["ООО Бета", "ООО «Бета ЛТД»", "ООО Бета+", "ООО Бета 2", "Beta Group Ltd", "Beta (Ningbo) Co., Ltd", "ООО"]
 
@@ -72,6 +73,9 @@ def test_people_are_told_from_firms():
     people += ["Иванов Иван", "Асанов Бакыт", "Серік Ахметов", "Минский Олег", "Ким Сание", "Заводов Лука", "ИП Завод"]
     people += ["ЦОЙ ГРАЦИЯ", "Макетова зоя", "Трейд-Макетов Фома", "Магазин Тестов Аким Ефимович"]
     firms += ["Минский завод", "ТЕСТОВСКАЯ ПТИЦЕФАБРИКА", "Завод Москвич", "ТД Кедр", "Луч Трейд", "Новые окна"]
+    people += ["КФХ Тестов Аким Ефимович", "Глава К(Ф)Х Тестов А.Е.", "Ким Ен Су", "IP Testov A.E."]
+    people += ["Крестьянское (фермерское) хозяйство Тестов Аким Ефимович", "Individual Entrepreneur Testov Akim"]
+    firms += ["КФХ «Нива»", "КФХ Нива", "Наш дом плюс", "ООО Три кита", "IP Tools Ltd"]
     assert [name for name in people + firms if is_private_person(name)] == people
 
 

@@ -164,6 +164,9 @@ def test_a_table_shows_registry_text_as_text_and_a_bad_query_gets_its_reason(app
     assert app.ids() == []
     shown = app.run("sql", "SELECT '[bold]x[/] \\x1b[2J' AS text, NULL AS nothing").stdout
     assert ("[bold]x[/]" in shown, "\x1b" in shown) == (True, False)
+    assert_one_message(
+        app.run("sql", "SELECT 1 GROUP BY 1 WITH TOTALS; -- all", "--out", app.home / "a.csv"), 0, "ROLLUP"
+    )
     assert_one_message(app.run("sql", "SELECT nope FROM records"), 1, "nope")
 
 

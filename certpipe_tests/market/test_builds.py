@@ -56,8 +56,9 @@ def test_a_company_s_moves_do_not_hang_on_another_company_s_documents(app):
     stock(app, issued(1, "А", "RA.RU.11АБ01", replaced_by=last))
     app.database.execute("TRUNCATE TABLE market_builds")
     assert moves() == 1
-    stock(app, issued(2, "Б", "RA.RU.11АБ01", replaced_by=last))
-    assert moves() == 0
+    for typed in (last, "RU D-CN.PA01.B.00003/24"):
+        stock(app, issued(2, "Б", "RA.RU.11АБ01", replaced_by=typed))
+        assert moves() == 0
 
 
 def test_a_partition_that_is_mostly_left_behind_is_built_again_and_erasure_leaves_nothing_behind(app, monkeypatch):

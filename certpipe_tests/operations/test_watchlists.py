@@ -181,7 +181,7 @@ def told(app):
     ("held", "later", "arrives", "expected"),
     [
         (ENDED, [], ENDED, []),
-        (SUSPENDED, [], "ok", ["its status is now active"]),
+        (SUSPENDED, [], "ok", ["status changed from suspended to active"]),
         ("ok", [ENDED], ENDED, ["status changed from active to terminated"]),
         (
             None,
@@ -190,7 +190,7 @@ def told(app):
             [
                 "has appeared, and is terminated",
                 "status changed from terminated to active",
-                "its status is now terminated",
+                "status changed from active to terminated",
             ],
         ),
     ],
@@ -245,7 +245,7 @@ def test_a_number_that_is_awaited_in_full_appears_in_a_file_with_no_series(app):
     file_says(app, "ok", spelt=number(1).removeprefix("ЕАЭС N "))
     assert told(app) + told(app) == ["has appeared, and is active"]
     file_says(app, ENDED, source_id=7)
-    assert told(app) + told(app) == ["its status is now terminated"]
+    assert told(app) + told(app) == ["status changed from active to terminated"]
 
 
 @pytest.mark.parametrize(

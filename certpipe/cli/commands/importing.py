@@ -30,7 +30,7 @@ def import_files(
 ) -> None:
     """Load FSA's open data, an export of certpipe, or any table by a map."""
     from certpipe.cli.context import load_settings, open_runtime
-    from certpipe.operations import importing, maps
+    from certpipe.operations import importing, maps, market
 
     day = parse_day(as_of, "--as-of") if as_of else None
     if day and (day - system_clock().date()).days > 1:
@@ -63,6 +63,8 @@ def import_files(
             except importing.NeedsMap as error:
                 say(error.proposal)
                 raise
+    if not dry_run:
+        market.refresh(runtime)  # even if it is loaded already: that import may have been killed as it built them
     if unread:
         raise CertpipeError(f"No row of {', '.join(unread)} could be read. Correct the map or the file.")
 

@@ -36,12 +36,15 @@ def sql(
     from certpipe.tabular.sheets import format_of
 
     text = (decode_text(sys.stdin.buffer.read()) if query == "-" else query).strip().rstrip("; \t\r\n")
+    text = re.sub(r";(?:\s*--[^\n'\"`]*)+$", "", text)  # a remark behind its end
     if named := re.search(r"\sFORMAT\s+(\w+)$", text, re.IGNORECASE):
         text, output = text[: named.start()], output or named[1]
     if not text or not re.fullmatch(r"\w+", output or "table"):
         raise UsageError("Give a query, and for --format the name of a ClickHouse format, such as JSONEachRow.")
     if out and output:
         raise UsageError("The name of --out decides the format, so give no other.")
+    if not output and re.search(r"\sWITH\s+TOTALS\b", text, re.IGNORECASE):
+        warn("The totals are no row, and are left out. WITH ROLLUP gives them as one.")
     if out:
         format_of(out, FORMATS)
     runtime = open_for_answers()

@@ -13,6 +13,8 @@ _OLDEST = (26, 3)
 _SOUND_CONDITION_CACHE = (26, 3, 13, 13)  # earlier releases have a fault in the query condition cache
 # Our queries name their indexes' columns and are short, so these only add a tenth to their planning.
 _QUICKER = {"use_statistics": 0, "use_statistics_for_part_pruning": 0, "use_skip_indexes_on_data_read": 0}
+# Records are wide, and the verdict's expression costs a millisecond for each block, however few rows that has left.
+_QUICKER["preferred_block_size_bytes"] = 6 << 20
 
 
 def split_long_lists(sql: str, parameters: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:

@@ -118,8 +118,12 @@ def are_owed() -> bool:
     return not Database.written_to.isdisjoint(("record_versions", "verdicts", "russian_statuses", "damaged_parts"))
 
 
-def is_of_today(database: Database) -> bool:
-    return bool(database.value("SELECT count() FROM market_state WHERE day = today()"))
+def is_overdue(database: Database) -> bool:
+    """Whether the tables are of another day, or a record has waited five minutes for them."""
+    sql = """SELECT count() FROM market_state WHERE day = today() AND NOT EXISTS (
+        SELECT 1 FROM record_versions WHERE written > assumeNotNull((SELECT written FROM market_state))
+            AND written < toUnixTimestamp64Micro(now64(6) - INTERVAL 5 MINUTE))"""
+    return not database.value(sql)
 
 
 def due(database: Database) -> State:
@@ -182,7 +186,8 @@ def drop_others(database: Database, state: State) -> int:
     for table, found in held:
         if others := set(found) - ours:
             database.execute(f"ALTER TABLE {table} {', '.join(f'DROP PARTITION {each:d}' for each in others)}")
-    return max(ours.union(*(found for _, found in held)))
+    met = database.value("SELECT max(precedence) FROM market_parties")  # a restore brings these back, and no build
+    return max(ours.union([met], *(found for _, found in held)))
 
 
 def numbers(months: Iterable[Month]) -> list[int]:

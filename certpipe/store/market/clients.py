@@ -3,6 +3,9 @@
 from certpipe.store.engine.database import Database
 from certpipe.store.market.builds import State, fill, of_months
 
+# People type a successor's number in any script and with any prefix. Within one company, its digits tell it.
+_DIGITS = r"(company_id, replaceRegexpAll({}, '\\D', ''))"
+
 
 def build_moves(database: Database, old: State, new: State) -> None:
     """A company moves when it comes to a body, and has stopped coming to every other.
@@ -24,6 +27,7 @@ def build_moves(database: Database, old: State, new: State) -> None:
             UNION ALL SELECT * REPLACE (toUInt32({new.build:d}) AS build)
             FROM (SELECT * FROM built_moves WHERE build = {old.build:d} AND NOT {changed})"""
     issued += f" AND {of_months(now)}"
+    replaced = f"{issued} AND replaced_by != ''"
     select = f"""
         SELECT toUInt32({new.build:d}), toStartOfMonth(first), company_id, name, kind, left.2, left.3, country,
             body_code
@@ -35,8 +39,8 @@ def build_moves(database: Database, old: State, new: State) -> None:
             FROM (
                 SELECT company_id, kind, country, body_code, max(applicant_name) AS name,
                     arraySort(groupUniqArray(toDate(assumeNotNull(registered_on)))) AS days
-                {issued} AND {changed} AND NOT reissued
-                    AND (company_id, number) NOT IN (SELECT company_id, replaced_by {issued} AND replaced_by != '')
+                {issued} AND {changed} AND NOT reissued AND NOT (company_id IN (SELECT company_id {replaced})
+                    AND {_DIGITS.format("number")} IN (SELECT {_DIGITS.format("replaced_by")} {replaced}))
                 GROUP BY company_id, kind, country, body_code
             ) ARRAY JOIN arraySplit((day, gap) -> gap > 365, days, arrayDifference(days)) AS stay
         )

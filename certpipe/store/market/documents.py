@@ -1,7 +1,7 @@
 """Copies documents into the market tables, as last seen, and with the ids of their parties."""
 
 from certpipe.store.engine.database import Database
-from certpipe.store.market.builds import MONTH, Month, fill, ids_of, within
+from certpipe.store.market.builds import MONTH, SHOWN, Month, fill, ids_of, within
 from certpipe.store.market.parties import APPLICANT, BODY, LAB, MAKER, resolved
 
 _KEY = "source, kind, source_id"
@@ -59,7 +59,19 @@ def build(database: Database, months: list[Month], links: int) -> None:
 
 
 def _build_changes(database: Database, months: list[Month], ids: str) -> None:
-    """Each document's last change. One that was merely backfilled has had none."""
+    """Each document's last change. One that was merely backfilled has had none, but those of the record before it."""
+    logged = f"FROM changes WHERE NOT backfilled AND {ids}"
+    numbered = f"""SELECT {_KEY}, (kind, {MONTH}, substringIndex(number_key, ':', -1)) AS document, first_seen
+        FROM record_versions FINAL WHERE {ids}"""
+    inherited = f"""
+        SELECT {_KEY}, change, noticed_at, old, new FROM ({numbered} AND {SHOWN}) AS heir
+        JOIN (
+            SELECT document, change, noticed_at, old, new FROM (SELECT * {logged}) AS entry
+            JOIN (
+                {numbered} AND superseded
+                AND source_id IN (SELECT source_id FROM record_versions WHERE {ids} AND superseded)
+            ) AS former USING ({_KEY})
+        ) AS earlier USING (document) WHERE noticed_at < first_seen"""
     built = f"FROM built_documents WHERE build = {months[0].build:d}"
     select = f"""
         SELECT build, month, {_KEY}, number, applicant_name, applicant_tax_id, last.1, last.2, previous_status, status,
@@ -71,7 +83,7 @@ def _build_changes(database: Database, months: list[Month], ids: str) -> None:
             JOIN (
                 SELECT {_KEY}, argMax((toString(change), noticed_at, old, new), (noticed_at, change = 'status', change))
                     AS last
-                FROM changes WHERE NOT backfilled AND {ids} GROUP BY {_KEY}
+                FROM (SELECT {_KEY}, change, noticed_at, old, new {logged} UNION ALL {inherited}) GROUP BY {_KEY}
             ) AS logged USING ({_KEY})
         ) AS news USING ({_KEY})"""
     fill(database, "built_changes", months[0].build, select)

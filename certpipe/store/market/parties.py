@@ -135,8 +135,16 @@ def resolved(sides: list[str], build: int, partition: int) -> str:
 
 
 def drop_unmentioned(database: Database) -> None:
+    """A company may go by the key of such a party. If a record still shows that key, it stays, with nothing else."""
+    mentioned = f"party IN (SELECT party FROM {database.name}.built_mentions)"
+    shown = f"""role = 'company' AND key != '' AND cityHash64(key) IN (
+        SELECT cityHash64(arrayJoin([key, weaker_key])) FROM {database.name}.market_parties WHERE {mentioned})"""
+    database.execute(f"""
+        INSERT INTO market_parties (role, party, id, key, precedence)
+        SELECT role, cityHash64(key), key, key, min(precedence) FROM market_parties
+        WHERE NOT {mentioned} AND {shown} GROUP BY role, key""")
     database.execute(
-        f"ALTER TABLE market_parties DELETE WHERE party NOT IN (SELECT party FROM {database.name}.built_mentions) "
+        f"ALTER TABLE market_parties DELETE WHERE NOT ({mentioned} OR party = cityHash64(key) AND {shown}) "
         "SETTINGS mutations_sync = 2, allow_nondeterministic_mutations = 1"
     )
 

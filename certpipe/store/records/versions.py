@@ -22,7 +22,8 @@ _SWEPT = ("status", "valid_until", "partition_key", "as_of", "disputed")
 _OLD = {
     **dict.fromkeys(("status", "number", "number_key", "origin", "partition_key"), TEXT),
     **dict.fromkeys(
-        ("withdrawn", "retired", "card_owed", "term_unread", "disputed", "missing", "stated", "folded"), FLAG
+        ("withdrawn", "retired", "superseded", "card_owed", "term_unread", "disputed", "missing", "stated", "folded"),
+        FLAG,
     ),
     **dict.fromkeys(("as_of", "fetched_at", "logged"), MOMENT),
     "valid_until": DAY,

@@ -210,3 +210,6 @@ CREATE TABLE IF NOT EXISTS remembered_answers (
     stamp UInt64,
     answer String
 ) ENGINE = ReplacingMergeTree ORDER BY (source, topic, partition_key) SETTINGS $DURABLE;
+
+-- Each answer from these tables first asks whether a record has been written since their build.
+ALTER TABLE record_versions ADD INDEX IF NOT EXISTS by_written written TYPE minmax GRANULARITY 1;

@@ -1,0 +1,113 @@
+"""What later files, a kill, a restore and an erasure do to companies and their changes."""
+
+import time
+from datetime import timedelta
+
+import pytest
+
+from certpipe.market.identity import company
+from certpipe.model.operator import Author
+from certpipe.operations import erase, importing, maps, market
+from certpipe.store import backup
+from certpipe_tests.support.imports import save
+from certpipe_tests.support.stock import number, record, stock
+
+INN, OTHER_INN, OGRN, TRADER = "0100000004", "7700000016", "1027700111163", "500123456750"
+USUAL = {"source": "ru", "source_id": "1", "kind": "declaration", "number": number(1), "status": "active"}
+USUAL |= {"registered_on": "2024-03-01", "valid_until": "2099-01-31", "applicant_country": "RU"}
+USUAL |= dict.fromkeys(("applicant_name", "applicant_tax_id", "applicant_ogrn", "applicant_address"), "")
+
+
+def file_says(app, *rows):
+    """A day later than the file before."""
+    app.clock.advance(days=1)
+    lines = [USUAL, *((USUAL | row).values() for row in rows)]
+    path = save(app, f"{app.clock():%j}.csv", "\n".join(map(";".join, lines)))
+    loaded = importing.import_file(app.runtime(), path, maps.KNOWN, app.clock().date() - timedelta(1))
+    assert [each.rows for each in loaded] == [len(rows)]
+    app.build_market()
+    return path
+
+
+def firm(name, tax_id="", ogrn=""):
+    return {"applicant_name": name, "applicant_tax_id": tax_id, "applicant_ogrn": ogrn}
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "ids"),
+    [
+        (firm("ООО Альфа", "", OGRN), firm("ООО Бета", INN), (INN, "")),
+        (firm("ООО Торговый дом Альфа", "", OGRN), firm("ООО Торговый дом Бета", INN), (INN, "")),
+        (firm("ООО Альфа", INN, OGRN), firm("ООО Бета"), ("", "")),
+        (firm("ООО Альфа", INN, OGRN), firm("ООО Альфа", OTHER_INN), (OTHER_INN, "")),
+        (firm("ООО ТД Альфа", "", OGRN), firm("ООО «Торговый дом Альфа»", INN), (INN, OGRN)),
+        (firm("ООО Альфа Трейд", INN, OGRN), firm("Альфа-Трэйд"), (INN, OGRN)),
+        (firm("ООО Альфа", INN, OGRN), firm("ООО Бета", INN), (INN, OGRN)),
+        (firm("ООО Альфа", INN, OGRN), firm(""), (INN, OGRN)),
+    ],
+)
+def test_a_document_s_applicant_keeps_earlier_ids_only_if_they_are_its_own(app, first, later, ids):
+    file_says(app, first)
+    file_says(app, later)
+    assert app.database.rows("SELECT applicant_tax_id, applicant_ogrn FROM documents") == [ids]
+
+
+@pytest.mark.parametrize(
+    ("held", "heir"),
+    [
+        ({"source_id": ""}, {}),
+        ({"source_id": "", "number": number(1).removeprefix("ЕАЭС N ")}, {}),
+        ({"source": "eaeu", "source_id": "abc"}, {}),
+        ({"source": "eaeu", "source_id": "v1"}, {"source": "eaeu", "source_id": "v2"}),
+    ],
+)
+@pytest.mark.parametrize("who_tells", ["held", "heir"])
+def test_a_change_shows_once_whichever_record_of_a_number_brings_it(app, held, heir, who_tells):
+    file_says(app, held)
+    if who_tells == "held":
+        file_says(app, held | {"status": "terminated"})
+    file_says(app, heir | {"status": "terminated"})
+    for view in ("changes", "latest_changes"):
+        changes = app.database.rows(f"SELECT toString(change), old, new FROM {view} WHERE change != 'new'")
+        assert changes == [("status", "active", "terminated")]
+
+
+def test_a_company_keeps_its_id_through_an_erasure_and_a_restore(app, new_harness, tmp_path):
+    def company_id(store):
+        store.build_market()
+        return store.database.value("SELECT company_id FROM companies WHERE ogrn = {ogrn:String}", ogrn=OGRN)
+
+    trader = firm("ИП Тестов Аким Ефимович", TRADER) | {"source_id": "2", "number": number(2)}
+    file_says(app, firm("ООО Альфа", "", OGRN), trader)
+    file_says(app, firm("ООО Бета", INN, OGRN))
+    for _ in range(2):
+        runtime, author = app.runtime(), Author(app.clock(), "tester")
+        erase.carry_out(runtime, erase.prepare(runtime, TRADER), author)
+    assert app.database.value("SELECT count() FROM market_parties WHERE name = 'ООО Альфа'") == 0
+    backup.back_up(app.database, tmp_path / "backup.zip", app.clock())
+    backup.restore((new := new_harness()).database, tmp_path / "backup.zip", author)
+    for store in (app, new):
+        store.build_market()
+        file_says(store, firm("Бета", INN, OGRN) | {"source_id": "3", "number": number(3)})
+        assert company_id(store) == f"RU-{OGRN}"
+
+
+def test_an_answer_builds_the_tables_once_a_record_has_waited_five_minutes(app):
+    def counted(serial, minutes):
+        stock(app, record(serial, collected={"written": int(time.time() - minutes * 60) * 10**6}))
+        market.prepare(app.runtime())
+        return len(app.ids("market_documents"))
+
+    assert [counted(1, 9), counted(2, 1), counted(3, 6)] == [1, 1, 3]
+
+
+def test_an_import_that_was_killed_before_its_build_builds_when_it_is_repeated(app):
+    path = file_says(app, {})
+    stock(app, record(2))
+    done = app.run("import", path, "--as-of", app.clock().date() - timedelta(1))
+    assert ("loaded already" in done.stdout, len(app.ids("market_documents"))) == (True, 2)
+
+
+@pytest.mark.parametrize(("tax_id", "ogrn"), [("отсутствует", ""), ("", "1000000000000"), ("1234567890", "")])
+def test_what_is_typed_to_get_past_a_form_is_no_id(tax_id, ogrn):
+    assert company("ООО Альфа", tax_id, ogrn, "", "RU", "", 1) == company("ООО Альфа", "", "", "", "RU", "", 1)
