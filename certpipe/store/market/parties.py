@@ -35,7 +35,6 @@ APPLICANT = _company("applicant", *(f"applicant_{name}" for name in _IDS))
 MAKER = _company("manufacturer", *map(_makers_own, _IDS))
 BODY = "'body', '', toString(body_code), '', '', toString(country), ''"
 LAB = "'lab', lab.1, lab.2, '', '', '', ''"
-_SIDES = {"applicant": APPLICANT, "maker": MAKER, "body": BODY, "lab": LAB}
 _HASH = pl.UInt64()
 _LINK = {"party": _HASH, "id": TEXT, "tax_id": TEXT, "ogrn": TEXT}
 _RELATED = _LINK | {"role": TEXT, "key": TEXT, "weaker_key": TEXT, "folded_hash": _HASH, "precedence": pl.UInt32()}
@@ -47,14 +46,18 @@ _MAY_BE_LINKED = """key != '' AND (role != 'company' OR weaker_key != '' OR city
 
 def mention(database: Database, months: list[Month]) -> None:
     """Notes the parties of one partition's months, and how each is written if it was never met."""
-    ours = f"{SHOWN} AND {within(months)} AND {ids_of(database, months)}"
-    selects = (
-        f"""SELECT {months[0].build:d}, {MONTH} AS month, '{side}', cityHash64({written}) AS party, min(first_seen),
-            any(if(party IN (SELECT party FROM market_parties), '', toJSONString(({written}))))
-        FROM record_versions FINAL {"ARRAY JOIN labs AS lab" * (side == "lab")} WHERE {ours} GROUP BY month, party"""
-        for side, written in _SIDES.items()
+    applicant, maker, body, lab = (
+        f"""(toInt8({side}), cityHash64({written}),
+            if(cityHash64({written}) IN (SELECT party FROM market_parties), '', toJSONString(({written}))))"""
+        for side, written in enumerate((APPLICANT, MAKER, BODY, LAB), 1)
     )
-    fill(database, "built_mentions", months[0].build, " UNION ALL ".join(selects))
+    select = f"""
+        SELECT {months[0].build:d}, month, met.1 AS side, met.2 AS party, min(first_seen), any(met.3) FROM (
+            SELECT {MONTH} AS month, first_seen,
+                arrayConcat([{applicant}, {maker}, {body}], arrayMap(lab -> {lab}, labs)) AS parties
+            FROM record_versions FINAL WHERE {SHOWN} AND {within(months)} AND {ids_of(database, months)}
+        ) ARRAY JOIN parties AS met GROUP BY month, side, party"""
+    fill(database, "built_mentions", months[0].build, select)
 
 
 def unknown(database: Database, partition: int) -> pl.DataFrame:

@@ -37,7 +37,7 @@ CREATE TABLE IF NOT EXISTS market_parties (
 CREATE TABLE IF NOT EXISTS built_mentions (
     build UInt32,
     month Date,
-    side Enum8('applicant', 'maker', 'body', 'lab'),
+    side Enum8('applicant' = 1, 'maker' = 2, 'body' = 3, 'lab' = 4),
     party UInt64,
     first_seen DateTime64(6, 'UTC'),
     -- Empty if `market_parties` had it already.
