@@ -1,4 +1,4 @@
-"""Companies' names, folded so that the spellings of one name are equal. No two words are ever taken as merely alike."""
+"""Companies' names, folded so that the spellings of one name are equal. Merely alike words join no companies."""
 
 import re
 from collections.abc import Iterable
@@ -123,6 +123,15 @@ def spellings(name: str) -> list[str]:
             if all(both) and (len(both) == 1 or (in_two_scripts and _sound_alike(*sides))):
                 return both
     return [folded] if (folded := fold_name(name)) else []
+
+
+def may_be_one(name: str, other: str) -> bool:
+    """Of two names of one document's party. Past their common words, they differ only as a slip or initials do."""
+    words = [" ".join(spellings(each)).split() for each in (name, other)]
+    rests = [[word for word in own if word not in theirs] for own, theirs in (words, words[::-1])]
+    short, long = sorted(rests, key=lambda rest: len("".join(rest)))
+    initials = SequenceMatcher(None, "".join(short), "".join(word[0] for word in long), False).ratio()
+    return not short or max(initials, SequenceMatcher(None, "".join(short), "".join(long), False).ratio()) >= 0.8
 
 
 def lost_letters(name: str, spelling: str) -> str:

@@ -202,7 +202,8 @@ def _older(listed: pl.Expr, challenged: pl.Expr) -> Iterator[Check]:
         kept = (col(name) == col(f"held.{name}")) & (col(name) == col(f"held_row.{name}"))
         reason = pl.lit(tr("its row has a new {name}, and the card the old one", name=name.replace("_", " ")))
         yield Check(Suspicion.OLDER, listed & kept & _differs("row", name), reason)
-    unlike = shared_words(col("applicant_name"), col("row.applicant_name")) == 0
+    ours, theirs = (_name_words(col(name)) for name in ("applicant_name", "row.applicant_name"))
+    unlike = (ours.list.len() > 0) & (theirs.list.len() > 0) & (ours.list.set_intersection(theirs).list.len() == 0)
     yield Check(Suspicion.OLDER, listed & unlike, pl.lit(tr("its row names another applicant")))
 
 
@@ -274,11 +275,9 @@ def _item_counts() -> tuple[tuple[str, pl.Expr], ...]:
     return (*counts, *((f"{n}.{part}", col(n).list.eval(has(part)).list.sum()) for n in _ITEMS for part in _ITEMS[n]))
 
 
-def shared_words(*names: pl.Expr) -> pl.Expr:
-    """The share of the shorter name's words that the other has too. NaN, which is above any number, if it has none."""
-    plain = (name.str.to_lowercase().str.replace_all("ё", "е", literal=True) for name in names)
-    one, other = (name.str.replace_all(_LEGAL_FORM, "").str.extract_all(r"\w{4,}").list.unique() for name in plain)
-    return one.list.set_intersection(other).list.len() / pl.min_horizontal(one.list.len(), other.list.len())
+def _name_words(name: pl.Expr) -> pl.Expr:
+    plain = name.str.to_lowercase().str.replace_all("ё", "е", literal=True).str.replace_all(_LEGAL_FORM, "")
+    return plain.str.extract_all(r"\w{4,}")
 
 
 def _differs(who: str, name: str, blank: str = "") -> pl.Expr:

@@ -15,7 +15,7 @@ from certpipe.model.record import NEVER, Origin
 BACKFILLED_AFTER = timedelta(days=14)
 FILES_COME_WITHIN = timedelta(days=60)  # of the day that they speak for
 _DETAILS = [field for field in CONTENT if field.name not in ("number", "valid_until")]
-_INHERITED = [f"old.{name}" for name in ("status", "stated", "valid_until", "origin", "as_of")]
+_HANDED = ("status", "valid_until", "origin", "as_of")
 
 
 def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.DataFrame:
@@ -38,11 +38,11 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     new_card = (col("old.fetched_at") > NEVER) & (col("fetched_at") > col("old.fetched_at"))
     was_dated = col("old.valid_until").is_not_null() | (new_card & ~col("old.term_unread"))
     details = _details(records.filter(kept & new_card), claims)
-    records = _with_heirs(records).join(details, on="id", how="left", maintain_order="left")
+    compared = _handed_over(records).join(details, on="id", how="left", maintain_order="left")
     # Under another kind an id has another record. Readers knew it by the number of the one that it has just left.
     left = pl.when(col("moved") & ~col("old.retired") & (col("old.number_key") != ""))
     formers = {"former": "old.number", "former_key": "old.number_key"}
-    records = records.with_columns(
+    compared = compared.with_columns(
         (left.then(old).max().over("source", "source_id") if records["moved"].any() else pl.lit(None, TEXT)).alias(name)
         for name, old in formers.items()
     )
@@ -50,7 +50,8 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     def differs(name: str) -> pl.Expr:
         """If damage has taken the record, the log gives its status, and no more is known."""
         known = col("old.generation").is_not_null() | (name == "status")
-        return (kept & known | col("heir") & (f"old.{name}" in _INHERITED)) & col(name).ne_missing(col(f"old.{name}"))
+        handed = (col("heir") | col("leaver")) & (name in _HANDED)
+        return (kept & known | handed) & col(name).ne_missing(col(f"old.{name}"))
 
     def text(name: str) -> pl.Expr:
         return col(name).cast(pl.String).fill_null("")
@@ -65,7 +66,7 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     first_status = pl.when(restated).then(text("old.status")).otherwise(text("status"))
     entries = {
         "new": (shown & ~was_shown & ~was_missing, blank, first_status, late),
-        "returned": (was_missing & ~missing, blank, text("status"), never),
+        "returned": ((was_missing | col("lapsed")) & ~missing, blank, first_status, never),
         "number": (renumbered, old_number, text("number"), historic),
         "status": (restated, text("old.status"), text("status"), no_news),
         "valid_until": (differs("valid_until") & was_dated, text("old.valid_until"), text("valid_until"), no_news),
@@ -77,8 +78,13 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
             never,
         ),
     }
+    outranked = col("superseded") | (col("retired") & shown)
+    moot = {"new": col("heir") | col("lapsed"), "returned": col("heir"), "vanished": col("leaver")}
     found = pl.concat(
-        records.lazy().filter(holds).select("id", "old.logged", change=pl.lit(change), old=old, new=new, historic=past)
+        compared.lazy()
+        .filter(holds)
+        .select("id", "old.logged", old=old, new=new, historic=past, moot=outranked | moot.get(change, never))
+        .with_columns(change=pl.lit(change))
         for change, (holds, old, new, past) in entries.items()
     ).collect()
     place = pl.int_range(1, pl.len() + 1).over("id")
@@ -86,7 +92,7 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
         found.with_columns(shown_by=(col("old.logged").dt.epoch("us").fill_null(-1) + place).cast(MOMENT))
         .group_by("id")
         .agg(
-            news=pl.struct("change", "shown_by", "old", "new", "historic", noticed_at=pl.lit(now, MOMENT)),
+            news=pl.struct("change", "shown_by", "old", "new", "historic", "moot", noticed_at=pl.lit(now, MOMENT)),
             last=col("shown_by").max(),
         )
     )
@@ -95,20 +101,28 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     )
 
 
-def _with_heirs(records: pl.DataFrame) -> pl.DataFrame:
-    """A new record that takes a number over is an `heir`. It is compared with what readers saw of the one before."""
-    outranked = records.filter("superseded", ~pl.any_horizontal("old.superseded", "old.retired", "old.missing"))
-    if outranked.is_empty():
-        return records.with_columns(heir=False)
-    left = outranked.sort("old.as_of", "id").select("kind", *_INHERITED, core=NUMBER_CORE, left="number_key")
-    arrived = records.filter(col("old.withdrawn").is_null(), ~pl.any_horizontal("superseded", "retired", "withdrawn"))
-    heirs = (
-        arrived.select("id", "kind", "number_key", core=NUMBER_CORE)
-        .join(left, on=["kind", "core"], maintain_order="right")
-        .filter((col("left") == col("number_key")) | (col("left") == col("core")))
-        .unique("id", keep="last")
-    )
-    return records.with_columns(heir=False).update(heirs.select("id", *_INHERITED, heir=True), on="id")
+def _handed_over(records: pl.DataFrame) -> pl.DataFrame:
+    """Several records answer for a number in turn, and the one that comes or goes logs how the two differ.
+
+    An `heir` gets as `old.*` what readers saw of the record before it, unless that had `lapsed`. A `leaver` gets what
+    they see of the record that it uncovers.
+    """
+    answered = (~col("old.superseded") & (col("old.retired") == col("old.withdrawn"))).fill_null(False)
+    answers, was_shown = ~col("superseded") & ~col("retired"), ~col("old.withdrawn").fill_null(True)
+    records = records.with_columns(heir=False, leaver=False, lapsed=False)
+    if not records.select((answered & ~answers).any()).item():
+        return records
+    numbered = records.filter(col("number_key") != "").with_columns(core=NUMBER_CORE)
+    former = numbered.filter(answered).sort(was_shown, "old.as_of", "id").unique(["kind", "core"], keep="last")
+    pairs = numbered.filter(answers).join(former.filter(~answers, ~col("moved")), on=["kind", "core"], suffix="_was")
+    keys = col("number_key"), col("number_key_was")
+    pairs = pairs.filter((keys[0] == keys[1]) | (keys[0] == col("core")) | (keys[1] == col("core"))).sort("id")
+    lapsed = col("old.missing_was") | col("old.withdrawn_was")
+    inherited = (pl.when(~lapsed).then(f"old.{name}_was").alias(f"old.{name}") for name in (*_HANDED, "stated"))
+    heirs = pairs.filter(~was_shown).select("id", *inherited, heir=~lapsed, lapsed=lapsed)
+    left = pairs.filter("old.superseded", was_shown, "withdrawn_was", ~lapsed, col("missing_since").is_null())
+    leavers = left.select(*_HANDED, id="id_was", leaver=True).unique("id", keep="last")
+    return records.update(heirs, on="id", include_nulls=True).update(leavers, on="id", include_nulls=True)
 
 
 def _details(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:

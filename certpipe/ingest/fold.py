@@ -8,6 +8,7 @@ from polars import col
 
 from certpipe.ingest import belief, namesakes
 from certpipe.ingest.belief import Suspicion, earlier
+from certpipe.ingest.parties import with_parties
 from certpipe.language import tr
 from certpipe.model.claim import (
     ACTIVE,
@@ -40,7 +41,7 @@ class Folded(NamedTuple):
 
 
 def fold(claims: pl.DataFrame) -> Folded:
-    claims = _standing(belief.judged(_ordered(claims)))
+    claims = with_parties(_standing(belief.judged(_ordered(claims))))
     places = claims.group_by("id", maintain_order=True).agg(**_places())
     records = namesakes.compared(_records(claims, places), claims)
     return Folded(namesakes.with_twins(_settled(records)), claims)
@@ -128,7 +129,6 @@ def _standing(claims: pl.DataFrame) -> pl.DataFrame:
     claims = claims.with_columns(
         last_card=_last(col("believed")).over("id"),
         last_line=_last(col("states") & _LINE & col("valid_until").is_not_null()).over("id"),
-        **{role: _best_to_name(role) % claims.height for role in PARTIES},
     )
     named = col("states") & (col("core") != "")
     number = col("core").gather(pl.coalesce(_last(named & (col("place") == col("last_card"))), _last(named)).over("id"))
@@ -141,32 +141,11 @@ def _standing(claims: pl.DataFrame) -> pl.DataFrame:
         before=before,
         streak=col("counts") & (col("place") > before).fill_null(True),
         numbered=col("states") & (col("core") == number).fill_null(False),
-        **{role: _of_one_party(role) for role in PARTIES},
     )
 
 
 def _last(mask: pl.Expr) -> pl.Expr:
     return pl.when(mask).then("place").max()
-
-
-def _best_to_name(role: str) -> pl.Expr:
-    named = col("states") & ((col(f"{role}_name") != "") | (col(f"{role}_tax_id") != ""))
-    return pl.when(named).then("merit").max().over("id")
-
-
-def _of_one_party(role: str) -> pl.Expr:
-    """One company's name never gets another's address or id. The column `role` has the place of the best claim."""
-    name, tax_id, ogrn, okpo = (col(f"{role}_{each}") for each in ("name", "tax_id", "ogrn", "okpo"))
-    by_id = (pl.when(each != "", each.gather(role) != "").then(each == each.gather(role)) for each in (tax_id, ogrn))
-    # A row and its card may word one name in two ways.
-    reworded = pl.when(name != name.gather(role), col("fetched_at") != col("fetched_at").gather(role)).then(name)
-    shared, has_id = (
-        belief.shared_words(reworded, pl.when(reworded.is_not_null()).then(name.gather(role))),
-        ((tax_id != "") | (ogrn != "") | (okpo != "")),
-    )
-    # Ids that a record shows together become one company, so that takes more than one word.
-    by_name = pl.when(has_id & has_id.gather(role)).then(shared >= 1).otherwise(shared > 0)
-    return col("states") & pl.coalesce(*by_id, by_name, True)
 
 
 @cache

@@ -61,12 +61,18 @@ def compared(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
     # A lesser register's card does not answer a national one's.
     card_at = pl.when((rank <= other_rank) | col("line")).then("card_at")
     stands = ~answered(card_at, col("line_at")) & ((rank > 0) | (other_rank > 0) | (col("line") & col("against")))
+    # Only the register can say that one version outdates another. A line with no last day lifts no other line's.
+    unanswered = unanswered.filter(col("line") | ~col("id").is_in(ranked.filter("outdated")["id"].implode()))
+    unlifted = col("line") & col("endless") & ~(col("card_at") > col("at")).fill_null(False)
     doubts = (
-        pairs.join(unanswered.join(ranked.filter("outdated"), on="id", how="anti"), left_on="id_other", right_on="id")
-        .join(records.select("id", "card_at", "line_at"), on="id")
-        .filter((rank > col("denier")).fill_null(stands))
+        pairs.join(unanswered, left_on="id_other", right_on="id")
+        .join(records.select("id", "card_at", "line_at", endless=col("valid_until").is_null()), on="id")
+        .with_columns(stands=(rank > col("denier")).fill_null(stands))
         .group_by("id")
-        .agg(contradicted=col("against").any(), others_end=col("valid_until").min())
+        .agg(
+            contradicted=(col("stands") & col("against")).any(),
+            others_end=pl.when(col("stands") | unlifted).then("valid_until").min(),
+        )
     )
     return (
         records.join(ranked, on="id", how="left", maintain_order="left")

@@ -1,15 +1,13 @@
 """What each watchlist has to be told."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime, timedelta
 from itertools import chain, count
-from operator import itemgetter
 from typing import Any
 
-from certpipe.clean.number import match_key
 from certpipe.language import tr, trc
-from certpipe.store.engine.database import Database, chunks
+from certpipe.store.engine.database import Database
 from certpipe.store.facts import accredited
 from certpipe.store.outbox import watchlists
 from certpipe.store.outbox.watchlists import Item, Watchlist, with_parties
@@ -49,19 +47,6 @@ TOPICS = {
     "body": trc("topic", "body"),
 }
 Row = Mapping[str, Any]
-_RECORD = itemgetter("source", "kind", "source_id")
-_PAST = """
-    WITH held AS (
-        SELECT source, kind, source_id, number_key, rank FROM record_versions FINAL
-        WHERE number_key IN {keys:Array(String)}
-    )
-    SELECT * FROM (
-        SELECT source, kind, source_id, number, change, old, new, shown_by, historic, noticed_at, logged_at
-        FROM change_log FINAL WHERE change IN ('new', 'status', 'valid_until', 'vanished', 'returned')
-            AND NOT withdrawn AND (source, kind, source_id) IN (SELECT source, kind, source_id FROM held)
-    ) AS log JOIN held USING (source, kind, source_id)
-    ORDER BY logged_at, rank, shown_by"""
-_BY_NUMBER_ALONE = {"applicant_tax_id": "", "manufacturer_tax_id": "", "body_code": "", "hs_codes": [], "gone": False}
 
 
 def fresh_items(database: Database, lists: Collection[Watchlist], now: datetime) -> dict[str, list[Item]]:
@@ -106,8 +91,7 @@ def _items(
 ) -> Iterator[tuple[str, Item]]:
     since, prefixes = min(cursors[name] for name in interests.lists), interests.prefixes
     oldest = min(each.created_at for each in interests.lists.values())
-    logged = with_parties(database, watchlists.changes(database, since, prefixes, oldest))
-    changes = _with_forerunners(database, interests, logged, since)
+    changes = with_parties(database, watchlists.changes(database, since, prefixes, oldest))
     numbered = {(row["source"], row["kind"], row["source_id"]) for row in changes if _is_first_number(row)}
     for row in changes:
         names = interests.in_document(row)
@@ -158,49 +142,6 @@ def _doubts(
                 yield name, Item(f"settled {doubt}", "valid again", records[0].number, tr("is valid again"))
 
 
-def _with_forerunners(database: Database, interests: _Interests, changes: Sequence[Row], since: datetime) -> list[Row]:
-    """Several records may answer for a watched number in turn: a file's line, the shared register's, a national one.
-
-    Adds the changes of those that have been outranked since they were logged, and what each newcomer took over from.
-    """
-    keys = {row["number_key"] for row in changes if row["change"] == "new" and interests.of("keys", row["number_key"])}
-    rows = {_entry(row): row for row in changes}
-    for some in chunks(keys, 10_000):
-        past = database.dicts(_PAST, keys=[each for key in some for each in _with_and_without_series(key)])
-        for row in _answers(past):
-            if (entry := _entry(row)) in rows:
-                rows[entry] = {**rows[entry], **row}
-            elif row["logged_at"] >= since and (row["change"] == "new" or not row["historic"]):
-                rows[entry] = {**_BY_NUMBER_ALONE, **row}
-    return sorted(rows.values(), key=lambda row: (row["noticed_at"], row["number"], row["logged_at"], row["shown_by"]))
-
-
-def _answers(past: Sequence[Row]) -> Iterator[Row]:
-    """The arrivals, statuses and last days of records that nothing outranked then.
-
-    An arrival that is not its number's first `follows`, and has as `old` the status that stood before it, if any.
-    """
-    shown: dict[tuple[str, str], dict[tuple[str, ...], Row]] = {}
-    for row in past:
-        if match_key(row["number"]) != row["number_key"]:
-            continue  # it had another number then
-        numbers = [(row["kind"], key) for key in _with_and_without_series(row["number_key"])]
-        standing = [each for number in numbers for each in shown.get(number, {}).values()]
-        answer = min(standing, key=lambda each: (each["rank"], -each["logged_at"].timestamp()), default=None)
-        if row["change"] != "vanished" and (not answer or row["rank"] <= answer["rank"]):
-            follows = row["change"] == "new" and any(number in shown for number in numbers)
-            yield {**row, "follows": True, "old": answer["new"] if answer else ""} if follows else row
-        records = shown.setdefault(numbers[0], {})
-        if row["change"] == "vanished":
-            records.pop(_RECORD(row), None)
-        elif row["change"] != "valid_until":
-            records[_RECORD(row)] = row
-
-
-def _with_and_without_series(key: str) -> tuple[str, str]:
-    return key, key.rpartition(":")[2]
-
-
 def _entry(row: Row) -> str:
     return f"{row['change']} {row['source']} {row['kind']} {row['source_id']} {row['shown_by'].isoformat()}"
 
@@ -234,10 +175,10 @@ def _of_change(interests: _Interests, name: str, row: Row) -> Item | None:
             text.format(old=row["old"] or tr("none"), new=row["new"] or tr("none")),
         )
     if name in interests.of("keys", row["number_key"]):
-        follows, status = row.get("follows"), row["new"]
-        item_id = _entry(row) if follows else f"new {_document(row)} {status}"
-        if not row["old"] and (follows or (name, row["number_key"]) in interests.awaited):
+        status = row["new"]
+        item_id = f"new {_document(row)} {status}"
+        if (name, row["number_key"]) in interests.awaited:
             return Item(item_id, "appeared", number, tr("has appeared, and is {status}", status=status))
-        differs = status != (row["old"] or "active")
-        return Item(item_id, "status", number, tr("its status is now {status}", status=status)) if differs else None
+        told = tr("its status is now {status}", status=status)
+        return Item(item_id, "status", number, told) if status != "active" else None
     return None if row["historic"] else Item(f"new {_document(row)}", "new", number, _NEW[row["kind"]])

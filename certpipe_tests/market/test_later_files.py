@@ -7,7 +7,7 @@ import pytest
 
 from certpipe.market.identity import company
 from certpipe.model.operator import Author
-from certpipe.operations import erase, importing, maps, market
+from certpipe.operations import erase, importing, maps, market, watchlists
 from certpipe.store import backup
 from certpipe_tests.support.imports import save
 from certpipe_tests.support.stock import number, record, stock
@@ -44,12 +44,24 @@ def firm(name, tax_id="", ogrn=""):
         (firm("ООО Альфа Трейд", INN, OGRN), firm("Альфа-Трэйд"), (INN, OGRN)),
         (firm("ООО Альфа", INN, OGRN), firm("ООО Бета", INN), (INN, OGRN)),
         (firm("ООО Альфа", INN, OGRN), firm(""), (INN, OGRN)),
+        (firm("ООО Альфа", INN, OGRN), firm("нет данных"), (INN, OGRN)),
+        (firm("ООО Альфа", INN, OGRN), firm("ООО ДНС"), ("", "")),
+        (firm("ООО Торговый дом Альфа", INN, OGRN), firm("ООО Торговый дом Бета"), ("", "")),
+        (firm("ИП Тестов Аким Ефимович", TRADER), firm("ИП Макетов Аким Ильич"), ("", "")),
+        (firm("ИП Тестов Аким Ефимович", TRADER), firm("Тестов А.Е."), (TRADER, "")),
+        (firm("ООО Агро-Торг", INN, OGRN), firm("Agrotorg LLC"), (INN, OGRN)),
     ],
 )
 def test_a_document_s_applicant_keeps_earlier_ids_only_if_they_are_its_own(app, first, later, ids):
     file_says(app, first)
     file_says(app, later)
     assert app.database.rows("SELECT applicant_tax_id, applicant_ogrn FROM documents") == [ids]
+
+
+def test_a_name_alone_joins_no_two_companies_that_had_it(app):
+    for party in (firm("ООО Альфа", INN, OGRN), firm("ООО Альфа", OTHER_INN), firm("ООО Альфа")):
+        file_says(app, party)
+    assert app.database.rows("SELECT applicant_tax_id, applicant_ogrn FROM documents") == [(OTHER_INN, "")]
 
 
 @pytest.mark.parametrize(
@@ -70,6 +82,60 @@ def test_a_change_shows_once_whichever_record_of_a_number_brings_it(app, held, h
     for view in ("changes", "latest_changes"):
         changes = app.database.rows(f"SELECT toString(change), old, new FROM {view} WHERE change != 'new'")
         assert changes == [("status", "active", "terminated")]
+
+
+COPY, ENDED = {"source": "eaeu", "source_id": "abc"} | firm("ООО Альфа", INN), {"status": "terminated"}
+OWN, LONGER = firm("ООО Альфа", INN), {"valid_until": "2099-12-31"}
+TERMINATED, REVIVED = "status changed from active to terminated", "status changed from terminated to active"
+
+
+@pytest.mark.parametrize("run_between", [True, False])
+@pytest.mark.parametrize(
+    ("steps", "expected"),
+    [
+        ([COPY | ENDED, OWN | ENDED], [TERMINATED]),
+        ([OWN, COPY | ENDED, OWN | ENDED], [TERMINATED]),
+        ([OWN | ENDED, "withdraw", OWN | ENDED], [TERMINATED, REVIVED, TERMINATED]),
+        ([OWN, COPY | ENDED, COPY, "withdraw the first"], []),
+        (
+            [OWN | LONGER, "withdraw"],
+            ["last day changed from 2099-01-31 to 2099-12-31", "last day changed from 2099-12-31 to 2099-01-31"],
+        ),
+        (
+            [OWN | {"status": ""}, OWN | ENDED],
+            ["status changed from active to unknown", "status changed from unknown to terminated"],
+        ),
+    ],
+)
+def test_a_company_s_watchlist_hears_the_answers_and_not_who_gives_them(app, steps, expected, run_between):
+    def told():
+        news = watchlists.run(app.runtime()).news.values()
+        return [item.text for items in news for item in items]
+
+    recent = {"registered_on": str(app.clock().date())}
+    file_says(app, COPY | recent)
+    watchlists.add(app.runtime(), "ours", [], tax_ids=[INN])
+    news, paths = [], []
+    for step in steps:
+        if isinstance(step, str):
+            importing.withdraw_file(app.runtime(), paths.pop(0 if "first" in step else -1))
+        else:
+            paths.append(file_says(app, step | recent))
+        news += told() if run_between else []
+    assert news + told() + told() == expected
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        (COPY | {"source_id": "2"}, COPY | {"source_id": "1"} | ENDED),
+        ({"source_id": "", "valid_until": "2025-01-31"}, {"valid_until": ""}),
+    ],
+)
+def test_neither_a_file_s_greater_id_nor_its_blank_answers_another_line(app, first, later):
+    file_says(app, first)
+    file_says(app, later)
+    assert app.database.rows("SELECT verdict FROM validity") == [("ambiguous",)]
 
 
 def test_a_company_keeps_its_id_through_an_erasure_and_a_restore(app, new_harness, tmp_path):

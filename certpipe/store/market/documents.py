@@ -60,18 +60,18 @@ def build(database: Database, months: list[Month], links: int) -> None:
 
 def _build_changes(database: Database, months: list[Month], ids: str) -> None:
     """Each document's last change. One that was merely backfilled has had none, but those of the record before it."""
-    logged = f"FROM changes WHERE NOT backfilled AND {ids}"
-    numbered = f"""SELECT {_KEY}, (kind, {MONTH}, substringIndex(number_key, ':', -1)) AS document, first_seen
-        FROM record_versions FINAL WHERE {ids}"""
+    logged = f"FROM change_log FINAL WHERE NOT (withdrawn OR backfilled OR moot) AND {ids}"
+    numbered = f"""SELECT {_KEY}, (kind, {MONTH}, substringIndex(number_key, ':', -1)) AS document, first_seen,
+        withdrawn AS gone FROM record_versions FINAL WHERE {ids}"""
     inherited = f"""
         SELECT {_KEY}, change, noticed_at, old, new FROM ({numbered} AND {SHOWN}) AS heir
         JOIN (
-            SELECT document, change, noticed_at, old, new FROM (SELECT * {logged}) AS entry
+            SELECT document, gone, change, noticed_at, old, new FROM (SELECT * {logged}) AS entry
             JOIN (
-                {numbered} AND superseded
-                AND source_id IN (SELECT source_id FROM record_versions WHERE {ids} AND superseded)
+                {numbered} AND (superseded OR withdrawn)
+                AND source_id IN (SELECT source_id FROM record_versions WHERE {ids} AND (superseded OR withdrawn))
             ) AS former USING ({_KEY})
-        ) AS earlier USING (document) WHERE noticed_at < first_seen"""
+        ) AS earlier USING (document) WHERE gone OR noticed_at < first_seen"""
     built = f"FROM built_documents WHERE build = {months[0].build:d}"
     select = f"""
         SELECT build, month, {_KEY}, number, applicant_name, applicant_tax_id, last.1, last.2, previous_status, status,

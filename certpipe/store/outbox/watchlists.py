@@ -69,24 +69,23 @@ def changes(database: Database, since: datetime, prefixes: Sequence[str], oldest
     """Those of any list's documents, oldest first. History counts only as the arrival of a watched number.
 
     A row shows no tax id and no HS code, so a record that has just got its card brings its changes since `oldest`.
-    A status in Russia is logged once for a number, so it counts even if another record has since taken that over.
     """
     carded = f"""SELECT {_KEY} FROM record_versions
         WHERE depth = 'card' AND written >= toUnixTimestamp64Micro({{since:DateTime64(6)}} - INTERVAL 1 HOUR)"""
     logged = f"""FROM change_log FINAL WHERE (logged_at >= {{since:DateTime64(6)}}
             OR NOT historic AND noticed_at > {{oldest:DateTime64(6)}} AND ({_KEY}) IN ({carded}))
-        AND NOT withdrawn AND change != 'details' AND (change = 'new' OR NOT historic)"""
+        AND NOT (withdrawn OR moot) AND change != 'details' AND (change = 'new' OR NOT historic)"""
     return database.dicts(
         f"""SELECT {_ABOUT}, gone, status, change, old, new, shown_by, historic, noticed_at, logged_at
         FROM (
-            SELECT {_ABOUT}, withdrawn AS gone, status, NOT superseded AND retired = withdrawn AS answers
+            SELECT {_ABOUT}, withdrawn AS gone, status
             FROM record_versions FINAL WHERE {_CONCERNS} AND ({_KEY}) IN (SELECT {_KEY} {logged})
             UNION ALL  -- a status in Russia of a number that no record has
             SELECT DISTINCT {_KEY}, number, substring(source_id, position(source_id, ':') + 1), '', '', '', '', [],
-                false, '', true {logged} AND source = ''
+                false, '' {logged} AND source = ''
         ) AS held
         JOIN (SELECT {_KEY}, change, old, new, shown_by, historic, noticed_at, logged_at {logged}) AS log USING ({_KEY})
-        WHERE (answers OR change = 'status_in_russia') AND (NOT historic OR number_key IN {_all("keys")})
+        WHERE NOT historic OR number_key IN {_all("keys")}
         ORDER BY noticed_at, number, shown_by""",
         since=since,
         oldest=oldest,

@@ -14,7 +14,7 @@ from certpipe.store.engine.database import Database
 
 LONGEST_INSERT = timedelta(minutes=5)  # from the stamping of an entry to its appearing
 _KEY = ", ".join(KEY)
-_LOGGED = dict.fromkeys(KEY, TEXT) | {"logged": MOMENT, "status": TEXT, "missing": FLAG}
+_LOGGED = dict.fromkeys(KEY, TEXT) | {"logged": MOMENT, "status": TEXT, "missing": FLAG, "restated": FLAG}
 
 
 def add(database: Database, entries: Sequence[Mapping[str, object]]) -> None:
@@ -27,7 +27,8 @@ def reconciled(database: Database, keys: pl.DataFrame, old: pl.DataFrame) -> pl.
     condition, parameters = frames.of_keys(keys)
     sql = f"""
         SELECT {_KEY}, max(shown_by), argMaxIf(new, shown_by, change IN ('new', 'status') AND NOT withdrawn),
-            argMaxIf(change, shown_by, change IN ('new', 'vanished', 'returned') AND NOT withdrawn) = 'vanished'
+            argMaxIf(change, shown_by, change IN ('new', 'vanished', 'returned') AND NOT withdrawn) = 'vanished',
+            countIf(change = 'status') > 0
         FROM change_log FINAL WHERE {condition} AND change != 'status_in_russia' GROUP BY ALL"""
     both = old.join(frames.read(database, sql, _LOGGED, **parameters), on=KEY, how="full", coalesce=True)
     unlogged = both.filter("old.folded", (col("logged") < col("old.logged")).fill_null(True))
@@ -41,6 +42,7 @@ def reconciled(database: Database, keys: pl.DataFrame, old: pl.DataFrame) -> pl.
         pl.when(ahead).then("status").otherwise("old.status").alias("old.status"),
         pl.when(ahead | col("old.withdrawn")).then("missing").otherwise("old.missing").alias("old.missing"),
         pl.when(lost).then(False).otherwise("old.withdrawn").alias("old.withdrawn"),
+        (col("old.stated") | col("restated").fill_null(False)).alias("old.stated"),
         pl.max_horizontal("logged", "old.logged").alias("old.logged"),
     ).select(old.columns)
 
@@ -49,9 +51,9 @@ def _log_again(database: Database, keys: pl.DataFrame) -> None:
     """The store died between a record and its entries. Entries that damage took have been read, and stay lost."""
     condition, parameters = frames.of_keys(keys)
     database.execute(
-        f"""INSERT INTO change_log ({_KEY}, number, change, shown_by, old, new, noticed_at, historic, backfilled)
+        f"""INSERT INTO change_log ({_KEY}, number, change, shown_by, old, new, noticed_at, historic, moot, backfilled)
         SELECT {_KEY}, number, entry.change, entry.shown_by, entry.old, entry.new, entry.noticed_at, entry.historic,
-            entry.historic AND entry.change = 'new'
+            entry.moot, entry.historic AND entry.change = 'new'
         FROM (SELECT {_KEY}, number, news FROM record_versions FINAL WHERE {condition}) ARRAY JOIN news AS entry
         WHERE (SELECT count() FROM damaged_parts WHERE table_name = 'change_log') = 0""",
         **parameters,

@@ -88,14 +88,19 @@ ALTER TABLE record_versions
         DEFAULT valid_until IS NULL AND arrayExists(each -> startsWith(each, 'unreadable date in end date'), warnings),
     -- What this version changes, and the name of the record's last entry in the log.
     ADD COLUMN IF NOT EXISTS news Array(Tuple(
-        change String, shown_by DateTime64(6, 'UTC'), old String, new String, historic Bool, noticed_at DateTime64(6, 'UTC')
+        change String, shown_by DateTime64(6, 'UTC'), old String, new String, historic Bool, moot Bool,
+        noticed_at DateTime64(6, 'UTC')
     )) CODEC(ZSTD(1)),
     ADD COLUMN IF NOT EXISTS logged DateTime64(6, 'UTC') CODEC(ZSTD(1));
+
+-- It changed no answer about the number: its record was outranked then, or only took another's place.
+ALTER TABLE change_log ADD COLUMN IF NOT EXISTS moot Bool;
 
 -- One statement stores a record and logs its changes, so no reader meets the one without the other.
 CREATE MATERIALIZED VIEW IF NOT EXISTS record_news TO change_log AS
 SELECT source, kind, source_id, number, entry.change AS change, entry.shown_by AS shown_by, entry.old AS old,
-    entry.new AS new, entry.noticed_at AS noticed_at, entry.historic AS historic, historic AND change = 'new' AS backfilled
+    entry.new AS new, entry.noticed_at AS noticed_at, entry.historic AS historic, entry.moot AS moot,
+    historic AND change = 'new' AS backfilled
 FROM record_versions ARRAY JOIN news AS entry;
 
 -- Every source's archive is read again, into claims.
