@@ -6,8 +6,8 @@ from functools import cache
 
 import pycountry
 
-# Either the customary grouping ("8428 90 800 0") or one run of digits.
-_HS_CODE = re.compile(r"(?<!\d)(\d{4} \d{2}(?: \d{3}(?: \d)?| \d{2}(?: \d{2})?)?|\d{2,10})(?!\d)")
+# Either a customary grouping ("8428 90 800 0", "8471.30.0000") or one run of digits.
+_HS_CODE = re.compile(r"(?<!\d)(\d{4}[ .]\d\d(?:[ .]\d{3}(?:[ .]\d)?|[ .]\d\d(?:[ .]\d\d)?|\.\d{4})?|\d{2,10})(?!\d)")
 _OKPD2 = re.compile(r"(?<![\d.])\d\d(?:\.\d{1,2}){1,2}(?:\.\d{3})?(?![\d.])")
 _REGULATION = re.compile(
     r"(?<![А-ЯA-Z])(?:[ТT][РPR]\s*)(ТС|TC|TС|ТC|CU|[ЕE][АA]Э[СC]|EAEU)\s*(?:№\s*)?(\d{1,3})\s*/\s*(\d{4})",
@@ -24,7 +24,7 @@ def distinct(values: Iterable[str | None]) -> list[str]:
 
 def hs_codes_in(text: str) -> list[str]:
     """Codes stay strings: chapters 01-09 begin with a zero, and a short prefix is not padded."""
-    return distinct(code.replace(" ", "") for code in _HS_CODE.findall(text))
+    return distinct(code.replace(" ", "").replace(".", "") for code in _HS_CODE.findall(text))
 
 
 def goods_codes_in(text: str) -> tuple[list[str], list[str]]:

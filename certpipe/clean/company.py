@@ -13,8 +13,8 @@ _LABELLED = re.compile(
     re.IGNORECASE,
 )
 _TYPED = re.compile(
-    r"(?:(?:ИНН|ИИН|БИН|УН[ПН]|ОКПО|ОГРН ?(?:ИП)?|INN|[BI]IN|UNP|OGRN)(?:\W*(?:КПП|БИН|ИИН))?)?\W*"
-    r"(\d{10}(?=\W+(?:КПП\W*)?\d{9}\W*$)|\d(?: ?\d){7,14})(?:\W+(?:КПП\W*)?\d{9})?\W*",
+    r"(?:(?:ИНН|ИИН|БИН|УН[ПН]|ОКПО|ОГРН ?(?:ИП)?|INN|[BIT]IN|UNP|OGRN|RU|KZ|BY|KG)(?:\W*(?:КПП|БИН|ИИН))?)?\W*"
+    r"(\d{10}(?=\W+(?:КПП\W*)?\d{9}\W*$)|\d(?: ?\d){7,14})(?:\W+(?:КПП\W*)?\d{9}|[.,]0)?\W*",
     re.IGNORECASE,
 )
 _LONG_NUMBER = re.compile(r"\d{8}")  # far quicker to look for, and most text has none

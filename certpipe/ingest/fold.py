@@ -95,12 +95,15 @@ def _standing(claims: pl.DataFrame) -> pl.DataFrame:
     firm = col("readable") & own & ~(paired & disputes.shift(-1))
     half = (paired & ~col("readable").shift(-1)) | (col("flaw") == Flaw.UNCARDED)
     claims = claims.with_columns(firm=firm, disputes=disputes, half=half)
-    # Until something is believed, the last row is better than nothing.
-    stopgap = col("place") == _last(_ROW & col("readable")).over("id")
+    # Until something is believed, the last row is better than nothing. It stays if that has its number or its goods.
+    claims = claims.with_columns(first_firm=pl.when("firm").then("place").min().over("id"))
+    early = _ROW & col("readable") & (col("place") < col("first_firm")).fill_null(True)
+    borne_out = ((col(name) == col(name).gather("first_firm")) & (col(name) != "") for name in ("core", "product"))
+    stopgap = (col("place") == _last(early).over("id")) & pl.any_horizontal(col("first_firm").is_null(), *borne_out)
     repeated = earlier(col("firm") & ~_LINE & HAS_STATUS)
     claims = claims.with_columns(
         *(pl.when(_SEEN).then(col(n).gather(repeated).fill_null(col(n))).otherwise(n).alias(n) for n in _STATUS),
-        states=col("firm") | (stopgap.fill_null(False) & ~col("firm").any().over("id")),
+        states=col("firm") | stopgap.fill_null(False),
     ).with_columns(says=(col("states") | _SEEN) & HAS_STATUS)
 
     def latest(mask: pl.Expr) -> pl.Expr:

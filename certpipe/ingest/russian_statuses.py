@@ -89,17 +89,19 @@ def missing_since_logged(database: Database) -> tuple[int, int]:
     return len(logged - russian_statuses.standing(database).keys()), len(logged)
 
 
-def log_changes(database: Database, now: datetime) -> None:
+def log_changes(database: Database, now: datetime, *, lost: bool = False) -> None:
     """Compares the statuses with the log itself, so that it also makes up for a run that was killed.
 
     A watched number that no record has is logged under its key. Each record that it later has goes on from there.
+    Entries that the log has `lost` go back to when they were first written, so only who has not read them gets them.
     """
     standing, logged = russian_statuses.standing(database), change_log.statuses_in_russia(database)
     changes, damaged = [], damage.unmended(database, Loss.STATUSES_IN_RUSSIA)
-    records = russian_statuses.records_of(database, russian_statuses.ever_listed(database))
+    records = russian_statuses.records_of(database, written := russian_statuses.last_written(database))
     for source, kind, source_id, number, key in [*records, *russian_statuses.awaited(database, records)]:
         old, new = logged.get(key, NO_INFORMATION), standing.get(key, NO_INFORMATION)
         if old != new and not (damaged and new == NO_INFORMATION):  # a lost status was not lifted
             at = {"source": source, "kind": kind, "source_id": source_id, "shown_by": now, "noticed_at": now}
+            at |= {"logged_at": written[key]} if lost else {}
             changes.append(at | {"change": "status_in_russia", "number": number, "old": old, "new": new})
     change_log.add(database, changes)

@@ -15,7 +15,7 @@ from certpipe.model.document import MEMBERS
 PERSON = "p"  # in place of an id. Each document of a private person with no id then gets one of its own
 _ISSUERS = {"inn": "RU", "bin": "KZ", "iin": "KZ", "unp": "BY", "kg_inn": "KG", "am_tin": "AM"}
 # A Russian accreditation keeps its last six characters when it is renewed. These patterns read folded text.
-_RUSSIAN = re.compile(r"(?:RARU|POCCRU0001)(\d\d\w\w\d\d)$")
+_RUSSIAN = re.compile(r"(?:RARU|POCCRU0001)(\d\d\w\w\d\d)(?:OT\d.*)?$")
 _BODIES = {"KG": re.compile(r"(?:KG417\D*)?0*(\d{1,3})"), "BY": re.compile(r"(?:BY112)?(\d{5})")}
 _PRESENT_FORM = re.compile(r"RA\.RU\.\d\d[А-Я\d]{2}\d\d|\d{3}|BY/112 \d{3}\.\d\d")
 

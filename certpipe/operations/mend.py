@@ -7,6 +7,7 @@ from certpipe.collect.judge import recheck
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.commit import refold
 from certpipe.ingest.files.loading import Loader
+from certpipe.ingest.russian_statuses import log_changes
 from certpipe.language import tr
 from certpipe.model.errors import StoreError
 from certpipe.model.partition import Partition
@@ -35,6 +36,8 @@ def mend(runtime: Runtime, sources: Sequence[type[Source]]) -> Replayed:
         raise StoreError(str(restores[0]))
     while damages := _mendable(runtime.database):  # reading everything may find more
         _make_up_for(runtime, {each.loss for each in damages}, list(dict.fromkeys([*sources, *SOURCES])))
+        if any(each.table_name == "change_log" for each in damages):
+            log_changes(runtime.database, runtime.clock(), lost=True)
         damage.mark_mended(runtime.database, damages)
     for source in sources:
         _reparse(runtime, source, total)

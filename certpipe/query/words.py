@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
+from operator import add
 from typing import Any, NamedTuple
 
 from certpipe.clean.names import fold_name
@@ -15,7 +17,8 @@ _INDEXES = {
 }
 _TEXT = f"concatWithSeparator(' ', {', '.join(_INDEXES.values())})"  # its case is folded as theirs is
 _IN_TOKEN = "multiSearchAny(token, arrayMap(each -> lowerUTF8(each), {{{}:Array(String)}}))"
-_PIECE = re.compile(r"[0-9a-z\x80-\U0010ffff]+")  # the indexes split text at every other character
+_RUN = re.compile(r"\d+|[^\W\d_]+")
+_CYRILLIC = str.maketrans("ABEKMHOPCTYX", "АВЕКМНОРСТУХ")
 _MOST_TOKENS = 300  # a piece that is in more words than this narrows too little
 _LONGEST_LIST = 15_000  # characters; a server caps the length of a parameter
 
@@ -32,8 +35,8 @@ def of_body(text: str) -> Condition:
     words = {f"body{n}": _spellings(word) for n, word in enumerate(named)}
     either = [" AND ".join(_occurs(column, word) for word in words) for column in ("body_code", "body_name")]
     if re.match(r"RA\W*RU|[РP][ОO][СC]{2}", text, re.IGNORECASE):
-        either.append("endsWith(body_code, {body_end:String})")
-    return Condition(f"({' OR '.join(either)})", words | {"body_end": "." + text[-6:].upper()})
+        either.append("position(body_code, {body_end:String}) > 0")
+    return Condition(f"({' OR '.join(either)})", words | {"body_end": "." + text[-6:].upper().translate(_CYRILLIC)})
 
 
 def in_product(database: Database, text: str) -> Condition:
@@ -41,18 +44,27 @@ def in_product(database: Database, text: str) -> Condition:
 
     The indexes know only whole words, so those that hold each typed word are first picked from their dictionaries.
     """
-    words = _words(text)
-    tokens = _tokens_with(database, sorted({piece for word in words for piece in _PIECE.findall(word)}))
+    words = {word: [word] if word.isalnum() else _RUN.findall(word) for word in _words(text)}
+    tokens = _tokens_with(database, sorted({piece for pieces in words.values() for piece in pieces}))
     conditions, parameters = [], {}
     for n, found in enumerate(tokens.values()):
         either = (f"hasAnyTokens({indexed}, {{tokens{n}:Array(String)}})" for indexed in _INDEXES.values())
         conditions.append(f"({' OR '.join(either)})" if found else "false")
         parameters[f"tokens{n}"] = found
-    for n, word in enumerate(words):
-        if word not in tokens:  # it has punctuation, or is too common, so the text itself is read
+    for n, (word, pieces) in enumerate(words.items()):
+        if len(pieces) > 1:
+            conditions.append(f"match({_TEXT}, {{product{n}:String}})")
+            parameters[f"product{n}"] = _with_any_marks(pieces)
+        elif word not in tokens:  # it has a mark at an end, or is too common, so the text itself is read
             conditions.append(_occurs(_TEXT, f"product{n}"))
             parameters[f"product{n}"] = _spellings(word)
     return Condition(" AND ".join(conditions), parameters)
+
+
+def _with_any_marks(pieces: Sequence[str]) -> str:
+    """A pattern. Between two figures there must be some: 3,2 is not 32."""
+    gaps = (rf"[^\pL\pN]{{{(one + other).isdigit():d},3}}" for one, other in pairwise(pieces))
+    return re.sub("[её]", "[её]", "".join(map(add, pieces, [*gaps, ""])))
 
 
 def _tokens_with(database: Database, pieces: Sequence[str]) -> dict[str, list[str]]:

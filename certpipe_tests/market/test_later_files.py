@@ -152,6 +152,7 @@ def test_a_company_keeps_its_id_through_an_erasure_and_a_restore(app, new_harnes
     assert app.database.value("SELECT count() FROM market_parties WHERE name = 'ООО Альфа'") == 0
     backup.back_up(app.database, tmp_path / "backup.zip", app.clock())
     backup.restore((new := new_harness()).database, tmp_path / "backup.zip", author)
+    assert new.database.value("SELECT count() FROM change_log") == 2  # or damage would bring out the second copies
     for store in (app, new):
         store.build_market()
         file_says(store, firm("Бета", INN, OGRN) | {"source_id": "3", "number": number(3)})

@@ -1,7 +1,9 @@
 """Whose a document is, when its parties' ids are written as clerks write them."""
 
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
+
+import pytest
 
 from certpipe.clean.company import identify
 from certpipe.model.document import Party, Production
@@ -48,6 +50,50 @@ def test_an_id_is_read_with_its_label_or_its_kpp():
     for written in (f"ИНН {INN}", f"{INN}/770101001", f"{INN} 770101001", f"ИНН {INN}, ОГРН {OGRN}"):
         party = identify(Party(country="RU"), written)
         assert (party.tax_id, party.tax_id_type) == (INN, "inn"), written
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "renewed"),
+    [
+        ({}, {"manufacturer": Party(name="Ромашка", tax_id="7700000016", country="RU")}, True),
+        ({}, {"manufacturer": Party(name="ООО «Ромашка»")}, True),
+        ({}, {"manufacturer": Party(name="ООО «Лютик»", country="RU")}, False),
+        ({"hs_codes": ["09"]}, {}, None),
+    ],
+)
+def test_a_renewal_may_say_more_or_less_of_the_maker_and_the_goods(app, old, new, renewed):
+    shared = {"applicant": Party(name="ООО «Ввоз»", country="RU"), "hs_codes": ["0902100001"]}
+    shared |= {"manufacturer": Party(name="ООО «Ромашка»", country="RU")}
+    stock(
+        app,
+        record(1, valid_until=today() + timedelta(30), **shared | old),
+        record(2, registered_on=today(), **shared | new),
+    )
+    app.build_market()
+    assert app.one("SELECT likely_renewed FROM expiring_documents") == {"likely_renewed": renewed}
+
+
+@pytest.mark.parametrize(("every", "term", "moves"), [(369, 30, 0), (1095, 1095, 0), (1095, 365, 5)])
+def test_a_client_that_renews_at_each_of_two_bodies_has_left_neither(app, every, term, moves):
+    days = [date(2015, 3, 1) + timedelta(n // 2 * every + n % 2 * 180) for n in range(6)]
+    firm = Party(name="ООО «Ввоз»", country="RU")
+    terms = ({"registered_on": day, "valid_until": day + timedelta(term)} for day in days)
+    stock(app, *(record(n, applicant=firm, body_code=f"RA.RU.11АБ0{n % 2}", **each) for n, each in enumerate(terms)))
+    app.build_market()
+    assert app.database.value("SELECT count() FROM client_moves") == moves
+
+
+def test_a_body_is_one_however_its_code_is_typed(app):
+    codes = ("RA.RU.11АВ10", "РОСС RU.0001.11АВ10", "№ RA.RU.11АВ10 от 01.02.2015")
+    stock(app, *(record(n, body_code=code) for n, code in enumerate(codes)))
+    app.build_market()
+    assert app.database.rows("SELECT DISTINCT toString(body_code) FROM market_documents") == [codes[:1]]
+    assert Search(app.database, Filters.read({"body": "RA.RU.11AB10"})).count() == 3
+
+
+@pytest.mark.parametrize("typed", ["7700000016.0", "TIN 7700000016", "RU7700000016"])
+def test_a_tax_id_is_read_as_invoices_and_spreadsheets_give_it(typed):
+    assert Filters.read({"tax_id": typed}).tax_id == "7700000016"
 
 
 def test_a_document_for_one_batch_renews_nothing(app):

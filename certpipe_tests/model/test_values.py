@@ -38,6 +38,7 @@ def test_an_unreadable_date_is_not_guessed(text):
 
 def test_codes_keep_their_zeros_and_their_length():
     assert hs_codes_in("0201100001, из 8428 90 800 0; 3304 6109") == ["0201100001", "8428908000", "3304", "6109"]
+    assert hs_codes_in("8471.30, 8428.90.800.0; 3304.99.0000. 09") == ["847130", "8428908000", "3304990000", "09"]
     assert regulations_in("«О безопасности» (TP TC 8/2011), ТР ЕАЭС № 037/2016") == [
         "ТР ТС 008/2011",
         "ТР ЕАЭС 037/2016",

@@ -53,6 +53,17 @@ def load(app, *rows, day=None, **options):
     return reaeu.import_table(app.runtime(), save(app, "table.csv", "\n".join(lines)), day, **options)
 
 
+def test_a_status_that_the_log_has_lost_goes_back_to_its_place_in_the_feed(app):
+    load(app, (ONE, 14))
+    was = app.database.value("SELECT max(logged_at) FROM change_log")
+    lose_parts(app, "change_log")
+    app.clock.advance(days=1)
+    mend(app.runtime(), [])
+    assert app.database.value("SELECT max(logged_at) FROM change_log") <= was
+    load(app, (ONE, 15))
+    assert [entry[1:] for entry in logged(app)] == [("no information", "terminated"), ("terminated", "suspended")]
+
+
 def test_a_table_voids_a_document_in_russia_and_a_newer_one_lifts_that(app):
     assert standing(app) == [("valid", "no public source")] * 2
     book = openpyxl.Workbook()

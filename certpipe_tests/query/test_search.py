@@ -65,7 +65,7 @@ def test_the_index_finds_what_reading_every_product_would(app):
     texts += [(f"модель{n}", "") for n in range(400)] + [("я" * 20_000 + "хвост", ""), ("DEMİR-ÇELİK", "")]
     stock(app, *(record(n, product=text, products=[Product(brand=brand)]) for n, (text, brand) in enumerate(texts)))
     plain = [" ".join(pair).lower().replace("ё", "е") for pair in texts]
-    typed = ["ЧАЙ", "айник", "b1", "ab-12", "12_", "№1", "茶 ник", "ник/ b", "-", "модель", "модель39", "хвост", "нет"]
+    typed = ["ЧАЙ", "айник", "b1", "12_", "№1", "茶 ник", "ник/ b", "-", "модель", "модель39", "хвост", "нет"]
     for text in [*typed, "DEMİR-ÇELİK"]:
         expected = sum(all(word in product for word in text.lower().split()) for product in plain)
         assert Search(app.database, Filters.read({"product": text})).page(0).total == expected, text
@@ -262,3 +262,19 @@ def test_an_export_too_large_to_sort_has_the_records_columns_also_behind_a_figur
     app.build_market()
     counted = Counted.of(app.database, Selection(hs="8509"))
     assert b"".join(counted.stream(["source_id", "status"], "TSV", 10**7)) == b"1\tactive\n"
+
+
+def test_a_word_with_marks_finds_it_with_any_or_none(app):
+    texts = [
+        "Насос ЭЦВ-6",
+        "ЭЦВ 6",
+        "ЭЦВ–6-10",
+        "эцв6",
+        "ЭЦВ 8, 6 шт.",
+        "Молоко 3,2%",
+        "Молоко 32 л",
+        "Шины 205/55 R16",
+    ]
+    stock(app, *(record(n, product=text) for n, text in enumerate(texts)))
+    for text, count in (("ЭЦВ-6", 4), ("молоко 3.2", 1), ("205/55R16", 1)):
+        assert Search(app.database, Filters.read({"product": text})).count() == count, text

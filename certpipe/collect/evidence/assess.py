@@ -33,7 +33,9 @@ def _next_step(replies: Replies) -> Proof | list[Query]:
     covers = [Cover(replies, number) for number in begun or [0]]
     sound = [cover for cover in covers if cover.sound]
     if replies.longest and not ledger.once and (proof := _by_count(replies, sound) or _by_agreement(replies, sound)):
-        return proof
+        # One row has no order to prove it uncut, but the list's other end can still show another.
+        lone = [part.reading for part in covers[0].parts if len(part.ids) == replies.longest == 1]
+        return [query for reading in lone[:1] for query in covers[0].other_end(reading)] or proof
     if sum(len(reading.pages) for reading in ledger.readings) > 300 + 2 * len(ledger.rows):
         return Proof(Ground.RUNAWAY)
     if asks := [query for cover in covers for query in cover.asks]:

@@ -41,7 +41,7 @@ class Cover:
 
     def other_end(self, reading: Reading) -> list[Query]:
         """The query that reads a slice backwards until it meets this reading, if that is still worth asking."""
-        if self._replies.unsorted or len(reading.ids) < 2 or self._find(Purpose.BACK, reading.query.cuts):
+        if self._replies.unsorted or not reading.ids or self._find(Purpose.BACK, reading.query.cuts):
             return []
         query = reading.query
         size = min(GLANCE, query.size) if reading.matches_count else query.size

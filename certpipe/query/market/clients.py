@@ -88,7 +88,7 @@ class Clients:
                 for id_, n, day, body, known in rows
             ],
             [note],
-            self.shares.doubts(ending),
+            self._doubts_anywhere(ending),
             total=total,
         ).without(selection.body and BODY)
 
@@ -103,7 +103,7 @@ class Clients:
             for won, lost, n in rows
         ]
         columns = [_WENT, _LEFT, Column(tr("Moves"))]
-        return Table(title, columns, listed, _move_notes(selection), self._move_doubts(selection, to), total=len(moved))
+        return Table(title, columns, listed, _move_notes(selection), self._doubts_anywhere(selection), total=len(moved))
 
     @once
     def _flows(self, selection: Selection) -> pl.DataFrame:
@@ -138,7 +138,7 @@ class Clients:
             when = self.shares.coverage.period(month, month)
             listed.append([company(id_, *named), when, bodies[lost], bodies[won], Figure(count, there.address())])
         columns = [COMPANY, Column(tr("Month")), _LEFT, _WENT, DOCUMENTS]
-        doubts = self._move_doubts(selection, to or left)
+        doubts = self._doubts_anywhere(selection)
         table = Table(title, columns, listed, _move_notes(selection), doubts, total=total)
         return table.without(selection.company and COMPANY, left and _LEFT, to and _WENT)
 
@@ -178,8 +178,9 @@ class Clients:
         rows = self.shares.coverage.database.rows(f"{sql} GROUP BY 1", ids=ids, **among.given()) if ids else ()
         return {id_: (name, code) for id_, name, code in rows}
 
-    def _move_doubts(self, selection: Selection, body: str) -> list[str]:
-        return self.shares.doubts(selection.but(country=body[:2] or selection.country))
+    def _doubts_anywhere(self, selection: Selection) -> list[str]:
+        """A client can move, or renew, in any country."""
+        return self.shares.doubts(selection.but(body="", country="")) or self.shares.doubts(selection)
 
     def _first(self, select: str, limit: int, /, **values: Any) -> tuple[Sequence[Any], int]:
         """The first rows, and how many there are in all."""

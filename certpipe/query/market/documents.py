@@ -57,8 +57,10 @@ def described(shares: Shares, selection: Selection) -> list[tuple[str, Name]]:
             found.append((parties[name], company(value, written or value)))
         elif name == "state":
             found.append((tr("Status"), Name(STATES[value][0])))
-        elif name in ("kind", "hs"):
-            found.append((tr("Kind"), Name(term(value))) if name == "kind" else (tr("HS code"), Name(value)))
+        elif name == "kind":
+            found.append((tr("Kind"), Name(term(value))))
+        elif name == "hs":
+            found.append((tr("HS code, or only its heading") if value[4:] else tr("HS code"), Name(value)))
     return found
 
 

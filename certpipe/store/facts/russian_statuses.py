@@ -60,5 +60,6 @@ def awaited(database: Database, records: Collection[tuple[str, ...]]) -> list[tu
     return [("", "", BY_NUMBER + key, number, key) for key, number in found.items()]
 
 
-def ever_listed(database: Database) -> list[str]:
-    return [row[0] for row in database.rows("SELECT DISTINCT number_key FROM russian_statuses")]
+def last_written(database: Database) -> dict[str, datetime]:
+    """By the key of each number that was ever listed."""
+    return dict(database.rows("SELECT number_key, max(written_at) FROM russian_statuses GROUP BY number_key"))

@@ -5,13 +5,15 @@ from certpipe.store.market.builds import State, fill, of_months
 
 # People type a successor's number in any script and with any prefix. Within one company, its digits tell it.
 _DIGITS = r"(company_id, replaceRegexpAll({}, '\\D', ''))"
+# As a day's number, which fits beside another in one integer. Those are gathered and sorted far quicker than pairs.
+_UNTIL = "toUInt16(assumeNotNull(least(greatest(valid_until, registered_on + 365), toDate32('2149-01-01'))))"
 
 
 def build_moves(database: Database, old: State, new: State) -> None:
     """A company moves when it comes to a body, and has stopped coming to every other.
 
-    Its documents from one body are one stay, until a year passes with none. Only the companies whose documents have
-    changed are looked at again, so a reissue counts only within one company.
+    Its documents from one body are one stay, while each comes within 90 days of the end of the last, or of a year. Only
+    the companies whose documents have changed are looked at again, so a reissue counts only within one company.
     """
     before, now = set(old.months), set(new.months)
     issued = "FROM built_documents WHERE body_code != '' AND company_id != '' AND month > toDate(0)"
@@ -21,7 +23,7 @@ def build_moves(database: Database, old: State, new: State) -> None:
             SELECT company_id {issued} AND {of_months(before ^ now)} GROUP BY company_id
             HAVING sum(
                 cityHash64(kind, country, body_code, assumeNotNull(registered_on), number, applicant_name, reissued,
-                    replaced_by) * if({of_months(now - before)}, 1, -1)
+                    replaced_by, {_UNTIL}) * if({of_months(now - before)}, 1, -1)
             ) != 0)"""
         unchanged = f"""
             UNION ALL SELECT * REPLACE (toUInt32({new.build:d}) AS build)
@@ -38,11 +40,14 @@ def build_moves(database: Database, old: State, new: State) -> None:
                 ) AS left
             FROM (
                 SELECT company_id, kind, country, body_code, max(applicant_name) AS name,
-                    arraySort(groupUniqArray(toDate(assumeNotNull(registered_on)))) AS days
+                    arraySort(groupUniqArray(toInt64(assumeNotNull(registered_on)) * 65536 + {_UNTIL})) AS terms
                 {issued} AND {changed} AND NOT reissued AND NOT (company_id IN (SELECT company_id {replaced})
                     AND {_DIGITS.format("number")} IN (SELECT {_DIGITS.format("replaced_by")} {replaced}))
                 GROUP BY company_id, kind, country, body_code
-            ) ARRAY JOIN arraySplit((day, gap) -> gap > 365, days, arrayDifference(days)) AS stay
+            ) ARRAY JOIN arraySplit(
+                (day, before) -> toUInt32(day) > before % 65536 + 90,
+                arrayMap(term -> toDate(toUInt16(intDiv(term, 65536))), terms), arrayShiftRight(terms, 1)
+            ) AS stay
         )
         WHERE left.3 != '' AND (left.2, left.3) != (country, body_code) AND left.1 < first
             AND left.1 < toStartOfMonth(last)
@@ -54,7 +59,8 @@ def build_renewals(database: Database, state: State) -> None:
     """No registry links a renewal to the document before it, so it is inferred.
 
     A renewal is a later, longer-lived document of the same applicant, kind and maker, with an HS heading in common. If
-    either has no code, the first words of the product stand in. One for a batch or an item renews nothing.
+    either has no heading, the first words of the product stand in. One for a batch or an item renews nothing. For one
+    applicant, a maker's name is enough: its id or country may be given in only one of the two.
 
     Each later document offers marks of what it is, and each ending one looks for those that prove a renewal, and for
     those that could hide one. It counts for 180 days, and not in its own last 90. That last day is what is stored, so
@@ -64,8 +70,11 @@ def build_renewals(database: Database, state: State) -> None:
     marks = """
         cityHash64(company_id, kind) AS firm,
         if(maker_id LIKE '%-p%' AND maker_id != company_id, '', maker_id) AS maker,
-        cityHash64(firm, maker) AS pair, hs_codes[1] = '' AS no_code,
-        if(no_code, [], arrayDistinct(arrayMap(code -> cityHash64(pair, left(code, 4)), hs_codes))) AS headings"""
+        cityHash64(firm, maker) AS pair, length(hs_codes[1]) < 4 AS no_code,
+        if(no_code, [], arrayPushBack(
+            arrayDistinct(arrayMap(code -> cityHash64(pair, left(code, 4)), hs_codes)),
+            cityHash64(firm, if(maker_name = 0, pair, maker_name), left(hs_codes[1], 4))
+        )) AS headings"""
     select = f"""
         SELECT {state.build:d}, document, valid_until, maxIf(until, proves), maxIf(until, NOT proves) FROM (
             WITH {marks},

@@ -49,6 +49,7 @@ def build(database: Database, months: list[Month], links: int) -> None:
             product,
             if(may_expire AND product != '',
                 cityHash64(arraySlice(splitByNonAlpha(lowerUTF8(leftUTF8(product, 60))), 1, 3)), 0),
+            if(may_expire AND maker.id != '' AND manufacturer_name != '', maker.folded_hash, 0),
             if(may_expire, url, ''), brands, emptyArrayToSingle(hs_codes), okpd2_codes, regulations
         FROM record_validity AS held
         LEFT ANY JOIN ({firms}) AS firm ON firm.party = cityHash64({APPLICANT})

@@ -96,8 +96,10 @@ CREATE TABLE IF NOT EXISTS built_documents (
         country LowCardinality(String), protocol_number String, protocol_date Nullable(Date32)
     ),
     product String,
-    -- A hash of the first words of `product`, and the link. Only a document that may yet expire has them.
+    -- Hashes of the first words of `product` and of the maker's folded name, and the link. Only a document that may yet
+    -- expire has them.
     goods UInt64,
+    maker_name UInt64,
     url String,
     brands Array(String),
     -- One empty code stands for none, since a filter is twice as fast on an ARRAY JOIN that is not LEFT.
