@@ -70,9 +70,10 @@ _TWINS = ("авекмнорстух", "abekmhopctyx")
 _TO_LATIN, _TO_CYRILLIC = str.maketrans(*_TWINS), str.maketrans(*reversed(_TWINS))
 _BETWEEN_SPELLINGS = re.compile(r"/+|\((?=[^()]*\)\W*$)")
 # No part of a name: «фирма» before a Latin one, an address after a quoted one, N for №, and apostrophes for quotes.
-_AROUND = re.compile(
-    r"""^\W*(?:фирма|компания)(?=\W+[a-z][^а-яё]*$)|(?<=["»”]);(?=.*\d)[^"«“;]*,[^"«“;]*$"""
-    r"|(?<=\w )no?\.? ?(?=\d)|['`‘’](?:['`‘’]|(?<=[а-яё].))"
+_BEFORE = re.compile(r"^\W*(?:фирма|компания)(?=\W+[a-z][^а-яё]*$)")
+_AROUND = re.compile(  # a search is several times as fast if it begins with a set of characters
+    r"""[;n'`‘’](?:(?<=["»”];)(?=.*\d)[^"«“;]*,[^"«“;]*$|(?<=\w n)o?\.? ?(?=\d)"""
+    r"|(?<![;n])(?:['`‘’]|(?<=[а-яё].)))"
 )
 _SOLE_TRADER = re.compile(r"(?<!\w)(?:ип|чп|жк|предприниматель|прадпрымальнік|кәсіпкер|ишкер|физическое лицо)(?!\w)")
 _IN_LATIN = re.compile(
@@ -170,7 +171,7 @@ def _tidy(name: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    text = _AROUND.sub(" ", text)
+    text = _AROUND.sub(" ", _BEFORE.sub(" ", text))
     if not text.isascii() and _LATIN.search(text):
         text = _MIXED_WORD.sub(_in_one_script, text)
     return text.translate(_LETTERS).split()

@@ -46,7 +46,7 @@ def in_product(database: Database, text: str) -> Condition:
     """
     words = {word: [word] if word.isalnum() else _RUN.findall(word) for word in _words(text)}
     tokens = _tokens_with(database, sorted({piece for pieces in words.values() for piece in pieces}))
-    conditions, parameters = [], {}
+    conditions, parameters = [], dict[str, Any]()
     for n, found in enumerate(tokens.values()):
         either = (f"hasAnyTokens({indexed}, {{tokens{n}:Array(String)}})" for indexed in _INDEXES.values())
         conditions.append(f"({' OR '.join(either)})" if found else "false")

@@ -149,13 +149,13 @@ def test_the_shared_register_is_followed_by_its_time_of_change(app):
         app.collect("eaeu", "certificate", day)
     app.clock.advance(days=2)
     eaeu.set_status(ids[7], "suspended")
-    assert (refreshed(app, eaeu).days_swept, len(eaeu.log), stale(app)) == (4, 1, [])
+    assert (refreshed(app, eaeu).days_swept, len(eaeu.log), stale(app)) == (4, 2, [])  # one row, from each end
     assert app.ids(where="status = 'suspended'") == [ids[7]]
 
 
 def test_a_goal_that_the_rate_cannot_meet_is_said(app, fsa):
     fsa.add_day("declaration", DAY, 20)
-    app.collect(rows_only=True)
     app.configure(status_age=0.001, refresh_budget=5)
+    app.collect(rows_only=True)
     summary = source_state(app.database, Russia, app.clock()).age.problem.summary
     assert "and the goal is 1 minute" in summary and "cannot be met" in summary

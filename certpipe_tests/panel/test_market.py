@@ -168,8 +168,9 @@ def test_the_first_figures_are_the_size_the_gainer_its_new_clients_and_whom_to_c
     code, (_, _, points) = max(ranked("bodies", now, earlier).items(), key=lambda pair: pair[1][2])
     assert size == f"{len(now)} {len(now) / len(earlier) - 1:+z.1%}"
     assert gainer.endswith(f'{code[7:]}" {points:+.1f} points')
-    assert int(took) == sum(move.to_body == code[7:] and FIRST <= move.month <= LAST for move in scene.market.moves)
-    assert int(leads) == len(scene.leads()) > 0
+    moved = sum(move.to_body == code[7:] and FIRST <= move.month <= LAST for move in scene.market.moves)
+    assert (took, leads) == (f"≈ {moved}", f"≈ {len(scene.leads())}")  # a client may have used a Kazakh body
+    assert scene.leads()
     listed = scene.rows("/market", "leads", country="BY")
     assert sorted((row[0], int(row[1]), row[2]) for row in listed) == scene.leads()
     flows = Counter((f"BY/112 {move.to_body}", f"BY/112 {move.from_body}") for move in scene.market.moves)
