@@ -67,7 +67,7 @@ def _build(database: Database, on_start: Progress) -> list[date]:
     old, new = builds.last(database), builds.due(database)
     new = replace(new, sequence=old.sequence + 1, build=old.build, months=old.months)
     with ThreadPoolExecutor(1) as beside:
-        remembering = beside.submit(remembered.keep_of_large_sources, database, verdicts.LIVE, ages.by_hour(new.day))
+        remembering = beside.submit(remembered.of_each_source, database, verdicts.LIVE, ages.by_hour(new.day))
         if (new.records_stamp, new.day) != (old.records_stamp, old.day):
             new = _build_months(database, old, new, on_start)
         remembering.result()

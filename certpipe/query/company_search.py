@@ -30,9 +30,11 @@ def with_identifier(database: Database, identifier: str, name: str) -> Condition
     if not ids:
         return Condition(f"({shown})", {name: identifier})
     theirs = " OR ".join(f"{column} IN {{{name}_ids:Array(String)}}" for column in ("company_id", "maker_id"))
-    keys = f"""SELECT {_KEY} FROM record_versions FINAL WHERE {shown}
-        UNION ALL SELECT {_KEY} FROM market_documents WHERE {theirs}"""
-    return Condition(f"({_KEY}) IN ({keys})", {name: identifier, f"{name}_ids": ids})
+    built = f"FROM market_documents WHERE {theirs}"
+    # Reading the versions together costs ten times as much, so that is done only for those that may fit.
+    may_fit = f"source_id IN (SELECT source_id FROM record_versions WHERE {shown} UNION ALL SELECT source_id {built})"
+    fits = f"({shown} OR ({_KEY}) IN (SELECT {_KEY} {built}))"
+    return Condition(f"{may_fit} AND {fits}", {name: identifier, f"{name}_ids": ids})
 
 
 def named(database: Database, text: str) -> tuple[Condition, str]:

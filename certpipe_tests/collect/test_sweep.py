@@ -8,6 +8,7 @@ from certpipe.collect.upkeep.refresh import refresh
 from certpipe.monitor.overview import source_state
 from certpipe.simulator import Blank, Capped, Deaf, Eaeu
 from certpipe.sources.ru import Russia
+from certpipe.store.migrate import open_store
 from certpipe_tests.support.harness import DAY
 
 
@@ -155,7 +156,7 @@ def test_the_shared_register_is_followed_by_its_time_of_change(app):
 
 def test_a_goal_that_the_rate_cannot_meet_is_said(app, fsa):
     fsa.add_day("declaration", DAY, 20)
-    app.configure(status_age=0.001, refresh_budget=5)
     app.collect(rows_only=True)
-    summary = source_state(app.database, Russia, app.clock()).age.problem.summary
+    app.configure(status_age=0.001, refresh_budget=5)
+    summary = source_state(open_store(app.settings), Russia, app.clock()).age.problem.summary
     assert "and the goal is 1 minute" in summary and "cannot be met" in summary

@@ -3,8 +3,11 @@
 from datetime import date, timedelta
 from random import Random
 
+import pytest
+
 from certpipe.market import build
 from certpipe.model.document import Party, Status
+from certpipe.store.records import remembered
 from certpipe.store.tables import TABLES, Role
 from certpipe_tests.support.stock import record, stock, today
 
@@ -23,7 +26,9 @@ def document(serial, rng, month):
     )
 
 
-def test_only_the_months_that_changed_are_built_and_the_views_equal_a_build_from_nothing(app):
+@pytest.mark.parametrize("large_from", [1, 1000])
+def test_only_the_months_that_changed_are_built_and_the_views_equal_a_build_from_nothing(app, monkeypatch, large_from):
+    monkeypatch.setattr(remembered, "WORTH_KEEPING", large_from)
     rng = Random(1)
     stock(app, *(document(n, rng, 1 + n % 6) for n in range(30)))
     assert len(build.refresh(app.database)) == 6

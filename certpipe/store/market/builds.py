@@ -1,14 +1,16 @@
 """Which build readers see, and whether the records have changed since."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field, fields, replace
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
+from itertools import chain
 from typing import Any, NamedTuple
 
 from certpipe.model.dates import add_months
 from certpipe.store.coverage import verdicts
 from certpipe.store.engine.database import Database
-from certpipe.store.records.remembered import Remembered
+from certpipe.store.records.remembered import Question, Remembered, of_each_source
 from certpipe.store.tables import TABLES
 
 UNDATED = date(1970, 1, 1)  # in place of a month
@@ -36,27 +38,26 @@ _STAMPS = f"""
         )) AS coverage_stamp,
         max(written) AS newest
     FROM record_versions"""
-# These change a document's verdict and write no record: a status in Russia, and the passing of a disputed end.
-_FINGERPRINTS = f"""
-    SELECT month, cityHash64(sum(mark), assumeNotNull({_DAMAGE})), sum(held) FROM (
-        SELECT {MONTH} AS month, count() AS held,
-            sum(intHash64(written + ifNull(earliest_end < toDate(now('UTC')), 0))) AS mark
-        FROM record_versions FINAL WHERE {SHOWN} GROUP BY registered_on
-        UNION ALL
-        SELECT month, 0, sum(cityHash64(number_key, said)) FROM (
+# Two things change a document's verdict and write no record: the passing of a disputed end, and a status in Russia.
+_MARKS = f"""
+    SELECT partition_key, toUInt16({MONTH}), toInt32(earliest_end), count(), sum(intHash64(written))
+    FROM record_versions FINAL WHERE source = {{source:String}} AND $WHICH AND {SHOWN} GROUP BY ALL"""
+_MARKS_IN_RUSSIA = f"""
+    SELECT '', toUInt16(month), NULL, 0, mark FROM (
+        SELECT month, sum(cityHash64(number_key, said)) AS mark FROM (
             SELECT DISTINCT {MONTH} AS month, number_key FROM record_versions WHERE country != 'RU'
         ) AS abroad
         JOIN (
             SELECT number_key, cityHash64(standing) AS said FROM russian_standing
         ) AS in_russia USING (number_key) GROUP BY month
         UNION ALL
-        SELECT month, 0, sum(cityHash64(source_id, said)) FROM (
+        SELECT month, sum(cityHash64(source_id, said)) FROM (
             SELECT DISTINCT {MONTH} AS month, source_id FROM record_versions WHERE country != 'RU'
         ) AS abroad
         JOIN (
             SELECT source_id, max(shown_by) AS said FROM change_log WHERE change = 'status_in_russia' GROUP BY source_id
         ) AS logged USING (source_id) GROUP BY month
-    ) GROUP BY month HAVING sum(held) > 0"""
+    )"""
 
 Whole = tuple[str, str, date]  # a country, a kind and a month
 
@@ -145,7 +146,13 @@ def publish(database: Database, state: State) -> None:
 
 
 def fingerprints(database: Database) -> set[Month]:
-    return {Month(month, 0, fingerprint, held) for month, fingerprint, held in database.rows(_FINGERPRINTS)}
+    today, damage = database.rows(f"SELECT toInt32(toDate(now('UTC'))), assumeNotNull({_DAMAGE})")[0]
+    question, held, marks = Question("months", _MARKS), Counter[int](), Counter[int]()
+    own = (known.ask(question) for known in of_each_source(database, question))
+    for _, month, end, count, mark in chain(*own, database.rows(_MARKS_IN_RUSSIA)):
+        held[month] += count
+        marks[month] += mark + (end is not None and end < today)
+    return {Month(UNDATED + timedelta(n), 0, (marks[n] + damage) % 2**64, count) for n, count in (+held).items()}
 
 
 def differing(database: Database) -> set[date]:

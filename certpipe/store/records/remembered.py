@@ -106,7 +106,10 @@ class Remembered:
         return list(self.database.rows(sql, source=self.source, keys=list(keys or ()), **question.parameters))
 
 
-def keep_of_large_sources(database: Database, *questions: Question) -> None:
-    sql = f"SELECT source FROM record_versions GROUP BY source HAVING count() >= {WORTH_KEEPING:d}"
-    for (source,) in database.rows(sql):
-        Remembered(database, source).keep(*questions)
+def of_each_source(database: Database, *questions: Question) -> list[Remembered]:
+    """Those of the large ones have now kept their answers to these."""
+    sizes = database.rows("SELECT source, count() FROM record_versions GROUP BY source")
+    known = {Remembered(database, source): size for source, size in sizes}
+    for each in (each for each, size in known.items() if size >= WORTH_KEEPING):
+        each.keep(*questions)
+    return list(known)
