@@ -79,7 +79,8 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
         ),
     }
     outranked = col("superseded") | (col("retired") & shown)
-    moot = {"new": col("heir") | col("lapsed"), "returned": col("heir"), "vanished": col("leaver")}
+    known = (col("heir") & (col("placed") | late)) | col("lapsed")
+    moot = {"new": known, "returned": col("heir"), "vanished": col("leaver")}
     found = pl.concat(
         compared.lazy()
         .filter(holds)
@@ -105,11 +106,11 @@ def _handed_over(records: pl.DataFrame) -> pl.DataFrame:
     """Several records answer for a number in turn, and the one that comes or goes logs how the two differ.
 
     An `heir` gets as `old.*` what readers saw of the record before it, unless that had `lapsed`. A `leaver` gets what
-    they see of the record that it uncovers.
+    they see of the record that it uncovers. A recent document is new again until it is `placed` by firm and goods.
     """
     answered = (~col("old.superseded") & (col("old.retired") == col("old.withdrawn"))).fill_null(False)
     answers, was_shown = ~col("superseded") & ~col("retired"), ~col("old.withdrawn").fill_null(True)
-    records = records.with_columns(heir=False, leaver=False, lapsed=False)
+    records = records.with_columns(heir=False, leaver=False, lapsed=False, placed=False)
     if not records.select((answered & ~answers).any()).item():
         return records
     numbered = records.filter(col("number_key") != "").with_columns(core=NUMBER_CORE)
@@ -119,7 +120,8 @@ def _handed_over(records: pl.DataFrame) -> pl.DataFrame:
     pairs = pairs.filter((keys[0] == keys[1]) | (keys[0] == col("core")) | (keys[1] == col("core"))).sort("id")
     lapsed = col("old.missing_was") | col("old.withdrawn_was")
     inherited = (pl.when(~lapsed).then(f"old.{name}_was").alias(f"old.{name}") for name in (*_HANDED, "stated"))
-    heirs = pairs.filter(~was_shown).select("id", *inherited, heir=~lapsed, lapsed=lapsed)
+    placed = (col("applicant_tax_id_was") != "") & (col("hs_codes_was").list.len() > 0)
+    heirs = pairs.filter(~was_shown).select("id", *inherited, heir=~lapsed, lapsed=lapsed, placed=placed)
     left = pairs.filter("old.superseded", was_shown, "withdrawn_was", ~lapsed, col("missing_since").is_null())
     leavers = left.select(*_HANDED, id="id_was", leaver=True).unique("id", keep="last")
     return records.update(heirs, on="id", include_nulls=True).update(leavers, on="id", include_nulls=True)

@@ -15,7 +15,7 @@ from certpipe_tests.support.stock import number, record, stock
 INN, OTHER_INN, OGRN, TRADER = "0100000004", "7700000016", "1027700111163", "500123456750"
 USUAL = {"source": "ru", "source_id": "1", "kind": "declaration", "number": number(1), "status": "active"}
 USUAL |= {"registered_on": "2024-03-01", "valid_until": "2099-01-31", "applicant_country": "RU"}
-USUAL |= dict.fromkeys(("applicant_name", "applicant_tax_id", "applicant_ogrn", "applicant_address"), "")
+USUAL |= dict.fromkeys(("applicant_name", "applicant_tax_id", "applicant_ogrn", "hs_codes"), "")
 
 
 def file_says(app, *rows):
@@ -113,7 +113,7 @@ def test_a_company_s_watchlist_hears_the_answers_and_not_who_gives_them(app, ste
         return [item.text for items in news for item in items]
 
     recent = {"registered_on": str(app.clock().date())}
-    file_says(app, COPY | recent)
+    file_says(app, COPY | recent | {"hs_codes": "0902"})
     watchlists.add(app.runtime(), "ours", [], tax_ids=[INN])
     news, paths = [], []
     for step in steps:
@@ -123,6 +123,13 @@ def test_a_company_s_watchlist_hears_the_answers_and_not_who_gives_them(app, ste
             paths.append(file_says(app, step | recent))
         news += told() if run_between else []
     assert news + told() + told() == expected
+
+
+def test_a_recent_document_is_new_to_a_company_s_list_once_a_record_says_whose_it_is(app):
+    watchlists.add(app.runtime(), "ours", [], tax_ids=[INN])
+    for row in ({"source_id": ""}, OWN):
+        file_says(app, row | {"registered_on": str(app.clock().date())})
+    assert [item.text for item in watchlists.run(app.runtime()).news["ours"]] == ["a new declaration"]
 
 
 @pytest.mark.parametrize(
