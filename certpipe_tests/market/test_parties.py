@@ -59,6 +59,8 @@ def test_an_id_is_read_with_its_label_or_its_kpp():
         ({}, {"manufacturer": Party(name="ООО «Ромашка»")}, True),
         ({}, {"manufacturer": Party(name="ООО «Лютик»", country="RU")}, False),
         ({"hs_codes": ["09"]}, {}, None),
+        ({}, {"registered_on": None}, None),
+        ({}, {"registered_on": None, "hs_codes": ["8509400000"]}, False),
     ],
 )
 def test_a_renewal_may_say_more_or_less_of_the_maker_and_the_goods(app, old, new, renewed):
@@ -67,7 +69,7 @@ def test_a_renewal_may_say_more_or_less_of_the_maker_and_the_goods(app, old, new
     stock(
         app,
         record(1, valid_until=today() + timedelta(30), **shared | old),
-        record(2, registered_on=today(), **shared | new),
+        record(2, **shared | {"registered_on": today()} | new),
     )
     app.build_market()
     assert app.one("SELECT likely_renewed FROM expiring_documents") == {"likely_renewed": renewed}

@@ -64,7 +64,7 @@ def build_renewals(database: Database, state: State) -> None:
 
     Each later document offers marks of what it is, and each ending one looks for those that prove a renewal, and for
     those that could hide one. It counts for 180 days, and not in its own last 90. That last day is what is stored, so
-    the answer is right however old the build is.
+    the answer is right however old the build is. One with no date may be later, and proves nothing.
     """
     held = f"FROM built_documents WHERE {of_months(state.months)} AND last_verdict = 'valid'"
     marks = """
@@ -76,7 +76,9 @@ def build_renewals(database: Database, state: State) -> None:
             cityHash64(firm, if(maker_name = 0, pair, maker_name), left(hs_codes[1], 4))
         )) AS headings"""
     select = f"""
-        SELECT {state.build:d}, document, valid_until, maxIf(until, proves), maxIf(until, NOT proves) FROM (
+        SELECT {state.build:d}, document, valid_until, maxIf(until, proves AND dated),
+            maxIf(until, NOT (proves AND dated))
+        FROM (
             WITH {marks},
                 arrayConcat(
                     headings, if(goods = 0, [], [cityHash64(pair, goods, true), cityHash64(pair, goods, NOT no_code)])
@@ -87,15 +89,15 @@ def build_renewals(database: Database, state: State) -> None:
             {held} AND lapses_at BETWEEN now() AND now() + INTERVAL 273 DAY
         ) AS sought
         JOIN (
-            WITH {marks}, assumeNotNull(registered_on) AS begun,
+            WITH {marks}, ifNull(registered_on, today() + 1) AS begun,
                 assumeNotNull(least(begun + 180, valid_until - 91)) AS counts_until
             SELECT arrayJoin(arrayConcat(
                 headings, [cityHash64(pair, goods, no_code), pair, firm, pair + no_code, firm + (maker = '')]
-            )) AS mark, max(begun) AS day, max(counts_until) AS until
-            {held} AND registered_on >= today() - 180 AND counts_until >= today() AND company_id != ''
-                AND production NOT IN ('batch', 'single')
+            )) AS mark, max(begun) AS day, max(counts_until) AS until, registered_on IS NOT NULL AS dated
+            {held} AND (registered_on >= today() - 180 OR registered_on IS NULL) AND counts_until >= today()
+                AND company_id != '' AND production NOT IN ('batch', 'single')
             -- Of those that count for equally long, the latest says all.
-            GROUP BY mark, dateDiff('day', begun, counts_until)
+            GROUP BY mark, dated, dateDiff('day', begun, counts_until)
         ) AS later USING (mark)
         WHERE later.day > sought.day AND until >= valid_until - 90 GROUP BY document, valid_until"""
     fill(database, "built_renewals", state.build, select)
