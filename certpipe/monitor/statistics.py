@@ -70,7 +70,8 @@ class Statistics:
 
     def newest_document(self) -> date | None:
         sql = f"SELECT max(registered_on) FROM record_versions WHERE {_OURS} AND registered_on <= {{today:Date32}}"
-        newest: date | None = self._rows(sql)[0][0]
+        lately = f"{sql} AND registered_on > {{today:Date32}} - 200"  # an index spares it the rest
+        newest: date | None = self._rows(lately)[0][0] or self._rows(sql)[0][0]
         return newest
 
     def buffer(self) -> tuple[int, datetime | None, int]:

@@ -4,6 +4,7 @@ import re
 
 from certpipe.clean.names import fold_name, spellings
 from certpipe.market.lookup import companies_with
+from certpipe.model.claim import PARTIES
 from certpipe.query.words import Condition
 from certpipe.store.engine.database import Database
 
@@ -11,6 +12,7 @@ _KEY = "source, kind, source_id"
 _NEW_NAMES = """
     SELECT DISTINCT arrayJoin([applicant_name, manufacturer_name]) FROM record_versions
     WHERE written > (SELECT max(written) FROM market_state)"""
+MOST_NAMES = 1000  # more than this are in most granules, so an index would only cost time
 _ANYWHERE = 5  # letters. A shorter word has to begin one of the name's: «Ост» is not in «Восток»
 # Registries hold a firm's full name, and invoices its short one, in which these are their initials.
 _SHORTENED = """торговый дом, торговая компания, группа компаний, производственная компания, производственное
@@ -25,16 +27,11 @@ def with_identifier(database: Database, identifier: str, name: str) -> Condition
     if not (ids := companies_with(database, identifier)) and (ids := companies_with(database, f"0{identifier}")):
         identifier = f"0{identifier}"  # a spreadsheet drops the zero
     field = {13: "ogrn", 15: "ogrn"}.get(len(identifier), "tax_id")
-    columns = [f"{party}_{each}" for party in ("applicant", "manufacturer") for each in (field, "okpo")]
-    shown = " OR ".join(f"{each} = {{{name}:String}}" for each in columns[:: 1 if len(identifier) == 8 else 2])
-    if not ids:
-        return Condition(f"({shown})", {name: identifier})
+    fields = (field, "okpo") if len(identifier) == 8 else (field,)
+    shown = [f"{party}_{each} = {{{name}:String}}" for party in PARTIES for each in fields]
     theirs = " OR ".join(f"{column} IN {{{name}_ids:Array(String)}}" for column in ("company_id", "maker_id"))
-    built = f"FROM market_documents WHERE {theirs}"
-    # Reading the versions together costs ten times as much, so that is done only for those that may fit.
-    may_fit = f"source_id IN (SELECT source_id FROM record_versions WHERE {shown} UNION ALL SELECT source_id {built})"
-    fits = f"({shown} OR ({_KEY}) IN (SELECT {_KEY} {built}))"
-    return Condition(f"{may_fit} AND {fits}", {name: identifier, f"{name}_ids": ids})
+    built = [f"FROM market_documents WHERE {theirs}"] if ids else []
+    return Condition(_narrowed(shown, *built), {name: identifier, f"{name}_ids": ids})
 
 
 def named(database: Database, text: str) -> tuple[Condition, str]:
@@ -46,10 +43,21 @@ def named(database: Database, text: str) -> tuple[Condition, str]:
     new = {name: " / ".join(spellings(name)) for (name,) in database.rows(_NEW_NAMES)}
     exact = [name for name, folded in new.items() if re.search(whole, folded)]
     near = [name for name, folded in new.items() if all(re.search(word, folded) for word in words)]
-    parameters = {"whole": whole, "exact": exact, "near": exact + near} | {f"word{n}": w for n, w in enumerate(words)}
-    is_whole = "match(folded, {whole:String})"
+    patterns = {"whole": whole} | {f"word{n}": word for n, word in enumerate(words)}
     has_words = " AND ".join(f"match(folded, {{word{n}:String}})" for n in range(len(words)))
-    return Condition(_among(f"{is_whole} OR {has_words}", "near"), parameters), _among(is_whole, "exact")
+    is_whole = "match(folded, {whole:String})"
+    fitting = f"FROM market_parties WHERE role = 'company' AND ({is_whole} OR {has_words})"
+    sql = f"SELECT DISTINCT name, {is_whole} AS exact {fitting} ORDER BY exact DESC LIMIT {MOST_NAMES}"
+    built = database.rows(sql, **patterns)
+    exact += [name for name, is_exact in built if is_exact]
+    parameters = patterns | {"exact": exact, "near": exact + near + [name for name, _ in built]}
+    if len(built) < MOST_NAMES:
+        condition = _narrowed(_has_name("{near:Array(String)}"))
+    else:
+        condition = " OR ".join(
+            _has_name("(SELECT arrayJoin({near:Array(String)}) UNION ALL SELECT name " + fitting + ")")
+        )
+    return Condition(f"({condition})", parameters), f"({' OR '.join(_has_name('{exact:Array(String)}'))})"
 
 
 def _word_patterns(folded: str, text: str) -> list[str]:
@@ -71,8 +79,17 @@ def _word_patterns(folded: str, text: str) -> list[str]:
     return patterns
 
 
-def _among(condition: str, new: str) -> str:
-    names = f"""(
-        SELECT name FROM market_parties WHERE role = 'company' AND ({condition})
-        UNION ALL SELECT arrayJoin({{{new}:Array(String)}}))"""
-    return f"(applicant_name IN {names} OR manufacturer_name IN {names})"
+def _has_name(names: str) -> list[str]:
+    return [f"{party}_name IN {names}" for party in PARTIES]
+
+
+def _narrowed(either: list[str], *more: str) -> str:
+    """One of the conditions holds, or the record is among the rows of `more`.
+
+    Reading the versions together costs ten times as much, so that is done only for those that may fit.
+    """
+    found = [*(f"FROM record_versions WHERE {each}" for each in either), *more]
+    fits = [*either, *(f"({_KEY}) IN (SELECT {_KEY} {rows})" for rows in more)]
+    return (
+        f"source_id IN ({' UNION ALL '.join(f'SELECT source_id {rows}' for rows in found)}) AND ({' OR '.join(fits)})"
+    )

@@ -151,8 +151,9 @@ def test_what_people_type_is_found_and_what_is_left_out_is_counted(app):
     assert Search(app.database, Filters(made_in="CN")).left_out()[0].startswith("2 other documents name no country")
 
 
-@pytest.mark.parametrize("built", [False, True])
-def test_a_company_is_found_however_its_name_is_typed_and_exact_matches_come_first(app, built):
+@pytest.mark.parametrize(("built", "most"), [(False, 1000), (True, 1000), (True, 1)])
+def test_a_company_is_found_however_its_name_is_typed_and_exact_matches_come_first(app, monkeypatch, built, most):
+    monkeypatch.setattr("certpipe.query.company_search.MOST_NAMES", most)
     names = [
         *('ОБЩЕСТВО С ОГРАНИЧЕННОЙ ОТВЕТСТВЕННОСТЬЮ "СФЕРА-АГРО"', "ООО «Ост»", "ООО «Остров»", "ООО «Восток»"),
         *("Федеральное государственное унитарное предприятие «Кедр»", "Fenlow Company Limited / Фенлоу Компани"),

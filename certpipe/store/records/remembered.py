@@ -68,7 +68,7 @@ class Remembered:
 
     @cached_property
     def _parts(self) -> set[str]:
-        return {name for (name,) in self.database.rows("SELECT DISTINCT _part FROM record_versions")}
+        return {name for (name,) in self.database.rows("SELECT _part FROM record_versions GROUP BY _part")}
 
     @cached_property
     def _held(self) -> dict[str, tuple[int, int]]:
