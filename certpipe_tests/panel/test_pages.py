@@ -13,8 +13,8 @@ from certpipe.store.control import orders, routes, switches
 from certpipe.store.coverage import bodies, verdicts
 from certpipe.store.outbox import incidents
 from certpipe_tests.support.harness import DAY
-from certpipe_tests.support.pages import text_of
-from certpipe_tests.support.stock import HOSTILE, record, stock
+from certpipe_tests.support.pages import send, text_of
+from certpipe_tests.support.stock import HOSTILE, number, record, stock
 
 PARTITION = Partition("ru", Kind.DECLARATION, str(DAY))
 
@@ -114,3 +114,10 @@ def test_a_count_of_the_newest_documents_says_so_and_leads_to_the_whole_one(app,
     assert "60 documents since 2024-02-01" in text_of(newest) and "1–50 of 60+" in text_of(newest)
     whole = panel.get(html.unescape(re.search('href="([^"]*)">Count the older', newest.text)[1]))
     assert "120 documents" in text_of(whole) and "1–50 of 120" in text_of(whole) and "count=all" in whole.text
+
+
+def test_a_long_checked_list_and_its_watchlist_have_pages(app, panel):
+    stock(app, *map(record, range(120)))
+    checked = send(panel, "/check", text="\n".join(map(number, range(120))))
+    for page in (checked, send(panel, f"{checked.url.path}/watch")):
+        assert "1–100 of 120" in text_of(page)

@@ -19,10 +19,15 @@ def _all(column: str) -> str:
 _OF_PARTIES = f"""FROM market_documents WHERE (company_id IN {_all("companies")} OR maker_id IN {_all("companies")}
     OR arrayExists(lab -> lab IN {_all("labs")}, lab_codes))
     AND assumeNotNull((SELECT sum(length(companies) + length(labs)) FROM watchlists FINAL WHERE NOT removed)) > 0"""
+_TAX_IDS = ("applicant_tax_id", "manufacturer_tax_id")
+_HAS_TAX_ID = " OR ".join(f"{name} IN {_all('tax_ids')}" for name in _TAX_IDS)
+_DOCUMENT = "concat(kind, ' ', substringIndex(number_key, ':', -1))"
+# A row shows no tax id. The file's line that it has outranked may have shown one.
+_OUTRANKED = f"superseded AND NOT retired AND ({_HAS_TAX_ID})"
 _CONCERNS = f"""(({_KEY}) IN (SELECT {_KEY} {_OF_PARTIES})
-    OR number_key IN {_all("keys")} OR applicant_tax_id IN {_all("tax_ids")}
-    OR manufacturer_tax_id IN {_all("tax_ids")} OR body_code IN {_all("bodies")}
-    OR rightUTF8(body_code, 4) IN {_all("bodies")}
+    OR number_key IN {_all("keys")} OR {_HAS_TAX_ID}
+    OR {_DOCUMENT} IN (SELECT {_DOCUMENT} FROM record_versions WHERE {_OUTRANKED})
+    OR body_code IN {_all("bodies")} OR rightUTF8(body_code, 4) IN {_all("bodies")}
     OR arrayExists(code -> arrayExists(prefix -> startsWith(code, prefix), {{prefixes:Array(String)}}), hs_codes))"""
 
 
@@ -122,7 +127,13 @@ def issued_by(database: Database, body_keys: Sequence[str], prefixes: Sequence[s
 
 
 def with_parties(database: Database, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Each document with its `companies` and `labs`, if a list watches any of them."""
+    """Each document with its `companies`, its `labs` and the tax ids that it lacks, if a list watches any of them."""
+    sql = f"""SELECT {_DOCUMENT}, {", ".join(_TAX_IDS)} FROM record_versions FINAL
+        WHERE {_OUTRANKED} AND source_id IN (SELECT source_id FROM record_versions WHERE {_OUTRANKED})"""
+    shown = {document: ids for document, *ids in (database.rows(sql) if rows else ())}
+    for row in rows:
+        given = shown.get(f"{row['kind']} {row['number_key'].rpartition(':')[2]}", ())
+        row |= {name: row[name] or each for name, each in zip(_TAX_IDS, given, strict=False)}
     sql = f"SELECT {_KEY}, [company_id, maker_id], lab_codes {_OF_PARTIES} AND source_id IN {{ids:Array(String)}}"
     found = {
         tuple(key): {"companies": companies, "labs": labs}
