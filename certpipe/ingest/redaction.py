@@ -8,7 +8,7 @@ import polars as pl
 
 from certpipe.clean.erasure import COMPANY, Erased, text_of
 from certpipe.ingest.documents import documents_in, frame_of
-from certpipe.ingest.erased import MARK, frozen
+from certpipe.ingest.erased import MARK, frozen, is_erased
 from certpipe.ingest.parsing import Parsed, Unread, parse
 from certpipe.model.document import Kind, Party
 from certpipe.model.record import Depth, Raw
@@ -62,6 +62,8 @@ def redact(
     for key, raw in pending.items():
         if (clean := redacted(erased, raw, given.get(key) or parse(source, kind, raw, entries))) is not raw:
             archived[key], given[key] = clean, parse(source, kind, clean, entries)
+        elif key not in given and is_erased(raw):  # a killed erasure may have left its claims as they were
+            given[key] = parse(source, kind, raw, entries)
     return list(archived.values()), list(given.values())
 
 

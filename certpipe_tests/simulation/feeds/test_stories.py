@@ -155,3 +155,14 @@ def test_a_watchlist_is_told_once_of_an_import_that_was_killed_and_repeated(new_
         story.require_no_finding()
         if not killed:
             break
+
+
+def test_a_card_is_believed_after_an_erasure_that_was_killed_between_the_archive_and_the_claims(story):
+    story.prepare("read_cards")
+    story.take("erase", "killed before", 5, asking=False)
+    assert story.app.sql("SELECT 1 FROM raw_replies WHERE startsWith(card, 'erased:')")
+    assert not story.app.sql("SELECT 1 FROM claims WHERE applicant_name = '[erased]'")
+    story.world.set_status(story.world.person.number, "suspended")
+    story.take("read_cards")
+    assert story.oracle.steps[-1].acknowledged
+    story.require_no_finding()
