@@ -79,7 +79,6 @@ def restore(database: Database, path: Path, change: Author, on_table: Callable[[
                 with file.open(f"{table['name']}.tsv") as member:
                     while lines := member.readlines(_BLOCK_BYTES):
                         database.insert_block(table["name"], b"".join(lines), "TabSeparated", table["columns"])
-            database.execute("OPTIMIZE TABLE change_log FINAL")  # storing the records has logged their news again
             migrate_from(database, manifest["schema"])
             switches.record(database, "store", tr("restore of {backup} ended", backup=manifest["id"]), change)
             damage.mark_mended(database, damage.unfinished_restores(database))

@@ -96,12 +96,14 @@ ALTER TABLE record_versions
 -- It changed no answer about the number: its record was outranked then, or only took another's place.
 ALTER TABLE change_log ADD COLUMN IF NOT EXISTS moot Bool;
 
--- One statement stores a record and logs its changes, so no reader meets the one without the other.
+-- One statement stores a record and logs its changes, so no reader meets the one without the other. A restore
+-- brings the log as it was, so it logs nothing.
 CREATE MATERIALIZED VIEW IF NOT EXISTS record_news TO change_log AS
 SELECT source, kind, source_id, number, entry.change AS change, entry.shown_by AS shown_by, entry.old AS old,
     entry.new AS new, entry.noticed_at AS noticed_at, entry.historic AS historic, entry.moot AS moot,
     historic AND change = 'new' AS backfilled
-FROM record_versions ARRAY JOIN news AS entry;
+FROM record_versions ARRAY JOIN news AS entry
+WHERE (SELECT count() FROM damaged_parts FINAL WHERE table_name = '' AND NOT mended) = 0;
 
 -- Every source's archive is read again, into claims.
 TRUNCATE TABLE parsed_revisions;
