@@ -20,6 +20,7 @@ from certpipe.model.plan import Progress
 from certpipe.model.probing import ProbedSource
 from certpipe.model.record import Origin
 from certpipe.operations.maps import KNOWN, proposed_map
+from certpipe.operations.mend import mend
 from certpipe.sources import SOURCES
 from certpipe.sources.ru.open_data.folder import speaks_for
 from certpipe.store.coverage import verdicts
@@ -53,6 +54,8 @@ def import_file(
     """One result for each table in the file."""
     if as_of and as_of > runtime.clock().date() + timedelta(days=1):
         raise UsageError(f"--as-of {as_of} is in the future. Give the day on which the file's statuses were true.")
+    if not dry_run:
+        mend(runtime, [])  # or a line would not find the records of its number
     loader = _loader(runtime, lambda rows: runtime.progress(Progress(0, rows, 0)))
     with unpacked(path, runtime.settings.home / "downloads") as members:
         for member in members:
