@@ -8,6 +8,7 @@ from functools import cache
 import orjson
 from pydantic import TypeAdapter
 
+from certpipe.model.claim import CONTENT, Role
 from certpipe.model.document import Document
 from certpipe.model.record import Raw
 
@@ -25,6 +26,14 @@ def frozen(document: Document | None) -> bytes:
 def thawed(payload: bytes) -> Document | None:
     text = payload.removeprefix(MARK)
     return _reader().validate_json(text) if payload.startswith(MARK) and text else None
+
+
+def lend_details(row: bytes, card: Document) -> None:
+    """A parser would have taken some from the row itself. Without them the card would seem thinner than the last."""
+    listed = thawed(row)
+    for name in (field.name for field in CONTENT if field.role is Role.DETAIL):
+        if getattr(listed, name, None) and not getattr(card, name):
+            setattr(card, name, getattr(listed, name))
 
 
 @cache

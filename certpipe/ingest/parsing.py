@@ -46,7 +46,10 @@ def parse(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | Un
     if _is_line(raw):
         return _lines(source, kind, [raw])[0]
     if raw.row.startswith(erased.MARK):  # a fresh card, asked for by an older row
-        raw = replace(raw, row=b"")
+        read = parse(source, kind, replace(raw, row=b""), entries)
+        if isinstance(read, Parsed):
+            erased.lend_details(raw.row, read.document)
+        return replace(read, raw=raw)
     dictionary = Dictionary(entries)
     row = _row(source, kind, raw, entries) if raw.is_card and raw.via is Via.LIST else None
     try:

@@ -8,7 +8,7 @@ import polars as pl
 
 from certpipe.clean.erasure import COMPANY, Erased, text_of
 from certpipe.ingest.documents import documents_in, frame_of
-from certpipe.ingest.erased import MARK, frozen, is_erased
+from certpipe.ingest.erased import MARK, frozen, is_erased, thawed
 from certpipe.ingest.parsing import Parsed, Unread, parse
 from certpipe.model.document import Kind, Party
 from certpipe.model.record import Depth, Raw
@@ -35,7 +35,8 @@ def redacted(erased: Erased, raw: Raw, read: Parsed | Unread, named: Sequence[Pa
     if raw.depth is Depth.ROW:
         return replace(raw, row=frozen(clean))
     people = [*named, *filter(erased.is_party, read.document.parties)]
-    return replace(raw, card=frozen(clean), row=frozen(read.row and erased.without(read.row, known=people)))
+    row = read.row or thawed(raw.row)
+    return replace(raw, card=frozen(clean), row=frozen(row and erased.without(row, known=people)))
 
 
 def redact(

@@ -1,10 +1,13 @@
 """A short story for each way to a false answer or a lost change, since a seed may never reach it."""
 
+import asyncio
 from dataclasses import replace
 from itertools import count
 
 import pytest
 
+from certpipe.collect.upkeep.lookups import fetch_again
+from certpipe.model.document import Kind
 from certpipe.operations import watchlists
 from certpipe.query.check.mentions import mentions_in
 from certpipe.simulator import Stale
@@ -165,4 +168,28 @@ def test_a_card_is_believed_after_an_erasure_that_was_killed_between_the_archive
     story.world.set_status(story.world.person.number, "suspended")
     story.take("read_cards")
     assert story.oracle.steps[-1].acknowledged
+    story.require_no_finding()
+
+
+def test_an_erased_person_s_card_is_believed_each_time_that_it_is_asked_for_directly(story):
+    story.prepare("read_cards", "erase")
+    person = story.world.person
+    for status in ("suspended", "active", "terminated"):
+        story.world.set_status(person.number, status)
+        story.world.wait(25)
+        asked = fetch_again(
+            story.app.runtime(), story.app.source("ru"), Kind.DECLARATION, [person.source_id], "refresh"
+        )
+        assert asyncio.run(asked).succeeded
+        assert story.app.sql("SELECT status FROM documents WHERE applicant_name = '[erased]'") == [{"status": status}]
+        assert not story.app.sql("SELECT 1 FROM quarantine")
+
+
+def test_a_restore_does_not_tell_again_what_damage_took_from_the_log(story):
+    story.prepare("read_cards")
+    story.world.set_status(story.world.plain, "terminated")
+    story.prepare("read_rows")
+    story.app.database.execute("OPTIMIZE TABLE change_log FINAL")
+    story.take("damage", asking=False, table="change_log")
+    story.prepare("restore")
     story.require_no_finding()
