@@ -61,10 +61,11 @@ def redact(
         for earlier in archive.replies(database, source.name, kind, {source_id for source_id, _ in people}):
             pending = {(raw.source_id, raw.fetched_at): raw for raw in earlier} | pending
     for key, raw in pending.items():
-        if (clean := redacted(erased, raw, given.get(key) or parse(source, kind, raw, entries))) is not raw:
+        item = given.get(key) or parse(source, kind, raw, entries)
+        if (clean := redacted(erased, raw, item)) is not raw:
             archived[key], given[key] = clean, parse(source, kind, clean, entries)
-        elif key not in given and is_erased(raw):  # a killed erasure may have left its claims as they were
-            given[key] = parse(source, kind, raw, entries)
+        elif is_erased(raw):  # a killed erasure may have left its claims as they were
+            given[key] = item
     return list(archived.values()), list(given.values())
 
 
