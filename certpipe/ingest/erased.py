@@ -31,9 +31,9 @@ def thawed(payload: bytes) -> Document | None:
 def lend_details(row: bytes, card: Document) -> None:
     """A parser would have taken some from the row itself. Without them the card would seem thinner than the last."""
     listed = thawed(row)
-    for name in (field.name for field in CONTENT if field.role is Role.DETAIL):
-        if getattr(listed, name, None) and not getattr(card, name):
-            setattr(card, name, getattr(listed, name))
+    for field in (each for each in CONTENT if each.role is Role.DETAIL):
+        if (value := getattr(listed, field.name, None)) and getattr(card, field.name) in (field.blank, []):
+            setattr(card, field.name, value)
 
 
 @cache
