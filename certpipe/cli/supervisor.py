@@ -17,6 +17,7 @@ from filelock import FileLock
 
 from certpipe.cli.output import warn
 from certpipe.model.errors import CertpipeError
+from certpipe.model.signals import setting
 
 START_SECONDS = 300
 STOP_SECONDS = 15
@@ -43,7 +44,7 @@ class Supervisor:
     def __enter__(self) -> Self:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
-                self._undo.callback(signal.signal, number, signal.signal(number, lambda *_: self._stopping.set()))
+                self._undo.callback(signal.signal, number, signal.signal(number, setting(self._stopping)))
         return self
 
     def __exit__(self, *_: object) -> None:

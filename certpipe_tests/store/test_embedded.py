@@ -3,12 +3,14 @@ import os
 import resource
 import signal
 import socket
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 
 from certpipe.model.errors import StoreError
+from certpipe.model.signals import setting
 from certpipe.store.engine.embedded import launcher
 from certpipe.store.engine.embedded.folder import USER, StoreFolder
 from certpipe.store.migrate import open_store
@@ -101,3 +103,11 @@ def test_hostile_text_stays_text(app):
     texts = ["'); DROP TABLE verdicts; --", "a\\'b\\", "tab\tline\nend\r", "{x:String} %s", "\\N", "\x00"]
     assert [app.database.value("SELECT {text:String}", text=text) for text in texts] == texts
     assert app.database.value("SELECT {texts:Array(String)} AS t", texts=texts * 500) == texts * 500
+
+
+@pytest.mark.timeout(20)
+def test_a_signal_that_comes_while_the_event_s_lock_is_held_still_sets_it():
+    stopping = threading.Event()
+    with stopping._cond:  # as it is for a moment in each `wait`
+        setting(stopping)(signal.SIGTERM, None)
+    assert stopping.wait(10)

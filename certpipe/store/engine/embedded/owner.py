@@ -8,6 +8,7 @@ import sys
 import threading
 from pathlib import Path
 
+from certpipe.model.signals import setting
 from certpipe.store.engine import parts
 from certpipe.store.engine.embedded.engine import Engine
 from certpipe.store.engine.embedded.folder import Endpoint, StoreFolder
@@ -21,7 +22,7 @@ def serve(home: Path, idle_seconds: float, memory_mb: int) -> None:
     os.chdir(folder.path)
     stopping = threading.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(number, lambda *_: stopping.set())
+        signal.signal(number, setting(stopping))
     inventory = Inventory(folder.path)
     engine = _start_checked(inventory, memory_mb)
     server = Server(engine, secrets.token_urlsafe(24))
