@@ -1,7 +1,7 @@
 """Answers about each partition of a large source, kept for as long as nothing that they rest on has changed.
 
-Reading the versions of 20 million records together takes seconds, and seeing which partitions are as they were takes a
-tenth of one. Only the others are asked about again, so the answer is always the one that the whole query would give.
+Reading the versions of 20 million records together takes seconds, but a projection tells at once which partitions are
+as they were. Only the others are asked about again, so the answer is always the one that the whole query would give.
 """
 
 from collections.abc import Collection, Mapping

@@ -48,7 +48,7 @@ class Inventory:
     def _stamp(self, part: str) -> int:
         """The kernel sets a file's change time at each write, and no program can set it back."""
         try:
-            return max((file.stat().st_ctime_ns for file in (self._tables / part).iterdir()), default=0)
+            return max((file.stat().st_ctime_ns for file in (self._tables / part).rglob("*")), default=0)
         except OSError:
             return 0
 
