@@ -11,6 +11,7 @@ from unicodedata import normalize
 from anyascii import anyascii
 from cleanco.termdata import terms_by_country, terms_by_type
 
+from certpipe.clean.alphabets import TO_CYRILLIC, TO_LATIN
 from certpipe.clean.countries import country_named
 from certpipe.clean.erasure import ERASED, PERSON
 
@@ -66,8 +67,6 @@ _NO_NAMES = """нет, не указан, не указано, отсутств�
     неизвестен, не определен, см. приложение, согласно приложению, тот же, заявитель, изготовитель, ооо, ип"""
 _CYRILLIC, _LATIN = re.compile("[а-яё]"), re.compile("[a-z]")
 _MIXED_WORD = re.compile(r"\b[a-zа-яё]*?(?:[a-z][а-яё]|[а-яё][a-z])[a-zа-яё]*")
-_TWINS = ("авекмнорстух", "abekmhopctyx")
-_TO_LATIN, _TO_CYRILLIC = str.maketrans(*_TWINS), str.maketrans(*reversed(_TWINS))
 _BETWEEN_SPELLINGS = re.compile(r"/+|\((?=[^()]*\)\W*$)")
 # No part of a name: «фирма» before a Latin one, an address after a quoted one, N for №, and apostrophes for quotes.
 _BEFORE = re.compile(r"^\W*(?:фирма|компания)(?=\W+[a-z][^а-яё]*$)")
@@ -179,7 +178,7 @@ def _words(text: str) -> list[str]:
 
 def _in_one_script(word: re.Match[str]) -> str:
     """Typists mix the letters that look alike. A letter with no twin tells the script, or else the whole name does."""
-    latin, cyrillic = word[0].translate(_TO_LATIN), word[0].translate(_TO_CYRILLIC)
+    latin, cyrillic = word[0].translate(TO_LATIN), word[0].translate(TO_CYRILLIC)
     if latin.isascii() == bool(_LATIN.search(cyrillic)):
         return latin if latin.isascii() else cyrillic
     return latin if _latin_share(word.string) > 0.5 else cyrillic

@@ -9,10 +9,12 @@ import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 
+from certpipe.clean.alphabets import CYRILLIC_TWINS, LATIN_TWINS
 from certpipe.model.document import Kind
 
 _CYRILLIC = "АБВГДЕЁЖЗИЙКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯ"
-_LATIN_TWINS = dict(zip("АВЕКМНОРСТУХД", "ABEKMHOPCTYXD", strict=True))
+_LATIN_TWINS = dict(zip(f"{CYRILLIC_TWINS}д".upper(), f"{LATIN_TWINS}d".upper(), strict=True))
+_UNFOLD = str.maketrans({latin: cyrillic for cyrillic, latin in _LATIN_TWINS.items()})
 # One character for one, so that a place in folded text is the same place in the text as it was given.
 # The other common characters are named too, since each that the table lacks costs `translate` an exception.
 _FOLD = str.maketrans(
@@ -197,6 +199,10 @@ def maker_country(key: str) -> str:
 def of_other_registers(text: str) -> list[tuple[int, int]]:
     """Where the normalised text has the numbers of registers that no source copies."""
     return [found.span() for found in _OF_OTHER_REGISTERS.finditer(fold(text))]
+
+
+def in_cyrillic(folded: str) -> str:
+    return folded.translate(_UNFOLD)
 
 
 def fold(text: str) -> str:

@@ -9,7 +9,7 @@ from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import quote
 
-from certpipe.clean.number import fold, match_key
+from certpipe.clean.number import fold, in_cyrillic, match_key
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.russian_statuses import log_changes
 from certpipe.language import joined, said, tr, trn
@@ -122,7 +122,7 @@ def _body(typed: str) -> str:
     """As `body_code` has it. A Russian body goes by the four characters that all its numbers share."""
     text = typed.strip()
     if russian := _RUSSIAN_BODY.search(fold(text)):
-        return russian[1].translate(str.maketrans("ABEKMHOPCTYXD", "АВЕКМНОРСТУХД"))
+        return in_cyrillic(russian[1])
     if not text:
         raise UsageError("--body needs a body's code, such as RA.RU.11АЯ46 or KG417/046.")
     return body_code(text) if "417" in text[:6] or re.fullmatch(r"\d{1,3}", text) else text

@@ -1,12 +1,14 @@
-"""SQL conditions for typed words. A word may be a part of a longer one, and neither case nor `ё` matters."""
+"""SQL conditions for typed words. A word may be a part of a longer one, in any case, with `ё` or a look-alike."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from operator import add
 from typing import Any, NamedTuple
 
+from certpipe.clean.alphabets import TO_CYRILLIC, TO_LATIN
 from certpipe.clean.names import fold_name
+from certpipe.clean.number import in_cyrillic
 from certpipe.store.engine.database import Database
 
 # Each text index of `record_versions`, and what it covers.
@@ -18,7 +20,7 @@ _INDEXES = {
 _TEXT = f"concatWithSeparator(' ', {', '.join(_INDEXES.values())})"  # its case is folded as theirs is
 _IN_TOKEN = "multiSearchAny(token, arrayMap(each -> lowerUTF8(each), {{{}:Array(String)}}))"
 _RUN = re.compile(r"\d+|[^\W\d_]+")
-_CYRILLIC = str.maketrans("ABEKMHOPCTYX", "АВЕКМНОРСТУХ")
+_TWINS = {chr(one): chr(other) for one, other in (TO_CYRILLIC | TO_LATIN).items()} | {"е": "eё", "ё": "еe"}
 _MOST_TOKENS = 300  # a piece that is in more words than this narrows too little
 _LONGEST_LIST = 15_000  # characters; a server caps the length of a parameter
 
@@ -36,7 +38,7 @@ def of_body(text: str) -> Condition:
     either = [" AND ".join(_occurs(column, word) for word in words) for column in ("body_code", "body_name")]
     if re.match(r"RA\W*RU|[РP][ОO][СC]{2}", text, re.IGNORECASE):
         either.append("position(body_code, {body_end:String}) > 0")
-    return Condition(f"({' OR '.join(either)})", words | {"body_end": "." + text[-6:].upper().translate(_CYRILLIC)})
+    return Condition(f"({' OR '.join(either)})", words | {"body_end": "." + in_cyrillic(text[-6:].upper())})
 
 
 def in_product(database: Database, text: str) -> Condition:
@@ -45,7 +47,8 @@ def in_product(database: Database, text: str) -> Condition:
     The indexes know only whole words, so those that hold each typed word are first picked from their dictionaries.
     """
     words = {word: [word] if word.isalnum() else _RUN.findall(word) for word in _words(text)}
-    tokens = _tokens_with(database, sorted({piece for pieces in words.values() for piece in pieces}))
+    spelt = {piece: _spellings(piece, word) for word, pieces in words.items() for piece in pieces}
+    tokens = _tokens_with(database, spelt)
     conditions, parameters = [], dict[str, Any]()
     for n, found in enumerate(tokens.values()):
         either = (f"hasAnyTokens({indexed}, {{tokens{n}:Array(String)}})" for indexed in _INDEXES.values())
@@ -64,14 +67,15 @@ def in_product(database: Database, text: str) -> Condition:
 def _with_any_marks(pieces: Sequence[str]) -> str:
     """A pattern. Between two figures there must be some: 3,2 is not 32."""
     gaps = (rf"[^\pL\pN]{{{(one + other).isdigit():d},3}}" for one, other in pairwise(pieces))
-    return re.sub("[её]", "[её]", "".join(map(add, pieces, [*gaps, ""])))
+    spelt = ("".join(f"[{letter}{_TWINS.get(letter, '')}]" for letter in piece) for piece in pieces)
+    return "".join(map(add, spelt, [*gaps, ""]))
 
 
-def _tokens_with(database: Database, pieces: Sequence[str]) -> dict[str, list[str]]:
-    """The indexed words that hold each piece. A piece that too many hold is left out."""
+def _tokens_with(database: Database, pieces: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    """The indexed words that hold each piece, in any of its spellings. A piece that too many hold is left out."""
     if not pieces:
         return {}
-    spellings = {f"piece{n}": _spellings(piece) for n, piece in enumerate(pieces)}
+    spellings = {f"piece{n}": each for n, each in enumerate(pieces.values())}
     lists = (f"groupUniqArrayIf({_MOST_TOKENS})(token, {_IN_TOKEN.format(name)})" for name in spellings)
     dictionaries = (
         f"SELECT token FROM mergeTreeTextIndex(currentDatabase(), record_versions, {index})" for index in _INDEXES
@@ -94,7 +98,16 @@ def _words(text: str) -> list[str]:
     return [word.lower()[:100] for word in [*filter(None, typed)] or [text]]
 
 
-def _spellings(word: str) -> list[str]:
-    """With е for ё, and with ё in each place in turn. A search for several strings is twice as fast as a pattern."""
+def _spellings(word: str, part_of: str = "") -> list[str]:
+    """With each letter in turn as its twin. A search for several strings is twice as fast as a pattern.
+
+    A code may also be wholly in the other alphabet. A word may not: «сор» is not in `Copper`.
+    """
     plain = word.replace("ё", "е")
-    return sorted({word, plain, *(f"{plain[:n]}ё{plain[n + 1 :]}" for n, letter in enumerate(plain) if letter == "е")})
+    slips = (
+        f"{plain[:n]}{twin}{plain[n + 1 :]}"
+        for n, letter in enumerate(plain)
+        for twin in (_TWINS.get(letter, letter) if len(word) > 2 else "ё" * (letter == "е"))
+    )
+    wholly = () if (part_of or word).isalpha() else (plain.translate(TO_CYRILLIC), plain.translate(TO_LATIN))
+    return sorted({word, plain, *slips, *wholly})

@@ -12,6 +12,7 @@ from certpipe.query.search import Search
 from certpipe_tests.support.stock import record, stock, today
 
 INN, OGRN = "0080715964", "1027700000019"
+APPLIANCES = "Электрические приборы бытового назначения"
 IMPORTER = Party(name="ООО «Луч»", tax_id=INN, tax_id_type="inn", ogrn=OGRN, country="RU")
 
 
@@ -59,6 +60,8 @@ def test_an_id_is_read_with_its_label_or_its_kpp():
         ({}, {"manufacturer": Party(name="ООО «Ромашка»")}, True),
         ({}, {"manufacturer": Party(name="ООО «Лютик»", country="RU")}, False),
         ({"hs_codes": ["09"]}, {}, None),
+        ({"hs_codes": [], "product": "Чайники, модели AB-1"}, {"product": "Чайники модели KT-2, KT-3"}, True),
+        ({"hs_codes": [], "product": f"{APPLIANCES} для стирки"}, {"product": f"{APPLIANCES} для глажения"}, None),
         ({}, {"registered_on": None}, None),
         ({}, {"registered_on": None, "hs_codes": ["8509400000"]}, False),
     ],

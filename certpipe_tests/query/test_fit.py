@@ -73,6 +73,12 @@ def test_each_fact_as_sellers_type_it():
 def test_any_difference_outweighs_a_match_but_a_model_and_an_article_are_one_fact():
     assert fit(brand="Brightway", hs_code="8517") == "differs"
     assert fit(model="Comfort 3", article="AB-125") == "matches"
+    assert fit(BARE._replace(models="3300, PA25"), model="DB22", article="3300") == "differs"
+
+
+def test_a_brand_does_not_prove_a_model_that_is_only_like_a_listed_one():
+    assert fit(brand="Brightway", model="AB-125 Max") == "not stated"
+    assert fit(KETTLE._replace(models=""), brand="Brightway", model="1700") == "matches"
 
 
 @pytest.mark.parametrize(
@@ -89,6 +95,10 @@ def test_any_difference_outweighs_a_match_but_a_model_and_an_article_are_one_fac
         *((ours, "ОАО «Россия»", "not stated") for ours in ("Россия", "Сделано в Китае", "Китай/Россия", "USA")),
         ("ИП Примеров И.О.", "Примеров Иван Олегович", "matches"),
         ("ООО «Лютик»", "ООО «Красный лютик»", "not stated"),
+        ("ООО «Лютик»", "ООО «Торговый дом Лютик»", "matches"),
+        *((ours, "ООО «Лютик»", "not stated") for ours in ("АО Завод Лютик", "Торговый дом Лютик", "Лютик Групп")),
+        ("Yiwu Tervin Toys Factory", "Tervin Inc", "not stated"),
+        ("Компания Лютик", "ООО «Лютик»", "matches"),
         ("ЛМЗ", "АО «Лютиковский механический завод»", "not stated"),
         ("ООО «Лютик»", "см. приложение", "not stated"),
         ("Образцов Иван Олегович", "Примеров Иван Олегович", "differs"),
@@ -111,6 +121,8 @@ def test_makers(ours, theirs, word):
         ({"brands": "отсутствует", "models": "-"}, "not stated"),
         ({"brands": "Brightway и др.", "models": "AB-1 и другие"}, "not stated"),
         ({"product": "Чайники (см. приложение № 1)", "brands": "Brightway", "models": "AB-1"}, "not stated"),
+        ({"product": "Машины стиральные и другие устройства для белья", "models": "AB-1"}, "differs"),
+        ({"product": "Чайники AB-1 и другие модели", "models": "AB-1"}, "not stated"),
         ({"models": "SV-XXX, где X — цифра"}, "not stated"),
         ({"models": "SV-10-5"}, "not stated"),
         ({"models": "SV-1, 0"}, "not stated"),
@@ -128,6 +140,9 @@ def test_a_document_states_brands_and_models_in_any_field_or_leaves_them_open(st
         ("brand", "Sunvale", {"product": "Колодки для автомобилей марки Sunvale"}, "not stated"),
         ("brand", "Sunvale", {"product": "Крем для рук торговой марки Sunvale", "brands": "Brightway"}, "matches"),
         ("brand", "Sunvale", {"product": "ТОНИК ДЛЯ ВОЛОС, МАРКИ: Sunvale"}, "matches"),
+        ("brand", "ЛЮТИК", {"product": "Автокран на шасси ЛЮТИК 65115"}, "not stated"),
+        ("brand", "Sunvale", {"product": "Фургон на базе автомобиля Sunvale"}, "not stated"),
+        ("hs_code", "0709601000", {"hs_codes": "70960100"}, "not stated"),
         ("brand", "Мебель", {"product": "Мебель детская"}, "not stated"),
         ("brand", "Луч", {"product": "Краски акварельные Луч"}, "matches"),
         ("brand", "LED", {"product": "Лампы LED"}, "not stated"),
@@ -184,7 +199,8 @@ def test_of_several_documents_the_note_names_the_one_that_fits():
 HEADINGS = {
     "hs_code": "КодТНВЭД|ТН ВЭД коды ЕАЭС|Код ТН-ВЭД|HS code",
     "brand": "Бренд*|ТорговаяМарка|Бренд в одежде и обуви|ТМ|Brand",
-    "model": "Модель|Артикул производителя|Партномер",
+    "model": "Модель|Модель изделия|Марка, модель|Тип, модель|Модель / артикул|Артикул/модель"
+    "|Артикул производителя|Партномер",
     "article": "Артикул продавца|Ваш SKU *|Арт.|Название модели (для объединения в одну карточку)*",
     "gtin": "Баркоды|Штрих-код|Штрихкод (Серийный номер / EAN)|EAN-13",
     "manufacturer": "Производитель|Завод-изготовитель|Наименование изготовителя|manufacturer_name",
@@ -193,7 +209,8 @@ HEADINGS = {
     "registered_on": "Дата регистрации сертификата/декларации|Дата выдачи|Действует с|Срок действия с",
     "valid_until": "Дата окончания действия сертификата/декларации|Срок действия|Действителен до",
     None: "Страна бренда|Адрес изготовителя|Срок годности|Дата окончания акции|Дата|Тип|Страна выдачи"
-    "|Совместимый бренд|Бренд процессора|Артикул аналога|Дата регистрации товара|Срок действия протокола",
+    "|Модель автомобиля|Совместимый бренд|Бренд процессора|Артикул аналога"
+    "|Дата регистрации товара|Срок действия протокола",
 }
 
 

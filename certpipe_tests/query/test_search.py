@@ -77,6 +77,12 @@ def test_a_product_is_found_however_its_words_are_punctuated(app):
         assert Search(app.database, Filters.read({"product": text})).count() == 1, text
 
 
+def test_a_look_alike_letter_hides_no_product_and_makes_no_word_of_the_other_alphabet(app):
+    stock(app, record(1, product="Стол G138ХL, Mоno, КТ200, ВА-47, кoфе"), record(2, product="Copper"))
+    for text, count in (("G138XL", 1), ("mono", 1), ("KT200", 1), ("BA-47", 1), ("кофе", 1), ("сор", 0)):
+        assert Search(app.database, Filters.read({"product": text})).count() == count, text
+
+
 def test_the_words_of_a_product_that_was_corrected_are_not_found(app):
     stock(app, record(1, product="Чайник", products=[Product(brand="Acme")]))
     stock(app, record(1, product="Самовар"))
@@ -243,7 +249,7 @@ def test_the_newest_documents_are_the_same_however_old_the_market_tables(app):
 
 
 def test_namesakes_with_no_id_are_told_apart_by_their_regions_and_foreign_makers_are_not(app):
-    addresses = ("190000, Россия, Санкт-Петербург", "Санкт-Петербург, 190121", "650000, Россия, Кемерово")
+    addresses = ("190000, Россия, Санкт-Петербург", "Санкт-Петербург, 190 121", "650000, Россия, Кемерово")
     made = (
         record(
             n,

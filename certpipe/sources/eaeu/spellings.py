@@ -2,7 +2,8 @@
 
 import re
 
-_CYRILLIC = str.maketrans("ABEKMHOPCTYXD", "АВЕКМНОРСТУХД")
+from certpipe.clean.number import in_cyrillic
+
 _SERIES = re.compile(r"^(?:ЕАЭС|ТС)\s*(?:[N№]\s*)?", re.IGNORECASE)
 
 
@@ -17,6 +18,6 @@ def spellings(key: str, typed: str) -> list[str]:
     elif parts := re.fullmatch(r"KZ(\d{7})(\d\d)(\d\d)(\d+)", core):
         usual = [f"KZ{gap}{'.'.join(parts.groups())}" for gap in " ."]
     elif parts := re.fullmatch(r"RU([CD])([A-Z]{2})(\D\D\d\d)(\D)(\d{5})(\d\d)?", core):
-        kind, body, letter = (parts[n].translate(_CYRILLIC) for n in (1, 3, 4))
+        kind, body, letter = (in_cyrillic(parts[n]) for n in (1, 3, 4))
         usual = [f"RU {kind}-{parts[2]}.{body}.{letter}.{parts[5]}{'/' + parts[6] if parts[6] else ''}"]
     return list(dict.fromkeys([*usual, _SERIES.sub("", typed)]))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from certpipe.clean.number import in_cyrillic
 from certpipe.language import tr
 from certpipe.model.document import Kind
 from certpipe.model.listing import BrokenPage, Cut, PageQuery, Row
@@ -15,7 +16,6 @@ _MOST_PAGES = 5  # of a search for one number
 _KEY = re.compile(
     r"(?:RU(?P<kind>[CD]))?[A-Z]{2}(?P<body>\D{2}\d{2,3})(?P<type>\D?)(?P<serial>\d{5,6}?)(?P<year>\d\d|\?\?)?"
 )
-_CYRILLIC = str.maketrans("ABEKMHOPCTYXD", "АВЕКМНОРСТУХД")
 
 
 def searches(key: str) -> list[list[Search]]:
@@ -23,7 +23,7 @@ def searches(key: str) -> list[list[Search]]:
     match = _KEY.fullmatch(key.rpartition(":")[2])
     if not match:
         return []
-    body, letter, serial = match["body"].translate(_CYRILLIC), match["type"].translate(_CYRILLIC), match["serial"]
+    body, letter, serial = in_cyrillic(match["body"]), in_cyrillic(match["type"]), match["serial"]
     year = f"/{match['year']}".rstrip("?") if match["year"] else ""
     declared = match["kind"] == "D" or (not match["kind"] and letter == "Д")
     kinds = [Kind.DECLARATION if declared else Kind.CERTIFICATE] if match["kind"] or letter else list(Kind)[:2]

@@ -27,6 +27,9 @@ def build(database: Database, months: list[Month], links: int) -> None:
             ifNull(status_changed_on, if(previous_status != '', toDate32(status_since), registered_on)) AS changed_on,
             arrayMap(lab -> transform(cityHash64({LAB}), codes.1, codes.2, ''), labs) AS tested_by,
             ifNull(valid_until >= yesterday(), true) AS may_expire,
+            -- Only the Russian ones, since a renewal may list other models. A category's title takes the first five.
+            arraySlice(arrayFilter(word -> word >= 'а', splitByNonAlpha(lowerUTF8(leftUTF8(product, 100)))), 1, 7)
+                AS first_words,
             -- A document often repeats its applicant as the maker, without the ids.
             maker.tax_id = '' AND maker.ogrn = '' AND maker.id != '' AND maker.folded_hash = firm.folded_hash
                 AND (manufacturer_country = '' OR applicant_country = '' OR manufacturer_country = applicant_country)
@@ -47,8 +50,7 @@ def build(database: Database, months: list[Month], links: int) -> None:
             arrayDistinct(arrayFilter(code -> code != '', tested_by)), tested_by,
             labs.name, labs.accreditation, labs.country, labs.protocol_number, labs.protocol_date,
             product,
-            if(may_expire AND product != '',
-                cityHash64(arraySlice(splitByNonAlpha(lowerUTF8(leftUTF8(product, 60))), 1, 3)), 0),
+            if(may_expire AND notEmpty(first_words), cityHash64(first_words), 0),
             if(may_expire AND maker.id != '' AND manufacturer_name != '', maker.folded_hash, 0),
             if(may_expire, url, ''), brands, emptyArrayToSingle(hs_codes), okpd2_codes, regulations
         FROM record_validity AS held

@@ -26,7 +26,7 @@ def _makers_own(name: str) -> str:
 def _company(side: str, tax_id: str, ogrn: str, okpo: str) -> str:
     """Its region is the first three digits of its postal code, if it is of the union's states and shows no id."""
     region = rf"""if({tax_id} = '' AND {ogrn} = '' AND {side}_country IN ('', 'RU', 'BY', 'KZ', 'KG'),
-        extract({side}_address, '(?:^|[ ,])(\\d\\d\\d)\\d\\d\\d(?:[ ,]|$)'), '')"""
+        extract({side}_address, '(?:^|[ ,])(\\d\\d\\d) ?\\d\\d\\d(?:[ ,]|$)'), '')"""
     return f"'company', {side}_name, {tax_id}, {ogrn}, {okpo}, toString({side}_country), {region}"
 
 

@@ -50,10 +50,11 @@ def share_an_hs_code(one: str, other: str) -> bool:
 
 @lru_cache(1 << 14)
 def _codes(text: str) -> tuple[str, ...]:
-    """One of an odd length may have lost its leading zero. A marketplace puts the code's title behind it."""
+    """One of an odd length, or a long one, may have lost its leading zero. A marketplace puts a title behind it."""
     runs = [run for run in _numbers(text) if len(run) <= 10]
     codes = [run for run in runs if len(run) > 2] or runs
-    return (*(code for code in codes if len(code) > 1), *(f"0{code}" for code in codes if len(code) % 2))
+    restored = [f"0{code}" for code in codes if len(code) % 2 or len(code) == 8]
+    return (*(code for code in codes if len(code) > 1), *restored)
 
 
 def _numbers(text: str) -> list[str]:

@@ -9,6 +9,8 @@ from certpipe.language import Text, joined, term, tr
 from certpipe.query.check.fit.facts import COMPARISONS
 from certpipe.query.check.fit.finding import Finding, Outcome, is_stated
 from certpipe.query.check.fit.goods import FIELDS, TITLES, Goods
+from certpipe.query.check.fit.names import is_telling
+from certpipe.query.check.fit.passage import squeezed
 from certpipe.query.check.fit.statements import statements_of
 from certpipe.store.records.matches import Match
 
@@ -41,12 +43,15 @@ def compare(goods: Goods, match: Match) -> Fit:
         if value and is_stated(value)
     }
     outcomes = {name: finding.outcome for name, finding in findings.items()}
-    if outcomes.get("model") is Outcome.DIFFERS and outcomes.get("article") is Outcome.AGREES:  # they are one fact
+    article_is_model = outcomes.get("article") is Outcome.AGREES and is_telling(squeezed(goods.article))
+    if article_is_model and outcomes.pop("model", None) is Outcome.DIFFERS:
         findings["model"] = Finding(Outcome.NOT_FOUND)
-        del outcomes["model"]
     if Outcome.DIFFERS in outcomes.values():
         return Fit("differs", findings)
-    return Fit("matches" if Outcome.AGREES in map(outcomes.get, IDENTIFYING) else "not stated", findings)
+    # `AB-1 Max` is only like a listed `AB-1`, and the brand that they share does not make it that model.
+    doubted = outcomes.get("model") is Outcome.RESEMBLES and document.models.text
+    proved = Outcome.AGREES in map(outcomes.get, IDENTIFYING) and not doubted
+    return Fit("matches" if proved else "not stated", findings)
 
 
 def best_fit(goods: Goods, matches: Sequence[Match]) -> tuple[Fit, Text]:

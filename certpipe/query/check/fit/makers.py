@@ -8,18 +8,19 @@ from typing import NamedTuple
 from certpipe.clean.names import fold_name, spellings
 from certpipe.query.check.fit.passage import Likeness, Passage
 
-# Words that many firms share: trades, forms that stand inside a name, and the places that Chinese names begin with.
+_FORMS = "and the of de company co corp corporation ltd limited inc gmbh и ооо оао зао ао ип компания фирма лтд"
+# Words that many firms share: trades, and the places that Chinese names begin with.
 _COMMON = """
-    and the of de group holding company co corp corporation ltd limited inc gmbh international global industry
-    industries industrial technology technologies tech trading trade import export manufacturing manufacture factory
-    enterprise machinery machine equipment electric electrical electronic electronics appliance appliances engineering
-    plastic food foods textile cosmetics furniture lighting toys motor science development supply chain city china
-    products product sanayi san ticaret tic ve dis gida tarim urunleri
-    shenzhen guangzhou guangdong dongguan foshan zhongshan shantou ningbo yiwu zhejiang hangzhou wenzhou taizhou jinhua
-    shanghai jiangsu suzhou wuxi changzhou beijing tianjin hebei henan shandong qingdao anhui fujian xiamen sichuan
-    и ооо оао зао ао ип компания фирма группа компаний груп групп холдинг завод фабрика комбинат предприятие объединение
-    торговый дом торговая торгово научно производственная производственное производственный агрофирма хозяйство центр
-    тд тк пк по гк нпо нпп нпк нпф нпц тпк тпп пкф федеральное государственное казенное бюджетное учреждение"""
+    group holding international global industry industries industrial technology technologies tech trading trade
+    import export manufacturing manufacture factory enterprise machinery machine equipment electric electrical
+    electronic electronics appliance appliances engineering plastic food foods textile cosmetics furniture lighting
+    toys motor science development supply chain city china products product sanayi san ticaret tic ve dis gida tarim
+    urunleri shenzhen guangzhou guangdong dongguan foshan zhongshan shantou ningbo yiwu zhejiang hangzhou wenzhou
+    taizhou jinhua shanghai jiangsu suzhou wuxi changzhou beijing tianjin hebei henan shandong qingdao anhui fujian
+    xiamen sichuan группа компаний груп групп холдинг завод фабрика комбинат предприятие объединение торговый дом
+    торговая торгово научно производственная производственное производственный агрофирма хозяйство центр тд тк пк по
+    гк нпо нпп нпк нпф нпц тпк тпп пкф федеральное государственное казенное бюджетное учреждение технолоджи трейдинг
+    индастри индастриал интернешнл электроникс шэньчжэнь гуанчжоу нинбо чжэцзян шанхай"""
 # What systems of transliteration disagree about.
 _SPELT = {"shch": "sh", "sch": "sh", "ch": "ch", "kh": "h", "ph": "f", "ck": "k", "ts": "s", "tz": "s", "c": "k"}
 _SPELT |= {"ce": "se", "ci": "si", "x": "ks", "q": "k", "w": "v", "yo": "e", "ye": "e", "y": "i", "j": "i"}
@@ -82,8 +83,9 @@ def _likeness(one: _Name, other: _Name, scripts: str) -> Likeness:
         return Likeness.SAME
     if _contains(long.own, short.own, long.words):
         # «Звезда» and «Красная звезда» are two firms, as are «Агро» and «Агро-С», or Apple and Green Apple.
+        # A seller drops common words from the registry's full name. One that adds any, as in «ТД Агро», names another.
         dropped = {*long.words} - {*short.words}
-        shortened = {*short.words} <= {*long.words} and dropped <= _common()
+        shortened = {*short.words} <= {*long.words} and dropped <= _set_of(_FORMS, _COMMON if short is one else "")
         initials = len(short.words) == len(long.words) and all(
             a == b or (min(len(a), len(b)) == 1 and a[0] == b[0]) for a, b in zip(one.words, other.words, strict=True)
         )
@@ -120,10 +122,10 @@ def _are_close(one: str, other: str, least: int, share: float) -> bool:
 
 @lru_cache(1 << 14)
 def _names(name: str) -> list[_Name]:
-    found = []
+    found, common = [], _set_of(_FORMS, _COMMON)
     for spelling in spellings(name):
         words = spelling.split()
-        own = [word for word in words if (len(word) > 1 or word.isdigit()) and not _is_common(word)]
+        own = [word for word in words if (len(word) > 1 or word.isdigit()) and _plain(word) not in common]
         sounds = _sound("".join(own or words)), _sound(spelling)
         found.append(_Name(tuple(map(_plain, words)), tuple(map(_plain, own)), *sounds))
     return found
@@ -151,13 +153,6 @@ def _sound(text: str) -> str:
     return _DOUBLED.sub(r"\1", text.translate(_CLASSES))
 
 
-def _is_common(word: str) -> bool:
-    return _plain(word) in _common()
-
-
 @cache
-def _common() -> set[str]:
-    by_ear = (
-        "технолоджи трейдинг индастри индастриал интернешнл электроникс шэньчжэнь гуанчжоу нинбо чжэцзян шанхай лтд"
-    )
-    return {_whole(word) for word in f"{_COMMON} {by_ear}".split()}
+def _set_of(*lists: str) -> set[str]:
+    return {_whole(word) for words in lists for word in words.split()}

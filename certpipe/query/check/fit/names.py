@@ -75,12 +75,12 @@ def by_model(ours: str, document: Statements) -> Finding:
         return UNREAD
     keys = [_in_latin(value.text) for value in _values(ours)]
     for entry in listed.entries.values():
-        if (key := _in_latin(entry)) == keys[0] and _is_telling(key) and ours.isascii() != entry.isascii():
+        if (key := _in_latin(entry)) == keys[0] and is_telling(key) and ours.isascii() != entry.isascii():
             return Finding(Outcome.AGREES, entry)
         if _but_for_slips(key) in map(_but_for_slips, keys):
             return Finding(Outcome.RESEMBLES, entry)
     for word in map(Passage, ours.split()[:12]):  # as in a name: «Чайник Tervin AB-125»
-        if _is_telling(word.squeezed) and (within := listed.passage.find(word))[0] is Likeness.SAME:
+        if is_telling(word.squeezed) and (within := listed.passage.find(word))[0] is Likeness.SAME:
             return Finding(Outcome.RESEMBLES, within[1])
     return _against(_values(ours), listed)
 
@@ -100,21 +100,21 @@ def by_article(ours: str, document: Statements) -> Finding:
     if "\n" in ours:
         return min((by_article(line, document) for line in ours.split("\n")), key=lambda found: found.outcome)
     found = _code(ours, document)
-    return NOT_FOUND if found.outcome is Outcome.RESEMBLES and not _is_telling(Passage(ours).squeezed) else found
+    return NOT_FOUND if found.outcome is Outcome.RESEMBLES and not is_telling(Passage(ours).squeezed) else found
 
 
 def _code(ours: str, document: Statements) -> Finding:
     """Of several columns one is enough. Of the codes in one cell, each must be there."""
     if "\n" in ours:
         return min((_code(line, document) for line in ours.split("\n")), key=lambda found: found.outcome)
-    if (spelt := _entry_of(document.match.models, ours)) and _is_telling(Passage(spelt).squeezed):
+    if (spelt := _entry_of(document.match.models, ours)) and is_telling(Passage(spelt).squeezed):
         return Finding(Outcome.AGREES, spelt)
     if _PLAIN_CODE.fullmatch(ours) and ours[-3:] not in "".join(DIGITS.findall(document.text)):  # as most are
         return NOT_FOUND
     whole, *pieces = _values(ours)
     likeness, spelt = _code_in_text(whole, document)
     if pieces and likeness is not Likeness.SAME:
-        codes = [piece for piece in pieces if _is_telling(piece.squeezed)] or pieces[:1]
+        codes = [piece for piece in pieces if is_telling(piece.squeezed)] or pieces[:1]
         found = [_code_in_text(code, document) for code in codes]
         some = max(likeness, min(max(found)[0], Likeness.SIMILAR))
         likeness, spelt = max(min(found)[0], some), ", ".join(text for _, text in found if text) or spelt
@@ -126,14 +126,14 @@ def _code_in_text(code: Passage, document: Statements) -> tuple[Likeness, str]:
     likeness, spelt = document.passage.find(code, code=True)
     if likeness is not Likeness.SAME:
         return likeness, spelt
-    if _is_telling(code.squeezed):
+    if is_telling(code.squeezed):
         is_proof = document.own_words.find(code, code=True)[0] is Likeness.SAME
     else:
         is_proof = len(code.squeezed) > 2 and code.squeezed in document.models.entries
     return (Likeness.SAME, spelt) if is_proof else (Likeness.SIMILAR, document.around(spelt))
 
 
-def _is_telling(code: str) -> bool:
+def is_telling(code: str) -> bool:
     return not code.isalpha() and len(code) >= (6 if code.isdigit() else 4) and not _RATING.fullmatch(code)
 
 
