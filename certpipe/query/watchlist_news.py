@@ -10,7 +10,7 @@ from certpipe.language import tr, trc
 from certpipe.store.engine.database import Database
 from certpipe.store.facts import accredited
 from certpipe.store.outbox import watchlists
-from certpipe.store.outbox.watchlists import Item, Watchlist, with_parties
+from certpipe.store.outbox.watchlists import Item, Watchlist
 from certpipe.store.records.matches import by_number_keys, in_doubt
 
 ENDS_WITHIN = timedelta(days=30)
@@ -63,7 +63,6 @@ def fresh_items(database: Database, lists: Collection[Watchlist], now: datetime)
 class _Interests:
     def __init__(self, lists: Collection[Watchlist]) -> None:
         self.lists = {each.name: each for each in lists}
-        self.prefixes = sorted({prefix for each in lists for prefix in each.hs_prefixes})
         self.awaited = {(each.name, key) for each in lists for key in each.awaited}
         self._names: dict[tuple[str, str], set[str]] = defaultdict(set)
         for each in lists:
@@ -89,9 +88,9 @@ class _Interests:
 def _items(
     database: Database, interests: _Interests, cursors: Mapping[str, datetime], now: datetime
 ) -> Iterator[tuple[str, Item]]:
-    since, prefixes = min(cursors[name] for name in interests.lists), interests.prefixes
+    since = min(cursors[name] for name in interests.lists)
     oldest = min(each.created_at for each in interests.lists.values())
-    changes = with_parties(database, watchlists.changes(database, since, prefixes, oldest))
+    changes = watchlists.changes(database, since, oldest)
     numbered = {(row["source"], row["kind"], row["source_id"]) for row in changes if _is_first_number(row)}
     for row in changes:
         names = interests.in_document(row)
@@ -101,7 +100,7 @@ def _items(
             owed = row["logged_at"] >= cursors[name] or row["noticed_at"] > interests.lists[name].created_at
             if owed and (item := _of_change(interests, name, row)):
                 yield name, item
-    for row in with_parties(database, watchlists.ending(database, now.date(), now.date() + ENDS_WITHIN, prefixes)):
+    for row in watchlists.ending(database, now.date(), now.date() + ENDS_WITHIN):
         item = Item(
             f"ends {_document(row)} {row['valid_until']}",
             "ends soon",
@@ -111,7 +110,7 @@ def _items(
         yield from ((name, item) for name in interests.in_document(row))
     bodies = {key: found for (_, key), found in accredited.troubled(database).items() if found[1] > oldest}
     hit = [(key, interests.of("bodies", key[-4:])) for key in bodies]
-    for row in with_parties(database, watchlists.issued_by(database, list(bodies), prefixes)) if bodies else ():
+    for row in watchlists.issued_by(database, list(bodies)) if bodies else ():
         hit.append((accredited.key_of(row["body_code"]), interests.in_document(row)))
     for key, names in hit:
         status, at = bodies[key]

@@ -11,7 +11,7 @@ from certpipe.operations.upkeep import refresh_source
 from certpipe.query.check.mentions import mentions_in
 from certpipe_tests.support.crash import Crash, MortalDatabase
 from certpipe_tests.support.harness import DAY
-from certpipe_tests.support.imports import load, save, table
+from certpipe_tests.support.imports import MAP, load, save, table
 from certpipe_tests.support.stock import number
 from certpipe_tests.support.webhook import webhook
 
@@ -262,15 +262,19 @@ def test_a_line_that_puts_a_watched_number_in_doubt_is_told_each_time_and_so_is_
         assert told(app) + told(app) == ["is valid again"]
 
 
-@pytest.mark.parametrize("series", ["ЕАЭС N ", ""])
-def test_a_tax_id_is_told_of_a_record_that_shows_none_if_the_line_that_it_outranks_did(app, series):
+@pytest.mark.parametrize(
+    ("series", "field", "interest"),
+    [("ЕАЭС N ", "applicant_tax_id", "tax_ids"), ("", "applicant_tax_id", "tax_ids"), ("", "hs_codes", "hs_prefixes")],
+)
+def test_a_record_is_told_of_if_only_the_line_that_it_outranks_shows_what_is_watched(app, series, field, interest):
     def says(status, *rows):
         app.clock.advance(days=1)
         lines = ((source_id, spelt, status, "01.03.2024", "01.03.2099", inn) for source_id, spelt, inn in rows)
-        load(app, table(*lines), f"{app.clock():%j}.csv", as_of=app.clock().date() - timedelta(1))
+        by = MAP.replace("applicant_tax_id", field)
+        load(app, table(*lines), f"{app.clock():%j}.csv", by=by, as_of=app.clock().date() - timedelta(1))
 
     says("ok", *(("", number(n).replace("ЕАЭС N ", series), "7700000016") for n in (1, 2)))
-    watch(app, tax_ids=["7700000016"])
+    watch(app, **{interest: ["7700000016"]})
     says(SUSPENDED, (7, number(1), ""), (8, number(2), "7700000023"), (9, number(3), ""))
     says(ENDED, (7, number(1), ""))
     assert told(app) == ["status changed from active to suspended", "status changed from suspended to terminated"]

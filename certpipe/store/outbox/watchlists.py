@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 from certpipe.store.engine.database import Database, chunks
 
 _KEY = "source, kind, source_id"
-_ABOUT = f"{_KEY}, number, number_key, country, applicant_tax_id, manufacturer_tax_id, body_code, hs_codes"
+_DOCUMENT = "concat(kind, ' ', substringIndex(number_key, ':', -1))"
+_ABOUT = f"""{_KEY}, number, number_key, country, applicant_tax_id, manufacturer_tax_id, body_code, hs_codes,
+    {_DOCUMENT} AS document"""
 _OURS = "(name, list_created_at) IN (SELECT name, created_at FROM watchlists FINAL WHERE NOT removed)"
 
 
@@ -19,16 +21,15 @@ def _all(column: str) -> str:
 _OF_PARTIES = f"""FROM market_documents WHERE (company_id IN {_all("companies")} OR maker_id IN {_all("companies")}
     OR arrayExists(lab -> lab IN {_all("labs")}, lab_codes))
     AND assumeNotNull((SELECT sum(length(companies) + length(labs)) FROM watchlists FINAL WHERE NOT removed)) > 0"""
-_TAX_IDS = ("applicant_tax_id", "manufacturer_tax_id")
-_HAS_TAX_ID = " OR ".join(f"{name} IN {_all('tax_ids')}" for name in _TAX_IDS)
-_DOCUMENT = "concat(kind, ' ', substringIndex(number_key, ':', -1))"
-# A row shows no tax id. The file's line that it has outranked may have shown one.
-_OUTRANKED = f"superseded AND NOT retired AND ({_HAS_TAX_ID})"
-_CONCERNS = f"""(({_KEY}) IN (SELECT {_KEY} {_OF_PARTIES})
-    OR number_key IN {_all("keys")} OR {_HAS_TAX_ID}
+# A row may show none of these. The file's line that it has outranked may have shown them.
+_ON_CARDS = ("applicant_tax_id", "manufacturer_tax_id", "hs_codes")
+_BY_CARD = f"""applicant_tax_id IN {_all("tax_ids")} OR manufacturer_tax_id IN {_all("tax_ids")}
+    OR arrayExists(code -> arrayExists(prefix -> startsWith(code, prefix), assumeNotNull((
+        SELECT groupUniqArrayArray(hs_prefixes) FROM watchlists FINAL WHERE NOT removed))), hs_codes)"""
+_OUTRANKED = f"superseded AND NOT retired AND ({_BY_CARD})"
+_CONCERNS = f"""(({_KEY}) IN (SELECT {_KEY} {_OF_PARTIES}) OR number_key IN {_all("keys")} OR {_BY_CARD}
     OR {_DOCUMENT} IN (SELECT {_DOCUMENT} FROM record_versions WHERE {_OUTRANKED})
-    OR body_code IN {_all("bodies")} OR rightUTF8(body_code, 4) IN {_all("bodies")}
-    OR arrayExists(code -> arrayExists(prefix -> startsWith(code, prefix), {{prefixes:Array(String)}}), hs_codes))"""
+    OR body_code IN {_all("bodies")} OR rightUTF8(body_code, 4) IN {_all("bodies")})"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,7 +71,7 @@ def advance(database: Database, names: Iterable[str], to: datetime) -> None:
     database.insert("watchlist_cursors", ({"name": name, "read_to": to} for name in names))
 
 
-def changes(database: Database, since: datetime, prefixes: Sequence[str], oldest: datetime) -> list[dict[str, Any]]:
+def changes(database: Database, since: datetime, oldest: datetime) -> list[dict[str, Any]]:
     """Those of any list's documents, oldest first. History counts only as the arrival of a watched number.
 
     A row shows no tax id and no HS code, so a record that has just got its card brings its changes since `oldest`.
@@ -80,21 +81,21 @@ def changes(database: Database, since: datetime, prefixes: Sequence[str], oldest
     logged = f"""FROM change_log FINAL WHERE (logged_at >= {{since:DateTime64(6)}}
             OR NOT historic AND noticed_at > {{oldest:DateTime64(6)}} AND ({_KEY}) IN ({carded}))
         AND NOT (withdrawn OR moot) AND change != 'details' AND (change = 'new' OR NOT historic)"""
-    return database.dicts(
+    return _concerned(
+        database,
         f"""SELECT {_ABOUT}, gone, status, change, old, new, shown_by, historic, noticed_at, logged_at
         FROM (
             SELECT {_ABOUT}, withdrawn AS gone, status
             FROM record_versions FINAL WHERE {_CONCERNS} AND ({_KEY}) IN (SELECT {_KEY} {logged})
             UNION ALL  -- a status in Russia of a number that no record has
             SELECT DISTINCT {_KEY}, number, substring(source_id, position(source_id, ':') + 1), '', '', '', '', [],
-                false, '' {logged} AND source = ''
+                '', false, '' {logged} AND source = ''
         ) AS held
         JOIN (SELECT {_KEY}, change, old, new, shown_by, historic, noticed_at, logged_at {logged}) AS log USING ({_KEY})
         WHERE NOT historic OR number_key IN {_all("keys")}
         ORDER BY noticed_at, number, shown_by""",
         since=since,
         oldest=oldest,
-        prefixes=list(prefixes),
     )
 
 
@@ -107,33 +108,34 @@ def renumbered(database: Database, name: str) -> Sequence[tuple[str, str]]:
     return database.rows(sql, name=name)
 
 
-def ending(database: Database, first: date, last: date, prefixes: Sequence[str]) -> list[dict[str, Any]]:
-    return database.dicts(
+def ending(database: Database, first: date, last: date) -> list[dict[str, Any]]:
+    return _concerned(
+        database,
         f"SELECT {_ABOUT}, valid_until FROM documents WHERE valid_until BETWEEN {{first:Date32}} AND {{last:Date32}} "
         f"AND status = 'active' AND missing_since IS NULL AND {_CONCERNS} ORDER BY valid_until, number",
         first=first,
         last=last,
-        prefixes=list(prefixes),
     )
 
 
-def issued_by(database: Database, body_keys: Sequence[str], prefixes: Sequence[str]) -> list[dict[str, Any]]:
-    return database.dicts(
+def issued_by(database: Database, body_keys: Sequence[str]) -> list[dict[str, Any]]:
+    return _concerned(
+        database,
         f"SELECT {_ABOUT} FROM documents WHERE rightUTF8(body_code, 6) IN {{keys:Array(String)}} "
         f"AND status = 'active' AND {_CONCERNS}",
         keys=list(body_keys),
-        prefixes=list(prefixes),
     )
 
 
-def with_parties(database: Database, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """Each document with its `companies`, its `labs` and the tax ids that it lacks, if a list watches any of them."""
-    sql = f"""SELECT {_DOCUMENT}, {", ".join(_TAX_IDS)} FROM record_versions FINAL
+def _concerned(database: Database, select: str, /, **parameters: Any) -> list[dict[str, Any]]:
+    """Each document with its `companies`, its `labs` and what its row lacks, if a list watches any of them."""
+    if not (rows := database.dicts(select, **parameters)):
+        return []
+    sql = f"""SELECT {_DOCUMENT}, {", ".join(_ON_CARDS)} FROM record_versions FINAL
         WHERE {_OUTRANKED} AND source_id IN (SELECT source_id FROM record_versions WHERE {_OUTRANKED})"""
-    shown = {document: ids for document, *ids in (database.rows(sql) if rows else ())}
+    lent = {document: values for document, *values in database.rows(sql)}
     for row in rows:
-        given = shown.get(f"{row['kind']} {row['number_key'].rpartition(':')[2]}", ())
-        row |= {name: row[name] or each for name, each in zip(_TAX_IDS, given, strict=False)}
+        row |= {name: row[name] or each for name, each in zip(_ON_CARDS, lent.get(row["document"], ()), strict=False)}
     sql = f"SELECT {_KEY}, [company_id, maker_id], lab_codes {_OF_PARTIES} AND source_id IN {{ids:Array(String)}}"
     found = {
         tuple(key): {"companies": companies, "labs": labs}

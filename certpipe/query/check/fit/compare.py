@@ -49,7 +49,8 @@ def compare(goods: Goods, match: Match) -> Fit:
     if Outcome.DIFFERS in outcomes.values():
         return Fit("differs", findings)
     # `AB-1 Max` is only like a listed `AB-1`, and the brand that they share does not make it that model.
-    doubted = outcomes.get("model") is Outcome.RESEMBLES and document.models.text
+    listed = document.models.entries if outcomes.get("model") is Outcome.RESEMBLES else {}
+    doubted = bool(listed) and squeezed(goods.model) not in listed
     proved = Outcome.AGREES in map(outcomes.get, IDENTIFYING) and not doubted
     return Fit("matches" if proved else "not stated", findings)
 
