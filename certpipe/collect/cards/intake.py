@@ -187,11 +187,15 @@ class CardIntake:
         return None
 
     async def _confirm(self, at: datetime) -> None:
-        """Stores that the unchanged rows were seen.
+        """Stores that the unchanged rows were seen. Where a card has failed, an archived one gets the codes it lacked.
 
         A kill may have left a record behind its claims. Then its row was skipped wrongly, and its card is fetched.
         """
         await self.drain()
+        if self.failed and not self.stopped:
+            held = await asyncio.to_thread(holdings.of_ids, self._database, self._name, self._kind, [*self.failed])
+            await self._parse_again([source_id for source_id, holding in held.items() if holding.unresolved])
+            await self.drain()
         seen = self.unchanged - self._without_status
         if outdated := await asyncio.to_thread(commit_seen, self._database, self._link.source, self._kind, seen, at):
             await self.ask_once_more(sorted(outdated))
@@ -233,7 +237,7 @@ class CardIntake:
     async def _parse_again(self, ids: Sequence[str]) -> None:
         """The dictionaries may have gained the entries that these records lacked. Their cards are in the archive."""
         if ids:
-            for raw in (await asyncio.to_thread(archive.latest, self._database, self._name, self._kind, ids)).values():
+            for raw in await asyncio.to_thread(archive.heard, self._database, self._name, self._kind, ids):
                 await self.writer.room.acquire()
                 self.writer.add(raw, archived=True)
 

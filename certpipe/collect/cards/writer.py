@@ -113,7 +113,7 @@ class Writer:
             done = [item.raw.source_id for item in batch.parsed]
             tickets = list(self._tickets)
             for ticket in tickets:
-                ticket.owed.difference_update(done)
+                ticket.owed -= {*done} - self.failed.keys()  # an archived card does not stand for one that failed
                 if not ticket.owed:
                     batch.checkpoints.append(ticket.checkpoint)
                     self._tickets.remove(ticket)

@@ -36,9 +36,12 @@ def add(database: Database, source: str, kind: Kind, raws: pl.DataFrame) -> None
 
 
 def latest(database: Database, source: str, kind: Kind, ids: Collection[str]) -> dict[str, Raw]:
-    """The last that the registry itself said of each id."""
-    raws = (raw for batch in replies(database, source, kind, ids) for raw in batch if raw.origin is Origin.REGISTRY)
-    return {raw.source_id: raw for raw in raws}
+    return {raw.source_id: raw for raw in heard(database, source, kind, ids)}
+
+
+def heard(database: Database, source: str, kind: Kind, ids: Collection[str]) -> list[Raw]:
+    """What the registry itself has said of each id, oldest first."""
+    return [raw for batch in replies(database, source, kind, ids) for raw in batch if raw.origin is Origin.REGISTRY]
 
 
 def replies(database: Database, source: str, kind: Kind, ids: Collection[str]) -> Iterator[list[Raw]]:
