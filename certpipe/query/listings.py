@@ -1,8 +1,9 @@
 """The rows behind the figures: missing ids, runs, the buffer, the quarantine and people's changes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
+from typing import Any, Self
 
 from certpipe.model.partition import Partition
 from certpipe.store.coverage import listed
@@ -16,19 +17,25 @@ PAGE_SIZE = 50
 class Found:
     """One page of a longer result."""
 
-    rows: list[dict[str, Any]]
+    rows: Sequence[Any]
     total: int
     page: int  # from 0
     since: date | None = None  # older documents were not counted
+    size: int = PAGE_SIZE
+
+    @classmethod
+    def among(cls, rows: Sequence[Any], page: int, size: int = 100) -> Self:
+        page = min(page, last_page(len(rows), size))
+        return cls(rows[page * size :][:size], len(rows), page, size=size)
 
     @property
     def skipped(self) -> int:
-        return self.page * PAGE_SIZE
+        return self.page * self.size
 
 
-def last_page(total: int) -> int:
+def last_page(total: int, size: int = PAGE_SIZE) -> int:
     """It stands in for any page past the end."""
-    return max(total - 1, 0) // PAGE_SIZE
+    return max(total - 1, 0) // size
 
 
 def missing_ids(database: Database, partition: Partition) -> list[str]:

@@ -1,7 +1,6 @@
 """A list to check, uploaded or pasted."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
 from urllib.parse import urlencode
 
 from starlette.datastructures import UploadFile
@@ -18,24 +17,9 @@ from certpipe.query.check import FORMATS, find_layout, pasted_tables
 from certpipe.query.check.fit.goods import TITLES
 from certpipe.query.check.layout import ColumnNeeded
 from certpipe.query.collection import damages
+from certpipe.query.listings import Found
 from certpipe.tabular import MOST_BYTES, Table, TableError, parse_tables
 from certpipe.tabular.table import MOST_ROWS
-
-ROWS_SHOWN = 100
-
-
-class Shown(NamedTuple):
-    """One page of rows."""
-
-    rows: Sequence[Any]
-    page: int
-    skipped: int
-    total: int
-
-
-def page_of(visit: Visit, rows: Sequence[Any]) -> Shown:
-    page = min(visit.count("page"), max(len(rows) - 1, 0) // ROWS_SHOWN)
-    return Shown(rows[page * ROWS_SHOWN :][:ROWS_SHOWN], page, page * ROWS_SHOWN, len(rows))
 
 
 def ask(visit: Visit, problem: object = "", **values: object) -> Response:
@@ -85,7 +69,7 @@ def show(visit: Visit) -> Response:
     if visit.field("format"):
         return download(visit, "checked", checked.write, FORMATS)
     language, verdict = visit.headings, visit.field("verdict")
-    shown = page_of(visit, [row for row in kept.worst_first if verdict in ("", row[2].reason)])
+    shown = Found.among([row for row in kept.worst_first if verdict in ("", row[2].reason)], visit.count("page"))
     rows = [
         {
             "sheet": sheet.given.sheet if len(kept.layout.sheets) > 1 else "",
@@ -97,7 +81,7 @@ def show(visit: Visit) -> Response:
         for sheet, place, found in shown.rows
     ]
     warnings = [*store_warnings(visit), *kept.layout.warnings, *kept.download_notes]
-    page = ask(visit, check=kept, checked=checked, shown=shown._replace(rows=rows), warnings=warnings)
+    page = ask(visit, check=kept, checked=checked, shown=replace(shown, rows=rows), warnings=warnings)
     if ending := {"xlsx": checked.excel_format, "csv": "csv"}.get(kept.download):
         kept.download = ""
         page.headers["Refresh"] = f"0; url=/check/{kept.key}?{urlencode({'format': ending, 'headings': language})}"

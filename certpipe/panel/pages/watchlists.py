@@ -9,9 +9,10 @@ from starlette.responses import RedirectResponse, Response
 from certpipe.language import said, tr
 from certpipe.operations import watchlists
 from certpipe.operations.checking import check_numbers
-from certpipe.panel.pages.check import kept_check, page_of, store_warnings
+from certpipe.panel.pages.check import kept_check, store_warnings
 from certpipe.panel.visit import Page, Visit
 from certpipe.query.check.answers import VERDICTS
+from certpipe.query.listings import Found
 
 NEWS_SHOWN = 5000
 
@@ -31,7 +32,9 @@ def show(visit: Visit) -> Response:
     return visit.render(
         "watchlist.html",
         watchlist=found,
-        shown=page_of(visit, [pair for pair in answers if visit.field("verdict") in ("", pair[1].verdict)]),
+        shown=Found.among(
+            [pair for pair in answers if visit.field("verdict") in ("", pair[1].verdict)], visit.count("page")
+        ),
         counts=Counter(answer.verdict for _, answer in answers),
         news=watchlists.news(visit.database, found, NEWS_SHOWN, visit.now),
         added=visit.count("added") if visit.field("added") else None,
