@@ -60,7 +60,7 @@ async def look_up(
     try:
         source = runtime.settings.source(source_type)
         async with connect(replace(runtime, urgent=True), source) as link:
-            asker, timer = _Asker(link), asyncio.get_running_loop().time()
+            asker, timer = Asker(link), asyncio.get_running_loop().time()
             for start in range(0, len(wanted), GROUP):
                 outcomes |= await asker.ask(wanted[start : start + GROUP], on_done)
             seconds = asyncio.get_running_loop().time() - timer
@@ -86,7 +86,7 @@ def store_denials(runtime: Runtime, register: type[Source], held: Iterable[Match
         commit_claims(runtime.database, source, kind, archive.framed([]), said, said)
 
 
-class _Asker:
+class Asker:
     def __init__(self, link: Link) -> None:
         self._link, self._source = link, link.source
         self._examples: dict[Kind | None, list[str]] = defaultdict(list)  # numbers that the registry has shown

@@ -16,6 +16,7 @@ BACKFILLED_AFTER = timedelta(days=14)
 FILES_COME_WITHIN = timedelta(days=60)  # of the day that they speak for
 _DETAILS = [field for field in CONTENT if field.name not in ("number", "valid_until")]
 _HANDED = ("status", "valid_until", "origin", "as_of")
+_KNOWN = ("stated", "term_unread")
 
 
 def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.DataFrame:
@@ -35,8 +36,13 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     dated = now - pl.max_horizontal("as_of", pl.when("heir").then("old.as_of")) > FILES_COME_WITHIN
     historic = pl.when(from_a_file).then(dated).otherwise(expiry).fill_null(False)
     historic &= ~col("has_void")
-    new_card = (col("old.fetched_at") > NEVER) & (col("fetched_at") > col("old.fetched_at"))
-    was_dated = col("old.valid_until").is_not_null() | (new_card & ~col("old.term_unread"))
+    had_card = col("old.fetched_at") > NEVER
+    new_card = had_card & (col("fetched_at") > col("old.fetched_at"))
+    # A row or a line may only have left the last day out. Learning it is news if that ends a document in force.
+    in_force = (col("old.status") == Status.ACTIVE) & (now - col("old.as_of") <= FILES_COME_WITHIN)
+    ends = in_force & (col("valid_until") < now.date())
+    told = new_card | ((had_card | ends) & (col("as_of") > col("old.as_of")))  # and not merely read better
+    was_dated = col("old.valid_until").is_not_null() | (told & ~col("old.term_unread"))
     details = _details(records.filter(kept & new_card), claims)
     compared = _handed_over(records).join(details, on="id", how="left", maintain_order="left")
     # Under another kind an id has another record. Readers knew it by the number of the one that it has just left.
@@ -119,7 +125,7 @@ def _handed_over(records: pl.DataFrame) -> pl.DataFrame:
     keys = col("number_key"), col("number_key_was")
     pairs = pairs.filter((keys[0] == keys[1]) | (keys[0] == col("core")) | (keys[1] == col("core"))).sort("id")
     lapsed = col("old.missing_was") | col("old.withdrawn_was")
-    inherited = (pl.when(~lapsed).then(f"old.{name}_was").alias(f"old.{name}") for name in (*_HANDED, "stated"))
+    inherited = (pl.when(~lapsed).then(f"old.{name}_was").alias(f"old.{name}") for name in (*_HANDED, *_KNOWN))
     placed = (col("applicant_tax_id_was") != "") & (col("hs_codes_was").list.len() > 0)
     heirs = pairs.filter(~was_shown).select("id", *inherited, heir=~lapsed, lapsed=lapsed, placed=placed)
     left = pairs.filter("old.superseded", was_shown, "withdrawn_was", ~lapsed, col("missing_since").is_null())

@@ -51,7 +51,10 @@ def compared(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
         (other_rank < rank) | (col("stray") & ~col("stray_other") & (other_rank == rank))
     ).otherwise(bare & (rank == FILE_RANK)) & col("exists_other")
     ranked = pairs.group_by("id").agg(
-        outranked=(outranked | outdated).any(), outdated=outdated.any(), others=col("claims_other").sum()
+        outranked=(outranked | outdated).any(),
+        outdated=outdated.any(),
+        others=col("claims_other").sum(),
+        replaced=(col("renumbered_other") & (other_rank < rank)).any(),
     )
     # The denial of an id says nothing of other ids. That of a number stands against each lesser register's copy.
     denied = has_face(Face.DENIED)
@@ -79,7 +82,7 @@ def compared(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
         .join(doubts, on="id", how="left", maintain_order="left")
         .with_columns(
             superseded=col("outranked").fill_null(False),
-            disputed=col("disputed") | col("contradicted").fill_null(False),
+            disputed=col("disputed") | pl.any_horizontal("contradicted", "replaced").fill_null(False),
             earliest_end=pl.min_horizontal("earliest_end", "others_end"),
             claims=col("claims") + col("others").fill_null(0),
         )
@@ -105,9 +108,10 @@ def with_twins(records: pl.DataFrame) -> pl.DataFrame:
 
 
 def _under_former_numbers(records: pl.DataFrame, claims: pl.DataFrame) -> pl.DataFrame:
-    """A lesser copy may keep a number or a kind that its document has left. It must not outlive that document."""
+    """A lesser copy may keep a kind that its document has left, and must not outlive it. A left number is in doubt."""
     shown = claims.filter("states", ~col("line")).select("source", "source_id", "kind", "number_key").unique()
     same_kind = col("kind") == col("kind_now")
     left = pl.when(same_kind).then(col("number_key") != col("number_key_now")).otherwise("one_id_space")
     both = shown.join(records, on=["source", "source_id"], suffix="_now")
-    return both.filter(left).with_columns(former=True, exists=False)
+    renumbered = ~col("number_key_now").str.ends_with(NUMBER_CORE) & (col("number_key_now") != "")
+    return both.filter(left).with_columns(former=True, exists=False, renumbered=renumbered)

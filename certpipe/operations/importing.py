@@ -85,7 +85,10 @@ def withdraw_file(runtime: Runtime, path: Path) -> int:
     loads = [each for content in hashes for each in loaded_files.with_content(runtime.database, content)]
     standing = [each for each in loads if each.state != Loading.WITHDRAWN]
     if not loads:
-        raise UsageError(f"{path.name} has not been imported. A file is known by its content, so give it unchanged.")
+        raise UsageError(
+            f"{path.name} has not been imported as documents. A file is known by its content, so give it unchanged. "
+            "A table of statuses in Russia is replaced by importing the right one."
+        )
     for load in standing:
         _follow_up(runtime, _loader(runtime).withdraw(load))
     return len(standing)

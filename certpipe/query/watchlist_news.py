@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 from itertools import chain, count
 from typing import Any
 
+from certpipe.clean.number import match_key
 from certpipe.language import tr, trc
 from certpipe.store.engine.database import Database
 from certpipe.store.facts import accredited
@@ -180,4 +181,5 @@ def _of_change(interests: _Interests, name: str, row: Row) -> Item | None:
             return Item(item_id, "appeared", number, tr("has appeared, and is {status}", status=status))
         told = tr("its status is now {status}", status=status)
         return Item(item_id, "status", number, told) if status != "active" else None
-    return None if row["historic"] else Item(f"new {_document(row)}", "new", number, _NEW[row["kind"]])
+    first = _document({**row, "number_key": match_key(row["logged_number"])})  # it may have been renumbered since
+    return None if row["historic"] else Item(f"new {first}", "new", number, _NEW[row["kind"]])

@@ -11,7 +11,9 @@ from certpipe.sources.kz import Kazakhstan
 from certpipe.store.control import acknowledgements
 from certpipe.store.coverage import bodies, verdicts
 from certpipe_tests.support.harness import DAY, requests_for
+from certpipe_tests.support.imports import load, table
 from certpipe_tests.support.kyrgyz import change
+from certpipe_tests.support.stock import number
 
 pytestmark = pytest.mark.thorough
 
@@ -291,3 +293,37 @@ def test_a_kazakh_card_that_is_empty_or_anothers_is_fetched_again(app, kz, manne
     assert app.collect("kz", "declaration", BODY).verdict == "complete"
     assert len(requests_for(kz, "card")) == 3
     app.assert_store_equals(kz, ["number", "status", "product", "hs_codes"])
+
+
+@pytest.mark.parametrize("witness", ["file", "shared register"])
+def test_a_day_owes_a_number_that_a_lesser_copy_shows_without_an_id(app, fsa, witness):
+    hidden, *_ = fsa.add_day("declaration", DAY, 30)
+    fsa.lies.append(Blank(faces=["row"], form="day", ids=[hidden]))
+    if witness == "file":
+        load(app, table(("", fsa.truth()[0].number, "ok", DAY, "", "")), as_of=DAY)
+    else:
+        app.serve(Eaeu(now=app.clock)).mirror(fsa.truth()[:1])
+        app.collect(source="eaeu")
+    assert (app.collect().ground, len(app.ids("documents", "source = 'ru'"))) == ("leaves-out", 30)
+    fsa.heal()
+    assert app.collect().verdict == "complete"
+
+
+def test_a_body_owes_a_number_that_the_shared_register_shows(app):
+    by = app.serve(Belgiss(now=app.clock))
+    hidden, *_ = by.add("010.02", "declaration", 5, day=DAY)
+    app.serve(Eaeu(now=app.clock)).mirror(by.truth()[:1])
+    app.collect(source="eaeu")
+    bodies.add(app.database, [Body("by", Kind.DECLARATION, "010.02")])
+    by.lies.append(Blank(faces=["row"], form="body", ids=[hidden], times=2))  # a search uses the same filter
+    report = app.collect("by", "declaration", "010.02")
+    assert (report.ground, hidden in app.ids("documents", "source = 'by'")) == ("leaves-out", True)
+
+
+def test_a_number_that_the_registry_lacks_leaves_its_day_complete_unless_the_search_fails(app, fsa):
+    fsa.add_day("declaration", DAY, 5)
+    load(app, table(("", number(777), "ok", DAY, "", "")), as_of=DAY)
+    assert app.collect().verdict == "complete"
+    fsa.lies.append(Blank(faces=["row"], form="number"))
+    report = app.collect()
+    assert (report.verdict, number(777) in report.reason) == ("unverified", True)

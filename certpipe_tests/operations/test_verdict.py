@@ -1,5 +1,6 @@
 """`valid` is proved, and each change is told once. simulation/feeds/test_stories.py asks every door about more."""
 
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
@@ -190,7 +191,7 @@ def test_a_status_in_russia_is_told_once_whichever_record_answers_for_the_number
 
 
 @pytest.mark.parametrize("moves", [False, True])
-def test_a_lesser_copy_under_a_former_number_or_kind_does_not_outlive_its_document(app, moves):
+def test_a_lesser_copy_under_a_former_number_or_kind_is_not_valid(app, moves):
     by, shared = app.serve(Belgiss(now=app.clock)), app.serve(Eaeu(now=app.clock))
     (source_id,) = by.add("010.02", "declaration", 1, day=DAY)
     by.amend(source_id, status="active", valid_until=FAR)
@@ -199,11 +200,11 @@ def test_a_lesser_copy_under_a_former_number_or_kind_does_not_outlive_its_docume
     app.collect(source="eaeu")
     answer(app, former, live=True)
     by.set_kind(source_id, "certificate") if moves else by.set_number(source_id, former[:-3] + "904")
-    for status, verdict in (("active", "valid"), ("terminated", "ambiguous")):
+    for status in ("active", "terminated"):
         app.clock.advance(hours=1)
         by.set_status(source_id, status)
         answer(app, by.truth()[0].number, live=True)
-        assert (answer(app, former).verdict, app.ids("documents", "source = 'by'")) == (verdict, [source_id])
+        assert (answer(app, former).verdict, app.ids("documents", "source = 'by'")) == ("ambiguous", [source_id])
 
 
 def test_a_number_that_only_a_file_shows_is_not_valid_once_the_registry_has_denied_it(app, fsa, held):
@@ -322,3 +323,46 @@ def test_a_stale_row_neither_lengthens_a_term_nor_brings_back_a_number(app, fsa,
         fsa.heal()
         assert (answer(app, held[1]).verdict, app.sql("SELECT * FROM changes ORDER BY ALL")) == ("expired", logged)
     app.assert_store_equals(fsa)
+
+
+def test_a_file_of_today_whose_term_has_ended_is_not_answered_by_an_earlier_card_of_today(app, held):
+    today = app.clock().date()
+    load(app, table((*held, "ok", DAY, today - timedelta(1), "")), as_of=today)
+    assert answer(app, held[1]).verdict == "expired"
+
+
+@pytest.mark.parametrize("first", ["card", "file"])
+def test_a_last_day_that_ends_a_document_which_had_none_is_told(app, fsa, first):
+    (source_id,) = fsa.add_day("declaration", DAY, 1)
+    fsa.amend(source_id, status="active", valid_until=None)
+    text = fsa.truth()[0].number
+    app.collect() if first == "card" else load(app, table(("", text, "ok", DAY, "", "")), as_of=DAY)
+    watch(app, text)
+    app.clock.advance(days=3)
+    fsa.set_end(source_id, DAY + timedelta(1))
+    assert answer(app, text, live=True).verdict == "expired"
+    assert told(app) == [f"last day changed from none to {DAY + timedelta(1)}"]
+
+
+def test_a_list_is_told_of_a_change_that_came_with_the_correction_which_took_the_document_off_it(app, fsa, held):
+    (tax_id,) = app.database.rows("SELECT applicant_tax_id FROM records WHERE number = {n:String}", n=held[1])[0]
+    watchlists.add(app.runtime(), "ours", [], tax_ids=[tax_id])
+    told(app)
+    app.clock.advance(hours=1)
+    fsa.amend(held[0], applicant=replace(fsa.snapshot()[held[0]].applicant, tax_id="7700000023"))
+    fsa.set_status(held[0], "terminated")
+    app.collect()
+    assert told(app) == ["status changed from active to terminated"]
+
+
+def test_a_renumbered_document_is_not_new_again(app, fsa):
+    watchlists.add(app.runtime(), "ours", [], hs_prefixes=[f"{n:02}" for n in range(1, 98)])
+    (source_id,) = fsa.add_day("declaration", DAY, 1)
+    fsa.amend(source_id, status="active", valid_until=FAR)
+    app.collect()
+    assert told(app) == ["a new declaration"]
+    former = fsa.truth()[0].number
+    app.clock.advance(hours=1)
+    fsa.set_number(source_id, number(777))
+    app.collect()
+    assert told(app) == [f"number changed from {former} to {number(777)}"]

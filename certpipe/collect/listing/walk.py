@@ -13,6 +13,7 @@ from certpipe.collect.evidence.replies import Replies
 from certpipe.collect.job import WalkJob
 from certpipe.collect.listing import owed
 from certpipe.collect.listing.partition import PartitionWalker
+from certpipe.collect.listing.witnesses import search_for_witnessed
 from certpipe.language import tr
 from certpipe.model.clock import age
 from certpipe.model.errors import Cause, SourcePaused, UsageError
@@ -87,10 +88,11 @@ class _Walk:
         )
         if report.cause:
             return
+        unsought = await search_for_witnessed(job, await _scope(job)) if whole and not self._is_open else None
         hidden = await owed.still_there(job, walker.seen.keys() | elsewhere) if whole else set()
         main, at = proving[0], job.partition
         for ledger in proving:
-            ledger.doubt = ledger.listing.doubt()
+            ledger.doubt = ledger.listing.doubt() or unsought
         if self._listing.all_in_force and await asyncio.to_thread(
             listed.holds, job.database, at.source, at.kind, owed.ENDED
         ):

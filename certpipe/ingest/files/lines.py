@@ -133,10 +133,13 @@ class Observer:
         known = pl.max_horizontal(pl.lit(str(_EARLIEST)), *(name for name in given if name != "valid_until"))
         is_dated = bool(self.dating.day or self.dating.moment)
         active = (col("status") == Status.ACTIVE).fill_null(False) if "status" in lines.columns else pl.lit(False)
-        lines = lines.with_columns(known=pl.lit("") if is_dated else known, active=active)
+        # Where only the day is known, a line that speaks for a document is put first in it, and any other last.
+        ended = col("valid_until") if "valid_until" in given else pl.lit("")
+        in_force = active & ~((ended != "") & (ended < str(self.loaded_at.date()))).fill_null(False)
+        lines = lines.with_columns(known=pl.lit("") if is_dated else known, active=active, in_force=in_force)
         lines = mapped(
             lines,
-            ["as_of", "last_seen", "active", "known"],
+            ["as_of", "last_seen", "in_force", "known"],
             partial(self._as_of, source),
             {"at": pl.Int64(), "doubt": TEXT},
         )
@@ -226,7 +229,7 @@ class Observer:
                 return ""
             raise BadRow(tr("{name} {text} is not a date", name=name, text=_quoted(text))) from None
 
-    def _as_of(self, source: type[Source], as_of: str, last_seen: str, active: bool, known: str) -> dict[str, Any]:
+    def _as_of(self, source: type[Source], as_of: str, last_seen: str, in_force: bool, known: str) -> dict[str, Any]:
         own, day, moment = as_of or last_seen, self.dating.day, self.dating.moment
         if hour := re.search(r"[T ](\d\d?):(\d\d)(?::(\d\d))?[\d.]*(Z|[+-]\d\d:?\d\d)?$", own):
             day = date.fromisoformat(self._day("as_of", own[: hour.start()], source.zone) or str(_EARLIEST))
@@ -240,7 +243,7 @@ class Observer:
         if day and day > (self.loaded_at + _ZONES_AHEAD).date():
             raise BadRow(tr("{name} {day} is in the future", name="as_of", day=day))
         if not moment:
-            clock = time(23, 59, 59) if day and not active else time.min
+            clock = time(23, 59, 59) if day and not in_force else time.min
             moment = datetime.combine(day or date.fromisoformat(known), clock, UTC)
         return {
             "at": (moment - NEVER) // timedelta(microseconds=1),

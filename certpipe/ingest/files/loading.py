@@ -91,7 +91,7 @@ class Loader:
         for other in earlier:
             if other.file_id != file_id and other.state != Loading.WITHDRAWN:
                 result.touched |= self.withdraw(other)
-                result.replaced = True
+                result.replaced |= not other.file_id.startswith(stem)
         return result
 
     def withdraw(self, file: LoadedFile) -> set[Partition]:

@@ -1,9 +1,12 @@
 """What a shared register, a file or a look-up has shown, and the walks have not."""
 
+from collections.abc import Sequence
+
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.model.probing import ProbedSource
 from certpipe.model.record import FILE_RANK
+from certpipe.model.source import Source
 from certpipe.store.engine.database import Database
 
 _NUMBERS = """
@@ -23,6 +26,17 @@ def unlisted_ids(database: Database, partition: Partition) -> list[str]:
         f"AND source_id NOT IN (SELECT source_id FROM listed_ids WHERE {here})"
     )
     return [row[0] for row in database.rows(sql, source=partition.source, kind=partition.kind.value, key=partition.key)]
+
+
+def by_number(database: Database, source: Source, kind: Kind, scope: str, most: int) -> Sequence[tuple[str, str]]:
+    """The numbers, with their keys, that only a lesser copy gives a day or a body. Of many, each call picks others."""
+    within = "registered_on = {scope:Date32}"
+    if not source.partitioning.dated:
+        within = "(endsWith(body_code, {scope:String}) OR position(number, {scope:String}) > 0)"
+    sql = f"""SELECT number, number_key FROM record_versions FINAL
+        WHERE rank > 0 AND country = {{country:String}} AND kind = {{kind:String}} AND {within}
+            AND NOT (retired OR superseded) AND missing_since IS NULL ORDER BY rand() LIMIT {most:d}"""
+    return sorted(database.rows(sql, country=source.country, kind=kind.value, scope=scope))
 
 
 def of_body(database: Database, source: type[ProbedSource], kind: Kind, body: str) -> list[str]:

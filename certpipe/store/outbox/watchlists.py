@@ -26,10 +26,10 @@ _ON_CARDS = ("applicant_tax_id", "manufacturer_tax_id", "hs_codes")
 _BY_CARD = f"""applicant_tax_id IN {_all("tax_ids")} OR manufacturer_tax_id IN {_all("tax_ids")}
     OR arrayExists(code -> arrayExists(prefix -> startsWith(code, prefix), assumeNotNull((
         SELECT groupUniqArrayArray(hs_prefixes) FROM watchlists FINAL WHERE NOT removed))), hs_codes)"""
+_BY_BODY = f"body_code IN {_all('bodies')} OR rightUTF8(body_code, 4) IN {_all('bodies')}"
 _OUTRANKED = f"superseded AND NOT retired AND ({_BY_CARD})"
 _CONCERNS = f"""(({_KEY}) IN (SELECT {_KEY} {_OF_PARTIES}) OR number_key IN {_all("keys")} OR {_BY_CARD}
-    OR {_DOCUMENT} IN (SELECT {_DOCUMENT} FROM record_versions WHERE {_OUTRANKED})
-    OR body_code IN {_all("bodies")} OR rightUTF8(body_code, 4) IN {_all("bodies")})"""
+    OR {_DOCUMENT} IN (SELECT {_DOCUMENT} FROM record_versions WHERE {_OUTRANKED}) OR {_BY_BODY})"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,17 +81,30 @@ def changes(database: Database, since: datetime, oldest: datetime) -> list[dict[
     logged = f"""FROM change_log FINAL WHERE (logged_at >= {{since:DateTime64(6)}}
             OR NOT historic AND noticed_at > {{oldest:DateTime64(6)}} AND ({_KEY}) IN ({carded}))
         AND NOT (withdrawn OR moot) AND change != 'details' AND (change = 'new' OR NOT historic)"""
+    # A correction may have taken a document off a list since its change.
+    before = """JSONExtractString(old, 'applicant_tax_id') AS applicant_tax_id,
+        JSONExtractString(old, 'manufacturer_tax_id') AS manufacturer_tax_id,
+        JSONExtractString(old, 'body_code') AS body_code, JSONExtract(old, 'hs_codes', 'Array(String)') AS hs_codes"""
+    corrected = f"""SELECT {_KEY}, {before} FROM change_log
+        WHERE change = 'details' AND logged_at >= {{since:DateTime64(6)}} AND ({_BY_CARD} OR {_BY_BODY})"""
     return _concerned(
         database,
-        f"""SELECT {_ABOUT}, gone, status, change, old, new, shown_by, historic, noticed_at, logged_at
+        f"""SELECT {_ABOUT}, gone, status, change, old, new, shown_by, historic, noticed_at, logged_at, logged_number
         FROM (
             SELECT {_ABOUT}, withdrawn AS gone, status
             FROM record_versions FINAL WHERE {_CONCERNS} AND ({_KEY}) IN (SELECT {_KEY} {logged})
+            UNION ALL
+            SELECT {_ABOUT}, withdrawn, status FROM ({corrected}) AS was JOIN (
+                SELECT {_KEY}, number, number_key, country, withdrawn, status FROM record_versions FINAL
+                WHERE ({_KEY}) IN (SELECT {_KEY} FROM ({corrected}))
+            ) AS is_now USING ({_KEY})
             UNION ALL  -- a status in Russia of a number that no record has
             SELECT DISTINCT {_KEY}, number, substring(source_id, position(source_id, ':') + 1), '', '', '', '', [],
                 '', false, '' {logged} AND source = ''
         ) AS held
-        JOIN (SELECT {_KEY}, change, old, new, shown_by, historic, noticed_at, logged_at {logged}) AS log USING ({_KEY})
+        JOIN (
+            SELECT {_KEY}, change, old, new, shown_by, historic, noticed_at, logged_at, number AS logged_number {logged}
+        ) AS log USING ({_KEY})
         WHERE NOT historic OR number_key IN {_all("keys")}
         ORDER BY noticed_at, number, shown_by""",
         since=since,
