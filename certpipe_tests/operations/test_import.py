@@ -12,6 +12,7 @@ import polars as pl
 import py7zr
 import pytest
 
+from certpipe.ingest.files import loading
 from certpipe.model.errors import UsageError
 from certpipe.operations import importing
 from certpipe.operations.checking import check_numbers
@@ -185,6 +186,17 @@ def test_loading_twice_or_after_a_kill_or_a_replay_changes_nothing(app):
     replay(app.runtime(), app.source("ru"), app.source("ru").kinds[0])
     assert [app.sql(query) for query in STATE] == state
     assert app.one("SELECT count() AS n FROM raw_replies FINAL")["n"] == 29
+
+
+def test_batches_that_are_written_side_by_side_survive_a_kill_and_log_a_documents_lines_in_order(app, monkeypatch):
+    monkeypatch.setattr(loading, "LINES_AT_ONCE", 2)
+    lines = [(n, number(n), "ok", "01.03.2024", "", "") for n in range(1, 9)]
+    content = table(*lines, (8, number(8), "прекращён", "01.03.2024", "", ""))
+    with pytest.raises(Crash):
+        load(app, content, as_of=DAY, runtime=app.runtime(database=MortalDatabase(app.database, 6, landed=True)))
+    load(app, content, as_of=DAY)
+    logged = app.database.rows("SELECT source_id, new FROM change_log FINAL ORDER BY source_id, shown_by")
+    assert list(map(tuple, logged)) == [*((str(n), "active") for n in range(1, 9)), ("8", "terminated")]
 
 
 def verdict(app, text):

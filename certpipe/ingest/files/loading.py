@@ -1,7 +1,7 @@
 """Loads a sheet's rows as observations, and takes a load back. Either can be repeated, also after a kill."""
 
 import hashlib
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
@@ -16,7 +16,7 @@ from certpipe.ingest.documents import documents_in
 from certpipe.ingest.files.lines import Dating, Observed, Observer
 from certpipe.ingest.files.reading import Reading
 from certpipe.ingest.parsing import parse_all
-from certpipe.model.claim import MOMENT
+from certpipe.model.claim import MOMENT, NUMBER_CORE
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.memory import rare_collections
 from certpipe.model.partition import Partition
@@ -104,7 +104,10 @@ class Loader:
         return touched
 
     def _store(self, file: LoadedFile, reading: Reading, dating: Dating, result: Loaded) -> int:
-        """Returns the number of the last line. One batch is written while the next is read."""
+        """Returns the number of the last line. Two batches are written while the next is read.
+
+        One that names a document of an earlier batch waits for it, so that the changes are logged in the file's order.
+        """
         database, layout = self.database, reading.layout
 
         def write(observed: list[Observed], rejected: pl.DataFrame) -> None:
@@ -118,16 +121,17 @@ class Loader:
                 result.touched |= done.unsettled
             set_aside.add_lines(database, layout.source, layout.kind or Kind.DECLARATION, rejected)
 
-        last = 0
-        writing: Future[None] | None = None
-        with ThreadPoolExecutor(1) as store:
+        last, writing, earlier = 0, deque[Future[None]](), set[str]()
+        with ThreadPoolExecutor(2) as store:
             for observed, rejected, last in self._batches(file, reading, dating, result):  # noqa: B007
-                if writing:
-                    writing.result()
-                writing = store.submit(write, observed, rejected)
+                named = {name for each in observed for name in _named(each.lines)} - {""}
+                while len(writing) > (1 if earlier.isdisjoint(named) else 0):
+                    writing.popleft().result()
+                writing.append(store.submit(write, observed, rejected))
+                earlier = named
                 self.progress(result.rows)
-            if writing:
-                writing.result()
+            for each in writing:
+                each.result()
         return last
 
     def _batches(
@@ -147,6 +151,12 @@ class Loader:
             result.rejected += rejected.height
             result.faults += rejected["reason"].head(SHOWN - len(result.faults)).to_list()
             yield observed, rejected, cells["line"][-1]
+
+
+def _named(lines: pl.DataFrame) -> list[str]:
+    """The ids and the numbers, without their series. A line with no id has its number for one."""
+    keys = pl.concat([lines["source_id"], lines["number_key"]]).to_frame("number_key")
+    return keys.select(NUMBER_CORE).to_series().to_list()
 
 
 def _result(name: str, reading: Reading) -> Loaded:
