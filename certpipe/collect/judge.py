@@ -93,8 +93,10 @@ def recheck(database: Database, partition: Partition, now: datetime) -> VerdictR
     report = verdicts.latest(database, partition)
     if report is None or report.walking:
         return report
-    before = report.verdict
+    before, held = report.verdict, report.listed_count - report.missing_count
     judge(database, report)
+    if report.listed_count - report.missing_count > held:
+        report.landmarks = ""  # a document has come from elsewhere, and only the whole list can show that it has it
     if report.verdict is not before:
         report.checked_at = now
         if not report.verdict.needs_repair:

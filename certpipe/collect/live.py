@@ -25,6 +25,7 @@ from certpipe.model.record import BY_NUMBER, Via
 from certpipe.model.source import Source
 from certpipe.sources import source_named
 from certpipe.store.coverage import runs
+from certpipe.store.coverage.witnessed import Witness
 from certpipe.store.facts import archive
 from certpipe.store.records.matches import Match
 
@@ -72,7 +73,7 @@ async def look_up(
     return outcomes
 
 
-def store_denials(runtime: Runtime, register: type[Source], held: Iterable[Match]) -> None:
+def store_denials(runtime: Runtime, register: type[Source], held: Iterable[Match | Witness]) -> None:
     """Its country's registers have none of these numbers. A record that they hold by its id was denied by that id."""
     keys: dict[tuple[str, Kind], set[str]] = defaultdict(set)
     for match in held:

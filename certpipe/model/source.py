@@ -162,6 +162,11 @@ class Source(Feed, ABC):
         return typed.strip()
 
     @classmethod
+    def body_of(cls, number: str) -> str:
+        """The code of the body that issued it, where the number tells that."""
+        return ""
+
+    @classmethod
     def page_of(cls, kind: Kind, source_id: str) -> str:
         """The address of a document's page for people, where the id is enough to tell it."""
         return ""

@@ -1,10 +1,14 @@
 """Lists that hide documents without a sign. None ends `complete` while one is missing, and a repeat heals each."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from certpipe.collect import witnesses
 from certpipe.model.document import Kind
 from certpipe.model.errors import UsageError
-from certpipe.model.partition import OTHER, Body
+from certpipe.model.partition import OTHER, Body, Partition
+from certpipe.operations.checking import check_numbers
 from certpipe.operations.partitions import acknowledge_cause
 from certpipe.simulator import Anothers, Belgiss, Blank, Capped, Deaf, Eaeu, Eokno, Partial, Status, Synergy
 from certpipe.sources.kz import Kazakhstan
@@ -320,10 +324,46 @@ def test_a_body_owes_a_number_that_the_shared_register_shows(app):
     assert (report.ground, hidden in app.ids("documents", "source = 'by'")) == ("leaves-out", True)
 
 
-def test_a_number_that_the_registry_lacks_leaves_its_day_complete_unless_the_search_fails(app, fsa):
+def test_a_day_is_complete_once_each_number_that_its_list_lacks_has_been_denied(app, fsa, monkeypatch):
+    monkeypatch.setattr(witnesses, "MOST_SOUGHT", 2)
+    monkeypatch.setattr(witnesses, "GROUP", 2)
     fsa.add_day("declaration", DAY, 5)
-    load(app, table(("", number(777), "ok", DAY, "", "")), as_of=DAY)
-    assert app.collect().verdict == "complete"
+    load(app, table(*(("", number(n), "ok", DAY, "", "") for n in (777, 778, 779))), as_of=DAY)
     fsa.lies.append(Blank(faces=["row"], form="number"))
-    report = app.collect()
-    assert (report.verdict, number(777) in report.reason) == ("unverified", True)
+    assert number(777) in app.collect().reason
+    fsa.heal()
+    assert [app.collect().verdict for _ in range(2)] == ["unverified", "complete"]
+    assert app.database.rows("SELECT DISTINCT verdict FROM validity WHERE source_id LIKE 'number:%'") == [
+        ("ambiguous",)
+    ]
+
+
+def test_the_rest_of_a_register_owes_a_number_of_a_body_that_nobody_lists(app):
+    by = app.serve(Belgiss(now=app.clock))
+    by.add("018", "certificate", 3, day=DAY)
+    app.collect_bodies("by")
+    by.add("077.01", "certificate", 1, day=DAY)
+    app.serve(Eaeu(now=app.clock)).mirror(by.truth()[-1:])
+    app.collect(source="eaeu", kind="certificate")
+    owed = {key: witnesses.unsought(job_of(app, key)) for key in ("018", OTHER)}
+    assert {key: [each.number for each in found] for key, found in owed.items()} == {
+        "018": [],
+        OTHER: [by.truth()[-1].number],
+    }
+
+
+def job_of(app, key):
+    link = SimpleNamespace(source=app.source("by"))
+    return SimpleNamespace(link=link, database=app.database, partition=Partition("by", Kind.CERTIFICATE, key))
+
+
+def test_a_routine_walk_reads_the_whole_list_once_a_look_up_has_added_to_it(app):
+    by = app.serve(Belgiss(now=app.clock))
+    app.configure("by", page_size=5)
+    hidden = by.add("010.02", "declaration", 14, day=DAY)[3]
+    by.lies.append(lie := Blank(faces=["row"], ids=[hidden]))
+    app.collect_bodies("by")
+    by.heal()
+    check_numbers(app.runtime(), [by.snapshot()[hidden].number], live=True)
+    by.lies.append(lie)
+    assert app.collect("by", "declaration", "010.02").ground == "leaves-out"

@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import orjson
 
+from certpipe.collect import witnesses
 from certpipe.collect.evidence.assess import assess
 from certpipe.collect.evidence.growth import landmarks
 from certpipe.collect.evidence.ledger import Landmarks, Ledger
@@ -13,7 +14,6 @@ from certpipe.collect.evidence.replies import Replies
 from certpipe.collect.job import WalkJob
 from certpipe.collect.listing import owed
 from certpipe.collect.listing.partition import PartitionWalker
-from certpipe.collect.listing.witnesses import search_for_witnessed
 from certpipe.language import tr
 from certpipe.model.clock import age
 from certpipe.model.errors import Cause, SourcePaused, UsageError
@@ -88,7 +88,8 @@ class _Walk:
         )
         if report.cause:
             return
-        unsought = await search_for_witnessed(job, await _scope(job)) if whole and not self._is_open else None
+        numbers = await asyncio.to_thread(witnesses.unsought, job) if whole and not self._is_open else []
+        unsought = await witnesses.search_for(job, numbers)
         hidden = await owed.still_there(job, walker.seen.keys() | elsewhere) if whole else set()
         main, at = proving[0], job.partition
         for ledger in proving:
@@ -130,6 +131,9 @@ class _Walk:
             proof = await self._prove(ledger)
             if proof.ground is not Ground.GROWN if ledger.before else not (proof.whole or ledger.listing.overlaps):
                 return False
+        await job.intake.drain()
+        if await asyncio.to_thread(witnesses.unsought, job):
+            return False
         just_shown = {row.source_id for row in self._listing.sample if self._walker.owns(row)}
         return self._walker.seen.keys() >= (known.keys() - held.keys()) | (just_shown - known.keys())
 

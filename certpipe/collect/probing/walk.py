@@ -4,6 +4,7 @@ import asyncio
 from dataclasses import replace
 from datetime import timedelta
 
+from certpipe.collect import witnesses
 from certpipe.collect.cards.intake import QUARANTINE_REST
 from certpipe.collect.evidence.serials import Count, assess_count, outline_count
 from certpipe.collect.job import WalkJob
@@ -73,6 +74,7 @@ class _Walk:
         for hint in (answer for answer in answers if answer.spelling and not answer.number):
             given = Place(body=settings.body, kind=settings.kind, serial=hint.serial, spelling=Spelling(hint.spelling))
             self._witnessed.setdefault(hint.serial, replace(given, country=hint.country))
+        self._typed = numbering.typed
         self._combed_to = 0
         self._saved_at = 0
         self._swept: set[int] = set()
@@ -101,6 +103,7 @@ class _Walk:
         await self.save()
         self._conclude()
         await self._fetch_owed()
+        await self._search_for_holes()
 
     async def save(self) -> None:
         self._progress.spelling, self._saved_at = self._guesses.spelling, self._search.requests
@@ -130,6 +133,13 @@ class _Walk:
         shown = await asyncio.to_thread(holdings.of_ids, job.database, name, kind, unlisted)
         owed |= job.intake.passed_over(shown)
         await job.intake.ask_for({source_id: (key, known.get(source_id, "")) for source_id in sorted(owed)})
+
+    async def _search_for_holes(self) -> None:
+        """A hole is no denial of the number that a file or the shared register gives it. A search for that is."""
+        if holes := self._ledger.holes.keys() & self._witnessed.keys():
+            places = {self._witnessed[serial] for serial in holes}
+            numbers = await asyncio.to_thread(witnesses.unsought, self._job)
+            await witnesses.search_for(self._job, [each for each in numbers if self._typed(each.number) in places])
 
     async def _find(self, serial: int, effort: Effort) -> bool:
         place, start = self._witnessed.get(serial), self._series.start

@@ -48,6 +48,10 @@ class Belarus(Source):
         return numbers.typed_body(typed)
 
     @classmethod
+    def body_of(cls, number: str) -> str:
+        return numbers.body_of(number)
+
+    @classmethod
     def searches(cls, key: str, typed: str) -> list[list[Search]]:
         """By the body and the serial, and then by the serial alone. The rest is spaced in many ways."""
         if not key.rpartition(":")[2].startswith("BY112"):

@@ -1,12 +1,11 @@
 """What a shared register, a file or a look-up has shown, and the walks have not."""
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 from certpipe.model.document import Kind
 from certpipe.model.partition import Partition
 from certpipe.model.probing import ProbedSource
-from certpipe.model.record import FILE_RANK
-from certpipe.model.source import Source
+from certpipe.model.record import BY_NUMBER, FILE_RANK
 from certpipe.store.engine.database import Database
 
 _NUMBERS = """
@@ -16,6 +15,14 @@ _NUMBERS = """
 _SHARED = f"{_NUMBERS} AND rank > 0 AND rank < {FILE_RANK} AND NOT superseded"
 _IMPORTED = f"{_NUMBERS} AND origin != 'registry' AND depth = 'row' AND NOT superseded"
 _OF_BODY = "kind = {kind:String} AND parts[1] = {body:String}"
+
+
+class Witness(NamedTuple):
+    source: str
+    kind: str
+    source_id: str
+    number_key: str
+    number: str
 
 
 def unlisted_ids(database: Database, partition: Partition) -> list[str]:
@@ -28,15 +35,18 @@ def unlisted_ids(database: Database, partition: Partition) -> list[str]:
     return [row[0] for row in database.rows(sql, source=partition.source, kind=partition.kind.value, key=partition.key)]
 
 
-def by_number(database: Database, source: Source, kind: Kind, scope: str, most: int) -> Sequence[tuple[str, str]]:
-    """The numbers, with their keys, that only a lesser copy gives a day or a body. Of many, each call picks others."""
-    within = "registered_on = {scope:Date32}"
-    if not source.partitioning.dated:
-        within = "(endsWith(body_code, {scope:String}) OR position(number, {scope:String}) > 0)"
-    sql = f"""SELECT number, number_key FROM record_versions FINAL
-        WHERE rank > 0 AND country = {{country:String}} AND kind = {{kind:String}} AND {within}
-            AND NOT (retired OR superseded) AND missing_since IS NULL ORDER BY rand() LIMIT {most:d}"""
-    return sorted(database.rows(sql, country=source.country, kind=kind.value, scope=scope))
+def undenied(database: Database, country: str, kind: Kind, day: str) -> list[Witness]:
+    """The records that no national one outranks, and whose numbers were never denied. Of one day, if it is given."""
+    lesser = (
+        """FROM record_versions FINAL WHERE rank > 0 AND country = {country:String} AND kind = {kind:String}
+        AND NOT (retired OR superseded)"""
+        + " AND registered_on = {day:Date32}" * bool(day)
+    )
+    sql = f"""SELECT {", ".join(Witness._fields)} {lesser} AND number_key NOT IN (
+        SELECT number_key FROM claims WHERE face = 'denied'
+            AND source_id IN (SELECT '{BY_NUMBER}' || number_key {lesser})
+    ) ORDER BY number_key"""
+    return list(map(Witness._make, database.rows(sql, country=country, kind=kind.value, day=day)))
 
 
 def of_body(database: Database, source: type[ProbedSource], kind: Kind, body: str) -> list[str]:
