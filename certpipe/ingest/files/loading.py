@@ -31,7 +31,7 @@ from certpipe.store.records import claims as stored
 from certpipe.store.records import set_aside
 
 SHOWN = 5  # of the documents, and of the bad rows
-LINES_AT_ONCE = 20_000
+LINES_AT_ONCE = 10_000
 
 
 @dataclass
