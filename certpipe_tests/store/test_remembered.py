@@ -39,7 +39,8 @@ def steps(app, chance):
 
     def lose():
         where = f"source_id = '{chance.randrange(12)}'"
-        database.execute(f"ALTER TABLE record_versions DELETE WHERE {where} SETTINGS mutations_sync = 2")
+        either = ("ALTER TABLE record_versions DELETE", "DELETE FROM record_versions")
+        database.execute(f"{chance.choice(either)} WHERE {where} SETTINGS mutations_sync = 2")
 
     def damage():
         part = {"table_name": "claims", "part": str(chance.random()), "noticed_at": app.clock()}

@@ -8,6 +8,7 @@ from certpipe.collect import witnesses
 from certpipe.collect.cards.intake import QUARANTINE_REST
 from certpipe.collect.evidence.serials import Count, assess_count, outline_count
 from certpipe.collect.job import WalkJob
+from certpipe.collect.live import store_denials
 from certpipe.collect.probing import ladder
 from certpipe.collect.probing.guesses import Effort, Guesses
 from certpipe.collect.probing.ledger import Ledger
@@ -103,7 +104,7 @@ class _Walk:
         await self.save()
         self._conclude()
         await self._fetch_owed()
-        await self._search_for_holes()
+        await asyncio.to_thread(self._deny_holes)
 
     async def save(self) -> None:
         self._progress.spelling, self._saved_at = self._guesses.spelling, self._search.requests
@@ -134,12 +135,12 @@ class _Walk:
         owed |= job.intake.passed_over(shown)
         await job.intake.ask_for({source_id: (key, known.get(source_id, "")) for source_id in sorted(owed)})
 
-    async def _search_for_holes(self) -> None:
-        """A hole is no denial of the number that a file or the shared register gives it. A search for that is."""
-        if holes := self._ledger.holes.keys() & self._witnessed.keys():
-            places = {self._witnessed[serial] for serial in holes}
-            numbers = await asyncio.to_thread(witnesses.unsought, self._job)
-            await witnesses.search_for(self._job, [each for each in numbers if self._typed(each.number) in places])
+    def _deny_holes(self) -> None:
+        """Numbers that a file or the shared register shows, and that were not found in their own spellings."""
+        job, missed = self._job, {serial for serial, hole in self._ledger.holes.items() if hole.witnessed}
+        if places := {place for serial, place in self._witnessed.items() if serial in missed}:
+            denied = [each for each in witnesses.unsought(job) if self._typed(each.number) in places]
+            store_denials(job.link.runtime, type(job.link.source), denied)
 
     async def _find(self, serial: int, effort: Effort) -> bool:
         place, start = self._witnessed.get(serial), self._series.start

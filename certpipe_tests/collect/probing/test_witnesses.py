@@ -34,4 +34,5 @@ def test_witnessed_numbers_outside_the_range_are_asked_for_and_one_that_is_not_t
         app.collect("kg", "declaration", "049")
         asked.append("ЕАЭС KG417/049.Д.0000001" in queries(swis))
     assert asked == [True, True, False]
+    assert app.ids("records", "disputed") == app.ids("documents", "source = 'eaeu'") != []
     assert (app.ids("records", "source = 'kg'"), views(app)[0].cursor) == (sorted([below, first, beyond]), 5)

@@ -215,7 +215,8 @@ CREATE TABLE IF NOT EXISTS remembered_answers (
 
 -- Each answer from these tables first asks whether a record has been written since their build.
 ALTER TABLE record_versions ADD INDEX IF NOT EXISTS by_written written TYPE minmax GRANULARITY 1;
-ALTER TABLE record_versions MODIFY SETTING deduplicate_merge_projection_mode = 'rebuild';
+ALTER TABLE record_versions
+    MODIFY SETTING deduplicate_merge_projection_mode = 'rebuild', lightweight_mutation_projection_mode = 'drop';
 ALTER TABLE record_versions ADD PROJECTION IF NOT EXISTS stamps (
     SELECT source, partition_key, count(), sum(written), max(written) GROUP BY source, partition_key
 );
