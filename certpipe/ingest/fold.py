@@ -116,7 +116,10 @@ def _standing(claims: pl.DataFrame) -> pl.DataFrame:
     last_state = col("status_changes").list.last().struct.field("status")
     ended = pl.when(HAS_STATUS).then(~ACTIVE).otherwise((last_state != Status.ACTIVE).fill_null(False))
     unclear = col("flaw").is_in([Flaw.UNREADABLE.value, Flaw.UNSURE.value]) | has_face(Face.LOST, Face.DENIED)
-    unclear |= _CARD & ~col("believed") & ~HAS_STATUS  # a hollow card may hide that it has ended
+    # A hollow card may hide that it has ended: it has no status, or neither it nor its row has the last day any more.
+    dated = col("valid_until").is_not_null()
+    lost_end = ~dated & ~(paired & dated).shift(1, fill_value=False) & earlier(col("states") & dated).is_not_null()
+    unclear |= _CARD & ~col("believed") & (~HAS_STATUS | lost_end)
     claims = claims.with_columns(
         counts=col("says") & ~(ACTIVE & revives),
         against=ended | unclear | col("disputes"),
