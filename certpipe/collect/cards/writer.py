@@ -111,9 +111,9 @@ class Writer:
             if self._waiting and (everything or overdue):
                 unresolved = await self._resolve(batch)
             done = [item.raw.source_id for item in batch.parsed]
-            tickets = list(self._tickets)
-            for ticket in tickets:
-                ticket.owed -= {*done} - self.failed.keys()  # an archived card does not stand for one that failed
+            settled = {*done} - self.failed.keys()  # an archived card does not stand for one that failed
+            for ticket in list(self._tickets):
+                ticket.owed -= settled
                 if not ticket.owed:
                     batch.checkpoints.append(ticket.checkpoint)
                     self._tickets.remove(ticket)

@@ -51,7 +51,7 @@ class Dating:
     """What a file says of its own time. With neither, each row is as old as its own dates allow."""
 
     moment: datetime | None = None
-    day: date | None = None  # the hour is not known, so `active` counts from its start, and the rest from its end
+    day: date | None = None  # with no hour: a line in force counts from its start, and any other from its end
 
 
 class Observed(NamedTuple):
@@ -95,9 +95,7 @@ class Observer:
             bad = lines.filter(col("fault").is_not_null())
             rejected.append(bad.select("line", "fault"))
             # A number that is not spelt as a registry spells it may be a slip for one that we hold.
-            ended = ~col("active") & (col("status") != "" if "status" in lines.columns else False)
-            if "valid_until" in lines.columns:
-                ended |= (col("valid_until") != "") & (col("valid_until") < str(self.loaded_at.date()))
+            ended = col("lapsed") | (~col("active") & (col("status") != "" if "status" in lines.columns else False))
             loose = col("fault").is_null() & ended & ~col("number").str.contains(_AS_REGISTERED) & self._typed
             observed += self._objections(source, lines.filter(col("fault").is_not_null() | loose))
         return [each for each in observed if each.lines.height], pl.concat(rejected).sort("line")
@@ -133,10 +131,11 @@ class Observer:
         known = pl.max_horizontal(pl.lit(str(_EARLIEST)), *(name for name in given if name != "valid_until"))
         is_dated = bool(self.dating.day or self.dating.moment)
         active = (col("status") == Status.ACTIVE).fill_null(False) if "status" in lines.columns else pl.lit(False)
-        # Where only the day is known, a line that speaks for a document is put first in it, and any other last.
-        ended = col("valid_until") if "valid_until" in given else pl.lit("")
-        in_force = active & ~((ended != "") & (ended < str(self.loaded_at.date()))).fill_null(False)
-        lines = lines.with_columns(known=pl.lit("") if is_dated else known, active=active, in_force=in_force)
+        end = col("valid_until") if "valid_until" in given else pl.lit("")
+        lapsed = ((end != "") & (end < str(self.loaded_at.date()))).fill_null(False)
+        lines = lines.with_columns(
+            known=pl.lit("") if is_dated else known, active=active, lapsed=lapsed, in_force=active & ~lapsed
+        )
         lines = mapped(
             lines,
             ["as_of", "last_seen", "in_force", "known"],

@@ -15,7 +15,7 @@ from certpipe.query.check.fit.finding import (
     otherwise,
 )
 from certpipe.query.check.fit.makers import brand_likeness, maker_likeness
-from certpipe.query.check.fit.passage import Likeness, Passage
+from certpipe.query.check.fit.passage import Likeness, Passage, squeezed
 from certpipe.query.check.fit.statements import LABEL, Listed, Statements
 
 _BETWEEN_VALUES = re.compile(r"[;\n]|,\s|\s/\s|[()]")
@@ -100,14 +100,14 @@ def by_article(ours: str, document: Statements) -> Finding:
     if "\n" in ours:
         return min((by_article(line, document) for line in ours.split("\n")), key=lambda found: found.outcome)
     found = _code(ours, document)
-    return NOT_FOUND if found.outcome is Outcome.RESEMBLES and not is_telling(Passage(ours).squeezed) else found
+    return NOT_FOUND if found.outcome is Outcome.RESEMBLES and not is_telling(squeezed(ours)) else found
 
 
 def _code(ours: str, document: Statements) -> Finding:
     """Of several columns one is enough. Of the codes in one cell, each must be there."""
     if "\n" in ours:
         return min((_code(line, document) for line in ours.split("\n")), key=lambda found: found.outcome)
-    if (spelt := _entry_of(document.match.models, ours)) and is_telling(Passage(spelt).squeezed):
+    if (spelt := _entry_of(document.match.models, ours)) and is_telling(squeezed(spelt)):
         return Finding(Outcome.AGREES, spelt)
     if _PLAIN_CODE.fullmatch(ours) and ours[-3:] not in "".join(DIGITS.findall(document.text)):  # as most are
         return NOT_FOUND
