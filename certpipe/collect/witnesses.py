@@ -8,7 +8,7 @@ from certpipe.collect.live import GROUP, Asker, Sought, store_denials
 from certpipe.language import tr, trn
 from certpipe.model.partition import OTHER, body_slug
 from certpipe.model.proof import Ground, Proof
-from certpipe.sources import SOURCES
+from certpipe.sources import national_registers
 from certpipe.store.coverage import bodies, witnessed
 from certpipe.store.coverage.witnessed import Witness
 
@@ -18,7 +18,7 @@ MOST_SOUGHT = 500  # in one walk
 def unsought(job: WalkJob) -> list[Witness]:
     """Where a country has two registers, nothing tells which of them owes a number."""
     source, at = job.link.source, job.partition
-    if [each.name for each in SOURCES if each.country == source.country and not each.rank] != [source.name]:
+    if national_registers(source.country) != [type(source)]:
         return []
     found = witnessed.undenied(job.database, source.country, at.kind, at.key if source.partitioning.dated else "")
     found = [each for each in found if source.searches(each.number_key, each.number)]
@@ -40,7 +40,7 @@ async def search_for(job: WalkJob, numbers: Sequence[Witness]) -> Proof | None:
         for sought, (_, problem) in outcomes.items():
             if problem:
                 said = tr("a file or the shared register has {number}, and the search for it failed ({problem})")
-                return Proof.saying(Ground.INTERRUPTED, said.format(number=sought.text, problem=problem))
+                return Proof.saying(Ground.UNSOUGHT, said.format(number=sought.text, problem=problem))
     if len(numbers) <= MOST_SOUGHT:
         return None
     left = trn(
@@ -48,4 +48,4 @@ async def search_for(job: WalkJob, numbers: Sequence[Witness]) -> Proof | None:
         "{count} numbers from a file or the shared register are left for the next walk to search for",
         len(numbers) - MOST_SOUGHT,
     )
-    return Proof.saying(Ground.INTERRUPTED, left)
+    return Proof.saying(Ground.UNSOUGHT, left)

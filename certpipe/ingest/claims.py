@@ -14,6 +14,7 @@ from certpipe.model.dates import UNREADABLE_END
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.record import (
     BY_NUMBER,
+    CLOSED,
     FILE_RANK,
     NEVER,
     REJECTED,
@@ -64,6 +65,8 @@ def of_frame(source: Source, kind: Kind, frame: pl.DataFrame) -> pl.DataFrame:
     flaw = (
         pl.when("unread")
         .then(pl.lit(Flaw.UNREADABLE.value))
+        .when(col("warnings").list.contains(CLOSED))
+        .then(pl.lit(Flaw.UNSURE.value))
         .when(~has_face(Face.CARD))
         .then(col("doubt").replace_strict(_FLAWS, default="", return_dtype=pl.String))
         .when(doubts != "")

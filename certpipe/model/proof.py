@@ -31,6 +31,7 @@ class Ground(StrEnum):
     NO_BODIES = "no-bodies"
     UNKNOWN_START = "unknown-start"
     JUMPED = "jumped"
+    UNSOUGHT = "unsought"
     INTERRUPTED = "interrupted"
 
     @property

@@ -14,6 +14,7 @@ FILE_RANK = 200  # of a record that is keyed by its number, which gives way to a
 # What an observation's `doubt` can be.
 UNDATED = tr("its file has no date")  # so the status may be newer than `as_of` says
 UNSURE = tr("it was ambiguous when it was exported")
+CLOSED = tr("the register has closed this version of the record")  # a warning; only a later version can be valid
 REJECTED = tr("its line is in quarantine")
 UNCARDED = tr("its card did not come")  # of a row, which then makes no record by itself
 

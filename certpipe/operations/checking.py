@@ -21,7 +21,7 @@ from certpipe.query.check.fit.finding import Outcome
 from certpipe.query.check.fit.goods import Goods
 from certpipe.query.check.mentions import Mention, mentions_in, same_page
 from certpipe.query.check.resolving import Meant, resolve
-from certpipe.sources import SOURCES, source_named
+from certpipe.sources import SOURCES, national_registers, source_named
 
 _SHARED = [source for source in SOURCES if source.rank and source.sweeps]
 
@@ -161,4 +161,4 @@ def _registers(keys: Sequence[str], held: Sequence[tuple[str, Kind, str]]) -> li
     country = issuer_of(keys[0]) or "RU"
     holders = [source for source in SOURCES if not source.rank and any(name == source.name for name, *_ in held)]
     country = holders[0].country if holders else country
-    return [source for source in SOURCES if source.country == country and source not in _SHARED] or _SHARED
+    return national_registers(country) or _SHARED

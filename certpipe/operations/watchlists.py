@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any
 from urllib.parse import quote
@@ -15,6 +15,7 @@ from certpipe.ingest.russian_statuses import log_changes
 from certpipe.language import joined, said, tr, trn
 from certpipe.language.stored import recognised
 from certpipe.market import lookup
+from certpipe.model.document import Status
 from certpipe.model.errors import UsageError
 from certpipe.model.message import Message
 from certpipe.model.operator import Author
@@ -25,7 +26,7 @@ from certpipe.operations.checking import ask_registries
 from certpipe.query.check.mentions import Mention, mentions_in
 from certpipe.query.check.resolving import guessed_keys, resolve
 from certpipe.query.filters import Filters
-from certpipe.query.watchlist_news import TOPICS, fresh_items
+from certpipe.query.watchlist_news import TOPICS, fresh_items, unstated
 from certpipe.settings import Settings
 from certpipe.sources.kg.numbering import body_code
 from certpipe.store.control import locks, switches
@@ -39,6 +40,7 @@ from certpipe.store.records import change_log
 LONGEST_MESSAGE = 3500  # characters, which fit one message of Telegram
 CONFIRM_EVERY = timedelta(hours=23)
 _FEED, _PANEL = "watchlists", "panel served"
+_CHANGING = "changing a watchlist"
 _LINK = re.compile(r"\w\.[a-z]{2,}/")
 _RUSSIAN_BODY = re.compile(r"(?:RU\W*(?:0001\W*)?\d\d|^\d\d|^)([^\W\d_]{2}\d\d)$")
 
@@ -75,23 +77,37 @@ def add(
         if not meant.matches
         for key in (*m.keys, *(key for key, _ in guessed_keys(m)))
     ]
-    before = watchlists.load(database).get(name)
-    if before is None:
-        watchlists.advance(database, [name], since)
-        before = Watchlist(name=name, created_at=runtime.clock())
+    held = [match for meant in found.values() for match in meant.matches]
     additions = {
         "numbers": [meant.matches[0].number if len(meant.matches) == 1 else m.text for m, meant in found.items()],
-        "keys": [match.number_key for meant in found.values() for match in meant.matches] + awaited,
+        "keys": [match.number_key for match in held] + awaited,
         "awaited": awaited,
+        "unstated": [match.number_key for match in held if match.status == Status.UNKNOWN],
         "tax_ids": [each.replace(" ", "") for each in tax_ids],
         "bodies": list(map(_body, bodies)),
         "hs_prefixes": [Filters.read({"hs": each or "?"}).hs for each in hs_prefixes],
     }
-    merged: dict[str, Any] = {
-        what: sorted({*getattr(before, what), *values} - {""}) for what, values in additions.items()
-    }
-    watchlists.save(database, watchlist := replace(before, **merged))
+    with locks.exclusively(database, _CHANGING):
+        if (before := watchlists.load(database).get(name)) is None:
+            watchlists.advance(database, [name], since)
+            before = Watchlist(name=name, created_at=runtime.clock())
+        merged: dict[str, Any] = {
+            what: sorted({*getattr(before, what), *values} - {""}) for what, values in additions.items()
+        }
+        watchlists.save(database, watchlist := replace(before, **merged))
     return watchlist
+
+
+def _amend(database: Database, was: Watchlist, amended: Watchlist) -> None:
+    """Stores only the difference, since somebody may have added to the list or removed it since it was read."""
+    if changed := [what for what, values in asdict(amended).items() if values != getattr(was, what)]:
+        with locks.exclusively(database, _CHANGING):
+            if (held := watchlists.load(database).get(was.name)) and held.created_at == was.created_at:
+                merged: dict[str, Any] = {
+                    what: sorted({*getattr(held, what)}.difference(getattr(was, what)).union(getattr(amended, what)))
+                    for what in changed
+                }
+                watchlists.save(database, replace(held, **merged))
 
 
 def watch(runtime: Runtime, title: str, what: str, value: str) -> Watchlist:
@@ -146,7 +162,8 @@ def remove(database: Database, name: str, change: Author) -> None:
         tr("removed, with {interests}", interests=interests(watchlist)),
         change,
     )
-    watchlists.save(database, Watchlist(name=watchlist.name, created_at=watchlist.created_at, removed=True))
+    with locks.exclusively(database, _CHANGING):
+        watchlists.save(database, Watchlist(name=watchlist.name, created_at=watchlist.created_at, removed=True))
 
 
 def interests(watchlist: Watchlist) -> str:
@@ -202,10 +219,14 @@ def _run(runtime: Runtime) -> Sent:
         market.refresh(runtime)  # the cursors must pass no change of a document that the tables lack
     lists = {name: _following(database, each) for name, each in lists.items()}
     log_changes(database, now)
+    # Asked first, so that a status which is learnt meanwhile is told now or at the next run.
+    still_unstated = unstated(database, {key for each in lists.values() for key in each.keys})
     result.news = fresh_items(database, lists.values(), now)
     for name, items in result.news.items():
         digest = hashlib.sha256(repr((name, lists[name].created_at, sorted(items))).encode()).hexdigest()[:24]
         watchlists.post(database, lists[name], f"watchlist {digest}", items, now)
+    for each in lists.values():
+        _amend(database, each, replace(each, unstated=sorted(still_unstated.intersection(each.keys))))
     watchlists.advance(database, lists, settled_to)
     panel = _panel_address(database, settings)
     owed = {
@@ -249,8 +270,7 @@ def _following(database: Database, watchlist: Watchlist) -> Watchlist:
         companies=[lookup.current_company(database, each) for each in watchlist.companies],
         labs=[lookup.current_code(database, "lab", each) for each in watchlist.labs],
     )
-    if followed != watchlist:
-        watchlists.save(database, followed)
+    _amend(database, watchlist, followed)
     return followed
 
 

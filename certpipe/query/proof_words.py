@@ -107,6 +107,10 @@ WHY = {
         "{number} and its neighbours lie far beyond the serials that were searched, and those between were not. If "
         "the body's numbering has moved there, say so with `certpipe bodies set`."
     ),
+    Ground.UNSOUGHT: tr(
+        "A file or the shared register has numbers that the list did not show, and not all of them have been searched "
+        "for. If the registry has one, its list leaves documents out."
+    ),
     Ground.INTERRUPTED: tr("The walk broke off before it had a proof. The verdict's reason says why."),
 }
 UNCUT = {

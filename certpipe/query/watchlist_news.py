@@ -8,6 +8,7 @@ from typing import Any
 
 from certpipe.clean.number import match_key
 from certpipe.language import tr, trc
+from certpipe.model.document import Status
 from certpipe.store.engine.database import Database
 from certpipe.store.facts import accredited
 from certpipe.store.outbox import watchlists
@@ -55,7 +56,8 @@ def fresh_items(database: Database, lists: Collection[Watchlist], now: datetime)
     interests, told, cursors = _Interests(lists), watchlists.told(database), watchlists.cursors(database)
     cursors = {each.name: each.created_at for each in interests.lists.values()} | cursors  # damage may have taken one
     found: dict[str, dict[str, Item]] = defaultdict(dict)
-    for name, item in chain(_items(database, interests, cursors, now), _doubts(database, lists, told)):
+    logged = list(_items(database, interests, cursors, now))
+    for name, item in chain(logged, _learnt(database, lists, logged), _doubts(database, lists, told)):
         if (name, item.item_id) not in told:
             found[name].setdefault(item.item_id, item)
     return {name: list(items.values()) for name, items in found.items()}
@@ -103,7 +105,7 @@ def _items(
                 yield name, item
     for row in watchlists.ending(database, now.date(), now.date() + ENDS_WITHIN):
         item = Item(
-            f"ends {_document(row)} {row['valid_until']}",
+            f"ends {_document(row, row['first_number'])} {row['valid_until']}",
             "ends soon",
             row["number"],
             tr("ends on {day}", day=row["valid_until"]),
@@ -122,6 +124,29 @@ def _items(
             tr("is now {status}", status=status),
         )
         yield from ((name, item) for name in names if at > interests.lists[name].created_at)
+
+
+def unstated(database: Database, keys: Collection[str]) -> set[str]:
+    """Those whose documents are held with no known status."""
+    matches = by_number_keys(database, in_doubt(database, keys, ["not in force"]))
+    return {match.number_key for match in matches if match.status == Status.UNKNOWN}.intersection(keys)
+
+
+def _learnt(
+    database: Database, lists: Collection[Watchlist], logged: Collection[tuple[str, Item]]
+) -> Iterator[tuple[str, Item]]:
+    """A first status is no change, so the log lacks it. It is still the first answer that the list has had."""
+    heard = {(name, item.subject) for name, item in logged if item.topic in ("status", "appeared")}
+    for each in lists:
+        waiting = set(each.unstated)
+        for match in by_number_keys(database, waiting):
+            known = match.number_key in waiting and match.status != Status.UNKNOWN
+            if known and (each.name, match.number) not in heard:
+                yield each.name, _status_now(match._asdict(), match.number, match.status)
+
+
+def _status_now(row: Row, number: str, status: str) -> Item:
+    return Item(f"new {_document(row)} {status}", "status", number, tr("its status is now {status}", status=status))
 
 
 def _doubts(
@@ -146,9 +171,9 @@ def _entry(row: Row) -> str:
     return f"{row['change']} {row['source']} {row['kind']} {row['source_id']} {row['shown_by'].isoformat()}"
 
 
-def _document(row: Row) -> str:
+def _document(row: Row, former_number: str = "") -> str:
     """The same for all records of one document."""
-    return f"{row['kind']} {row['number_key'] or row['source_id']}"
+    return f"{row['kind']} {match_key(former_number) or row['number_key'] or row['source_id']}"
 
 
 def _is_first_number(row: Row) -> bool:
@@ -175,11 +200,9 @@ def _of_change(interests: _Interests, name: str, row: Row) -> Item | None:
             text.format(old=row["old"] or tr("none"), new=row["new"] or tr("none")),
         )
     if name in interests.of("keys", row["number_key"]):
-        status = row["new"]
-        item_id = f"new {_document(row)} {status}"
+        item = _status_now(row, number, status := row["new"])
         if (name, row["number_key"]) in interests.awaited:
-            return Item(item_id, "appeared", number, tr("has appeared, and is {status}", status=status))
-        told = tr("its status is now {status}", status=status)
-        return Item(item_id, "status", number, told) if status != "active" else None
-    first = _document({**row, "number_key": match_key(row["logged_number"])})  # it may have been renumbered since
+            return item._replace(topic="appeared", text=tr("has appeared, and is {status}", status=status))
+        return item if status != "active" else None
+    first = _document(row, row["logged_number"])  # it may have been renumbered since
     return None if row["historic"] else Item(f"new {first}", "new", number, _NEW[row["kind"]])

@@ -19,6 +19,8 @@ _INDEXES = {
 }
 _TEXT = f"concatWithSeparator(' ', {', '.join(_INDEXES.values())})"  # its case is folded as theirs is
 _IN_TOKEN = "multiSearchAny(token, arrayMap(each -> lowerUTF8(each), {{{}:Array(String)}}))"
+_ENDING = "(?:[аяыиеоуюьй]|[аяоеёы][мх]|[ая]ми|[оеё]в|[оеыи]й|ая|яя|[оеыи]е|[ыи]ми?|их|[ое](?:го|му)|ую|ью)"
+_INFLECTED = re.compile(f"([а-яё]{{3,}}?){_ENDING}")
 _RUN = re.compile(r"\d+|[^\W\d_]+")
 _TWINS = {chr(one): chr(other) for one, other in (TO_CYRILLIC | TO_LATIN).items()} | {"е": "eё", "ё": "еe"}
 _MOST_TOKENS = 300  # a piece that is in more words than this narrows too little
@@ -42,7 +44,7 @@ def of_body(text: str) -> Condition:
 
 
 def in_product(database: Database, text: str) -> Condition:
-    """Every word occurs in the description, a brand, or an item's name or model.
+    """Every word occurs in the description, a brand, or an item's name or model, or does so with another ending.
 
     The indexes know only whole words, so those that hold each typed word are first picked from their dictionaries.
     """
@@ -59,9 +61,16 @@ def in_product(database: Database, text: str) -> Condition:
             conditions.append(f"match({_TEXT}, {{product{n}:String}})")
             parameters[f"product{n}"] = _with_any_marks(pieces)
         elif word not in tokens:  # it has a mark at an end, or is too common, so the text itself is read
-            conditions.append(_occurs(_TEXT, f"product{n}"))
-            parameters[f"product{n}"] = _spellings(word)
+            inflected = f" OR match({_TEXT}, {{forms{n}:String}})" * bool(_forms(word))
+            conditions.append(f"({_occurs(_TEXT, f'product{n}')}{inflected})")
+            parameters |= {f"product{n}": _spellings(word), f"forms{n}": _forms(word)}
     return Condition(" AND ".join(conditions), parameters)
+
+
+def _forms(word: str) -> str:
+    """A pattern for a Russian word with any ending, or none. It is a whole word, since «вод» is in too many."""
+    stem = _INFLECTED.fullmatch(word)
+    return rf"(?:^|\PL){re.sub('[её]', '[её]', stem[1])}{_ENDING}?(?:\PL|$)" if stem else ""
 
 
 def _with_any_marks(pieces: Sequence[str]) -> str:
@@ -76,11 +85,16 @@ def _tokens_with(database: Database, pieces: Mapping[str, list[str]]) -> dict[st
     if not pieces:
         return {}
     spellings = {f"piece{n}": each for n, each in enumerate(pieces.values())}
-    lists = (f"groupUniqArrayIf({_MOST_TOKENS})(token, {_IN_TOKEN.format(name)})" for name in spellings)
+    forms = {f"{name}_forms": _forms(piece) for name, piece in zip(spellings, pieces, strict=True)}
+    holds = (
+        _IN_TOKEN.format(name) + f" OR match(token, {{{name}_forms:String}})" * bool(forms[f"{name}_forms"])
+        for name in spellings
+    )
+    lists = (f"groupUniqArrayIf({_MOST_TOKENS})(token, {each})" for each in holds)
     dictionaries = (
         f"SELECT token FROM mergeTreeTextIndex(currentDatabase(), record_versions, {index})" for index in _INDEXES
     )
-    (row,) = database.rows(f"SELECT {', '.join(lists)} FROM ({' UNION ALL '.join(dictionaries)})", **spellings)
+    (row,) = database.rows(f"SELECT {', '.join(lists)} FROM ({' UNION ALL '.join(dictionaries)})", **spellings, **forms)
     return {
         piece: found
         for piece, found in zip(pieces, row, strict=True)

@@ -15,6 +15,10 @@ SOURCES: list[type[Source]] = [resolve_name(f"{__name__}.{name}") for name in _N
 FEEDS: list[type[Feed]] = [OpenData, AccreditedBodies, Reaeu]
 
 
+def national_registers(country: str) -> list[type[Source]]:
+    return [source for source in SOURCES if source.country == country and not source.rank]
+
+
 def feed_named(name: str) -> type[Feed]:
     """A source, or one of the other feeds."""
     return next((feed for feed in FEEDS if feed.name == name.strip().lower()), None) or source_named(name)

@@ -6,6 +6,7 @@ from datetime import timedelta
 
 import pytest
 
+from certpipe.market import build
 from certpipe.model.document import Party, Production, Status
 from certpipe.query.market.pages import Market
 from certpipe.query.market.selection import Selection
@@ -84,3 +85,10 @@ def test_verdicts_follow_the_terms_that_end_after_a_month_was_built(app):
     assert verdicts("market_documents")[:2] == ["expired", "expired"]
     app.build_market()
     assert verdicts("market_documents") == verdicts("validity") == ["expired", "expired", "ambiguous"]
+
+
+def test_a_month_is_built_again_until_the_terms_of_its_documents_have_begun(app):
+    stock(app, serial(1, "Ранняя", 900, 80), serial(2, "Поздняя", 10, 900))
+    with days_ago(app, 20):
+        app.build_market()
+    assert build.refresh(app.database) == [(today() - timedelta(10)).replace(day=1)]

@@ -13,7 +13,7 @@ from certpipe.simulator import Belgiss, Blank, Eaeu, Stale, Status
 from certpipe_tests.support.databases import real_freshness
 from certpipe_tests.support.harness import DAY, Clock, requests_for
 from certpipe_tests.support.imports import MAP, load, save, table
-from certpipe_tests.support.stock import FAR, link, number, record, stock
+from certpipe_tests.support.stock import FAR, link, number, record, stock, today
 
 KYRGYZ = "ЕАЭС KG417/046.Д.0000012"
 
@@ -366,3 +366,43 @@ def test_a_renumbered_document_is_not_new_again(app, fsa):
     fsa.set_number(source_id, number(777))
     app.collect()
     assert told(app) == [f"number changed from {former} to {number(777)}"]
+
+
+def test_a_document_is_not_valid_before_its_first_day_in_the_issuing_country(app):
+    app.clock = Clock(now := datetime.now(UTC))
+    stock(app, *(record(n, seen=now, registered_on=today() + timedelta(n)) for n in (0, 2)))
+    with real_freshness(app.database):
+        assert app.ids("validity", "verdict = 'valid'") == ["0"]
+        for max_age in (None, 30):
+            found = answer(app, number(2), max_age=max_age)
+            assert (found.verdict, found.note) == ("ambiguous", "Its term has not begun yet.")
+
+
+def test_a_renumbered_document_does_not_end_soon_again(app, fsa, held):
+    fsa.set_end(held[0], DAY + timedelta(20))
+    app.collect()
+    watch(app, held[1])
+    assert told(app) == [f"ends on {DAY + timedelta(20)}"]
+    app.clock.advance(hours=1)
+    fsa.set_number(held[0], number(777))
+    app.collect()
+    assert told(app) + told(app) == [f"number changed from {held[1]} to {number(777)}"]
+
+
+def test_a_version_that_its_register_has_closed_is_not_valid_and_outranks_no_later_one(app):
+    eaeu = app.serve(Eaeu(now=app.clock))
+    first, _ = eaeu.add_day("AM", "declaration", DAY, 2)
+    eaeu.amend(first, status="active", valid_until=FAR)
+    app.collect("eaeu")
+    known = eaeu.truth()[0].number
+    assert answer(app, known).verdict == "valid"
+    app.clock.advance(hours=1)
+    eaeu.closed[first] = app.clock()
+    eaeu.amend(first)
+    app.collect("eaeu")
+    assert answer(app, known).verdict == "ambiguous"
+    eaeu.add_version(first)
+    app.clock.advance(hours=1)
+    eaeu.amend(first)
+    assert app.collect("eaeu").verdict == "complete"
+    assert answer(app, known).verdict == "valid"

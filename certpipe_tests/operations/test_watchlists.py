@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from certpipe.model.operator import Author
 from certpipe.operations import accredited, importing, watchlists
 from certpipe.operations.upkeep import refresh_source
 from certpipe.query.check.mentions import mentions_in
@@ -278,3 +279,31 @@ def test_a_record_is_told_of_if_only_the_line_that_it_outranks_shows_what_is_wat
     says(SUSPENDED, (7, number(1), ""), (8, number(2), "7700000023"), (9, number(3), ""))
     says(ENDED, (7, number(1), ""))
     assert told(app) == ["status changed from active to suspended", "status changed from suspended to terminated"]
+
+
+@pytest.mark.parametrize("run_between", [True, False])
+@pytest.mark.parametrize("source_id", ["", 7])
+@pytest.mark.parametrize(("status", "word"), [(ENDED, "terminated"), ("ok", "active")])
+def test_the_first_status_of_a_watched_number_is_told_once(app, run_between, source_id, status, word):
+    file_says(app, "")
+    watch(app, number(1))
+    assert not (run_between and told(app))
+    file_says(app, status, source_id)
+    assert told(app) + told(app) == [f"its status is now {word}"]
+    file_says(app, SUSPENDED, source_id)
+    assert told(app) + told(app) == [f"status changed from {word} to suspended"]
+
+
+@pytest.mark.parametrize("removed", [True, False])
+def test_a_run_undoes_nothing_that_was_done_to_a_list_meanwhile(app, monkeypatch, removed):
+    def meanwhile(*_):
+        watchlists.remove(app.database, "ours", Author(app.clock(), "", "")) if removed else watch(app, number(2))
+
+    file_says(app, "")
+    watch(app, number(1))
+    file_says(app, ENDED)
+    monkeypatch.setattr(watchlists, "log_changes", meanwhile)
+    watchlists.run(app.runtime())
+    assert [each.numbers for each in watchlists.every(app.database).values()] == [[number(1), number(2)]] * (
+        not removed
+    )

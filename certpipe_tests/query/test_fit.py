@@ -146,6 +146,12 @@ def test_a_document_states_brands_and_models_in_any_field_or_leaves_them_open(st
         ("brand", "Мебель", {"product": "Мебель детская"}, "not stated"),
         ("brand", "Луч", {"product": "Краски акварельные Луч"}, "matches"),
         ("brand", "LED", {"product": "Лампы LED"}, "not stated"),
+        ("brand", "Sunvale, Tervin", {"brands": "Sunvale"}, "not stated"),
+        ("brand", "Tervin; Sunvale", {"brands": "Sunvale, Lumora, Tervin"}, "matches"),
+        *(
+            ("brand", ours, {"brands": "Sunvale"}, "matches")
+            for ours in ("Sunvale, Inc.", "Sunvale, Китай", "Sunvale;")
+        ),
         ("brand", "Kids", {"brands": "Sunvale Kids"}, "not stated"),
         ("brand", "Sunnvale", {"brands": "Sunvale"}, "not stated"),
         ("brand", "Tervin (Китай)", {"brands": "Sunvale (Китай)"}, "differs"),

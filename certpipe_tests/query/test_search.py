@@ -83,6 +83,15 @@ def test_a_look_alike_letter_hides_no_product_and_makes_no_word_of_the_other_alp
         assert Search(app.database, Filters.read({"product": text})).count() == count, text
 
 
+@pytest.mark.parametrize("most_tokens", [300, 1])
+def test_a_word_finds_its_other_endings_and_no_stranger_with_its_stem(app, monkeypatch, most_tokens):
+    monkeypatch.setattr("certpipe.query.words._MOST_TOKENS", most_tokens)
+    texts = ("Лифт пассажирский", "Части «лифтов»", "Кабели, ёлка", "Воды минеральные", "Водонагреватель, завод")
+    stock(app, *(record(n, product=text) for n, text in enumerate(texts)))
+    for text, count in (("лифты", 2), ("пассажирские лифты", 1), ("кабель", 1), ("елки", 1), ("вода", 1)):
+        assert Search(app.database, Filters.read({"product": text})).count() == count, text
+
+
 def test_the_words_of_a_product_that_was_corrected_are_not_found(app):
     stock(app, record(1, product="Чайник", products=[Product(brand="Acme")]))
     stock(app, record(1, product="Самовар"))

@@ -213,7 +213,7 @@ class _Judge:
             notes.append(note("vanished", day=match.missing_since))
         elif match.doubt == "old":
             notes.append(note("old", day=match.as_of))
-        elif match.doubt in ("not in force", "term unread", "damaged"):
+        elif match.doubt in ("not in force", "term unread", "not begun", "damaged"):
             notes.append(note(match.doubt))
         if match.production in _LIMITED:
             notes.append(limited_to(match.production, match.batch_size))

@@ -1,7 +1,7 @@
 """A record of the model, as a document."""
 
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, timezone
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from typing import Any
 
 from certpipe.clean.codes import country_code, distinct, hs_codes_in, regulations_in
@@ -10,6 +10,7 @@ from certpipe.language import tr
 from certpipe.model.dates import DateReader
 from certpipe.model.document import Document, LabTest, Party, Product, Production, Status
 from certpipe.model.errors import Unreadable
+from certpipe.model.record import CLOSED
 from certpipe.sources.eec import kinds, replies
 from certpipe.sources.eec.notation import plain
 from certpipe.sources.shapes import stable_bytes, text
@@ -50,6 +51,14 @@ def to_document(published: Any, *, url: str, country: str = "") -> Document:
     sites = [*other_makers, *(site for each in goods.manufacturer_details for site in each.manufacturer_branch_details)]
     products = [_product(item) for item in goods.product_details]
     production = text(goods.technical_regulation_object_kind_name).lower()
+    valid_until = day.end(record.doc_validity_date, record.unknown())
+    entry = record.resource_item_status_details or replies.EntryDetails.blank()
+    updated = instant(entry.update_date_time)
+    closed = instant((entry.validity_period_details or replies.EntryPeriod.blank()).end_date_time)
+    # An entry that lasts as long as its document's term has had no other version.
+    if closed and closed < datetime.combine(valid_until or date.max, time(), ZONE):
+        warnings.append(CLOSED)
+        updated = updated and min(updated, closed)  # closing it makes it no newer than the next version
     return Document(
         number=number,
         country=country,
@@ -58,7 +67,7 @@ def to_document(published: Any, *, url: str, country: str = "") -> Document:
         status_changed_on=day("status date", state.start_date),
         status_basis=" ".join(distinct([state.note_text, *map(_cited, state.doc_information_details)])),
         registered_on=day(tr("start date"), record.doc_start_date or record.doc_creation_date),
-        valid_until=day.end(record.doc_validity_date, record.unknown()),
+        valid_until=valid_until,
         scheme=", ".join(distinct(record.certification_scheme_code)),
         production=next((value for word, value in _PRODUCTION.items() if word in production), Production.UNKNOWN),
         batch_size="; ".join(distinct(item.batch_size_text for item in goods.product_details)),
@@ -76,7 +85,7 @@ def to_document(published: Any, *, url: str, country: str = "") -> Document:
         body_code=text(body.doc_id, body.conformity_authority_id),
         body_name=text(body.business_entity_name),
         labs=[_lab_test(paper, day) for paper in record.compliance_doc_details],
-        registry_updated_at=_updated_at(record),
+        registry_updated_at=int(updated.timestamp()) if updated else 0,
         url=url,
         unread_fields=sorted(unread),
         warnings=warnings,
@@ -91,12 +100,6 @@ def instant(value: object) -> datetime | None:
         moment = datetime.fromisoformat(str(value))
         return moment if moment.tzinfo else moment.replace(tzinfo=ZONE)
     return None
-
-
-def _updated_at(record: replies.Record) -> int:
-    entry = record.resource_item_status_details
-    moment = instant(entry.update_date_time) if entry else None
-    return int(moment.timestamp()) if moment else 0
 
 
 def _party(company: replies.Company) -> Party:

@@ -124,10 +124,15 @@ class StatusDetails(Shape):
     doc_information_details: Some[Paper] = ()
 
 
-class EntryDetails(Shape):
-    ignored = keys("validityPeriodDetails")
+class EntryPeriod(Shape):
+    ignored = keys("startDateTime")
 
+    end_date_time: Text = None
+
+
+class EntryDetails(Shape):
     update_date_time: Text = None
+    validity_period_details: EntryPeriod | None = None
 
 
 class Record(Shape):

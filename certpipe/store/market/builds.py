@@ -38,12 +38,13 @@ _STAMPS = f"""
         )) AS coverage_stamp,
         max(written) AS newest
     FROM record_versions"""
-# Two things change a document's verdict and write no record: the passing of a disputed end, and a status in Russia.
+# These change a verdict and write no record: the passing of a disputed end or of a first day, and a status in Russia.
 _MARKS = f"""
-    SELECT partition_key, toUInt16({MONTH}), toInt32(earliest_end), count(), sum(intHash64(written))
+    SELECT partition_key, toUInt16({MONTH}), toInt32(earliest_end), count(), sum(intHash64(written)),
+        toInt32(max(registered_on))
     FROM record_versions FINAL WHERE source = {{source:String}} AND $WHICH AND {SHOWN} GROUP BY ALL"""
 _MARKS_IN_RUSSIA = f"""
-    SELECT '', toUInt16(month), NULL, 0, mark FROM (
+    SELECT '', toUInt16(month), NULL, 0, mark, NULL FROM (
         SELECT month, sum(cityHash64(number_key, said)) AS mark FROM (
             SELECT DISTINCT {MONTH} AS month, number_key FROM record_versions WHERE country != 'RU'
         ) AS abroad
@@ -149,9 +150,9 @@ def fingerprints(database: Database) -> set[Month]:
     today, damage = database.rows(f"SELECT toInt32(toDate(now('UTC'))), assumeNotNull({_DAMAGE})")[0]
     question, held, marks = Question("months", _MARKS), Counter[int](), Counter[int]()
     own = (known.ask(question) for known in of_each_source(database, question))
-    for _, month, end, count, mark in chain(*own, database.rows(_MARKS_IN_RUSSIA)):
+    for _, month, end, count, mark, last_begun in chain(*own, database.rows(_MARKS_IN_RUSSIA)):
         held[month] += count
-        marks[month] += mark + (end is not None and end < today)
+        marks[month] += mark + (end is not None and end < today) + today * ((last_begun or 0) > today)
     return {Month(UNDATED + timedelta(n), 0, (marks[n] + damage) % 2**64, count) for n, count in (+held).items()}
 
 

@@ -39,6 +39,7 @@ class Watchlist:
     numbers: list[str] = field(default_factory=list)
     keys: list[str] = field(default_factory=list)
     awaited: list[str] = field(default_factory=list)
+    unstated: list[str] = field(default_factory=list)
     tax_ids: list[str] = field(default_factory=list)
     bodies: list[str] = field(default_factory=list)
     hs_prefixes: list[str] = field(default_factory=list)
@@ -124,8 +125,12 @@ def renumbered(database: Database, name: str) -> Sequence[tuple[str, str]]:
 def ending(database: Database, first: date, last: date) -> list[dict[str, Any]]:
     return _concerned(
         database,
-        f"SELECT {_ABOUT}, valid_until FROM documents WHERE valid_until BETWEEN {{first:Date32}} AND {{last:Date32}} "
-        f"AND status = 'active' AND missing_since IS NULL AND {_CONCERNS} ORDER BY valid_until, number",
+        f"""SELECT {_ABOUT}, valid_until, first_number FROM documents AS held LEFT JOIN (
+            SELECT {_KEY}, argMin(old, shown_by) AS first_number FROM change_log
+            WHERE change = 'number' AND old != '' GROUP BY {_KEY}
+        ) AS renumbered USING ({_KEY})
+        WHERE valid_until BETWEEN {{first:Date32}} AND {{last:Date32}}
+            AND status = 'active' AND missing_since IS NULL AND {_CONCERNS} ORDER BY valid_until, number""",
         first=first,
         last=last,
     )

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from anyascii import anyascii
 
+from certpipe.clean.names import fold_name
 from certpipe.query.check.fit.codes import DIGITS, ROUNDED
 from certpipe.query.check.fit.finding import (
     NOT_FOUND,
@@ -19,6 +20,7 @@ from certpipe.query.check.fit.passage import Likeness, Passage, squeezed
 from certpipe.query.check.fit.statements import LABEL, Listed, Statements
 
 _BETWEEN_VALUES = re.compile(r"[;\n]|,\s|\s/\s|[()]")
+_BETWEEN_BRANDS = re.compile(r";|,\s")
 _PLAIN_CODE = re.compile(r"[\w./-]*[0-9]{3}")
 _RATING = re.compile(r"\d+\D{1,3}|IP\d\d")  # `220В`, `500 мл`
 _SLIPS = re.compile(r"(?<=\d)[X*](?=\d)|(?<!\d)0+(?=\d)")
@@ -26,6 +28,17 @@ _OUTCOMES = {Likeness.SAME: Outcome.AGREES, Likeness.SIMILAR: Outcome.RESEMBLES}
 
 
 def by_brand(ours: str, document: Statements) -> Finding:
+    """Of several columns or spellings one is enough. Of the brands that one cell lists, each must be there."""
+    found = _brand(ours, document)
+    if found.outcome is Outcome.AGREES and "\n" not in ours and _BETWEEN_BRANDS.search(ours):
+        first, *others = _BETWEEN_BRANDS.split(ours)
+        listed = [first, *(each for each in others if fold_name(f"{first} {each}") != fold_name(first))]
+        if any(Outcome.RESEMBLES < _brand(each, document).outcome < Outcome.UNREAD for each in listed if each.strip()):
+            return found._replace(outcome=Outcome.RESEMBLES)
+    return found
+
+
+def _brand(ours: str, document: Statements) -> Finding:
     """Where the document lists its brands, only a whole one of those is proof."""
     if spelt := _entry_of(document.match.brands, ours):
         return Finding(Outcome.AGREES, spelt)
