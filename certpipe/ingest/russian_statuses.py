@@ -1,6 +1,6 @@
 """Takes in statuses in Russia, from a user's table or from the API, and logs what they change."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from datetime import datetime
 from typing import NamedTuple
 
@@ -45,6 +45,9 @@ class Update(NamedTuple):
     @property
     def lifts_most(self) -> bool:
         return 2 * self.lifted > self.held
+
+    def unheard_of(self, keys: Container[str]) -> "Update":
+        return self._replace(changed={at: entry for at, entry in self.changed.items() if at[1] not in keys})
 
     def lifting_nothing(self) -> "Update":
         return self._replace(

@@ -29,7 +29,7 @@ class Flaw(StrEnum):
     DOUBTED = "doubted"  # by its parser
     UNDATED = "undated"  # a line that may be as new as its loading
     UNCARDED = "uncarded"  # a row whose card was asked for, and did not come
-    UNSURE = "unsure"  # a line of an export that did not call it valid, or a version that its register has closed
+    UNSURE = "unsure"  # an export did not call it valid, it gives a day of termination, or it is a closed version
 
 
 class Term(StrEnum):

@@ -117,7 +117,7 @@ def ask_registries(
         missed = dict.fromkeys(numbers.values(), "")
         for source in registers:
             outcomes: dict[Sought, LookupResult] = await look_up(quiet, source, list(missed), count) if missed else {}
-            missed = {each: missed[each] or outcome.problem for each, outcome in outcomes.items() if not outcome.found}
+            missed = {each: outcome.problem or missed[each] for each, outcome in outcomes.items() if not outcome.found}
         for source in (each for each in _SHARED if each in sources and each not in registers):
             # Its word cannot stand for a national record, and its silence proves nothing.
             unheld = [

@@ -4,6 +4,7 @@ import asyncio
 import lzma
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
 from itertools import islice
 from pathlib import Path
@@ -57,13 +58,15 @@ def published(runtime: Runtime, kind: Kind) -> list[Archive]:
 def collect_months(
     runtime: Runtime, kind: Kind, first: str = "", last: str = "", *, force: bool = False
 ) -> Iterator[tuple[Month, str]]:
-    """Each month, oldest first, with what went wrong. One that is loaded is passed over until it is uploaded anew."""
+    """Each month, oldest first, with what went wrong. One that is still loaded waits until it is uploaded anew."""
     database, found = runtime.database, published(runtime, kind)
-    known, newest = loaded_files.months(database), found[-1].month
+    known, undone, newest = loaded_files.months(database), loaded_files.undone(database), found[-1].month
     first = first or max(found[0].month, f"{runtime.settings.first_day(OpenData):%Y-%m}")
     for month in months_between(first, last or max(newest, first)):
         own, before, problem = [each for each in found if each.month == month], known.get((kind, month)), ""
-        if before and before.state == LOADED and (not own or (before.archives == [a.name for a in own] and not force)):
+        names = [each.name for each in own]
+        same = before and before.archives == names and undone.isdisjoint(names) and not force
+        if before and before.state == LOADED and (same or not own):
             yield before, ""
             continue
         result = Month(kind=kind, month=month, state=NEVER_PUBLISHED if month < newest else NOT_YET)
@@ -72,6 +75,8 @@ def collect_months(
         except (RegistryError, TableError) as error:
             advice = f". {error.cause.advice(OpenData.name)}" if isinstance(error, RegistryError) else ""
             result, problem = Month(kind=kind, month=month, state=FAILED), f"{error}{advice}"
+        if before and result.state == before.state == LOADED and not result.rows:  # its tables had not changed
+            result = replace(before, archives=names)
         if result != before:
             loaded_files.save_month(database, result)
         yield result, problem
@@ -82,7 +87,7 @@ def _load(runtime: Runtime, kind: Kind, month: str, own: Sequence[Archive], *, f
         async with routed(runtime, runtime.settings.source(OpenData)) as fetcher:
             return await _download(runtime, fetcher, kind, archive)
 
-    rows = rejected = 0
+    rows, rejected, repeated = 0, 0, False
     for archive in own:
         if force:
             _copy_of(runtime, kind, archive).unlink(missing_ok=True)
@@ -92,6 +97,10 @@ def _load(runtime: Runtime, kind: Kind, month: str, own: Sequence[Archive], *, f
                 if result.rejected > result.rows:
                     raise TableError(f"Most rows of {result.name} cannot be read, such as {result.faults[0]}.")
                 rows, rejected = rows + result.rows, rejected + result.rejected
+                repeated |= result.repeated
+            if not (rows or repeated):
+                path.unlink()
+                raise TableError(f"{archive.name} has no rows.")
         except TableError:
             if not _is_intact(path):  # a sound one is kept for the next try, since it can be gigabytes
                 path.unlink(missing_ok=True)

@@ -1,6 +1,7 @@
 """Statuses in Russia: from the user's table, and from the keyed API."""
 
 import asyncio
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import chain, islice
@@ -24,6 +25,7 @@ from certpipe.tabular.table import TableError
 from certpipe.tabular.unpack import unpacked
 
 DOWNLOADS_A_DAY = 3  # of full files, and as many of deltas
+FULL_EVERY = timedelta(days=7)  # it makes up for whatever the deltas have left out
 FEW = 5  # statuses, which the API's checked export may lift all at once
 TABLE = FileLayout(
     title="statuses in Russia",
@@ -48,7 +50,8 @@ def import_table(
     earlier = [each.detail for each in feed_log.entries(database, Reaeu.name, "applied") if each.subject == "table"]
     if earlier and str(as_of.date()) < earlier[-1] <= str(now.date()):
         raise UsageError(f"A table of {earlier[-1]} is loaded, and {path.name} is older. Nothing was changed.")
-    update = compare(database, "table", _read_table(runtime, path, result.warnings), whole=True)
+    entries, stump = _read_table(runtime, path, result.warnings)
+    update = compare(database, "table", entries, whole=True)
     if dry_run:
         result.files[path.name] = update.counts
         return result
@@ -58,6 +61,8 @@ def import_table(
             f"{path.name} {lifts if update.entries else 'has no rows, and would lift every status in Russia'}. "
             "Nothing was changed. If the table is right, add --yes."
         )
+    if stump and not confirmed and any(e.number.startswith(stump) for e in update.changed.values() if not e.status):
+        raise UsageError(f"{path.name} is cut off in its last row. Nothing was changed. If it is whole, add --yes.")
     result.files[path.name] = apply(database, update, as_of)
     feed_log.add(database, Reaeu.name, "applied", now, "table", str(as_of.date()))
     _note_reloaded(runtime, "table", confirmed=confirmed)
@@ -93,8 +98,9 @@ def _name_of(damages: list[Damage]) -> str:
     return ", ".join(each.key for each in damages)
 
 
-def _read_table(runtime: Runtime, path: Path, warnings: list[str]) -> list[StatedStatus]:
-    entries, found = [], False
+def _read_table(runtime: Runtime, path: Path, warnings: list[str]) -> tuple[list[StatedStatus], str]:
+    """Also gives the cell for the number in its last row, if that row has no status."""
+    entries, found, stump = [], False, ""
     with unpacked(path, runtime.settings.home / "downloads") as members:
         for sheet in (sheet for member in members for sheet in sheets_of(member.path, member.name)):
             places = next(filter(None, (TABLE.places(line.cells) for line in islice(sheet.lines, 50))), None)
@@ -103,6 +109,7 @@ def _read_table(runtime: Runtime, path: Path, warnings: list[str]) -> list[State
                 assert places
                 cells = [*line.cells, *[""] * (max(chain(*places.values())) + 1)]
                 number, code = (cells[places[name][0]].strip() for name in TABLE.required)
+                stump = "" if code else number or stump
                 if not keys_of(number):  # a shifted row has it in another cell
                     number, code = next((cell for cell in line.cells if len(cell) > 12 and keys_of(cell)), ""), ""
                 if number:
@@ -116,7 +123,7 @@ def _read_table(runtime: Runtime, path: Path, warnings: list[str]) -> list[State
         raise TableError(f"{path.name} needs the headings `number` and `id_status_in_rf`. Nothing was changed.")
     if warnings and not entries:
         raise TableError(f"{warnings[0]} No row can be read, so nothing was changed.")
-    return entries
+    return entries, stump
 
 
 def collect(runtime: Runtime, *, confirmed: bool = False) -> Updated:
@@ -137,11 +144,15 @@ async def _collect(runtime: Runtime, feed: Reaeu, confirmed: bool) -> Updated:
     database, result, refusal = runtime.database, Updated(), ""
     async with routed(runtime, feed) as fetcher:
         manifest = await exports.manifest(fetcher, feed.key)
-        due, gap = _plan(runtime, manifest, anew=confirmed or _awaits_reload(runtime, "api"))
+        due, gap = _plan(_applied(runtime), manifest, anew=confirmed or _awaits_reload(runtime, "api"))
         for export in due:
             data, now, whole = await _download(runtime, fetcher, feed, export), runtime.clock(), export.method == "full"
             update = await asyncio.to_thread(compare, database, "api", exports.entries(export, data), whole=whole)
-            if update.lifts_most and (update.held > FEW or export.records == 0) and whole and not confirmed:
+            if not whole and any(export.day < day for day, _ in _applied(runtime)[1:]):
+                update = update.unheard_of(
+                    russian_statuses.last_written(database)
+                )  # later days may have undone the rest
+            if update.lifts_most and (update.held > FEW or (whole and export.records == 0)) and not confirmed:
                 refusal = refusal or (
                     f"{export.name} would lift {update.lifted:,} of the {update.held:,} statuses in Russia. "
                     "Only its new statuses were taken. If it is right, run `certpipe collect reaeu --yes`."
@@ -161,31 +172,33 @@ async def _collect(runtime: Runtime, feed: Reaeu, confirmed: bool) -> Updated:
     return result
 
 
-def _plan(runtime: Runtime, manifest: Manifest, *, anew: bool) -> tuple[list[Export], date | None]:
-    """The files to apply, and the first day that none of them covers."""
+def _applied(runtime: Runtime) -> list[tuple[date, str]]:
+    """The day and the checksum of the last full file, and of each delta since."""
     log = [each for each in feed_log.entries(runtime.database, Reaeu.name, "applied") if each.subject != "table"]
     starts = [place for place, each in enumerate(log) if each.subject == "full"]
-    done = [(date.fromisoformat(each.detail[:10]), each.detail[11:]) for each in log[starts[-1] :]] if starts else []
+    return [(date.fromisoformat(each.detail[:10]), each.detail[11:]) for each in log[starts[-1] :]] if starts else []
+
+
+def _plan(done: list[tuple[date, str]], manifest: Manifest, *, anew: bool) -> tuple[list[Export], date | None]:
+    """The files to apply, and the first day that none of them covers."""
     full = manifest.full
     if done and not anew:
-        latest = max((day for day, _ in done[1:]), default=done[0][0] - _DAY)
-        pending = [each for each in manifest.deltas if (each.day, each.sha256) not in done and each.day >= latest]
-        covered = {day for day, _ in done[1:]} | {each.day for each in pending}
+        pending = [d for d in manifest.deltas if (d.day, d.sha256) not in done and d.day >= done[0][0] - _DAY]
+        covered = [*(day for day, _ in done[1:]), *(each.day for each in pending)]
         is_new = full is not None and full.sha256 != done[0][1]
         # A full file holds the days before its own. Whether a delta of its own day follows is not known.
         first = done[0][0] if is_new else done[0][0] + _DAY
         gap = _first_gap(first, max([*covered, *([full.day - _DAY] if full else [])], default=first - _DAY), covered)
-        if not is_new or (pending and not gap and len(pending) <= DOWNLOADS_A_DAY):
+        in_turn = bool(covered) and covered == sorted(set(covered)) and not gap and len(pending) <= DOWNLOADS_A_DAY
+        if not full or not is_new or (in_turn and full.day - done[0][0] < FULL_EVERY):
             return pending, gap
-        if full and not gap and not pending and done[1:]:
-            return [], None
     if full is None:
         raise CertpipeError("The manifest has no full file of reaeu yet. Run `certpipe doctor reaeu`.")
     days = {each.day for each in manifest.deltas}
     return [full, *manifest.deltas], _first_gap(full.day + _DAY, max(days, default=full.day), days)
 
 
-def _first_gap(first: date, last: date, covered: set[date]) -> date | None:
+def _first_gap(first: date, last: date, covered: Collection[date]) -> date | None:
     days = (first + n * _DAY for n in range((last - first).days + 1))
     return next((day for day in days if day not in covered), None)
 

@@ -60,6 +60,9 @@ class Reaeu(Registry):
         }
         self._deltas = [*self._deltas, delta][-self.switches.deltas_kept :]
 
+    def correct_delta(self, place: int, statuses: dict[str, str | None]) -> None:
+        self._deltas[place] |= self._file(f"reaeu-delta-{self._deltas[place]['coversDate']}.jsonl.gz", statuses)
+
     def _file(self, name: str, statuses: dict[str, str | None]) -> Json:
         lines = (
             {"id": hashlib.md5(number.encode()).hexdigest(), "numberDoc": number, "idStatusEAEU": "01"}

@@ -1,18 +1,19 @@
 import asyncio
 import csv
-from datetime import date
+from datetime import date, timedelta
 from types import SimpleNamespace
 
 import pytest
 
 from certpipe.model.document import Kind
-from certpipe.operations import open_data
+from certpipe.operations import importing, open_data
 from certpipe.operations.doctor import examine
 from certpipe.simulator import Blank, Cut, Drop, OpenData, Proxy
 from certpipe.sources.ru.open_data import OpenData as OpenDataFeed
 from certpipe.sources.ru.open_data.folder import speaks_for
 from certpipe_tests.support.harness import requests_for
 from certpipe_tests.support.imports import load
+from certpipe_tests.support.stock import FAR
 
 JULY, SEPTEMBER = date(2026, 7, 14), date(2026, 9, 15)
 
@@ -200,3 +201,45 @@ def test_the_captures_load_field_for_field(app, captures, name):
         assert record["production"] != "unknown"
         reports = [number.strip() for number in row["номер протокола ил"].split(";") if number.strip()]
         assert [lab["protocol_number"] for lab in record["labs"] if lab["protocol_number"]] == reports
+
+
+def test_a_copy_of_a_month_takes_no_date_away_and_a_withdrawn_month_is_loaded_again(app, fsa, files):
+    fsa.add_day("declaration", SEPTEMBER, 2)
+    files.publish("declaration", SEPTEMBER)
+    collect(app)
+    before = app.sql("SELECT source_id, as_of FROM records ORDER BY 1")
+    load(app, files.table("declaration", fsa.snapshot().values()), "copy.csv", by=None)
+    assert app.sql("SELECT source_id, as_of FROM records ORDER BY 1") == before
+    ((month, _),) = open_data.collect_months(app.runtime(), Kind.DECLARATION, force=True)
+    importing.withdraw_file(app.runtime(), app.home / "copy.csv")
+    assert (month.rows, app.ids()) == (2, [])
+    collect(app)
+    assert app.sql("SELECT source_id, as_of FROM records ORDER BY 1") == before
+
+
+def test_a_month_with_no_rows_is_not_loaded(app, fsa, files, monkeypatch):
+    monkeypatch.setattr(files, "table", lambda *_: "id;Статус;Номер ДС;Дата рег;Срок действия\n".encode())
+    files.publish("declaration", SEPTEMBER)
+    assert "has no rows" in collect(app)["2026-09"]
+
+
+@pytest.mark.parametrize(
+    ("status", "ended", "resumed", "verdict"),
+    [
+        ("Прекращен", 0, None, "terminated"),
+        ("Прекращен", 20, None, "valid"),
+        ("Действует", 20, None, "ambiguous"),
+        ("Действует", 20, 19, "valid"),
+    ],
+)
+def test_a_row_is_as_new_as_the_end_that_it_tells_of(app, fsa, status, ended, resumed, verdict):
+    (source_id,) = fsa.add_day("declaration", SEPTEMBER, 1)
+    fsa.amend(source_id, status="active", valid_until=FAR)
+    if status == "Прекращен":
+        app.collect(key=SEPTEMBER)
+    app.clock.advance(days=2)
+    days = ("" if ago is None else f"{app.clock() - timedelta(ago):%d.%m.%Y}" for ago in (ended, resumed))
+    cells = (source_id, status, fsa.truth()[0].number, "15.09.2026", "31.01.2099", *days)
+    text = "id;Статус;Номер ДС;Дата рег;Срок действия;Дата прекращения;Дата возобновления\n" + ";".join(cells)
+    load(app, text, "rds_20260901_20260930.csv", by=None)
+    assert app.one("SELECT verdict FROM validity") == {"verdict": verdict}

@@ -1,7 +1,7 @@
 """What bears on a document from outside its own register: its status in Russia, and its body's."""
 
 import asyncio
-from datetime import date
+from datetime import date, timedelta
 
 import openpyxl
 import pytest
@@ -13,6 +13,7 @@ from certpipe.operations.doctor import examine
 from certpipe.operations.mend import mend
 from certpipe.simulator import Reaeu
 from certpipe.sources import FEEDS
+from certpipe.sources.ru.reaeu.exports import Export, Manifest
 from certpipe.store import damage
 from certpipe_tests.support.damage import lose_parts
 from certpipe_tests.support.harness import DAY, requests_for
@@ -236,3 +237,46 @@ def test_the_doctors_find_nothing_wrong_with_the_simulators(app, fsa, api):
         exam, reached = asyncio.run(examine(app.runtime(), app.settings.source(feed)))
         assert reached and {finding.outcome for finding in exam.findings} == {"holds", "noted"}
     assert requests_for(api, "card") == []
+
+
+def test_a_delta_that_lifts_most_statuses_needs_a_yes_too(app, api):
+    numbers = [ONE, *(f"ЕАЭС KG417/044.CN.02.0001{serial}" for serial in range(6))]
+    morning(app, api, *((number, "terminated") for number in numbers))
+    reaeu.collect(app.runtime())
+    morning(app, api, *((number, None) for number in numbers))
+    with pytest.raises(CertpipeError, match="would lift 7 of the"):
+        reaeu.collect(app.runtime())
+    assert standing(app)[0] == ("not valid in Russia", "terminated")
+    reaeu.collect(app.runtime(), confirmed=True)
+    assert standing(app)[0] == ("valid", "no information")
+
+
+def test_a_corrected_delta_gives_its_new_statuses_undoes_no_later_day_and_brings_the_next_full_file(app, api):
+    for decisions in ([(THREE, "terminated")], [(ONE, "suspended")], [(ONE, None)]):
+        morning(app, api, *decisions)
+        reaeu.collect(app.runtime())
+    api.correct_delta(-2, {ONE: "suspended", TWO: "terminated"})
+    reaeu.collect(app.runtime())
+    assert standing(app) == [("valid", "no information"), ("not valid in Russia", "terminated")]
+    morning(app, api, (TWO, "terminated"))
+    reaeu.collect(app.runtime())
+    api.make_files(full=True)
+    assert list(reaeu.collect(app.runtime()).files) == ["reaeu-full.jsonl.gz"]
+
+
+def test_the_full_file_is_loaded_each_week_though_no_delta_is_missing():
+    def due(days):
+        deltas = [Export("delta", DAY + timedelta(n), str(n), 0) for n in range(days)]
+        done = [(DAY, "old"), *((each.day, each.sha256) for each in deltas[:-1])]
+        manifest = Manifest(Export("full", DAY + timedelta(days), "new", 9), deltas[-1:])
+        return [each.method for each in reaeu._plan(done, manifest, anew=False)[0]]
+
+    assert (due(6), due(7)) == (["delta"], ["full", "delta"])
+
+
+def test_a_table_that_is_cut_off_in_a_number_lifts_nothing(app):
+    load(app, (THREE, 14), (TWO, 14), (ONE, 14))
+    cut = save(app, "cut.csv", f"number;id_status_in_rf\n{THREE};14\n{TWO};14\n{ONE[:-2]}")
+    with pytest.raises(CertpipeError, match="is cut off in its last row"):
+        reaeu.import_table(app.runtime(), cut)
+    assert standing(app) == [("not valid in Russia", "terminated")] * 2

@@ -129,13 +129,13 @@ class Observer:
                 lines, [name], lambda text, name=name: {name: self._day(name, text, source.zone)}, {name: TEXT}
             )
         known = pl.max_horizontal(pl.lit(str(_EARLIEST)), *(name for name in given if name != "valid_until"))
-        is_dated = bool(self.dating.day or self.dating.moment)
         active = (col("status") == Status.ACTIVE).fill_null(False) if "status" in lines.columns else pl.lit(False)
         end = col("valid_until") if "valid_until" in given else pl.lit("")
         lapsed = ((end != "") & (end < str(self.loaded_at.date()))).fill_null(False)
-        lines = lines.with_columns(
-            known=pl.lit("") if is_dated else known, active=active, lapsed=lapsed, in_force=active & ~lapsed
-        )
+        if said := self.dating.day or (self.dating.moment and self.dating.moment.date()):
+            # A file is made after the day that it speaks for, and a line cannot be older than the end that it tells of.
+            known = pl.when(~active & (known > str(said))).then(known).otherwise(pl.lit(""))
+        lines = lines.with_columns(known=known, active=active, lapsed=lapsed, in_force=active & ~lapsed)
         lines = mapped(
             lines,
             ["as_of", "last_seen", "in_force", "known"],
@@ -148,6 +148,10 @@ class Observer:
                 pl.format(tr("{name} {day} is in the future", name="registered_on", day="{}"), "registered_on")
             )
             lines = lines.with_columns(fault=pl.coalesce("fault", fault))
+        if "terminated_on" in given:
+            revived = pl.max_horizontal(pl.lit(""), *(name for name in given if name in ("resumed_on", "extended_on")))
+            over = col("active") & col("terminated_on").is_between(revived, pl.lit(str(self.loaded_at.date())), "right")
+            lines = lines.with_columns(doubt=pl.when(over).then(pl.lit(UNSURE)).otherwise("doubt"))
         if "verdict" in lines.columns:
             # The store that wrote it knew more against the document than its status and its term say.
             unsure = (col("verdict") == "ambiguous") | (col("active") & ~col("verdict").is_in(["", "valid", "expired"]))
@@ -241,6 +245,8 @@ class Observer:
             day, moment = date.fromisoformat(stated), None
         if day and day > (self.loaded_at + _ZONES_AHEAD).date():
             raise BadRow(tr("{name} {day} is in the future", name="as_of", day=day))
+        if known and not own and (day or moment):
+            day, moment = date.fromisoformat(known), None
         if not moment:
             clock = time(23, 59, 59) if day and not in_force else time.min
             moment = datetime.combine(day or date.fromisoformat(known), clock, UTC)

@@ -20,7 +20,7 @@ from certpipe.model.claim import MOMENT, NUMBER_CORE
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.memory import rare_collections
 from certpipe.model.partition import Partition
-from certpipe.model.record import UNDATED
+from certpipe.model.record import UNDATED, Origin
 from certpipe.model.source import Source
 from certpipe.settings import Settings
 from certpipe.store.engine.database import Database
@@ -71,6 +71,9 @@ class Loader:
         """`content` is a hash of the sheet. An earlier load of it that was read in another way is withdrawn."""
         database, layout, result = self.database, reading.layout, _result(name, reading)
         earlier = loaded_files.with_content(database, content)
+        standing = any(each.state == Loading.LOADED for each in earlier)
+        if standing and layout.origin is Origin.OPEN_DATA and dating == Dating():  # a copy that has lost its name
+            return replace(result, repeated=True)
         gone = [each.file_id for each in earlier if each.state in (Loading.WITHDRAWING, Loading.WITHDRAWN)]
         recipe = (content, layout.source, layout.kind, sorted(reading.places.items()), sorted(layout.statuses.items()))
         stem = hashlib.sha256(repr((recipe, dating.moment, dating.day)).encode()).hexdigest()[:16]
@@ -84,7 +87,7 @@ class Loader:
         if not result.repeated:
             lines = self._store(file, reading, dating, result)
             if not result.rows:  # a wrong map must neither take the place of a right one, nor count against it
-                if any(each.state == Loading.LOADED for each in earlier):
+                if standing:
                     result.touched |= self.withdraw(file)
                 return result
             loaded_files.save(database, replace(file, state=Loading.LOADED, lines=lines))

@@ -52,6 +52,13 @@ def in_state(database: Database, *states: Loading) -> list[LoadedFile]:
     return [LoadedFile(**row) for row in database.dicts(sql, states=[state.value for state in states])]
 
 
+def undone(database: Database) -> set[str]:
+    """The archives with a table that is not loaded any more, under any name."""
+    sql = """SELECT DISTINCT splitByChar('/', name)[1] FROM loaded_files
+        WHERE lines > 0 AND content NOT IN (SELECT content FROM loaded_files FINAL WHERE state = 'loaded')"""
+    return {name for (name,) in database.rows(sql)}
+
+
 def first_free_moment(database: Database) -> datetime:
     """After the names of all observations that files have made."""
     moment: datetime = database.value("SELECT max(loaded_at + toIntervalMicrosecond(lines + 1)) FROM loaded_files")

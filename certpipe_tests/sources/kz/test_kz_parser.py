@@ -99,6 +99,10 @@ def test_status_words_are_not_confused():
     words = ["Действует", "Не действует", "Жарамды", "Жарамсыз", "Тоқтатыла тұрған", "Тоқтатылған", "Иное"]
     expected = ["active", "invalid", "active", "invalid", "suspended", "terminated", "unknown"]
     assert list(map(status_of, words)) == expected
+    in_force = ("Документ выдан", "Действует / Әрекет етеді", "Действие возобновлено", "Действителен до 01.03.2030")
+    assert set(map(status_of, in_force)) == {"active"}
+    unclear = ("Действует частично", "Выдано предписание", "Действие ограничено", "Продление", "Validation pending")
+    assert set(map(status_of, unclear)) == {"unknown"}
 
 
 def test_a_map_in_json_moves_ids_and_names_statuses(tmp_path):

@@ -84,10 +84,10 @@ def entries(export: Export, data: bytes) -> Iterator[StatedStatus]:
     try:
         with gzip.open(io.BytesIO(data)) if data.startswith(b"\x1f\x8b") else io.BytesIO(data) as lines:
             for line in filter(bytes.strip, lines):
-                item, count = load_json(line), count + 1
-                code, number = item.get("idStatusInRF"), str(item["numberDoc"] or "")
+                item, count = {name.lower(): value for name, value in load_json(line).items()}, count + 1
+                code, number = item.get("idstatusinrf"), str(item["numberdoc"] or "")
                 status = "" if code in (None, "") else status_of(code)
-                yield StatedStatus(str(item.get("id") or item.get("objectId") or ""), number, status)
+                yield StatedStatus(str(item.get("id") or item.get("objectid") or ""), number, status)
     except (ValueError, KeyError, AttributeError, OSError, EOFError, zlib.error):
         raise RequestFailed(Cause.FORMAT_CHANGED, f"{export.name}: it cannot be read after record {count}") from None
     if export.records not in (None, count):
