@@ -204,7 +204,7 @@ def _some(items: Sequence[str]) -> str:
 def _is_a_person(tax_id: str, people: list[Party]) -> bool:
     """Belarus and Armenia number people and companies alike, so there the name decides."""
     if len(tax_id) == 12:
-        kinds = {person.tax_id_type for person in people} or {identifier_type(tax_id, "")}
+        kinds = {person.tax_id_type for person in people if person.tax_id_type} or {identifier_type(tax_id, "")}
         return "bin" not in kinds
     if len(tax_id) == 14:
         return tax_id[0] in "12"

@@ -6,7 +6,7 @@ from pathlib import Path
 from certpipe.collect.runtime import Runtime
 from certpipe.model.operator import Author
 from certpipe.settings import Settings
-from certpipe.store import backup
+from certpipe.store import backup, damage
 from certpipe.store.engine.embedded import launcher
 
 
@@ -26,6 +26,16 @@ def back_up(runtime: Runtime, place: Path | None, on_table: Callable[[str], None
 
 
 def restore(runtime: Runtime, place: Path, author: Author, on_table: Callable[[str], None]) -> tuple[Path, int]:
-    """Of a folder, its newest backup."""
-    file = max(place.glob("certpipe-*.zip"), default=place) if place.is_dir() else place
-    return file, backup.restore(runtime.database, file, author, on_table)
+    """Of a folder, its newest backup. If collection went on during it, some records lag behind their claims."""
+    from certpipe.collect.judge import recheck
+    from certpipe.ingest.commit import refold
+    from certpipe.store.records import mending
+
+    database = runtime.database
+    file = max(place.glob("certpipe-*.zip"), key=backup.made_at, default=place) if place.is_dir() else place
+    # The records are made again once the restore has ended, since until then no change is logged.
+    rows = backup.restore(database, file, author, on_table, lambda: damage.begin_lag(database, author.at))
+    for partition in sorted(refold(database, mending.lagging(database))):
+        recheck(database, partition, runtime.clock())
+    damage.end_lag(database)
+    return file, rows

@@ -28,6 +28,7 @@ class Check:
     layout: Layout
     name: str  # of its file
     made_at: datetime
+    erasures: object
     key: str = field(default_factory=secrets.token_urlsafe)
     checked: Checked | None = None  # None while the registries are being asked
     progress: Progress = field(default_factory=lambda: Progress(0, 0, 0))

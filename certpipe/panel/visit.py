@@ -23,6 +23,7 @@ from certpipe.model.source import Source
 from certpipe.operations.runtime import Database, Runtime
 from certpipe.panel.checks import Checks
 from certpipe.panel.rendering import templates
+from certpipe.query.collection import damages
 from certpipe.settings import Settings
 from certpipe.sources import SOURCES
 from certpipe.tabular import MOST_BYTES
@@ -141,6 +142,7 @@ class Visit:
         return int(text) if text.isascii() and text.isdigit() and len(text) < 7 else 0
 
     def render(self, template: str, status: int = 200, /, **values: Any) -> Response:
+        answers = status == 200 and not self.for_operator  # the operator's overview says more
         page = (
             templates(self.language)
             .get_template(template)
@@ -154,6 +156,7 @@ class Visit:
                 query=self.request.query_params,
                 changed=self._with_query,
                 refused=self.refused,
+                unmended=[each for each in damages(self.database, self.now) if not each.mended] if answers else [],
                 **values,
             )
         )

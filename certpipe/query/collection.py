@@ -17,6 +17,7 @@ from certpipe.store.coverage import bodies, verdicts
 from certpipe.store.coverage.scope import body_partitions
 from certpipe.store.damage import Damage
 from certpipe.store.engine.database import Database
+from certpipe.store.erasure import subjects
 from certpipe.store.facts import loaded_files
 from certpipe.store.facts.loaded_files import Month
 from certpipe.store.outbox import incidents
@@ -69,6 +70,11 @@ def route_health(database: Database) -> list[tuple[str, RouteHealth]]:
 def open_data_months(database: Database) -> list[Month]:
     """Oldest first."""
     return list(loaded_files.months(database).values())
+
+
+def erasures(database: Database) -> object:
+    """What was answered before this changed may name a person who has been erased."""
+    return subjects.stamp(database)
 
 
 def damages(database: Database, now: datetime) -> list[Damage]:

@@ -8,6 +8,7 @@ import uuid
 import zipfile
 import zlib
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from certpipe.store.migrate import migrate_from, schema_version
 from certpipe.store.tables import TABLES
 
 FORMAT = 1
+UNREADABLE = (OSError, zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError)
 _BLOCK_BYTES = 32 << 20
 
 
@@ -62,7 +64,20 @@ def back_up(database: Database, path: Path, now: datetime, on_table: Callable[[s
     return sum(int(str(table["rows"])) for table in copied)
 
 
-def restore(database: Database, path: Path, change: Author, on_table: Callable[[str], None] = lambda _: None) -> int:
+def made_at(path: Path) -> str:
+    """As in a backup's usual name, which stands in if it cannot be read."""
+    with suppress(*UNREADABLE), zipfile.ZipFile(path) as file:
+        return f"{datetime.fromisoformat(json.loads(file.read('manifest.json'))['made_at']):%Y%m%d-%H%M%S}"
+    return path.stem.partition("-")[2]
+
+
+def restore(
+    database: Database,
+    path: Path,
+    change: Author,
+    on_table: Callable[[str], None] = lambda _: None,
+    on_loaded: Callable[[], None] = lambda: None,
+) -> int:
     """Into an empty store. The store counts as damaged until it has ended; one that was cut off can be run again."""
     try:
         with zipfile.ZipFile(path) as file:
@@ -80,12 +95,13 @@ def restore(database: Database, path: Path, change: Author, on_table: Callable[[
                     while lines := member.readlines(_BLOCK_BYTES):
                         database.insert_block(table["name"], b"".join(lines), "TabSeparated", table["columns"])
             migrate_from(database, manifest["schema"])
+            on_loaded()
             switches.record(database, "store", tr("restore of {backup} ended", backup=manifest["id"]), change)
             damage.mark_mended(database, damage.unfinished_restores(database))
             return sum(table["rows"] for table in manifest["tables"])
     except OSError as error:
         raise CertpipeError(f"Cannot read {path}: {error.strerror}.") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError):
+    except UNREADABLE:
         raise CertpipeError(f"{path} is not a certpipe backup, or is damaged. Nothing was restored.") from None
 
 
@@ -101,6 +117,8 @@ def _check_fits(database: Database, manifest: dict[str, Any]) -> None:
             raise CertpipeError(f"{begun[0]} This is another backup, and needs a new CERTPIPE_HOME or database.")
     elif any(database.value(f"SELECT count() FROM {table}") for table in ("verdicts", "raw_replies")):
         raise CertpipeError("The store is not empty. Restore into a new CERTPIPE_HOME, or a new database.")
+    elif database.value("SELECT count() FROM erased_marks"):
+        raise CertpipeError("The backup could bring back a person who was erased here. Restore elsewhere, then erase.")
 
 
 def _columns(database: Database) -> dict[str, list[str]]:

@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 from certpipe.clean.erasure import pattern_of
-from certpipe.model.errors import UsageError
+from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.model.operator import Author
 from certpipe.operations import erase, watchlists
 from certpipe.operations.replay import replay
+from certpipe.query.collection import damages
 from certpipe.simulator import Fsa
 from certpipe.simulator.documents import Company, Person
 from certpipe.store import backup
@@ -179,6 +180,32 @@ def test_a_backup_of_another_store_that_holds_the_person_is_named(app, scene, ne
     backup.back_up(app.database, other.home / "backups/theirs.zip", app.clock())
     (remains,) = carry_out(other)
     assert "theirs.zip" in remains
+
+
+def test_a_backup_that_is_cut_off_is_named_and_none_is_restored_over_an_erasure(app, new_harness):
+    import_theirs(app, 5)
+    backup.back_up(app.database, whole := app.home / "whole.zip", app.clock())
+    other = new_harness()
+    (other.home / "backups").mkdir(parents=True)
+    save(other, "backups/cut.zip", whole.read_bytes()[:-200])
+    (remains,) = carry_out(other)
+    assert "cut.zip" in remains
+    with pytest.raises(CertpipeError, match="a person who was erased here"):
+        backup.restore(other.database, whole, Author(app.clock(), "tester"))
+
+
+def test_a_killed_erasure_is_told_of_and_knows_the_name_when_no_record_does(app, monkeypatch):
+    import_theirs(app, 5)
+    app.build_market()
+    backup.back_up(app.database, copy := app.home / "copy.zip", app.clock())
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(erase.backups, "found_in", lambda _: 1 / 0)
+        carry_out(app)
+    assert [each.summary for each in damages(app.database, app.clock())] == ["An erasure has begun and has not ended."]
+    app.database.execute("OPTIMIZE TABLE record_versions FINAL")
+    assert (carry_out(app), damages(app.database, app.clock())) == ([], [])
+    with zipfile.ZipFile(copy) as file:
+        assert not [name for name in file.namelist() if HEAD.surname.encode() in file.read(name)]
 
 
 def test_a_server_logs_no_name_and_no_id(real_server, tmp_path):

@@ -9,8 +9,10 @@ from certpipe.model.route import RouteHealth
 from certpipe.model.verdict import Verdict, VerdictReport
 from certpipe.panel.charts import Bar, scale
 from certpipe.sources import SOURCES
+from certpipe.store import damage
 from certpipe.store.control import orders, routes, switches
 from certpipe.store.coverage import bodies, verdicts
+from certpipe.store.erasure import subjects
 from certpipe.store.outbox import incidents
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.pages import send, text_of
@@ -121,3 +123,18 @@ def test_a_long_checked_list_and_its_watchlist_have_pages(app, panel):
     checked = send(panel, "/check", text="\n".join(map(number, range(120))))
     for page in (checked, send(panel, f"{checked.url.path}/watch")):
         assert "1–100 of 120" in text_of(page)
+
+
+def test_each_page_of_answers_says_that_the_store_is_not_whole(app, panel):
+    stock(app, record(1))
+    checked = send(panel, "/check", text=number(1))
+    damage.begin_lag(app.database, app.clock())
+    for path in ("/market", "/documents", "/documents/ru/declaration/1", checked.url.path):
+        assert text_of(panel.get(path)).count("Tell whoever runs certpipe") == 1, path
+
+
+def test_a_checked_list_is_not_kept_past_an_erasure(app, panel):
+    stock(app, record(1))
+    checked = send(panel, "/check", text=number(1))
+    subjects.add_marks(app.database, subjects.load(app.database), [], ["990000000115"])
+    assert (checked.status_code, panel.get(checked.url.path).status_code) == (200, 404)

@@ -1,12 +1,13 @@
 """No write that failed is acknowledged. The store itself refuses each, by a constraint that no row meets."""
 
 import itertools
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 
 from certpipe.model.errors import StoreError
 from certpipe.model.operator import Author
+from certpipe.operations import storage
 from certpipe.operations.checking import check_numbers
 from certpipe.store import backup
 from certpipe.store.engine.database import Database
@@ -155,3 +156,21 @@ def test_a_command_names_a_full_disk(app):
     lines = save(app, "old.csv", table((1, number(1), "ok", "", "", "")))
     done = app.run("import", lines, "--map", save(app, "map.yaml", MAP))
     assert (done.returncode, done.stdout, "The disk is full" in done.stderr) == (1, "", True)
+
+
+@pytest.mark.parametrize("before", ["change_log", "claims"])
+def test_a_backup_that_was_made_during_a_walk_restores_to_what_its_claims_say(app, fsa, new_harness, tmp_path, before):
+    def meanwhile(table):
+        if table == before:
+            app.clock.advance(hours=1)
+            fsa.set_status(source_id, "terminated")
+            fsa.add_day("declaration", DAY, 1)
+            app.collect()
+
+    (source_id,) = fsa.add_day("declaration", DAY, 1)
+    fsa.set_status(source_id, "active")
+    app.collect()
+    backup.back_up(app.database, tmp_path / "certpipe-old.zip", app.clock() - timedelta(1))
+    storage.back_up(app.runtime(), tmp_path, meanwhile)
+    storage.restore((other := new_harness()).runtime(), tmp_path, Author(app.clock(), "me"), lambda _: None)
+    assert answers(other)[0] == answers(app)[0] and answers(other)[2] == answers(app)[2]

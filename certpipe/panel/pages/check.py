@@ -16,7 +16,7 @@ from certpipe.panel.visit import Page, Visit
 from certpipe.query.check import FORMATS, find_layout, pasted_tables
 from certpipe.query.check.fit.goods import TITLES
 from certpipe.query.check.layout import ColumnNeeded
-from certpipe.query.collection import damages
+from certpipe.query.collection import erasures
 from certpipe.query.listings import Found
 from certpipe.tabular import MOST_BYTES, Table, TableError, parse_tables
 from certpipe.tabular.table import MOST_ROWS
@@ -39,12 +39,12 @@ def answer(visit: Visit) -> Response:
         return ask(visit, joined([error.args[0], tr("Name it in the column field below, and choose the file again.")]))
     except TableError as error:
         return ask(visit, error.args[0])
-    return _check(visit, Check(layout, name, visit.now))
+    return _check(visit, Check(layout, name, visit.now, erasures(visit.database)))
 
 
 def ask_registries(visit: Visit) -> Response:
     kept = kept_check(visit)
-    return _check(visit, Check(kept.layout, kept.name, kept.made_at))
+    return _check(visit, Check(kept.layout, kept.name, kept.made_at, kept.erasures))
 
 
 def _check(visit: Visit, check: Check) -> Response:
@@ -80,7 +80,7 @@ def show(visit: Visit) -> Response:
         }
         for sheet, place, found in shown.rows
     ]
-    warnings = [*store_warnings(visit), *kept.layout.warnings, *kept.download_notes]
+    warnings = [*kept.layout.warnings, *kept.download_notes]
     page = ask(visit, check=kept, checked=checked, shown=replace(shown, rows=rows), warnings=warnings)
     if ending := {"xlsx": checked.excel_format, "csv": "csv"}.get(kept.download):
         kept.download = ""
@@ -88,14 +88,9 @@ def show(visit: Visit) -> Response:
     return page
 
 
-def store_warnings(visit: Visit) -> list[str]:
-    tell = tr("Tell whoever runs certpipe.")
-    return [joined([damage.summary, tell]) for damage in damages(visit.database, visit.now) if not damage.mended]
-
-
 def kept_check(visit: Visit) -> Check:
     kept = visit.panel.checks.get(visit.request.path_params["key"])
-    if kept is None:
+    if kept is None or kept.erasures != erasures(visit.database):
         raise HTTPException(404, tr("This checked list is no longer kept. Check it again."))
     return kept
 

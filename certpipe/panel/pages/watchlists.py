@@ -9,7 +9,7 @@ from starlette.responses import RedirectResponse, Response
 from certpipe.language import said, tr
 from certpipe.operations import watchlists
 from certpipe.operations.checking import check_numbers
-from certpipe.panel.pages.check import kept_check, store_warnings
+from certpipe.panel.pages.check import kept_check
 from certpipe.panel.visit import Page, Visit
 from certpipe.query.check.answers import VERDICTS
 from certpipe.query.listings import Found
@@ -39,7 +39,6 @@ def show(visit: Visit) -> Response:
         news=watchlists.news(visit.database, found, NEWS_SHOWN, visit.now),
         added=visit.count("added") if visit.field("added") else None,
         unread=visit.count("unread"),
-        warnings=store_warnings(visit),
     )
 
 

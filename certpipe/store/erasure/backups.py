@@ -4,14 +4,13 @@ import json
 import os
 import re
 import zipfile
-import zlib
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from certpipe.clean.erasure import ERASED, text_of
 from certpipe.store import tables
+from certpipe.store.backup import UNREADABLE
 from certpipe.store.engine.database import Database
 from certpipe.store.erasure.subjects import KEY
 
@@ -24,13 +23,19 @@ def found_in(home: Path) -> list[Path]:
     """What a killed backup has left cannot be read, and is deleted."""
     found = []
     for path in sorted(filter(Path.is_file, {*home.glob("*"), *home.glob("backups/*"), *home.rglob("*.zip")})):
-        with suppress(OSError, zipfile.BadZipFile), path.open("rb") as file:
-            if not _FIRST_MEMBER.match(file.read(100)):
-                continue
-            if path.suffix == ".partial":
-                path.unlink()
-            elif "manifest.json" in zipfile.ZipFile(file).namelist():
-                found.append(path)
+        try:
+            with path.open("rb") as file:
+                if not (ours := bool(_FIRST_MEMBER.match(file.read(100)))):
+                    continue
+                if path.suffix == ".partial":
+                    path.unlink()
+                    continue
+                ours = "manifest.json" in zipfile.ZipFile(file).namelist()
+        except zipfile.BadZipFile:
+            pass  # it is cut off, and its first rows can still be read
+        except OSError:
+            ours = path.suffix == ".zip"
+        found += [path] * ours
     return found
 
 
@@ -56,7 +61,7 @@ def erase_from(database: Database, path: Path, pattern: re.Pattern[str], spared:
         with draft.open("rb") as file:
             os.fsync(file.fileno())
         draft.replace(path)
-    except (OSError, zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError):
+    except UNREADABLE:
         return False
     finally:
         draft.unlink(missing_ok=True)

@@ -28,12 +28,13 @@ def add_marks(database: Database, known: Erased, people: Iterable[Party], ids: I
 
 
 def parties(database: Database, tax_id: str) -> list[Party]:
-    """As any version of any record has named the holder of this id."""
-    selects = (
+    """As any version of any record has named the holder of this id. The market tables are the last to forget."""
+    selects = [
         f"SELECT DISTINCT {role}_name, toString({role}_tax_id_type), {role}_ogrn FROM record_versions "
         f"WHERE {role}_tax_id IN terms"
         for role in _ROLES
-    )
+    ]
+    selects.append("SELECT name, '', ogrn FROM market_parties WHERE role = 'company' AND tax_id IN terms")
     rows = database.search(" UNION DISTINCT ".join(selects), [tax_id], tuple)
     return [Party(name=name, tax_id=tax_id, tax_id_type=kind, ogrn=ogrn) for name, kind, ogrn in rows]
 
@@ -69,6 +70,12 @@ def add_work(database: Database, ids: Ids) -> None:
 
 def work(database: Database) -> Ids:
     return _ids(database.rows(f"SELECT DISTINCT {KEY} FROM erasure_work"))
+
+
+def stamp(database: Database) -> tuple[int, int]:
+    """It changes when an erasure begins, and when it ends."""
+    marks, work = database.rows("SELECT (SELECT count() FROM erased_marks), (SELECT count() FROM erasure_work)")[0]
+    return marks, work
 
 
 def end_work(database: Database) -> None:

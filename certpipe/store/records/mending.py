@@ -8,6 +8,7 @@ from certpipe.store.migrate import MIGRATIONS, run_step
 from certpipe.store.records.claims import KEYS
 
 _KEY = "source, kind, source_id"
+_WRITE_TAKES = 120_000_000  # microseconds at most, from a batch's claims to its records
 _SPILL = " SETTINGS join_algorithm = 'grace_hash'"
 _ARCHIVED = f"SELECT {_KEY}, fetched_at FROM raw_replies"
 _UNARCHIVED = f"""
@@ -25,6 +26,16 @@ _LOST = f"""
 def restore_claims(database: Database) -> None:
     """Those that the archive cannot give back. Call it before any record is folded again."""
     run_step(database, MIGRATIONS / "0003_whole_store" / "35_seeds.sql")
+
+
+def lagging(database: Database) -> pl.DataFrame:
+    """The ids that were written of while a backup was made, after it had copied their records."""
+    late = f"FROM claims WHERE written + {_WRITE_TAKES:d} > (SELECT max(written) FROM record_versions)"
+    sql = f"""SELECT {_KEY} FROM (
+        SELECT {_KEY}, written, true AS claim {late}
+        UNION ALL SELECT {_KEY}, written, false FROM record_versions WHERE ({_KEY}) IN (SELECT {_KEY} {late})
+    ) GROUP BY {_KEY} HAVING maxIf(written, claim) > maxIf(written, NOT claim) ORDER BY ALL"""
+    return frames.read(database, sql, KEYS)
 
 
 def note_losses(database: Database) -> pl.DataFrame:
