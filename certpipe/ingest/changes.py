@@ -68,7 +68,9 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     old_number = pl.when(misfiled).then(pl.lit("")).otherwise(pl.coalesce("former", text("old.number")))
     renumbered = pl.when(~col("retired")).then(col("former_key") != col("number_key")).fill_null(differs("number_key"))
     no_news = historic | misfiled
-    blank, never, restated = pl.lit(""), pl.lit(False), differs("status") & was_stated
+    # An earlier format took the word of a row that its card disputes. Doubting that row revives nothing.
+    reread = (~col("old.folded") & col("disputed") & (col("as_of") <= col("old.as_of"))).fill_null(False)
+    blank, never, restated = pl.lit(""), pl.lit(False), differs("status") & was_stated & ~reread
     first_status = pl.when(restated).then(text("old.status")).otherwise(text("status"))
     entries = {
         "new": (shown & ~was_shown & ~was_missing, blank, first_status, late),

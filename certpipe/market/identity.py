@@ -15,8 +15,8 @@ from certpipe.model.document import MEMBERS
 PERSON = "p"  # in place of an id. Each document of a private person with no id then gets one of its own
 _ISSUERS = {"inn": "RU", "bin": "KZ", "iin": "KZ", "unp": "BY", "kg_inn": "KG", "am_tin": "AM"}
 # A Russian accreditation keeps its last six characters when it is renewed. These patterns read folded text.
-_RUSSIAN = re.compile(r"(?:RARU|POCCRU0001)(\d\d\w\w\d\d)(?:OT\d.*)?$")
-_BODIES = {"KG": re.compile(r"(?:KG417\D*)?0*(\d{1,3})"), "BY": re.compile(r"(?:BY112)?(\d{5})")}
+_RUSSIAN = re.compile(r"(?:RARU|POCCRU0001)(\d\d\w\w\d\d)(?:OT\d.*|\D+\d{8}\D{0,4})?$")
+_BODIES = {"KG": r"(?:KG417\D*)?0*(\d{1,3})", "BY": r"(?:BY112)?(\d{5})", "KZ": r"(?:KZ)?(\d{7})"}
 _PRESENT_FORM = re.compile(r"RA\.RU\.\d\d[А-Я\d]{2}\d\d|\d{3}|BY/112 \d{3}\.\d\d")
 
 
@@ -63,7 +63,7 @@ def accredited(role: str, name: str, code: str, country: str) -> Known:
         names = spellings(name)
         return Known(id=_named(names[0]), key=f"lab {_named(names[0])}") if names else Known()
     national = _BODIES.get(country) if role == "body" else None
-    same = _RUSSIAN.search(plain) or (national and national.fullmatch(plain))
+    same = _RUSSIAN.search(plain) or (national and re.fullmatch(national, plain))
     precedence = 0 if _PRESENT_FORM.fullmatch(code) else 1 if plain.startswith("RARU") else 2
     return Known(id=code, key=f"{role} {country} {same[1] if same else plain}", precedence=precedence)
 

@@ -20,6 +20,7 @@ COLUMNS = (
 )
 # Only the layouts that are known unaided have these.
 STATUS_DATES = ("suspended_on", "terminated_on", "resumed_on", "extended_on")
+DOUBTS = ("verdict", "disputed", "missing_since")
 
 
 def heading_key(heading: str) -> str:

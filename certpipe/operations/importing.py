@@ -25,7 +25,7 @@ from certpipe.sources import SOURCES
 from certpipe.sources.ru.open_data.folder import speaks_for
 from certpipe.store.coverage import verdicts
 from certpipe.store.facts import loaded_files
-from certpipe.store.facts.loaded_files import Loading
+from certpipe.store.facts.loaded_files import LoadedFile, Loading
 from certpipe.tabular.stream import Line, sheets_of
 from certpipe.tabular.table import TableError
 from certpipe.tabular.unpack import Member, unpacked
@@ -78,18 +78,25 @@ def import_file(
                 yield result
 
 
-def withdraw_file(runtime: Runtime, path: Path) -> int:
+def versions_of(runtime: Runtime, path: Path) -> list[LoadedFile]:
+    """The tables that are loaded from any file of this name."""
+    loads = loaded_files.in_state(runtime.database, Loading.STARTED, Loading.LOADED, Loading.WITHDRAWING)
+    return [each for each in loads if f"{each.name}/".startswith((f"{path.name}/", f"{path.name}, sheet "))]
+
+
+def withdraw_file(runtime: Runtime, path: Path, *, every_version: bool = False) -> int:
     """Takes back all that was loaded from the file. Returns how many tables that was."""
     with unpacked(path, runtime.settings.home / "downloads") as members:
         hashes = [_content(each, sheet.name) for each in members for sheet in sheets_of(each.path, each.name)]
     loads = [each for content in hashes for each in loaded_files.with_content(runtime.database, content)]
+    loads += [each for each in versions_of(runtime, path) if every_version and each not in loads]
     standing = [each for each in loads if each.state != Loading.WITHDRAWN]
     if not loads:
         raise UsageError(
-            f"{path.name} has not been imported as documents. A file is known by its content, so give it unchanged. "
-            "A table of statuses in Russia is replaced by importing the right one."
+            f"{path.name} has not been imported as documents. A file is known by its content, so give it unchanged, "
+            "or add --yes for every file of that name. A table of statuses in Russia is replaced by the right one."
         )
-    for load in standing:
+    for load in (each for each in loads if each in standing or not each.lines):  # an import may have gone on behind it
         _follow_up(runtime, _loader(runtime).withdraw(load))
     return len(standing)
 

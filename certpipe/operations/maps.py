@@ -11,7 +11,7 @@ import yaml
 from certpipe.language import translated, worded
 from certpipe.model.document import Kind, Production, Status
 from certpipe.model.errors import UsageError
-from certpipe.model.file_layout import COLUMNS, FileLayout, heading_key
+from certpipe.model.file_layout import COLUMNS, DOUBTS, FileLayout, heading_key
 from certpipe.model.text import decode_text, folded
 from certpipe.query import export
 from certpipe.query.check.answers import VERDICTS
@@ -22,7 +22,8 @@ _KEYS = ("source", "kind", "columns", "statuses")
 _EXPORTED = {name: [name, *translated([name], "ru")] for name in export.COLUMNS}
 EXPORT = FileLayout(
     title="an export of certpipe",
-    columns={name: [name] for name in COLUMNS} | {n: h for n, h in _EXPORTED.items() if n in (*COLUMNS, "verdict")},
+    columns={name: [name] for name in (*COLUMNS, *DOUBTS)}
+    | {n: h for n, h in _EXPORTED.items() if n in (*COLUMNS, "verdict")},
     required=("source", "source_id", "kind", "number", "status"),
     words={worded(code, "ru"): str(code) for code in (*VERDICTS, *Kind, *Status, *Production)},
     guarded=True,

@@ -26,7 +26,8 @@ from certpipe.store.tables import Loss
 
 
 def is_due(database: Database, sources: Sequence[type[Source]]) -> bool:
-    return bool(_mendable(database)) or any(_is_outdated(database, source) for source in sources)
+    begun = _mendable(database) or loaded_files.in_state(database, Loading.WITHDRAWING)
+    return bool(begun) or any(_is_outdated(database, source) for source in sources)
 
 
 def mend(runtime: Runtime, sources: Sequence[type[Source]]) -> Replayed:
@@ -39,9 +40,21 @@ def mend(runtime: Runtime, sources: Sequence[type[Source]]) -> Replayed:
         if any(each.table_name == "change_log" for each in damages):
             log_changes(runtime.database, runtime.clock(), lost=True)
         damage.mark_mended(runtime.database, damages)
+    _finish_files(runtime)
     for source in sources:
         _reparse(runtime, source, total)
     return total
+
+
+def _finish_files(runtime: Runtime) -> None:
+    """What a killed withdrawal or import has left half done. It does no harm to one that is still running."""
+    database, touched = runtime.database, set[Partition]()
+    for file in loaded_files.in_state(database, Loading.WITHDRAWING):
+        touched |= Loader(database, runtime.settings, runtime.clock()).withdraw(file)
+    for file in loaded_files.cut_off(database):
+        touched |= refold(database, mending.lagging(database, file.file_id))
+    for partition in sorted(touched):
+        recheck(database, partition, runtime.clock())
 
 
 def _mendable(database: Database) -> list[Damage]:

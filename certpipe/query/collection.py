@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from certpipe.language import joined, tr
 from certpipe.model.operator import Switch
 from certpipe.model.partition import Body, Partition
 from certpipe.model.route import RouteHealth
@@ -75,6 +76,14 @@ def open_data_months(database: Database) -> list[Month]:
 def erasures(database: Database) -> object:
     """What was answered before this changed may name a person who has been erased."""
     return subjects.stamp(database)
+
+
+def unfinished(database: Database, now: datetime) -> list[str]:
+    """The commands that only the operator can bring to their end."""
+    files = (each for each in loaded_files.cut_off(database) if now - each.loaded_at < damage.SHOWN_FOR)
+    begun = [tr("The import of {name} has begun and has not ended.", name=each.name) for each in files]
+    begun += [tr("An erasure has begun and has not ended.")] * bool(subjects.stamp(database)[1])
+    return [joined([each, tr("If it is no longer running, run the same command again.")]) for each in begun]
 
 
 def damages(database: Database, now: datetime) -> list[Damage]:

@@ -9,10 +9,11 @@ from typing import Self
 from certpipe.clean.codes import country_code, regulations_in
 from certpipe.clean.company import typed_identifier
 from certpipe.clean.countries import country_called
-from certpipe.language import tr
+from certpipe.language import tr, worded
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind, Production, Status
 from certpipe.model.errors import UsageError
+from certpipe.model.text import folded
 from certpipe.sources import source_named
 
 # Beside the registry's own words: `active` alone includes documents whose term has run out.
@@ -101,7 +102,8 @@ def _period(text: Mapping[str, str], name: str) -> tuple[date | None, date | Non
 
 
 def _one_of(text: str, choices: tuple[str, ...], what: str) -> str:
-    choice = text.lower().replace(" ", "_")
+    in_russian = {folded(worded(each, "ru")): str(each) for each in choices if text}
+    choice = in_russian.get(folded(text)) or text.lower().replace(" ", "_")
     if choice and choice not in choices:
         raise UsageError(
             tr("There is no {what} '{text}'. Give one of: {choices}.", what=what, text=text, choices=", ".join(choices))

@@ -28,9 +28,10 @@ _LISTED = (
 _MOST_SORTED = 1_000_000  # a larger export comes in the store's order, which needs no memory
 NEWEST_SEARCHED = 500_000  # documents, before the rest are
 
+_LOST_ZERO = "length({hs:String}) = 9 AND has(hs_codes, '0' || {hs:String})"  # in a spreadsheet
 _CONDITIONS = {
-    "hs": has_hs("hs"),
-    "regulation": "arrayExists(name -> endsWith(name, {regulation:String}), regulations)",
+    "hs": f"({has_hs('hs')} OR {_LOST_ZERO})",
+    "regulation": "arrayExists(name -> endsWith(name, right({regulation:String}, 8)), regulations)",  # of either union
     "status": "status = {status:String}",
     "kind": "kind = {kind:String}",
     "production": "production = {production:String}",
@@ -44,7 +45,7 @@ _CONDITIONS = {
 }
 # The filters on what a listing row may not show, and how a record shows that it lacks that.
 _ON_CARDS = {"hs": "empty(hs_codes)", "regulation": "empty(regulations)", "tax_id": "applicant_tax_id = ''"}
-_HEADING_ONLY = "NOT arrayExists(code -> startsWith(code, {hs:String}), hs_codes)"
+_HEADING_ONLY = f"NOT (arrayExists(code -> startsWith(code, {{hs:String}}), hs_codes) OR {_LOST_ZERO})"
 
 
 class Matching(NamedTuple):

@@ -20,7 +20,7 @@ _INDEXES = {
 _TEXT = f"concatWithSeparator(' ', {', '.join(_INDEXES.values())})"  # its case is folded as theirs is
 _IN_TOKEN = "multiSearchAny(token, arrayMap(each -> lowerUTF8(each), {{{}:Array(String)}}))"
 _ENDING = "(?:[аяыиеоуюьй]|[аяоеёы][мх]|[ая]ми|[оеё]в|[оеыи]й|ая|яя|[оеыи]е|[ыи]ми?|их|[ое](?:го|му)|ую|ью)"
-_INFLECTED = re.compile(f"([а-яё]{{3,}}?){_ENDING}")
+_INFLECTED = re.compile(f"([а-яё]{{2,}}?)(?:[оеё]к|к{_ENDING})|([а-яё]{{3,}}?){_ENDING}")  # «игрушки», «игрушек»
 _RUN = re.compile(r"\d+|[^\W\d_]+")
 _TWINS = {chr(one): chr(other) for one, other in (TO_CYRILLIC | TO_LATIN).items()} | {"е": "eё", "ё": "еe"}
 _MOST_TOKENS = 300  # a piece that is in more words than this narrows too little
@@ -34,6 +34,9 @@ class Condition(NamedTuple):
 
 def of_body(text: str) -> Condition:
     """Every word, but for a legal form, is in the body's code or in its name. Any of its accreditations will do."""
+    text = text.lstrip("№ ") or text
+    if kyrgyz := re.fullmatch(r"(?i)KG\W*(?:417\D+)?(\d{3})", text):  # its records have only the last three digits
+        return Condition("(country = 'KG' AND endsWith(body_code, {body:String}))", {"body": kyrgyz[1]})
     typed, kept = _words(text), fold_name(text).split()
     named = [word for word in typed if set(fold_name(word).split()) & set(kept)] or typed
     words = {f"body{n}": _spellings(word) for n, word in enumerate(named)}
@@ -69,8 +72,10 @@ def in_product(database: Database, text: str) -> Condition:
 
 def _forms(word: str) -> str:
     """A pattern for a Russian word with any ending, or none. It is a whole word, since «вод» is in too many."""
-    stem = _INFLECTED.fullmatch(word)
-    return rf"(?:^|\PL){re.sub('[её]', '[её]', stem[1])}{_ENDING}?(?:\PL|$)" if stem else ""
+    if not (found := _INFLECTED.fullmatch(word)):
+        return ""
+    stem = re.sub("[её]", "[её]", found[1] or found[2]) + "[оеё]?к" * bool(found[1])
+    return rf"(?:^|\PL){stem}{_ENDING}?(?:\PL|$)"
 
 
 def _with_any_marks(pieces: Sequence[str]) -> str:

@@ -14,7 +14,6 @@ from certpipe.store.tables import Loss
 SHOWN_FOR = timedelta(days=7)  # a loss that mending does not make good
 _WHOLE_STORE = ""  # in place of a table's name, for a restore. Its `part` is the backup's id and path
 _LAG = "restored"  # in place of a part's name
-_ERASURE = "erasure_work"  # likewise for an erasure, which has no `part`
 
 # ClickHouse also detaches parts for reasons that lose no row, such as `ignored` and `covered-by-broken`.
 _UNRECORDED = """
@@ -43,10 +42,6 @@ class Damage:
         return self.table_name == _WHOLE_STORE
 
     @property
-    def is_erasure(self) -> bool:
-        return (self.table_name, self.part) == (_ERASURE, "")
-
-    @property
     def loss(self) -> Loss:
         return Loss.RECORDS if self.is_restore else tables.named(self.table_name).loss
 
@@ -58,8 +53,6 @@ class Damage:
     def summary(self) -> str:
         if self.is_restore:
             return tr("The store is not whole: a restore has begun and has not ended.")
-        if self.is_erasure:
-            return tr("An erasure has begun and has not ended.")
         return tr(
             "The store is damaged: part {part} of the table {table} is broken or gone.",
             part=self.part,
@@ -74,8 +67,6 @@ class Damage:
                 "run `certpipe db restore {path}` again.",
                 path=self.part.partition(" ")[2],
             )
-        if self.is_erasure:
-            return tr("If it is no longer running, run the same `certpipe erase` again.")
         return self.loss.value
 
     def __str__(self) -> str:
@@ -119,9 +110,7 @@ def unfinished_restores(database: Database) -> list[Damage]:
 
 def outstanding(database: Database, now: datetime) -> list[Damage]:
     """What the operator should know of."""
-    found = [d for d in _all(database) if not d.mended or (d.loss.needs_a_person and now - d.noticed_at < SHOWN_FOR)]
-    erasure = Damage(table_name=_ERASURE, part="", detached_at=0, noticed_at=now, mended=1)  # no answer is in doubt
-    return found + [erasure] * bool(database.value(f"SELECT count() FROM {_ERASURE}"))
+    return [d for d in _all(database) if not d.mended or (d.loss.needs_a_person and now - d.noticed_at < SHOWN_FOR)]
 
 
 def unmended(database: Database, loss: Loss | None = None) -> list[Damage]:

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from certpipe.clean.company import identify
+from certpipe.market import identity
 from certpipe.model.document import Party, Production
 from certpipe.query.filters import Filters
 from certpipe.query.search import Search
@@ -111,3 +112,11 @@ def test_a_document_for_one_batch_renews_nothing(app):
 
     steps = [(Production.SERIAL, 30), (Production.BATCH, 900), (Production.SINGLE, 900), (Production.SERIAL, 900)]
     assert [renewed(n, *step) for n, step in enumerate(steps)] == [False, False, False, True]
+
+
+@pytest.mark.parametrize(
+    ("country", "one", "other"),
+    [("KZ", "KZ.7500525", "7500525"), ("RU", "RA.RU.11НВ26", "RA.RU.11НВ26, дата регистрации 01.02.2019 г.")],
+)
+def test_a_body_is_one_with_or_without_its_prefix_or_its_date(country, one, other):
+    assert len({identity.accredited("body", "", code, country).key for code in (one, other)}) == 1

@@ -11,7 +11,7 @@ from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.model.operator import Author
 from certpipe.operations import erase, watchlists
 from certpipe.operations.replay import replay
-from certpipe.query.collection import damages
+from certpipe.query.collection import unfinished
 from certpipe.simulator import Fsa
 from certpipe.simulator.documents import Company, Person
 from certpipe.store import backup
@@ -201,9 +201,9 @@ def test_a_killed_erasure_is_told_of_and_knows_the_name_when_no_record_does(app,
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(erase.backups, "found_in", lambda _: 1 / 0)
         carry_out(app)
-    assert [each.summary for each in damages(app.database, app.clock())] == ["An erasure has begun and has not ended."]
+    assert unfinished(app.database, app.clock())[0].startswith("An erasure has begun and has not ended.")
     app.database.execute("OPTIMIZE TABLE record_versions FINAL")
-    assert (carry_out(app), damages(app.database, app.clock())) == ([], [])
+    assert (carry_out(app), unfinished(app.database, app.clock())) == ([], [])
     with zipfile.ZipFile(copy) as file:
         assert not [name for name in file.namelist() if HEAD.surname.encode() in file.read(name)]
 

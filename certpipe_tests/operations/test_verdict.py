@@ -5,15 +5,21 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
+from certpipe.ingest.files import loading
+from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.operations import importing, reaeu, watchlists
 from certpipe.operations.checking import check_numbers
+from certpipe.operations.mend import mend
+from certpipe.operations.replay import replay
 from certpipe.query.check.mentions import mentions_in
+from certpipe.query.collection import unfinished
 from certpipe.simulator import Belgiss, Blank, Eaeu, Stale, Status
+from certpipe.store.records import versions
 from certpipe_tests.support.databases import real_freshness
 from certpipe_tests.support.harness import DAY, Clock, requests_for
 from certpipe_tests.support.imports import MAP, load, save, table
-from certpipe_tests.support.stock import FAR, link, number, record, stock, today
+from certpipe_tests.support.stock import FAR, SEEN, link, number, record, stock, today
 
 KYRGYZ = "ЕАЭС KG417/046.Д.0000012"
 
@@ -406,3 +412,67 @@ def test_a_version_that_its_register_has_closed_is_not_valid_and_outranks_no_lat
     eaeu.amend(first)
     assert app.collect("eaeu").verdict == "complete"
     assert answer(app, known).verdict == "valid"
+
+
+def test_a_file_that_was_corrected_in_place_is_withdrawn_in_each_version_on_request(app):
+    for status in ("ok", "Прекращён"):
+        load(app, table((1, number(1), status, DAY, "", "")), as_of=DAY)
+    importing.withdraw_file(app.runtime(), path := app.home / "old.csv")
+    assert (len(importing.versions_of(app.runtime(), path)), app.ids()) == (1, ["1"])
+    assert (importing.withdraw_file(app.runtime(), path, every_version=True), app.ids()) == (1, [])
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "parquet"])
+def test_a_copy_of_a_view_makes_no_doubted_document_valid_in_another_store(app, new_harness, ending):
+    doubts = ({}, {"disputed": True}, {"missing_since": SEEN})
+    stock(app, *(record(n, replaced_by=number(9), collected=each) for n, each in enumerate(doubts, 1)))
+    name = f"copy.{ending}"
+    assert app.run("sql", "SELECT * FROM documents", "--out", name).returncode == 0
+    load(other := new_harness(), (app.home / name).read_bytes(), name, by=None)
+    found = [answer(other, number(n)) for n in (1, 2, 3)]
+    assert [each.verdict for each in found] == ["valid", "ambiguous", "ambiguous"]
+    assert found[0].note.startswith(f"It has been replaced by {number(9)}.")
+
+
+def test_a_withdrawal_during_an_import_takes_back_its_later_lines_too(app, monkeypatch):
+    def commit(*arguments, then=loading.commit_claims):
+        importing.withdraw_file(app.runtime(), app.home / "old.csv")
+        return then(*arguments)
+
+    monkeypatch.setattr(loading, "commit_claims", commit)
+    with pytest.raises(CertpipeError, match="was withdrawn while it was loading"):
+        load(app, table((1, number(1), "ok", DAY, "", "")), as_of=DAY)
+    assert app.ids() == []
+
+
+def test_mending_finishes_a_killed_withdrawal_and_counts_what_a_killed_import_had_stored(app, monkeypatch):
+    def killed(action):
+        with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+            patch.setattr(versions, "add", lambda *_: 1 / 0)
+            action()
+        mend(app.runtime(), [])
+        return answer(app, number(1)).verdict, len(unfinished(app.database, app.clock()))
+
+    load(app, table((1, number(1), "ok", DAY, "", "")), as_of=DAY)
+    later = table((1, number(1), "Прекращён", DAY, "", ""))
+    assert killed(lambda: load(app, later, "later.csv", as_of=DAY + timedelta(1))) == ("terminated", 1)
+    assert killed(lambda: importing.withdraw_file(app.runtime(), app.home / "later.csv")) == ("valid", 0)
+
+
+def test_an_upgrade_that_doubts_a_row_tells_of_no_revival_and_of_no_second_end(app, fsa, held):
+    before = fsa.snapshot()
+    fsa.set_status(held[0], "terminated")
+    fsa.lies.append(Stale(faces=["card"], snapshot=before))
+    app.collect()
+    at = {"source": "ru", "kind": "declaration", "source_id": held[0], "shown_by": app.clock()}
+    app.database.insert("change_log", [at | {"change": "status", "old": "active", "new": "terminated"}])
+    app.database.execute(  # as format 2 had it
+        "INSERT INTO record_versions SELECT * REPLACE ('terminated' AS status, false AS folded, [] AS news, "
+        "generation + 1 AS generation) FROM (SELECT * FROM record_versions FINAL WHERE disputed)"
+    )
+    replay(app.runtime(), app.source("ru"), Kind.DECLARATION)
+    fsa.heal()
+    app.clock.advance(hours=1)
+    app.collect()
+    assert answer(app, held[1]).verdict == "terminated"
+    assert app.sql("SELECT new FROM changes WHERE change = 'status'") == [{"new": "terminated"}]

@@ -307,3 +307,13 @@ def test_a_run_undoes_nothing_that_was_done_to_a_list_meanwhile(app, monkeypatch
     assert [each.numbers for each in watchlists.every(app.database).values()] == [[number(1), number(2)]] * (
         not removed
     )
+
+
+def test_the_news_of_one_number_are_sent_in_their_order(app, hook):
+    path = file_says(app, "ok")
+    watch(app, number(1))
+    importing.withdraw_file(app.runtime(), path)
+    file_says(app, "ok")
+    watchlists.run(app.runtime())
+    expected = ["the only file that showed it is withdrawn", "has appeared again, and is active"]
+    assert [line.rpartition(": ")[2] for line in lines(hook)] == expected

@@ -152,6 +152,20 @@ def test_a_document_states_brands_and_models_in_any_field_or_leaves_them_open(st
             ("brand", ours, {"brands": "Sunvale"}, "matches")
             for ours in ("Sunvale, Inc.", "Sunvale, Китай", "Sunvale;")
         ),
+        *(
+            ("brand", "Sunvale", {"product": text}, "not stated")
+            for text in (
+                "Картриджи для принтеров торговых марок Tervin, Sunvale",
+                "Кофе в капсулах для кофемашин системы «Sunvale»",
+                "Колодки для грузовых автомобилей «ЛЮТИК», Sunvale",
+                "Кабели, кроме торговой марки Sunvale",
+                "Пылесосы с двигателем Sunvale",
+            )
+        ),
+        ("brand", "Sunvale", {"product": "Чехлы для телефонов Tervin, Торговая марка Sunvale"}, "matches"),
+        ("brand", "в ассортименте", {"brands": "Sunvale"}, "not stated"),
+        ("model", "LX-300", {"product": "Лампы, модель LX-100. Не распространяется на модель LX-300"}, "not stated"),
+        ("model", "43UP75", {"product": "Пульты для телевизоров Tervin, модели телевизоров: 43UP75"}, "not stated"),
         ("brand", "Kids", {"brands": "Sunvale Kids"}, "not stated"),
         ("brand", "Sunnvale", {"brands": "Sunvale"}, "not stated"),
         ("brand", "Tervin (Китай)", {"brands": "Sunvale (Китай)"}, "differs"),

@@ -86,9 +86,25 @@ def test_a_look_alike_letter_hides_no_product_and_makes_no_word_of_the_other_alp
 @pytest.mark.parametrize("most_tokens", [300, 1])
 def test_a_word_finds_its_other_endings_and_no_stranger_with_its_stem(app, monkeypatch, most_tokens):
     monkeypatch.setattr("certpipe.query.words._MOST_TOKENS", most_tokens)
-    texts = ("Лифт пассажирский", "Части «лифтов»", "Кабели, ёлка", "Воды минеральные", "Водонагреватель, завод")
+    texts = (
+        "Лифт пассажирский",
+        "Части «лифтов»",
+        "Кабели, ёлка",
+        "Воды минеральные",
+        "Водонагреватель, завод",
+        "Игрушки",
+        "Футболок",
+    )
     stock(app, *(record(n, product=text) for n, text in enumerate(texts)))
-    for text, count in (("лифты", 2), ("пассажирские лифты", 1), ("кабель", 1), ("елки", 1), ("вода", 1)):
+    for text, count in (
+        ("лифты", 2),
+        ("пассажирские лифты", 1),
+        ("кабель", 1),
+        ("елки", 1),
+        ("вода", 1),
+        ("игрушек", 1),
+        ("футболка", 1),
+    ):
         assert Search(app.database, Filters.read({"product": text})).count() == count, text
 
 
@@ -294,3 +310,19 @@ def test_a_word_with_marks_finds_it_with_any_or_none(app):
     stock(app, *(record(n, product=text) for n, text in enumerate(texts)))
     for text, count in (("ЭЦВ-6", 4), ("молоко 3.2", 1), ("205/55R16", 1)):
         assert Search(app.database, Filters.read({"product": text})).count() == count, text
+
+
+def test_a_filter_takes_the_spellings_that_people_use(app):
+    tea = record(1, hs_codes=["0902300001"], regulations=["ТР ЕАЭС 040/2016"], body_code="РОСС RU.0001.11АЯ46")
+    stock(app, tea, record(2, country="KG", body_code="046", status=Status.SUSPENDED, production=Production.BATCH))
+    of_tea = (
+        {"hs": "902300001"},
+        {"regulation": "ТР ТС 040/2016"},
+        {"body": "№ RA.RU.11АЯ46"},
+        {"status": "Действует"},
+    )
+    others = ({"body": "KG417/046"}, {"body": "kg/046"}, {"kind": "Декларация", "production": "партия"})
+    for typed in (*of_tea, *others):
+        search = Search(app.database, Filters.read(typed))
+        found = [row["source_id"] for row in search.page(0).rows]
+        assert (found, search.left_out()) == (["1" if typed in of_tea else "2"], []), typed

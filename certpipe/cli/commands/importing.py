@@ -26,7 +26,9 @@ def import_files(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would be read.")] = False,
     source: Annotated[str | None, typer.Option(metavar="reaeu", help="The table holds statuses in Russia.")] = None,
     withdraw: Annotated[bool, typer.Option("--withdraw", help="Take back all that was imported from it.")] = False,
-    yes: Annotated[bool, typer.Option("--yes", help="Approve a table that lifts most statuses in Russia.")] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", help="Lift most statuses in Russia, or withdraw each file of that name.")
+    ] = False,
 ) -> None:
     """Load FSA's open data, an export of certpipe, or any table by a map."""
     from certpipe.cli.context import load_settings, open_runtime
@@ -54,7 +56,10 @@ def import_files(
         for path in files:
             bar.start(path.name)
             if withdraw:
-                say(f"{path.name} is withdrawn{'' if importing.withdraw_file(runtime, path) else ' already'}.")
+                count = importing.withdraw_file(runtime, path, every_version=yes)
+                say(f"{path.name} is withdrawn{'' if count else ' already'}.")
+                if others := importing.versions_of(runtime, path):
+                    warn(f"Another {path.name}, of {others[-1].loaded_at:%Y-%m-%d}, stands. --yes withdraws every one.")
                 continue
             try:
                 for loaded in importing.import_file(runtime, path, layouts, day, dry_run=dry_run, passed_over=_name):

@@ -43,7 +43,7 @@ def status(
     from certpipe.monitor.overview import source_states
     from certpipe.monitor.statistics import daily_statistics
     from certpipe.operations.sources import sources_with_data
-    from certpipe.query.collection import damages, open_data_months
+    from certpipe.query.collection import damages, open_data_months, unfinished
     from certpipe.sources import SOURCES, source_named
     from certpipe.sources.ru import Russia
 
@@ -77,7 +77,7 @@ def status(
             for s in states
         ),
     )
-    for each in damages(database, now):
+    for each in (*damages(database, now), *unfinished(database, now)):
         say(str(each), "red")
     for state in states:
         for line in state.catch_up.lines(settings.rate(state.source), now) if state.catch_up else ():

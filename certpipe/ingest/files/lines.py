@@ -24,7 +24,7 @@ from certpipe.language import tr
 from certpipe.model.claim import MOMENT, TEXT, Face, completed
 from certpipe.model.dates import parse_date
 from certpipe.model.document import Kind, Status
-from certpipe.model.file_layout import STATUS_DATES
+from certpipe.model.file_layout import DOUBTS, STATUS_DATES
 from certpipe.model.record import BY_NUMBER, NEVER, REJECTED, UNDATED, UNSURE, Depth, Judgement, Origin, Via
 from certpipe.model.source import Source
 from certpipe.model.text import folded
@@ -35,11 +35,14 @@ _ANY_DATE = re.compile(r"\d{1,4}[./-]\d\d?[./-]\d{2,4}")
 _DATED = re.compile(r"(?:[\s,(]+(?:(?:от|с|до|по)\s*)?\d\d?\.\d\d\.\d{2,4}(?:\s*г\w*\.?)?\)?){1,2}$", re.IGNORECASE)
 _DRESSED = re.compile(r"^(?:серт|декл|номер|[сд]с\b|cert|decl)|\d\.\d\d\.\d", re.IGNORECASE)
 _EXCEL_DAY = re.compile(r"([3-7]\d{4})(?:[.,]\d+)?")
-_NO_END = re.compile(r"(?:31\W12\W[39]999|12/31/[39]999|[39]999-12-31)(?:[T\s].*)?")  # the last day of 1C, SAP and SQL
+_NO_END = re.compile(
+    r"(?:31\W12\W[2-9]999|12/31/[2-9]999|[2-9]999-12-31)(?:[T\s].*)?"
+)  # the last day of 1C, SAP and SQL
 _EARLIEST = date(2000, 1, 1)
 _KINDS = {"деклар": Kind.DECLARATION, "сертиф": Kind.CERTIFICATE, "акт": Kind.IDENTIFICATION_ACT}
 _KINDS |= {kind.value: kind for kind in Kind}
-_NOT_ARCHIVED = ("source", "kind", "source_id", "as_of", "last_seen", "verdict", "line", "fault", "text")
+_NOT_ARCHIVED = ("source", "kind", "source_id", "as_of", "last_seen", *DOUBTS, "line", "fault", "text")
+_NO_DOUBT = ["", "valid", "expired", "false", "0", "ложь", "нет"]
 _TERM = ("registered_on", "valid_until")
 _AS_REGISTERED = r"^ЕАЭС (?:N )?RU [ДС]-[A-Z]{2}\.[А-Я]{2}\d\d\.[АВ]\.\d{5}/\d\d$"
 _YEARS_IN_NUMBERS_FROM = "2018"
@@ -152,9 +155,10 @@ class Observer:
             revived = pl.max_horizontal(pl.lit(""), *(name for name in given if name in ("resumed_on", "extended_on")))
             over = col("active") & col("terminated_on").is_between(revived, pl.lit(str(self.loaded_at.date())), "right")
             lines = lines.with_columns(doubt=pl.when(over).then(pl.lit(UNSURE)).otherwise("doubt"))
-        if "verdict" in lines.columns:
+        if doubts := [name for name in DOUBTS if name in lines.columns]:
             # The store that wrote it knew more against the document than its status and its term say.
-            unsure = (col("verdict") == "ambiguous") | (col("active") & ~col("verdict").is_in(["", "valid", "expired"]))
+            against = (~col(n).str.to_lowercase().is_in(_NO_DOUBT) for n in doubts)
+            unsure = (col("active") & pl.any_horizontal(against)) | pl.any_horizontal(col(doubts) == "ambiguous")
             lines = lines.with_columns(doubt=pl.when(unsure).then(pl.lit(UNSURE)).otherwise("doubt"))
         return lines
 

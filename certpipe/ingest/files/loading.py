@@ -18,6 +18,7 @@ from certpipe.ingest.files.reading import Reading
 from certpipe.ingest.parsing import parse_all
 from certpipe.model.claim import MOMENT, NUMBER_CORE
 from certpipe.model.document import Document, Kind, Status
+from certpipe.model.errors import CertpipeError
 from certpipe.model.memory import rare_collections
 from certpipe.model.partition import Partition
 from certpipe.model.record import UNDATED, Origin
@@ -32,6 +33,7 @@ from certpipe.store.records import set_aside
 
 SHOWN = 5  # of the documents, and of the bad rows
 LINES_AT_ONCE = 10_000
+_GONE = (Loading.WITHDRAWING, Loading.WITHDRAWN)
 
 
 @dataclass
@@ -74,7 +76,7 @@ class Loader:
         standing = any(each.state == Loading.LOADED for each in earlier)
         if standing and layout.origin is Origin.OPEN_DATA and dating == Dating():  # a copy that has lost its name
             return replace(result, repeated=True)
-        gone = [each.file_id for each in earlier if each.state in (Loading.WITHDRAWING, Loading.WITHDRAWN)]
+        gone = [each.file_id for each in earlier if each.state in _GONE]
         recipe = (content, layout.source, layout.kind, sorted(reading.places.items()), sorted(layout.statuses.items()))
         stem = hashlib.sha256(repr((recipe, dating.moment, dating.day)).encode()).hexdigest()[:16]
         file_id = f"{stem}-{sum(each.startswith(stem) for each in gone)}:"
@@ -86,9 +88,13 @@ class Loader:
         result.repeated = file.state == Loading.LOADED
         if not result.repeated:
             lines = self._store(file, reading, dating, result)
+            file = next(each for each in loaded_files.with_content(database, content) if each.file_id == file_id)
+            if file.state in _GONE:  # a withdrawal says so before it looks for lines, so one of us sees the other
+                self.withdraw(file)
+                raise CertpipeError(f"{name} was withdrawn while it was loading. Nothing of it counts.")
             if not result.rows:  # a wrong map must neither take the place of a right one, nor count against it
-                if standing:
-                    result.touched |= self.withdraw(file)
+                file = loaded_files.save(database, replace(file, lines=max(lines, 1)))
+                result.touched |= self.withdraw(file) if standing else set()
                 return result
             loaded_files.save(database, replace(file, state=Loading.LOADED, lines=lines))
         for other in earlier:

@@ -13,7 +13,7 @@ from certpipe.monitor.overview import SourceState, source_states
 from certpipe.operations.sources import switch_off, switch_on
 from certpipe.panel import charts
 from certpipe.panel.visit import Page, Visit
-from certpipe.query.collection import damages, source_switches
+from certpipe.query.collection import damages, source_switches, unfinished
 from certpipe.query.filters import read_day
 from certpipe.settings import first_day_setting
 from certpipe.sources import SOURCES, source_named
@@ -41,6 +41,7 @@ def overview(visit: Visit) -> Response:
         health={state.source.name: _health(visit, state, state.source.name in troubled) for state in states},
         incidents=open_incidents,
         damages=damages(visit.database, visit.now),
+        unfinished=unfinished(visit.database, visit.now),
         chosen=chosen,
         age=chosen.age,
         rate=visit.panel.settings.rate(chosen.source),

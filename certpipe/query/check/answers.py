@@ -217,6 +217,8 @@ class _Judge:
             notes.append(note(match.doubt))
         if match.production in _LIMITED:
             notes.append(limited_to(match.production, match.batch_size))
+        if match.replaced_by and match.verdict == "valid":
+            notes.append(note("replaced", number=match.replaced_by))
         if match.disputed:
             notes.append(note("disputed"))
         if match.expired and match.verdict == "suspended":

@@ -29,6 +29,7 @@ _NOTES = {
     "damaged": tr("The store is damaged, so nothing is valid until it is mended."),
     "term unread": tr("Its last day is not known, or cannot be read."),
     "not begun": tr("Its term has not begun yet."),
+    "replaced": tr("It has been replaced by {number}."),
     "no term": tr("That gives no last day."),
     "term over": tr("Its term has also ended."),
     "from a file": tr("Its status comes from a file, as of {day:%d.%m.%Y}."),

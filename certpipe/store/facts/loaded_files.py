@@ -52,10 +52,15 @@ def in_state(database: Database, *states: Loading) -> list[LoadedFile]:
     return [LoadedFile(**row) for row in database.dicts(sql, states=[state.value for state in states])]
 
 
+def cut_off(database: Database) -> list[LoadedFile]:
+    """Those whose last line has not been reached. One may still be loading."""
+    return [each for each in in_state(database, Loading.STARTED) if not each.lines]
+
+
 def undone(database: Database) -> set[str]:
     """The archives with a table that is not loaded any more, under any name."""
     sql = """SELECT DISTINCT splitByChar('/', name)[1] FROM loaded_files
-        WHERE lines > 0 AND content NOT IN (SELECT content FROM loaded_files FINAL WHERE state = 'loaded')"""
+        WHERE content NOT IN (SELECT content FROM loaded_files FINAL WHERE state = 'loaded')"""
     return {name for (name,) in database.rows(sql)}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, fields
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple
 
 from certpipe.store.engine.database import Database, chunks
@@ -169,9 +169,10 @@ def told(database: Database) -> set[tuple[str, str]]:
 
 
 def post(database: Database, watchlist: Watchlist, message_id: str, items: Sequence[Item], now: datetime) -> None:
-    """In one insert, so that a message is there whole or not at all."""
-    shared = {"name": watchlist.name, "list_created_at": watchlist.created_at, "message_id": message_id, "told_at": now}
-    database.insert("watchlist_news", (shared | item._asdict() for item in items))
+    """In one insert, so that a message is there whole or not at all. Their times keep the items in order."""
+    shared = {"name": watchlist.name, "list_created_at": watchlist.created_at, "message_id": message_id}
+    rows = (shared | item._asdict() | {"told_at": now + timedelta(microseconds=n)} for n, item in enumerate(items))
+    database.insert("watchlist_news", rows)
 
 
 def undelivered(database: Database, channel: str) -> list[tuple[str, str, datetime, list[Item]]]:
@@ -179,7 +180,7 @@ def undelivered(database: Database, channel: str) -> list[tuple[str, str, dateti
     sent = "SELECT message_id FROM alert_deliveries"
     rows = database.rows(
         f"""SELECT message_id, any(name), min(told_at) AS at,
-            arraySort(item -> item.3, groupArray((item_id, toString(topic), subject, text)))
+            arraySort(item -> (item.3, item.5), groupArray((item_id, toString(topic), subject, text, told_at)))
         FROM watchlist_news FINAL WHERE {_OURS} AND message_id NOT IN ({sent} WHERE channel = {{channel:String}})
             AND (message_id NOT IN ({sent}) OR told_at >= (
                 SELECT min(delivered_at) FROM alert_deliveries
@@ -188,7 +189,7 @@ def undelivered(database: Database, channel: str) -> list[tuple[str, str, dateti
         GROUP BY message_id ORDER BY at, message_id""",
         channel=channel,
     )
-    return [(message_id, name, at, [Item(*item) for item in items]) for message_id, name, at, items in rows]
+    return [(message_id, name, at, [Item(*item[:4]) for item in items]) for message_id, name, at, items in rows]
 
 
 def news(database: Database, watchlist: Watchlist, limit: int) -> list[dict[str, Any]]:

@@ -38,8 +38,9 @@ def reconciled(database: Database, keys: pl.DataFrame, old: pl.DataFrame) -> pl.
         (col("logged") > col("old.logged")).fill_null(True) & (col("status") != "") & col("old.folded").fill_null(True)
     )
     lost = ahead & col("old.withdrawn").is_null()
+    untold = col("old.disputed") & col("restated")  # since an upgrade, it may have a status that was never logged
     return both.with_columns(
-        pl.when(ahead).then("status").otherwise("old.status").alias("old.status"),
+        pl.when(ahead | untold).then("status").otherwise("old.status").alias("old.status"),
         pl.when(ahead | col("old.withdrawn")).then("missing").otherwise("old.missing").alias("old.missing"),
         pl.when(lost).then(False).otherwise("old.withdrawn").alias("old.withdrawn"),
         (col("old.stated") | col("restated").fill_null(False)).alias("old.stated"),

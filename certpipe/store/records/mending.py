@@ -28,14 +28,15 @@ def restore_claims(database: Database) -> None:
     run_step(database, MIGRATIONS / "0003_whole_store" / "35_seeds.sql")
 
 
-def lagging(database: Database) -> pl.DataFrame:
-    """The ids that were written of while a backup was made, after it had copied their records."""
-    late = f"FROM claims WHERE written + {_WRITE_TAKES:d} > (SELECT max(written) FROM record_versions)"
+def lagging(database: Database, file_id: str = "") -> pl.DataFrame:
+    """The ids whose records are older than their claims: among a file's lines, or else among the latest claims."""
+    latest = f"written + {_WRITE_TAKES:d} > (SELECT max(written) FROM record_versions)"
+    late = f"FROM claims WHERE {'handle = {file:String}' if file_id else latest}"
     sql = f"""SELECT {_KEY} FROM (
         SELECT {_KEY}, written, true AS claim {late}
         UNION ALL SELECT {_KEY}, written, false FROM record_versions WHERE ({_KEY}) IN (SELECT {_KEY} {late})
     ) GROUP BY {_KEY} HAVING maxIf(written, claim) > maxIf(written, NOT claim) ORDER BY ALL"""
-    return frames.read(database, sql, KEYS)
+    return frames.read(database, sql, KEYS, file=file_id)
 
 
 def note_losses(database: Database) -> pl.DataFrame:

@@ -30,7 +30,9 @@ def by_hs_code(ours: str, document: Statements) -> Finding:
     if not codes or _NO_HS_CODE.fullmatch(ours):
         return UNREAD
     if _by_prefix(codes, match.hs_codes):
-        return AGREES
+        listed = (run for run in _numbers(ours) if len(run) > 3) if len(ours) > 13 else ()
+        lacks_one = not all(_by_prefix(_codes(run), match.hs_codes) for run in listed)
+        return Finding(Outcome.RESEMBLES, match.hs_codes) if lacks_one else AGREES
     if (cited := document.text.upper().partition("ВЭД")[2]) and _by_prefix(codes, "; ".join(hs_codes_in(cited))):
         return AGREES
     if _by_prefix(_codes(_PADDING.sub("", " ; ".join(codes))), _PADDING.sub("", match.hs_codes)):

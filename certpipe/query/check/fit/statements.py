@@ -14,7 +14,7 @@ NOTHING = re.compile(
     r"\W*(?:(?:без|нет|no|not|un)\W*(?:бренд\w*|торгов\w+\s+(?:мар|знак)\w+|товарн\w+\s+знак\w*|марки|маркировки|тм|имени"
     r"|модели|артикула|производителя|brand\w*|name|model|specified)?|но?у?н[еэ]йм|не\s+(?:определен|извест|указан|задан)\w*"
     r"|неизвест\w+|б/[нмб]|n/?a|#[a-zа-я/0]+[!?]|#н/д|none|nan|unknown|generic|oem|друго[йе]|проч[еи]е|0|стм"
-    r"|собственн\w+\s+(?:производств|(?:торгов\w+\s+)?марк)\w+)\W*",
+    r"|уточня\w+|в\s+ассортименте|разные|см\.?\s+(?:на\s+)?(?:упаковк|этикетк|маркировк)\w+|собственн\w+\s+(?:производств|(?:торгов\w+\s+)?марк)\w+)\W*",
     re.IGNORECASE,
 )
 # A label counts where a name or a code follows it, as it does not in «с маркировкой на упаковке».
@@ -34,9 +34,18 @@ _FAMILY = re.compile(
 )
 _BETWEEN_ENTRIES = re.compile(r"[,;:\n«»\"“”„()]|\s[и/–—-]\s|\.\s|(?<=[^\W\d]{3})/(?=[^\W\d]{3})")
 _ROUND_A_NAME = re.compile(r"^(?:[а-яё]+\s+)+(?=[A-ZА-ЯЁ\d])|(?<=[A-Za-z\d])\s+[а-яё]{2}.*")
+# What goods are made for, or with, and what has makers and models of its own.
+_HOSTS = (
+    r"принтер|мфу|копир|авто(?:мобил|бус)|мотоцикл|трактор|(?:теле|смарт)фон|планшет|ноутбук|телевизор|пылесос"
+    r"|(?:кофе)?машин|устройств|двигател|процессор|компрессор|консол|пристав"
+)
+_NAME = r"(?-i:[«\"“A-ZА-ЯЁ\d])"
 # Names and codes that are not those of the document's own goods: «чехлы для Apple», «кроме AB-1», «ГОСТ 32260».
 _NOT_ITS_OWN = re.compile(
-    r"(?<!\w)(?:(?:для|к|совместим\w*\s+со?|аналог\w*)\s+(?:(?!торгов|товарн|бренд|маркировк|тм|мод|арт)[а-яё-]+\s+){0,3}"
+    rf"(?<!\w)(?:для\s+(?:[а-яё-]+\s+){{0,2}}(?P<host>{_HOSTS})\w*\s[^,;\n]*(?:,\s*(?!{_BRAND}|{_MODEL}){_NAME}[^,;\n]*)*"
+    r"(?:,\s*(?:модел|мар)\w+\s+(?P=host)[^;\n]*)?"
+    rf"|(?:с|на)\s+(?:{_HOSTS})\w*(?:\s+{_NAME}[^\s,;]*)+|не\s+распространяется[^;\n]*"
+    r"|(?:для|к|совместим\w*\s+со?|аналог\w*)\s+(?:(?!торгов|товарн|бренд|маркировк|тм|мод|арт)[а-яё-]+\s+){0,3}"
     r"[a-z][a-z\d ,./&+-]*|(?:кроме|за\s+исключением)\s[^;:)\n]*|на\s+(?:шасси|базе)\s+(?:автомобил\w+\s+)?\S+"
     r"|(?:ГОСТ|ТУ|СТО|ВЭД|ЕАЭС)[\sР№:]*\d[\d ,.-]*)",
     re.IGNORECASE,
@@ -75,9 +84,18 @@ class Statements:
     @cached_property
     def own_words(self) -> Passage:
         """The text without what it says of other goods."""
+        return Passage(self._own)
+
+    @cached_property
+    def _own(self) -> str:
         match = self.match
         prose = _NOT_ITS_OWN.sub(";", f"{match.product};\n{match.item_text};\n{match.articles}")
-        return Passage(f"{prose};\n{match.brands};\n{match.models}")
+        return f"{prose};\n{match.brands};\n{match.models}"
+
+    def _labelled(self, label: re.Pattern[str], *hints: str) -> str:
+        """The hints are far quicker to look for."""
+        hinted = any(map(self.text.lower().__contains__, hints))
+        return "; ".join(label.findall(self._own)).strip(";\n ") if hinted else ""
 
     @cached_property
     def is_open(self) -> bool:
@@ -87,14 +105,14 @@ class Statements:
     def brands(self) -> Listed:
         field = _said(self.match.brands)
         is_prose = len(_SMALL_WORD.findall(LABEL.sub("", field[:1000]))) > max(5, len(field[:1000].split()) / 2)
-        stated = field if field and not is_prose else _labelled(_BRAND_NAMED, self.text, "мар", "знак", "бренд", "тм")
+        stated = field if field and not is_prose else self._labelled(_BRAND_NAMED, "мар", "знак", "бренд", "тм")
         return Listed(stated, is_open=self.is_open)
 
     @cached_property
     def models(self) -> Listed:
         articles = _said(self.match.articles)
         fields = filter(None, (_said(self.match.models), articles if _CODE_FIRST.match(articles) else ""))
-        stated = "; ".join(fields) or _labelled(_MODEL_NAMED, self.text, "мод", "арт", "model")
+        stated = "; ".join(fields) or self._labelled(_MODEL_NAMED, "мод", "арт", "model")
         return Listed(stated, is_open=self.is_open or goes_on(articles) or bool(_FAMILY.search(stated.lower())))
 
     def around(self, words: str) -> str:
@@ -113,8 +131,3 @@ def goes_on(text: str) -> bool:
 
 def _said(field: str) -> str:
     return field and "; ".join(entry for entry in field.split("; ") if meant(entry) and not NOTHING.fullmatch(entry))
-
-
-def _labelled(label: re.Pattern[str], text: str, *hints: str) -> str:
-    """The hints are far quicker to look for."""
-    return "; ".join(label.findall(text)).strip(";\n ") if any(map(text.lower().__contains__, hints)) else ""
