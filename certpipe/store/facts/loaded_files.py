@@ -58,9 +58,9 @@ def cut_off(database: Database) -> list[LoadedFile]:
 
 
 def undone(database: Database) -> set[str]:
-    """The archives with a table that is not loaded any more, under any name."""
+    """The archives with a table that had rows, and is not loaded any more under any name."""
     sql = """SELECT DISTINCT splitByChar('/', name)[1] FROM loaded_files
-        WHERE content NOT IN (SELECT content FROM loaded_files FINAL WHERE state = 'loaded')"""
+        WHERE lines > 1 AND content NOT IN (SELECT content FROM loaded_files FINAL WHERE state = 'loaded')"""
     return {name for (name,) in database.rows(sql)}
 
 

@@ -11,6 +11,7 @@ _KEY = "source, kind, source_id"
 _DOCUMENT = "concat(kind, ' ', substringIndex(number_key, ':', -1))"
 _ABOUT = f"""{_KEY}, number, number_key, country, applicant_tax_id, manufacturer_tax_id, body_code, hs_codes,
     {_DOCUMENT} AS document"""
+_UNFILED = "withdrawn OR origin != 'registry' AND missing_since IS NULL"  # if it vanished, it went with its file
 _OURS = "(name, list_created_at) IN (SELECT name, created_at FROM watchlists FINAL WHERE NOT removed)"
 
 
@@ -92,11 +93,11 @@ def changes(database: Database, since: datetime, oldest: datetime) -> list[dict[
         database,
         f"""SELECT {_ABOUT}, gone, status, change, old, new, shown_by, historic, noticed_at, logged_at, logged_number
         FROM (
-            SELECT {_ABOUT}, withdrawn AS gone, status
+            SELECT {_ABOUT}, {_UNFILED} AS gone, status
             FROM record_versions FINAL WHERE {_CONCERNS} AND ({_KEY}) IN (SELECT {_KEY} {logged})
             UNION ALL
-            SELECT {_ABOUT}, withdrawn, status FROM ({corrected}) AS was JOIN (
-                SELECT {_KEY}, number, number_key, country, withdrawn, status FROM record_versions FINAL
+            SELECT {_ABOUT}, gone, status FROM ({corrected}) AS was JOIN (
+                SELECT {_KEY}, number, number_key, country, {_UNFILED} AS gone, status FROM record_versions FINAL
                 WHERE ({_KEY}) IN (SELECT {_KEY} FROM ({corrected}))
             ) AS is_now USING ({_KEY})
             UNION ALL  -- a status in Russia of a number that no record has
