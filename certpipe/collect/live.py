@@ -21,7 +21,7 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import RegistryError, RequestFailed, SettingsError
 from certpipe.model.lookup import Finds, Search, Shown
 from certpipe.model.partition import Partition
-from certpipe.model.record import BY_NUMBER, Via
+from certpipe.model.record import BY_NUMBER, FILE_RANK, Via
 from certpipe.model.source import Source
 from certpipe.sources import source_named
 from certpipe.store.coverage import runs
@@ -73,8 +73,13 @@ async def look_up(
     return outcomes
 
 
-def store_denials(runtime: Runtime, register: type[Source], held: Iterable[Match | Witness]) -> None:
-    """Its country's registers have none of these numbers. A record that they hold by its id was denied by that id."""
+def store_denials(
+    runtime: Runtime, register: type[Source], held: Iterable[Match | Witness], *, alone: bool = True
+) -> None:
+    """Its country's registers have none of these numbers. A record that they hold by its id was denied by that id.
+
+    If it is not `alone`, another may have them, so its word stands against no copy but a line that names it.
+    """
     keys: dict[tuple[str, Kind], set[str]] = defaultdict(set)
     for match in held:
         if match.source_id.startswith(BY_NUMBER):
@@ -83,7 +88,7 @@ def store_denials(runtime: Runtime, register: type[Source], held: Iterable[Match
             keys[register.name, Kind(match.kind)].add(match.number_key)
     for (name, kind), numbers in keys.items():
         source = runtime.settings.source(source_named(name))
-        said = denied_numbers(source, kind, numbers, register.rank, runtime.clock())
+        said = denied_numbers(source, kind, numbers, register.rank if alone else FILE_RANK, runtime.clock())
         commit_claims(runtime.database, source, kind, archive.framed([]), said, said)
 
 

@@ -21,9 +21,7 @@ from certpipe.query.check.fit.finding import Outcome
 from certpipe.query.check.fit.goods import Goods
 from certpipe.query.check.mentions import Mention, mentions_in, same_page
 from certpipe.query.check.resolving import Meant, resolve
-from certpipe.sources import SOURCES, national_registers, source_named
-
-_SHARED = [source for source in SOURCES if source.rank and source.sweeps]
+from certpipe.sources import SHARED, SOURCES, national_registers, source_named
 
 
 @rare_collections()
@@ -118,7 +116,7 @@ def ask_registries(
         for source in registers:
             outcomes: dict[Sought, LookupResult] = await look_up(quiet, source, list(missed), count) if missed else {}
             missed = {each: outcome.problem or missed[each] for each, outcome in outcomes.items() if not outcome.found}
-        for source in (each for each in _SHARED if each in sources and each not in registers):
+        for source in (each for each in SHARED if each in sources and each not in registers):
             # Its word cannot stand for a national record, and its silence proves nothing.
             unheld = [
                 each for each, why in missed.items() if why and all(name == source.name for name, *_ in each.held)
@@ -161,4 +159,4 @@ def _registers(keys: Sequence[str], held: Sequence[tuple[str, Kind, str]]) -> li
     country = issuer_of(keys[0]) or "RU"
     holders = [source for source in SOURCES if not source.rank and any(name == source.name for name, *_ in held)]
     country = holders[0].country if holders else country
-    return national_registers(country) or _SHARED
+    return national_registers(country) or SHARED

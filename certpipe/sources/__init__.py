@@ -11,12 +11,13 @@ from certpipe.sources.ru.reaeu import Reaeu
 
 _NAMES = ("ru:Russia", "kg:Kyrgyzstan", "kz:Kazakhstan", "kz_eokno:Eokno", "by:Belarus", "eaeu:SharedRegister")
 SOURCES: list[type[Source]] = [resolve_name(f"{__name__}.{name}") for name in _NAMES]
+SHARED = [source for source in SOURCES if source.rank and source.sweeps]  # of several countries
 # These have no partitions of documents of their own.
 FEEDS: list[type[Feed]] = [OpenData, AccreditedBodies, Reaeu]
 
 
 def national_registers(country: str) -> list[type[Source]]:
-    return [source for source in SOURCES if source.country == country and not source.rank]
+    return [source for source in SOURCES if source.country == country and source not in SHARED]
 
 
 def feed_named(name: str) -> type[Feed]:

@@ -17,7 +17,7 @@ from certpipe.store.coverage import bodies, verdicts
 from certpipe_tests.support.harness import DAY, requests_for
 from certpipe_tests.support.imports import load, table
 from certpipe_tests.support.kyrgyz import change
-from certpipe_tests.support.stock import number
+from certpipe_tests.support.stock import FAR, number
 
 pytestmark = pytest.mark.thorough
 
@@ -367,3 +367,22 @@ def test_a_routine_walk_reads_the_whole_list_once_a_look_up_has_added_to_it(app)
     check_numbers(app.runtime(), [by.snapshot()[hidden].number], live=True)
     by.lies.append(lie)
     assert app.collect("by", "declaration", "010.02").ground == "leaves-out"
+
+
+def test_a_kazakh_register_searches_once_for_a_shared_number_and_denies_none_that_the_other_may_have(app, kz):
+    eokno, eaeu = app.serve(Eokno(now=app.clock)), app.serve(Eaeu(now=app.clock))
+    kz.add(BODY, "certificate", 2)
+    for source_id in eokno.add(BODY, "declaration", 2, day=DAY):
+        eokno.amend(source_id, status="active", valid_until=FAR)
+    held, shared = eokno.truth()
+    eaeu.mirror([shared])
+    app.collect(source="eaeu")
+    check_numbers(app.runtime(), [held.number], live=True)
+    searched = []
+    for _ in range(2):
+        kz.log.clear()
+        report = app.collect("kz", "declaration", OTHER, full=True)
+        assert report.verdict == "complete", report.reason
+        searched.append([any(each.number[-5:] in str(entry.request) for entry in kz.log) for each in (held, shared)])
+    assert searched == [[False, True], [False, False]]
+    assert [each.verdict for each in check_numbers(app.runtime(), [held.number, shared.number])] == ["valid"] * 2

@@ -99,7 +99,7 @@ def test_a_look_up_is_a_witness_against_a_complete_day_and_finds_every_record_of
     assert (app.collect().verdict, len(requests_for(fsa, "card"))) == ("complete", 2)
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_every_other_registry_is_asked_in_its_own_way(app):
     kg, kz, eokno, by = (app.serve(kind(now=app.clock)) for kind in (Swis, Synergy, Eokno, Belgiss))
     eaeu = app.serve(Eaeu(now=app.clock))
