@@ -14,7 +14,7 @@ from certpipe.sources.kz.vocabulary import NUMBER, meaning_of
 from certpipe.sources.kz_eokno.markup import card_lines
 from certpipe.sources.kz_eokno.protocol import CARD, SITE
 
-_NAMES = ("applicant_name", "manufacturer_name", "product")
+_IN_ROWS = ("applicant_name", "manufacturer_name", "product", "status")
 _FORMS = {"13.12": Kind.DECLARATION, "01.01": Kind.CERTIFICATE, "05.01": Kind.CERTIFICATE}
 
 
@@ -52,7 +52,7 @@ def parse(source_id: str, row: bytes, card: bytes, statuses: Mapping[str, Status
         document.doubts.append("the card is empty")
     elif card and not unread:  # in a layout that we do not know, a label with no text may be a heading
         blank = {meaning_of(label) for label, _ in lines} - found.keys()
-        if lacking := [name for name in _NAMES if name in blank and name in cells and meant(cells[name][0].value)]:
+        if lacking := [name for name in _IN_ROWS if name in blank and name in cells and meant(cells[name][0].value)]:
             document.doubts.append(f"the card lacks what its row has: {', '.join(lacking)}")
     document.url = f"{SITE}{CARD}?id={quote(source_id, safe='')}"
     document.unread_fields = sorted(unread)
