@@ -69,7 +69,8 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     renumbered = pl.when(~col("retired")).then(col("former_key") != col("number_key")).fill_null(differs("number_key"))
     no_news = historic | misfiled
     # An earlier format took the word of a row that its card disputes. Doubting that row revives nothing.
-    reread = (~col("old.folded") & col("disputed") & (col("as_of") <= col("old.as_of"))).fill_null(False)
+    doubted = col("disputed") & (col("status") == Status.ACTIVE)
+    reread = (~col("old.folded") & doubted & (col("as_of") <= col("old.as_of"))).fill_null(False)
     blank, never, restated = pl.lit(""), pl.lit(False), differs("status") & was_stated & ~reread
     first_status = pl.when(restated).then(text("old.status")).otherwise(text("status"))
     entries = {

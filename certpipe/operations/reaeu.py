@@ -149,9 +149,7 @@ async def _collect(runtime: Runtime, feed: Reaeu, confirmed: bool) -> Updated:
             data, now, whole = await _download(runtime, fetcher, feed, export), runtime.clock(), export.method == "full"
             update = await asyncio.to_thread(compare, database, "api", exports.entries(export, data), whole=whole)
             if not whole and any(export.day < day for day, _ in _applied(runtime)[1:]):
-                update = update.unheard_of(
-                    russian_statuses.last_written(database)
-                )  # later days may have undone the rest
+                update = update.unheard_of(russian_statuses.last_written(database))  # later days may undo the rest
             if update.lifts_most and (update.held > FEW or (whole and export.records == 0)) and not confirmed:
                 refusal = refusal or (
                     f"{export.name} would lift {update.lifted:,} of the {update.held:,} statuses in Russia. "

@@ -51,7 +51,7 @@ class Damage:
 
     @property
     def summary(self) -> str:
-        if self.is_restore:
+        if self.is_restore or self.part == _LAG:
             return tr("The store is not whole: a restore has begun and has not ended.")
         return tr(
             "The store is damaged: part {part} of the table {table} is broken or gone.",

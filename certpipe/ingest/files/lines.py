@@ -35,9 +35,7 @@ _ANY_DATE = re.compile(r"\d{1,4}[./-]\d\d?[./-]\d{2,4}")
 _DATED = re.compile(r"(?:[\s,(]+(?:(?:от|с|до|по)\s*)?\d\d?\.\d\d\.\d{2,4}(?:\s*г\w*\.?)?\)?){1,2}$", re.IGNORECASE)
 _DRESSED = re.compile(r"^(?:серт|декл|номер|[сд]с\b|cert|decl)|\d\.\d\d\.\d", re.IGNORECASE)
 _EXCEL_DAY = re.compile(r"([3-7]\d{4})(?:[.,]\d+)?")
-_NO_END = re.compile(
-    r"(?:31\W12\W[2-9]999|12/31/[2-9]999|[2-9]999-12-31)(?:[T\s].*)?"
-)  # the last day of 1C, SAP and SQL
+_NO_END = re.compile(r"(?:31\W12\W[2-9]999|12/31/[2-9]999|[2-9]999-12-31)(?:[T\s].*)?")  # as in 1C, SAP and SQL
 _EARLIEST = date(2000, 1, 1)
 _KINDS = {"деклар": Kind.DECLARATION, "сертиф": Kind.CERTIFICATE, "акт": Kind.IDENTIFICATION_ACT}
 _KINDS |= {kind.value: kind for kind in Kind}
