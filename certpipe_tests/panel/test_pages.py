@@ -7,12 +7,12 @@ from certpipe.model.operator import Author, Order
 from certpipe.model.partition import Body, Partition
 from certpipe.model.route import RouteHealth
 from certpipe.model.verdict import Verdict, VerdictReport
+from certpipe.operations import erase
 from certpipe.panel.charts import Bar, scale
 from certpipe.sources import SOURCES
 from certpipe.store import damage
 from certpipe.store.control import orders, routes, switches
 from certpipe.store.coverage import bodies, verdicts
-from certpipe.store.erasure import subjects
 from certpipe.store.outbox import incidents
 from certpipe_tests.support.harness import DAY
 from certpipe_tests.support.pages import send, text_of
@@ -136,5 +136,5 @@ def test_each_page_of_answers_says_that_the_store_is_not_whole(app, panel):
 def test_a_checked_list_is_not_kept_past_an_erasure(app, panel):
     stock(app, record(1))
     checked = send(panel, "/check", text=number(1))
-    subjects.add_marks(app.database, subjects.load(app.database), [], ["990000000115"])
+    erase.carry_out(app.runtime(), erase.prepare(app.runtime(), "990000000115"), Author(app.clock(), "tester"))
     assert (checked.status_code, panel.get(checked.url.path).status_code) == (200, 404)

@@ -73,9 +73,10 @@ def work(database: Database) -> Ids:
 
 
 def stamp(database: Database) -> tuple[int, int]:
-    """It changes when an erasure begins, and when it ends."""
-    marks, work = database.rows("SELECT (SELECT count() FROM erased_marks), (SELECT count() FROM erasure_work)")[0]
-    return marks, work
+    """It changes when an erasure begins, and when it ends. An analyst's user may not read the marks themselves."""
+    sql = "SELECT (SELECT count() FROM operator_changes WHERE subject = 'store'), (SELECT count() FROM erasure_work)"
+    ended, work = database.rows(sql)[0]
+    return ended, work
 
 
 def end_work(database: Database) -> None:
