@@ -1,7 +1,7 @@
 """Gives the verdict, by comparing every id that the registry has shown with what the store holds."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from datetime import datetime
 
 from certpipe.collect.cards.writer import Writer
@@ -105,8 +105,13 @@ def recheck(database: Database, partition: Partition, now: datetime) -> VerdictR
     return report
 
 
+def recheck_each(database: Database, touched: Set[Partition], now: datetime) -> None:
+    """A file can touch thousands that were never walked, so those are left out in one query."""
+    for source in sorted({partition.source for partition in touched}):
+        for partition in sorted(touched & verdicts.judged(database, source)):
+            recheck(database, partition, now)
+
+
 def recheck_left(database: Database, source: str, kind: Kind, writer: Writer, now: datetime) -> None:
     """Judges again the partitions that a run has changed from outside."""
-    left = writer.left_kinds | {Partition(source, kind, key) for key in writer.left_partitions}
-    for partition in sorted(left & verdicts.judged(database, source) if len(left) > 3 else left):
-        recheck(database, partition, now)
+    recheck_each(database, writer.left_kinds | {Partition(source, kind, key) for key in writer.left_partitions}, now)

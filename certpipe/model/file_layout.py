@@ -40,6 +40,11 @@ class FileLayout:
     headless: Sequence[str] = ()  # the headings that a file without any is taken to have
     guarded: bool = False  # text that looks like a formula was given an apostrophe
 
+    @property
+    def typed(self) -> bool:
+        """By people, and not by a registry."""
+        return self.origin is Origin.IMPORT and not self.guarded
+
     def places(self, cells: Sequence[str]) -> dict[str, list[int]] | None:
         """Where each column may stand, if these cells are its headings."""
         keys = [heading_key(cell) for cell in cells]

@@ -9,7 +9,7 @@ from itertools import chain
 
 from certpipe.clean.company import identifier_type
 from certpipe.clean.erasure import COMPANY, full_name, owned, pattern_of, surname_spellings, text_of
-from certpipe.collect.judge import recheck
+from certpipe.collect.judge import recheck_each
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.commit import Batch, commit, refold
 from certpipe.ingest.documents import documents_in
@@ -179,8 +179,7 @@ def _rebuild(runtime: Runtime, erasure: Erasure) -> None:
             parsed, keys = [parse(source, kind, raw, entries) for raw in raws], claims.keys(name, kind, some)
             unsettled = commit(database, source, kind, Batch(raws=raws, parsed=parsed, entries=entries)).unsettled
             redact_claims(database, erased, keys, people, names)
-            for partition in unsettled | refold(database, keys, source):
-                recheck(database, partition, runtime.clock())
+            recheck_each(database, unsettled | refold(database, keys, source), runtime.clock())
 
 
 def _in_records(runtime: Runtime, erasure: Erasure) -> list[str]:

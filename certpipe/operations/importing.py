@@ -6,16 +6,15 @@ from datetime import date, timedelta
 from itertools import islice
 from pathlib import Path
 
-from certpipe.collect.judge import recheck
+from certpipe.collect.judge import recheck_each
 from certpipe.collect.probing.starting import start_imported
 from certpipe.collect.runtime import Runtime
-from certpipe.ingest.files.lines import Dating
+from certpipe.ingest.files.dating import Dating
 from certpipe.ingest.files.loading import Loaded, Loader
 from certpipe.ingest.files.reading import TOP, Reading
 from certpipe.language import translated
 from certpipe.model.errors import UsageError
 from certpipe.model.file_layout import FileLayout, heading_key
-from certpipe.model.partition import Partition
 from certpipe.model.plan import Progress
 from certpipe.model.probing import ProbedSource
 from certpipe.model.record import Origin
@@ -23,7 +22,6 @@ from certpipe.operations.maps import KNOWN, proposed_map
 from certpipe.operations.mend import mend
 from certpipe.sources import SOURCES
 from certpipe.sources.ru.open_data.folder import speaks_for
-from certpipe.store.coverage import verdicts
 from certpipe.store.facts import loaded_files
 from certpipe.store.facts.loaded_files import LoadedFile, Loading
 from certpipe.tabular.stream import Line, sheets_of
@@ -71,7 +69,7 @@ def import_file(
                     yield loader.preview(title, reading, dating)
                     continue
                 result = loader.load(title, _content(member, sheet), reading, dating)
-                _follow_up(runtime, result.touched)
+                recheck_each(runtime.database, result.touched, runtime.clock())  # a file is a witness
                 for source in SOURCES:
                     if issubclass(source, ProbedSource) and (result.repeated or source in result.sources):
                         start_imported(runtime.database, source, runtime.clock())
@@ -97,7 +95,7 @@ def withdraw_file(runtime: Runtime, path: Path, *, every_version: bool = False) 
             "or add --yes for every file of that name. A table of statuses in Russia is replaced by the right one."
         )
     for load in (each for each in loads if each in standing or not each.lines):  # an import may have gone on behind it
-        _follow_up(runtime, _loader(runtime).withdraw(load))
+        recheck_each(runtime.database, _loader(runtime).withdraw(load), runtime.clock())
     return len(standing)
 
 
@@ -128,10 +126,3 @@ def _readings(member: Member, name: str, layouts: Sequence[FileLayout]) -> tuple
 
 def _filled(line: Line) -> int:
     return sum(bool(cell.strip()) for cell in line.cells)
-
-
-def _follow_up(runtime: Runtime, touched: set[Partition]) -> None:
-    """A file is a witness: a partition that it has added to is judged again."""
-    for source in {partition.source for partition in touched}:
-        for partition in sorted(touched & verdicts.judged(runtime.database, source)):
-            recheck(runtime.database, partition, runtime.clock())

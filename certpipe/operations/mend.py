@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from certpipe.collect.judge import recheck
+from certpipe.collect.judge import recheck_each
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.commit import refold
 from certpipe.ingest.files.loading import Loader
@@ -53,8 +53,7 @@ def _finish_files(runtime: Runtime) -> None:
         touched |= Loader(database, runtime.settings, runtime.clock()).withdraw(file)
     for file in loaded_files.cut_off(database):
         touched |= refold(database, mending.lagging(database, file.file_id))
-    for partition in sorted(touched):
-        recheck(database, partition, runtime.clock())
+    recheck_each(database, touched, runtime.clock())
 
 
 def _mendable(database: Database) -> list[Damage]:
@@ -104,9 +103,8 @@ def _rebuild(runtime: Runtime, source: type[Source], *, parsing: bool) -> None:
             if parsing:
                 replay(runtime, runtime.settings.source(source), kind)
             refold(database, claims.keys(source.name, kind, ids))
-            for partition in sorted(verdicts.judged(database, source.name)):
-                if partition.kind is kind:
-                    recheck(database, partition, runtime.clock())
+            judged = {each for each in verdicts.judged(database, source.name) if each.kind is kind}
+            recheck_each(database, judged, runtime.clock())
 
 
 def _reopen(database: Database, partition: Partition) -> None:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, fields
 from functools import partial
 
-from certpipe.collect.judge import recheck
+from certpipe.collect.judge import recheck_each
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.commit import Batch, commit
 from certpipe.ingest.parsing import Parsed, parse_all
@@ -64,8 +64,7 @@ def replay_ids(
             result.add(counts)
             touched |= partitions
             runtime.progress(Progress(len(ids), result.records, 0))
-    for partition in sorted(touched):
-        recheck(runtime.database, partition, runtime.clock())
+    recheck_each(runtime.database, touched, runtime.clock())
     return result
 
 

@@ -27,7 +27,7 @@ def back_up(runtime: Runtime, place: Path | None, on_table: Callable[[str], None
 
 def restore(runtime: Runtime, place: Path, author: Author, on_table: Callable[[str], None]) -> tuple[Path, int]:
     """Of a folder, its newest backup. If collection went on during it, some records lag behind their claims."""
-    from certpipe.collect.judge import recheck
+    from certpipe.collect.judge import recheck_each
     from certpipe.ingest.commit import refold
     from certpipe.store.records import mending
 
@@ -35,7 +35,6 @@ def restore(runtime: Runtime, place: Path, author: Author, on_table: Callable[[s
     file = max(place.glob("certpipe-*.zip"), key=backup.made_at, default=place) if place.is_dir() else place
     # The records are made again once the restore has ended, since until then no change is logged.
     rows = backup.restore(database, file, author, on_table, lambda: damage.begin_lag(database, author.at))
-    for partition in sorted(refold(database, mending.lagging(database))):
-        recheck(database, partition, runtime.clock())
+    recheck_each(database, refold(database, mending.lagging(database)), runtime.clock())
     damage.end_lag(database)
     return file, rows

@@ -3,7 +3,7 @@
 import hashlib
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -88,13 +88,16 @@ def add(
         "hs_prefixes": [Filters.read({"hs": each or "?"}).hs for each in hs_prefixes],
     }
     with locks.exclusively(database, _CHANGING):
-        if (before := watchlists.load(database).get(name)) is None:
-            watchlists.advance(database, [name], since)
-            before = Watchlist(name=name, created_at=runtime.clock())
-        merged: dict[str, Any] = {
-            what: sorted({*getattr(before, what), *values} - {""}) for what, values in additions.items()
-        }
-        watchlists.save(database, watchlist := replace(before, **merged))
+        return _extend(runtime, name, additions, since)
+
+
+def _extend(runtime: Runtime, name: str, additions: Mapping[str, Sequence[str]], since: datetime) -> Watchlist:
+    """Call it with the lock held. A new list is told what is logged after `since`."""
+    if (before := watchlists.load(runtime.database).get(name)) is None:
+        watchlists.advance(runtime.database, [name], since)
+        before = Watchlist(name=name, created_at=runtime.clock())
+    merged: dict[str, Any] = {what: sorted({*getattr(before, what), *more} - {""}) for what, more in additions.items()}
+    watchlists.save(runtime.database, watchlist := replace(before, **merged))
     return watchlist
 
 
@@ -113,15 +116,14 @@ def _amend(database: Database, was: Watchlist, amended: Watchlist) -> None:
 def watch(runtime: Runtime, title: str, what: str, value: str) -> Watchlist:
     """One of the `companies`, `bodies` or `labs`, in a list of its own, unless one has it already."""
     database = runtime.database
-    if found := watching(database, what, value):
-        return found
     name = " ".join(filter(str.isprintable, title.split()))[:70].strip("./ ") or value[:70]
-    taken = watchlists.load(database)
-    name = next(each for each in (name, *(f"{name} ({n})" for n in range(2, len(taken) + 3))) if each not in taken)
-    watchlists.advance(database, [name], change_log.settled_to(database, timedelta(0)))
-    interest: dict[str, Any] = {what: [_body(value) if what == "bodies" else value]}
-    watchlists.save(database, made := Watchlist(name=name, created_at=runtime.clock(), **interest))
-    return made
+    with locks.exclusively(database, _CHANGING):
+        if found := watching(database, what, value):
+            return found
+        taken = watchlists.load(database)
+        name = next(each for each in (name, *(f"{name} ({n})" for n in range(2, len(taken) + 3))) if each not in taken)
+        interest = {what: [_body(value) if what == "bodies" else value]}
+        return _extend(runtime, name, interest, change_log.settled_to(database, timedelta(0)))
 
 
 def watching(database: Database, what: str, value: str) -> Watchlist | None:

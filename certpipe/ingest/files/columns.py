@@ -1,5 +1,6 @@
 """Applies a cleaner, which is a plain function on text, to a frame: once for each distinct value."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -13,6 +14,12 @@ from certpipe.model.claim import TEXT
 
 class BadRow(Exception):
     pass
+
+
+def quoted(cell: str) -> str:
+    """A line that has shifted can put anything in a cell. Only a word or a date is sure to be no name and no paper."""
+    harmless = len(cell) <= 20 and len(cell.split()) == 1 and not re.search(r"\d{6}|(\d\D*){9}", cell)
+    return repr(cell) if harmless else f"({len(cell)} characters, not shown)"
 
 
 def key_heads() -> pl.Expr:

@@ -1,12 +1,11 @@
-"""Turns a frame of cells into observations: which record each line is of, and what time it speaks for."""
+"""Turns a frame of cells into observations, each of the record that its line names."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, datetime
 from functools import partial
 from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo
 
 import polars as pl
 from polars import col
@@ -17,42 +16,27 @@ from certpipe.clean.status_words import status_named
 from certpipe.clean.terms import term_in
 from certpipe.clean.typed_number import ANY_YEAR, read_numbers, with_zeros, without_label
 from certpipe.ingest.files import rows
-from certpipe.ingest.files.columns import BadRow, key_heads, mapped
-from certpipe.ingest.files.reading import DATES, SLASHED, Reading
+from certpipe.ingest.files.columns import BadRow, key_heads, mapped, quoted
+from certpipe.ingest.files.dating import Dater, Dating
+from certpipe.ingest.files.reading import Reading
 from certpipe.ingest.files.rows import whole
 from certpipe.language import tr
 from certpipe.model.claim import MOMENT, TEXT, Face, completed
-from certpipe.model.dates import parse_date
-from certpipe.model.document import Kind, Status
-from certpipe.model.file_layout import DOUBTS, STATUS_DATES
-from certpipe.model.record import BY_NUMBER, NEVER, REJECTED, UNDATED, UNSURE, Depth, Judgement, Origin, Via
+from certpipe.model.document import Kind
+from certpipe.model.file_layout import DOUBTS
+from certpipe.model.record import BY_NUMBER, REJECTED, UNDATED, Depth, Judgement, Via
 from certpipe.model.source import Source
 from certpipe.model.text import folded
 from certpipe.sources import SOURCES
 
-_SHORT_YEAR = re.compile(r"(\d\d?\.\d\d?\.|\d\d?[ -][^\W\d]+\.?[ -])(\d\d)(?:\s.*)?")
-_ANY_DATE = re.compile(r"\d{1,4}[./-]\d\d?[./-]\d{2,4}")
 _DATED = re.compile(r"(?:[\s,(]+(?:(?:от|с|до|по)\s*)?\d\d?\.\d\d\.\d{2,4}(?:\s*г\w*\.?)?\)?){1,2}$", re.IGNORECASE)
 _DRESSED = re.compile(r"^(?:серт|декл|номер|[сд]с\b|cert|decl)|\d\.\d\d\.\d", re.IGNORECASE)
-_EXCEL_DAY = re.compile(r"([3-7]\d{4})(?:[.,]\d+)?")
-_NO_END = re.compile(r"(?:31\W12\W[2-9]999|12/31/[2-9]999|[2-9]999-12-31)(?:[T\s].*)?")  # as in 1C, SAP and SQL
-_EARLIEST = date(2000, 1, 1)
 _KINDS = {"деклар": Kind.DECLARATION, "сертиф": Kind.CERTIFICATE, "акт": Kind.IDENTIFICATION_ACT}
 _KINDS |= {kind.value: kind for kind in Kind}
 _NOT_ARCHIVED = ("source", "kind", "source_id", "as_of", "last_seen", *DOUBTS, "line", "fault", "text")
-_NO_DOUBT = ["", "valid", "expired", "false", "0", "ложь", "нет"]
 _TERM = ("registered_on", "valid_until")
 _AS_REGISTERED = r"^ЕАЭС (?:N )?RU [ДС]-[A-Z]{2}\.[А-Я]{2}\d\d\.[АВ]\.\d{5}/\d\d$"
 _YEARS_IN_NUMBERS_FROM = "2018"
-_ZONES_AHEAD = timedelta(days=1)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Dating:
-    """What a file says of its own time. With neither, each row is as old as its own dates allow."""
-
-    moment: datetime | None = None
-    day: date | None = None  # with no hour: a line in force counts from its start, and any other from its end
 
 
 class Observed(NamedTuple):
@@ -71,9 +55,9 @@ class Observer:
     def observe(self, cells: pl.DataFrame) -> tuple[list[Observed], pl.DataFrame]:
         """Also gives the `line` and the `fault` of each line that is rejected."""
         layout, observed, rejected = self.reading.layout, [], []
-        if "valid_until" in cells.columns and self._typed:
+        if "valid_until" in cells.columns and layout.typed:
             cells = mapped(cells, _TERM, _term, dict.fromkeys(_TERM, TEXT))
-        if self._typed:
+        if layout.typed:
             cells = _with_links_apart(cells)
         names = [name for name in cells.columns if name not in _NOT_ARCHIVED]
         names += ["status_raw"] * ("status" in names)
@@ -82,7 +66,7 @@ class Observer:
         )
         for (name,), own in cells.group_by("source", maintain_order=True):
             source = _source(name or layout.source or SOURCES[0].name)
-            lines = self._dated(source, self._keyed(source, own))
+            lines = Dater(self.reading, self.dating, self.loaded_at, source.zone).dated(self._keyed(source, own))
             for (kind,), some in lines.filter(col("fault").is_null()).group_by("kind", maintain_order=True):
                 values = some.select(*names, "source_id", "number_key")
                 read = rows.documents(source, Kind(kind), values).with_columns(some["line"])
@@ -97,7 +81,7 @@ class Observer:
             rejected.append(bad.select("line", "fault"))
             # A number that is not spelt as a registry spells it may be a slip for one that we hold.
             ended = col("lapsed") | (~col("active") & (col("status") != "" if "status" in lines.columns else False))
-            loose = col("fault").is_null() & ended & ~col("number").str.contains(_AS_REGISTERED) & self._typed
+            loose = col("fault").is_null() & ended & ~col("number").str.contains(_AS_REGISTERED) & layout.typed
             observed += self._objections(source, lines.filter(col("fault").is_not_null() | loose))
         return [each for each in observed if each.lines.height], pl.concat(rejected).sort("line")
 
@@ -107,7 +91,9 @@ class Observer:
             pl.lit("").alias(name) for name in ("number", "source_id", "kind") if name not in given
         )
         lines = lines.with_columns(text=pl.coalesce("text", pl.concat_str("number", "source_id", separator="\n")))
-        lines = mapped(lines, ["number"], partial(_number, self._typed), {"number": TEXT, "number_key": TEXT})
+        lines = mapped(
+            lines, ["number"], partial(_number, self.reading.layout.typed), {"number": TEXT, "number_key": TEXT}
+        )
         lines = mapped(
             lines.with_columns(head=key_heads()), ["kind", "head"], partial(self._kind, source), {"kind": TEXT}
         )
@@ -122,43 +108,6 @@ class Observer:
         if "status" not in given:
             return lines
         return mapped(lines, ["status"], partial(self._status, source), {"status": TEXT, "status_raw": TEXT})
-
-    def _dated(self, source: type[Source], lines: pl.DataFrame) -> pl.DataFrame:
-        given = [name for name in DATES if name in lines.columns]
-        for name in given:
-            lines = mapped(
-                lines, [name], lambda text, name=name: {name: self._day(name, text, source.zone)}, {name: TEXT}
-            )
-        known = pl.max_horizontal(pl.lit(str(_EARLIEST)), *(name for name in given if name != "valid_until"))
-        active = (col("status") == Status.ACTIVE).fill_null(False) if "status" in lines.columns else pl.lit(False)
-        end = col("valid_until") if "valid_until" in given else pl.lit("")
-        lapsed = ((end != "") & (end < str(self.loaded_at.date()))).fill_null(False)
-        if said := self.dating.day or (self.dating.moment and self.dating.moment.date()):
-            # A file is made after the day that it speaks for, and a line cannot be older than the end that it tells of.
-            known = pl.when(~active & (known > str(said))).then(known).otherwise(pl.lit(""))
-        lines = lines.with_columns(known=known, active=active, lapsed=lapsed, in_force=active & ~lapsed)
-        lines = mapped(
-            lines,
-            ["as_of", "last_seen", "in_force", "known"],
-            partial(self._as_of, source),
-            {"at": pl.Int64(), "doubt": TEXT},
-        )
-        if self._typed and "registered_on" in given:
-            future = col("registered_on") > str((self.loaded_at + _ZONES_AHEAD).date())
-            fault = pl.when(future).then(
-                pl.format(tr("{name} {day} is in the future", name="registered_on", day="{}"), "registered_on")
-            )
-            lines = lines.with_columns(fault=pl.coalesce("fault", fault))
-        if "terminated_on" in given:
-            revived = pl.max_horizontal(pl.lit(""), *(name for name in given if name in ("resumed_on", "extended_on")))
-            over = col("active") & col("terminated_on").is_between(revived, pl.lit(str(self.loaded_at.date())), "right")
-            lines = lines.with_columns(doubt=pl.when(over).then(pl.lit(UNSURE)).otherwise("doubt"))
-        if doubts := [name for name in DOUBTS if name in lines.columns]:
-            # The store that wrote it knew more against the document than its status and its term say.
-            against = (~col(n).str.to_lowercase().is_in(_NO_DOUBT) for n in doubts)
-            unsure = (col("active") & pl.any_horizontal(against)) | pl.any_horizontal(col(doubts) == "ambiguous")
-            lines = lines.with_columns(doubt=pl.when(unsure).then(pl.lit(UNSURE)).otherwise("doubt"))
-        return lines
 
     def _archived(self, source: type[Source], lines: pl.DataFrame) -> pl.DataFrame:
         has_id = ~col("source_id").str.starts_with(BY_NUMBER) & ~col("unread")
@@ -203,19 +152,14 @@ class Observer:
                 blanks = completed(lines.select("source_id"), rows.READ | {"source_id": TEXT}).drop("source_id")
                 yield Observed(source, kind, lines.hstack(blanks))
 
-    @property
-    def _typed(self) -> bool:
-        """By people, and not by a registry."""
-        return self.reading.layout.origin is Origin.IMPORT and not self.reading.layout.guarded
-
     def _kind(self, source: type[Source], word: str, key: str) -> dict[str, Kind]:
         """A number knows its kind better than a person's map or column does, but not better than a registry."""
         named = (kind for start, kind in _KINDS.items() if word.lower().startswith(start))
         said, told = next(named, None) if word else self.reading.layout.kind, kind_of(key)
-        kind = told or said if self._typed and said is not Kind.IDENTIFICATION_ACT else said or told
+        kind = told or said if self.reading.layout.typed and said is not Kind.IDENTIFICATION_ACT else said or told
         if kind is None or kind not in source.kinds:
             raise BadRow(
-                tr("{source} has no kind {text}", source=source.name, text=_quoted(word))
+                tr("{source} has no kind {text}", source=source.name, text=quoted(word))
                 if word
                 else tr("its number does not tell its kind")
             )
@@ -224,38 +168,6 @@ class Observer:
     def _status(self, source: type[Source], word: str) -> dict[str, str]:
         known = self.reading.layout.statuses.get(folded(word)) or source.status_coded(whole(word))
         return {"status": word and (known or status_named(word)), "status_raw": word}
-
-    def _day(self, name: str, text: str, zone: ZoneInfo) -> str:
-        """Repeated suspensions may make a list of dates, whose last one counts."""
-        try:
-            return max(_iso_day(part.strip(), zone, self.reading.month_first) for part in text.split(";"))
-        except ValueError:
-            if name in STATUS_DATES:
-                return ""
-            raise BadRow(tr("{name} {text} is not a date", name=name, text=_quoted(text))) from None
-
-    def _as_of(self, source: type[Source], as_of: str, last_seen: str, in_force: bool, known: str) -> dict[str, Any]:
-        own, day, moment = as_of or last_seen, self.dating.day, self.dating.moment
-        if hour := re.search(r"[T ](\d\d?):(\d\d)(?::(\d\d))?[\d.]*(Z|[+-]\d\d:?\d\d)?$", own):
-            day = date.fromisoformat(self._day("as_of", own[: hour.start()], source.zone) or str(_EARLIEST))
-            try:
-                clock = time.fromisoformat(f"{hour[1]:0>2}:{hour[2]}:{hour[3] or '00'}{hour[4] or 'Z'}")
-            except ValueError:
-                raise BadRow(tr("as_of {text} is not a time", text=_quoted(own))) from None
-            moment = datetime.combine(day, clock)
-        elif stated := self._day("as_of", own, source.zone):
-            day, moment = date.fromisoformat(stated), None
-        if day and day > (self.loaded_at + _ZONES_AHEAD).date():
-            raise BadRow(tr("{name} {day} is in the future", name="as_of", day=day))
-        if known and not own and (day or moment):
-            day, moment = date.fromisoformat(known), None
-        if not moment:
-            clock = time(23, 59, 59) if day and not in_force else time.min
-            moment = datetime.combine(day or date.fromisoformat(known), clock, UTC)
-        return {
-            "at": (moment - NEVER) // timedelta(microseconds=1),
-            "doubt": "" if day or self.dating.moment else UNDATED,
-        }
 
 
 def _meant_by(text: str, registered_on: str) -> dict[str, str]:
@@ -267,17 +179,11 @@ def _meant_by(text: str, registered_on: str) -> dict[str, str]:
     return {key.rpartition(":")[2]: key for key in reversed(keys) if ANY_YEAR not in key}
 
 
-def _quoted(cell: str) -> str:
-    """A line that has shifted can put anything in a cell. Only a word or a date is sure to be no name and no paper."""
-    harmless = len(cell) <= 20 and len(cell.split()) == 1 and not re.search(r"\d{6}|(\d\D*){9}", cell)
-    return repr(cell) if harmless else f"({len(cell)} characters, not shown)"
-
-
 def _source(name: str) -> type[Source]:
     for source in SOURCES:
         if source.name == name.lower():
             return source
-    raise BadRow(tr("there is no source {name}", name=_quoted(name)))
+    raise BadRow(tr("there is no source {name}", name=quoted(name)))
 
 
 def _bare(cell: str) -> str:
@@ -292,7 +198,7 @@ def _number(typed: bool, cell: str) -> dict[str, str]:
     number = _bare(cell) if typed else cell
     key = match_key(number)
     if number and (not key or (may_hold_papers(number) and without_papers(number, Subject.PARTY) != number)):
-        raise BadRow(tr("{text} is no document number", text=_quoted(number)))
+        raise BadRow(tr("{text} is no document number", text=quoted(number)))
     return {"number": number, "number_key": key}
 
 
@@ -336,22 +242,5 @@ def _id(source: type[Source], text: str, number: str, key: str, sound: bool) -> 
         return {"odd_source_id": BY_NUMBER + key}
     source_id = whole(re.sub(r"\s", "", text))
     if not re.fullmatch(source.id_pattern, source_id):
-        raise BadRow(tr("{text} is no id of the registry; a spreadsheet may have rounded it", text=_quoted(text)))
+        raise BadRow(tr("{text} is no id of the registry; a spreadsheet may have rounded it", text=quoted(text)))
     return {"odd_source_id": source_id}
-
-
-def _iso_day(text: str, zone: ZoneInfo, month_first: bool | None) -> str:
-    if _NO_END.fullmatch(text):
-        return ""
-    if len(_ANY_DATE.findall(text)) > 1:
-        raise ValueError("it is a period")
-    if slashed := SLASHED.fullmatch(text):
-        day, month = (slashed[2], slashed[1]) if month_first else (slashed[1], slashed[2])
-        if month_first is None and int(day) != int(month):
-            raise ValueError("nothing tells the day from the month")
-        text = f"{day}.{month}.{slashed[3]}"
-    if short := _SHORT_YEAR.fullmatch(text):
-        text = f"{short[1]}20{short[2]}"
-    if serial := _EXCEL_DAY.fullmatch(text):
-        return str(date(1899, 12, 30) + timedelta(days=int(serial[1])))
-    return str(parse_date(text, zone) or "")

@@ -13,7 +13,8 @@ from polars import col
 from certpipe.ingest import claims
 from certpipe.ingest.commit import Batch, commit, commit_claims, refold
 from certpipe.ingest.documents import documents_in
-from certpipe.ingest.files.lines import Dating, Observed, Observer
+from certpipe.ingest.files.dating import Dating
+from certpipe.ingest.files.lines import Observed, Observer
 from certpipe.ingest.files.reading import Reading
 from certpipe.ingest.parsing import parse_all
 from certpipe.model.claim import MOMENT, NUMBER_CORE

@@ -68,8 +68,9 @@ class Eaeu(Registry):
         self._records: dict[str, Json] = {}
         self._records_switches = ""
         self.undated: set[str] = set()
-        self.closed: dict[str, datetime] = {}  # versions, by id
         """Ids whose records have no start date."""
+        self.closed: dict[str, datetime] = {}
+        """When each of these versions was closed, by id."""
 
     def add_day(self, country: str, kind: Kind, day: date, count: int, *, numberless: int = 0) -> list[str]:
         if kind == "identification_act":
@@ -148,9 +149,8 @@ class Eaeu(Registry):
             if (id_ := document.source_id) not in self._records:
                 self._records[id_] = records.stored(document, document.updated_at, self.switches)
             if id_ in self.closed:
-                self._records[id_]["resourceItemStatusDetails"]["validityPeriodDetails"]["endDateTime"] = self.closed[
-                    id_
-                ]
+                period = self._records[id_]["resourceItemStatusDetails"]["validityPeriodDetails"]
+                period["endDateTime"] = self.closed[id_]
             if id_ in self.undated:
                 self._records[id_].pop("docStartDate", None)
         return [self._records[document.source_id] for document in self._published()]
