@@ -8,7 +8,6 @@ from certpipe.model.estimate import span_in_words
 from certpipe.model.source import Source
 from certpipe.monitor.health.problem import Problem, Subject
 from certpipe.settings import Settings
-from certpipe.store.records import ages
 
 AN_HOURS_WORK = timedelta(minutes=30)  # refreshing leaves the other half to fresh documents
 A_DAYS_WORK = 24 * AN_HOURS_WORK
@@ -73,8 +72,7 @@ class StatusAge:
 def status_age(subject: Subject) -> StatusAge | None:
     """None if the source has no status that can change."""
     settings, source, now = subject.database.settings, subject.source, subject.now
-    goal = settings.age_of_statuses(source)
-    found = ages.of_source(subject.known, now, goal)
+    goal, found = settings.age_of_statuses(source), subject.ages
     if found.oldest is None:
         return None
     # Requests for each record: a sweep lists one in twenty twice, a list all twice, and a probe has no list.

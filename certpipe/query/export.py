@@ -29,6 +29,7 @@ COLUMNS = (
     *("applicant_name", "applicant_tax_id", "applicant_country", "manufacturer_name", "manufacturer_country"),
     *("product", "hs_codes", "regulations", "scheme", "production", "body_code", "body_name"),
     *("url", "last_seen", "source", "source_id", "as_of", "origin", "depth", "applicant_ogrn", "manufacturer_ogrn"),
+    *("manufacturer_tax_id", "brands", "batch_size", "replaced_by"),
 )
 _WORDED = ("kind", "verdict", "status", "status_in_russia", "production", "origin", "depth")
 

@@ -21,6 +21,7 @@ from certpipe.store.outbox import incidents
 from certpipe_tests.support import kyrgyz
 from certpipe_tests.support.daemon import Daemon
 from certpipe_tests.support.harness import DAY
+from certpipe_tests.support.imports import load
 from certpipe_tests.support.pages import send, text_of
 from certpipe_tests.support.stock import record, stock
 
@@ -55,6 +56,16 @@ def test_a_day_with_one_kind_collected_is_not_drawn_as_complete(app, fsa, panel)
     page = panel.get("/")
     assert (text_of(page, cell), "2 of 2" in text_of(page)) == ("6 D complete C complete", True)
     assert "No certificates are" not in page.text
+
+
+def test_what_only_files_have_shown_is_counted_as_stored(app, fsa, panel):
+    fsa.add_day("declaration", DAY, 4)
+    lines = "".join(f"ЕАЭС N RU Д-CN.РА01.В.0000{n}/24\n" for n in range(3))
+    load(app, f"n\n{lines}", by="{source: ru, columns: {number: n}}")
+    shown = text_of(panel.get("/"))
+    assert ("3 3 from files and look-ups" in shown, "Nothing has been collected" in shown) == (True, False)
+    app.collect("ru", "declaration", DAY)
+    assert "7 3 from files and look-ups" in text_of(panel.get("/"))
 
 
 def test_rows_that_wait_for_their_cards_are_not_drawn_as_missing(app, fsa, panel):

@@ -185,6 +185,7 @@ def test_a_document_states_brands_and_models_in_any_field_or_leaves_them_open(st
         ("model", "125", {"models": "00125"}, "not stated"),
         ("model", "Tervin AB-125", {"models": "Чайник AB-125"}, "not stated"),
         *(("hs_code", c, {"hs_codes": "8516797000"}, "not stated") for c in ("8516000000", "0000", "27.51.24.110")),
+        ("hs_code", "8516797000, 8509400000", {"hs_codes": "8516797000"}, "not stated"),
         ("hs_code", "8517", {"hs_codes": "8516797000", "product": "Приборы согласно приложению"}, "not stated"),
         *(("gtin", code, {"gtins": "04600000000015"}, "not stated") for code in ("14600000000012", "123456789")),
         ("gtin", "20230515", {"product": "Чайники, контракт 20230515"}, "not stated"),

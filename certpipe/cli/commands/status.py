@@ -58,9 +58,11 @@ def status(
         print(orjson.dumps(figures(database, settings, sources, now), option=orjson.OPT_INDENT_2).decode())
         return
     states = source_states(database, sources, now)
+    more = {"no card": [s.rows for s in states], "files, look-ups": [s.unwalked for s in states]}
+    more = {heading: counts for heading, counts in more.items() if any(counts)}
     print_table(
         ["source", "switch", "stored", "missing", "buffered", "complete", "not whole", "to collect", "last success"]
-        + ["no card"] * any(s.rows for s in states),
+        + list(more),
         (
             [
                 s.source.name,
@@ -73,8 +75,8 @@ def status(
                 s.not_collected,
                 s.last_success,
             ]
-            + [s.rows] * any(s.rows for s in states)
-            for s in states
+            + [counts[place] for counts in more.values()]
+            for place, s in enumerate(states)
         ),
     )
     for each in (*damages(database, now), *unfinished(database, now)):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import Self
 
 from certpipe.language import tr
@@ -16,6 +17,7 @@ from certpipe.store.control import acknowledgements, switches
 from certpipe.store.coverage import verdicts
 from certpipe.store.coverage.scope import scope
 from certpipe.store.engine.database import Database
+from certpipe.store.records import ages
 from certpipe.store.records.remembered import Remembered
 
 NOT_CONFIGURED = "not configured"
@@ -70,6 +72,10 @@ class Subject:
     def is_watched(self) -> bool:
         """False for a source that was switched off, or was never collected."""
         return self.enabled or (not self.switch and bool(self.reports))
+
+    @cached_property
+    def ages(self) -> ages.Ages:
+        return ages.of_source(self.known, self.now, self.database.settings.age_of_statuses(self.source))
 
     @property
     def statistics(self) -> Statistics:

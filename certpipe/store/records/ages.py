@@ -1,6 +1,7 @@
 """How old the statuses are, and the sweeps that vouch for them."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
@@ -35,6 +36,7 @@ class Ages(NamedTuple):
     overdue: int
     oldest: datetime | None
     from_files: int  # changeable records that only a file has shown, which no refresh reaches
+    held: Counter[tuple[str, str]]  # all records, by kind and partition key
 
 
 def stalest(
@@ -95,25 +97,29 @@ def vouch(database: Database, source: str, kind: Kind, days: Iterable[str], at: 
 
 
 def by_hour(today: date) -> Question:
-    """The statuses that can still change, by the hour that they speak for."""
+    """The records, and the statuses that can still change, by the hour that they speak for."""
     sql = f"""
-        WITH depth = 'card' OR listed_at > 0 AS ours
-        SELECT partition_key, countIf(ours), minIf(toUnixTimestamp64Micro(as_of), ours),
-            countIf(NOT ours AND NOT superseded)
-        FROM record_facts WHERE source = {{source:String}} AND $WHICH AND {_CAN_CHANGE}
-        GROUP BY partition_key, toStartOfHour(as_of)"""
+        WITH ({_CAN_CHANGE}) AS open, open AND (depth = 'card' OR listed_at > 0) AS ours
+        SELECT partition_key, kind, count(), countIf(ours), minIf(toUnixTimestamp64Micro(as_of), ours),
+            countIf(open AND NOT ours AND NOT superseded)
+        FROM record_facts WHERE source = {{source:String}} AND $WHICH
+        GROUP BY partition_key, kind, toStartOfHour(as_of)"""
     return Question("ages", sql, {"before": datetime.combine(today, datetime.min.time(), UTC)})
 
 
 def of_source(known: Remembered, now: datetime, goal: timedelta) -> Ages:
     """The statuses of one hour count as overdue together."""
     sql = "SELECT 1 FROM record_versions WHERE source = {source:String} LIMIT 1"
-    held = known.database.value(sql, source=known.source)  # the view takes five times as long to say that it has none
-    rows = known.ask(by_hour(now.astimezone(UTC).date())) if held else []
-    hours = [(count, NEVER + timedelta(microseconds=oldest)) for _, count, oldest, _ in rows if count]
+    has_any = known.database.value(sql, source=known.source)  # the view takes five times as long to say so
+    rows = known.ask(by_hour(now.astimezone(UTC).date())) if has_any else []
+    hours = [(count, NEVER + timedelta(microseconds=oldest)) for *_, count, oldest, _ in rows if count]
+    held = Counter[tuple[str, str]]()
+    for key, kind, count, *_ in rows:
+        held[kind, key] += count
     return Ages(
         changeable=sum(count for count, _ in hours),
         overdue=sum(count for count, oldest in hours if oldest < now - goal),
         oldest=min((oldest for _, oldest in hours), default=None),
         from_files=sum(row[-1] for row in rows),
+        held=held,
     )
