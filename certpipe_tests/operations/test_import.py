@@ -291,7 +291,7 @@ def test_an_export_loads_into_another_store_unaided(new_harness, app, fsa, tmp_p
     query = """
         SELECT source_id, kind, number, verdict, status, valid_until, applicant_name, applicant_tax_id, product,
             hs_codes, regulations, manufacturer_country, production, url, toStartOfSecond(as_of),
-            manufacturer_tax_id, arrayStringConcat(brands, ', '), batch_size, replaced_by
+            manufacturer_tax_id, replaceAll(arrayStringConcat(brands, ', '), ';', ','), batch_size, replaced_by
         FROM record_validity ORDER BY 1"""
     assert other.sql(query) == app.sql(query)
     assert other.sql("SELECT * FROM completeness") == []
