@@ -92,7 +92,7 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     moot = {"new": known, "returned": col("heir"), "vanished": col("leaver")}
     found = pl.concat(
         compared.lazy()
-        .filter(holds)
+        .filter(holds, ~col("old.told").list.contains(change + new).fill_null(False))
         .select("id", "old.logged", old=old, new=new, historic=past, moot=outranked | moot.get(change, never))
         .with_columns(change=pl.lit(change))
         for change, (holds, old, new, past) in entries.items()

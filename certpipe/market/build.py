@@ -73,7 +73,7 @@ def _build(database: Database, on_start: Progress) -> list[date]:
         remembering.result()
     rebuilt = [each.month for each in new.months if each not in old.months]
     sources = {source.name: database.settings.source(source) for source in SOURCES}
-    whole, registers = whole_months(builds.judged(database), sources)
+    whole, registers = whole_months(builds.judged(database), builds.unlisted(database), sources)
     builds.publish(database, replace(new, whole=whole, register_count=len(registers | counts.registers(database, new))))
     return rebuilt
 

@@ -2,7 +2,7 @@
 
 from calendar import monthrange
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from datetime import date
 
 from certpipe.model.dates import months_between
@@ -11,7 +11,9 @@ from certpipe.model.source import Source
 from certpipe.store.market.builds import Judged, Whole
 
 
-def whole_months(judged: Iterable[Judged], sources: Mapping[str, Source]) -> tuple[list[Whole], set[tuple[str, str]]]:
+def whole_months(
+    judged: Iterable[Judged], unlisted: Set[tuple[str, str, date]], sources: Mapping[str, Source]
+) -> tuple[list[Whole], set[tuple[str, str]]]:
     """Also gives the country and the kind of each register that was ever collected."""
     registers = defaultdict(list)
     for each in judged:
@@ -21,6 +23,7 @@ def whole_months(judged: Iterable[Judged], sources: Mapping[str, Source]) -> tup
         (country, kind, month)
         for (source, country, kind), partitions in registers.items()
         for month in _of_register(sources[source], partitions)
+        if (source, kind, month) not in unlisted
     }
     return sorted(whole), {register[1:] for register in registers}
 

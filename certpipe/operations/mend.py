@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import timedelta
 
 from certpipe.collect.judge import recheck_each
 from certpipe.collect.runtime import Runtime
@@ -21,13 +22,17 @@ from certpipe.store.damage import Damage
 from certpipe.store.engine.database import Database
 from certpipe.store.facts import archive, loaded_files
 from certpipe.store.facts.loaded_files import Loading
-from certpipe.store.records import claims, mending, revisions
+from certpipe.store.records import change_log, claims, lag, mending, revisions
 from certpipe.store.tables import Loss
 
 
 def is_due(database: Database, sources: Sequence[type[Source]]) -> bool:
     begun = _mendable(database) or loaded_files.in_state(database, Loading.WITHDRAWING)
-    return bool(begun) or any(_is_outdated(database, source) for source in sources)
+    return (
+        bool(begun)
+        or lag.has_waited(database, timedelta(hours=1))
+        or any(_is_outdated(database, source) for source in sources)
+    )
 
 
 def mend(runtime: Runtime, sources: Sequence[type[Source]]) -> Replayed:
@@ -40,20 +45,21 @@ def mend(runtime: Runtime, sources: Sequence[type[Source]]) -> Replayed:
         if any(each.table_name == "change_log" for each in damages):
             log_changes(runtime.database, runtime.clock(), lost=True)
         damage.mark_mended(runtime.database, damages)
-    _finish_files(runtime)
+    finish_writes(runtime)
     for source in sources:
         _reparse(runtime, source, total)
     return total
 
 
-def _finish_files(runtime: Runtime) -> None:
-    """What a killed withdrawal or import has left half done. It does no harm to one that is still running."""
+def finish_writes(runtime: Runtime) -> None:
+    """What killed processes have left half done. It does no harm to those that are still running."""
     database, touched = runtime.database, set[Partition]()
     for file in loaded_files.in_state(database, Loading.WITHDRAWING):
         touched |= Loader(database, runtime.settings, runtime.clock()).withdraw(file)
-    for file in loaded_files.cut_off(database):
-        touched |= refold(database, mending.lagging(database, file.file_id))
-    recheck_each(database, touched, runtime.clock())
+    settled_to, grown = change_log.settled_to(database), lag.has_waited(database, change_log.LONGEST_INSERT)
+    recheck_each(database, touched | refold(database, lag.unfolded(database)), runtime.clock())
+    if grown:
+        lag.note_folded(database, settled_to)
 
 
 def _mendable(database: Database) -> list[Damage]:

@@ -20,6 +20,7 @@ from certpipe.store import damage, tables
 from certpipe.store.control import switches
 from certpipe.store.engine.database import Database
 from certpipe.store.engine.guarded import GuardedDatabase
+from certpipe.store.facts import loaded_files
 from certpipe.store.migrate import migrate_from, schema_version
 from certpipe.store.tables import TABLES
 
@@ -38,13 +39,14 @@ def back_up(database: Database, path: Path, now: datetime, on_table: Callable[[s
     # ahead of what it stands on.
     order = [name for name in (*sorted(columns.keys() - TABLES.keys()), *reversed(TABLES)) if name in columns]
     draft = path.with_name(path.name + ".partial")
-    copied = []
+    copied, read_as = [], {"loaded_files": loaded_files.to_back_up(database)}
     try:
         draft.touch(mode=0o600)  # the raw archive holds personal data
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
             for table in order:
                 on_table(table)
-                sql = f"SELECT {', '.join(columns[table])} FROM {table} FINAL SETTINGS max_block_size = 2048"
+                held = read_as.get(table, f"{table} FINAL")
+                sql = f"SELECT {', '.join(columns[table])} FROM {held} SETTINGS max_block_size = 2048"
                 rows = 0
                 with file.open(f"{table}.tsv", "w", force_zip64=True) as member:
                     for chunk in database.stream(sql, "TabSeparated", trusted=True):
@@ -84,6 +86,9 @@ def restore(
             manifest = json.loads(file.read("manifest.json"))
             if file.testzip():
                 raise zipfile.BadZipFile
+            rows: int = sum(table["rows"] for table in manifest["tables"])
+            if damage.lags_behind(database, manifest["id"]):
+                return rows
             _check_fits(database, manifest)
             if not damage.unfinished_restores(database):
                 damage.begin_restore(database, manifest["id"], str(path.resolve()), change.at)
@@ -98,7 +103,7 @@ def restore(
             on_loaded()
             switches.record(database, "store", tr("restore of {backup} ended", backup=manifest["id"]), change)
             damage.mark_mended(database, damage.unfinished_restores(database))
-            return sum(table["rows"] for table in manifest["tables"])
+            return rows
     except OSError as error:
         raise CertpipeError(f"Cannot read {path}: {error.strerror}.") from None
     except UNREADABLE:

@@ -100,6 +100,12 @@ def begin_lag(database: Database, now: datetime) -> None:
     )
 
 
+def lags_behind(database: Database, backup_id: str) -> bool:
+    """Whether that backup has been loaded, and only its records are left to be made again."""
+    loaded = any(each.is_restore and each.mended and each.part.startswith(backup_id) for each in _all(database))
+    return loaded and any(each.part == _LAG for each in unmended(database))
+
+
 def end_lag(database: Database) -> None:
     mark_mended(database, [each for each in unmended(database) if each.part == _LAG])
 

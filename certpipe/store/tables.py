@@ -88,6 +88,7 @@ _TABLES = (
     # What the registries and files have said, and the records that it gives
     Table("dictionary_entries", Role.FACT, Loss.COVERAGE),
     Table("listed_ids", Role.FACT, Loss.COVERAGE),
+    Table("loaded_files", Role.FACT, Loss.FILES, ("name",)),
     Table("raw_replies", Role.FACT, Loss.ARCHIVE, ("row", "card", "doubt"), by_record=True, key=("fetched_at",)),
     Table(
         "claims",
@@ -99,10 +100,10 @@ _TABLES = (
     ),
     Table("status_observations", Role.DERIVED, Loss.RECORDS),
     Table("buffered_sightings", Role.DERIVED, Loss.RECORDS),
+    Table("russian_statuses", Role.FACT, Loss.STATUSES_IN_RUSSIA),
     Table("change_log", Role.FACT, Loss.ITSELF, ("old", "new"), by_record=True, key=("change", "shown_by")),
     Table("record_versions", Role.DERIVED, Loss.RECORDS, (*_PARTIES, *_RECORD_TEXTS, "news"), by_record=True),
     Table("set_aside", Role.DERIVED, Loss.RECORDS, ("reason",)),
-    Table("russian_statuses", Role.FACT, Loss.STATUSES_IN_RUSSIA),
     Table("body_versions", Role.FACT, Loss.NOTHING),
     # How far collection has got
     Table("known_bodies", Role.FACT, Loss.COVERAGE),
@@ -113,7 +114,7 @@ _TABLES = (
     Table("verdicts", Role.DERIVED, Loss.COVERAGE),
     Table("status_sweeps", Role.TRANSIENT, Loss.NOTHING),
     Table("parsed_revisions", Role.TRANSIENT, Loss.NOTHING),
-    Table("loaded_files", Role.FACT, Loss.FILES, ("name",)),
+    Table("folded_to", Role.TRANSIENT, Loss.NOTHING),
     Table("open_data_months", Role.TRANSIENT, Loss.NOTHING),
     Table("feed_log", Role.FACT, Loss.ITSELF),
     Table("runs", Role.FACT, Loss.ITSELF),

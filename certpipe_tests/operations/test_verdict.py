@@ -10,7 +10,7 @@ from certpipe.model.document import Kind
 from certpipe.model.errors import CertpipeError, UsageError
 from certpipe.operations import importing, reaeu, watchlists
 from certpipe.operations.checking import check_numbers
-from certpipe.operations.mend import mend
+from certpipe.operations.mend import is_due, mend
 from certpipe.operations.replay import replay
 from certpipe.query.check.mentions import mentions_in
 from certpipe.query.collection import unfinished
@@ -457,6 +457,22 @@ def test_mending_finishes_a_killed_withdrawal_and_counts_what_a_killed_import_ha
     later = table((1, number(1), "Прекращён", DAY, "", ""))
     assert killed(lambda: load(app, later, "later.csv", as_of=DAY + timedelta(1))) == ("terminated", 1)
     assert killed(lambda: importing.withdraw_file(app.runtime(), app.home / "later.csv")) == ("valid", 0)
+
+
+def test_mending_folds_what_a_killed_walk_had_heard_and_looks_at_each_claim_once(app, fsa, held, monkeypatch):
+    fsa.set_status(held[0], "terminated")
+    app.clock.advance(hours=1)
+    with monkeypatch.context() as patch, pytest.raises((ZeroDivisionError, ExceptionGroup)):
+        patch.setattr(versions, "add", lambda *_: 1 / 0)
+        app.collect()
+    assert not is_due(app.database, [])
+    for name in ("claims", "folded_to"):
+        app.database.execute(
+            f"INSERT INTO {name} SELECT * REPLACE (written - 7200000000 AS written) FROM (SELECT * FROM {name} FINAL)"
+        )
+    assert is_due(app.database, [])
+    mend(app.runtime(), [])
+    assert (answer(app, held[1]).verdict, is_due(app.database, [])) == ("terminated", False)
 
 
 def test_an_upgrade_that_doubts_a_row_tells_of_no_revival_and_of_no_second_end(app, fsa, held):

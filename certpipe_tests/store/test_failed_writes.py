@@ -2,14 +2,16 @@
 
 import itertools
 from datetime import date, timedelta
+from functools import partial
 
 import pytest
 
 from certpipe.model.errors import StoreError
 from certpipe.model.operator import Author
-from certpipe.operations import storage
+from certpipe.operations import importing, storage
 from certpipe.operations.checking import check_numbers
-from certpipe.store import backup
+from certpipe.query.collection import unfinished
+from certpipe.store import backup, damage
 from certpipe.store.engine.database import Database
 from certpipe.store.migrate import open_store
 from certpipe_tests.support.harness import DAY
@@ -164,6 +166,7 @@ def test_a_backup_that_was_made_during_a_walk_restores_to_what_its_claims_say(ap
         if table == before:
             app.clock.advance(hours=1)
             fsa.set_status(source_id, "terminated")
+            fsa.amend(source_id, number=number(77), valid_until=date(2039, 1, 1), scheme="6д")
             fsa.add_day("declaration", DAY, 1)
             app.collect()
 
@@ -174,3 +177,32 @@ def test_a_backup_that_was_made_during_a_walk_restores_to_what_its_claims_say(ap
     storage.back_up(app.runtime(), tmp_path, meanwhile)
     storage.restore((other := new_harness()).runtime(), tmp_path, Author(app.clock(), "me"), lambda _: None)
     assert answers(other)[0] == answers(app)[0] and answers(other)[2] == answers(app)[2]
+
+
+@pytest.mark.parametrize("before", ["change_log", "claims", "loaded_files"])
+def test_files_that_came_or_went_during_a_backup_are_half_done_when_it_is_restored(app, new_harness, tmp_path, before):
+    def meanwhile(name):
+        if name == before:
+            load(app, second, "second.csv", as_of=DAY)
+            importing.withdraw_file(app.runtime(), app.home / "first.csv")
+
+    first, second = (table((n, number(n), "ok", DAY, "", "")) for n in (1, 2))
+    load(app, first, "first.csv", as_of=DAY)
+    storage.back_up(app.runtime(), tmp_path, meanwhile)
+    storage.restore((other := new_harness()).runtime(), tmp_path, Author(app.clock(), "me"), lambda _: None)
+    assert "second.csv has begun" in unfinished(other.database, app.clock())[0]
+    assert "1" not in other.ids()
+    load(other, second, "second.csv", as_of=DAY)
+    assert answers(other) == answers(app)
+
+
+def test_a_restore_that_was_killed_at_its_last_step_is_run_again(app, fsa, new_harness, tmp_path, monkeypatch):
+    publish(fsa)
+    app.collect()
+    storage.back_up(app.runtime(), tmp_path, lambda _: None)
+    restore = partial(storage.restore, (other := new_harness()).runtime(), tmp_path, Author(app.clock(), "me"), print)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(damage, "end_lag", lambda _: 1 / 0)
+        restore()
+    restore()
+    assert answers(other) == answers(app)

@@ -7,6 +7,7 @@ import typer
 from certpipe.cli.arguments import AnySource, KindName, SourceName, parse_kinds
 from certpipe.model.errors import UsageError
 
+_SOURCES = ["source", "switch", "stored", "missing", "buffered", "complete", "not whole", "to collect", "last success"]
 _DAILY = [
     "day",
     "kind",
@@ -61,8 +62,7 @@ def status(
     more = {"no card": [s.rows for s in states], "files, look-ups": [s.unwalked for s in states]}
     more = {heading: counts for heading, counts in more.items() if any(counts)}
     print_table(
-        ["source", "switch", "stored", "missing", "buffered", "complete", "not whole", "to collect", "last success"]
-        + list(more),
+        [*_SOURCES, *more],
         (
             [
                 s.source.name,

@@ -57,6 +57,14 @@ def cut_off(database: Database) -> list[LoadedFile]:
     return [each for each in in_state(database, Loading.STARTED) if not each.lines]
 
 
+def to_back_up(database: Database) -> str:
+    """Their rows, to be read when the archive has been copied. A file that changes until then counts as half done."""
+    settled = [mark for (mark,) in database.rows("SELECT cityHash64(file_id, sequence) FROM loaded_files FINAL")]
+    return f"""(WITH cityHash64(file_id, sequence) IN {[0, *settled]} AS same, startsWith(was.state, 'withdraw') AS gone
+        SELECT * REPLACE (multiIf(same, was.state, gone, 'withdrawing', 'started') AS state,
+            if(same OR gone, was.lines, 0) AS lines) FROM loaded_files AS was FINAL)"""
+
+
 def undone(database: Database) -> set[str]:
     """The archives with a table that had rows, and is not loaded any more under any name."""
     sql = """SELECT DISTINCT splitByChar('/', name)[1] FROM loaded_files

@@ -8,6 +8,8 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from certpipe.model.dates import add_months
+from certpipe.model.partition import OTHER
+from certpipe.model.record import BY_NUMBER
 from certpipe.store.coverage import verdicts
 from certpipe.store.engine.database import Database
 from certpipe.store.records.remembered import Question, Remembered, of_each_source
@@ -25,6 +27,9 @@ _DAMAGE = """(
     SELECT cityHash64(countIf(startsWith(table_name, 'built_') OR startsWith(table_name, 'market_')),
         (SELECT (damaged, lacks_russian_statuses) FROM store_state))
     FROM damaged_parts FINAL)"""
+_COVERAGE = """assumeNotNull(cityHash64(
+    (SELECT sum(cityHash64(partition_key, verdict, checked_at, sequence)) FROM verdicts),
+    (SELECT uniqExact(source, kind, slug) FROM known_bodies)))"""
 # Reading no versions together is far quicker, and a merge that changes a stamp only costs a closer look.
 _STAMPS = f"""
     SELECT today() AS day,
@@ -32,10 +37,7 @@ _STAMPS = f"""
             count(), sum(written), (SELECT count() FROM change_log), {_DAMAGE},
             (SELECT sum(cityHash64(number_key, status, written_at)) FROM russian_statuses)
         )) AS records_stamp,
-        assumeNotNull(cityHash64(
-            (SELECT sum(cityHash64(partition_key, verdict, checked_at, sequence)) FROM verdicts),
-            (SELECT uniqExact(source, kind, slug) FROM known_bodies)
-        )) AS coverage_stamp,
+        {_COVERAGE} AS coverage_stamp,
         max(written) AS newest
     FROM record_versions"""
 # These change a verdict and write no record: the passing of a disputed end or of a first day, and a status in Russia.
@@ -121,10 +123,12 @@ def are_owed() -> bool:
 
 
 def is_overdue(database: Database) -> bool:
-    """Whether the tables are of another day, or a record has waited five minutes for them."""
-    sql = """SELECT count() FROM market_state WHERE day = today() AND NOT EXISTS (
-        SELECT 1 FROM record_versions WHERE written > assumeNotNull((SELECT written FROM market_state))
-            AND written < toUnixTimestamp64Micro(now64(6) - INTERVAL 5 MINUTE))"""
+    """Whether the tables are of another day, or a record or a verdict may have waited five minutes for them."""
+    sql = f"""WITH now64(6) - INTERVAL 5 MINUTE AS lately
+        SELECT count() FROM market_state WHERE day = today() AND (built_at > lately OR coverage_stamp = {_COVERAGE})
+        AND NOT EXISTS (
+            SELECT 1 FROM record_versions WHERE written > assumeNotNull((SELECT written FROM market_state))
+                AND written < toUnixTimestamp64Micro(lately))"""
     return not database.value(sql)
 
 
@@ -184,6 +188,15 @@ def judged(database: Database) -> list[Judged]:
         if verdict == "complete"
     }
     return [each._replace(complete=each[:3] in complete) for each in found]
+
+
+def unlisted(database: Database) -> set[tuple[str, str, date]]:
+    """The source, kind and month of each id that a file or a look-up has shown, of a body that was never walked."""
+    sql = f"""SELECT DISTINCT source, kind, {MONTH} FROM record_versions FINAL
+        WHERE source IN (SELECT source FROM verdicts WHERE partition_key = '{OTHER}')
+            AND (source, kind, partition_key) NOT IN (SELECT source, kind, partition_key FROM verdicts)
+            AND {SHOWN} AND missing_since IS NULL AND NOT startsWith(source_id, '{BY_NUMBER}')"""
+    return set(map(tuple, database.rows(sql)))
 
 
 def drop_others(database: Database, state: State) -> int:

@@ -15,6 +15,9 @@ from certpipe.store.engine.database import Database
 LONGEST_INSERT = timedelta(minutes=5)  # from the stamping of an entry to its appearing
 _KEY = ", ".join(KEY)
 _LOGGED = dict.fromkeys(KEY, TEXT) | {"logged": MOMENT, "status": TEXT, "missing": FLAG, "restated": FLAG}
+_LOGGED |= {"told": pl.List(TEXT)}
+_LAST_OF = "argMaxIf(change || new, shown_by, change = '{}' AND NOT withdrawn)"
+_TOLD = ", ".join(map(_LAST_OF.format, ("number", "valid_until", "details")))
 
 
 def add(database: Database, entries: Sequence[Mapping[str, object]]) -> None:
@@ -23,12 +26,15 @@ def add(database: Database, entries: Sequence[Mapping[str, object]]) -> None:
 
 
 def reconciled(database: Database, keys: pl.DataFrame, old: pl.DataFrame) -> pl.DataFrame:
-    """What readers last saw of these records. After damage or a crash, the log and a record can be out of step."""
+    """What readers last saw of these records. After damage or a crash, the log and a record can be out of step.
+
+    Where the log is ahead, `old.told` has its last entries, each as its change and its new value in one text.
+    """
     condition, parameters = frames.of_keys(keys)
     sql = f"""
         SELECT {_KEY}, max(shown_by), argMaxIf(new, shown_by, change IN ('new', 'status') AND NOT withdrawn),
             argMaxIf(change, shown_by, change IN ('new', 'vanished', 'returned') AND NOT withdrawn) = 'vanished',
-            countIf(change = 'status') > 0
+            countIf(change = 'status') > 0, [{_TOLD}]
         FROM change_log FINAL WHERE {condition} AND change != 'status_in_russia' GROUP BY ALL"""
     both = old.join(frames.read(database, sql, _LOGGED, **parameters), on=KEY, how="full", coalesce=True)
     unlogged = both.filter("old.folded", (col("logged") < col("old.logged")).fill_null(True))
@@ -42,6 +48,7 @@ def reconciled(database: Database, keys: pl.DataFrame, old: pl.DataFrame) -> pl.
     return both.with_columns(
         pl.when(ahead | untold).then("status").otherwise("old.status").alias("old.status"),
         pl.when(ahead | col("old.withdrawn")).then("missing").otherwise("old.missing").alias("old.missing"),
+        pl.when(ahead).then("told").otherwise("old.told").alias("old.told"),
         pl.when(lost).then(False).otherwise("old.withdrawn").alias("old.withdrawn"),
         (col("old.stated") | col("restated").fill_null(False)).alias("old.stated"),
         pl.max_horizontal("logged", "old.logged").alias("old.logged"),

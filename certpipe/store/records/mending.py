@@ -8,7 +8,6 @@ from certpipe.store.migrate import MIGRATIONS, run_step
 from certpipe.store.records.claims import KEYS
 
 _KEY = "source, kind, source_id"
-_WRITE_TAKES = 120_000_000  # microseconds at most, from a batch's claims to its records
 _SPILL = " SETTINGS join_algorithm = 'grace_hash'"
 _ARCHIVED = f"SELECT {_KEY}, fetched_at FROM raw_replies"
 _UNARCHIVED = f"""
@@ -26,17 +25,6 @@ _LOST = f"""
 def restore_claims(database: Database) -> None:
     """Those that the archive cannot give back. Call it before any record is folded again."""
     run_step(database, MIGRATIONS / "0003_whole_store" / "35_seeds.sql")
-
-
-def lagging(database: Database, file_id: str = "") -> pl.DataFrame:
-    """The ids whose records are older than their claims: among a file's lines, or else among the latest claims."""
-    latest = f"written + {_WRITE_TAKES:d} > (SELECT max(written) FROM record_versions)"
-    late = f"FROM claims WHERE {'handle = {file:String}' if file_id else latest}"
-    sql = f"""SELECT {_KEY} FROM (
-        SELECT {_KEY}, written, true AS claim {late}
-        UNION ALL SELECT {_KEY}, written, false FROM record_versions WHERE ({_KEY}) IN (SELECT {_KEY} {late})
-    ) GROUP BY {_KEY} HAVING maxIf(written, claim) > maxIf(written, NOT claim) ORDER BY ALL"""
-    return frames.read(database, sql, KEYS, file=file_id)
 
 
 def note_losses(database: Database) -> pl.DataFrame:

@@ -27,6 +27,7 @@ _OLD = {
     ),
     **dict.fromkeys(("as_of", "fetched_at", "logged"), MOMENT),
     "valid_until": DAY,
+    "told": pl.List(TEXT),  # see `change_log.reconciled`
     "generation": pl.UInt32(),
     **dict.fromkeys(("status_written", "fingerprint"), pl.UInt64()),
 }
@@ -37,7 +38,7 @@ def last(database: Database, keys: pl.DataFrame) -> pl.DataFrame:
     """Of each record as it stands, what its next version is compared with, in the columns `old.*`."""
     condition, parameters = frames.of_keys(keys)
     sql = (
-        "WITH missing_since IS NOT NULL AS missing, status_raw != '' AS stated "
+        "WITH missing_since IS NOT NULL AS missing, status_raw != '' AS stated, emptyArrayString() AS told "
         f"SELECT {', '.join([*KEY, *_OLD])} FROM record_versions FINAL WHERE {condition}"
     )
     return frames.read(database, sql, OLD, **parameters)

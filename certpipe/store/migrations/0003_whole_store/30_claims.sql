@@ -73,9 +73,14 @@ CREATE TABLE IF NOT EXISTS claims (
     -- What a parser has read stands against a later one's failure, and a newer parser's reading against an older one's.
     version UInt128 MATERIALIZED bitShiftLeft(toUInt128(flaw != 'unreadable'), 80) + bitShiftLeft(toUInt128(revision), 64) + written,
     number_core String MATERIALIZED splitByChar(':', number_key)[-1],
-    INDEX by_number_core number_core TYPE bloom_filter(0.00001) GRANULARITY 1
+    INDEX by_number_core number_core TYPE bloom_filter(0.00001) GRANULARITY 1,
+    INDEX by_written written TYPE minmax GRANULARITY 1
 ) ENGINE = ReplacingMergeTree(version) ORDER BY (source, kind, source_id, fetched_at, face)
 SETTINGS $DURABLE, index_granularity = 2048;
+
+-- One row: every claim that was `written` before it has been folded.
+CREATE TABLE IF NOT EXISTS folded_to (only UInt8, written UInt64) ENGINE = ReplacingMergeTree ORDER BY only SETTINGS $DURABLE;
+INSERT INTO folded_to SELECT 0, toUnixTimestamp64Micro(now64(6));
 
 ALTER TABLE record_versions
     -- False for a record of an earlier format, until its archive has been read into claims.
