@@ -34,13 +34,13 @@ _COLUMNS = ("host", "port", "user", "password", "country")  # of a table with no
 _HEADINGS = {
     heading: column
     for column, headings in {
-        "host": "ip host address ipaddress proxyaddress server proxy адрес хост",
-        "port": "port porthttp httpport порт",
-        "user": "user username login логин",
+        "host": "ip host address ipaddress server proxy адрес ipадрес хост сервер прокси",
+        "port": "port porthttp httpport порт портhttp httpпорт",
+        "user": "user username login логин пользователь имяпользователя",
         "password": "pass password pwd пароль",
         "country": "country countrycode страна",
         "scheme": "scheme protocol protocols протокол",
-        "type": "type proxytype тип",
+        "type": "type тип",
     }.items()
     for heading in headings.split()
 }
@@ -210,7 +210,7 @@ def _json_entry(item: Any) -> str | Mapping[str, Any]:
 
 
 def _column(heading: str) -> str:
-    return _HEADINGS.get(re.sub(r"[\W_]", "", heading.lower()), "")
+    return _HEADINGS.get(re.sub(r"[\W_]|^proxy(?=.)|(?<=.)прокси$", "", heading.lower()), "")
 
 
 def _heading(line: str) -> tuple[str, list[str]] | None:
@@ -230,6 +230,8 @@ def _from_fields(fields: Mapping[str, Any]) -> Proxy:
         raise ValueError(tr("it has no host and port"))
     if value["user"] and not value["password"]:
         raise ValueError(tr("it has a user and no password"))
+    if value["password"] and not value["user"]:
+        raise ValueError(tr("it has a password and no user"))
     # `type` can also be "ipv4" or "mobile", and there "https" means a plain proxy that can tunnel.
     scheme = value["scheme"] or (value["type"] if value["type"].lower().startswith("socks") else "")
     password = _LINK.sub("", value["password"])

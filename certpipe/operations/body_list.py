@@ -19,7 +19,7 @@ from certpipe.sources import SOURCES
 from certpipe.store.control import switches
 from certpipe.store.coverage import bodies as known_bodies
 from certpipe.store.engine.database import Database
-from certpipe.tabular import read_tables
+from certpipe.tabular import Table, read_tables
 
 T = TypeVar("T")
 
@@ -71,7 +71,7 @@ def read_entries(path: Path, source: type[Source] | None) -> tuple[list[BodyLine
     warnings: list[str] = []
     for table in read_tables(path):
         sheet = f"{path.name}, " + (f"sheet {table.sheet}, " if table.sheet else "")
-        for line, cells in _records(table.texts(), sheet, warnings):
+        for line, cells in _records(_texts(table), sheet, warnings):
             try:
                 entries.append(_entry(f"{sheet}row {line}", cells, source))
             except UsageError as error:
@@ -112,6 +112,15 @@ def _apply(database: Database, entry: BodyLine, change: Author) -> None:
         bodies.switch_body(database, source, code, entry.active, change)
 
 
+def _texts(table: Table) -> list[list[str]]:
+    """A cell that is merged downwards speaks for each of its rows."""
+    rows = table.texts()
+    for top, bottom, left, _ in table.merges:
+        for row in rows[top + 1 : bottom + 1]:
+            row[left : left + 1] = rows[top][left : left + 1]
+    return rows
+
+
 def _records(rows: list[list[str]], sheet: str, warnings: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
     """Rows above the header are titles. A file with no header is a list of document numbers."""
     headers = [index for index, row in enumerate(rows) if {"code", "number"} & set(map(_column, row))]
@@ -119,8 +128,14 @@ def _records(rows: list[list[str]], sheet: str, warnings: list[str]) -> Iterator
         for line, row in enumerate(rows, 1):
             yield from ((line, {"number": cell}) for cell in row if re.search(r"417\D.*\d{4}", cell))
         return
+    if headers[0] + 1 in headers:  # they take two rows
+        upper = rows[headers.pop(0)]
+        rows[headers[0]] = [below or above for above, below in zip(upper, rows[headers[0]], strict=True)]
     header = rows[headers[0]]
     columns = list(map(_column, header))
+    for place in (n for n, heading in enumerate(header) if heading.lower() in ("номер", "number")):
+        filled = [row[place] for row in rows[headers[0] + 1 :] if row[place]]
+        columns[place] = None if filled == [str(n + 1) for n in range(len(filled))] else "number"  # it counts the rows
     if twice := [column for column in _HEADINGS if columns.count(column) > 1]:
         raise CertpipeError(f"{sheet}row {headers[0] + 1}: two columns give the {twice[0]}. Rename or remove one.")
     if unknown := [heading for heading, column in zip(header, columns, strict=True) if heading and not column]:

@@ -68,6 +68,17 @@ def test_a_workbook_with_numeric_cells_is_imported_and_a_row_with_no_start_is_re
     assert [view.next_number for view in views(app)] == ["ЕАЭС KG417/046.??.02.00412"]
 
 
+def test_a_merged_cell_speaks_for_each_row_and_a_count_of_the_rows_is_no_serial(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Номер", "Орган", None, "Активен"], [None, "Код", "Вид"], [1, 46, "дс", "нет"], [2, 47, "дс"]):
+        book.active.append(row)
+    for cells in ("A1:A2", "B1:C1", "D1:D2", "D3:D4"):
+        book.active.merge_cells(cells)
+    book.save(tmp_path / "bodies.xlsx")
+    entries, _ = body_list.read_entries(tmp_path / "bodies.xlsx", None)
+    assert [(each.code, each.active, each.place) for each in entries] == [("046", False, None), ("047", False, None)]
+
+
 def test_each_mistake_in_a_file_is_named_by_its_row(tmp_path):
     path = tmp_path / "bodies.csv"
     path.write_text("code,active,start number\n46,maybe,\n47,yes,ЕАЭС KG417/046.Д.0000001\n48,yes,12\n49,,\n")

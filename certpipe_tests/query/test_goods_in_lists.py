@@ -191,3 +191,18 @@ def test_python_takes_goods_and_lookup_shows_what_the_document_is_for(app, fsa):
     fsa.add_day("declaration", DAY, 1)
     (item,) = json.loads(app.run("lookup", "--json", fsa.truth()[0].number).stdout)
     assert list(item) == ["given", *COLUMNS] and item["document_product"]
+
+
+def test_a_later_table_is_read_by_its_own_headings(app):
+    stock(app, kettle(1, hs_codes=["8516710000"]))
+    first = [["Товар", "Бренд", "ТН ВЭД", "Сертификат"], ["Чайник", "Brightway", "8516", number(1)]]
+    second = [["Товар", "ТН ВЭД", "Бренд", "Сертификат"], ["Кружка", "6912", "Brightway", number(1)]]
+    assert [each and each.fit for each in checked(app, *first, *second).answers] == ["matches", None, "differs"]
+
+
+def test_tables_that_stand_side_by_side_are_checked_one_at_a_time(app):
+    stock(app, kettle(1))
+    lines = [["Товар", "Бренд", "Сертификат"] * 2, ["Чайник", "Lumo", number(1), "Утюг", "Brightway", number(1)]]
+    with pytest.raises(TableError, match="stand side by side"):
+        checked(app, *lines)
+    assert [checked(app, *lines, column=letter).answers[0].fit for letter in "CF"] == ["differs", "matches"]

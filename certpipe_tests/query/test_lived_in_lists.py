@@ -221,3 +221,38 @@ def test_a_suggestion_says_which_of_a_rows_documents_it_is_for(app, check):
     several, alone = check(f"Номер\n{number(3)} {TWO}\n{number(3)}").answers
     assert several.note.endswith(f"its successor {ONE} is valid. It is in place of {number(3)}.")
     assert alone.note.endswith(f"its successor {ONE} is valid.")
+
+
+def test_a_number_or_a_link_that_its_cell_disowns_is_not_valid(check):
+    book = openpyxl.Workbook()
+    cells = ["нет", "отказное письмо", "в работе", "открыть", "Сертификат", f"нет, у аналога {ONE}", f"см. {ONE}"]
+    book.active.append(["Товар", "Сертификат"])
+    for row, text in enumerate(cells, 2):
+        book.active.append([f"Товар {row}", text])
+        book.active.cell(row, 2).hyperlink = link(1) if row < 7 else None
+    book.save(file := io.BytesIO())
+    assert verdicts(check(file.getvalue())) == [*["ambiguous"] * 3, "valid", "valid", "ambiguous", "valid"]
+
+
+def test_a_sheet_with_the_same_headings_is_checked_though_none_of_its_numbers_is_readable(check):
+    book = openpyxl.Workbook()
+    sheets = {"Посуда": ["нет", "Д-CN.03524"], "Техника": [ONE]}
+    for name, cells in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in (["Товар", "Сертификат"], *(["Кружка", cell] for cell in cells)):
+            sheet.append(row)
+    book.create_sheet("Условия").append(["Доставка", "завтра"])
+    book.save(file := io.BytesIO())
+    assert verdicts(check(file.getvalue())) == ["no document", "unreadable", "valid"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["Товар;Бренд;Сертификат", "Масло;Total;", "Total;Total;нет", "Итог-М сейф;Lumo;"], ["no document"] * 3),
+        (["Товар;Бренд;Сертификат", "1;2;3", "Total;;", "Чайники;Итого;"], [None] * 3),
+        (["Чайник;Tervin;в работе"], ["unreadable"]),
+    ],
+)
+def test_goods_are_told_from_totals_and_headings(check, lines, expected):
+    assert verdicts(check("\n".join([*lines, f"Чайник;Tervin;{ONE}"]))) == [*expected, "valid"]

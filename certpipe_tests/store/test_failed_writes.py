@@ -166,7 +166,7 @@ def test_a_backup_that_was_made_during_a_walk_restores_to_what_its_claims_say(ap
         if table == before:
             app.clock.advance(hours=1)
             fsa.set_status(source_id, "terminated")
-            fsa.amend(source_id, number=number(77), valid_until=date(2039, 1, 1), scheme="6д")
+            fsa.amend(source_id, number=number(77), valid_until=date(2039, 1, 1), product="Чайники")
             fsa.add_day("declaration", DAY, 1)
             app.collect()
 

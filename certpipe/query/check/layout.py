@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from itertools import takewhile
 
@@ -13,7 +13,7 @@ from certpipe.query.check.fit.goods import FIELDS, fields_under
 from certpipe.query.check.leftovers import like_a_document
 from certpipe.query.check.mentions import Mention
 from certpipe.query.check.parts import CODE_HEADING, Sightings, completed_numbers
-from certpipe.query.check.rows import Layout, SheetLayout, linked, read_cell
+from certpipe.query.check.rows import AWAITED, NAME, Layout, SheetLayout, linked, read_cell
 from certpipe.query.check.tidying import earlier_result, remains_of_result, unwrapped, without_result
 from certpipe.tabular import Cell, Table, TableError, cell_text
 from certpipe.tabular.xlsx.markup import letters_of
@@ -25,7 +25,7 @@ _NUMBER_HEADING = re.compile(
     r"(?!.*(\d|\b(нет?|без|not|отказное)\b|\bno \w)).*?(номер|№|number|\bno\.?$)"
     r"|(сертификат|декларац|документ|ссылка|файл|certificate|declaration|document|link|url|file)\w*$"
 )
-_NO_HEADING = re.compile(r"\d\d|^(нет|не|без|б/н|отказное|n/a|none)\b")
+_NO_HEADING = re.compile(rf"\d\d|^(нет|не|без|б/н|отказное|n/a|none|{AWAITED})\b")
 _DOCUMENT_HEADING = re.compile("сертиф|деклар|certif|declar")
 _REMARK_HEADING = re.compile("примеч|коммент|note|comment|remark")
 
@@ -74,6 +74,9 @@ def find_layout(
     warnings = [_uncalculated(each.given) for each in chosen if each.given.uncalculated]
     if refusals and not (column and found):
         raise type(refusals[0])(joined([*warnings, refusals[0].args[0]]))
+    headings = {each.heading(n) for each in found for n in each.columns}
+    found += filter(None, (each.under_any(headings) for each in chosen if each not in wanted))
+    found.sort(key=lambda layout: [table.sheet for table in tables].index(layout.given.sheet))
     first_rows = {each.given.sheet: each.first_row for each in found}
     for name, seen in ((each.given.sheet, each.seen) for each in lists if each.seen):
         if name not in first_rows:
@@ -106,12 +109,24 @@ def _with_fields(sheets: Sequence[SheetLayout], named: Mapping[str, str]) -> lis
         chosen = {name: _columns_called(column, headings) for name, column in named.items() if column}
         lacking -= {named[name] for name, columns in chosen.items() if columns}
         taken = {*sheet.columns}.union(*chosen.values())
-        found = fields_under({n: heading for n, heading in headings.items() if n not in taken})
+        own = _own_table(list(headings.values()), sheet.columns[0])
+        found = fields_under({n: headings[n] for n in own if n not in taken})
         fields = {name: chosen.get(name) or (found.get(name, []) if named.get(name) != "" else []) for name in FIELDS}
         result.append(replace(sheet, fields={name: columns for name, columns in fields.items() if columns}))
     if lacking:
         raise _no_column(min(lacking), len(sheets[0].table.rows[0]))
     return result
+
+
+def _own_table(headings: Sequence[str], column: int) -> range:
+    """All columns, unless the headings begin anew: one of goods comes again, and so does that of this column."""
+    twins = [n for n, heading in enumerate(headings) if heading and heading == headings[column]]
+    width = twins[1] - twins[0] if len(twins) > 1 else len(headings)
+    repeated = [n for n, heading in enumerate(headings[:-width]) if heading and heading == headings[n + width]]
+    if not any(n not in twins and NAME.search(headings[n]) for n in repeated):
+        return range(len(headings))
+    start = column - (column - repeated[0]) % width
+    return range(start, min(start + width, len(headings)))
 
 
 def _columns_called(name: str, headings: Mapping[int, str]) -> list[int]:
@@ -157,12 +172,16 @@ class _List:
         headings = [layout.heading(place).lower() for place in range(len(table.rows[0]))]
         plain = [c for c in ranked if seen[c] and not _REMARK_HEADING.search(headings[c])] or ranked
         named = (c for c, text in enumerate(headings) if _names_documents(text))
-        columns = {plain[0], *(c for c in plain[1:] if _holds_numbers(layout, c, seen[c]))}
+        goods = {c for c in plain if NAME.search(headings[c]) and not _DOCUMENT_HEADING.search(headings[c])}
+        columns = {plain[0], *(c for c in plain[1:] if c not in goods and _holds_numbers(layout, c, seen[c]))}
         columns |= {c for c in named if c not in seen or any(seen[c].values())}
         rivals = [c for c in columns - {plain[0]} if _disagree(seen[plain[0]], seen.get(c, {}))]
         if rivals and any(_SUCCESSION.search(headings[c]) for c in (plain[0], *rivals)):
             names = joined(map(layout.name, sorted([plain[0], *rivals])), tr(" and "))
             raise ColumnNeeded(tr("Columns {names} hold different document numbers.", names=names))
+        if beside := [c for c in sorted(columns) if c not in _own_table(headings, plain[0])]:
+            names = joined(map(layout.name, sorted([plain[0], *beside])), tr(" and "))
+            raise ColumnNeeded(tr("Columns {names} are of different tables, which stand side by side.", names=names))
         rest = (c for c, text in enumerate(headings) if c not in seen and not CODE_HEADING.search(text))
         unread = [c for c in rest if any(map(like_a_document, _long_texts(table, c)))]
         return replace(layout, columns=sorted(columns), spare=[c for c in (*ranked, *unread) if c not in columns])
@@ -183,6 +202,13 @@ class _List:
         if not (found := _columns_called(name, dict.fromkeys(range(width), ""))):
             raise _no_column(name, width)
         return self._under_headings(found[0])
+
+    def under_any(self, headings: Set[str]) -> SheetLayout | None:
+        """A sheet with no readable number is a list too, if it is headed as the others are."""
+        for row, cells in enumerate(self.table.rows[:_TOP]):
+            if found := [n for n, cell in enumerate(cells) if cell and cell_text(cell) in headings]:
+                return replace(self._headed(row, found[0]), columns=found)
+        return None
 
     def _without_numbers(self) -> SheetLayout:
         """Each row will be unreadable, or in a shape that only a registry knows, so the column must be beyond doubt."""

@@ -4,25 +4,23 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import pairwise, starmap
 
 from certpipe.language import Text, joined, tr
-from certpipe.query.check.fit.goods import FIELDS, LONGEST_VALUE, TITLES, Goods
+from certpipe.query.check.fit.goods import FIELDS, LONGEST_VALUE, TITLES, Goods, fields_under
 from certpipe.query.check.leftovers import like_a_document
 from certpipe.query.check.mentions import Mention, mentions_in
+from certpipe.query.check.totals import is_no_item
 from certpipe.tabular import Cell, Table, cell_text
 from certpipe.tabular.xlsx.markup import letters_of
 
-# Goods may begin with the same word: Total Quartz 5W-40, «Всего понемногу».
-_TOTAL = re.compile(
-    r"(?:(?:общий |под)?ито[гж]о?\b|(?:всего|(?:grand |sub-?)?total)(?:[\d\W]*(?:(?:руб|шт|rub|usd|eur|pcs)\w*\W*)?$"
-    r"|\W+(?:по|с|без|к|на|в|наименований|позиций|товаров|мест|отпущено|for|with|without|incl\w*|excl\w*|amount|sum"
-    r"|price|cost|value|qty|quantity|items|due|weight|vat|net|gross)\b))",
-    re.IGNORECASE,
+AWAITED = r"в (?:работе|процессе)|оформля\w+|на оформлении|ожида[ею]\w+|запрошен\w*|pending"
+_DISOWNS = re.compile(
+    rf"\b(?:нет?|отказн\w+|аналог\w*|стар[аоы]\w|прежн\w+|раньше|был[аи]?|{AWAITED}|not|old|former)\b", re.IGNORECASE
 )
-_SECTION = re.compile(r"(раздел|группа|категория|section)\b", re.IGNORECASE)
-_DISOWNS = re.compile(r"\b(?:нет?|аналог\w*|стар[аоы]\w|прежн\w+|раньше|был[аи]?|not|old|former)\b", re.IGNORECASE)
+_BEFORE_A_NUMBER = re.compile(r"\D*")
 _ARTICLE = re.compile(r"артикул|\bарт\b|\bsku\b|article|^код( товара)?$|^(item )?code$", re.IGNORECASE)
-_NAME = re.compile(r"наименован|назван|номенклатур|^товар|^продук|\bname\b|^product|^goods|^item|descr", re.IGNORECASE)
+NAME = re.compile(r"наименован|назван|номенклатур|^товар|^продук|\bname\b|^product|^goods|^item|descr", re.IGNORECASE)
 _EMPTY = Mention("", readable=False, words=True)
 
 read_cell = lru_cache(1 << 18)(mentions_in)
@@ -73,12 +71,18 @@ class SheetLayout:
 
     def mentions(self, place: int) -> list[Mention] | None:
         """None for a row that is no item: a blank one, a title or a total."""
-        if self.hints and place < self.first_row + self.hints:
+        if place < self.first_row + self.hints or place in self._later_headings:
             return None
         own = [mention for column in self.columns for mention in read_cell(self.text(place, column))]
-        if len(own) == 1 and own[0].readable and self._has_no_asides:
-            return own
+        if len(own) == 1 and own[0].readable:
+            text = "".join([self.text(place, column) for column in self.columns])
+            if text != own[0].text and _DISOWNS.search(_BEFORE_A_NUMBER.findall(text)[0]):
+                return [_EMPTY, own[0]._replace(aside=True)]
+            if self._has_no_asides:
+                return own
         links = [link for column in self.columns for link in linked(self.table, place, column)]
+        if not _readable(own) and (stale := self._stale_links(place)):
+            return [_EMPTY, *(link._replace(aside=True) for link in stale)]
         others, unread, elsewhere, quoted = [], [], [], []
         for column in self.spare:
             cell = [*read_cell(self.text(place, column)), *linked(self.table, place, column)]
@@ -107,8 +111,22 @@ class SheetLayout:
 
     def all_goods(self) -> list[Goods | None]:
         """None for a row that says nothing of them."""
-        places = range(self.first_row, len(self.table.rows))
-        if not self.fields:
+        starts = [self.first_row, *self._later_headings, len(self.table.rows)]
+        fields = [self.fields, *map(self._fields_under, self._later_headings)]
+        tables = zip(starmap(range, pairwise(starts)), fields, strict=True)
+        return [goods for places, own in tables for goods in self._goods(places, own)]
+
+    def _fields_under(self, place: int) -> Mapping[str, Sequence[int]]:
+        """Those of the first table that the user has not left out, in the columns that a later one has them in."""
+        headings = dict(enumerate(map(cell_text, self.table.rows[place])))
+        found = fields_under(headings)
+        return {
+            name: columns if all(headings[n] == self.heading(n) for n in columns) else found.get(name, ())
+            for name, columns in self.fields.items()
+        }
+
+    def _goods(self, places: range, fields: Mapping[str, Sequence[int]]) -> list[Goods | None]:
+        if not fields:
             return [None] * len(places)
 
         def texts(columns: Sequence[int]) -> list[str]:
@@ -117,7 +135,7 @@ class SheetLayout:
                 return ["\n".join(filter(None, row)) for row in zip(*cells, strict=True)]
             return cells[0] if cells else [""] * len(places)
 
-        rows = zip(*(texts(self.fields.get(name, ())) for name in FIELDS), strict=True)
+        rows = zip(*(texts(fields.get(name, ())) for name in FIELDS), strict=True)
         return [Goods._make(row) if any(row) else None for row in rows]
 
     def label(self, place: int) -> list[str]:
@@ -133,9 +151,17 @@ class SheetLayout:
         return not (self.spare or self.table.links or self.completed)
 
     @cached_property
+    def _later_headings(self) -> dict[int, None]:
+        """The rows that begin another page or table. Each has most of the headings again, and no link."""
+        first, rows = self.first_row + self.hints, self.table.rows
+        headings = {*rows[self.heading_row]} - {None} if self.heading_row is not None else set()
+        again = (n for n in range(first, len(rows)) if 2 * len(headings.intersection(rows[n])) > len(headings))
+        return dict.fromkeys(n for n in again if not any(linked(self.table, n, column) for column in self.columns))
+
+    @cached_property
     def _label_columns(self) -> list[int]:
         free = [n for n in range(len(self.table.rows[0])) if n not in self.columns and n not in self.earlier]
-        article, name = ([n for n in free if heading.search(self.heading(n))][:1] for heading in (_ARTICLE, _NAME))
+        article, name = ([n for n in free if heading.search(self.heading(n))][:1] for heading in (_ARTICLE, NAME))
         letters = {n: sum(_letters(cell_text(row[n])) for row in self.rows[:50]) for n in free}
         wordiest = sorted((n for n in free if letters[n] and n not in self.spare), key=lambda n: -letters[n])
         return list(dict.fromkeys(article + (name or wordiest[:1])))
@@ -169,14 +195,19 @@ class SheetLayout:
         numbers = [mention.text for mention in read_cell(text) if mention.readable]
         return bool(numbers) and _letters(text) > sum(map(_letters, numbers)) + 2
 
+    def _stale_links(self, place: int) -> list[Mention]:
+        """A cell keeps its hyperlink when «нет» is typed over its number. They count if the row has no others."""
+        links = {n: found for n in (*self.columns, *self.spare) if (found := linked(self.table, place, n))}
+        if not links:
+            return []
+        denying = {n for n in self.columns if _DISOWNS.search(self.text(place, n))}
+        is_denied = denying and denying >= links.keys() & {*self.columns}
+        return [link for found in links.values() for link in found if link.readable] if is_denied else []
+
     def _is_no_item(self, place: int) -> bool:
-        row = self.table.rows[place]
-        texts = [text for text in map(cell_text, row) if text]
-        if not texts or any(map(_TOTAL.match, texts[:2])):
-            return True
-        if self.heading_row is not None and row == self.table.rows[self.heading_row]:
-            return True
-        return len(texts) == 1 and (self._usual_width > 2 or place in self._banners or bool(_SECTION.match(texts[0])))
+        makers = [self.text(place, n) for name in ("brand", "manufacturer") for n in self.fields.get(name, ())]
+        own, row = [self.text(place, n) for n in self.columns], map(cell_text, self.table.rows[place])
+        return is_no_item([*filter(None, row)], own, makers, wide=self._usual_width > 2 or place in self._banners)
 
 
 @dataclass(frozen=True)

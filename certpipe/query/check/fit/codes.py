@@ -27,6 +27,8 @@ def by_hs_code(ours: str, document: Statements) -> Finding:
     if ours == document.match.hs_codes:
         return AGREES
     match, codes = document.match, _codes(ours)
+    if not codes and match.hs_codes and (headings := _headings_left(ours)) and not _by_prefix(headings, match.hs_codes):
+        return otherwise(match.hs_codes, document.is_open or "ВЭД" in document.text.upper())
     if not codes or _NO_HS_CODE.fullmatch(ours):
         return UNREAD
     if _by_prefix(codes, match.hs_codes):
@@ -38,6 +40,14 @@ def by_hs_code(ours: str, document: Statements) -> Finding:
     if _by_prefix(_codes(_PADDING.sub("", " ; ".join(codes))), _PADDING.sub("", match.hs_codes)):
         return Finding(Outcome.RESEMBLES, match.hs_codes)  # a heading may have been filled up with zeros
     return otherwise(match.hs_codes, document.is_open) if match.hs_codes else NOT_FOUND
+
+
+def _headings_left(text: str) -> tuple[str, ...]:
+    """`8,51671E+09` still shows its heading, unless the rounding has carried into that."""
+    if not (rounded := re.fullmatch(r"(\d)[.,](\d{4,8})E\+?0?([89])", text, re.IGNORECASE)):
+        return ()
+    digits = rounded[1] + rounded[2]
+    return tuple(("0" * (rounded[3] == "8") + each)[:4] for each in (digits, str(int(digits) - 1)))
 
 
 def _by_prefix(ours: tuple[str, ...], theirs: str) -> bool:

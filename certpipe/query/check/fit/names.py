@@ -142,7 +142,8 @@ def _code_in_text(code: Passage, document: Statements) -> tuple[Likeness, str]:
     if is_telling(code.squeezed):
         is_proof = document.own_words.find(code, code=True)[0] is Likeness.SAME
     else:
-        is_proof = len(code.squeezed) > 2 and code.squeezed in document.models.entries
+        is_prose = spelt.islower() and spelt.isalpha() and spelt not in document.match.models
+        is_proof = len(code.squeezed) > 2 and code.squeezed in document.models.entries and not is_prose
     return (Likeness.SAME, spelt) if is_proof else (Likeness.SIMILAR, document.around(spelt))
 
 

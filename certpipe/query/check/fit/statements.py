@@ -85,18 +85,18 @@ class Statements:
     @cached_property
     def own_words(self) -> Passage:
         """The text without what it says of other goods."""
-        return Passage(self._own)
+        return Passage(";\n".join(self._own))
 
     @cached_property
-    def _own(self) -> str:
+    def _own(self) -> tuple[str, str, str]:
         match = self.match
         prose = _NOT_ITS_OWN.sub(";", f"{match.product};\n{match.item_text};\n{match.articles}")
-        return f"{prose};\n{match.brands};\n{match.models}"
+        return prose, match.brands, match.models
 
     def _labelled(self, label: re.Pattern[str], *hints: str) -> str:
         """The hints are far quicker to look for."""
         hinted = any(map(self.text.lower().__contains__, hints))
-        return "; ".join(label.findall(self._own)).strip(";\n ") if hinted else ""
+        return "; ".join(said for each in self._own for said in label.findall(each)).strip(";\n ") if hinted else ""
 
     @cached_property
     def is_open(self) -> bool:
