@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from itertools import pairwise
+from itertools import pairwise, product
 from operator import add
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ _INFLECTED = re.compile(f"([а-яё]{{2,}}?)(?:[оеё]к|к{_ENDING})|([а-яё
 _RUN = re.compile(r"\d+|[^\W\d_]+")
 _TWINS = {chr(one): chr(other) for one, other in (TO_CYRILLIC | TO_LATIN).items()} | {"е": "eё", "ё": "еe"}
 _MOST_TOKENS = 300  # a piece that is in more words than this narrows too little
+_MOST_NEEDLES = 255
 _LONGEST_LIST = 15_000  # characters; a server caps the length of a parameter
 
 
@@ -78,6 +79,13 @@ def _forms(word: str) -> str:
     return rf"(?:^|\PL){stem}{_ENDING}?(?:\PL|$)"
 
 
+def _stems(word: str) -> list[str]:
+    """Each of its forms holds one of these."""
+    stem = found[1] or found[2] if (found := _INFLECTED.fullmatch(word)) else ""
+    letters = ("её" if letter in "её" else letter for letter in stem[:8])
+    return list(map("".join, product(*letters))) if stem else []
+
+
 def _with_any_marks(pieces: Sequence[str]) -> str:
     """A pattern. Between two figures there must be some: 3,2 is not 32."""
     gaps = (rf"[^\pL\pN]{{{(one + other).isdigit():d},3}}" for one, other in pairwise(pieces))
@@ -99,7 +107,11 @@ def _tokens_with(database: Database, pieces: Mapping[str, list[str]]) -> dict[st
     dictionaries = (
         f"SELECT token FROM mergeTreeTextIndex(currentDatabase(), record_versions, {index})" for index in _INDEXES
     )
-    (row,) = database.rows(f"SELECT {', '.join(lists)} FROM ({' UNION ALL '.join(dictionaries)})", **spellings, **forms)
+    # A pattern is slow, so it is tried only on the few words that hold a stem.
+    likely = [each for piece, spelt in pieces.items() for each in (*spelt, *_stems(piece))]
+    narrowed = f" WHERE {_IN_TOKEN.format('likely')}" * (any(forms.values()) and len(likely) <= _MOST_NEEDLES)
+    sql = f"SELECT {', '.join(lists)} FROM ({' UNION ALL '.join(dictionaries)}){narrowed}"
+    (row,) = database.rows(sql, **spellings, **forms, likely=likely[:_MOST_NEEDLES])
     return {
         piece: found
         for piece, found in zip(pieces, row, strict=True)

@@ -156,6 +156,17 @@ def test_a_second_row_of_headings_and_a_templates_hints_are_no_goods(app):
     assert result.layout.sheets[0].fields == fields
 
 
+def test_headings_may_take_three_rows(app):
+    stock(app, kettle(1))
+    headings = [
+        ("Сведения", "", "Документы", ""),
+        ("Товар", "", "Сертификат", ""),
+        ("Название", "Бренд", "Номер", "до"),
+    ]
+    result = checked(app, *headings, ("Чайник", "Sunvale", number(1), ""))
+    assert [a.reason for a in result.answers if a] == ["differs"]
+
+
 def test_a_successor_is_suggested_only_while_it_is_valid(app):
     ended = {"status": Status.TERMINATED}
     stock(app, record(1, **ended, replaced_by=number(2)), record(2), record(3, **ended), record(4, replaces=number(3)))

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from certpipe.clean.typed_number import may_hold_number
 from certpipe.language import LANGUAGES, joined, tr, translated
@@ -233,15 +233,17 @@ class _List:
         return self._headed(row, column)
 
     def _headed(self, top: int | None, column: int) -> SheetLayout:
-        """Headings may take two rows, and a marketplace's template has rows of hints under them."""
+        """Headings may take three rows, and a marketplace's template has rows of hints under them."""
         layout = SheetLayout(self.table, self.given, top, [column], earlier=self.earlier)
         if top is None:
             return layout
         first = min((row for rows in self.seen.values() for row in rows if row > top), default=_TOP + top)
         upper, *below = ([cell_text(cell) for cell in row] for row in self.table.rows[top : min(first, top + 5)])
-        subheadings, hints = {}, 0
-        if below and _are_subheadings(upper, below[0], column):
-            subheadings, hints = _stacked(upper, below[0]), 1
+        subheadings, pairs = {}, list(pairwise([upper, *below[:2]]))
+        hints = next((n for n, pair in enumerate(pairs, 1) if _are_subheadings(*pair, column)), 0)
+        if hints:
+            above, lower = pairs[hints - 1]
+            subheadings = _stacked([text or group for text, group in zip(above, upper, strict=True)], lower)
         elif top and any(start < top <= end for start, end, _, _ in self.table.merges):
             subheadings = _stacked([cell_text(cell) for cell in self.table.rows[top - 1]], upper)
         hints += len([*takewhile(_are_hints, below[hints:])])
