@@ -79,11 +79,12 @@ def _forms(word: str) -> str:
     return rf"(?:^|\PL){stem}{_ENDING}?(?:\PL|$)"
 
 
-def _stems(word: str) -> list[str]:
-    """Each of its forms holds one of these."""
+def _needles(word: str, spellings: Sequence[str]) -> list[str]:
+    """A few strings, of which each spelling and each form holds one. A slip leaves one half of a word as it is."""
+    halves = [word[: len(word) // 2], word[len(word) // 2 :]] if len(word) > 5 else []
     stem = found[1] or found[2] if (found := _INFLECTED.fullmatch(word)) else ""
-    letters = ("её" if letter in "её" else letter for letter in stem[:8])
-    return list(map("".join, product(*letters))) if stem else []
+    stems = map("".join, product(*("её" if letter in "её" else letter for letter in stem[:8]))) if stem else ()
+    return halves + [each for each in (*spellings, *stems) if not any(half in each for half in halves)]
 
 
 def _with_any_marks(pieces: Sequence[str]) -> str:
@@ -107,8 +108,8 @@ def _tokens_with(database: Database, pieces: Mapping[str, list[str]]) -> dict[st
     dictionaries = (
         f"SELECT token FROM mergeTreeTextIndex(currentDatabase(), record_versions, {index})" for index in _INDEXES
     )
-    # A pattern is slow, so it is tried only on the few words that hold a stem.
-    likely = [each for piece, spelt in pieces.items() for each in (*spelt, *_stems(piece))]
+    # A pattern is slow, so it is tried only on the few words that hold a needle.
+    likely = [each for piece, spelt in pieces.items() for each in _needles(piece, spelt)]
     narrowed = f" WHERE {_IN_TOKEN.format('likely')}" * (any(forms.values()) and len(likely) <= _MOST_NEEDLES)
     sql = f"SELECT {', '.join(lists)} FROM ({' UNION ALL '.join(dictionaries)}){narrowed}"
     (row,) = database.rows(sql, **spellings, **forms, likely=likely[:_MOST_NEEDLES])

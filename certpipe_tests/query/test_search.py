@@ -1,10 +1,12 @@
 import random
+import re
 from datetime import date
 
 import pytest
 
 from certpipe.model.document import Party, Product, Production, Status
 from certpipe.model.errors import UsageError
+from certpipe.query import words
 from certpipe.query.filters import Filters
 from certpipe.query.market.documents import Counted
 from certpipe.query.market.selection import Selection
@@ -326,3 +328,13 @@ def test_a_filter_takes_the_spellings_that_people_use(app):
         search = Search(app.database, Filters.read(typed))
         found = [row["source_id"] for row in search.page(0).rows]
         assert (found, search.left_out()) == (["1" if typed in of_tea else "2"], []), typed
+
+
+@pytest.mark.parametrize("word", ["ёлка", "руки", "игрушек", "зелёные", "чайники", "электрические", "wifi6e", "ab"])
+def test_each_spelling_and_each_form_of_a_word_holds_a_needle(word):
+    needles, pattern = words._needles(word, spellings := words._spellings(word)), words._forms(word)
+    stems = [stem for each in (word, word.replace("ё", "е")) for stem in (each[:-1], each[:-2], f"{each[:-2]}к")]
+    forms = [stem + end for stem in stems for end in ("", "а", "ами", "ых", "ок")]
+    forms = [form for form in forms if pattern and re.search(pattern.replace(r"\PL", r"\W"), form)]
+    assert bool(forms) == (not word.isascii())
+    assert all(any(needle in each for needle in needles) for each in (*spellings, *forms))
