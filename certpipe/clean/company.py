@@ -110,7 +110,13 @@ def identifier_type(value: str, country: str) -> str:
 def is_placeholder(value: str) -> bool:
     """What people type to get past a form. Some of these have a sound check digit."""
     figures = value[len(value) > 12 : -2]  # an OGRN's first is 1, 3 or 5, whatever follows
-    return len(set(figures)) < 2 or figures in "01234567890123456 9876543210987654" or not _DIGIT.search(value)
+    is_a_run = figures in "01234567890123456 12345678912345 9876543210987654" or value[3:] == value[:-3]
+    return len(set(figures)) < 2 or is_a_run or not _DIGIT.search(value)
+
+
+def is_russian_okpo(value: str) -> bool:
+    sums = (sum(int(digit) * weight for weight, digit in enumerate(value[:-1], first)) % 11 for first in (1, 3))
+    return len(value) == 8 and value.isdecimal() and next((each for each in sums if each < 10), 0) == int(value[-1])
 
 
 def is_inn(value: str) -> bool:

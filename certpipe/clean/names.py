@@ -74,12 +74,15 @@ _AROUND = re.compile(  # a search is several times as fast if it begins with a s
     r"""[;n'`‘’](?:(?<=["»”];)(?=.*\d)[^"«“;]*,[^"«“;]*$|(?<=\w n)o?\.? ?(?=\d)"""
     r"|(?<![;n])(?:['`‘’]|(?<=[а-яё].)))"
 )
-_SOLE_TRADER = re.compile(r"(?<!\w)(?:ип|чп|жк|предприниматель|прадпрымальнік|кәсіпкер|ишкер|физическое лицо)(?!\w)")
+_SOLE_TRADER = re.compile(
+    r"(?<!\w)(?:ип|чп|жк|пбоюл|предпр.ним\w+ль|прадпрымальнік|кәсіпкер|ишкер|физическое лицо|самозанят[ыа].|ա/ձ)(?!\w)"
+    r"|^(?:и\. ?п\.|гражданин |гражданка )"
+)
 _IN_LATIN = re.compile(
-    r"(?i)\b(?:entrepreneur|sole (?:proprietor|trader))|^i[pe] [a-z]+ [a-z](?:\.|[a-z]+ \w+(?:ich|vna)$)"
+    r"(?i)\b(?:entrepreneur|sole (?:proprietor|trader))|^i[pe] [a-z]+(?:$| [a-z]\.)|^(?:\w+ ){2,3}\w+(?:vich|vna)$"
 )
 _FARM = re.compile(r"^(?:глава )?(?:к ?\(?ф\)? ?х|кх|[\w ()-]*(?:фермерск|крестьянск)[\w ()]*? хозяйств[оа]) ")
-_INITIALS = re.compile(r"[\w-]{3,} [а-ӿ]\. ?\w\.?|[а-ӿ]\. ?\w\. ?[\w-]{3,}")
+_INITIALS = re.compile(r"[\w-]{3,} [а-ӿ](?:\. ?| )\w\.?|[а-ӿ]\. ?\w\. ?[\w-]{3,}")
 _NATIONAL_PERSON = re.compile(r"(?:ұлы|уулу)\b|^[а-ӿ-]+ [а-ӿ-]+$|^(?:[а-я]{2,5} ){2}[а-я]{2,4}$")  # what `PERSON` lacks
 # Surnames and given names are too many to list, and «Минский» is one. So two words are a person unless one ends so.
 _FIRMS_WORD = re.compile(
@@ -149,8 +152,8 @@ def is_private_person(name: str) -> bool:
         return bool(_IN_LATIN.search(name))
     if _SOLE_TRADER.search(text := _tidy(name)):
         return True
-    if (farm := _FARM.match(text)) and not re.search('["«]', text):
-        text = text[farm.end() :]
+    if (farm := _FARM.match(text)) and (not re.search('["«]', text) or "." in text):
+        text = text[farm.end() :].strip('"«»')
     personal = PERSON.search(text) or _NATIONAL_PERSON.search(text) or _INITIALS.fullmatch(text)
     if not personal or ((text.count(" ") == 1 or not PERSON.search(text)) and _FIRMS_WORD.search(text)):
         return False

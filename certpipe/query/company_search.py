@@ -2,6 +2,7 @@
 
 import re
 
+from certpipe.clean.alphabets import TO_CYRILLIC
 from certpipe.clean.names import fold_name, spellings
 from certpipe.market.lookup import companies_with
 from certpipe.model.claim import PARTIES
@@ -36,7 +37,8 @@ def with_identifier(database: Database, identifier: str, name: str) -> Condition
 
 def named(database: Database, text: str) -> tuple[Condition, str]:
     """The applicant's or the maker's name has every word. Also the condition that it is that name exactly."""
-    typed = spellings(text)
+    typed, twin = spellings(text), text.lower().translate(TO_CYRILLIC)
+    typed += spellings(twin) if not re.search("[a-z]", twin) else []  # «1С» is typed with either C
     # Python and ClickHouse read these patterns alike. A folded name has only letters, digits and spaces.
     whole = "|".join(f"(^|/ ){' ?'.join(each.replace(' ', ''))}($| /)" for each in typed) or "^!"
     words = _word_patterns(typed[0], text) if typed else ["^!"]

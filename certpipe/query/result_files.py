@@ -26,6 +26,9 @@ _WRAPPERS = re.compile(r"(?:(?:Nullable|LowCardinality)\()*")
 def write_query(database: Database, sql: str, path: Path) -> list[str]:
     """Returns what Excel's limits have done to it."""
     if format_of(path, FORMATS) == "parquet":
+        untyped = [name.replace("`", "``") for name, each in columns_of(database, sql) if each == "Nullable(Nothing)"]
+        if as_text := ", ".join(f"CAST(NULL AS Nullable(String)) AS `{name}`" for name in untyped):
+            sql = f"SELECT * REPLACE ({as_text}) FROM ({sql}\n)"
         write_parquet(database.stream(sql, "Parquet"), path)
         return []
     with writing(path) as writer:

@@ -75,6 +75,8 @@ def test_people_are_told_from_firms():
     firms += ["Минский завод", "ТЕСТОВСКАЯ ПТИЦЕФАБРИКА", "Завод Москвич", "ТД Кедр", "Луч Трейд", "Новые окна"]
     people += ["КФХ Тестов Аким Ефимович", "Глава К(Ф)Х Тестов А.Е.", "Ким Ен Су", "IP Testov A.E."]
     people += ["Крестьянское (фермерское) хозяйство Тестов Аким Ефимович", "Individual Entrepreneur Testov Akim"]
+    people += ["Testov Akim Efimovich", "IP Testov", "И.П. Тестов Аким", "Тестов А Е", "Самозанятый Тестов А.Е."]
+    people += ["ПБОЮЛ Тестов А.Е.", "Индивидуальный предпрениматель Тестов А.Е.", 'КФХ "Тестов А.Е."', "Ա/Ձ Արամ"]
     firms += ["КФХ «Нива»", "КФХ Нива", "Наш дом плюс", "ООО Три кита", "IP Tools Ltd"]
     assert [name for name in people + firms if is_private_person(name)] == people
 

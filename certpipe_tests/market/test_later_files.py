@@ -185,3 +185,23 @@ def test_an_import_that_was_killed_before_its_build_builds_when_it_is_repeated(a
 @pytest.mark.parametrize(("tax_id", "ogrn"), [("отсутствует", ""), ("", "1000000000000"), ("1234567890", "")])
 def test_what_is_typed_to_get_past_a_form_is_no_id(tax_id, ogrn):
     assert company("ООО Альфа", tax_id, ogrn, "", "RU", "", 1) == company("ООО Альфа", "", "", "", "RU", "", 1)
+
+
+@pytest.mark.parametrize("slip_first", [False, True])
+def test_a_firm_that_shows_another_s_inn_beside_its_own_ogrn_stays_itself(app, slip_first):
+    other = "1027700111174"
+    own = [firm("ООО Альфа", INN, OGRN), firm("ООО Альфа", INN)]
+    slip = [firm("АО Бета", INN, other), firm("АО Бета", "", other)]
+    rows = [row | {"source_id": str(n), "number": number(n)} for n, row in enumerate(own + slip, 1)]
+    for some in (rows[2:], rows[:2])[:: 1 if slip_first else -1]:
+        file_says(app, *some)
+    found = app.database.rows("SELECT name, tax_id, ogrn, document_count FROM companies ORDER BY name")
+    assert found == [("АО Бета", "", other, 2), ("ООО Альфа", INN, OGRN, 2)]
+
+
+@pytest.mark.parametrize(
+    ("tax_id", "okpo", "country"), [("", "47296612", "RU"), ("12345678912345", "", "KG"), ("12312312", "", "AM")]
+)
+def test_a_mistyped_or_made_up_id_joins_no_strangers(tax_id, okpo, country):
+    assert len({company(name, tax_id, "", okpo, country, "", 1).key for name in ("ООО Липа", "ООО Сосна")}) == 2
+    assert company("ООО Липа", "", "", "47296611", "RU", "", 1).key == "RU-47296611"

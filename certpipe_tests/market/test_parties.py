@@ -120,3 +120,9 @@ def test_a_document_for_one_batch_renews_nothing(app):
 )
 def test_a_body_is_one_with_or_without_its_prefix_or_its_date(country, one, other):
     assert len({identity.accredited("body", "", code, country).key for code in (one, other)}) == 1
+
+
+def test_an_accreditation_is_read_from_a_lab_s_name_and_a_word_is_no_body_s_code():
+    names = ("ИЛ Тест RA.RU.21АА01", "ИЛ «Тест», РОСС RU.0001.21АА01")
+    assert {identity.accredited("lab", name, "", "").key for name in names} == {"lab  21AA01"}
+    assert identity.accredited("body", "", "нет", "RU") == identity.Known()

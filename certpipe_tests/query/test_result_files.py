@@ -67,3 +67,8 @@ def test_a_query_that_fails_or_writes_leaves_the_earlier_file(app, tmp_path, que
     with pytest.raises(StoreError):
         write_query(app.database, query, path)
     assert path.read_text() == "earlier"
+
+
+def test_a_column_of_bare_nulls_reaches_parquet(app, tmp_path):
+    write_query(app.database, "SELECT 1 AS a, NULL AS x", tmp_path / "result.parquet")
+    assert pl.read_parquet(tmp_path / "result.parquet").rows() == [(1, None)]
