@@ -168,7 +168,8 @@ def _sound_alike(*sides: str) -> bool:
 
 
 def _tidy(name: str) -> str:
-    text = _ENTITY.sub(lambda entity: unescape(entity[0]), name[:_LONGEST])
+    text = name[:_LONGEST]
+    text = _ENTITY.sub(lambda entity: unescape(entity[0]), text) if "&" in text else text
     return " ".join(normalize("NFC", text).lower().split())
 
 

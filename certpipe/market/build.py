@@ -128,7 +128,7 @@ def _meet_parties(database: Database, build: int, batches: list[list[Month]]) ->
     """Each way of writing a party is read once, ever. While that is done, the store notes the next batch's."""
     with ThreadPoolExecutor(1) as ahead, ThreadPoolExecutor(1) as behind:
         for batch, _ in zip(batches, ahead.map(partial(parties.mention, database), batches), strict=True):
-            known = (_known(met, build) for met in parties.unknown(database, batch[0].build).iter_slices(150_000))
+            known = (_known(met, build) for met in parties.unknown(database, batch[0].build).iter_slices(300_000))
             list(behind.map(partial(parties.add, database), known))
 
 

@@ -37,12 +37,13 @@ def company(name: str, tax_id: str, ogrn: str, okpo: str, country: str, region: 
     """`build` is the one that first met it, so that a company keeps its first id."""
     names = spellings(name)
     folded, land = " / ".join(names), country or "XX"
-    tax_id, ogrn, okpo = ("" if not each or is_placeholder(each) else each for each in (tax_id, ogrn, okpo))
+    if tax_id or ogrn or okpo:
+        tax_id, ogrn, okpo = ["" if not each or is_placeholder(each) else each for each in (tax_id, ogrn, okpo)]
     # A foreign id can pass for one of the union's. Russia gives foreign companies INNs that begin with 9909.
     if (tax_id or ogrn or okpo) and (country in MEMBERS or not country or tax_id.startswith("9909")):
         issuer = tax_id and _ISSUERS.get(identifier_type(tax_id, country))
         sound_ogrn = ogrn if ogrn and identifier_type(ogrn, "") == "ogrn" else ""
-        sound_okpo = okpo if country != "RU" or is_russian_okpo(okpo) else ""
+        sound_okpo = okpo if okpo and (country != "RU" or is_russian_okpo(okpo)) else ""
         ids = ((issuer, tax_id), ("RU", sound_ogrn), (country, sound_okpo))
         keys = [f"{by}-{each}" for by, each in ids if by and each]
         if keys:

@@ -160,15 +160,6 @@ def test_the_daily_statistics_say_what_was_missed_and_what_was_refused(app, fsa)
     }
 
 
-def test_a_day_of_look_ups_alone_is_not_collected_and_a_failed_body_shows(app):
-    judged(app, DAY - timedelta(days=5))
-    failed = {"source": "by", "task": "collect", "partition_key": "002", "succeeded": False}
-    runs = [{"source": "ru", "task": "look_up", "succeeded": True}, failed]
-    app.database.insert("runs", [run | {"kind": "declaration", "ended_at": app.clock()} for run in runs])
-    found = app.database.rows(f"SELECT source, verdict FROM daily_statistics WHERE day >= '{DAY}'")
-    assert dict(found) == {"ru": "not collected", "by": "unverified"}
-
-
 @pytest.mark.parametrize("cause", [cause for cause in Cause if cause is not Cause.SWITCHED_OFF])
 def test_an_alert_gives_a_causes_advice_once(app, cause):
     advice = cause.advice("ru")

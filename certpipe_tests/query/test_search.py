@@ -190,6 +190,7 @@ def test_a_company_is_found_however_its_name_is_typed_and_exact_matches_come_fir
     names = [
         *('ОБЩЕСТВО С ОГРАНИЧЕННОЙ ОТВЕТСТВЕННОСТЬЮ "СФЕРА-АГРО"', "ООО «Ост»", "ООО «Остров»", "ООО «Восток»"),
         *("Федеральное государственное унитарное предприятие «Кедр»", "Fenlow Company Limited / Фенлоу Компани"),
+        'ООО "1С"',
     ]
     stock(
         app,
@@ -199,6 +200,7 @@ def test_a_company_is_found_however_its_name_is_typed_and_exact_matches_come_fir
         app.build_market()
     cases = dict.fromkeys(("Сфера-Агро, ООО", "Сфера–Агро,", 'OOO "сфераагро"', "агро", "Sfera"), "0")
     cases |= {"ООО «Ост»": "12", "ФГУП Кедр": "4", "Fenlow Co., Ltd": "5", "Фенлоу": "5", "%": "", "Агро Кедр": ""}
+    cases["ООО 1C"] = "6"
     searches = {typed: Search(app.database, Filters.read({"company": typed})) for typed in cases}
     assert {typed: "".join(row["source_id"] for row in each.page(0).rows) for typed, each in searches.items()} == cases
     assert b"".join(searches["ООО «Ост»"].stream(["source_id"], "TSV", 2)).split() == [b"1", b"2"]

@@ -52,7 +52,6 @@ SELECT source, kind, body, counter, serial, sweeps, witnessed, asked_at FROM pro
 -- For a source that is collected by day, `day` is the documents' day, and the counts are live. A day between the first
 -- and the last that was never collected is here too.
 -- For one that is collected by body, it is the day (UTC) of the runs, and the counts are those of the bodies walked.
--- It has a verdict only if a body's last walk that day failed.
 CREATE OR REPLACE VIEW daily_statistics AS
 WITH match(partition_key, '^\\d{4}-\\d\\d-\\d\\d$') AS by_day
 SELECT source, kind, day, if(max(day_verdict) = '' AND max(in_range), 'not collected', max(day_verdict)) AS verdict,
@@ -65,13 +64,10 @@ FROM (
         buffered_count AS waiting, quarantined_count AS held_back, 0 AS asked, 0 AS failed, 0 AS banned, false AS in_range
     FROM completeness WHERE by_day
     UNION ALL
-    SELECT source, kind, if(by_day, toDate32OrZero(partition_key), toDate32(ended_at)) AS day,
-        multiIf(by_day OR argMax(succeeded OR task != 'collect', ended_at), '', argMax(missing_count, ended_at) > 0, 'short',
-            'unverified'),
+    SELECT source, kind, if(by_day, toDate32OrZero(partition_key), toDate32(ended_at)) AS day, '',
         argMaxIf(listed_count, ended_at, NOT by_day), argMaxIf(stored_count, ended_at, NOT by_day),
         argMaxIf(missing_count, ended_at, NOT by_day), argMaxIf(buffered_count, ended_at, NOT by_day),
-        argMaxIf(quarantined_count, ended_at, NOT by_day), sum(requests), sum(failures), sum(bans),
-        source IN (SELECT source FROM verdicts WHERE by_day)
+        argMaxIf(quarantined_count, ended_at, NOT by_day), sum(requests), sum(failures), sum(bans), false
     FROM runs FINAL GROUP BY source, kind, partition_key, day
     UNION ALL
     SELECT source, kind, first + arrayJoin(range(toUInt32(dateDiff('day', first, last)) + 1)), '', 0, 0, 0, 0, 0, 0, 0, 0, true FROM (

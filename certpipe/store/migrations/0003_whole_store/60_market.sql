@@ -32,7 +32,7 @@ CREATE TABLE IF NOT EXISTS market_parties (
     folded_hash UInt64 MATERIALIZED cityHash64(folded),
     INDEX by_key key TYPE bloom_filter(0.001) GRANULARITY 1,
     INDEX by_weaker_key weaker_key TYPE bloom_filter(0.001) GRANULARITY 1
-) ENGINE = ReplacingMergeTree ORDER BY (role, party) SETTINGS $DURABLE, min_parts_to_merge_at_once = 16;
+) ENGINE = ReplacingMergeTree ORDER BY (role, party) SETTINGS $DURABLE, min_parts_to_merge_at_once = 40;
 
 CREATE TABLE IF NOT EXISTS built_mentions (
     build UInt32,
