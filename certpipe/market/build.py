@@ -125,11 +125,26 @@ def _batches(months: Iterable[Month], numbers: Iterator[int], size: int) -> list
 
 
 def _meet_parties(database: Database, build: int, batches: list[list[Month]]) -> None:
-    """Each way of writing a party is read once, ever. While that is done, the store notes the next batch's."""
+    """Each way of writing a party is read once, ever.
+
+    Reading them is the slowest step, so it never waits. The next batch's are fetched meanwhile, when all but this
+    one's have been stored.
+    """
+
+    def unknown(batch: list[Month]) -> pl.DataFrame:
+        next(noted)
+        return parties.unknown(database, batch[0].build)
+
     with ThreadPoolExecutor(1) as ahead, ThreadPoolExecutor(1) as behind:
-        for batch, _ in zip(batches, ahead.map(partial(parties.mention, database), batches), strict=True):
-            known = (_known(met, build) for met in parties.unknown(database, batch[0].build).iter_slices(300_000))
-            list(behind.map(partial(parties.add, database), known))
+        noted, stored, new = ahead.map(partial(parties.mention, database), batches), [], None
+        fetches = (behind.submit(unknown, batch) for batch in batches)
+        coming = next(fetches, None)
+        while coming:
+            found, coming = coming.result(), next(fetches, None)
+            new = found if new is None else found.join(new, on="party", how="anti")
+            stored += [behind.submit(parties.add, database, _known(met, build)) for met in new.iter_slices(300_000)]
+        for each in stored:
+            each.result()
 
 
 @rare_collections()

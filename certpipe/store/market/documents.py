@@ -50,7 +50,7 @@ def build(database: Database, months: list[Month], links: int) -> None:
             arrayDistinct(arrayFilter(code -> code != '', tested_by)), tested_by,
             labs.name, labs.accreditation, labs.country, labs.protocol_number, labs.protocol_date,
             product,
-            if(may_expire AND notEmpty(first_words), cityHash64(first_words), 0),
+            if(may_expire, bitXor(cityHash64(first_words), cityHash64(emptyArrayString())), 0),  -- 0 for no words
             if(may_expire AND maker.id != '' AND manufacturer_name != '', maker.folded_hash, 0),
             if(may_expire, url, ''), brands, emptyArrayToSingle(hs_codes), okpd2_codes, regulations
         FROM record_validity AS held
