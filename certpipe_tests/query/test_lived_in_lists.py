@@ -252,6 +252,7 @@ def test_a_sheet_with_the_same_headings_is_checked_though_none_of_its_numbers_is
         (["Товар;Бренд;Сертификат", "Масло;Total;", "Total;Total;нет", "Итог-М сейф;Lumo;"], ["no document"] * 3),
         (["Товар;Бренд;Сертификат", "1;2;3", "Total;;", "Чайники;Итого;"], [None] * 3),
         (["Чайник;Tervin;в работе"], ["unreadable"]),
+        (["Чайник;Tervin;уточним", "Чайник;Tervin;нет"], ["no document"]),
     ],
 )
 def test_goods_are_told_from_totals_and_headings(check, lines, expected):

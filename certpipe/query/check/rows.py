@@ -152,10 +152,13 @@ class SheetLayout:
 
     @cached_property
     def _later_headings(self) -> dict[int, None]:
-        """The rows that begin another page or table. Each has most of the headings again, and no link."""
+        """The rows that begin another page or table. Each has ours and most other headings again, and no link."""
+        if self.heading_row is None:
+            return {}
         first, rows = self.first_row + self.hints, self.table.rows
-        headings = {*rows[self.heading_row]} - {None} if self.heading_row is not None else set()
-        again = (n for n in range(first, len(rows)) if 2 * len(headings.intersection(rows[n])) > len(headings))
+        headings, ours = {*rows[self.heading_row]} - {None}, rows[self.heading_row][self.columns[0]]
+        again = (n for n in range(first, len(rows)) if ours in rows[n])
+        again = (n for n in again if 2 * len(headings.intersection(rows[n])) > len(headings))
         return dict.fromkeys(n for n in again if not any(linked(self.table, n, column) for column in self.columns))
 
     @cached_property
