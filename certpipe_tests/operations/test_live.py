@@ -93,6 +93,7 @@ def test_a_look_up_is_a_witness_against_a_complete_day_and_finds_every_record_of
     late, twin, linked = fsa.add_day("declaration", DAY, 2) + fsa.add_day("declaration", date(2026, 1, 5), 1)
     for source_id in (late, twin):
         fsa.set_number(source_id, number(777))
+    fsa.amend(linked, valid_until=date(2099, 1, 1))  # the store judges a term by its own clock
     assert verdicts(app, number(777), link(linked), link(5)) == ["ambiguous", "valid", "not in the registry"]
     assert app.one("SELECT verdict, row_count FROM completeness") == {"verdict": "listed", "row_count": 2}
     fsa.log.clear()

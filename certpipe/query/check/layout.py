@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
@@ -74,8 +74,7 @@ def find_layout(
     warnings = [_uncalculated(each.given) for each in chosen if each.given.uncalculated]
     if refusals and not (column and found):
         raise type(refusals[0])(joined([*warnings, refusals[0].args[0]]))
-    headings = {each.heading(n) for each in found for n in each.columns}
-    found += filter(None, (each.under_any(headings) for each in chosen if each not in wanted))
+    found += filter(None, (each.headed_as(found[0]) for each in chosen if each not in wanted))
     found.sort(key=lambda layout: [table.sheet for table in tables].index(layout.given.sheet))
     first_rows = {each.given.sheet: each.first_row for each in found}
     for name, seen in ((each.given.sheet, each.seen) for each in lists if each.seen):
@@ -203,10 +202,13 @@ class _List:
             raise _no_column(name, width)
         return self._under_headings(found[0])
 
-    def under_any(self, headings: Set[str]) -> SheetLayout | None:
-        """A sheet with no readable number is a list too, if it is headed as the others are."""
+    def headed_as(self, other: SheetLayout) -> SheetLayout | None:
+        """A sheet with no readable number is a list too, if it has the other's column and most of its headings."""
+        ours = set(map(other.heading, other.columns)) - {""}
+        headings = set(map(other.heading, range(len(other.table.rows[0])))) - {""}
         for row, cells in enumerate(self.table.rows[:_TOP]):
-            if found := [n for n, cell in enumerate(cells) if cell and cell_text(cell) in headings]:
+            found = [n for n, cell in enumerate(cells) if cell_text(cell) in ours]
+            if found and 2 * len(headings.intersection(map(cell_text, cells))) > len(headings):
                 return replace(self._headed(row, found[0]), columns=found)
         return None
 
