@@ -2,7 +2,7 @@
 
 import hashlib
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -99,10 +99,11 @@ class Page:
 
 
 class BrokenPage(Exception):
-    """A page was cut off, or its filter was ignored. The rows that are whole and fit are still worth having."""
+    """A page was cut off, or its filter was ignored. Its whole rows are still worth having, if they `fit` or not."""
 
-    def __init__(self, rows: Sequence[Row], error: RequestFailed) -> None:
-        self.rows = rows
+    def __init__(self, rows: Sequence[Row], error: RequestFailed, fit: Callable[[Row], object] = bool) -> None:
+        self.rows = list(filter(fit, rows))
+        self.misfits = [row for row in rows if not fit(row)]
         self.error = error
 
 

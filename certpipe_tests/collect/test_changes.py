@@ -189,6 +189,16 @@ def test_a_row_that_is_shown_only_as_another_day_s_control_counts_against_valid(
     app.assert_store_equals(fsa)
 
 
+def test_a_row_on_a_page_that_ignores_its_filter_counts_against_valid(app, fsa):
+    ended, *_ = fsa.add_day("declaration", DAY, 3)
+    app.collect()
+    fsa.set_status(ended, "terminated")
+    fsa.switches.ignored_filters = {"regDate"}
+    app.clock.advance(hours=1)
+    assert app.collect(key=DAY - timedelta(days=1)).cause == "format changed"
+    assert app.ids("validity", "verdict = 'terminated'") == [ended]
+
+
 def test_a_card_that_is_asked_for_only_as_a_control_counts_against_valid(app, fsa):
     ended, gone = fsa.add_day("declaration", DAY, 2)
     app.collect()

@@ -126,7 +126,7 @@ class PartitionWalker(Walker):
         job.intake.writer.note([Listed(body.partition, row.source_id, row.handle) for body, row in homes])
 
     async def _changed(self, rows: Sequence[Row]) -> list[Row]:
-        """Other partitions' rows that differ from their records, each with its `home`, whose walk may be far off."""
+        """Rows of other lists that differ from their records, each with its `home`, whose walk may be far off."""
         job, at, changed = self._job, self._job.partition, []
 
         def is_of_our_kind(row: Row) -> bool:
@@ -140,7 +140,7 @@ class PartitionWalker(Walker):
                 job.intake.keep_row(body, row)
             elif holding and holding.state in (State.STORED, State.ROW) and holding.fingerprint != row.fingerprint:
                 changed.append(replace(row, home=body or holding.partition_key))
-        placed = await self._kinds.sort([row for row in changed if row.home != at.key])
+        placed = await self._kinds.sort(changed)
         return [row for row in placed if row.home and is_of_our_kind(row)]
 
 

@@ -35,8 +35,10 @@ class Walker(ABC):
     async def ask(self, ledger: Ledger, query: Query, other: Listing | None = None) -> Sequence[Row]:
         """Returns the last page. Each row of the list is collected, whatever becomes of the query that showed it."""
 
-        def ours(rows: Sequence[Row]) -> Sequence[Row]:
-            return [row for row in rows if ledger.listing.admits(row.facets)] if other else rows
+        async def share(rows: Sequence[Row]) -> None:
+            await self.take([row for row in rows if not other or ledger.listing.admits(row.facets)])
+            if other:
+                await self.notice([row for row in rows if not ledger.listing.admits(row.facets)])
 
         pages = pages_of(ledger, query)
         asked: PageQuery | None = next(pages)
@@ -44,15 +46,14 @@ class Walker(ABC):
             try:
                 page = await (other.page(current) if other else self.page(ledger, current))
             except BrokenPage as broken:
-                await self.take(ours(broken.rows))
+                await share(broken.rows)
+                await self.notice(broken.misfits)
                 raise broken.error from None
             try:
                 asked = pages.send(page)
             except StopIteration:
                 asked = None
-            await (self.take(ours(page.rows)) if other or not asked else self.turn(ledger, current, page))
-            if other:
-                await self.notice([row for row in page.rows if not ledger.listing.admits(row.facets)])
+            await (share(page.rows) if other or not asked else self.turn(ledger, current, page))
         return page.rows
 
     async def page(self, ledger: Ledger, query: PageQuery) -> Page:

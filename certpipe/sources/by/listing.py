@@ -88,13 +88,13 @@ class BodyListing(Listing):
         if found.page is not None and found.page <= query.index:
             return Page(total=found.total, last=True)  # past the end, the last page comes again
         rows = [self.row_of(item) for item in found.items]
-        fitting = [row for row in rows if row.whole or self._text.strip() in (row.facets[Beginnings.name] or "")]
-        if len(fitting) < len(rows):
-            raise BrokenPage(
-                fitting,
-                RequestFailed(Cause.FORMAT_CHANGED, tr("{request}: the filter by number was ignored", request=label)),
-            )
+        if not all(map(self._fits, rows)):
+            detail = tr("{request}: the filter by number was ignored", request=label)
+            raise BrokenPage(rows, RequestFailed(Cause.FORMAT_CHANGED, detail), self._fits)
         return Page(rows=rows, total=found.total, last=None if found.pages is None else query.index + 1 >= found.pages)
+
+    def _fits(self, row: Row) -> bool:
+        return row.whole or self._text.strip() in (row.facets[Beginnings.name] or "")
 
     def admits(self, facets: Facets) -> bool | None:
         return self._text in (facets.get(Beginnings.name) or "") or None

@@ -101,14 +101,13 @@ class DayListing(Listing):
         by_key = self.keys_work
         offset = self._offsets.get((query.cuts, query.after), query.index * query.size)
         found = await self._ask(query, by_key, offset)
-        if not all(map(self._is_of_day, found.records)):
+        rows = [self.row_of(record) for record in found.records]
+        if others := {record_id(record) for record in found.records if not self._is_of_day(record)}:
             detail = tr(
                 "{request}: the date filter was ignored, and records of other days came back",
                 request=self._label(query),
             )
-            fitting = map(self.row_of, filter(self._is_of_day, found.records))
-            raise BrokenPage(list(fitting), RequestFailed(Cause.FORMAT_CHANGED, detail))
-        rows = [self.row_of(record) for record in found.records]
+            raise BrokenPage(rows, RequestFailed(Cause.FORMAT_CHANGED, detail), lambda row: row.source_id not in others)
         if by_key and not _in_order(query, found.records):
             # Paging by key skips records unless both the sort and the filter by id are honoured. Offsets need neither.
             self.keys_work = False

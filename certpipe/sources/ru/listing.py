@@ -98,7 +98,7 @@ class DayListing(Listing):
         detail = tr(
             "{request}: the date filter was ignored, and rows of other days came back", request=self._label(query)
         )
-        raise BrokenPage(list(filter(self._is_of_day, page.rows)), RequestFailed(Cause.FORMAT_CHANGED, detail))
+        raise BrokenPage(page.rows, RequestFailed(Cause.FORMAT_CHANGED, detail), self._is_of_day)
 
     def admits(self, facets: Facets) -> bool | None:
         return str(self._since) <= day <= str(self._day) if self._day and (day := facets.get("day")) else None
