@@ -11,17 +11,18 @@ from polars import col
 
 from certpipe.language import Text, tr
 from certpipe.model.claim import CONTENT, DOCUMENT, HAS_STATUS, ITEM, TEST, Face, Flaw, Role, has_face
-from certpipe.model.document import Status
+from certpipe.model.document import ANY_FIELD, Status
 from certpipe.model.record import Via
 
 ROW_STANDS = timedelta(days=7)  # how long a row that no card has confirmed can challenge a looked-up card
-_WORDED = ("applicant_name", "manufacturer_name", "product", "applicant_address")  # a row may word these in its own way
+_WORDED = ("applicant_name", "manufacturer_name", "product")  # a row may word these in its own way
 _COMPARED = [
     *("place", "as_of", "fetched_at", "number", "number_key", "status", "registered_on", "valid_until"),
     *("registry_updated_at", "status_changed_on", "stated", "history", "filled", *_WORDED),
 ]
 _BITS = {field.name: 1 << place for place, field in enumerate(CONTENT)} | {"status": 1 << len(CONTENT)}
 _OF_A_ROW = _BITS["status"] + sum(_BITS[field.name] for field in CONTENT if field.role is not Role.DETAIL)
+_DETAILS = pl.lit(sum(_BITS.values()) - _OF_A_ROW, pl.UInt64)  # negated, an untyped literal would become null
 _CODED = sum(_BITS[field.name] for field in CONTENT if field.coded)
 _ENDED = [Status.SUSPENDED.value, Status.PARTLY_SUSPENDED.value, Status.TERMINATED.value, Status.ARCHIVED.value]
 _ITEMS = {"products": ITEM, "labs": TEST}
@@ -69,7 +70,7 @@ def judged(claims: pl.DataFrame) -> pl.DataFrame:
         repeats=earlier(is_card).is_not_null() & is_card,
     )
     items = dict(_item_counts()) if marked["repeats"].any() else {}
-    marked = marked.with_columns(**items, digest=digest() if items else pl.lit(0))
+    marked = marked.with_columns(**items, digest=digest() if items else pl.lit(0), lent=_lent() if items else pl.lit(0))
     while True:
         found = _verdicts(_compared(marked, list(items)), tuple(items))
         after = {name: marked[name].clone().scatter(found["place"], found[name]) for name in found.columns[1:]}
@@ -94,7 +95,11 @@ def _compared(claims: pl.DataFrame, items: list[str]) -> pl.DataFrame:
         thin=pl.when(held.is_null() | (thin > held)).then(thin),
     ).filter("is_card")
     others = dict.fromkeys(("row", "last_row", "held_row", "thin"), _COMPARED)
-    others |= {"ended_row": ["status"], "held": [*_COMPARED, *items], "last": ["digest", "suspicion", "accepted"]}
+    others |= {
+        "ended_row": ["status"],
+        "held": [*_COMPARED, *items, "lent"],
+        "last": ["digest", "suspicion", "accepted"],
+    }
     # A look-up has no row of its own, and must not clear a stale card that a walk has just refused.
     unconfirmed = col("row").is_not_null() & (col("row") > col("held")).fill_null(True)
     listed = col("own_row").is_not_null()
@@ -106,6 +111,7 @@ def _compared(claims: pl.DataFrame, items: list[str]) -> pl.DataFrame:
         listed=listed,
         unconfirmed=unconfirmed,
         challenged=listed | (unconfirmed & ~changed & (col("as_of") - col("row.as_of") <= ROW_STANDS)),
+        excused=excused,
         blank=~(col("filled") | excused),
     )
 
@@ -153,7 +159,8 @@ def _anothers(unconfirmed: pl.Expr) -> Iterator[Check]:
     dated_otherwise = (col("registered_on") != col("row.registered_on")) | (
         col("valid_until") != col("row.valid_until")
     )
-    numberless = col("listed") & (col("row.number") != "") & (col("number") == "")
+    unnumbered = (col("number") == "") | col("from_row").list.contains("number")
+    numberless = col("listed") & (col("row.number") != "") & unnumbered
     first = col("row").is_null() & col("held").is_null()
     for holds, reason in (
         (
@@ -198,7 +205,7 @@ def _older(listed: pl.Expr, challenged: pl.Expr) -> Iterator[Check]:
     unaware = always_active & (col("ended_row") >= col("last").fill_null(0))
     told = _told(tr("a row has said {old}, and the card that it has always been {new}"), "status", "ended_row")
     yield Check(Suspicion.OLDER, unaware, told)
-    for name in _WORDED[:3]:
+    for name in _WORDED:
         kept = (col(name) == col(f"held.{name}")) & (col(name) == col(f"held_row.{name}"))
         reason = pl.lit(tr("its row has a new {name}, and the card the old one", name=name.replace("_", " ")))
         yield Check(Suspicion.OLDER, listed & kept & _differs("row", name), reason)
@@ -211,7 +218,7 @@ def _precedes(who: str) -> pl.Expr:
     """By the registry's own stamps. One that came early outranks nothing."""
     latest = pl.min_horizontal("as_of", f"{who}.as_of") + timedelta(days=1)
     stamp, day, count = (col(f"{who}.{name}") for name in ("registry_updated_at", "status_changed_on", "history"))
-    other_status = col("status") != col(f"{who}.status")
+    other_status = col(f"{who}.stated") & (col("status") != col(f"{who}.status"))
     # It is in force since a day after which the other still said that it was not.
     outlived = (
         (col("status") == Status.ACTIVE) & (col("status_changed_on") == day) & (day < col(f"{who}.as_of").dt.date())
@@ -236,16 +243,15 @@ def _thinner(listed: pl.Expr, items: tuple[str, ...]) -> Iterator[Check]:
     )
     if not items:
         return
-    lacks, lacking = tr("the card lacks what the record has: {fields}", fields=""), col("held.filled") & blank
+    # A parser falls back on the row. That must not hide what the card has lost, nor blame it for what the row has.
+    lacks, own = tr("the card lacks what the record has: {fields}", fields=""), ~col("held.lent")
+    rows_details = col("held.lent") & col("held_row.filled").fill_null(0) & _DETAILS
+    lacking = col("held.filled") & ((blank & ~rows_details) | (col("lent") & own & ~col("excused")))
     yield Check(Suspicion.THINNER, lacking != 0, pl.lit(lacks) + _named(lacking))
     for name in (each for each in items if "." in each):
         count = f"{name.partition('.')[0]} count"
         lost = (col(name) < col(f"held.{name}")) & ((col(name) == 0) | (col(count) == col(f"held.{count}")))
         yield Check(Suspicion.THINNER, lost & ~col("unresolved"), pl.lit(lacks + name))
-    # A parser falls back on the row, which hides that the card has lost its own.
-    own, rows, rows_before = (col(f"{who}applicant_address") for who in ("", "row.", "held_row."))
-    fallen = listed & _differs("held", "applicant_address") & (own == rows) & (own == rows_before)
-    yield Check(Suspicion.THINNER, fallen, pl.lit(lacks + "applicant_address"))
 
 
 @cache
@@ -253,6 +259,11 @@ def _filled() -> pl.Expr:
     """A bit for each field that is not blank."""
     tests = {field.name: field.filled for field in CONTENT} | {"status": HAS_STATUS}
     return pl.sum_horizontal(test.cast(pl.UInt64) * pl.lit(_BITS[name], pl.UInt64) for name, test in tests.items())
+
+
+def _lent() -> pl.Expr:
+    bits = _BITS | {ANY_FIELD: sum(_BITS.values())}
+    return col("from_row").list.eval(pl.element().replace_strict(bits, default=0, return_dtype=pl.UInt64)).list.sum()
 
 
 def _named(bits: pl.Expr) -> pl.Expr:

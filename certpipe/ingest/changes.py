@@ -40,6 +40,7 @@ def with_news(records: pl.DataFrame, claims: pl.DataFrame, now: datetime) -> pl.
     new_card = had_card & (col("fetched_at") > col("old.fetched_at"))
     # A row or a line may only have left the last day out. Learning it is news if that ends a document in force.
     in_force = (col("old.status") == Status.ACTIVE) & (now - col("old.as_of") <= FILES_COME_WITHIN)
+    in_force &= ~(col("old.earliest_end") < now.date()).fill_null(False)
     ends = in_force & (col("valid_until") < now.date())
     told = new_card | ((had_card | ends) & (col("as_of") > col("old.as_of")))  # and not merely read better
     was_dated = col("old.valid_until").is_not_null() | (told & ~col("old.term_unread"))

@@ -10,12 +10,13 @@ import polars as pl
 from pydantic import TypeAdapter
 
 from certpipe.clean.number import match_key
-from certpipe.model.claim import DOCUMENT, PARTIES, PARTY, TEXT, TEXTS
-from certpipe.model.document import Document
+from certpipe.model.claim import CONTENT, DOCUMENT, PARTIES, PARTY, TEXT, TEXTS
+from certpipe.model.document import Document, Status
 
 _OWN = {name: dtype for name, dtype in DOCUMENT.items() if name.partition("_")[2] not in PARTY or name == "body_name"}
 del _OWN["number_key"]
-_LISTS = {name: dtype for name, dtype in _OWN.items() if isinstance(dtype, pl.List)} | {"doubts": TEXTS}
+_LISTS = {name: dtype for name, dtype in _OWN.items() if isinstance(dtype, pl.List)}
+_LISTS |= {"doubts": TEXTS, "from_row": TEXTS}
 _PATHS = {name: name for name in _OWN if name not in _LISTS}
 _PATHS |= {f"{role}_{name}": f"{role}.{name}" for role in PARTIES for name in PARTY}
 
@@ -30,6 +31,15 @@ def frame_of(documents: Sequence[Document]) -> pl.DataFrame:
     keys = pl.Series("number_key", [match_key(document.number) for document in documents], TEXT)
     lists = framed([{name: getattr(document, name) for name in _LISTS} for document in documents], _LISTS)
     return lists.hstack([*plain, keys])
+
+
+def filled(document: Document) -> set[str]:
+    """The fields that are not blank."""
+    values = ((each, attrgetter(_PATHS.get(each.name, each.name))(document)) for each in CONTENT)
+    has_status = document.status is not Status.UNKNOWN or document.status_raw
+    return {each.name for each, value in values if value and value != each.blank} | (
+        {"status"} if has_status else set()
+    )
 
 
 def documents_in(frame: pl.DataFrame) -> list[Document]:

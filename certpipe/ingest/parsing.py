@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from certpipe.clean.tidy import tidied
 from certpipe.ingest import erased
-from certpipe.ingest.documents import documents_in
+from certpipe.ingest.documents import documents_in, filled
 from certpipe.ingest.files import rows
 from certpipe.language import tr
-from certpipe.model.document import Document, Kind, Status
+from certpipe.model.document import ANY_FIELD, Document, Kind, Status
 from certpipe.model.errors import Junk, SettingsError, Unreadable
 from certpipe.model.record import REJECTED, Depth, Raw, State, Via
 from certpipe.model.source import Dictionary, DictionaryKey, Entries, Source
@@ -68,7 +68,9 @@ def parse(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Parsed | Un
     document.warnings += [
         tr("{name} has no entry {id}", name=name, id=entry_id) for name, entry_id in sorted(dictionary.misses)
     ]
-    if raw.via is not Via.LIST and raw.is_card and raw.row and not _states_its_status(source, kind, raw, entries):
+    if raw.is_card and ANY_FIELD in document.from_row:
+        document.from_row = _from_row(source, kind, raw, entries, document) if raw.row else []
+    if raw.via is not Via.LIST and raw.is_card and "status" in document.from_row:
         document.status, document.status_raw = Status.UNKNOWN, ""  # it was only the older row's
     return Parsed(raw, document, _partition_key(source, raw, document), dictionary.misses, row)
 
@@ -108,9 +110,9 @@ def _row(source: Source, kind: Kind, raw: Raw, entries: Entries) -> Document | N
         return None
 
 
-def _states_its_status(source: Source, kind: Kind, raw: Raw, entries: Entries) -> bool:
+def _from_row(source: Source, kind: Kind, raw: Raw, entries: Entries, document: Document) -> list[str]:
     try:
-        alone = source.parse(kind, raw.source_id, b"", raw.card, Dictionary(entries))
+        own = filled(tidied(source.parse(kind, raw.source_id, b"", raw.card, Dictionary(entries))))
     except Exception:
-        return False
-    return alone.status is not Status.UNKNOWN or bool(alone.status_raw)
+        own = set()
+    return sorted(filled(document) - own)

@@ -129,6 +129,7 @@ CLAIM: dict[str, pl.DataType] = {
     "unresolved": FLAG,  # the registry's dictionaries lacked an entry that it needs
     "flaw": TEXT,
     "doubt": TEXT,  # the parser's words
+    "from_row": TEXTS,  # the fields that a card has only from its row
     "term": TEXT,
     **DOCUMENT,
 }

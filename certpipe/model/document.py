@@ -5,6 +5,7 @@ from datetime import date
 from enum import StrEnum
 
 MEMBERS = ("RU", "KZ", "BY", "KG", "AM")  # the union's states, in the order in which people are shown them
+ANY_FIELD = "*"
 
 
 class Kind(StrEnum):
@@ -120,6 +121,8 @@ class Document:
     unread_fields: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)  # not stored: why the parser itself distrusts the card
+    # The fields that the card itself lacks, and its row gave. A parser that does not say is run again without the row.
+    from_row: list[str] = field(default_factory=lambda: [ANY_FIELD])
 
     @property
     def parties(self) -> tuple[Party, Party]:

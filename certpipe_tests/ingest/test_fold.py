@@ -153,9 +153,24 @@ def test_an_accepted_card_with_no_date_of_its_status_wipes_none():
     assert records.select("accepted", "status_changed_on").row(0) == (True, TODAY)
 
 
-def test_an_accepted_card_with_no_number_and_another_term_gives_nothing():
-    records = fold(framed(pair(0, number="", number_key="", valid_until=ENDS[-1], product="coffee"))).records
+@pytest.mark.parametrize("numberless", [{"number": "", "number_key": ""}, {"from_row": ["number"]}])
+def test_an_accepted_card_with_no_number_and_another_term_gives_nothing(numberless):
+    records = fold(framed(pair(0, **numberless, valid_until=ENDS[-1], product="coffee"))).records
     assert records.select("number", "valid_until", "product").row(0) == ("N1", ENDS[1], "")
+
+
+@pytest.mark.parametrize(("before", "valid"), [([], False), (["status"], True), (["*"], True)])
+def test_a_card_that_has_lost_its_own_status_does_not_revive_a_document_by_its_row(before, valid):
+    ended = [each | {"status": "terminated", "from_row": before} for each in pair(0)[:2]]
+    claims = [each | {"term": "read"} for each in ended + pair(1, from_row=["status"])[:2]]
+    assert with_verdicts(framed(claims))[0]["valid"].to_list() == [valid]
+
+
+@pytest.mark.parametrize(("from_row", "believed"), [(["product_groups"], True), ([], False)])
+def test_a_card_is_not_blamed_for_a_detail_that_only_its_row_has_lost(from_row, believed):
+    full = [each | {"product_groups": ["tea"], "from_row": from_row} for each in pair(0)[:2]]
+    folded = fold(framed(full + [each | {"product_groups": [], "from_row": from_row} for each in pair(1)[:2]]))
+    assert (folded.claims["believed"][-1], folded.records["product_groups"].to_list()) == (believed, [["tea"]])
 
 
 @pytest.mark.parametrize(("history", "valid"), [(["active"], False), (["active", "suspended", "active"], True)])

@@ -165,6 +165,7 @@ def _filled(reading, names):
 
 def _columns(document):
     columns = asdict(document)
+    del columns["from_row"]
     for role in ("applicant", "manufacturer"):
         columns |= {f"{role}_{name}": value for name, value in columns.pop(role).items()}
     return columns | {

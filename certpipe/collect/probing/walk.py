@@ -21,7 +21,7 @@ from certpipe.model.probing import Place, ProbedSource, Spelling
 from certpipe.model.record import State
 from certpipe.store.control import country_switches
 from certpipe.store.coverage import serials, series, witnessed
-from certpipe.store.records import holdings, versions
+from certpipe.store.records import claims, holdings
 
 LOOK_EVERY = timedelta(days=1)
 LOOK_EVERY_PASSES = 4
@@ -124,10 +124,8 @@ class _Walk:
         # It may be the row that was wrong, and a card alone cannot show that.
         suspect = sorted(i for i in job.intake.passed_over(held) if held[i].state is State.SUSPECT)
         name, kind = job.partition.source, job.partition.kind
-        documents = await asyncio.to_thread(versions.documents, job.database, name, kind, suspect)
-        for source_id, number in documents["source_id", "number"].rows():
-            if number:
-                await self._search.show_again(source_id, number)
+        for source_id, number in await asyncio.to_thread(claims.numbers, job.database, name, kind, suspect):
+            await self._search.show_again(source_id, number)
         owed = known.keys() - self._ledger.shown - (set() if job.options.force else settled)
         owed |= job.intake.passed_over(held) & known.keys()
         unlisted = await asyncio.to_thread(witnessed.unlisted_ids, job.database, job.partition)

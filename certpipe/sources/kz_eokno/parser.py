@@ -14,7 +14,7 @@ from certpipe.sources.kz.vocabulary import NUMBER, meaning_of
 from certpipe.sources.kz_eokno.markup import card_lines
 from certpipe.sources.kz_eokno.protocol import CARD, SITE
 
-_IN_ROWS = ("applicant_name", "manufacturer_name", "product", "status")
+_IN_ROWS = ("number", "applicant_name", "manufacturer_name", "product", "status")
 _FORMS = {"13.12": Kind.DECLARATION, "01.01": Kind.CERTIFICATE, "05.01": Kind.CERTIFICATE}
 
 

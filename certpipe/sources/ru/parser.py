@@ -61,6 +61,7 @@ def parse(kind: Kind, source_id: str, row_bytes: bytes, card_bytes: bytes, dicti
         "manufacturer": (meant(row.manufacter_name), maker and _is_filled(maker)),
         "body": (body and text(row.certification_authority_attestat_reg_number), body and body.attestat_reg_number),
     }
+    document.from_row = _from_row(card)
     if lacking := [name for name, (listed, own) in parts.items() if listed and not own]:
         document.doubts.append(tr("the card lacks what its row has: {fields}", fields=", ".join(lacking)))
     elif hollow and (card.number or not row_bytes):
@@ -76,6 +77,21 @@ def parse_row(kind: Kind, source_id: str, row_bytes: bytes, dictionary: Dictiona
     if document.scheme.isdecimal():  # the site sometimes leaves the id
         document.scheme = "".join(_looked_up(dictionary, "validationScheme2", [int(document.scheme)], "name"))
     return document
+
+
+def _from_row(card: replies.Card) -> list[str]:
+    """It spares a second parse of every card. The other fields that a row can give are doubts."""
+    addresses = card.applicant.addresses if card.applicant else []
+    own = {
+        "number": text(card.number),
+        "status": card.id_status,
+        "registered_on": card.registered,
+        "valid_until": "ends" in card.model_fields_set,
+        "applicant_address": meant(*(address.full_address for address in addresses)),
+        "applicant_role": card.applicant and card.applicant.id_applicant_type in _ROLE_IDS,
+        "product_groups": False,
+    }
+    return [name for name, stated in own.items() if not stated]
 
 
 @lru_cache(1)  # a row is parsed alone, and then with its card

@@ -97,3 +97,10 @@ def withdraw(database: Database, file_id: str) -> pl.DataFrame:
 def ids(database: Database, source: str, kind: Kind) -> list[str]:
     sql = "SELECT DISTINCT source_id FROM claims WHERE source = {source:String} AND kind = {kind:String} ORDER BY ALL"
     return [row[0] for row in database.rows(sql, source=source, kind=kind.value)]
+
+
+def numbers(database: Database, source: str, kind: Kind, ids: Collection[str]) -> list[tuple[str, str]]:
+    """Each id with each number that was said to be its own, believed or not."""
+    sql = f"SELECT DISTINCT source_id, number FROM claims WHERE {_BY_ID} AND number != '' ORDER BY ALL"
+    found = (database.rows(sql, source=source, kind=kind.value, ids=chunk) for chunk in chunks(ids))
+    return [(source_id, number) for rows in found for source_id, number in rows]

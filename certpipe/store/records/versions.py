@@ -26,7 +26,7 @@ _OLD = {
         FLAG,
     ),
     **dict.fromkeys(("as_of", "fetched_at", "logged"), MOMENT),
-    "valid_until": DAY,
+    **dict.fromkeys(("valid_until", "earliest_end"), DAY),
     "told": pl.List(TEXT),  # see `change_log.reconciled`
     "generation": pl.UInt32(),
     **dict.fromkeys(("status_written", "fingerprint"), pl.UInt64()),

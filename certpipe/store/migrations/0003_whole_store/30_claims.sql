@@ -18,6 +18,7 @@ CREATE TABLE IF NOT EXISTS claims (
     unresolved Bool,
     flaw LowCardinality(String),
     doubt String,
+    from_row Array(String) DEFAULT ['*'],
     term LowCardinality(String),
     number String,
     number_key String,
