@@ -11,9 +11,8 @@ from certpipe.model.document import Document, Party
 from certpipe.model.text import folded
 
 ERASED = "[erased]"
-_TITLE = re.compile(
-    r"^(?:(?:ип|чп|кфх|глава|индивидуальный|частный|предприниматель|крестьянского|фермерского|хозяйства) )+"
-)
+_TITLE = "(?:ип|чп|кфх|глава|индивидуальный|частный|предприниматель|крестьянского|фермерского|хозяйства)"
+_TITLES = re.compile(rf"^(?:{_TITLE} )+|(?: {_TITLE})+$")  # 1C puts them last
 # A sole trader's title, a patronymic, or two bare words. For lower case, and for ClickHouse's engine too.
 PERSON = re.compile(
     r"(^|[^а-яё])(ип|чп|кфх|предприниматель)([^а-яё]|$)|(вич|ьич|вна|чна|ызы|улы|оглы)([^а-яё]|$)|^[а-яё-]+ [а-яё-]+$"
@@ -23,18 +22,28 @@ _ESCAPED = re.compile(r"\\+u04([0-9a-f]{2})", re.IGNORECASE)  # a Cyrillic lette
 _DIGITS = re.compile(r"(?<!\d)\d{9,15}(?!\d)")
 _PATRONYMIC = "(?:ич|вна|чна|ызы|улы|оглы)"
 _BETWEEN_WORDS = r"[\s.-]{1,3}"
-_FULL_NAME = re.compile(rf"(?<![\w-])[\w-]+\s+\w+\s+\w+{_PATRONYMIC}(?!\w)", re.IGNORECASE)
+_ENDING = "(?:ая|[иы]й|[ое]го|[ое]му|[аяйьуюеыи]|[оеыи]м|[ое]й)"
+_GIVEN_NAMES = rf"\w+\s+\w+(?:(?:ич|[вч]н){_ENDING}?|ызы|улы|оглы)(?!\w)"
+_FULL_NAMES = [
+    re.compile(rf"(?<![\w-]){order}", re.IGNORECASE)
+    for order in (rf"[\w-]+\s+{_GIVEN_NAMES}", rf"{_GIVEN_NAMES}\s+[\w-]+")
+]
 _CONTACT = re.compile(r"[\w.+-]+@[\w.-]+|(?<!\w)(?:\+\d{1,3}|8)[\s(-]*\d{3}[\s)-]*\d{3}[\s-]?\d\d[\s-]?\d\d(?!\d)")
 _KEPT = ("number", "status_raw", "url", "hs_codes", "okpd2_codes", "regulations", "replaces", "replaced_by")
 
 
 def bare_name(name: str) -> str:
-    return _TITLE.sub("", folded(name))
+    return _TITLES.sub("", folded(name))
 
 
 def full_name(name: str) -> str:
     """Empty unless it has two words: a surname alone is many people's."""
     return bare if len((bare := bare_name(name)).split()) > 1 else ""
+
+
+def name_key(name: str) -> str:
+    """The same for a full name in any grammatical case and either order."""
+    return " ".join(sorted(re.sub(rf"(?<=\w\w){_ENDING}{{1,4}}$", "", word) + "-" for word in full_name(name).split()))
 
 
 def surname_spellings(name: str) -> set[str]:
@@ -67,8 +76,7 @@ def _stem(word: str) -> str:
 
 def _declined(word: str) -> str:
     """Only a case's ending may follow, so that Иван is not Иванов."""
-    endings = "(?:ая|[иы]й|[ое]го|[ое]му|[аяйьуюеыи]|[оеыи]м|[ое]й)?" if len(word) > 2 else ""
-    return re.escape(_stem(word)).replace("е", "[её]") + endings
+    return re.escape(_stem(word)).replace("е", "[её]") + f"{_ENDING}?" * (len(word) > 2)
 
 
 def text_of(payload: bytes) -> str:
@@ -89,19 +97,26 @@ class Erased:
     def knows(self, text: str) -> bool:
         return bool(text) and any(mark_of(salt, text) in marks for salt, marks in self.marks.items())
 
+    def is_named(self, name: str) -> bool:
+        return any(map(self.knows, (folded(name), bare_name(name), name_key(name))))
+
     def has_id(self, text: str) -> bool:
         return any(map(self.knows, set(_DIGITS.findall(text))))
 
     def has_name(self, text: str) -> bool:
-        return any(self.knows(folded(name)) for name in set(_FULL_NAME.findall(text)))
+        return any(map(self.is_named, {name for order in _FULL_NAMES for name in order.findall(text)}))
 
     def is_namesakes(self, document: Document) -> bool:
         parties = document.parties
-        return not any(map(self.is_party, parties)) and any(self.knows(bare_name(party.name)) for party in parties)
+        return not any(map(self.is_party, parties)) and any(self._is_their_name(party.name) for party in parties)
 
     def is_party(self, party: Party) -> bool:
         """A namesake with another tax id is another person."""
-        return self.knows(party.tax_id) if party.tax_id else self.knows(party.ogrn) or self.knows(bare_name(party.name))
+        return self.knows(party.tax_id) if party.tax_id else self.knows(party.ogrn) or self._is_their_name(party.name)
+
+    def _is_their_name(self, name: str) -> bool:
+        """With any words around it, such as «самозанятая», unless they make it a company's."""
+        return self.is_named(name) or (self.has_name(name) and not COMPANY.search(name))
 
     def without(self, document: Document, *, known: Iterable[Party] = ()) -> Document:
         """The same object if it names nobody who is erased. `known` are such people in other parts of its reply."""
@@ -132,7 +147,8 @@ class Erased:
     def _cleaned(self, value: Any, terms: re.Pattern[str] | None) -> Any:
         if type(value) is str:
             value = _DIGITS.sub(lambda found: ERASED if self.knows(found[0]) else found[0], value)
-            value = _FULL_NAME.sub(lambda found: ERASED if self.knows(folded(found[0])) else found[0], value)
+            for order in _FULL_NAMES:
+                value = order.sub(lambda found: ERASED if self.is_named(found[0]) else found[0], value)
             return terms.sub(ERASED, value) if terms else value
         if type(value) is list:
             return [self._cleaned(item, terms) for item in value]
@@ -144,7 +160,7 @@ class Erased:
 def _pattern(people: Iterable[Party]) -> re.Pattern[str] | None:
     """Their ids, addresses and any contact, and their names in any case and with initials."""
     parts = []
-    for person in people:
+    for person in sorted(people, key=lambda each: -len(bare_name(each.name))):  # a full name before its initials
         parts += [
             r"\W*".join(map(re.escape, re.findall(r"\w+", text)))
             for text in (person.address, person.tax_id, person.ogrn)
@@ -152,10 +168,10 @@ def _pattern(people: Iterable[Party]) -> re.Pattern[str] | None:
         ]
         if words := [word for word in bare_name(person.name).split() if word != "erased"]:
             stems = [
-                re.escape(word.rstrip("аяйь") if len(word) > 4 else word).replace("е", "[её]") + r"\w{0,3}"
+                re.escape(word.rstrip("аяйь") if len(word) > 4 else word).replace("е", "[её]") + r"\w{0,3}(?!\w)"
                 for word in words
             ]
             given = rf"(?:{'|'.join([*(f'{re.escape(word[0])}[.]' for word in words[1:]), *stems[1:]]) or '(?!)'})"
-            parts.append(rf"(?<!\w)(?:{given}\s*){{0,2}}{stems[0]}(?!\w)(?:\s*{given}){{0,3}}")
+            parts.append(rf"(?<!\w)(?:{given}\s*){{0,2}}{stems[0]}(?:\s*{given}){{0,3}}")
         parts.append(_CONTACT.pattern)
     return re.compile("|".join(parts), re.IGNORECASE) if parts else None

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from certpipe.clean.erasure import PERSON, Erased, full_name, mark_of, owned
+from certpipe.clean.erasure import PERSON, Erased, full_name, mark_of, name_key, owned
 from certpipe.model.document import Kind, Party
 from certpipe.store.engine.database import Database
 from certpipe.store.tables import TABLES, Table
@@ -23,7 +23,7 @@ def load(database: Database) -> Erased:
 def add_marks(database: Database, known: Erased, people: Iterable[Party], ids: Iterable[str] = ()) -> None:
     salt, texts = min(known.marks, default=secrets.token_hex(16)), set(ids)
     for person in (each for each in people if full_name(each.name)):
-        texts |= {full_name(person.name), owned(person.tax_id, person.name)}
+        texts |= {full_name(person.name), name_key(person.name), owned(person.tax_id, person.name)}
     database.insert("erased_marks", ({"salt": salt, "mark": mark_of(salt, t)} for t in texts if not known.knows(t)))
 
 
