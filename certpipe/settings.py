@@ -57,7 +57,11 @@ class Settings(BaseModel):
 
     @classmethod
     def load(cls) -> Self:
-        values = _read_env_file(Path.cwd() / ".env") | _resolved(os.environ, Path.cwd())
+        return cls.over_home(_read_env_file(Path.cwd() / ".env") | _resolved(os.environ, Path.cwd()))
+
+    @classmethod
+    def over_home(cls, values: dict[str, str]) -> Self:
+        """The home's `.env` gives what they lack."""
         home = Path(values.get(f"{PREFIX}HOME") or user_data_path("certpipe"))
         return cls.of(_read_env_file(home / ".env") | values)
 

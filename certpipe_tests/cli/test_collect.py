@@ -6,10 +6,13 @@ import subprocess
 import threading
 from dataclasses import dataclass, field
 from datetime import timedelta
+from urllib.parse import urlsplit
 
 import pytest
 
+from certpipe.settings import Settings
 from certpipe.simulator import Fault, Fsa, Proxy, Status
+from certpipe.sources import FEEDS, SOURCES
 from certpipe.store.engine.embedded.folder import StoreFolder
 from certpipe_tests.support.harness import DAY, requests_for
 
@@ -174,4 +177,6 @@ def test_a_table_shows_registry_text_as_text_and_a_bad_query_gets_its_reason(app
 def test_the_demo_plays_an_incident_and_leaves_the_users_store_alone(embedded):
     embedded.configure(clickhouse_url="http://127.0.0.1:9")
     assert_one_message(embedded.run("demo", "--incident", "silence"), 0, "silent", "complete", "Lost: 0. Doubled: 0.")
+    there = Settings.over_home({"CERTPIPE_HOME": str(embedded.home / "demo")})
+    assert {urlsplit(there.source(each).settings.base_url).hostname for each in (*SOURCES, *FEEDS)} == {"127.0.0.1"}
     assert_one_message(embedded.run("demo", "--incident", "flood"), 2, "all-banned")

@@ -49,13 +49,11 @@ def staged(home: Path, panel_password: SecretStr | None = None) -> Iterator[Stag
     files = simulator.OpenData(ru)
     proxies = [simulator.Proxy(name, user="demo", password="simulated") for name in ("ru-1", "ru-2", "de-1")]
     values = {
-        "HOME": str(home),
-        "PROXIES": str(home / "proxies.txt"),
-        "PANEL_PASSWORD": panel_password.get_secret_value() if panel_password else "",
+        "PROXIES": "proxies.txt",
         "RETRY_WAIT": "0.05",
         "RU__PASSWORD": ru.password,
         "KZ__TOKEN": kz.token,
-        "KZ__FIELD_MAP": str(home / "kz-fields.yaml"),
+        "KZ__FIELD_MAP": "kz-fields.yaml",
     }
     week_ago = ru.today() - timedelta(days=7)
     values |= {"RU__FIRST_DAY": str(week_ago), "EAEU__FIRST_DAY": str(week_ago)}
@@ -67,10 +65,14 @@ def staged(home: Path, panel_password: SecretStr | None = None) -> Iterator[Stag
     with alone(home.with_suffix(".lock"), f"Another demo is running in {home}. Stop it first."), ExitStack() as stack:
         for registry in (ru, kg, kz, eokno, by, eaeu, files):
             values[f"{registry.source.upper()}__BASE_URL"] = stack.enter_context(simulator.serve(registry)).url
-        settings = Settings.of({PREFIX + name: value for name, value in values.items()})
-        storage.stop(settings)
+        own = {f"{PREFIX}HOME": str(home)}
+        storage.stop(Settings.of(own))
         shutil.rmtree(home, ignore_errors=True)
         home.mkdir()
+        # In the home, so that a user's own commands there ask no real registry either.
+        (home / ".env").write_text("".join(f"{PREFIX}{name}={value}\n" for name, value in values.items()))
+        own[f"{PREFIX}PANEL_PASSWORD"] = panel_password.get_secret_value() if panel_password else ""
+        settings = Settings.over_home(own)
         lines = [f"{stack.enter_context(simulator.serve_proxy(proxy)).url} {proxy.name[:2]}\n" for proxy in proxies]
         (home / "proxies.txt").write_text("".join(lines))
         (home / "kz-fields.yaml").write_text(_KZ_FIELDS)
