@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 from urllib.parse import quote
 
@@ -98,12 +99,13 @@ class Clients:
         moved = self._flows(selection.but(kind="")).filter(True, *asked).group_by("won", "lost").agg(pl.sum("count"))
         rows = moved.sort("count", "won", "lost", descending=[True, False, False]).head(limit).rows()
         named = self.shares.names("body", [body for row in rows for body in row[:2]], selection)
+        doubts, address = self._doubts_anywhere(selection), partial(selection.address, "", table="moves")
         listed: list[list[Cell]] = [
-            [named[won], named[lost], Figure(n, selection.address("", table="moves", winner=won, loser=lost))]
+            [named[won], named[lost], Figure(n, address(winner=won, loser=lost), sure=not doubts)]
             for won, lost, n in rows
         ]
         columns = [_WENT, _LEFT, Column(tr("Moves"))]
-        return Table(title, columns, listed, _move_notes(selection), self._doubts_anywhere(selection), total=len(moved))
+        return Table(title, columns, listed, _move_notes(selection), doubts, total=len(moved))
 
     @once
     def _flows(self, selection: Selection) -> pl.DataFrame:

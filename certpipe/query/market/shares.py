@@ -106,7 +106,7 @@ class Shares:
             share = now[value] / stated
             points = 100 * (share - before[value] / stated_before) if stated_before else None
             change = None if points is None else Figure(points, "", "points", comparable)
-            found.append(Place(value, Figure(now[value]), Figure(share, "", "share", sure), change))
+            found.append(Place(value, Figure(now[value], sure=sure), Figure(share, "", "share", sure), change))
         return found
 
     def ranking(self, facet: str, selection: Selection, title: str, limit: int, by_change: bool = False) -> Table:

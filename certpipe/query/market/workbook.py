@@ -48,7 +48,7 @@ class Workbook:
         left_out = trn("{count} more row is left out.", "{count} more rows are left out.", table.left_out)
         notes = [subtitle, *table.notes, left_out if table.left_out else ""]
         marked = tr("A figure with ≈ is of the documents that we hold, and not a fact about the market.")
-        doubts = [*table.doubts, marked] if table.doubts else []
+        doubts = [*table.doubts, *[marked] * any(isinstance(c, Figure) and not c.sure for row in rows for c in row)]
         self.text(sheet, 0, 0, table.title, **_TITLE)
         for row, lines, style in ((1, notes, _NOTE), (2, doubts, _DOUBT)):
             self.paragraph(sheet, row, span, " ".join(said(line, self._language) for line in lines if line), **style)
@@ -83,21 +83,28 @@ class Workbook:
         """Of the table that stands on that sheet: its months as stacked columns, or else its first rows as bars."""
         rows = table.rows if table.months else table.rows[:_CHARTED]
         chart = self._book.add_chart({"type": "column", "subtype": "stacked"} if table.months else {"type": "bar"})
-        first = 1 + bool(table.columns[0].code)
+        first = 1 if table.months else 2  # a ranking's bars are its shares
+        on_sheet = first + bool(table.columns[0].code)
         for index, colour in zip(range(len(table.columns) - 2 if table.months else 1), COLOURS * 9, strict=False):
-            hatched = {"pattern": {"pattern": "wide_upward_diagonal", "fg_color": colour, "bg_color": "#FFFFFF"}}
-            judged = 1 + index if table.months else 2  # a ranking's bars stand for its shares
-            sure = [isinstance(cell := row[judged], Figure) and cell.sure for row in rows]
+            hatched: dict[str, Any] = {
+                "pattern": {"pattern": "wide_upward_diagonal", "fg_color": colour, "bg_color": "#FFFFFF"}
+            }
+            hatched["border"] = {"color": colour}
+            sure = [isinstance(cell := row[first + index], Figure) and cell.sure for row in rows]
             chart.add_series(
                 {
-                    "name": [sheet.name, _TOP, first + index],
+                    "name": [sheet.name, _TOP, on_sheet + index],
                     "categories": [sheet.name, _TOP + 1, 0, _TOP + len(rows), 0],
-                    "values": [sheet.name, _TOP + 1, first + index, _TOP + len(rows), first + index],
+                    "values": [sheet.name, _TOP + 1, on_sheet + index, _TOP + len(rows), on_sheet + index],
                     "fill": {"color": colour},
                     "points": [None if each else hatched for each in sure],
                     "gap": 40,
                 }
-                | ({} if table.months else {"data_labels": {"value": True, "font": {"size": 9}}})
+                | (
+                    {}
+                    if table.months
+                    else {"data_labels": {"value": True, "num_format": _NUMBERS["share"], "font": {"size": 9}}}
+                )
             )
         font = {"size": 9, "color": _QUIET}
         named = {"num_font": font, "line": {"color": _LINE}, "reverse": not table.months}
@@ -135,7 +142,8 @@ class Workbook:
         elif isinstance(cell, date):
             sheet.write_datetime(row, column, cell, self._style(num_format="dd.mm.yyyy", align="left", **style))
         else:
-            self.text(sheet, row, column, cell.text if isinstance(cell, Name) else cell or "", **style)
+            text = cell.text if isinstance(cell, Name) else cell or ""
+            self.text(sheet, row, column, text, **{"align": "left"} | style)  # or an indent would have no effect
 
     def text(self, sheet: Any, row: int, column: int, text: str, **style: Any) -> None:
         # Without the text format, Excel turns a code into a number, or text into a formula, once the cell is edited.
