@@ -10,7 +10,7 @@ from polars import col
 from certpipe.ingest.documents import frame_of
 from certpipe.ingest.parsing import Parsed, Unread
 from certpipe.model.claim import CLAIM, MOMENT, Face, Flaw, Term, completed, has_face
-from certpipe.model.dates import UNREADABLE_END
+from certpipe.model.dates import NO_TERM, UNREADABLE_END
 from certpipe.model.document import Document, Kind, Status
 from certpipe.model.record import (
     BY_NUMBER,
@@ -74,7 +74,7 @@ def of_frame(source: Source, kind: Kind, frame: pl.DataFrame) -> pl.DataFrame:
         .otherwise(pl.lit(""))
     )
     unreadable = col("warnings").list.join("\n").str.contains(UNREADABLE_END, literal=True)
-    stated = ~(has_face(Face.ROW) & (not source.rows_suffice))
+    stated = ~(has_face(Face.ROW) & (not source.rows_suffice)) & ~col("warnings").list.contains(str(NO_TERM))
     term = (
         pl.when(col("valid_until").is_not_null() | (stated & ~unreadable))
         .then(pl.lit(Term.READ.value))

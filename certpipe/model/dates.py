@@ -13,6 +13,7 @@ from certpipe.language import tr
 EARLIEST = date(1900, 1, 1)
 LATEST = date(2299, 12, 31)
 UNREADABLE_END = "unreadable date in end date"  # a document with this warning and no end date is never valid
+NO_TERM = tr("its table has dates that are not read, and none that is read as the last day")  # nor, by itself, is this
 
 _BLANK = re.compile(r"[-—–_\s]*|00\.00\.0000|0000-00-00.*")
 _NO_DATE = re.compile(rf"{_BLANK.pattern}|бессрочн\w*|без срока.*|не установлен\w*|мерзімсіз")

@@ -31,7 +31,8 @@ class CatchUp:
         lines: list[str] = []
         for stage in self.stages:
             end = now + timedelta(seconds=min(stage.requests / rate, 1e10))
-            outlook = tr("They should end about {time} UTC.", time=end) if self.running else tr("The source is off.")
+            hope = tr("If `certpipe up` runs, they should end about {time} UTC.", time=end)
+            outlook = hope if self.running else tr("The source is off.")
             state = tr("all that were asked for are read.") if self.left_out else tr("all read.")
             if stage.days_left:
                 day = date.fromisoformat(stage.next_day)

@@ -5,12 +5,14 @@ from datetime import UTC, date, datetime
 from itertools import product
 
 import openpyxl
+import pytest
 
 from certpipe.ingest import russian_statuses
-from certpipe.model.document import Status
+from certpipe.model.document import Kind, Status
 from certpipe.operations.checking import check_numbers
+from certpipe.operations.replay import replay
 from certpipe.sources.ru.reaeu.exports import StatedStatus
-from certpipe_tests.support.imports import load, table
+from certpipe_tests.support.imports import MAP, load, table
 from certpipe_tests.support.stock import link, number, record, stock
 
 HEADINGS = ["id", "Номер", "Статус", "Дата", "До", "ИНН"]
@@ -50,10 +52,23 @@ def test_a_term_in_one_cell_is_read_and_a_future_registration_is_quarantined(app
     assert [fault.split()[3] for fault in read.faults] == ["registered_on"]
 
 
-def test_the_last_day_that_a_database_can_hold_means_no_end(app):
-    days = ["31.12.9999", "9999-12-31 00:00:00", "31.12.3999", "30.12.9999"]
+def test_what_a_program_writes_for_no_date_means_no_end(app):
+    days = ["31.12.9999", "9999-12-31 00:00:00", "31.12.3999", "01.01.0001 0:00:00", "  .  .    ", "30.12.9999"]
     (read,) = load(app, table(*((n, number(n), "ok", "01.03.2024", day, "") for n, day in enumerate(days, 1))))
-    assert ([document.valid_until for _, document in read.sample], read.rejected) == ([None] * 3, 1)
+    assert ([document.valid_until for _, document in read.sample], read.rejected) == ([None] * 5, 1)
+
+
+@pytest.mark.parametrize(
+    ("cell", "verdict"), [("01.03.2025", "ambiguous"), ("до 01.03.25", "ambiguous"), ("1.2.3", "valid")]
+)
+def test_a_table_is_not_taken_to_have_no_last_days_while_a_column_of_dates_is_unread(app, cell, verdict):
+    by = MAP.replace("valid_until: До,", "")
+    (read,) = load(app, table((1, number(1), "ok", "01.03.2024", cell, "")), by=by, as_of=date(2026, 10, 1))
+    replay(app.runtime(), app.source("ru"), Kind.DECLARATION)
+    assert (app.one("SELECT verdict FROM validity")["verdict"], read.unread_dates) == (
+        verdict,
+        "До" * (verdict != "valid"),
+    )
 
 
 def test_a_link_gives_the_id_and_an_odd_cell_is_left_out_with_a_warning(app):

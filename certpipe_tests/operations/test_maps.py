@@ -28,3 +28,8 @@ def test_a_proposed_map_knows_the_headings_that_people_use(source_id, number, st
 
 def test_a_plain_number_gives_way_to_the_documents():
     assert yaml.safe_load(proposed_map(["Номер", "Номер сертификата"]))["columns"] == {"number": "Номер сертификата"}
+
+
+@pytest.mark.parametrize("heading", ["Срок окончания", "Годен до", "Действительна до", "Дата окончания действия ДС"])
+def test_a_proposed_map_knows_the_last_day(heading):
+    assert yaml.safe_load(proposed_map(["Номер", "Дата", heading]))["columns"]["valid_until"] == heading

@@ -232,7 +232,8 @@ def test_a_month_with_no_rows_is_not_loaded(app, fsa, files, monkeypatch):
         ("Действует", 20, 19, "valid"),
     ],
 )
-def test_a_row_is_as_new_as_the_end_that_it_tells_of(app, fsa, status, ended, resumed, verdict):
+@pytest.mark.parametrize("end", ["прекращения", "приостановки"])
+def test_a_row_is_as_new_as_the_end_that_it_tells_of(app, fsa, end, status, ended, resumed, verdict):
     (source_id,) = fsa.add_day("declaration", SEPTEMBER, 1)
     fsa.amend(source_id, status="active", valid_until=FAR)
     if status == "Прекращен":
@@ -240,6 +241,6 @@ def test_a_row_is_as_new_as_the_end_that_it_tells_of(app, fsa, status, ended, re
     app.clock.advance(days=2)
     days = ("" if ago is None else f"{app.clock() - timedelta(ago):%d.%m.%Y}" for ago in (ended, resumed))
     cells = (source_id, status, fsa.truth()[0].number, "15.09.2026", "31.01.2099", *days)
-    text = "id;Статус;Номер ДС;Дата рег;Срок действия;Дата прекращения;Дата возобновления\n" + ";".join(cells)
+    text = f"id;Статус;Номер ДС;Дата рег;Срок действия;Дата {end};Дата возобновления\n" + ";".join(cells)
     load(app, text, "rds_20260901_20260930.csv", by=None)
     assert app.one("SELECT verdict FROM validity") == {"verdict": verdict}

@@ -14,6 +14,11 @@ from certpipe.model.text import counted
 if TYPE_CHECKING:
     from certpipe.operations.importing import Loaded
 
+_CORRECTED = (
+    "Another {name} was loaded today, and stands too: for one day, the worse status and the earlier end count. If this "
+    "one corrects it, run `certpipe import {name} --withdraw --yes`, and import this one again."
+)
+
 
 def register(app: typer.Typer) -> None:
     app.command("import")(import_files)
@@ -34,8 +39,8 @@ def import_files(
     from certpipe.cli.context import load_settings, open_runtime
     from certpipe.operations import importing, maps, market
 
-    day = parse_day(as_of, "--as-of") if as_of else None
-    if day and (day - system_clock().date()).days > 1:
+    day, now = parse_day(as_of, "--as-of") if as_of else None, system_clock()
+    if day and (day - now.date()).days > 1:
         raise UsageError(f"--as-of {day} is in the future. Give the day on which the file was made.")
     if withdraw and (dry_run or source):
         raise UsageError("--withdraw takes only the files.")
@@ -61,9 +66,13 @@ def import_files(
                 if others := importing.versions_of(runtime, path):
                     warn(f"Another {path.name}, of {others[-1].loaded_at:%Y-%m-%d}, stands. --yes withdraws every one.")
                 continue
+            earlier = [each for each in importing.versions_of(runtime, path) if each.lines]
             try:
                 for loaded in importing.import_file(runtime, path, layouts, day, dry_run=dry_run, passed_over=_name):
                     _show(loaded, dry_run=dry_run)
+                    today = (each.loaded_at.date() == now.date() for each in earlier if each.name == loaded.name)
+                    if any(today) and not (loaded.repeated or loaded.replaced or dry_run):
+                        warn(_CORRECTED.format(name=path.name))
                     unread += [loaded.name] * (loaded.rejected > 0 and not loaded.rows)
             except importing.NeedsMap as error:
                 say(error.proposal)
@@ -101,6 +110,8 @@ def _show(loaded: "Loaded", *, dry_run: bool) -> None:
     for word, count in loaded.unknown_statuses.most_common(5):
         what = f"the unknown status {word!r}; name it under `statuses` in a map" if word else "no status"
         warn(f"Never valid: {counted(count, 'row')} with {what}.")
+    if loaded.unread_dates and "status" in loaded.columns:
+        warn(f"Map valid_until, or this table alone makes nothing valid: {loaded.unread_dates!r} holds unread dates.")
     if loaded.undated:
         what = "The file" if loaded.undated >= loaded.rows else f"The status in {counted(loaded.undated, 'row')}"
         warn(f"{what} has no date, so each such status counts as old as its document. --as-of DAY gives the date.")

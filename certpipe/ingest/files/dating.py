@@ -21,7 +21,11 @@ from certpipe.model.record import NEVER, UNDATED, UNSURE
 _SHORT_YEAR = re.compile(r"(\d\d?\.\d\d?\.|\d\d?[ -][^\W\d]+\.?[ -])(\d\d)(?:\s.*)?")
 _ANY_DATE = re.compile(r"\d{1,4}[./-]\d\d?[./-]\d{2,4}")
 _EXCEL_DAY = re.compile(r"([3-7]\d{4})(?:[.,]\d+)?")
-_NO_END = re.compile(r"(?:31\W12\W[2-9]999|12/31/[2-9]999|[2-9]999-12-31)(?:[T\s].*)?")  # as in 1C, SAP and SQL
+# What 1C, SAP, SQL and Excel write in place of a date.
+_NO_DAY = re.compile(
+    r"(?:31\W12\W[2-9]999|12/31/[2-9]999|[2-9]999-12-31|01\W01\W0001|0001-01-01|00\W01\W1900|[_\s]*\.[_\s]*\.[_\s]*)"
+    r"(?:[T\s].*)?"
+)
 _EARLIEST = date(2000, 1, 1)
 _NO_DOUBT = ["", "valid", "expired", "false", "0", "ложь", "нет"]
 _ZONES_AHEAD = timedelta(days=1)
@@ -67,9 +71,10 @@ class Dater:
                 pl.format(tr("{name} {day} is in the future", name="registered_on", day="{}"), "registered_on")
             )
             lines = lines.with_columns(fault=pl.coalesce("fault", fault))
-        if "terminated_on" in given:
+        if ends := [name for name in given if name in ("suspended_on", "terminated_on")]:
             revived = pl.max_horizontal(pl.lit(""), *(name for name in given if name in ("resumed_on", "extended_on")))
-            over = col("active") & col("terminated_on").is_between(revived, pl.lit(str(self.loaded_at.date())), "right")
+            begun = col(ends).is_between(revived, pl.lit(str(self.loaded_at.date())), "right")
+            over = col("active") & pl.any_horizontal(begun)
             lines = lines.with_columns(doubt=pl.when(over).then(pl.lit(UNSURE)).otherwise("doubt"))
         if doubts := [name for name in DOUBTS if name in lines.columns]:
             # The store that wrote it knew more against the document than its status and its term say.
@@ -112,7 +117,7 @@ class Dater:
 
 
 def _iso_day(text: str, zone: ZoneInfo, month_first: bool | None) -> str:
-    if _NO_END.fullmatch(text):
+    if _NO_DAY.fullmatch(text):
         return ""
     if len(_ANY_DATE.findall(text)) > 1:
         raise ValueError("it is a period")

@@ -57,6 +57,8 @@ class Observer:
         layout, observed, rejected = self.reading.layout, [], []
         if "valid_until" in cells.columns and layout.typed:
             cells = mapped(cells, _TERM, _term, dict.fromkeys(_TERM, TEXT))
+        if self.reading.unread_dates:
+            cells = cells.with_columns(no_term=pl.lit("1"))  # the archive does not tell a blank cell from none
         if layout.typed:
             cells = _with_links_apart(cells)
         names = [name for name in cells.columns if name not in _NOT_ARCHIVED]

@@ -42,6 +42,7 @@ class Loaded:
     name: str
     layout: str
     columns: dict[str, str]  # the heading that each was read from
+    unread_dates: str
     rows: int = 0
     rejected: int = 0
     undated: int = 0
@@ -170,7 +171,8 @@ def _named(lines: pl.DataFrame) -> list[str]:
 
 
 def _result(name: str, reading: Reading) -> Loaded:
-    return Loaded(name, reading.layout.title, {column: reading.headings[at] for column, at in reading.places.items()})
+    columns = {column: reading.headings[at] for column, at in reading.places.items()}
+    return Loaded(name, reading.layout.title, columns, reading.unread_dates)
 
 
 def _count(result: Loaded, source: type[Source], lines: pl.DataFrame) -> None:

@@ -19,6 +19,9 @@ TOP = 50  # lines in which the headings are looked for
 DATES = ("registered_on", "valid_until", "status_changed_on", *STATUS_DATES)
 SLASHED = re.compile(r"(\d\d?)/(\d\d?)/(\d\d(?:\d\d)?)(?:\s.*)?")
 _SAMPLE = 2000  # lines from which the order of day and month is learned
+_DATE = re.compile(
+    r"\s*(?:(?:с|от|до|по) )?(?:\d\d?[./]\d\d?[./](?:\d\d){1,2}|\d{4}-\d\d-\d\d)(?!\.?\d)", re.IGNORECASE
+)
 _DIGIT = re.compile(r"\d")
 _NULLS = ["\\N", "NULL", "null", "None", "NaN", "nan", "NaT", "<NA>"]
 
@@ -30,6 +33,7 @@ class Reading:
     places: Mapping[str, int]
     lines: Iterator[Line]
     month_first: bool | None = None
+    unread_dates: str = ""  # the heading of a column that may hold the last days, where none is read as such
 
     @classmethod
     def of(cls, top: Sequence[Line], rest: Iterator[Line], layouts: Sequence[FileLayout], name: str) -> Self | None:
@@ -42,7 +46,10 @@ class Reading:
                     _require_distinct(found, headings, name)
                     sample = [*top[at + (not headless) :], *islice(rest, _SAMPLE)]
                     places = {column: first for column, (first, *_) in found.items()}
-                    return cls(layout, headings, places, chain(sample, rest), _month_first(sample, places, name))
+                    unread = "" if "valid_until" in places else _unread_dates(sample, headings, places)
+                    return cls(
+                        layout, headings, places, chain(sample, rest), _month_first(sample, places, name), unread
+                    )
         return None
 
     def frames(self, size: int) -> Iterator[pl.DataFrame]:
@@ -119,6 +126,12 @@ def _month_first(sample: Sequence[Line], places: Mapping[str, int], name: str) -
             f"{name} has dates with slashes, and nothing tells the day from the month. Save them as YYYY-MM-DD."
         )
     return orders.pop() if orders else None
+
+
+def _unread_dates(sample: Sequence[Line], headings: Sequence[str], places: Mapping[str, int]) -> str:
+    unread = [(at, heading or f"column {at + 1}") for at, heading in enumerate(headings) if at not in places.values()]
+    found = (heading for at, heading in unread for line in sample if _DATE.match("".join(line.cells[at : at + 1])))
+    return next(found, "")
 
 
 def _require_distinct(found: Mapping[str, Sequence[int]], headings: Sequence[str], name: str) -> None:

@@ -27,7 +27,7 @@ from certpipe.ingest.files.columns import key_heads, mapped
 from certpipe.ingest.files.reading import DATES
 from certpipe.language import tr
 from certpipe.model.claim import DAY, DOCUMENT, PARTIES, PARTY, TEXT, completed
-from certpipe.model.dates import parse_date
+from certpipe.model.dates import NO_TERM, parse_date
 from certpipe.model.document import Kind, LabTest, Party, Product, Production, Status
 from certpipe.model.record import BY_NUMBER, Raw
 from certpipe.model.source import Source
@@ -44,7 +44,7 @@ _PAPERS = {"status_raw": r"\d{6}"} | dict.fromkeys(
     r"(?:^|\D)\d\d ?\d\d(?: *[№N] *| +)\d{6}(?:\D|$)",
 )
 _COUNTRIES = [f"{role}_country" for role in PARTIES]
-_BEFORE_FREE_TEXT = ("source_id", "number", "number_key", "status", "status_raw", *DATES)
+_BEFORE_FREE_TEXT = ("source_id", "number", "number_key", "status", "status_raw", "no_term", *DATES)
 _WHOLE = re.compile(r"(\d{1,3}([ ,.'’])\d{3}(?:\2\d{3})+|\d+)(?:[.,]0+)?")
 _CAPTION = re.compile(r"адрес[^:]*:", re.IGNORECASE)
 _DATED_BY = {
@@ -108,6 +108,7 @@ def documents(source: type[Source], kind: Kind, values: pl.DataFrame) -> pl.Data
     unknown = pl.when((status == Status.UNKNOWN) & (cell("status_raw") != "")).then(
         tr("unknown status {status}", status="") + cell("status_raw")
     )
+    no_term = pl.when(cell("no_term") != "").then(pl.lit(str(NO_TERM)))
     start, mark, end = source.page_of(kind, "\0").partition("\0")
     page = pl.when(~col("source_id").str.starts_with(BY_NUMBER) & bool(mark)).then(start + col("source_id") + end)
     frame = frame.with_columns(
@@ -115,7 +116,7 @@ def documents(source: type[Source], kind: Kind, values: pl.DataFrame) -> pl.Data
         status=status,
         status_changed_on=_day(pl.max_horizontal(cell("status_changed_on"), *dated)),
         url=pl.when(cell("url") != "").then(cell("url")).otherwise(page.fill_null("")),
-        warnings=pl.concat_list("warnings", unknown).list.drop_nulls(),
+        warnings=pl.concat_list("warnings", unknown, no_term).list.drop_nulls(),
     )
     return _without_papers(completed(frame, READ), values)
 
