@@ -27,6 +27,7 @@ class SourceState:
     acknowledged: set[Partition]
     running: set[Partition]  # being walked now
     bodies_off: set[str]
+    partitions: int  # those that were walked, their other kinds, and those that are left
     not_collected: int  # partitions in range that have never been walked: what is left of a backfill
     unwalked: int  # records outside the walked partitions, which only files and look-ups have shown
     age: StatusAge | None
@@ -101,6 +102,7 @@ def source_states(database: Database, sources: Sequence[type[Source]], now: date
 def source_state(database: Database, source: type[Source], now: datetime) -> SourceState:
     subject = Subject.load(database, source, now)
     walked = {(at.kind, at.key) for at in subject.reports}
+    left = set(subject.scope) - subject.reports.keys() if subject.enabled or subject.reports else set()
     details: dict[str, Any] = {}
     if subject.reports:
         used = [h for h in routes.load_health(database, source.name) if now - h.updated_at < timedelta(days=7)]
@@ -119,7 +121,8 @@ def source_state(database: Database, source: type[Source], now: datetime) -> Sou
         acknowledged=subject.acknowledged,
         running=running_among(database, subject.reports),
         bodies_off=switches.disabled_bodies(database, source.name),
-        not_collected=sum(p not in subject.reports for p in subject.scope) if subject.enabled or subject.reports else 0,
+        partitions=len(subject.reports) + len(left.union(other_kinds(source, subject.reports))),
+        not_collected=len(left),
         unwalked=sum(count for at, count in subject.ages.held.items() if at not in walked),
         age=status_age(subject),
         catch_up=catch_up(subject),
