@@ -1,5 +1,7 @@
 """A process that dies before or after any write, and a store that fails one."""
 
+from itertools import count
+
 from certpipe.model.errors import StoreError
 from certpipe.store.engine.database import Database
 from certpipe.store.engine.guarded import GuardedDatabase
@@ -14,7 +16,8 @@ class MortalDatabase(Database):
 
     def __init__(self, database, writes=None, *, landed=False):
         self.__dict__ = dict(database.__dict__)
-        self._left, self._landed, self.dead = writes, landed, False
+        self._fatal, self._landed, self.dead = writes, landed, False
+        self._writes = count(1)  # an import writes from two threads
 
     def _run(self, action):
         if self.dead:
@@ -30,11 +33,10 @@ class MortalDatabase(Database):
         self._write(lambda: super(MortalDatabase, self).execute(sql, **parameters))
 
     def _write(self, write):
-        if self._left is not None:
-            self._left -= 1
-        if self._left != 0 or self._landed:
+        fatal = next(self._writes) == self._fatal
+        if not fatal or self._landed:
             write()
-        if self._left == 0:
+        if fatal:
             self._strike()
 
     def _strike(self):

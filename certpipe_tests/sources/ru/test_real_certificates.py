@@ -81,6 +81,7 @@ def test_a_real_certificate_parses_field_for_field(
         for change in sorted(card["statusChanges"], key=lambda change: change["beginDate"])
     ]
     expected = Document(
+        from_row=[*["applicant_address"] * (address_at is None), *["applicant_role"] * (not role), "product_groups"],
         number=card["number"],
         country="RU",
         status=STATUSES[card["idStatus"]],
