@@ -91,7 +91,8 @@ def _is_zip(path: Path) -> bool:
 
 def _is_table(name: str) -> bool:
     member = PurePosixPath(name)
-    return member.suffix.lower() in _TABLES and not member.name.startswith(".")  # macOS adds a hidden twin of each
+    aside = member.name.startswith(".") or member.stem.lower() == "readme"  # macOS adds a hidden twin of each
+    return member.suffix.lower() in _TABLES and not aside
 
 
 def _seven(path: Path, folder: Path, require_room: Room) -> list[Member]:

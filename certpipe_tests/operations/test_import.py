@@ -66,6 +66,7 @@ def zipped(buffer):
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr("old.csv", text())
         archive.writestr("__MACOSX/._old.csv", b"\0\5")
+        archive.writestr("README.txt", "Выгрузка за сентябрь, как есть.")
 
 
 FRAME = pl.DataFrame(ROWS, HEADINGS, orient="row")
