@@ -91,6 +91,10 @@ def before(documents):
     return during(documents, add_months(FIRST, -3), add_months(FIRST, -1))
 
 
+def about(counts):
+    return {key: f"≈ {count}" for key, count in counts.items()}
+
+
 def tally(documents, values):
     return Counter(value for each in documents for value in set(values(each))), sum(map(bool, map(values, documents)))
 
@@ -175,8 +179,8 @@ def test_the_first_figures_are_the_size_the_gainer_its_new_clients_and_whom_to_c
     assert sorted((row[0], int(row[1]), row[2]) for row in listed) == scene.leads()
     flows = Counter((f"BY/112 {move.to_body}", f"BY/112 {move.from_body}") for move in scene.market.moves)
     assert {
-        tuple(row[:2]): int(row[2]) for row in scene.rows("/market", "flows", country="BY", **{"from": "2020-01"})
-    } == flows
+        tuple(row[:2]): row[2] for row in scene.rows("/market", "flows", country="BY", **{"from": "2020-01"})
+    } == about(flows)
 
 
 def test_over_a_gap_the_counts_are_of_what_is_held_and_no_share_or_trend_is_a_fact(scene):
@@ -279,7 +283,7 @@ def test_a_document_leads_to_its_company_body_and_lab(scene):
     spellings = {each.text() for each in LexborHTMLParser(company.text).css(".filters li")}
     assert spellings == {each.applicant.name for each in own}
     assert f"Documents ≈ {len(own)} Valid today" in text_of(company)
-    assert {row[0]: int(row[1]) for row in scene.rows(paths["applicant"], "bodies")} == tally(own, body_of)[0]
+    assert {row[0]: row[1] for row in scene.rows(paths["applicant"], "bodies")} == about(tally(own, body_of)[0])
     makers = Counter(scene.market.issued[each.source_id].manufacturer for each in own)
     assert [int(row[1]) for row in scene.rows(paths["applicant"], "makers")] == sorted(makers.values(), reverse=True)
     assert f"BY/112 {document.body}" in text_of(scene.panel.get(paths["body"]))
@@ -305,7 +309,9 @@ def test_every_figure_leads_to_as_many_documents(scene):
     assert text_of(scene.panel.get(address), "<h1>(.*?)</h1>").startswith(f"{figure} document")
     assert sheets_of(scene.panel.get(f"{address}&format=xlsx")).worksheets[0].max_row == figure + 1
     for link in first.css("#flows a.counted"):
-        assert len(LexborHTMLParser(scene.panel.get(link.attributes["href"]).text).css("tbody tr")) == int(link.text())
+        assert len(LexborHTMLParser(scene.panel.get(link.attributes["href"]).text).css("tbody tr")) == int(
+            link.text().split()[-1]
+        )
 
 
 def test_every_table_downloads_as_it_is_shown(scene):
