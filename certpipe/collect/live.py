@@ -215,9 +215,9 @@ class Asker:
     ) -> set[str]:
         """Returns the ids that the registry denies having."""
         link, source = self._link, self._source
-        rows_only = source.rows_suffice or source.partitioning.probed
-        force = not all(shown.row.shows_status for each in rows.values() for shown in each)
-        async with CardIntake.opened(link, kind, rows_only=rows_only, force=force) as intake:
+        found = [shown.row for each in rows.values() for shown in each]
+        cards = not all(row.whole or (source.finds_suffice and row.shows_status) for row in found)
+        async with CardIntake.opened(link, kind, rows_only=not cards, force=cards) as intake:
             for key, each in rows.items():
                 await intake.offer(Partition(source.name, kind, key), [shown.row for shown in each])
             await intake.ask_for(dict.fromkeys(sorted(ids), ("", "")), Via.LOOK_UP)

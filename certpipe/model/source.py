@@ -142,6 +142,7 @@ class Source(Feed, ABC):
 
     one_id_space: ClassVar[bool] = False  # an id is one document whatever its kind, so the kind can change under it
     rows_suffice: ClassVar[bool] = False  # a listing row has the number, the status and the dates
+    finds_suffice: ClassVar[bool] = False  # a row that a search finds names the goods too, so a look-up needs no card
     # What can be listed in place of every row: those of an unusual status, or those that have changed of late.
     sweeps: ClassVar[Literal["", "unusual", "changed"]] = ""
     id_pattern: ClassVar[str] = ".+"  # of the registry's ids, against which those in a file are checked

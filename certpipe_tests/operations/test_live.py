@@ -1,10 +1,12 @@
 import json
+from dataclasses import replace
 from datetime import date
 
 import pytest
 
 from certpipe.operations.checking import check_numbers
 from certpipe.simulator import Belgiss, Blank, Deaf, Eaeu, Eokno, Status, Swis, Synergy
+from certpipe.simulator.fsa import registry as simulated
 from certpipe_tests.support.harness import DAY, requests_for
 from certpipe_tests.support.stock import link, number
 
@@ -98,6 +100,27 @@ def test_a_look_up_is_a_witness_against_a_complete_day_and_finds_every_record_of
     assert app.one("SELECT verdict, row_count FROM completeness") == {"verdict": "listed", "row_count": 2}
     fsa.log.clear()
     assert (app.collect().verdict, len(requests_for(fsa, "card"))) == ("complete", 2)
+
+
+def test_a_row_with_no_status_confirms_none(app, fsa, monkeypatch):
+    (source_id,) = fsa.add_day("declaration", DAY, 1)
+    fsa.amend(source_id, valid_until=date(2099, 1, 1))
+    monkeypatch.setattr(simulated, "row", lambda *given, row=simulated.row: row(*given) | {"idStatus": None})
+    assert verdicts(app, fsa.truth()[0].number) == ["valid"]
+    fsa.set_status(source_id, "terminated")
+    app.clock.advance(hours=1)
+    assert verdicts(app, fsa.truth()[0].number) == ["terminated"]
+
+
+def test_a_row_that_names_no_goods_is_not_enough_for_a_look_up(app):
+    belgiss = app.serve(Belgiss(now=app.clock))
+    (source_id,) = belgiss.add("004.02", "declaration", 1)
+    for name in ("Кружки", "Тарелки"):
+        with belgiss._editing(source_id) as document:
+            document.items = [replace(document.items[0], name=name)]
+        app.clock.advance(hours=1)
+        ask(app, belgiss.truth()[0].number)
+        assert app.one("SELECT product FROM records") == {"product": name}
 
 
 @pytest.mark.thorough

@@ -129,4 +129,5 @@ class BodyListing(Listing):
             owner=owner,
             home=OTHER if self._body and not owner.body else "",  # the search has found the body in its number
             kind_in_card=kind is None,
+            shows_status=b'"docStatusCode"' in raw,
         )

@@ -22,6 +22,7 @@ class Kyrgyzstan(ProbedSource):
     zone = BISHKEK
     kinds = (Kind.DECLARATION, Kind.CERTIFICATE)
     revision = 4
+    finds_suffice = True
     settings_type = KgSettings
     numbering = KyrgyzNumbering()
 

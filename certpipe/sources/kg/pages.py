@@ -136,7 +136,8 @@ def _hit(headings: list[str], cells: list[LexborNode]) -> Hit:
         if heading != _COUNTER and not folded(heading).startswith(_LINK)
     }
     number = next(text for heading, text in texts.items() if column_of(heading) == "number")
-    return Hit(number, Row(source_id=card[1], raw=orjson.dumps(texts)))
+    shows_status = any(text and column_of(heading) == "status" for heading, text in texts.items())
+    return Hit(number, Row(source_id=card[1], raw=orjson.dumps(texts), shows_status=shows_status))
 
 
 def _fields(page: LexborHTMLParser) -> Iterator[Field]:

@@ -155,6 +155,7 @@ class BodyListing(Listing):
             source_id=line.key,
             raw=orjson.dumps(cells, option=orjson.OPT_SORT_KEYS),
             whole=not self._cards,
+            shows_status=bool(texts.get("status")),
             facets={"number": _number_of(line)} | {name: texts[name] for name in _BODY_COLUMNS if name in texts},
             owner=None if owner == self._owner else owner,  # the walker does not know a body by its three digits
             home=body_slug(owner.body or "") if unnamed and owner.body != self._owner.body else "",

@@ -26,7 +26,7 @@ class Russia(Source):
     never_empty = True
     rhythm = timedelta(hours=1)
     revision = 5
-    rows_suffice = True
+    rows_suffice = finds_suffice = True
     sweeps = "unusual"
     id_pattern = "[1-9][0-9]*"
     typical_size: ClassVar = {Kind.DECLARATION: 2700, Kind.CERTIFICATE: 350}  # weekends included

@@ -176,7 +176,7 @@ class DayListing(Listing):
         facets["status"] = sys.intern(str(item.get("idStatus") or ""))
         # Null keys come and go, which is no change in the document.
         raw = stable_bytes({key: value for key, value in item.items() if value is not None})
-        return Row(source_id=sys.intern(str(item["id"])), raw=raw, facets=facets)
+        return Row(source_id=sys.intern(str(item["id"])), raw=raw, facets=facets, shows_status=bool(facets["status"]))
 
     def _is_of_day(self, row: Row) -> bool:
         day = row.facets.get("day")
