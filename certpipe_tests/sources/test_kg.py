@@ -124,6 +124,19 @@ def test_an_end_date_under_a_new_label_is_not_taken_for_no_end(in_row, lines, do
     assert [each.startswith("unreadable date in end date") for each in warnings] == [True] * doubted
 
 
+def test_a_card_overrules_an_old_rows_applicant_and_first_day_but_not_its_wording():
+    def read(name, day):
+        lines = [["Дата начала действия", day], ["Дата регистрации", "01.05.2025"], ["Заявитель"]]
+        found = parse("a", orjson.dumps(ROW), card(*lines, ["Полное наименование", name]))
+        return found.applicant.name, found.registered_on
+
+    assert read("Общество с ограниченной ответственностью «Пример»", "03.05.2025") == (
+        "ОсОО «Пример»",
+        date(2025, 5, 3),
+    )
+    assert read("ОсОО «Другое дело»", "10.06.2025") == ("ОсОО «Другое дело»", date(2025, 6, 10))
+
+
 def test_an_unknown_status_is_kept_and_flagged():
     found = parse("a", orjson.dumps(ROW), card(["Признак действия", "Не действует"]))
     assert (found.status, found.status_raw) == ("unknown", "Не действует")

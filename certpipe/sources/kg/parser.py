@@ -1,7 +1,7 @@
 """A search row and its card, as a document.
 
 The row's layout is known from real pages, and the card's only from hearsay. So the card adds what the row lacks, and
-overrules it only in what changes: the status, the number and the dates.
+overrules it only in what changes: the status, the number, the dates, and a party that is plainly another.
 """
 
 import re
@@ -12,6 +12,7 @@ import orjson
 
 from certpipe.clean.codes import country_code, distinct, hs_codes_in, regulations_in
 from certpipe.clean.company import identify
+from certpipe.clean.names import may_be_one
 from certpipe.clean.number import match_key
 from certpipe.clean.placeholders import meant
 from certpipe.language import tr
@@ -83,7 +84,8 @@ def parse(source_id: str, row_bytes: bytes, card_bytes: bytes) -> Document:
     status = _status_word(card, row["status"], warnings)
     if _status(status) is Status.UNKNOWN:
         warnings.append(f"unknown status {status[:40]!r}")
-    registered = card.top("дата начала действия", "дата регистрации")
+    begun = (card.top(label) for label in ("дата начала действия", "дата регистрации"))
+    registered, *on_card = (day("registration date", text) for text in (row["registered"], *begun))
     ends = card.top("дата окончания действия")
     cited = card.all("обозначение тр")
     card.all("обозначение (наименование) документов")  # prose about test reports, left in the archive
@@ -94,7 +96,7 @@ def parse(source_id: str, row_bytes: bytes, card_bytes: bytes) -> Document:
         status_raw=status,
         status_changed_on=day(tr("status date"), card.top("дата действия")),
         status_basis=card.top("основание действия") or "",
-        registered_on=day("registration date", row["registered"]) or day("registration date", registered),
+        registered_on=registered if registered and registered in on_card else next(filter(None, on_card), registered),
         scheme=card.first("схема"),
         blank_number=card.first("учетный номер бланка"),
         applicant=applicant,
@@ -138,7 +140,7 @@ def _party(card: _Card, section: str, in_row: str) -> Party:
         identifiers.append(suffix[1])
     on_card = card.first("полное наименование", section=section)
     party = Party(
-        name=name.strip() or on_card,
+        name=name.strip() if name.strip() and (not on_card or may_be_one(name, on_card)) else on_card,
         country="KG" if any(re.fullmatch(r"\d{14}", value) for value in identifiers) else "",
         address=card.first("место нахождения", "адрес", "юридический адрес", section=section),
     )
