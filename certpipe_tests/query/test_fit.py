@@ -70,6 +70,12 @@ def test_each_fact_as_sellers_type_it():
     assert [(*case, got) for case in cases if (got := fit(**{case[0]: case[1]})) != case[2]] == []
 
 
+def test_a_shared_brand_does_not_make_a_model_of_its_plus():
+    phones = BARE._replace(product="Смартфоны, торговая марка Sunvale, модели: Note 12 Pro, Note 13+")
+    models = ("Note 12 Pro", "Note 12 Pro+", "Note 13", "Note 13+")
+    assert [fit(phones, brand="Sunvale", model=each) == "matches" for each in models] == [True, False, False, True]
+
+
 def test_any_difference_outweighs_a_match_but_a_model_and_an_article_are_one_fact():
     assert fit(brand="Brightway", hs_code="8517") == "differs"
     assert fit(model="Comfort 3", article="AB-125") == "matches"
@@ -178,6 +184,14 @@ def test_a_document_states_brands_and_models_in_any_field_or_leaves_them_open(st
         *(("model", "AB-125", {"models": m}, "not stated") for m in ("AB-100 – AB-200", "AB-100/125/150", "AB-XX")),
         *(("model", m, {"models": "AB-125"}, "not stated") for m in ("AB-125+", "AB-125, XZ-900", "1,23E+11")),
         ("model", "AB-125+", {"models": "AB-125, AB-125+"}, "matches"),
+        *(("model", "Note 12", {"models": m}, "not stated") for m in ("Note 12 Pro 5G", "Note 12 5G")),
+        *(
+            ("model", "TX-500", {field: f"Серия TX, {but}"}, "not stated")
+            for field in ("models", "product", "articles")
+            for but in ("кроме моделей: TX-500", "кроме TX-400, TX-500", "исключая TX-500")
+        ),
+        ("brand", "Sunvale", {"brands": "Tervin, кроме Lumora, Sunvale"}, "not stated"),
+        ("model", "TX-500", {"product": "Мебель, кроме детской, модели: TX-500"}, "matches"),
         ("model", "AB-125 (белый)", {"models": "AB-125 – 2 шт."}, "matches"),
         ("model", "ZZ-900 (220V)", {"models": "AB-125 (220V)"}, "not stated"),
         ("model", "ВА 4-729", {"models": "ВА 47-29"}, "not stated"),

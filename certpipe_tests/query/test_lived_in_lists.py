@@ -241,11 +241,14 @@ def test_a_sheet_with_the_same_headings_is_checked_though_none_of_its_numbers_is
         sheet = book.create_sheet(name)
         for row in (["Товар", "Сертификат"], *(["Кружка", cell] for cell in cells)):
             sheet.append(row)
+    other = book.create_sheet("Текстиль")
+    for row in (["Наименование", "Цена", "Сертификат"], ["Плед", 900, "нет"]):
+        other.append(row)
     guide = book.create_sheet("Справочник")
     for row in (["Виды документов", "Сертификат"], ["", "Декларация"]):
         guide.append(row)
     book.save(file := io.BytesIO())
-    assert verdicts(check(file.getvalue())) == ["no document", "unreadable", "valid"]
+    assert verdicts(check(file.getvalue())) == ["no document", "unreadable", "valid", "no document"]
 
 
 @pytest.mark.parametrize(

@@ -203,12 +203,13 @@ class _List:
         return self._under_headings(found[0])
 
     def headed_as(self, other: SheetLayout) -> SheetLayout | None:
-        """A sheet with no readable number is a list too, if it has the other's column and most of its headings."""
+        """A sheet with no readable number is a list too, if it has the other's column, and goods or most headings."""
         ours = set(map(other.heading, other.columns)) - {""}
         headings = set(map(other.heading, range(len(other.table.rows[0])))) - {""}
         for row, cells in enumerate(self.table.rows[:_TOP]):
             found = [n for n, cell in enumerate(cells) if cell_text(cell) in ours]
-            if found and 2 * len(headings.intersection(map(cell_text, cells))) > len(headings):
+            texts = set(map(cell_text, cells))
+            if found and (2 * len(headings & texts) > len(headings) or any(map(NAME.search, texts - ours))):
                 return replace(self._headed(row, found[0]), columns=found)
         return None
 

@@ -50,7 +50,8 @@ def compare(goods: Goods, match: Match) -> Fit:
         return Fit("differs", findings)
     # `AB-1 Max` is only like a listed `AB-1`, and the brand that they share does not make it that model.
     listed = document.models.entries if outcomes.get("model") is Outcome.RESEMBLES else {}
-    doubted = bool(listed) and squeezed(goods.model) not in listed
+    entry = listed.get(squeezed(goods.model))
+    doubted = bool(listed) and (entry is None or ("+" in entry) != ("+" in goods.model))
     proved = Outcome.AGREES in map(outcomes.get, IDENTIFYING) and not doubted
     return Fit("matches" if proved else "not stated", findings)
 

@@ -40,7 +40,7 @@ def by_brand(ours: str, document: Statements) -> Finding:
 
 def _brand(ours: str, document: Statements) -> Finding:
     """Where the document lists its brands, only a whole one of those is proof."""
-    if spelt := _entry_of(document.match.brands, ours):
+    if spelt := _entry_of(document.own_brands, ours):
         return Finding(Outcome.AGREES, spelt)
     listed, values = document.brands, [value for value in _values(ours) if not is_a_country(value.text)]
     if not values:
@@ -120,7 +120,7 @@ def _code(ours: str, document: Statements) -> Finding:
     """Of several columns one is enough. Of the codes in one cell, each must be there."""
     if "\n" in ours:
         return min((_code(line, document) for line in ours.split("\n")), key=lambda found: found.outcome)
-    if (spelt := _entry_of(document.match.models, ours)) and is_telling(squeezed(spelt)):
+    if (spelt := _entry_of(document.own_models, ours)) and is_telling(squeezed(spelt)):
         return Finding(Outcome.AGREES, spelt)
     if _PLAIN_CODE.fullmatch(ours) and ours[-3:] not in "".join(DIGITS.findall(document.text)):  # as most are
         return NOT_FOUND
@@ -142,7 +142,7 @@ def _code_in_text(code: Passage, document: Statements) -> tuple[Likeness, str]:
     if is_telling(code.squeezed):
         is_proof = document.own_words.find(code, code=True)[0] is Likeness.SAME
     else:
-        is_prose = spelt.islower() and spelt.isalpha() and spelt not in document.match.models
+        is_prose = spelt.islower() and spelt.isalpha() and spelt not in document.own_models
         is_proof = len(code.squeezed) > 2 and code.squeezed in document.models.entries and not is_prose
     return (Likeness.SAME, spelt) if is_proof else (Likeness.SIMILAR, document.around(spelt))
 

@@ -41,13 +41,18 @@ _HOSTS = (
     r"|(?:кофе)?машин|устройств|двигател|процессор|компрессор|консол|пристав"
 )
 _NAME = r"(?-i:[«\"“A-ZА-ЯЁ\d])"
+_EXCEPTED = re.compile(
+    rf"(?<!\w)(?:(?:кроме|за\s+исключением|исключая|except|excluding)\s+(?:(?:следующих\s+)?{LABEL.pattern}\s*:)?[^;:)\n]*"
+    r"|не\s+распространяется[^;\n]*)",
+    re.IGNORECASE,
+)
 # Names and codes that are not those of the document's own goods: «чехлы для Apple», «кроме AB-1», «ГОСТ 32260».
 _NOT_ITS_OWN = re.compile(
     rf"(?<!\w)(?:для\s+(?:[а-яё-]+\s+){{0,2}}(?P<host>{_HOSTS})\w*\s[^,;\n]*(?:,\s*(?!{_BRAND}|{_MODEL}){_NAME}[^,;\n]*)*"
     r"(?:,\s*(?:модел|мар)\w+\s+(?P=host)[^;\n]*)?"
-    rf"|(?:с|на)\s+(?:{_HOSTS})\w*(?:\s+{_NAME}[^\s,;]*)+|не\s+распространяется[^;\n]*"
+    rf"|(?:с|на)\s+(?:{_HOSTS})\w*(?:\s+{_NAME}[^\s,;]*)+|{_EXCEPTED.pattern}"
     r"|(?:для|к|совместим\w*\s+со?|аналог\w*)\s+(?:(?!торгов|товарн|бренд|маркировк|тм|мод|арт)[а-яё-]+\s+){0,3}"
-    r"[a-z][a-z\d ,./&+-]*|(?:кроме|за\s+исключением)\s[^;:)\n]*|на\s+(?:шасси|базе)\s+(?:автомобил\w+\s+)?\S+"
+    r"[a-z][a-z\d ,./&+-]*|на\s+(?:шасси|базе)\s+(?:автомобил\w+\s+)?\S+"
     r"|(?:ГОСТ|ТУ|СТО|ВЭД|ЕАЭС)[\sР№:]*\d[\d ,.-]*)",
     re.IGNORECASE,
 )
@@ -77,6 +82,7 @@ class Statements:
     def __init__(self, match: Match) -> None:
         self.match = match
         self.text = f"{match.product};\n{match.item_text};\n{match.brands};\n{match.models};\n{match.articles}"
+        self.own_brands, self.own_models = _own_field(match.brands), _own_field(match.models)
 
     @cached_property
     def passage(self) -> Passage:
@@ -91,7 +97,7 @@ class Statements:
     def _own(self) -> tuple[str, str, str]:
         match = self.match
         prose = _NOT_ITS_OWN.sub(";", f"{match.product};\n{match.item_text};\n{match.articles}")
-        return prose, match.brands, match.models
+        return prose, self.own_brands, self.own_models
 
     def _labelled(self, label: re.Pattern[str], *hints: str) -> str:
         """The hints are far quicker to look for."""
@@ -104,15 +110,15 @@ class Statements:
 
     @cached_property
     def brands(self) -> Listed:
-        field = _said(self.match.brands)
+        field = _said(self.own_brands)
         is_prose = len(_SMALL_WORD.findall(LABEL.sub("", field[:1000]))) > max(5, len(field[:1000].split()) / 2)
         stated = field if field and not is_prose else self._labelled(_BRAND_NAMED, "мар", "знак", "бренд", "тм")
         return Listed(stated, is_open=self.is_open)
 
     @cached_property
     def models(self) -> Listed:
-        articles = _said(self.match.articles)
-        fields = filter(None, (_said(self.match.models), articles if _CODE_FIRST.match(articles) else ""))
+        articles = _said(_own_field(self.match.articles))
+        fields = filter(None, (_said(self.own_models), articles if _CODE_FIRST.match(articles) else ""))
         stated = "; ".join(fields) or self._labelled(_MODEL_NAMED, "мод", "арт", "model")
         return Listed(stated, is_open=self.is_open or goes_on(articles) or bool(_FAMILY.search(stated.lower())))
 
@@ -128,6 +134,10 @@ statements_of = lru_cache(1 << 10)(Statements)
 def goes_on(text: str) -> bool:
     """Whether it refers to an annex, or ends a list with «и др.»."""
     return bool(_GOES_ON.search(text.lower()))
+
+
+def _own_field(field: str) -> str:
+    return _EXCEPTED.sub("", field) if " " in field else field
 
 
 def _said(field: str) -> str:
