@@ -46,6 +46,13 @@ def name_key(name: str) -> str:
     return " ".join(sorted(re.sub(rf"(?<=\w\w){_ENDING}{{1,4}}$", "", word) + "-" for word in full_name(name).split()))
 
 
+def as_theirs(name: str, known: str) -> str:
+    """The name with its surname first, if it is the known one with initials for words, or words for initials."""
+    words, others = (sorted(full_name(each).split(), key=lambda word: len(word) == 1) for each in (name, known))
+    alike = len(words) == len(others) and all(a in (b, b[0]) or b == a[0] for a, b in zip(words, others, strict=True))
+    return " ".join(words) if alike and words[:1] == others[:1] else ""
+
+
 def surname_spellings(name: str) -> set[str]:
     """What a search in any case has to look for: its stem, with `ё` and without, and escaped as in JSON."""
     stem = _stem(full_name(name).split()[0])

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from itertools import chain
 
 from certpipe.clean.company import identifier_type
-from certpipe.clean.erasure import COMPANY, full_name, owned, pattern_of, surname_spellings, text_of
+from certpipe.clean.erasure import COMPANY, as_theirs, full_name, owned, pattern_of, surname_spellings, text_of
 from certpipe.collect.judge import recheck_each
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.commit import Batch, commit, refold
@@ -82,6 +82,7 @@ def prepare(runtime: Runtime, typed: str, name: str = "") -> Erasure:
     unidentified = subjects.unidentified_people(database)
     # A name that an earlier erasure or a later card has tied to this tax id is known by its hash.
     recalled = [each for each in unidentified if erased.knows(owned(tax_id, each))]
+    recalled += {as_theirs(each, person.name) for each in subjects.neighbours(database, tax_id) for person in people}
     erasure = Erasure(tax_id, people + [Party(name=each, tax_id=tax_id) for each in (name, *recalled) if each])
     searched = None
     while searched != (erasure.names, erasure.identifiers):  # a reply can show a name that no record has

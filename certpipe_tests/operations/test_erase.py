@@ -69,6 +69,18 @@ def import_theirs(app, serial):
     load(app, table((serial, number(serial), "ok", "01.03.2024", TRADER.name, TAX_ID)), by=by)
 
 
+def test_initials_at_their_address_are_theirs(app):
+    people = [(TRADER.name, TAX_ID), ("ИП П.И. Стираев", ""), ("ИП Соседов П.И.", "")]
+    rows = [f"{number(n)};{name};{tax_id};{TRADER.address}" for n, (name, tax_id) in enumerate(people, 1)]
+    by = "{source: ru, columns: {number: a, applicant_name: b, applicant_tax_id: c, applicant_address: d}}"
+    load(app, "\n".join(["a;b;c;d", *rows]), by=by)
+    assert carry_out(app) == []
+    assert {trace for _, trace in traces(app)} == {"забытая"}
+    assert app.sql("SELECT applicant_name FROM records WHERE applicant_address != ''") == [
+        {"applicant_name": people[2][0]}
+    ]
+
+
 @pytest.fixture
 def scene(app, fsa):
     fill(app, fsa)

@@ -39,6 +39,19 @@ def parties(database: Database, tax_id: str) -> list[Party]:
     return [Party(name=name, tax_id=tax_id, tax_id_type=kind, ogrn=ogrn) for name, kind, ogrn in rows]
 
 
+def neighbours(database: Database, tax_id: str) -> list[str]:
+    """The names that a record gives with no tax id, at an address of this id's holder."""
+
+    def where(columns: str, condition: str) -> str:
+        select = f"SELECT DISTINCT {columns} FROM record_versions WHERE {condition}"
+        return " UNION DISTINCT ".join(select.replace("ROLE", role) for role in _ROLES)
+
+    address = "replaceRegexpAll(lowerUTF8(ROLE_address), '[ .,]', '')"
+    theirs = where(address, "ROLE_tax_id IN terms AND ROLE_address != ''")
+    found = database.search(where("ROLE_name", f"ROLE_tax_id = '' AND {address} IN ({theirs})"), [tax_id], tuple)
+    return [name for (name,) in found]
+
+
 def unidentified_people(database: Database) -> list[str]:
     """The names that look like a person's, and that a record gives with no tax id."""
     selects = (
