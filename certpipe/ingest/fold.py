@@ -32,6 +32,7 @@ _JUDGEMENTS = {"judged_accepted": Face.ACCEPTED, "withdrawn": Face.WITHDRAWN, "u
 _LINE, _ROW, _CARD, _SEEN, _DENIED = map(has_face, (Face.LINE, Face.ROW, Face.CARD, Face.SEEN, Face.DENIED))
 _SEEN_AT = pl.when(_LINE).then("fetched_at").otherwise("as_of")
 _STATUS, _DATES = ("status", "status_raw"), ("registered_on", "valid_until")
+_GOODS = ("products", "hs_codes", "okpd2_codes")
 _NEVER = pl.lit(NEVER, MOMENT)
 
 
@@ -41,7 +42,7 @@ class Folded(NamedTuple):
 
 
 def fold(claims: pl.DataFrame) -> Folded:
-    claims = with_parties(_standing(belief.judged(_ordered(claims))))
+    claims = _with_goods_joined(with_parties(_standing(belief.judged(_ordered(claims)))))
     places = claims.group_by("id", maintain_order=True).agg(**_places())
     records = namesakes.compared(_records(claims, places), claims)
     return Folded(namesakes.with_twins(_settled(records)), claims)
@@ -148,6 +149,20 @@ def _standing(claims: pl.DataFrame) -> pl.DataFrame:
         streak=col("counts") & (col("place") > before).fill_null(True),
         numbered=col("states") & (col("core") == number).fill_null(False),
     )
+
+
+def _with_goods_joined(claims: pl.DataFrame) -> pl.DataFrame:
+    """A table may have a row for each of a document's goods. Then each of those lines names them all."""
+    listing = ["id", "handle", "as_of", "core"]
+    lines = claims.filter("line", "states", col("claims") > 1).select("place", *listing, "product", *_GOODS)
+    if (lines := lines.filter(pl.len().over(listing) > 1)).is_empty():
+        return claims
+    goods = lines.group_by(listing).agg(
+        "place",
+        col("product").filter(col("product") != "").unique(maintain_order=True).str.join("; "),
+        col(_GOODS).explode().drop_nulls().unique(maintain_order=True),
+    )
+    return claims.update(goods.drop(listing).explode("place"), on="place")
 
 
 def _last(mask: pl.Expr) -> pl.Expr:

@@ -13,14 +13,14 @@ from certpipe.language import tr
 EARLIEST = date(1900, 1, 1)
 LATEST = date(2299, 12, 31)
 UNREADABLE_END = "unreadable date in end date"  # a document with this warning and no end date is never valid
-NO_TERM = tr("its table has dates that are not read, and none that is read as the last day")  # nor, by itself, is this
+NO_TERM = tr("its table does not tell the last day")  # nor, by itself, is this
 
 _BLANK = re.compile(r"[-—–_\s]*|00\.00\.0000|0000-00-00.*")
 _NO_DATE = re.compile(rf"{_BLANK.pattern}|бессрочн\w*|без срока.*|не установлен\w*|мерзімсіз")
 _YEAR_FIRST = re.compile(r"(\d{4})[-./](\d{1,2})[-./](\d{1,2})(?:[t\s].*)?")
 _ZONED = re.compile(r".*t.*(z|[+-]\d\d:?\d\d)")
 _DAY_FIRST = re.compile(r"(\d{1,2})[-./](\d{1,2})[-./](\d{4})(?:\s*г\w*\.?)?(?:,?\s+\d\d?:\d\d.*)?")
-_NAMED_MONTH = re.compile(r"[«\"]?(\d{1,2})[»\"]?[\s-]+([a-zа-я]+)\.?[\s-]+(\d{4})(?:\s*г\w*\.?)?")
+_NAMED_MONTH = re.compile(r"[«\"]?(\d{1,2})[»\"]?[\s.-]+([a-zа-я]+)[\s.-]+(\d{4})(?:\s*г\w*\.?)?")
 _MONTHS = (
     *("янв", "фев", "мар", "апр", "май", "июн", "июл", "авг", "сен", "окт", "ноя", "дек"),
     *("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"),

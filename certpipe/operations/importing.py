@@ -24,7 +24,7 @@ from certpipe.sources import SOURCES
 from certpipe.sources.ru.open_data.folder import speaks_for
 from certpipe.store.facts import loaded_files
 from certpipe.store.facts.loaded_files import LoadedFile, Loading
-from certpipe.tabular.stream import Line, sheets_of
+from certpipe.tabular.stream import sheets_of
 from certpipe.tabular.table import TableError
 from certpipe.tabular.unpack import Member, unpacked
 
@@ -115,14 +115,15 @@ def _readings(member: Member, name: str, layouts: Sequence[FileLayout]) -> tuple
     if found:
         known = {*dict(found), "About", *translated(["About"], "ru")}
         return found, [sheet.name for sheet, _ in sheets if sheet.name not in known]
-    headings = max((line for _, top in sheets for line in top), key=_filled, default=Line(0, [])).cells
+    lines = [line.cells for _, top in sheets for line in top]
+    headings = max(lines, key=_filled, default=[])
     if layouts is KNOWN:
-        raise NeedsMap(name, proposed_map(headings))
+        raise NeedsMap(name, proposed_map(headings, lines[lines.index(headings) + 1 :] if lines else ()))
     wanted = (layouts[0].columns[column][0] for column in layouts[0].required)
     lacking = [heading for heading in wanted if heading_key(heading) not in map(heading_key, headings)]
     shown = ", ".join(repr(heading[:40]) for heading in headings[:60] if heading.strip())
     raise TableError(f"{name} has no column {' or '.join(map(repr, lacking))}. Its headings are: {shown}.")
 
 
-def _filled(line: Line) -> int:
-    return sum(bool(cell.strip()) for cell in line.cells)
+def _filled(cells: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)

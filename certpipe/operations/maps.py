@@ -53,9 +53,10 @@ _USUAL = {
     ],
     "valid_until": [
         rf"(дата|срок)?(окончани[яе]|истечения)(срока)?(действия)?{_PAPER}*"
-        r"|(действует|действител(ен|ьна)|год(ен|на)|срок(действия)?)(до|по)|истекает"
+        r"|(действует|действител(ен|ьна)|срок(действия)?)(до|по)|истекает"
         rf"|{_PAPER}*?(end|expiry|expiration)date|expires|date(to|end)|valid(to|till)",
-        rf"(срок|период)(действия)?{_PAPER}*|до",
+        rf"(срок|период)(действия)?{_PAPER}*",
+        "(год(ен|на))?до",  # or that of the goods
     ],
     "applicant_name": ["applicant|декларант|(наименование|название)заявителя"],
     "applicant_tax_id": ["инн|inn|бин|унп"],
@@ -94,11 +95,14 @@ def read_map(path: Path) -> FileLayout:
     )
 
 
-def proposed_map(headings: Sequence[str]) -> str:
+def proposed_map(headings: Sequence[str], rows: Sequence[Sequence[str]] = ()) -> str:
     columns: dict[str, str] = {}
+    # A database's own `id` starts at 1, and no registry's does.
+    counters = {heading for row in rows[:1] for heading, cell in zip(headings, row, strict=False) if cell in ("0", "1")}
 
     def take(column: str, fitting: Iterable[str]) -> None:
-        if column in COLUMNS and (heading := next((h for h in fitting if h not in columns.values()), None)):
+        taken = {*columns.values(), *(counters if column == "source_id" else ())}
+        if column in COLUMNS and (heading := next((h for h in fitting if h not in taken), None)):
             columns.setdefault(column, heading)
 
     def take_known(layout: FileLayout) -> None:

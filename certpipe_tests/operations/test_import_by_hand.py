@@ -71,6 +71,60 @@ def test_a_table_is_not_taken_to_have_no_last_days_while_a_column_of_dates_is_un
     )
 
 
+@pytest.mark.parametrize(
+    ("heading", "cell", "verdict"),
+    [
+        ("Статус в РФ", "Прекращен", "ambiguous"),
+        ("Примечание", "приостановлена с мая", "ambiguous"),
+        ("Дата прекращения", "01.05.2025", "ambiguous"),
+        ("Срок действия, лет", "1", "ambiguous"),
+        ("Статус заказа", "Отменен", "valid"),
+        ("Предыдущий статус", "Приостановлен", "valid"),
+        ("Дата прекращения", "-", "valid"),
+        ("Срок годности", "24", "valid"),
+    ],
+)
+def test_a_column_that_the_map_leaves_out_can_still_count_against_a_document(app, heading, cell, verdict):
+    by = "{source: ru, columns: {number: Номер, status: Статус}}"
+    load(app, f"Номер;Статус;{heading}\n{number(1)};Действует;{cell}", by=by, as_of=date(2026, 10, 1))
+    replay(app.runtime(), app.source("ru"), Kind.DECLARATION)
+    assert app.one("SELECT verdict FROM validity") == {"verdict": verdict}
+
+
+def test_statuses_and_last_days_as_people_type_them(app):
+    cases = {
+        **{(word, "01.03.2099"): "valid" for word in ("Актуален", "активна", "в силе", "Valid")},
+        **{(word, "01.03.2025"): "expired" for word in ("Истёк", "истек срок", "Просрочена", "Закончился", "expired")},
+        **{("ok", day): "expired" for day in ("09.мар.26", "20260309", "09,03,2026")},
+        **{("ok", day): "ambiguous" for day in ("н/д", "не указан", "нет данных")},
+        ("Действует?", "01.03.2099"): "ambiguous",
+    }
+    rows = [(n, number(n), word, "не указана", day, "") for n, (word, day) in enumerate(cases, 1)]
+    (read,) = load(app, table(*rows), as_of=date(2026, 10, 1))
+    found = app.sql("SELECT verdict FROM validity ORDER BY number")
+    assert (read.faults, [row["verdict"] for row in found]) == ([], [*cases.values()])
+    assert read.unknown_statuses == {"Действует?": 1}
+
+
+def test_a_row_for_each_of_a_documents_goods_loses_none_and_a_later_table_replaces_them(app):
+    by = "{source: ru, columns: {number: a, product: b, brands: c, hs_codes: d}}"
+    goods = [(1, "Чайник;Ёлочка;8516797000"), (2, "Плед;;"), (1, "Утюг;Sunvale;8516400000"), (1, ";;")]
+    load(app, "\n".join(["a;b;c;d", *(f"{number(n)};{each}" for n, each in goods)]), by=by, as_of=date(2026, 10, 1))
+    query = "SELECT product, products.brand, hs_codes FROM records ORDER BY number"
+    assert list(map(tuple, app.database.rows(query))) == [
+        ("Чайник; Утюг", ["Ёлочка", "Sunvale"], ["8516797000", "8516400000"]),
+        ("Плед", [], []),
+    ]
+    load(app, f"a;b;c;d\n{number(1)};Фен;Tervin;8516310000", "later.csv", by=by, as_of=date(2026, 10, 2))
+    assert tuple(app.database.rows(query)[0]) == ("Фен", ["Tervin"], ["8516310000"])
+
+
+def test_a_second_column_of_numbers_is_named(app):
+    by = "{source: ru, columns: {number: Сертификат}}"
+    (read,) = load(app, f"Сертификат;Счёт;Декларация\n{number(1)};12/345;{number(2)}", by=by)
+    assert read.unread_numbers == "Декларация"
+
+
 def test_a_link_gives_the_id_and_an_odd_cell_is_left_out_with_a_warning(app):
     rows = [
         f"{number(1)};{link(71)};Евросоюз;7700000016;отсутствует;ООО «Луч»",

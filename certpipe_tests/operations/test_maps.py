@@ -30,6 +30,12 @@ def test_a_plain_number_gives_way_to_the_documents():
     assert yaml.safe_load(proposed_map(["Номер", "Номер сертификата"]))["columns"] == {"number": "Номер сертификата"}
 
 
+def test_a_shelf_life_gives_way_to_the_term_and_a_row_counter_is_no_id():
+    headings = ["id", "Номер", "Годен до", "Дата окончания декларации"]
+    counted, copied = (yaml.safe_load(proposed_map(headings, [[first]]))["columns"] for first in ("1", "18000001"))
+    assert (counted, copied["source_id"]) == ({"number": "Номер", "valid_until": headings[3]}, "id")
+
+
 @pytest.mark.parametrize("heading", ["Срок окончания", "Годен до", "Действительна до", "Дата окончания действия ДС"])
 def test_a_proposed_map_knows_the_last_day(heading):
     assert yaml.safe_load(proposed_map(["Номер", "Дата", heading]))["columns"]["valid_until"] == heading

@@ -110,8 +110,14 @@ def _show(loaded: "Loaded", *, dry_run: bool) -> None:
     for word, count in loaded.unknown_statuses.most_common(5):
         what = f"the unknown status {word!r}; name it under `statuses` in a map" if word else "no status"
         warn(f"Never valid: {counted(count, 'row')} with {what}.")
+    if rest := loaded.unknown_statuses.most_common()[5:]:
+        warn(f"So too {counted(sum(count for _, count in rest), 'row')} with other unknown statuses.")
+    if loaded.unsure:
+        warn(f"Not valid: {counted(loaded.unsure, 'active row')} with an end or a doubt in another column.")
+    if loaded.unread_numbers:
+        warn(f"The numbers under {loaded.unread_numbers!r} are not loaded. Give each document a row of its own.")
     if loaded.unread_dates and "status" in loaded.columns:
-        warn(f"Map valid_until, or this table alone makes nothing valid: {loaded.unread_dates!r} holds unread dates.")
+        warn(f"Map valid_until, or this table alone makes nothing valid: {loaded.unread_dates!r} may hold the term.")
     if loaded.undated:
         what = "The file" if loaded.undated >= loaded.rows else f"The status in {counted(loaded.undated, 'row')}"
         warn(f"{what} has no date, so each such status counts as old as its document. --as-of DAY gives the date.")

@@ -18,7 +18,7 @@ from certpipe.model.document import Status
 from certpipe.model.file_layout import DOUBTS, STATUS_DATES
 from certpipe.model.record import NEVER, UNDATED, UNSURE
 
-_SHORT_YEAR = re.compile(r"(\d\d?\.\d\d?\.|\d\d?[ -][^\W\d]+\.?[ -])(\d\d)(?:\s.*)?")
+_SHORT_YEAR = re.compile(r"(\d\d?\.\d\d?\.|\d\d?[ -][^\W\d]+\.?[ -]|\d\d?\.[^\W\d]+\.)(\d\d)(?:\s.*)?")
 _ANY_DATE = re.compile(r"\d{1,4}[./-]\d\d?[./-]\d{2,4}")
 _EXCEL_DAY = re.compile(r"([3-7]\d{4})(?:[.,]\d+)?")
 # What 1C, SAP, SQL and Excel write in place of a date.
@@ -121,6 +121,8 @@ def _iso_day(text: str, zone: ZoneInfo, month_first: bool | None) -> str:
         return ""
     if len(_ANY_DATE.findall(text)) > 1:
         raise ValueError("it is a period")
+    text = re.sub(r"^(\d\d?),(\d\d?),(?=\d{4}$|\d\d$)", r"\1.\2.", text)  # the number pad's point is a comma
+    text = re.sub(r"^(20\d\d)(\d\d)(\d\d)$", r"\1-\2-\3", text)
     if slashed := SLASHED.fullmatch(text):
         day, month = (slashed[2], slashed[1]) if month_first else (slashed[1], slashed[2])
         if month_first is None and int(day) != int(month):

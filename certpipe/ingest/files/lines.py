@@ -12,6 +12,7 @@ from polars import col
 
 from certpipe.clean.identity_papers import Subject, may_hold_papers, without_papers
 from certpipe.clean.number import find_numbers, kind_of, match_key, parse_number
+from certpipe.clean.placeholders import meant
 from certpipe.clean.status_words import status_named
 from certpipe.clean.terms import term_in
 from certpipe.clean.typed_number import ANY_YEAR, read_numbers, with_zeros, without_label
@@ -56,7 +57,7 @@ class Observer:
         """Also gives the `line` and the `fault` of each line that is rejected."""
         layout, observed, rejected = self.reading.layout, [], []
         if "valid_until" in cells.columns and layout.typed:
-            cells = mapped(cells, _TERM, _term, dict.fromkeys(_TERM, TEXT))
+            cells = mapped(cells, _TERM, _term, dict.fromkeys((*_TERM, "no_term"), TEXT))
         if self.reading.unread_dates:
             cells = cells.with_columns(no_term=pl.lit("1"))  # the archive does not tell a blank cell from none
         if layout.typed:
@@ -205,9 +206,13 @@ def _number(typed: bool, cell: str) -> dict[str, str]:
 
 
 def _term(first: str, last: str) -> dict[str, str]:
-    """The cell of the last day may hold the whole term."""
-    start, end = term_in(last) or ("", last)
-    return {"registered_on": start if first in ("", last) and start else first, "valid_until": end}
+    """The cell of the last day may hold the whole term, or «н/д», which does not say that there is none."""
+    start, end = term_in(last) or ("", meant(last))
+    return {
+        "registered_on": start if first in ("", last) and start else meant(first),
+        "valid_until": end,
+        "no_term": "1" * (not end and any(map(str.isalpha, last))),
+    }
 
 
 def _with_links_apart(cells: pl.DataFrame) -> pl.DataFrame:

@@ -22,7 +22,7 @@ from certpipe.model.document import Document, Kind, Status
 from certpipe.model.errors import CertpipeError
 from certpipe.model.memory import rare_collections
 from certpipe.model.partition import Partition
-from certpipe.model.record import UNDATED, Origin
+from certpipe.model.record import UNDATED, UNSURE, Origin
 from certpipe.model.source import Source
 from certpipe.settings import Settings
 from certpipe.store.engine.database import Database
@@ -43,9 +43,11 @@ class Loaded:
     layout: str
     columns: dict[str, str]  # the heading that each was read from
     unread_dates: str
+    unread_numbers: str
     rows: int = 0
     rejected: int = 0
     undated: int = 0
+    unsure: int = 0  # in force by their status, and not by the rest of the line
     repeated: bool = False  # it was loaded before, and nothing has changed
     replaced: bool = False  # an earlier load of it, by another map or date, was withdrawn
     sample: list[tuple[str, Document]] = field(default_factory=list)
@@ -172,13 +174,14 @@ def _named(lines: pl.DataFrame) -> list[str]:
 
 def _result(name: str, reading: Reading) -> Loaded:
     columns = {column: reading.headings[at] for column, at in reading.places.items()}
-    return Loaded(name, reading.layout.title, columns, reading.unread_dates)
+    return Loaded(name, reading.layout.title, columns, reading.unread_dates, reading.unread_numbers)
 
 
 def _count(result: Loaded, source: type[Source], lines: pl.DataFrame) -> None:
     result.rows += lines.height
     result.sources |= {source} if lines.height else set()
     result.undated += int((lines["doubt"] == UNDATED).sum())
+    result.unsure += int((lines["doubt"] == UNSURE).sum())
     first = lines.head(SHOWN - len(result.sample))
     result.sample += zip(first["source_id"], documents_in(first), strict=True)
     unknown = lines["status_raw"].filter(lines["status"] == Status.UNKNOWN).str.head(40).value_counts(sort=True)

@@ -1,7 +1,7 @@
 """Finds a sheet's layout, and gives its lines as frames of cells."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Self
@@ -9,6 +9,8 @@ from typing import Self
 import polars as pl
 from polars import col
 
+from certpipe.clean.number import parse_number
+from certpipe.clean.typed_number import may_hold_number
 from certpipe.language import tr, trn
 from certpipe.model.claim import TEXT
 from certpipe.model.file_layout import STATUS_DATES, FileLayout, heading_key
@@ -22,6 +24,11 @@ _SAMPLE = 2000  # lines from which the order of day and month is learned
 _DATE = re.compile(
     r"\s*(?:(?:с|от|до|по) )?(?:\d\d?[./]\d\d?[./](?:\d\d){1,2}|\d{4}-\d\d-\d\d)(?!\.?\d)", re.IGNORECASE
 )
+_TERM_HEADING = re.compile(r"срок(?!.*(годн|постав|хранен|оплат|служб))|период действ", re.IGNORECASE)
+_STATUS_HEADING = re.compile("(?is)^(?!.*(предыд|прежн|previous)).*(статус|состояни|status|примеч|коммент)")
+_ENDING = r"(?i)^\s*(действие )?(прекращ|приостановл|аннулир|не ?действ)"
+_ENDING_HEADING = re.compile("прекращ|аннулир", re.IGNORECASE)
+_ENDED_ON = r"(?i)20\d\d|\d\.\d\d\.[12]\d\b|^\s*да\s*$"
 _DIGIT = re.compile(r"\d")
 _NULLS = ["\\N", "NULL", "null", "None", "NaN", "nan", "NaT", "<NA>"]
 
@@ -34,6 +41,7 @@ class Reading:
     lines: Iterator[Line]
     month_first: bool | None = None
     unread_dates: str = ""  # the heading of a column that may hold the last days, where none is read as such
+    unread_numbers: str = ""  # that of another column of document numbers
 
     @classmethod
     def of(cls, top: Sequence[Line], rest: Iterator[Line], layouts: Sequence[FileLayout], name: str) -> Self | None:
@@ -46,10 +54,10 @@ class Reading:
                     _require_distinct(found, headings, name)
                     sample = [*top[at + (not headless) :], *islice(rest, _SAMPLE)]
                     places = {column: first for column, (first, *_) in found.items()}
-                    unread = "" if "valid_until" in places else _unread_dates(sample, headings, places)
-                    return cls(
-                        layout, headings, places, chain(sample, rest), _month_first(sample, places, name), unread
-                    )
+                    unread = "" if "valid_until" in places else _unread(sample, headings, places, _may_tell_a_term)
+                    others = _unread(sample, headings, places, _is_a_number) if layout.typed else ""
+                    month_first = _month_first(sample, places, name)
+                    return cls(layout, headings, places, chain(sample, rest), month_first, unread, others)
         return None
 
     def frames(self, size: int) -> Iterator[pl.DataFrame]:
@@ -78,6 +86,7 @@ class Reading:
         try:
             frame = pl.DataFrame([pl.Series(name, [row[at] for row in rows], TEXT) for name, at in self.places.items()])
             texts = pl.Series("text", [fault and "\n".join(row) for fault, row in zip(faults, rows, strict=True)], TEXT)
+            ended = [pl.Series([row[at] for row in rows], dtype=TEXT).str.contains(sign) for at, sign in self._signs()]
         except UnicodeEncodeError:
             return self._frame(list(map(_encodable, lines)))
         if frame.select(pl.any_horizontal(pl.all().str.contains("[\u0300-\u036f]")).any()).item():
@@ -93,7 +102,17 @@ class Reading:
         unknown = tr("{name} is a formula that was never calculated; open the file in Excel, and save it")
         formulas = [pl.when(col(n) == UNCALCULATED).then(pl.lit(unknown.format(name=n))) for n in frame.columns]
         frame = frame.hstack([numbers, pl.Series("fault", faults, TEXT), texts])
-        return frame.with_columns(fault=pl.coalesce("fault", *formulas))
+        doubts = {"disputed": pl.any_horizontal(*ended).cast(TEXT)} if ended else {}
+        return frame.with_columns(fault=pl.coalesce("fault", *formulas), **doubts)
+
+    def _signs(self) -> Iterator[tuple[int, str]]:
+        """The columns that a map leaves out and that may say a document has ended, each with how it would say so."""
+        for at, heading in enumerate(self.headings if self.layout.typed else ()):
+            if at not in self.places.values():
+                if _ENDING_HEADING.search(heading):
+                    yield at, _ENDED_ON
+                elif _STATUS_HEADING.search(heading):
+                    yield at, _ENDING
 
     def _misfit(self, cells: Sequence[str]) -> str | None:
         if any(cells[len(self.headings) :]) or any(self.headings[len(cells) :]):
@@ -128,10 +147,21 @@ def _month_first(sample: Sequence[Line], places: Mapping[str, int], name: str) -
     return orders.pop() if orders else None
 
 
-def _unread_dates(sample: Sequence[Line], headings: Sequence[str], places: Mapping[str, int]) -> str:
+def _unread(
+    sample: Sequence[Line], headings: Sequence[str], places: Mapping[str, int], holds: Callable[[str, str], object]
+) -> str:
+    """The heading of the first column that is not read, and has such a cell."""
     unread = [(at, heading or f"column {at + 1}") for at, heading in enumerate(headings) if at not in places.values()]
-    found = (heading for at, heading in unread for line in sample if _DATE.match("".join(line.cells[at : at + 1])))
+    found = (heading for at, heading in unread for line in sample if holds(heading, "".join(line.cells[at : at + 1])))
     return next(found, "")
+
+
+def _may_tell_a_term(heading: str, cell: str) -> object:
+    return _DATE.match(cell) or (_DIGIT.search(cell) and _TERM_HEADING.search(heading))
+
+
+def _is_a_number(_: str, cell: str) -> object:
+    return len(cell) < 60 and may_hold_number(cell) and parse_number(cell)
 
 
 def _require_distinct(found: Mapping[str, Sequence[int]], headings: Sequence[str], name: str) -> None:
