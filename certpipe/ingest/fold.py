@@ -152,17 +152,17 @@ def _standing(claims: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_goods_joined(claims: pl.DataFrame) -> pl.DataFrame:
-    """A table may have a row for each of a document's goods. Then each of those lines names them all."""
+    """A table may have a row for each of a document's goods. Then the last of those lines names them all."""
     listing = ["id", "handle", "as_of", "core"]
     lines = claims.filter("line", "states", col("claims") > 1).select("place", *listing, "product", *_GOODS)
     if (lines := lines.filter(pl.len().over(listing) > 1)).is_empty():
         return claims
     goods = lines.group_by(listing).agg(
-        "place",
+        col("place").max(),
         col("product").filter(col("product") != "").unique(maintain_order=True).str.join("; "),
         col(_GOODS).explode().drop_nulls().unique(maintain_order=True),
     )
-    return claims.update(goods.drop(listing).explode("place"), on="place")
+    return claims.update(goods.drop(listing), on="place")
 
 
 def _last(mask: pl.Expr) -> pl.Expr:
