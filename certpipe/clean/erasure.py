@@ -46,11 +46,12 @@ def name_key(name: str) -> str:
     return " ".join(sorted(re.sub(rf"(?<=\w\w){_ENDING}{{1,4}}$", "", word) + "-" for word in full_name(name).split()))
 
 
-def as_theirs(name: str, known: str) -> str:
-    """The name with its surname first, if it is the known one with initials for words, or words for initials."""
-    words, others = (sorted(full_name(each).split(), key=lambda word: len(word) == 1) for each in (name, known))
-    alike = len(words) == len(others) and all(a in (b, b[0]) or b == a[0] for a, b in zip(words, others, strict=True))
-    return " ".join(words) if alike and words[:1] == others[:1] else ""
+def initials_at(party: Party, *, bare: bool = False) -> str:
+    """A surname with initials is many people's, but one person's at an address. With `bare`, only of such a name."""
+    surname, *rest = sorted(full_name(party.name).split(), key=lambda word: len(word) == 1) or [""]
+    address = folded(party.address).replace(" ", "")
+    fits = address and rest and not (bare and any(len(word) > 1 for word in rest))
+    return f"{surname} {''.join(word[0] for word in rest)} at {address}" if fits else ""
 
 
 def surname_spellings(name: str) -> set[str]:
@@ -119,7 +120,9 @@ class Erased:
 
     def is_party(self, party: Party) -> bool:
         """A namesake with another tax id is another person."""
-        return self.knows(party.tax_id) if party.tax_id else self.knows(party.ogrn) or self._is_their_name(party.name)
+        if party.tax_id:
+            return self.knows(party.tax_id)
+        return self.knows(party.ogrn) or self._is_their_name(party.name) or self.knows(initials_at(party, bare=True))
 
     def _is_their_name(self, name: str) -> bool:
         """With any words around it, such as «самозанятая», unless they make it a company's."""

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from itertools import chain
 
 from certpipe.clean.company import identifier_type
-from certpipe.clean.erasure import COMPANY, as_theirs, full_name, owned, pattern_of, surname_spellings, text_of
+from certpipe.clean.erasure import COMPANY, full_name, initials_at, owned, pattern_of, surname_spellings, text_of
 from certpipe.collect.judge import recheck_each
 from certpipe.collect.runtime import Runtime
 from certpipe.ingest.commit import Batch, commit, refold
@@ -56,6 +56,10 @@ class Erasure:
         return sorted({self.tax_id, *(person.ogrn for person in self.people if len(person.ogrn) == 15)})
 
     @property
+    def initials(self) -> set[str]:
+        return set(map(initials_at, self.people)) - {""}
+
+    @property
     def terms(self) -> list[str]:
         """What the store is searched for. `pattern` then decides."""
         return [*self.identifiers, *sorted({each for name in self.names for each in surname_spellings(name)})]
@@ -82,11 +86,11 @@ def prepare(runtime: Runtime, typed: str, name: str = "") -> Erasure:
     unidentified = subjects.unidentified_people(database)
     # A name that an earlier erasure or a later card has tied to this tax id is known by its hash.
     recalled = [each for each in unidentified if erased.knows(owned(tax_id, each))]
-    recalled += {as_theirs(each, person.name) for each in subjects.neighbours(database, tax_id) for person in people}
     erasure = Erasure(tax_id, people + [Party(name=each, tax_id=tax_id) for each in (name, *recalled) if each])
     searched = None
-    while searched != (erasure.names, erasure.identifiers):  # a reply can show a name that no record has
-        searched, erasure.ids, erasure.replies = (erasure.names, erasure.identifiers), subjects.work(database), 0
+    # A reply can show a name that no record has.
+    while searched != (known := (erasure.names, erasure.identifiers, erasure.initials)):
+        searched, erasure.ids, erasure.replies = known, subjects.work(database), 0
         _find(runtime, erasure)
     erasure.candidates = list(dict.fromkeys([*erasure.candidates, *sorted(unidentified)]))
     if erasure.names or erased.knows(owned(tax_id)):
@@ -151,6 +155,9 @@ def _find(runtime: Runtime, erasure: Erasure) -> None:
             ):
                 for source_id, document in zip(held["source_id"], documents_in(held), strict=True):
                     documents[source_id].append(document)
+            for source_id, own in documents.items():
+                bare = {initials_at(party, bare=True) for each in own for party in each.parties if not party.tax_id}
+                theirs |= {source_id} if bare & erasure.initials else set()
             for source_id in (each for each in some if texts[each] or pattern.search(repr(documents[each]))):
                 parties = [party for document in documents[source_id] for party in document.parties]
                 has_id = any(map(ids.search, [*texts[source_id], repr(parties)]))

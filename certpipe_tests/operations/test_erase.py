@@ -69,16 +69,21 @@ def import_theirs(app, serial):
     load(app, table((serial, number(serial), "ok", "01.03.2024", TRADER.name, TAX_ID)), by=by)
 
 
-def test_initials_at_their_address_are_theirs(app):
-    people = [(TRADER.name, TAX_ID), ("ИП П.И. Стираев", ""), ("ИП Соседов П.И.", "")]
-    rows = [f"{number(n)};{name};{tax_id};{TRADER.address}" for n, (name, tax_id) in enumerate(people, 1)]
-    by = "{source: ru, columns: {number: a, applicant_name: b, applicant_tax_id: c, applicant_address: d}}"
-    load(app, "\n".join(["a;b;c;d", *rows]), by=by)
-    assert carry_out(app) == []
-    assert {trace for _, trace in traces(app)} == {"забытая"}
-    assert app.sql("SELECT applicant_name FROM records WHERE applicant_address != ''") == [
-        {"applicant_name": people[2][0]}
+def test_initials_are_theirs_only_at_their_address(app):
+    kept = [
+        ("ИП Стираев Павел Ильич", TRADER.address),
+        ("ИП Стираева П.И.", TRADER.address),
+        ("ИП Стираев П.И.", "г. Эн"),
     ]
+    people = [(TRADER.name, TRADER.address, TAX_ID), ("ИП П.И. Стираев", TRADER.address, ""), *((*k, "") for k in kept)]
+    table = "\n".join(["a;b;c;d", *(";".join((number(n), *each)) for n, each in enumerate(people, 1))])
+    by = "{source: ru, columns: {number: a, applicant_name: b, applicant_address: c, applicant_tax_id: d}}"
+    load(app, table, by=by)
+    assert carry_out(app) == []
+    load(app, f"{table}\n", "again.csv", by=by)
+    found = app.database.rows("SELECT applicant_name, applicant_address FROM records ORDER BY number")
+    assert list(map(tuple, found)) == [("[erased]", "")] * 2 + kept
+    assert app.sql("SELECT source_id FROM raw_replies WHERE position(row, 'П.И. Стираев')") == []
 
 
 @pytest.fixture

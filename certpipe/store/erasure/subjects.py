@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from certpipe.clean.erasure import PERSON, Erased, full_name, mark_of, name_key, owned
+from certpipe.clean.erasure import PERSON, Erased, full_name, initials_at, mark_of, name_key, owned
 from certpipe.model.document import Kind, Party
 from certpipe.store.engine.database import Database
 from certpipe.store.tables import TABLES, Table
@@ -24,32 +24,20 @@ def add_marks(database: Database, known: Erased, people: Iterable[Party], ids: I
     salt, texts = min(known.marks, default=secrets.token_hex(16)), set(ids)
     for person in (each for each in people if full_name(each.name)):
         texts |= {full_name(person.name), name_key(person.name), owned(person.tax_id, person.name)}
+        texts |= {initials_at(person)} - {""}
     database.insert("erased_marks", ({"salt": salt, "mark": mark_of(salt, t)} for t in texts if not known.knows(t)))
 
 
 def parties(database: Database, tax_id: str) -> list[Party]:
     """As any version of any record has named the holder of this id. The market tables are the last to forget."""
     selects = [
-        f"SELECT DISTINCT {role}_name, toString({role}_tax_id_type), {role}_ogrn FROM record_versions "
-        f"WHERE {role}_tax_id IN terms"
+        f"SELECT DISTINCT {role}_name, toString({role}_tax_id_type), {role}_ogrn, {role}_address "
+        f"FROM record_versions WHERE {role}_tax_id IN terms"
         for role in _ROLES
     ]
-    selects.append("SELECT name, '', ogrn FROM market_parties WHERE role = 'company' AND tax_id IN terms")
+    selects.append("SELECT name, '', ogrn, '' FROM market_parties WHERE role = 'company' AND tax_id IN terms")
     rows = database.search(" UNION DISTINCT ".join(selects), [tax_id], tuple)
-    return [Party(name=name, tax_id=tax_id, tax_id_type=kind, ogrn=ogrn) for name, kind, ogrn in rows]
-
-
-def neighbours(database: Database, tax_id: str) -> list[str]:
-    """The names that a record gives with no tax id, at an address of this id's holder."""
-
-    def where(columns: str, condition: str) -> str:
-        select = f"SELECT DISTINCT {columns} FROM record_versions WHERE {condition}"
-        return " UNION DISTINCT ".join(select.replace("ROLE", role) for role in _ROLES)
-
-    address = "replaceRegexpAll(lowerUTF8(ROLE_address), '[ .,]', '')"
-    theirs = where(address, "ROLE_tax_id IN terms AND ROLE_address != ''")
-    found = database.search(where("ROLE_name", f"ROLE_tax_id = '' AND {address} IN ({theirs})"), [tax_id], tuple)
-    return [name for (name,) in found]
+    return [Party(name=name, tax_id=tax_id, tax_id_type=kind, ogrn=ogrn, address=at) for name, kind, ogrn, at in rows]
 
 
 def unidentified_people(database: Database) -> list[str]:
