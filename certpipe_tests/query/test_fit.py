@@ -24,6 +24,10 @@ KETTLE = BARE._replace(
     registered_on=date(2024, 3, 1),
     valid_until=date(2029, 2, 28),
 )
+EXCEPTIONS = [
+    *("кроме моделей: TX-500", "кроме TX-400, TX-500", "кроме моделей TX-400; TX-500", "кроме:\nTX-400\nTX-500"),
+    *("исключая TX-500", "за искл. TX-500", "но не TX-500", "модель TX-500 исключена", "TX-500 не входит"),
+]
 EXPECTED = {
     "matches": {
         "brand": ["ЕЛОЧКА", '"ёлочка"', "Bright Way", "ВRIGНТWАY", "Yolochka", "ТМ Brightway", "Ёлочка (Yolka)"],
@@ -68,6 +72,12 @@ def fit(document=KETTLE, **goods):
 def test_each_fact_as_sellers_type_it():
     cases = [(name, value, word) for word, each in EXPECTED.items() for name in each for value in each[name]]
     assert [(*case, got) for case in cases if (got := fit(**{case[0]: case[1]})) != case[2]] == []
+
+
+@pytest.mark.parametrize("but", EXCEPTIONS)
+def test_its_brand_does_not_carry_a_model_that_the_document_excepts(but):
+    kettles = BARE._replace(product=f"Чайники серии TX, {but}", brands="Sunvale")
+    assert [fit(kettles, brand="Sunvale", **{name: "TX-500"}) for name in ("model", "article")] == ["not stated"] * 2
 
 
 def test_a_shared_brand_does_not_make_a_model_of_its_plus():
@@ -184,14 +194,16 @@ def test_a_document_states_brands_and_models_in_any_field_or_leaves_them_open(st
         *(("model", "AB-125", {"models": m}, "not stated") for m in ("AB-100 – AB-200", "AB-100/125/150", "AB-XX")),
         *(("model", m, {"models": "AB-125"}, "not stated") for m in ("AB-125+", "AB-125, XZ-900", "1,23E+11")),
         ("model", "AB-125+", {"models": "AB-125, AB-125+"}, "matches"),
-        *(("model", "Note 12", {"models": m}, "not stated") for m in ("Note 12 Pro 5G", "Note 12 5G")),
+        *(("model", "Note 12", {"models": m}, "not stated") for m in ("Note 12 Pro 5G", "Note 12 (5G)", "Note 12 Про")),
+        ("model", "Note 12 (5G)", {"models": "Note 12"}, "not stated"),
         *(
             ("model", "TX-500", {field: f"Серия TX, {but}"}, "not stated")
             for field in ("models", "product", "articles")
-            for but in ("кроме моделей: TX-500", "кроме TX-400, TX-500", "исключая TX-500")
+            for but in EXCEPTIONS
         ),
         ("brand", "Sunvale", {"brands": "Tervin, кроме Lumora, Sunvale"}, "not stated"),
-        ("model", "TX-500", {"product": "Мебель, кроме детской, модели: TX-500"}, "matches"),
+        ("model", "TX-500", {"product": "Мебель, кроме детской, модели TX-400, TX-500"}, "matches"),
+        ("model", "TX-500", {"product": "Мебель, кроме TX-400", "articles": "TX-500"}, "matches"),
         ("model", "AB-125 (белый)", {"models": "AB-125 – 2 шт."}, "matches"),
         ("model", "ZZ-900 (220V)", {"models": "AB-125 (220V)"}, "not stated"),
         ("model", "ВА 4-729", {"models": "ВА 47-29"}, "not stated"),

@@ -242,7 +242,7 @@ def test_a_sheet_with_the_same_headings_is_checked_though_none_of_its_numbers_is
         for row in (["Товар", "Сертификат"], *(["Кружка", cell] for cell in cells)):
             sheet.append(row)
     other = book.create_sheet("Текстиль")
-    for row in (["Наименование", "Цена", "Сертификат"], ["Плед", 900, "нет"]):
+    for row in (["Наименование", "Цена", "Декларация"], ["Плед", 900, "нет"]):
         other.append(row)
     guide = book.create_sheet("Справочник")
     for row in (["Виды документов", "Сертификат"], ["", "Декларация"]):

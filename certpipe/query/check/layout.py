@@ -203,13 +203,14 @@ class _List:
         return self._under_headings(found[0])
 
     def headed_as(self, other: SheetLayout) -> SheetLayout | None:
-        """A sheet with no readable number is a list too, if it has the other's column, and goods or most headings."""
+        """A sheet with no readable number is a list too, if it has their column, and goods or the other's headings."""
         ours = set(map(other.heading, other.columns)) - {""}
         headings = set(map(other.heading, range(len(other.table.rows[0])))) - {""}
         for row, cells in enumerate(self.table.rows[:_TOP]):
-            found = [n for n, cell in enumerate(cells) if cell_text(cell) in ours]
-            texts = set(map(cell_text, cells))
-            if found and (2 * len(headings & texts) > len(headings) or any(map(NAME.search, texts - ours))):
+            texts = list(map(cell_text, cells))
+            found = [n for n, text in enumerate(texts) if text in ours or _names_documents(text.lower())]
+            has_goods = any(NAME.search(text) for n, text in enumerate(texts) if n not in found)
+            if found and (has_goods or 2 * len(headings.intersection(texts)) > len(headings)):
                 return replace(self._headed(row, found[0]), columns=found)
         return None
 

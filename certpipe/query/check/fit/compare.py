@@ -52,6 +52,8 @@ def compare(goods: Goods, match: Match) -> Fit:
     listed = document.models.entries if outcomes.get("model") is Outcome.RESEMBLES else {}
     entry = listed.get(squeezed(goods.model))
     doubted = bool(listed) and (entry is None or ("+" in entry) != ("+" in goods.model))
+    alike = (getattr(goods, name) for name in ("model", "article") if outcomes.get(name) is Outcome.RESEMBLES)
+    doubted = doubted or any(map(document.excepts, alike))
     proved = Outcome.AGREES in map(outcomes.get, IDENTIFYING) and not doubted
     return Fit("matches" if proved else "not stated", findings)
 

@@ -16,7 +16,7 @@ from certpipe.query.check.fit.finding import (
     otherwise,
 )
 from certpipe.query.check.fit.makers import brand_likeness, maker_likeness
-from certpipe.query.check.fit.passage import Likeness, Passage, squeezed
+from certpipe.query.check.fit.passage import VARIANT, Likeness, Passage, squeezed
 from certpipe.query.check.fit.statements import LABEL, Listed, Statements
 
 _BETWEEN_VALUES = re.compile(r"[;\n]|,\s|\s/\s|[()]")
@@ -154,7 +154,7 @@ def is_telling(code: str) -> bool:
 @lru_cache(1 << 12)
 def _values(text: str) -> list[Passage]:
     """The whole cell, and each of the values that it lists, without a label such as «арт.»."""
-    pieces = _BETWEEN_VALUES.split(LABEL.sub(";", text))
+    pieces = _BETWEEN_VALUES.split(LABEL.sub(";", re.sub(rf"\(({VARIANT})\)", r"\1", text)))
     return [Passage(piece) for piece in dict.fromkeys([text, *filter(None, map(str.strip, pieces))])]
 
 

@@ -8,9 +8,8 @@ from unicodedata import normalize
 from certpipe.clean.number import fold
 
 _WORD = re.compile(r"([^ ,.-]+)")
-_MORE_OF_A_CODE = re.compile(
-    r"\+|/\w| {1,2}(?:(?i:pro|max|plus|ultra|lite|mini|[45]g)\b|(?:[A-Za-z]+|[А-ЯЁ]{1,2})(?![\w-]|\.\w| \d))"
-)
+VARIANT = "(?i:pro|max|plus|ultra|lite|mini|[45]g|про|макс|плюс|ультра|лайт|мини)"
+_MORE_OF_A_CODE = re.compile(rf"\+|/\w| {{1,2}}(?:\(?{VARIANT}\b|(?:[A-Za-z]+|[А-ЯЁ]{{1,2}})(?![\w-]|\.\w| \d))")
 _BETWEEN_DIGITS = re.compile(r"(?<=\d)[ ,.-]+(?=\d)")
 _MARKS = dict.fromkeys("-‐‑‒–—−_", "-") | dict.fromkeys("./\\", ".") | dict.fromkeys(",;", ",")
 

@@ -4,7 +4,7 @@ import re
 from functools import cached_property, lru_cache
 
 from certpipe.clean.placeholders import meant
-from certpipe.query.check.fit.passage import Passage
+from certpipe.query.check.fit.passage import Likeness, Passage
 from certpipe.store.records.matches import Match
 
 _BRAND = r"торгов\w+\s+(?:марк|марок|знак)\w*|товарн\w+\s+знак\w*|бренд\w*|с\s+маркировк\w+|т\.?м\b\.?"
@@ -41,9 +41,13 @@ _HOSTS = (
     r"|(?:кофе)?машин|устройств|двигател|процессор|компрессор|консол|пристав"
 )
 _NAME = r"(?-i:[«\"“A-ZА-ЯЁ\d])"
+_CODE = r"(?-i:[A-ZА-ЯЁ\d])[\w./+-]*"
+# It ends with its clause or at the next label, unless a list of codes goes on.
 _EXCEPTED = re.compile(
-    rf"(?<!\w)(?:(?:кроме|за\s+исключением|исключая|except|excluding)\s+(?:(?:следующих\s+)?{LABEL.pattern}\s*:)?[^;:)\n]*"
-    r"|не\s+распространяется[^;\n]*)",
+    r"(?<!\w)(?:(?:кроме|за\s+искл(?:ючением|\.)|исключая|но\s+не|except|excluding)(?![\w-])\s*"
+    rf"(?:[а-яё -]+(?=,\s*{LABEL.pattern})|(?:(?:следующих\s+)?{LABEL.pattern})?\s*(?::\s*)?[^;:)\n]*"
+    rf"(?:(?:;(?!\n)|\n) *{_CODE}(?=[;\n]|$))*)"
+    rf"|не\s+распространяется[^;\n]*|(?=\S*\d){_CODE}\W+(?:исключен\w?|не\s+вход[ия]т)\b)",
     re.IGNORECASE,
 )
 # Names and codes that are not those of the document's own goods: «чехлы для Apple», «кроме AB-1», «ГОСТ 32260».
@@ -92,6 +96,10 @@ class Statements:
     def own_words(self) -> Passage:
         """The text without what it says of other goods."""
         return Passage(";\n".join(self._own))
+
+    def excepts(self, code: str) -> bool:
+        excepted = "; ".join(_EXCEPTED.findall(self.text))
+        return bool(excepted) and Passage(excepted).find(Passage(code))[0] is Likeness.SAME
 
     @cached_property
     def _own(self) -> tuple[str, str, str]:
