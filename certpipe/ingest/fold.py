@@ -32,7 +32,8 @@ _JUDGEMENTS = {"judged_accepted": Face.ACCEPTED, "withdrawn": Face.WITHDRAWN, "u
 _LINE, _ROW, _CARD, _SEEN, _DENIED = map(has_face, (Face.LINE, Face.ROW, Face.CARD, Face.SEEN, Face.DENIED))
 _SEEN_AT = pl.when(_LINE).then("fetched_at").otherwise("as_of")
 _STATUS, _DATES = ("status", "status_raw"), ("registered_on", "valid_until")
-_GOODS = ("products", "hs_codes", "okpd2_codes")
+_GOODS = ("products", "hs_codes", "okpd2_codes", "production_sites")
+_MAKER = ("manufacturer_name", "manufacturer_address")
 _NEVER = pl.lit(NEVER, MOMENT)
 
 
@@ -154,9 +155,12 @@ def _standing(claims: pl.DataFrame) -> pl.DataFrame:
 def _with_goods_joined(claims: pl.DataFrame) -> pl.DataFrame:
     """A table may have a row for each of a document's goods. Then the last of those lines names them all."""
     listing = ["id", "handle", "as_of", "core"]
-    lines = claims.filter("line", "states", col("claims") > 1).select("place", *listing, "product", *_GOODS)
+    lines = claims.filter("line", "states", col("claims") > 1).select("place", *listing, "product", *_GOODS, *_MAKER)
     if (lines := lines.filter(pl.len().over(listing) > 1)).is_empty():
         return claims
+    name, address = map(col, _MAKER)
+    other = pl.when(name != name.filter(name != "").last().over(listing), name != "").then(name + ", " + address)
+    lines = lines.with_columns(production_sites=pl.concat_list("production_sites", other.str.strip_suffix(", ")))
     goods = lines.group_by(listing).agg(
         col("place").max(),
         col("product").filter(col("product") != "").unique(maintain_order=True).str.join("; "),

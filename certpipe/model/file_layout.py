@@ -14,7 +14,7 @@ _NOT_FROM_FILES = {
 }
 # What a map may name. `as_of` and `last_seen` date a row's status.
 COLUMNS = (
-    *("source", "kind", "source_id", "as_of", "last_seen", "brands"),
+    *("source", "kind", "source_id", "as_of", "last_seen", "brands", "model", "article", "gtins"),
     *(each.name for each in fields(Document) if each.name not in _NOT_FROM_FILES),
     *(f"{role}_{each.name}" for role in ("applicant", "manufacturer") for each in fields(Party)),
 )

@@ -77,6 +77,16 @@ def test_a_table_is_not_taken_to_have_no_last_days_while_a_column_of_dates_is_un
         ("Статус в РФ", "Прекращен", "ambiguous"),
         ("Примечание", "приостановлена с мая", "ambiguous"),
         ("Дата прекращения", "01.05.2025", "ambiguous"),
+        *(
+            ("Отметка", text, "ambiguous")
+            for text in ("Декларация прекращена", "признана недействительной", "Архивный")
+        ),
+        ("Дата приостановки", "01.06.2026", "ambiguous"),
+        ("Причина прекращения", "решение заявителя", "ambiguous"),
+        ("Действует", "нет", "ambiguous"),
+        ("Статус поставки", "Приостановлена", "valid"),
+        *(("Отметка", text, "valid") for text in ("Сертификат не прекращён", "Шкаф архивный", "истекает весной")),
+        ("Причина прекращения", "отсутствует", "valid"),
         ("Срок действия, лет", "1", "ambiguous"),
         ("Статус заказа", "Отменен", "valid"),
         ("Предыдущий статус", "Приостановлен", "valid"),
@@ -117,6 +127,13 @@ def test_a_row_for_each_of_a_documents_goods_loses_none_and_a_later_table_replac
     ]
     load(app, f"a;b;c;d\n{number(1)};Фен;Tervin;8516310000", "later.csv", by=by, as_of=date(2026, 10, 2))
     assert tuple(app.database.rows(query)[0]) == ("Фен", ["Tervin"], ["8516310000"])
+
+
+def test_each_maker_and_model_of_a_documents_rows_is_kept(app):
+    by = "{source: ru, columns: {number: a, manufacturer_name: b, model: c}}"
+    load(app, f"a;b;c\n{number(1)};Lumora Ltd;AB-125\n{number(1)};Tervin Ltd;AB-130\n{number(1)};;", by=by)
+    (row,) = app.database.rows("SELECT manufacturer_name, production_sites, products.model FROM records")
+    assert tuple(row) == ("Tervin Ltd", ["Lumora Ltd"], ["AB-125", "AB-130"])
 
 
 def test_a_second_column_of_numbers_is_named(app):

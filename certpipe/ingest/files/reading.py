@@ -9,8 +9,7 @@ from typing import Self
 import polars as pl
 from polars import col
 
-from certpipe.clean.number import parse_number
-from certpipe.clean.typed_number import may_hold_number
+from certpipe.ingest.files import unmapped
 from certpipe.language import tr, trn
 from certpipe.model.claim import TEXT
 from certpipe.model.file_layout import STATUS_DATES, FileLayout, heading_key
@@ -21,14 +20,6 @@ TOP = 50  # lines in which the headings are looked for
 DATES = ("registered_on", "valid_until", "status_changed_on", *STATUS_DATES)
 SLASHED = re.compile(r"(\d\d?)/(\d\d?)/(\d\d(?:\d\d)?)(?:\s.*)?")
 _SAMPLE = 2000  # lines from which the order of day and month is learned
-_DATE = re.compile(
-    r"\s*(?:(?:с|от|до|по) )?(?:\d\d?[./]\d\d?[./](?:\d\d){1,2}|\d{4}-\d\d-\d\d)(?!\.?\d)", re.IGNORECASE
-)
-_TERM_HEADING = re.compile(r"срок(?!.*(годн|постав|хранен|оплат|служб))|период действ", re.IGNORECASE)
-_STATUS_HEADING = re.compile("(?is)^(?!.*(предыд|прежн|previous)).*(статус|состояни|status|примеч|коммент)")
-_ENDING = r"(?i)^\s*(действие )?(прекращ|приостановл|аннулир|не ?действ)"
-_ENDING_HEADING = re.compile("прекращ|аннулир", re.IGNORECASE)
-_ENDED_ON = r"(?i)20\d\d|\d\.\d\d\.[12]\d\b|^\s*да\s*$"
 _DIGIT = re.compile(r"\d")
 _NULLS = ["\\N", "NULL", "null", "None", "NaN", "nan", "NaT", "<NA>"]
 
@@ -54,8 +45,10 @@ class Reading:
                     _require_distinct(found, headings, name)
                     sample = [*top[at + (not headless) :], *islice(rest, _SAMPLE)]
                     places = {column: first for column, (first, *_) in found.items()}
-                    unread = "" if "valid_until" in places else _unread(sample, headings, places, _may_tell_a_term)
-                    others = _unread(sample, headings, places, _is_a_number) if layout.typed else ""
+                    unread = (
+                        "" if "valid_until" in places else _unread(sample, headings, places, unmapped.may_tell_a_term)
+                    )
+                    others = _unread(sample, headings, places, unmapped.is_a_number) if layout.typed else ""
                     month_first = _month_first(sample, places, name)
                     return cls(layout, headings, places, chain(sample, rest), month_first, unread, others)
         return None
@@ -86,7 +79,6 @@ class Reading:
         try:
             frame = pl.DataFrame([pl.Series(name, [row[at] for row in rows], TEXT) for name, at in self.places.items()])
             texts = pl.Series("text", [fault and "\n".join(row) for fault, row in zip(faults, rows, strict=True)], TEXT)
-            ended = [pl.Series([row[at] for row in rows], dtype=TEXT).str.contains(sign) for at, sign in self._signs()]
         except UnicodeEncodeError:
             return self._frame(list(map(_encodable, lines)))
         if frame.select(pl.any_horizontal(pl.all().str.contains("[\u0300-\u036f]")).any()).item():
@@ -102,17 +94,16 @@ class Reading:
         unknown = tr("{name} is a formula that was never calculated; open the file in Excel, and save it")
         formulas = [pl.when(col(n) == UNCALCULATED).then(pl.lit(unknown.format(name=n))) for n in frame.columns]
         frame = frame.hstack([numbers, pl.Series("fault", faults, TEXT), texts])
-        doubts = {"disputed": pl.any_horizontal(*ended).cast(TEXT)} if ended else {}
+        doubts = {"disputed": pl.any_horizontal(*ended).cast(TEXT)} if (ended := self._ended(rows)) else {}
         return frame.with_columns(fault=pl.coalesce("fault", *formulas), **doubts)
 
-    def _signs(self) -> Iterator[tuple[int, str]]:
-        """The columns that a map leaves out and that may say a document has ended, each with how it would say so."""
-        for at, heading in enumerate(self.headings if self.layout.typed else ()):
-            if at not in self.places.values():
-                if _ENDING_HEADING.search(heading):
-                    yield at, _ENDED_ON
-                elif _STATUS_HEADING.search(heading):
-                    yield at, _ENDING
+    def _ended(self, rows: Sequence[Sequence[str]]) -> list[pl.Series]:
+        """For each unmapped column that says of any row that its document has ended, which rows those are."""
+        left = [at for at in range(len(self.headings)) if self.layout.typed and at not in self.places.values()]
+        found = (
+            (at, set(filter(test, {row[at] for row in rows}))) for at, test in unmapped.endings(self.headings, left)
+        )
+        return [pl.Series([row[at] in cells for row in rows]) for at, cells in found if cells]
 
     def _misfit(self, cells: Sequence[str]) -> str | None:
         if any(cells[len(self.headings) :]) or any(self.headings[len(cells) :]):
@@ -154,14 +145,6 @@ def _unread(
     unread = [(at, heading or f"column {at + 1}") for at, heading in enumerate(headings) if at not in places.values()]
     found = (heading for at, heading in unread for line in sample if holds(heading, "".join(line.cells[at : at + 1])))
     return next(found, "")
-
-
-def _may_tell_a_term(heading: str, cell: str) -> object:
-    return _DATE.match(cell) or (_DIGIT.search(cell) and _TERM_HEADING.search(heading))
-
-
-def _is_a_number(_: str, cell: str) -> object:
-    return len(cell) < 60 and may_hold_number(cell) and parse_number(cell)
 
 
 def _require_distinct(found: Mapping[str, Sequence[int]], headings: Sequence[str], name: str) -> None:
