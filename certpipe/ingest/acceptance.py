@@ -30,6 +30,8 @@ def repeated(database: Database, source: Source, kind: Kind, ids: Collection[str
     believed = pl.when("believed").then("place").max().over("id")
     doubted = judged.filter(has_face(Face.CARD), "readable", (col("place") > believed).fill_null(True))
     day = col("as_of").dt.convert_time_zone(source.zone.key).dt.date()
+    # A card that came before the day of its own registration was dated by a slow clock, which proves no earlier day.
+    doubted = doubted.filter(~col("registered_on").is_between(day, day.max().over("id"), "right").fill_null(False))
     first = col("as_of").min().over("id", "digest")
     found = doubted.with_columns(digest=digest()).filter(
         col("place") == col("place").max().over("id"),
