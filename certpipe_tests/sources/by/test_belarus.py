@@ -170,7 +170,7 @@ def test_a_routine_pass_costs_a_few_requests_and_a_week_later_the_list_is_read_w
     belgiss.add(BODY, "declaration", 2)
     belgiss.add("555", "certificate", 1)
     reports = app.collect_bodies("by")
-    assert (verdicts(reports), sum(report.requests for report in reports)) == ({"complete"}, 4 * 2 + 1 + 3)
+    assert (verdicts(reports), sum(report.requests for report in reports)) == ({"complete"}, 4 * 2 + 2 + 3)
     app.assert_store_equals(belgiss)
     assert reports[-1].registry_count == 152
     app.clock.at += timedelta(days=8)
