@@ -156,11 +156,9 @@ async def _compare(
     news: dict[bool, list[Row]] = defaultdict(list)
     for source_id, row in shown.items():
         holding, day = held.get(source_id), row.facets.get("day")
-        if (
-            (holding or (day in keys and not row.owner))
-            and day
-            and not (holding and holding.fingerprint == row.fingerprint)
-        ):
+        # A lesser register that says the same again gainsays any national card that has come in between.
+        known = holding and holding.fingerprint == row.fingerprint and not link.source.rank
+        if (holding or (day in keys and not row.owner)) and day and not known:
             news[bool(holding and holding.state is State.ROW)].append(row)
     read = await _take(link, kind, news[True], set(), result, rows_only=True)
     read &= await _take(link, kind, news[False], left, result, rows_only=False)

@@ -28,6 +28,18 @@ def test_no_door_says_anything_false_and_a_calm_day_makes_all_true(new_story, se
 
 
 @pytest.mark.slow
+def test_a_sweep_that_sees_the_shared_register_end_a_document_again_keeps_it_in_doubt(new_story):
+    story = new_story(1)
+    story.prepare("read_rows")
+    story.world.set_status(story.world.shared, "terminated", "eaeu")
+    story.prepare("read_shared")
+    story.world.wait(13)
+    story.take("sweep")
+    story.require_no_finding()
+    assert story.verdicts[story.world.shared] == {"ambiguous"}
+
+
+@pytest.mark.slow
 @pytest.mark.timeout(1200)
 def test_the_seeds_reach_each_step_and_each_fault(new_story):
     unreached = {*STEPS, *FAULTS, "a write after the tenth"}
