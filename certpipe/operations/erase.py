@@ -140,6 +140,7 @@ def carry_out(runtime: Runtime, erasure: Erasure, change: Author) -> list[str]:
 
 def _find(runtime: Runtime, erasure: Erasure) -> None:
     database, pattern, ids = runtime.database, erasure.pattern, pattern_of(erasure.identifiers)
+    initials = erasure.initials  # `prepare` searches again if this search adds to them
     for (name, kind), found in subjects.naming(database, erasure.terms).items():
         source, theirs = runtime.settings.source(source_named(name)), set(erasure.ids[name, kind])
         entries = dictionaries.load(database, name)
@@ -157,7 +158,7 @@ def _find(runtime: Runtime, erasure: Erasure) -> None:
                     documents[source_id].append(document)
             for source_id, own in documents.items():
                 bare = {initials_at(party, bare=True) for each in own for party in each.parties if not party.tax_id}
-                theirs |= {source_id} if bare & erasure.initials else set()
+                theirs |= {source_id} if bare & initials else set()
             for source_id in (each for each in some if texts[each] or pattern.search(repr(documents[each]))):
                 parties = [party for document in documents[source_id] for party in document.parties]
                 has_id = any(map(ids.search, [*texts[source_id], repr(parties)]))

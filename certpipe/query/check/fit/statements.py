@@ -86,7 +86,14 @@ class Statements:
     def __init__(self, match: Match) -> None:
         self.match = match
         self.text = f"{match.product};\n{match.item_text};\n{match.brands};\n{match.models};\n{match.articles}"
-        self.own_brands, self.own_models = _own_field(match.brands), _own_field(match.models)
+
+    @cached_property
+    def own_brands(self) -> str:
+        return _own_field(self.match.brands)
+
+    @cached_property
+    def own_models(self) -> str:
+        return _own_field(self.match.models)
 
     @cached_property
     def passage(self) -> Passage:
@@ -98,8 +105,11 @@ class Statements:
         return Passage(";\n".join(self._own))
 
     def excepts(self, code: str) -> bool:
-        excepted = "; ".join(_EXCEPTED.findall(self.text))
-        return bool(excepted) and Passage(excepted).find(Passage(code))[0] is Likeness.SAME
+        return self._excepted.find(Passage(code))[0] is Likeness.SAME
+
+    @cached_property
+    def _excepted(self) -> Passage:
+        return Passage("; ".join(_EXCEPTED.findall(self.text)))
 
     @cached_property
     def _own(self) -> tuple[str, str, str]:
